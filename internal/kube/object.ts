@@ -1,0 +1,33 @@
+/** A Kubernetes object as it is on the wire. */
+export interface KubeObject {
+  readonly apiVersion?: string;
+  readonly kind?: string;
+  readonly metadata: {
+    readonly name: string;
+    readonly namespace?: string;
+    readonly uid?: string;
+    readonly resourceVersion?: string;
+    readonly generation?: number;
+    readonly creationTimestamp?: string;
+    readonly deletionTimestamp?: string;
+    readonly labels?: Readonly<Record<string, string>>;
+    readonly annotations?: Readonly<Record<string, string>>;
+    readonly finalizers?: readonly string[];
+  };
+  readonly spec?: unknown;
+  readonly status?: unknown;
+}
+
+/** Where the API server keeps a kind, and how much of it to ask for. */
+export interface ApiResource {
+  /** Empty for the core group. */
+  readonly group: string;
+  /** The versions that the reader understands, the preferred one first. */
+  readonly versions: readonly string[];
+  readonly kind: string;
+  readonly plural: string;
+  readonly namespaced: boolean;
+  readonly fieldSelector?: string;
+  /** Ask for each object's metadata alone. */
+  readonly metadataOnly?: boolean;
+}

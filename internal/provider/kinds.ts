@@ -1,0 +1,122 @@
+// Every kind that Postern reads: where the API server keeps it, and what is left of it in the table.
+import type { V1Endpoint, V1EndpointSlice, V1Secret, V1Service } from "@kubernetes/client-node";
+import type { ApiResource, KubeObject } from "../kube/object.ts";
+import type * as table from "../table/resources.ts";
+import { GATEWAY_GROUP, keyOf } from "../table/resources.ts";
+
+export interface Kind<Trimmed> extends ApiResource {
+  /** Takes an object that an API server has admitted, or would have. Undefined keeps it out of the table. */
+  readonly trim: (object: KubeObject) => Trimmed | undefined;
+}
+
+function gatewayKind<T extends table.Resource<unknown>>(kind: string, plural: string, namespaced = true): Kind<T> {
+  return {
+    group: GATEWAY_GROUP,
+    versions: ["v1", "v1beta1"],
+    kind,
+    plural,
+    namespaced,
+    trim: ({ metadata: { namespace = "", name, generation = 1, creationTimestamp }, spec }) =>
+      ({
+        metadata: { namespace, name, generation, createdAt: creationTimestamp ? Date.parse(creationTimestamp) : 0 },
+        spec,
+      }) as T,
+  };
+}
+
+const Namespace: Kind<table.Namespace> = {
+  group: "",
+  versions: ["v1"],
+  kind: "Namespace",
+  plural: "namespaces",
+  namespaced: false,
+  trim: ({ metadata }) => ({ labels: metadata.labels ?? {} }),
+};
+
+const Service: Kind<table.Service> = {
+  group: "",
+  versions: ["v1"],
+  kind: "Service",
+  plural: "services",
+  namespaced: true,
+  trim(object) {
+    const { type, externalName, ports = [] } = (object as Pick<V1Service, "spec">).spec ?? {};
+    return {
+      externalName: type === "ExternalName" ? externalName : undefined,
+      ports: ports.map(({ name = "", port, protocol = "TCP", targetPort, appProtocol }) => ({
+        name,
+        port,
+        protocol,
+        targetPort,
+        appProtocol,
+      })),
+    };
+  },
+};
+
+/** The API gives meaning only to an endpoint's first address. An unset `ready` is true, and `serving` follows it. */
+function trimEndpoint({ addresses: [address = ""], conditions }: V1Endpoint): table.Endpoint {
+  const ready = conditions?.ready ?? true;
+  return { address, ready, serving: conditions?.serving ?? ready };
+}
+
+const EndpointSlice: Kind<table.EndpointSlice> = {
+  group: "discovery.k8s.io",
+  versions: ["v1"],
+  kind: "EndpointSlice",
+  plural: "endpointslices",
+  namespaced: true,
+  trim(object) {
+    const { addressType, endpoints, ports } = object as KubeObject & Omit<V1EndpointSlice, "metadata">;
+    const name = object.metadata.labels?.["kubernetes.io/service-name"];
+    // An FQDN slice would let a tenant aim the proxy at any host.
+    if (!name || addressType === "FQDN") return undefined;
+    return {
+      service: keyOf({ namespace: object.metadata.namespace, name }),
+      ports: (ports ?? []).flatMap((each) => (each.port ? [{ name: each.name ?? "", port: each.port }] : [])),
+      endpoints: (endpoints ?? []).map(trimEndpoint),
+    };
+  },
+};
+
+const Secret: Kind<table.Secret> = {
+  group: "",
+  versions: ["v1"],
+  kind: "Secret",
+  plural: "secrets",
+  namespaced: true,
+  fieldSelector: "type!=helm.sh/release.v1,type!=kubernetes.io/service-account-token",
+  trim(object) {
+    const { data } = object as Pick<V1Secret, "data">;
+    return { certificate: data?.["tls.crt"], privateKey: data?.["tls.key"] };
+  },
+};
+
+const CustomResourceDefinition: Kind<table.CustomResourceDefinition> = {
+  group: "apiextensions.k8s.io",
+  versions: ["v1"],
+  kind: "CustomResourceDefinition",
+  plural: "customresourcedefinitions",
+  namespaced: false,
+  metadataOnly: true,
+  trim: ({ metadata: { name, annotations } }) =>
+    name.endsWith(`.${GATEWAY_GROUP}`)
+      ? { name, bundleVersion: annotations?.[`${GATEWAY_GROUP}/bundle-version`] }
+      : undefined,
+};
+
+export const KINDS = {
+  GatewayClass: gatewayKind<table.GatewayClass>("GatewayClass", "gatewayclasses", false),
+  Gateway: gatewayKind<table.Gateway>("Gateway", "gateways"),
+  HTTPRoute: gatewayKind<table.HTTPRoute>("HTTPRoute", "httproutes"),
+  ReferenceGrant: gatewayKind<table.ReferenceGrant>("ReferenceGrant", "referencegrants"),
+  Namespace,
+  Service,
+  EndpointSlice,
+  Secret,
+  CustomResourceDefinition,
+};
+
+export type KindName = keyof typeof KINDS;
+
+export const KIND_NAMES = Object.keys(KINDS) as KindName[];

@@ -1,0 +1,83 @@
+// What the table keeps of each kind: the fields that translation reads, and no status.
+import type { GatewayClassSpec, GatewaySpec, HTTPRouteSpec, ReferenceGrantSpec } from "../../api/gateway/types.ts";
+
+export const GATEWAY_GROUP = "gateway.networking.k8s.io";
+export const CONTROLLER_NAME = "postern.dev/gateway-controller";
+
+export interface ObjectMeta {
+  /** Empty for a cluster-scoped object. */
+  readonly namespace: string;
+  readonly name: string;
+  readonly generation: number;
+  /** Milliseconds since the epoch. */
+  readonly createdAt: number;
+}
+
+export interface Resource<Spec> {
+  readonly metadata: ObjectMeta;
+  readonly spec: Spec;
+}
+
+export type GatewayClass = Resource<GatewayClassSpec>;
+export type Gateway = Resource<GatewaySpec>;
+export type HTTPRoute = Resource<HTTPRouteSpec>;
+export type ReferenceGrant = Resource<ReferenceGrantSpec>;
+
+export interface Namespace {
+  readonly labels: Readonly<Record<string, string>>;
+}
+
+export interface ServicePort {
+  /** Empty for a Service's only, unnamed port. */
+  readonly name: string;
+  readonly port: number;
+  readonly protocol: string;
+  readonly targetPort?: number | string;
+  readonly appProtocol?: string;
+}
+
+export interface Service {
+  readonly ports: readonly ServicePort[];
+  /** Set only on a Service of type ExternalName. */
+  readonly externalName?: string;
+}
+
+export interface Endpoint {
+  readonly address: string;
+  readonly ready: boolean;
+  readonly serving: boolean;
+}
+
+export interface EndpointSlice {
+  /** The key of the Service that it belongs to. */
+  readonly service: string;
+  readonly ports: readonly { readonly name: string; readonly port: number }[];
+  readonly endpoints: readonly Endpoint[];
+}
+
+/** The values are base64, as the API server has them. */
+export interface Secret {
+  readonly certificate?: string;
+  readonly privateKey?: string;
+}
+
+/** One of the Gateway API's own CRDs. */
+export interface CustomResourceDefinition {
+  readonly name: string;
+  readonly bundleVersion?: string;
+}
+
+/** An object's key in its collection: "namespace/name", or the name alone if it is cluster-scoped. */
+export function keyOf({ namespace, name }: { readonly namespace?: string; readonly name: string }): string {
+  return namespace ? `${namespace}/${name}` : name;
+}
+
+/** Code-unit order, which unlike `localeCompare` is the same on every replica. */
+export function compareText(a: string, b: string): number {
+  return a < b ? -1 : a > b ? 1 : 0;
+}
+
+/** The Gateway API's rule for every conflict: the oldest wins, then the first by key. */
+export function oldestFirst(a: ObjectMeta, b: ObjectMeta): number {
+  return a.createdAt - b.createdAt || compareText(keyOf(a), keyOf(b));
+}
