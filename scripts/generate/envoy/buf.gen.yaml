@@ -1,0 +1,22 @@
+version: v2
+clean: true
+inputs:
+  - binary_image: .tools/envoy.binpb
+    # Only these messages, and what they refer to, are generated.
+    types:
+      - envoy.config.bootstrap.v3.Bootstrap
+      - envoy.config.route.v3.RouteConfiguration
+      - envoy.extensions.clusters.dns.v3.DnsCluster
+      - envoy.extensions.filters.http.router.v3.Router
+      - envoy.extensions.filters.listener.tls_inspector.v3.TlsInspector
+      - envoy.extensions.filters.network.http_connection_manager.v3.HttpConnectionManager
+      - envoy.extensions.retry.host.previous_hosts.v3.PreviousHostsPredicate
+      - envoy.extensions.transport_sockets.tls.v3.DownstreamTlsContext
+      - envoy.extensions.upstreams.http.v3.HttpProtocolOptions
+      - envoy.service.discovery.v3.AggregatedDiscoveryService
+plugins:
+  - local: node_modules/.bin/protoc-gen-es
+    out: api/envoy
+    strategy: all
+    include_imports: true
+    opt: [target=ts, import_extension=ts]

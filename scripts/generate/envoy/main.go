@@ -1,0 +1,76 @@
+// Writes the FileDescriptorSet of the Envoy packages below to standard output, for buf to turn into TypeScript.
+package main
+
+import (
+	"log"
+	"os"
+	"sort"
+
+	_ "github.com/envoyproxy/go-control-plane/envoy/config/bootstrap/v3"
+	_ "github.com/envoyproxy/go-control-plane/envoy/extensions/clusters/dns/v3"
+	_ "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/http/router/v3"
+	_ "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/listener/tls_inspector/v3"
+	_ "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/network/http_connection_manager/v3"
+	_ "github.com/envoyproxy/go-control-plane/envoy/extensions/retry/host/previous_hosts/v3"
+	_ "github.com/envoyproxy/go-control-plane/envoy/extensions/transport_sockets/tls/v3"
+	_ "github.com/envoyproxy/go-control-plane/envoy/extensions/upstreams/http/v3"
+	_ "github.com/envoyproxy/go-control-plane/envoy/service/discovery/v3"
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/reflect/protodesc"
+	"google.golang.org/protobuf/reflect/protoreflect"
+	"google.golang.org/protobuf/reflect/protoregistry"
+	"google.golang.org/protobuf/types/descriptorpb"
+)
+
+// Custom options hold validation rules and annotations, which would only slow loading down.
+func dropOptions(message protoreflect.Message) {
+	message.Range(func(field protoreflect.FieldDescriptor, value protoreflect.Value) bool {
+		switch {
+		case field.IsExtension() || message.Descriptor().Name() == "FileOptions":
+			message.Clear(field)
+		case field.Message() != nil && field.IsList():
+			for i := range value.List().Len() {
+				dropOptions(value.List().Get(i).Message())
+			}
+		case field.Message() != nil:
+			dropOptions(value.Message())
+		}
+		return true
+	})
+}
+
+func main() {
+	var files []protoreflect.FileDescriptor
+	protoregistry.GlobalFiles.RangeFiles(func(file protoreflect.FileDescriptor) bool {
+		files = append(files, file)
+		return true
+	})
+	sort.Slice(files, func(a, b int) bool { return files[a].Path() < files[b].Path() })
+
+	set := &descriptorpb.FileDescriptorSet{}
+	seen := map[string]bool{}
+	var add func(file protoreflect.FileDescriptor)
+	add = func(file protoreflect.FileDescriptor) {
+		if seen[file.Path()] {
+			return
+		}
+		seen[file.Path()] = true
+		for i := range file.Imports().Len() {
+			add(file.Imports().Get(i).FileDescriptor)
+		}
+		descriptor := proto.CloneOf(protodesc.ToFileDescriptorProto(file))
+		dropOptions(descriptor.ProtoReflect())
+		set.File = append(set.File, descriptor)
+	}
+	for _, file := range files {
+		add(file)
+	}
+
+	bytes, err := proto.Marshal(set)
+	if err == nil {
+		_, err = os.Stdout.Write(bytes)
+	}
+	if err != nil {
+		log.Fatal(err)
+	}
+}
