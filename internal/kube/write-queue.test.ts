@@ -1,0 +1,103 @@
+import { afterEach, beforeEach, expect, test, vi } from "vitest";
+import { ApiError } from "./api-error.ts";
+import { WriteQueue } from "./write-queue.ts";
+
+beforeEach(() => void vi.useFakeTimers());
+afterEach(() => void vi.useRealTimers());
+
+const pass = (ms = 0) => vi.advanceTimersByTimeAsync(ms);
+
+/** A queue whose writes last until the test ends them. */
+function setUp(concurrency?: number) {
+  const started: string[] = [];
+  const errors: string[] = [];
+  const pending = new Map<string, (error?: Error) => void>();
+  const queue = new WriteQueue({
+    concurrency,
+    onError: (key) => errors.push(key),
+    write: (key) =>
+      new Promise((resolve, reject) => {
+        started.push(key);
+        pending.set(key, (error) => (error ? reject(error) : resolve()));
+      }),
+  });
+  async function add(...keys: string[]) {
+    for (const key of keys) queue.add(key);
+    await pass();
+  }
+  async function end(key: string, error?: Error) {
+    pending.get(key)!(error);
+    await pass();
+  }
+  return { queue, started, errors, add, end };
+}
+
+test("repeats collapse, and keys run in order within the concurrency", async () => {
+  const { queue, started, add, end } = setUp(2);
+  await add("a", "a", "b", "c", "d", "c");
+  expect([started, queue.size]).toEqual([["a", "b"], 4]);
+  for (const key of "abcd") await end(key);
+  expect([started, queue.size]).toEqual([["a", "b", "c", "d"], 0]);
+});
+
+test("a key added during its write runs once more, afterwards", async () => {
+  const { queue, started, add, end } = setUp();
+  await add("a");
+  await add("a", "a");
+  expect(started).toHaveLength(1);
+  await end("a");
+  await end("a");
+  expect([started.length, queue.size]).toEqual([2, 0]);
+});
+
+test("a failing key waits longer each time, holds no slot, and is never given up", async () => {
+  const { queue, started, errors, add, end } = setUp(1);
+  await add("a");
+  for (let failures = 0; failures < 20; failures++) {
+    const ceiling = Math.min(100 * 2 ** failures, 30_000);
+    await end("a", new Error("no"));
+    await add("b");
+    await end("b");
+    await pass(ceiling / 2 - 1);
+    expect([started.at(-1), queue.size]).toEqual(["b", 1]);
+    await pass(ceiling / 2 + 1);
+    expect(started.at(-1)).toBe("a");
+  }
+  await end("a");
+  expect([errors.length, queue.size]).toEqual([20, 0]);
+});
+
+test("adding a key cuts its wait short", async () => {
+  const { started, add, end } = setUp();
+  await add("a");
+  await end("a", new ApiError(409, "conflict"));
+  await add("a");
+  expect(started).toHaveLength(2);
+  await add("a");
+  await end("a", new ApiError(409, "conflict"));
+  expect(started).toHaveLength(3);
+  await pass(60_000);
+  expect(started).toHaveLength(3);
+});
+
+test("nothing cuts short a pause that the server asked for", async () => {
+  const { started, add, end } = setUp();
+  await add("a");
+  await add("a");
+  await end("a", new ApiError(429, "slow down", 5));
+  await add("a");
+  await pass(4999);
+  expect(started).toHaveLength(1);
+  await pass(1);
+  expect(started).toHaveLength(2);
+});
+
+test("stop drops queued, waiting and running keys", async () => {
+  const { queue, started, errors, add, end } = setUp(1);
+  await add("waiting", "running", "queued");
+  await end("waiting", new Error("no"));
+  queue.stop();
+  await end("running", new Error("no"));
+  await add("late");
+  expect([started, errors, queue.size, vi.getTimerCount()]).toEqual([["waiting", "running"], ["waiting"], 0, 0]);
+});
