@@ -1,0 +1,62 @@
+import type { FieldPath } from "../mistake.ts";
+
+export interface Rule {
+  readonly rule: string;
+  readonly message: string;
+  /** The field to blame, below the one that has the rule: ".name". */
+  readonly fieldPath?: string;
+}
+
+/** A CRD's structural schema. The keywords that are not named here are read by ajv alone. */
+export interface Schema {
+  readonly properties?: Readonly<Record<string, Schema>>;
+  readonly additionalProperties?: Schema;
+  readonly items?: Schema;
+  readonly default?: unknown;
+  readonly "x-kubernetes-list-type"?: string;
+  readonly "x-kubernetes-list-map-keys"?: readonly string[];
+  readonly "x-kubernetes-validations"?: readonly Rule[];
+  readonly [keyword: string]: unknown;
+}
+
+export type Fields = Record<string, unknown>;
+
+export function isFields(value: unknown): value is Fields {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+export function fieldSchema({ properties = {}, additionalProperties }: Schema, name: string): Schema | undefined {
+  return Object.hasOwn(properties, name) ? properties[name] : additionalProperties;
+}
+
+export interface Place {
+  readonly schema: Schema;
+  readonly value: unknown;
+  readonly path: FieldPath;
+}
+
+/** Every value that the schema describes, parents first. Fields that the caller adds to a parent are visited too. */
+export function* walk(schema: Schema, value: unknown, path: FieldPath = []): Generator<Place> {
+  yield { schema, value, path };
+  if (Array.isArray(value) && schema.items) {
+    for (const [index, item] of value.entries()) yield* walk(schema.items, item, [...path, index]);
+  } else if (isFields(value)) {
+    for (const [name, field] of Object.entries(value)) {
+      const described = fieldSchema(schema, name);
+      if (described) yield* walk(described, field, [...path, name]);
+    }
+  }
+}
+
+/** Drops the known fields that are null, then fills in defaults. */
+export function applyDefaults(root: Schema, object: Fields): void {
+  for (const { schema, value } of walk(root, object)) {
+    if (!isFields(value)) continue;
+    for (const name of Object.keys(value)) {
+      if (value[name] === null && fieldSchema(schema, name)) delete value[name];
+    }
+    for (const [name, field] of Object.entries(schema.properties ?? {})) {
+      if (field.default !== undefined) value[name] ??= structuredClone(field.default);
+    }
+  }
+}

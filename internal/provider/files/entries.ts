@@ -1,0 +1,56 @@
+// The documents of a text, and the items of its lists, each with its verdict.
+import { admit, type Verdict } from "./admission/admit.ts";
+import { type Fields, isFields } from "./admission/schema.ts";
+import { type FieldPath, formatField } from "./mistake.ts";
+import { parse } from "./yaml.ts";
+
+/** Lines count from the start of the text that was parsed. */
+export interface Entry {
+  readonly line: number;
+  /** The document as JSON, by which its verdict is found again. Unset if it has no kind or cannot be parsed. */
+  readonly json?: string;
+  readonly verdict: Verdict;
+  readonly faults: readonly { readonly line: number; readonly field?: string; readonly message: string }[];
+}
+
+/** Past this many faults in one object, the rest are only counted. */
+const MAX_FAULTS = 10;
+
+function* unwrap(value: unknown, at: FieldPath): Generator<{ document: Fields; at: FieldPath }> {
+  if (Array.isArray(value)) {
+    for (const [index, item] of value.entries()) yield* unwrap(item, [...at, index]);
+    return;
+  }
+  if (value === null) return;
+  const document = isFields(value) ? value : {};
+  const { apiVersion, kind, items } = document;
+  if (typeof kind !== "string" || !kind.endsWith("List") || !(Array.isArray(items) || items === null)) {
+    yield { document, at };
+    return;
+  }
+  // The items of a typed list, such as a ServiceList, may leave their type out.
+  const implied = kind === "List" ? {} : { apiVersion, kind: kind.slice(0, -"List".length) };
+  for (const [index, item] of (items ?? []).entries()) {
+    yield* unwrap(isFields(item) ? { ...implied, ...item } : item, [...at, "items", index]);
+  }
+}
+
+/** `known` holds earlier verdicts, so that an edit to one item of a list admits no other again. */
+export function entriesOf(text: string, known: ReadonlyMap<string | undefined, Verdict>): Entry[] {
+  return parse(text).flatMap((parsed): Entry[] => {
+    if ("error" in parsed) {
+      return [{ line: parsed.line, verdict: { faults: [] }, faults: [{ line: parsed.line, message: parsed.error }] }];
+    }
+    return Array.from(unwrap(parsed.value, []), ({ document, at }) => {
+      const line = parsed.lineOf(at);
+      const json = document["kind"] ? JSON.stringify(document) : undefined;
+      const verdict = (json && known.get(json)) || admit(document);
+      const faults = verdict.faults
+        .slice(0, MAX_FAULTS)
+        .map(({ path, message }) => ({ line: parsed.lineOf([...at, ...path]), field: formatField(path), message }));
+      const more = verdict.faults.length - faults.length;
+      const rest = more > 0 ? [{ line, message: `has ${more} more faults; fix the others to see them` }] : [];
+      return { line, json, verdict, faults: [...faults, ...rest] };
+    });
+  });
+}

@@ -1,0 +1,37 @@
+/** The way from the root of an object to one of its fields. */
+export type FieldPath = readonly (string | number)[];
+
+/** Something wrong with an object, wherever that object is written. */
+export interface Fault {
+  readonly path: FieldPath;
+  readonly message: string;
+}
+
+/** Something wrong in a file. No message quotes a value, so none can leak a Secret. */
+export interface Mistake {
+  readonly file: string;
+  readonly line?: number;
+  /** As in "HTTPRoute default/web". */
+  readonly object?: string;
+  /** As in "spec.rules[0].backendRefs[1].port". */
+  readonly field?: string;
+  /** What is wrong, and the remedy. */
+  readonly message: string;
+}
+
+export function formatField(path: FieldPath): string {
+  return path.map((step, i) => (typeof step === "number" ? `[${step}]` : i === 0 ? step : `.${step}`)).join("");
+}
+
+export function formatPlace({ file, line }: Pick<Mistake, "file" | "line">): string {
+  return line === undefined ? file : `${file}:${line}`;
+}
+
+/** One line, whatever control characters the names in it hold. */
+export function formatMistake(mistake: Mistake): string {
+  const parts = [formatPlace(mistake), mistake.object, mistake.field, mistake.message];
+  return parts
+    .filter(Boolean)
+    .join(": ")
+    .replace(/\p{Cc}+/gu, " ");
+}

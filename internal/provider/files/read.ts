@@ -1,0 +1,32 @@
+import { isUtf8 } from "node:buffer";
+import { createReadStream } from "node:fs";
+import { getSystemErrorMap } from "node:util";
+
+export const MAX_FILE_BYTES = 8 * 1024 * 1024;
+
+/** The name that standard input goes by in reports. */
+export const STDIN = "<stdin>";
+
+export type Content = { readonly text: string } | { readonly trouble: string };
+
+export function cannotRead(error: unknown): string {
+  const { errno = 0, message } = error as NodeJS.ErrnoException;
+  return `cannot be read: ${getSystemErrorMap().get(errno)?.[1] ?? message}`;
+}
+
+export async function readContent(path: string): Promise<Content> {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  try {
+    for await (const chunk of (path === STDIN ? process.stdin : createReadStream(path)) as AsyncIterable<Buffer>) {
+      size += chunk.length;
+      if (size > MAX_FILE_BYTES) return { trouble: "is larger than 8 MiB; split it into several files" };
+      chunks.push(chunk);
+    }
+  } catch (error) {
+    return { trouble: cannotRead(error) };
+  }
+  const bytes = Buffer.concat(chunks);
+  if (!isUtf8(bytes) || bytes.includes(0)) return { trouble: "is not UTF-8 text; save it with the UTF-8 encoding" };
+  return { text: new TextDecoder().decode(bytes).replace(/\r\n?/g, "\n") };
+}

@@ -1,0 +1,87 @@
+import { stat } from "node:fs/promises";
+import { resolve, sep } from "node:path";
+import { isDeepStrictEqual } from "node:util";
+import type { Changes } from "./inventory.ts";
+import { type Content, readContent } from "./read.ts";
+import { isMissing, scan, type Sighting } from "./scan.ts";
+
+/** How long a changed file must stay the same before it is read. */
+export const SETTLE_MS = 50;
+/** The same for a file that shrank or vanished, which is how a save looks while it is under way. */
+export const SHRUNK_SETTLE_MS = 500;
+/** How long a settled file waits for others, so that a change to several files is applied as one. */
+export const BATCH_MS = 2000;
+
+interface Pending {
+  /** Unset for a file that is gone. */
+  readonly sighting?: Sighting;
+  readonly settledAt: number;
+}
+
+async function contentOf(path: string, { trouble }: Sighting): Promise<Content> {
+  return trouble ? { trouble } : readContent(path);
+}
+
+/**
+ * Finds changes by comparing each scan with what was last read. File events would be quicker, but they get lost when
+ * symlinks are swapped, in new folders, and on network and container mounts.
+ */
+export class Tracker {
+  readonly #read = new Map<string, { sighting: Sighting; content: Content }>();
+  #pending = new Map<string, Pending>();
+
+  constructor(private readonly paths: readonly string[]) {}
+
+  async readAll(): Promise<Changes> {
+    for (const path of this.paths.filter((each) => each !== "-")) {
+      if (await stat(path).then(() => false, isMissing)) throw new Error(`${path}: no such file or folder`);
+    }
+    for (const [path, sighting] of await scan(this.paths)) {
+      this.#read.set(path, { sighting, content: await contentOf(path, sighting) });
+    }
+    return new Map(Array.from(this.#read, ([path, { content }]) => [path, content]));
+  }
+
+  /** What has changed and settled since the last call. `now` is in milliseconds, on a clock that only goes forward. */
+  async poll(now: number): Promise<Changes> {
+    this.#note(await scan(this.paths), now);
+    const settled = [...this.#pending].filter(([, { settledAt }]) => settledAt <= now);
+    const isOverdue = settled.some(([, { settledAt }]) => settledAt + BATCH_MS <= now);
+    if (settled.length === 0 || (settled.length < this.#pending.size && !isOverdue)) return new Map();
+
+    const contents = new Map<string, Content>();
+    for (const [path, { sighting }] of settled) if (sighting) contents.set(path, await contentOf(path, sighting));
+    // A write that began meanwhile may have been read in part.
+    const after = await scan(this.paths);
+    const intact = settled.filter(([path, { sighting }]) => after.get(path)?.stamp === sighting?.stamp);
+    if (intact.length < settled.length && !isOverdue) return new Map();
+
+    const changes = new Map<string, Content | undefined>();
+    for (const [path, { sighting }] of intact) {
+      const content = contents.get(path);
+      if (!isDeepStrictEqual(content, this.#read.get(path)?.content)) changes.set(path, content);
+      if (sighting && content) this.#read.set(path, { sighting, content });
+      else this.#read.delete(path);
+      this.#pending.delete(path);
+    }
+    return changes;
+  }
+
+  #note(found: ReadonlyMap<string, Sighting>, now: number): void {
+    const closedFolders = [...found].filter(([, { trouble }]) => trouble).map(([path]) => resolve(path) + sep);
+    const pending = new Map<string, Pending>();
+    for (const path of new Set([...found.keys(), ...this.#read.keys()])) {
+      const sighting = found.get(path);
+      const last = this.#read.get(path)?.sighting;
+      if (sighting?.stamp === last?.stamp) continue;
+      // A file in a folder that cannot be listed is out of sight, not gone.
+      if (!sighting && closedFolders.some((folder) => resolve(path).startsWith(folder))) continue;
+
+      const earlier = this.#pending.get(path);
+      const hasShrunk = !sighting || sighting.size < (last?.size ?? 0);
+      const isStill = earlier && earlier.sighting?.stamp === sighting?.stamp;
+      pending.set(path, isStill ? earlier : { sighting, settledAt: now + (hasShrunk ? SHRUNK_SETTLE_MS : SETTLE_MS) });
+    }
+    this.#pending = pending;
+  }
+}
