@@ -1,6 +1,7 @@
 // The documents of a text, and the items of its lists, each with its verdict.
 import { admit, type Verdict } from "./admission/admit.ts";
 import { type Fields, isFields } from "./admission/schema.ts";
+import { typeOf } from "./admission/types.ts";
 import { type FieldPath, formatField } from "./mistake.ts";
 import { parse } from "./yaml.ts";
 
@@ -24,12 +25,13 @@ function* unwrap(value: unknown, at: FieldPath): Generator<{ document: Fields; a
   if (value === null) return;
   const document = isFields(value) ? value : {};
   const { apiVersion, kind, items } = document;
-  if (typeof kind !== "string" || !kind.endsWith("List") || !(Array.isArray(items) || items === null)) {
+  // As for kubectl, it is the items that make a list, and not its kind.
+  if (typeof kind !== "string" || !(Array.isArray(items) || items === null) || typeOf(document)) {
     yield { document, at };
     return;
   }
   // The items of a typed list, such as a ServiceList, may leave their type out.
-  const implied = kind === "List" ? {} : { apiVersion, kind: kind.slice(0, -"List".length) };
+  const implied = /.List$/.test(kind) ? { apiVersion, kind: kind.slice(0, -"List".length) } : {};
   for (const [index, item] of (items ?? []).entries()) {
     yield* unwrap(isFields(item) ? { ...implied, ...item } : item, [...at, "items", index]);
   }

@@ -21,6 +21,14 @@ const REMEDIES: Partial<Record<ErrorCode, string>> = {
   RESOURCE_EXHAUSTION: "it is nested too deeply",
 };
 
+/** Some causes are plain from the line itself, and the parser's code for them would mislead. */
+function remedyFor(code: ErrorCode, line: string): string {
+  if (line.includes("\u00a0")) return "this line has a no-break space; replace it with a plain one";
+  if (line.startsWith("```")) return "remove the Markdown fence";
+  if (/^\s*\/[/*]/.test(line)) return 'a comment starts with "#"';
+  return REMEDIES[code] ?? UNCLOSED;
+}
+
 /** Cuts a file before each "---", which cannot occur inside a document, so that each part can be parsed alone. */
 export function splitDocuments(text: string): string[] {
   return text.split(/(?<=\n)(?=---\s)/);
@@ -56,8 +64,11 @@ export function parse(text: string): Parsed[] {
 
   return documents.map((document) => {
     const [error] = document.errors;
-    if (error)
-      return { error: `not valid YAML or JSON: ${REMEDIES[error.code] ?? UNCLOSED}`, line: lineAt(error.pos[0]) };
+    if (error) {
+      const line = lineAt(error.pos[0]);
+      const source = text.slice(lineCounter.lineStarts[line - 1], lineCounter.lineStarts[line]);
+      return { error: `not valid YAML or JSON: ${remedyFor(error.code, source)}`, line };
+    }
     const flaw = findFlaw(document);
     if (flaw) return { error: flaw.message, line: lineAt(flaw.offset) };
     return { value: document.toJS({ maxAliasCount: -1 }), lineOf: (path) => lineAt(offsetOf(document, path)) };

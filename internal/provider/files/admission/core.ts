@@ -40,7 +40,13 @@ export function withMetadata(kind: string, schema: Schema): Schema {
 }
 
 const servicePort = fields(
-  { name: text, port, protocol, targetPort: { ...port, type: ["integer", "string"], minimum: 0 }, appProtocol: text },
+  {
+    name: text,
+    port,
+    protocol,
+    targetPort: { ...port, type: ["integer", "string"], minimum: 0, format: "port-name" },
+    appProtocol: text,
+  },
   "nodePort",
 );
 

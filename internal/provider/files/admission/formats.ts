@@ -48,6 +48,11 @@ export const FORMATS: Readonly<Record<string, { test: (text: string) => boolean;
     test: (text) => /^\d{4}-\d\d-\d\dT[\d:.]+(Z|[-+]\d\d:\d\d)$/.test(text) && !Number.isNaN(Date.parse(text)),
     demand: "must be a time such as 2025-01-31T12:00:00Z",
   },
+  "port-name": {
+    test: (text) =>
+      text === "" || (/^[a-z0-9](-?[a-z0-9]){0,14}$/.test(text) && text.length <= 15 && /[a-z]/.test(text)),
+    demand: "must be a number without quotes, or a port's name in lower case",
+  },
   "label-key": { test: isQualifiedName, demand: `must be an optional "domain/" and then ${SHORT_NAME}` },
   "annotation-key": {
     test: (text) => isQualifiedName(text.toLowerCase()),
