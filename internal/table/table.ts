@@ -1,0 +1,45 @@
+import type { Collection } from "../collection/collection.ts";
+import { Index } from "../collection/index.ts";
+import { GATEWAY_GROUP } from "./resources.ts";
+import type {
+  CustomResourceDefinition,
+  EndpointSlice,
+  Gateway,
+  GatewayClass,
+  HTTPRoute,
+  Namespace,
+  ReferenceGrant,
+  Secret,
+  Service,
+} from "./resources.ts";
+
+/** A collection per kind, keyed by `keyOf`. Every object in it has its defaults and fits its schema. */
+export interface Resources {
+  /** Only the classes that were elected. */
+  readonly gatewayClasses: Collection<GatewayClass>;
+  /** Only the Gateways of those classes. */
+  readonly gateways: Collection<Gateway>;
+  readonly httpRoutes: Collection<HTTPRoute>;
+  readonly referenceGrants: Collection<ReferenceGrant>;
+  readonly namespaces: Collection<Namespace>;
+  readonly services: Collection<Service>;
+  readonly endpointSlices: Collection<EndpointSlice>;
+  readonly secrets: Collection<Secret>;
+  readonly definitions: Collection<CustomResourceDefinition>;
+}
+
+/** All that the translator knows of the world. */
+export interface Table extends Resources {
+  readonly grantsByNamespace: Index<ReferenceGrant>;
+  readonly slicesByService: Index<EndpointSlice>;
+  readonly definitionsByGroup: Index<CustomResourceDefinition>;
+}
+
+export function createTable(resources: Resources): Table {
+  return {
+    ...resources,
+    grantsByNamespace: new Index(resources.referenceGrants, (grant) => grant.metadata.namespace),
+    slicesByService: new Index(resources.endpointSlices, (slice) => slice.service),
+    definitionsByGroup: new Index(resources.definitions, () => GATEWAY_GROUP),
+  };
+}
