@@ -1,0 +1,97 @@
+// Status for people at a terminal: what listens where, and what is wrong.
+import { isIPv6 } from "node:net";
+import type { Collection } from "../collection/collection.ts";
+import { derive } from "../collection/derive.ts";
+import { expand } from "../collection/expand.ts";
+import type { Provider, StatusKind } from "../provider/provider.ts";
+import { type Gateway, keyOf } from "../table/resources.ts";
+import type { Condition } from "../translator/conditions.ts";
+import type { GatewayStatus } from "../translator/gateway-status.ts";
+import type { Statuses, Translation } from "../translator/translator.ts";
+
+/** A Gateway's listeners, or one thing that is wrong with an object. */
+export type Note = { readonly kind: StatusKind | "Service"; readonly key: string } & (
+  | { readonly listeners: readonly (readonly string[])[] }
+  | { readonly problem: string }
+);
+
+/** These repeat, on a Gateway, what a listener's or another condition says. */
+const SUMMARY_REASONS = ["ListenersNotValid", "ListenersNotResolved", "Invalid"];
+
+/** Holds nothing for a route that is well, so printing it costs no more as routes are added. */
+export function summarize(
+  { table, allGateways }: Provider,
+  { endpoints }: Translation["ir"],
+  statuses: Statuses,
+): Collection<Note> {
+  const classes = derive("classNotes", statuses.GatewayClass, ({ conditions }, _, key) =>
+    problems("GatewayClass", key, complaints(conditions)),
+  );
+
+  const gateways = derive("gatewayNotes", statuses.Gateway, (status, read, key): Note[] => {
+    const gateway = read.get(table.gateways, key);
+    const own = status.conditions.filter(({ reason }) => !SUMMARY_REASONS.includes(reason));
+    const ofListeners = status.listeners.flatMap(({ name, conditions }) =>
+      complaints(conditions.filter(({ type }) => type !== "Programmed")).map(
+        (message) => `Listener ${name}: ${message}`,
+      ),
+    );
+    return [
+      ...(gateway ? [{ kind: "Gateway" as const, key, listeners: listenerRows(gateway, status) }] : []),
+      ...problems("Gateway", key, [...complaints(own), ...ofListeners]),
+    ];
+  });
+
+  const routes = derive("routeNotes", table.httpRoutes, ({ metadata, spec }, read, key) => {
+    // The API has no status for a parent that does not exist, which is why such a typo is hard to find.
+    const missing = (spec.parentRefs ?? [])
+      .filter(({ kind }) => kind === "Gateway")
+      .map(({ namespace = metadata.namespace, name }) => keyOf({ namespace, name }))
+      .filter((parent) => !read.get(allGateways, parent))
+      .map(
+        (parent) => `spec.parentRefs names Gateway ${parent}, which does not exist. Create it, or correct the name.`,
+      );
+    const conditions = read.get(statuses.HTTPRoute, key)?.parents.flatMap((parent) => parent.conditions) ?? [];
+    return problems("HTTPRoute", key, [...missing, ...complaints(conditions)]);
+  });
+
+  const services = derive("serviceNotes", endpoints, ({ service, addresses }) =>
+    problems("Service", service, addresses.length > 0 ? [] : [NO_ENDPOINTS]),
+  );
+
+  return expand(
+    "notes",
+    [classes, gateways, routes, services],
+    (notes) => notes,
+    (note) => [note.kind, note.key, "problem" in note ? note.problem : ""].join(" "),
+  );
+}
+
+const NO_ENDPOINTS =
+  "It has no ready endpoints, so its requests get 503. For a local server, give it `type: ExternalName` and `externalName: localhost`.";
+
+function problems(kind: Note["kind"], key: string, messages: readonly string[]): Note[] {
+  return messages.map((problem) => ({ kind, key, problem }));
+}
+
+function complaints(conditions: readonly Condition[]): string[] {
+  return conditions
+    .filter(({ type, status, reason }) => {
+      if (type === "Accepted" || type === "ResolvedRefs") return status !== "True";
+      return type === "PartiallyInvalid" || (type === "Programmed" && status === "False" && reason !== "Pending");
+    })
+    .map(({ message }) => message);
+}
+
+function listenerRows({ spec }: Gateway, status: GatewayStatus): string[][] {
+  return spec.listeners.map(({ name, protocol, port, hostname = "any host" }, index) => {
+    const { attachedRoutes = 0, conditions = [] } = status.listeners[index] ?? {};
+    const programmed = conditions.find(({ type }) => type === "Programmed");
+    const urls = status.addresses.map(
+      ({ value }) => `${protocol.toLowerCase()}://${isIPv6(value) ? `[${value}]` : value}:${port}`,
+    );
+    const state =
+      programmed?.status === "True" ? "ready" : programmed?.reason === "Pending" ? "starting" : "not served";
+    return [name, urls.join(" "), hostname, `${attachedRoutes} ${attachedRoutes === 1 ? "route" : "routes"}`, state];
+  });
+}

@@ -1,0 +1,39 @@
+import { type FileReport, formatMistake } from "../provider/files/source.ts";
+import { compareText } from "../table/resources.ts";
+import type { Note } from "./summary.ts";
+
+const MOST_PROBLEMS = 30;
+
+export function renderSummary(notes: readonly Note[], files: FileReport): string {
+  const sorted = notes.toSorted((a, b) => compareText(a.kind, b.kind) || compareText(a.key, b.key));
+  const gateways = sorted.flatMap((note) =>
+    "listeners" in note ? [`Gateway ${note.key}`, ...columns(note.listeners)] : [],
+  );
+  const problems = [
+    ...files.mistakes.map(formatMistake),
+    ...sorted.flatMap((note) =>
+      "problem" in note
+        ? formatMistake({
+            file: files.locate(note.kind, note.key) ?? "",
+            object: `${note.kind} ${note.key}`,
+            message: note.problem,
+          })
+        : [],
+    ),
+  ];
+  return [
+    ...(gateways.length > 0 ? gateways : ["No Gateway is served."]),
+    ...section("Problems", problems),
+    ...section("Hints", files.hints),
+  ].join("\n");
+}
+
+function section(title: string, lines: readonly string[]): string[] {
+  const more = lines.length > MOST_PROBLEMS ? [`and ${lines.length - MOST_PROBLEMS} more`] : [];
+  return lines.length > 0 ? [title, ...[...lines.slice(0, MOST_PROBLEMS), ...more].map((line) => `  ${line}`)] : [];
+}
+
+function columns(rows: readonly (readonly string[])[]): string[] {
+  const width = (column: number): number => Math.max(...rows.map((row) => row[column]?.length ?? 0));
+  return rows.map((row) => `  ${row.map((cell, column) => cell.padEnd(width(column))).join("  ")}`.trimEnd());
+}

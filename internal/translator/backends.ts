@@ -1,0 +1,63 @@
+import type { HTTPRouteBackendRef as BackendRef } from "../../api/gateway/types.ts";
+import type { Read } from "../collection/derive.ts";
+import type { Backend } from "../ir/backend.ts";
+import { keyOf, type ServicePort } from "../table/resources.ts";
+import type { Table } from "../table/table.ts";
+import { Problem } from "./conditions.ts";
+import { checkGrant, type Referrer } from "./grants.ts";
+import type { Settings } from "./settings.ts";
+
+export type { BackendRef };
+
+/** Speaking plain HTTP to these would send in the clear what was meant to be encrypted. */
+const TLS_APP_PROTOCOLS = ["https", "kubernetes.io/wss"];
+
+/** Reads the Service but never its endpoints, so pod churn reruns no route. */
+export function resolveBackend(
+  table: Table,
+  settings: Settings,
+  read: Read,
+  from: Referrer,
+  { group, kind, namespace = from.namespace, name, port }: BackendRef,
+  field: string,
+): Backend | Problem {
+  if (group !== "" || kind !== "Service") {
+    return new Problem("InvalidKind", `${field} names a ${kind} of group "${group}". Name a Service.`);
+  }
+  const denied = checkGrant(table, read, from, { group, kind, namespace, name }, field);
+  if (denied) return denied;
+
+  const key = keyOf({ namespace, name });
+  const refuse = (reason: string, why: string): Problem => new Problem(reason, `${field} names Service ${key}, ${why}`);
+  const service = read.get(table.services, key);
+  if (!service) return refuse("BackendNotFound", "which does not exist. Create it, or correct the name.");
+
+  const ports = service.ports.filter(({ protocol }) => protocol === "TCP");
+  const servicePort = ports.find((each) => each.port === port);
+  if (!servicePort) {
+    const known = ports.map((each) => each.port).join(", ") || "none";
+    return refuse("BackendNotFound", `which has no TCP port ${port} (it has ${known}). Add that port, or use another.`);
+  }
+  if (TLS_APP_PROTOCOLS.includes(servicePort.appProtocol ?? "")) {
+    return refuse(
+      "UnsupportedProtocol",
+      `whose port ${port} has appProtocol ${servicePort.appProtocol}. Use a port without TLS.`,
+    );
+  }
+  if (service.externalName !== undefined && !settings.externalNames) {
+    return refuse("UnsupportedValue", "which is of type ExternalName. In a cluster, use a Service that has endpoints.");
+  }
+  return backendOf(key, servicePort, service.externalName);
+}
+
+function backendOf(
+  service: string,
+  { name: portName, port, targetPort, appProtocol }: ServicePort,
+  hostname?: string,
+): Backend {
+  const protocol = appProtocol === "kubernetes.io/h2c" ? "h2c" : "http1";
+  const name = [service, port, ...(protocol === "h2c" ? [protocol] : [])].join("/");
+  if (hostname === undefined) return { name, protocol, target: { type: "service", service, portName } };
+  const target = { type: "dns", hostname, port: typeof targetPort === "number" ? targetPort : port } as const;
+  return { name: `${name}/dns`, protocol, target };
+}

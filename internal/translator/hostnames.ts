@@ -1,0 +1,19 @@
+/** Stands for a hostname that was left out, which matches every host. */
+export const ANY_HOST = "*";
+
+/** The hostnames that match all that this one does, most specific first: `a.b.c`, `*.b.c`, `*.c`, `*`. */
+export function covering(hostname: string): string[] {
+  const labels = hostname.split(".");
+  const wildcards = labels.map((_, index) => [ANY_HOST, ...labels.slice(index + 1)].join("."));
+  return labels[0] === ANY_HOST ? wildcards : [hostname, ...wildcards];
+}
+
+function covers(wide: string, narrow: string): boolean {
+  return wide === narrow || (wide.startsWith(ANY_HOST) && narrow.endsWith(wide.slice(1)));
+}
+
+/** The hostname that matches just the hosts that both do, if there are any. */
+export function intersect(a: string, b: string): string | undefined {
+  if (covers(a, b)) return b;
+  return covers(b, a) ? a : undefined;
+}

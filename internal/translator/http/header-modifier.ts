@@ -1,0 +1,29 @@
+import type { HTTPRouteRequestHeaderModifier as HeaderModifier } from "../../../api/gateway/types.ts";
+import type { HeaderChanges } from "../../ir/http.ts";
+import { Problem } from "../conditions.ts";
+import { firstOfEachName } from "./matches.ts";
+
+const TOKEN = /^[A-Za-z0-9!#$%&'*+.^_`|~-]+$/;
+// oxlint-disable-next-line no-control-regex
+const CONTROL = /[\u0000-\u0008\u000a-\u001f\u007f]/;
+
+export function translateHeaderModifier(modifier: HeaderModifier, field: string): HeaderChanges | Problem {
+  const set = firstOfEachName(modifier.set ?? []);
+  const add = firstOfEachName(modifier.add ?? []);
+  const remove = firstOfEachName((modifier.remove ?? []).map((name) => ({ name, value: "" })));
+
+  const seen = new Set<string>();
+  for (const { name, value } of [...set, ...add, ...remove]) {
+    const fault = seen.has(name.toLowerCase()) ? "has more than one action. Keep one." : findFault(name, value);
+    if (fault) return new Problem("UnsupportedValue", `In ${field}, header ${JSON.stringify(name)} ${fault}`);
+    seen.add(name.toLowerCase());
+  }
+  return { set, add, remove: remove.map(({ name }) => name) };
+}
+
+/** The standard CRDs let all of these through, and Envoy would reject every route for them. */
+function findFault(name: string, value: string): string | undefined {
+  if (!TOKEN.test(name)) return "is not a valid name. Correct it.";
+  if (name.toLowerCase() === "host") return "cannot be modified. Use a URLRewrite filter's hostname.";
+  return CONTROL.test(value) ? "has a line break or another control character in its value. Remove that." : undefined;
+}

@@ -1,0 +1,56 @@
+import type { HTTPRouteHeader, HTTPRouteMatch } from "../../../api/gateway/types.ts";
+import type { HttpMatch, ValueMatch } from "../../ir/http.ts";
+import { Problem } from "../conditions.ts";
+import { regexFault } from "../regex.ts";
+
+const TYPES = { Exact: "exact", PathPrefix: "prefix", RegularExpression: "regex" } as const;
+
+export function translateMatch(
+  { path, method, headers, queryParams }: HTTPRouteMatch,
+  field: string,
+): HttpMatch | Problem {
+  const match: HttpMatch = {
+    path: { type: TYPES[path.type], value: path.type === "PathPrefix" ? trimSlash(path.value) : path.value },
+    method,
+    headers:
+      headers && firstOfEachName(headers.map((each) => ({ ...each, name: each.name.toLowerCase() }))).map(valueMatch),
+    queryParams: queryParams?.map(valueMatch),
+  };
+  for (const { type, value } of [match.path, ...(match.headers ?? []), ...(match.queryParams ?? [])]) {
+    const fault = type === "regex" && regexFault(value);
+    if (fault) {
+      const message = `${field} has the pattern ${JSON.stringify(value)}, which cannot be used: ${fault}. Correct it, in RE2 syntax.`;
+      return new Problem("UnsupportedValue", message);
+    }
+  }
+  return match;
+}
+
+function valueMatch({ name, type, value }: HTTPRouteHeader): ValueMatch {
+  return { name, type: TYPES[type], value };
+}
+
+/** The spec ignores a prefix's final slash. */
+export function trimSlash(path: string): string {
+  return path.endsWith("/") ? path.slice(0, -1) : path;
+}
+
+/** Of entries whose header names differ only in case, the spec counts the first. */
+export function firstOfEachName<T extends { readonly name: string }>(entries: readonly T[]): T[] {
+  const names = entries.map(({ name }) => name.toLowerCase());
+  return entries.filter(({ name }, index) => names.indexOf(name.toLowerCase()) === index);
+}
+
+/** The spec leaves the place of patterns open. After prefixes, they would always lose to `/`. */
+const PATH_ORDER = { exact: 0, regex: 1, prefix: 2 };
+
+/** The spec's precedence among matches. Ties are left to a stable sort: by route, then by rule. */
+export function byPrecedence(a: HttpMatch, b: HttpMatch): number {
+  return (
+    PATH_ORDER[a.path.type] - PATH_ORDER[b.path.type] ||
+    b.path.value.length - a.path.value.length ||
+    Number(b.method !== undefined) - Number(a.method !== undefined) ||
+    (b.headers?.length ?? 0) - (a.headers?.length ?? 0) ||
+    (b.queryParams?.length ?? 0) - (a.queryParams?.length ?? 0)
+  );
+}

@@ -1,0 +1,23 @@
+import { RE2JS } from "re2js";
+
+/** Far below the limit that the bootstrap gives Envoy, since the two libraries count a little differently. */
+const MAX_PROGRAM_SIZE = 1000;
+
+/** Why Envoy could not compile the pattern, if it could not. One such pattern makes it reject every route. */
+export function regexFault(pattern: string): string | undefined {
+  // Envoy runs RE2 in Latin-1 mode: each byte is a character, and there is nothing above 0xFF.
+  const latin1 = Buffer.from(pattern).toString("latin1");
+  for (const [escape, hex, octal] of latin1.matchAll(/\\(?:x\{([0-9a-fA-F]+)\}|([0-7]{3})|.)/gs)) {
+    const beyondByte = Number.parseInt(hex ?? "0", 16) > 0xff || Number.parseInt(octal ?? "0", 8) > 0xff;
+    if (beyondByte || escape === "\\p" || escape === "\\P") return `${escape} needs Unicode, but Envoy matches bytes`;
+  }
+  if (pattern === "") return "it is empty";
+  try {
+    const size = RE2JS.compile(latin1).programSize();
+    return size > MAX_PROGRAM_SIZE
+      ? `it compiles to ${size} instructions, and the limit is ${MAX_PROGRAM_SIZE}`
+      : undefined;
+  } catch (error) {
+    return (error as Error).message;
+  }
+}
