@@ -1,0 +1,60 @@
+// From the IR to xDS resources. Each is encoded once, however many proxies get it.
+import type { Collection } from "../../collection/collection.ts";
+import { derive } from "../../collection/derive.ts";
+import { expand } from "../../collection/expand.ts";
+import { Index } from "../../collection/index.ts";
+import { keyIn } from "../../ir/gateway.ts";
+import { answerAll, type VirtualHost } from "../../ir/http.ts";
+import type { Parts } from "../../ir/ir.ts";
+import { type Resource, type Resources, versioned } from "../resource.ts";
+import { encodeCluster } from "./cluster.ts";
+import { encodeEndpoints } from "./endpoints.ts";
+import { encodeListener } from "./listener.ts";
+import { encodeVirtualHost, joinVirtualHosts } from "./route-configuration.ts";
+import { encodeSecret } from "./secret.ts";
+
+type IR = { readonly [Part in keyof Parts]: Collection<Parts[Part]> };
+
+export function buildResources(ir: IR): Resources {
+  const assignments = derive("encodedEndpoints", ir.endpoints, (endpoints) => versioned(encodeEndpoints(endpoints)));
+  return {
+    listeners: encodeEach("lds", ir.listeners, encodeListener),
+    routes: routeConfigurations(ir),
+    clusters: encodeEach("cds", ir.backends, encodeCluster),
+    endpoints: derive("eds", ir.backends, ({ gateway, name }, read) => {
+      const assignment = read.get(assignments, name);
+      return assignment && { gateway, name, ...assignment };
+    }),
+    secrets: encodeEach("sds", ir.certificates, encodeSecret),
+  };
+}
+
+function encodeEach<T extends Pick<Resource, "gateway" | "name">>(
+  stage: string,
+  source: Collection<T>,
+  encode: (value: T) => Uint8Array,
+): Collection<Resource> {
+  return derive(stage, source, (value) => ({ gateway: value.gateway, name: value.name, ...versioned(encode(value)) }));
+}
+
+function routeConfigurations({ listeners, virtualHosts }: IR): Collection<Resource> {
+  const encodeHost = (host: VirtualHost): { group: string; body: Uint8Array } => ({
+    group: keyIn(host.gateway, host.routeConfiguration),
+    body: encodeVirtualHost(host),
+  });
+  const hosts = derive("encodedHosts", virtualHosts, encodeHost, (host) =>
+    encodeHost({ ...host, rules: [answerAll({ kind: "Gateway", object: host.gateway, section: "failed" }, 500)] }),
+  );
+  const hostsByConfiguration = new Index(hosts, ({ group }) => group);
+
+  const named = expand(
+    "routeConfigurations",
+    [listeners],
+    ({ gateway, chains }) => chains.map(({ routeConfiguration }) => ({ gateway, name: routeConfiguration })),
+    ({ gateway, name }) => keyIn(gateway, name),
+  );
+  return derive("rds", named, ({ gateway, name }, read, key) => {
+    const bodies = read.lookup(hostsByConfiguration, key).map(({ body }) => body);
+    return { gateway, name, ...versioned(joinVirtualHosts(name, bodies)) };
+  });
+}

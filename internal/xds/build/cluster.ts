@@ -1,0 +1,66 @@
+import type { Any } from "@bufbuild/protobuf/wkt";
+import {
+  Cluster_DiscoveryType,
+  Cluster_LbPolicy,
+  ClusterSchema,
+} from "../../../api/envoy/envoy/config/cluster/v3/cluster_pb.ts";
+import { DnsLookupFamily } from "../../../api/envoy/envoy/extensions/clusters/common/dns/v3/dns_pb.ts";
+import { DnsClusterSchema } from "../../../api/envoy/envoy/extensions/clusters/dns/v3/dns_cluster_pb.ts";
+import { HttpProtocolOptionsSchema } from "../../../api/envoy/envoy/extensions/upstreams/http/v3/http_protocol_options_pb.ts";
+import type { Backend } from "../../ir/backend.ts";
+import { encode, FROM_ADS, type Init, pack, seconds } from "./common.ts";
+import { loadAssignment } from "./endpoints.ts";
+
+type ClusterInit = Exclude<Init<typeof ClusterSchema>, { $typeName: string }>;
+
+/** Envoy's own limit is 1,024, which a busy WebSocket service passes. */
+const LIMIT = 1_000_000;
+
+export function encodeCluster({ name, protocol, target }: Backend): Uint8Array {
+  return encode(ClusterSchema, {
+    ...(target.type === "dns" ? dnsCluster(name, target.hostname, target.port) : edsCluster(name)),
+    lbPolicy: Cluster_LbPolicy.LEAST_REQUEST,
+    connectTimeout: seconds(5),
+    circuitBreakers: {
+      thresholds: [{ maxConnections: LIMIT, maxPendingRequests: LIMIT, maxRequests: LIMIT, maxRetries: LIMIT }],
+    },
+    typedExtensionProtocolOptions: protocolOptions({
+      // Below Node's 5 s, so that a backend does not close a connection just as Envoy reuses it.
+      commonHttpProtocolOptions: { idleTimeout: seconds(4) },
+      upstreamProtocolOptions: {
+        case: "explicitHttpConfig",
+        value: {
+          protocolConfig: { case: protocol === "h2c" ? "http2ProtocolOptions" : "httpProtocolOptions", value: {} },
+        },
+      },
+    }),
+  });
+}
+
+function edsCluster(name: string): ClusterInit {
+  return {
+    name,
+    clusterDiscoveryType: { case: "type", value: Cluster_DiscoveryType.EDS },
+    // This wait has a limit, because one cluster that is warming holds up all the others.
+    edsClusterConfig: { edsConfig: { ...FROM_ADS, initialFetchTimeout: seconds(15) } },
+  };
+}
+
+export function dnsCluster(name: string, address: string, port: number): ClusterInit {
+  // As one endpoint, the addresses are raced, so `localhost` reaches a server on either 127.0.0.1 or ::1.
+  const typedConfig = pack(DnsClusterSchema, {
+    dnsLookupFamily: DnsLookupFamily.ALL,
+    allAddressesInSingleEndpoint: true,
+  });
+  return {
+    name,
+    clusterDiscoveryType: { case: "clusterType", value: { name: "envoy.cluster.dns", typedConfig } },
+    loadAssignment: loadAssignment({ name, addresses: [{ address, port }] }),
+    // A name that is slow to resolve must not hold up other clusters.
+    waitForWarmOnInit: false,
+  };
+}
+
+export function protocolOptions(options: Init<typeof HttpProtocolOptionsSchema>): Record<string, Any> {
+  return { [HttpProtocolOptionsSchema.typeName]: pack(HttpProtocolOptionsSchema, options) };
+}

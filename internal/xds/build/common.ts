@@ -1,0 +1,41 @@
+import { create, type DescMessage, type MessageInitShape, toBinary } from "@bufbuild/protobuf";
+import { type Any, anyPack, type Duration, durationFromMs } from "@bufbuild/protobuf/wkt";
+import type { AddressSchema } from "../../../api/envoy/envoy/config/core/v3/address_pb.ts";
+import { ApiVersion, type ConfigSourceSchema } from "../../../api/envoy/envoy/config/core/v3/config_source_pb.ts";
+
+export type Init<Schema extends DescMessage> = MessageInitShape<Schema>;
+
+export function encode<Schema extends DescMessage>(schema: Schema, init: Init<Schema>): Uint8Array {
+  return toBinary(schema, create(schema, init));
+}
+
+export function pack<Schema extends DescMessage>(schema: Schema, init: Init<Schema>): Any {
+  return anyPack(schema, create(schema, init));
+}
+
+/** The shape in which Envoy takes a filter, a transport socket and most other extensions. */
+export function extension<Schema extends DescMessage>(
+  name: string,
+  schema: Schema,
+  init: Init<Schema>,
+): { name: string; configType: { case: "typedConfig"; value: Any } } {
+  return { name, configType: { case: "typedConfig", value: pack(schema, init) } };
+}
+
+export function seconds(count: number): Duration {
+  return durationFromMs(count * 1000);
+}
+
+export function socketAddress(address: string, port: number): Init<typeof AddressSchema> {
+  return { address: { case: "socketAddress", value: { address, portSpecifier: { case: "portValue", value: port } } } };
+}
+
+/**
+ * Waits for the resource without limit, so that nothing goes live without its routes or certificate.
+ * These bytes must not change between releases: Envoy tells its secret providers apart by them.
+ */
+export const FROM_ADS: Init<typeof ConfigSourceSchema> = {
+  configSourceSpecifier: { case: "ads", value: {} },
+  resourceApiVersion: ApiVersion.V3,
+  initialFetchTimeout: seconds(0),
+};

@@ -1,0 +1,26 @@
+import { HttpProtocolOptions_HeadersWithUnderscoresAction as Underscores } from "../../../api/envoy/envoy/config/core/v3/protocol_pb.ts";
+import type { FilterSchema } from "../../../api/envoy/envoy/config/listener/v3/listener_components_pb.ts";
+import { RouterSchema } from "../../../api/envoy/envoy/extensions/filters/http/router/v3/router_pb.ts";
+import {
+  HttpConnectionManager_PathWithEscapedSlashesAction as EscapedSlashes,
+  HttpConnectionManager_ServerHeaderTransformation as ServerHeader,
+  HttpConnectionManagerSchema,
+} from "../../../api/envoy/envoy/extensions/filters/network/http_connection_manager/v3/http_connection_manager_pb.ts";
+import { extension, FROM_ADS, type Init, seconds } from "./common.ts";
+
+/** docs/behaviour.md gives the reason for each of these defaults. */
+export function connectionManager(statPrefix: string, routeConfigName: string): Init<typeof FilterSchema> {
+  return extension("envoy.filters.network.http_connection_manager", HttpConnectionManagerSchema, {
+    statPrefix,
+    routeSpecifier: { case: "rds", value: { routeConfigName, configSource: FROM_ADS } },
+    httpFilters: [extension("envoy.filters.http.router", RouterSchema, { suppressEnvoyHeaders: true })],
+    useRemoteAddress: true,
+    normalizePath: true,
+    mergeSlashes: true,
+    pathWithEscapedSlashesAction: EscapedSlashes.KEEP_UNCHANGED,
+    commonHttpProtocolOptions: { headersWithUnderscoresAction: Underscores.DROP_HEADER },
+    serverHeaderTransformation: ServerHeader.PASS_THROUGH,
+    streamIdleTimeout: seconds(300),
+    upgradeConfigs: [{ upgradeType: "websocket" }],
+  });
+}

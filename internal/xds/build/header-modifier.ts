@@ -1,0 +1,37 @@
+import {
+  HeaderValueOption_HeaderAppendAction as AppendAction,
+  type HeaderValueOptionSchema,
+} from "../../../api/envoy/envoy/config/core/v3/base_pb.ts";
+import type { Header, HeaderChanges } from "../../ir/http.ts";
+import type { Init } from "./common.ts";
+
+type HeaderOption = Init<typeof HeaderValueOptionSchema>;
+
+interface HeaderFields {
+  requestHeadersToAdd: HeaderOption[];
+  requestHeadersToRemove: string[];
+  responseHeadersToAdd: HeaderOption[];
+  responseHeadersToRemove: string[];
+}
+
+export function headerFields(request: HeaderChanges | undefined, response: HeaderChanges | undefined): HeaderFields {
+  return {
+    requestHeadersToAdd: toAdd(request),
+    requestHeadersToRemove: [...(request?.remove ?? [])],
+    responseHeadersToAdd: toAdd(response),
+    responseHeadersToRemove: [...(response?.remove ?? [])],
+  };
+}
+
+function toAdd(changes: HeaderChanges | undefined): HeaderOption[] {
+  if (!changes) return [];
+  return [
+    ...changes.set.map((header) => option(header, AppendAction.OVERWRITE_IF_EXISTS_OR_ADD)),
+    ...changes.add.map((header) => option(header, AppendAction.APPEND_IF_EXISTS_OR_ADD)),
+  ];
+}
+
+/** Envoy reads a value as a format string, in which `%` begins a command. */
+function option({ name, value }: Header, appendAction: AppendAction): HeaderOption {
+  return { header: { key: name, value: value.replaceAll("%", "%%") }, appendAction };
+}

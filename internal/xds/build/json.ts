@@ -1,0 +1,51 @@
+// Envoy's messages in the JSON form that its documentation and its configuration files use.
+import {
+  createRegistry,
+  type DescMessage,
+  fromBinary,
+  type JsonValue,
+  type MessageShape,
+  toJson,
+} from "@bufbuild/protobuf";
+import { ClusterSchema } from "../../../api/envoy/envoy/config/cluster/v3/cluster_pb.ts";
+import { TypedExtensionConfigSchema } from "../../../api/envoy/envoy/config/core/v3/extension_pb.ts";
+import { ClusterLoadAssignmentSchema } from "../../../api/envoy/envoy/config/endpoint/v3/endpoint_pb.ts";
+import { ListenerSchema } from "../../../api/envoy/envoy/config/listener/v3/listener_pb.ts";
+import { RouteConfigurationSchema } from "../../../api/envoy/envoy/config/route/v3/route_pb.ts";
+import { DnsClusterSchema } from "../../../api/envoy/envoy/extensions/clusters/dns/v3/dns_cluster_pb.ts";
+import { RouterSchema } from "../../../api/envoy/envoy/extensions/filters/http/router/v3/router_pb.ts";
+import { TlsInspectorSchema } from "../../../api/envoy/envoy/extensions/filters/listener/tls_inspector/v3/tls_inspector_pb.ts";
+import { HttpConnectionManagerSchema } from "../../../api/envoy/envoy/extensions/filters/network/http_connection_manager/v3/http_connection_manager_pb.ts";
+import { PreviousHostsPredicateSchema } from "../../../api/envoy/envoy/extensions/retry/host/previous_hosts/v3/previous_hosts_pb.ts";
+import { DownstreamTlsContextSchema } from "../../../api/envoy/envoy/extensions/transport_sockets/tls/v3/tls_pb.ts";
+import { HttpProtocolOptionsSchema } from "../../../api/envoy/envoy/extensions/upstreams/http/v3/http_protocol_options_pb.ts";
+import type { Resource, ResourceType } from "../resource.ts";
+
+const RESOURCE_SCHEMAS: Record<Exclude<ResourceType, "secrets">, DescMessage> = {
+  listeners: ListenerSchema,
+  routes: RouteConfigurationSchema,
+  clusters: ClusterSchema,
+  endpoints: ClusterLoadAssignmentSchema,
+  extensions: TypedExtensionConfigSchema,
+};
+
+/** Every message that is packed into an `Any`. */
+const registry = createRegistry(
+  DnsClusterSchema,
+  DownstreamTlsContextSchema,
+  HttpConnectionManagerSchema,
+  HttpProtocolOptionsSchema,
+  PreviousHostsPredicateSchema,
+  RouterSchema,
+  TlsInspectorSchema,
+);
+
+export function messageToJson<Schema extends DescMessage>(schema: Schema, message: MessageShape<Schema>): JsonValue {
+  return toJson(schema, message, { registry, useProtoFieldName: true });
+}
+
+/** A secret shows as its name alone. */
+export function resourceToJson(type: ResourceType, { name, body }: Resource): JsonValue {
+  if (type === "secrets") return { name, tls_certificate: "[redacted]" };
+  return messageToJson(RESOURCE_SCHEMAS[type], fromBinary(RESOURCE_SCHEMAS[type], body));
+}

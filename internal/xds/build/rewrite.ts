@@ -1,0 +1,21 @@
+import type { RegexMatchAndSubstituteSchema } from "../../../api/envoy/envoy/type/matcher/v3/regex_pb.ts";
+import type { HttpMatch, PathChange } from "../../ir/http.ts";
+import type { Init } from "./common.ts";
+
+export type PathRewrite =
+  | { case: "prefixRewrite"; value: string }
+  | { case: "regexRewrite"; value: Init<typeof RegexMatchAndSubstituteSchema> };
+
+/** The translator lets no backslash into a path, so a replacement cannot name a capture. */
+export function pathRewrite({ type, value }: PathChange, { path }: HttpMatch): PathRewrite {
+  if (type === "full") return substitute("^.*$", value);
+  // The empty prefix is matched as "/", and Envoy replaces that slash too.
+  if (path.value === "") return { case: "prefixRewrite", value: `${value}/` };
+  if (value !== "") return { case: "prefixRewrite", value };
+  // To Envoy an empty replacement means none, and "/" would turn /prefix/rest into //rest.
+  return substitute(`^\\Q${path.value}\\E/?`, "/");
+}
+
+function substitute(regex: string, substitution: string): PathRewrite {
+  return { case: "regexRewrite", value: { pattern: { regex }, substitution } };
+}

@@ -1,0 +1,116 @@
+import { Lane } from "../../collection/lane.ts";
+import { RESOURCE_TYPES, type ResourceType, TYPE_URLS } from "../resource.ts";
+import type { Cache } from "./cache.ts";
+import { Channel, type Outcome } from "./channel.ts";
+import type { Protocol, Request } from "./protocol.ts";
+import { Subscription } from "./subscription.ts";
+
+export interface Timing {
+  /** Above the 15 s for which a cluster without endpoints can hold back Envoy's answer. */
+  readonly ackTimeoutMs: number;
+  /** How long a resource stays once nothing refers to it, for the requests that were routed before. */
+  readonly graceMs: number;
+}
+
+export interface StreamOptions extends Timing {
+  readonly protocol: Protocol;
+  readonly write: (bytes: Uint8Array) => Promise<void>;
+  readonly onOutcome: (type: ResourceType, outcome: Outcome, seconds: number) => void;
+  readonly onNack: (type: ResourceType, message: string) => void;
+  readonly onError: (error: unknown) => void;
+}
+
+/**
+ * One proxy's ADS stream. It makes before it breaks: no route names a cluster that is not yet warm, and no cluster
+ * goes while a route may name it. Endpoints and secrets have lanes of their own, since warming waits for them.
+ */
+export class Stream {
+  readonly #channels: Record<ResourceType, Channel>;
+  readonly #rounds: Lane;
+  readonly #quickLanes: Partial<Record<ResourceType, Lane>>;
+  readonly #timers = new Set<NodeJS.Timeout>();
+  readonly #unwatch: () => void;
+  #expectsClusters = true;
+  #closed = false;
+
+  constructor(
+    cache: Cache,
+    gateway: string,
+    private readonly options: StreamOptions,
+  ) {
+    const channelOf = (type: ResourceType): Channel =>
+      new Channel(new Subscription(type, cache.view(gateway, type)), {
+        ...options,
+        onOutcome: (outcome, seconds) => options.onOutcome(type, outcome, seconds),
+      });
+    this.#channels = Object.fromEntries(RESOURCE_TYPES.map((type) => [type, channelOf(type)])) as Record<
+      ResourceType,
+      Channel
+    >;
+
+    const quickLane = (channel: Channel): Lane => new Lane(() => channel.send(channel.prepare()), options.onError);
+    this.#quickLanes = { endpoints: quickLane(this.#channels.endpoints), secrets: quickLane(this.#channels.secrets) };
+    this.#rounds = new Lane(() => this.#round(), options.onError);
+
+    this.#unwatch = cache.watch(gateway, (type, resource, gone) => {
+      const { subscription } = this.#channels[type];
+      if (gone) subscription.resourceGone(resource.name, resource);
+      else subscription.resourceChanged(resource.name);
+      this.#wake();
+    });
+    this.#after(options.ackTimeoutMs, () => (this.#expectsClusters = false));
+  }
+
+  receive(request: Request): void {
+    const type = RESOURCE_TYPES.find((each) => TYPE_URLS[each] === request.typeUrl);
+    if (!type) return;
+    if (request.errorDetail) this.options.onNack(type, request.errorDetail.message);
+    this.#channels[type].receive(request);
+    this.#wake();
+  }
+
+  close(): void {
+    this.#closed = true;
+    this.#unwatch();
+    for (const timer of this.#timers) clearTimeout(timer);
+    for (const channel of Object.values(this.#channels)) channel.close();
+  }
+
+  /** Takes the proxy from one consistent state to the next. What changes meanwhile waits for the next round. */
+  async #round(): Promise<void> {
+    const { clusters, endpoints, extensions, listeners, routes } = this.#channels;
+    // A proxy that reconnects may ask for routes before clusters.
+    if (this.#expectsClusters && !clusters.subscription.started) return;
+
+    const cds = clusters.prepare();
+    const ecds = extensions.prepare();
+    const lds = listeners.prepare();
+    const rds = routes.prepare();
+    const removals = Object.values(this.#channels).flatMap(({ subscription }) => subscription.takeRetired() ?? []);
+
+    // Envoy holds back this answer while any cluster warms, and a changed cluster warms until its endpoints come again.
+    const warm = clusters.send(cds);
+    for (const { name } of cds?.changed ?? []) endpoints.subscription.touch(name);
+    this.#quickLanes.endpoints?.wake();
+    await warm;
+
+    await extensions.send(ecds);
+    await Promise.all([listeners.send(lds), routes.send(rds)]);
+    if (removals.length > 0) this.#after(this.options.graceMs, () => removals.forEach((remove) => remove()));
+  }
+
+  #wake(): void {
+    this.#rounds.wake();
+    for (const lane of Object.values(this.#quickLanes)) lane.wake();
+  }
+
+  #after(milliseconds: number, action: () => void): void {
+    if (this.#closed) return;
+    const timer = setTimeout(() => {
+      this.#timers.delete(timer);
+      action();
+      this.#wake();
+    }, milliseconds);
+    this.#timers.add(timer);
+  }
+}

@@ -1,0 +1,141 @@
+import type { Resource, ResourceType } from "../resource.ts";
+import type { View } from "./cache.ts";
+
+const WILDCARD = "*";
+
+/** What is to be sent for one type, fixed at the moment that it was taken. */
+export interface Update {
+  readonly changed: readonly Resource[];
+  readonly removed: readonly string[];
+}
+
+/** A resource that has left the cache, but that the proxy may still be using. */
+interface Retiree {
+  /** Unknown if the proxy got it on an earlier stream. */
+  readonly resource?: Resource;
+}
+
+/** What one proxy wants of one type, and which of those it lacks. It holds no copy of what the proxy has. */
+export class Subscription {
+  readonly #names = new Set<string>();
+  readonly #dirty = new Set<string>();
+  readonly #retired = new Map<string, Retiree>();
+  #newlyRetired: [string, Retiree][] = [];
+  #started = false;
+  #named = false;
+  /** A wildcard is answered even if it matches nothing: Envoy waits for that before it starts. */
+  #owesAnswer = false;
+
+  constructor(
+    readonly type: ResourceType,
+    private readonly view: View,
+  ) {}
+
+  /** Whether the proxy has asked for this type at all. */
+  get started(): boolean {
+    return this.#started;
+  }
+
+  get isEmpty(): boolean {
+    return this.#names.size === 0;
+  }
+
+  /** Envoy asks for all the listeners and clusters there are, and for everything else by name. */
+  get isRoot(): boolean {
+    return this.type === "listeners" || this.type === "clusters";
+  }
+
+  /** A delta request. `held` has the versions that a reconnecting proxy already has. */
+  amend(
+    subscribe: readonly string[],
+    unsubscribe: readonly string[],
+    held: Readonly<Record<string, string>> = {},
+  ): void {
+    const legacyWildcard = this.isRoot && !this.#started && subscribe.length === 0;
+    this.#started = true;
+    for (const name of unsubscribe) {
+      // Under a wildcard, the proxy cannot tell whether to keep the resource until it is told.
+      if (this.#names.delete(name) && this.#wants(name)) this.#dirty.add(name);
+    }
+    for (const name of legacyWildcard ? [WILDCARD] : subscribe) this.#subscribe(name);
+    for (const [name, version] of Object.entries(held)) this.#compare(name, version);
+  }
+
+  /** A state-of-the-world request. No names means all of them, until the proxy has named one. */
+  replace(names: readonly string[]): void {
+    this.#named ||= names.length > 0;
+    const wanted = new Set(this.isRoot && !this.#named ? [WILDCARD] : names);
+    this.amend(
+      [...wanted].filter((name) => !this.#names.has(name)),
+      [...this.#names].filter((name) => !wanted.has(name)),
+    );
+  }
+
+  /** Has the resource sent, changed or not, if the proxy wants it. */
+  touch(name: string): void {
+    if (this.#wants(name)) this.#dirty.add(name);
+  }
+
+  resourceChanged(name: string): void {
+    this.#retired.delete(name);
+    this.touch(name);
+  }
+
+  /** Nothing refers to a listener, so it goes at once. Anything else stays until what referred to it has moved on. */
+  resourceGone(name: string, resource?: Resource): void {
+    if (this.type === "listeners") return this.touch(name);
+    const retiree = { resource };
+    this.#retired.set(name, retiree);
+    this.#newlyRetired.push([name, retiree]);
+  }
+
+  /** Returns the function that removes, from the proxy, what has retired since the last call and not come back. */
+  takeRetired(): (() => void) | undefined {
+    const retirees = this.#newlyRetired;
+    if (retirees.length === 0) return undefined;
+    this.#newlyRetired = [];
+    return () => {
+      for (const [name, retiree] of retirees) {
+        if (this.#retired.get(name) === retiree) this.resourceChanged(name);
+      }
+    };
+  }
+
+  takeUpdate(): Update | undefined {
+    const names = [...this.#dirty].filter((name) => this.#wants(name));
+    const changed = names.flatMap((name) => this.#find(name) ?? []);
+    const removed = names.filter((name) => !this.view.get(name) && !this.#retired.has(name));
+    const owed = this.#owesAnswer || changed.length + removed.length > 0;
+    this.#dirty.clear();
+    this.#owesAnswer = false;
+    return owed ? { changed, removed } : undefined;
+  }
+
+  /** Everything that the proxy should hold now. */
+  everything(): Resource[] {
+    const retired = [...this.#retired.values()].flatMap(({ resource }) => resource ?? []);
+    return [...this.view.all(), ...retired].filter(({ name }) => this.#wants(name));
+  }
+
+  #subscribe(name: string): void {
+    this.#names.add(name);
+    if (!this.isRoot || name !== WILDCARD) return this.touch(name);
+    this.#owesAnswer = true;
+    for (const resource of this.everything()) this.touch(resource.name);
+  }
+
+  #compare(name: string, heldVersion: string): void {
+    const current = this.#find(name);
+    if (!current) this.resourceGone(name);
+    // A cluster that was warming when the last stream broke is still waiting for its endpoints, changed or not.
+    else if (current.version === heldVersion && this.type !== "endpoints") this.#dirty.delete(name);
+  }
+
+  #wants(name: string): boolean {
+    return this.#names.has(name) || (this.isRoot && this.#names.has(WILDCARD));
+  }
+
+  #find(name: string): Resource | undefined {
+    return this.view.get(name) ?? this.#retired.get(name)?.resource;
+  }
+}
