@@ -1,0 +1,110 @@
+// What `run` and `serve` have in common: a pipeline, with the servers and proxies around it.
+import { once } from "node:events";
+import type { AddressInfo } from "node:net";
+import { destination, type Logger, pino } from "pino";
+import pretty from "pino-pretty";
+import { firstValueFrom, type Observable, ReplaySubject } from "rxjs";
+import { createHealthServer } from "../../internal/admin/health-server.ts";
+import { Metrics } from "../../internal/admin/metrics.ts";
+import { KIND_NAMES } from "../../internal/provider/kinds.ts";
+import type { SourceHealth } from "../../internal/provider/source.ts";
+import { requireEnvoy } from "../../internal/proxy/process/envoy.ts";
+import { ProcessFleet } from "../../internal/proxy/process/fleet.ts";
+import { XdsServer } from "../../internal/xds/server/server.ts";
+import { type ControlPlaneFlags, DEFAULT_XDS_PORT } from "./flags.ts";
+import { createPipeline, type Pipeline, type PipelineOptions } from "./pipeline.ts";
+
+export interface Context extends Pipeline {
+  readonly log: Logger;
+  readonly metrics: Metrics;
+  /** Registers something to undo at exit. The last registered goes first. */
+  readonly onStop: (stop: () => unknown) => void;
+  /** Ends Postern, with status 2. */
+  readonly fail: (error: unknown) => void;
+}
+
+export interface Mode {
+  /** Fills the provider for as long as it is subscribed to. */
+  readonly source: Observable<SourceHealth>;
+  /** Called once, when every kind has been read and translated. */
+  readonly onSynced: () => void;
+}
+
+/** Resolves once a signal has come and everything has stopped. */
+export async function runControlPlane(
+  flags: ControlPlaneFlags & PipelineOptions,
+  createMode: (context: Context) => Mode,
+): Promise<void> {
+  const log = pino(
+    { level: flags.logLevel, base: undefined },
+    process.stderr.isTTY ? pretty({ destination: 2, sync: true, singleLine: true }) : destination(2),
+  );
+  const stops: (() => unknown)[] = [];
+  const onStop = (stop: () => unknown): void => void stops.push(stop);
+  const ended = new ReplaySubject<void>();
+  for (const signal of ["SIGTERM", "SIGINT", "SIGHUP"]) process.on(signal, () => ended.next());
+  try {
+    await start(flags, { log, onStop, fail: (error) => ended.error(error) }, createMode);
+    await firstValueFrom(ended);
+  } finally {
+    while (stops.length > 0) await stops.pop()?.();
+  }
+}
+
+async function start(
+  flags: ControlPlaneFlags & PipelineOptions,
+  { log, onStop, fail }: Pick<Context, "log" | "onStop" | "fail">,
+  createMode: (context: Context) => Mode,
+): Promise<void> {
+  const pipeline = createPipeline(flags);
+  const { graph, ir, reports } = pipeline;
+  graph.failures.subscribe(({ stage, key, error }) =>
+    log.error({ stage, key, err: error }, "translation failed for one object"),
+  );
+
+  let health: SourceHealth = { unsynced: KIND_NAMES.map((kind) => ({ kind, reason: "starting" })), stale: [] };
+  const xds = new XdsServer(pipeline.resources, log);
+  const metrics = new Metrics({ graph, table: pipeline.provider.table, xds, health: () => health });
+  const mode = createMode({ ...pipeline, log, metrics, onStop, fail });
+  if (flags.proxies === "process") await requireEnvoy(flags.envoy);
+
+  onStop(() => xds.close());
+  const xdsPort = await xds
+    .listen(flags.xdsPort ?? (flags.proxies === "none" ? DEFAULT_XDS_PORT : 0))
+    .catch(blame("--xds-port"));
+
+  const healthServer = createHealthServer(() => health, metrics.registry);
+  onStop(() => healthServer.close().closeAllConnections());
+  await once(healthServer.listen(flags.healthPort, flags.healthAddress), "listening").catch(blame("--health-port"));
+  log.info({ xdsPort, healthPort: (healthServer.address() as AddressInfo).port }, "listening");
+
+  const subscription = mode.source.subscribe({
+    error: fail,
+    next(next) {
+      const justSynced = health.unsynced.length > 0 && next.unsynced.length === 0;
+      health = next;
+      if (!justSynced) return;
+      graph.start();
+      xds.open();
+      mode.onSynced();
+      if (flags.proxies === "process") {
+        const fleet = new ProcessFleet(ir.gateways, reports, {
+          envoy: flags.envoy,
+          xdsPort,
+          protocol: flags.xdsProtocol,
+          log,
+          onError: fail,
+        });
+        onStop(() => fleet.stop());
+      }
+      log.info("ready");
+    },
+  });
+  onStop(() => subscription.unsubscribe());
+}
+
+function blame(flagName: string): (cause: Error) => never {
+  return (cause) => {
+    throw new Error(`${cause.message}. Choose another port with ${flagName}.`, { cause });
+  };
+}

@@ -1,0 +1,102 @@
+// The flags that subcommands share.
+import { isIP } from "node:net";
+import { type Command, InvalidArgumentError, Option } from "commander";
+import type { AcceptClasses } from "../../internal/provider/election.ts";
+import type { XdsProtocol } from "../../internal/xds/build/bootstrap.ts";
+
+export const DEFAULT_XDS_PORT = 18000;
+
+/** Every flag can also be given in the environment: `--xds-port` as `POSTERN_XDS_PORT`. */
+export function flag(flags: string, description: string): Option {
+  const option = new Option(flags, description);
+  return option.env(`POSTERN_${option.name().replaceAll("-", "_").toUpperCase()}`);
+}
+
+/** Takes an optional value, so that `false` in the environment means false. */
+export function switchFlag(name: string, description: string): Option {
+  return flag(`${name} [true|false]`, description)
+    .argParser((text) => (text === "true" || text === "false" ? text === "true" : invalid("Give true or false.")))
+    .preset("true")
+    .default(false);
+}
+
+export function addFlags(command: Command, flags: readonly Option[]): Command {
+  for (const each of flags) command.addOption(each);
+  return command;
+}
+
+function invalid(remedy: string): never {
+  throw new InvalidArgumentError(remedy);
+}
+
+export function parsePort(text: string): number {
+  return /^\d{1,5}$/.test(text) && Number(text) <= 65535 ? Number(text) : invalid("Give a port, from 0 to 65535.");
+}
+
+function parseAddress(text: string): string {
+  return isIP(text) ? text : invalid("Give an IP address, such as 127.0.0.1 or 0.0.0.0.");
+}
+
+export function parseList(text: string, earlier: readonly string[] = []): string[] {
+  return [...earlier, ...text.split(",").filter(Boolean)];
+}
+
+export type Format = "yaml" | "json";
+
+export const outputFlag = (): Option =>
+  flag("-o, --output <format>", "how to print").choices(["yaml", "json"]).default("yaml");
+
+export const protocolFlag = (): Option =>
+  flag("--xds-protocol <variant>", "how Envoy asks for updates: the changes, or the state of the world")
+    .choices(["delta", "sotw"])
+    .default("delta");
+
+export const classFlag = (): Option =>
+  flag("--class <name>", "serve this GatewayClass as if it were Postern's (repeatable)").argParser(parseList);
+
+export interface TranslationFlags {
+  readonly acceptClasses: AcceptClasses;
+  readonly bind: string;
+  readonly class?: readonly string[];
+}
+
+export function translationFlags(): Option[] {
+  return [
+    flag("--accept-classes <which>", "which of the GatewayClasses that name Postern to serve")
+      .choices(["oldest", "all"])
+      .default("oldest"),
+    flag("--bind <address>", "where a Gateway listens unless it has spec.addresses")
+      .argParser(parseAddress)
+      .default("127.0.0.1"),
+  ];
+}
+
+export interface ControlPlaneFlags extends TranslationFlags {
+  readonly proxies: "process" | "none";
+  readonly envoy: string;
+  readonly xdsPort?: number;
+  readonly xdsProtocol: XdsProtocol;
+  readonly healthAddress: string;
+  readonly healthPort: number;
+  readonly logLevel: string;
+}
+
+export const proxiesFlag = (): Option =>
+  flag("--proxies <who>", "who runs Envoy: Postern, as local processes, or you").choices(["process", "none"]);
+
+export function controlPlaneFlags(defaults: { readonly healthPort: number }): Option[] {
+  return [
+    ...translationFlags(),
+    flag("--envoy <program>", "the Envoy to run").default("envoy"),
+    flag(
+      "--xds-port <port>",
+      `the loopback port for xDS (default: any free one, or ${DEFAULT_XDS_PORT} with --proxies none)`,
+    ).argParser(parsePort),
+    protocolFlag(),
+    flag("--health-address <address>", "where to serve /healthz, /readyz and /metrics")
+      .argParser(parseAddress)
+      .default("127.0.0.1"),
+    flag("--health-port <port>", "their port; 0 is any free one").argParser(parsePort).default(defaults.healthPort),
+    flag("--log-level <level>", "the least severe to log").choices(["debug", "info", "warn", "error"]).default("info"),
+  ];
+}

@@ -1,0 +1,24 @@
+#!/usr/bin/env node
+// A subcommand's file imports its machinery only when it runs, so that `postern --help` is quick.
+import { Command, CommanderError } from "commander";
+import manifest from "../../package.json" with { type: "json" };
+import { addBootstrap } from "./bootstrap.ts";
+import { addRun } from "./run.ts";
+import { addServe } from "./serve.ts";
+import { addTranslate } from "./translate.ts";
+
+const CANNOT_RUN = 2;
+
+const program = new Command("postern").description(manifest.description).version(manifest.version).exitOverride();
+for (const add of [addRun, addServe, addTranslate, addBootstrap]) add(program);
+
+// Whoever read the output has had enough, as `head` does.
+process.stdout.on("error", () => process.exit());
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  // Commander has printed its own.
+  if (!(error instanceof CommanderError)) console.error(`postern: ${(error as Error).message}`);
+  process.exitCode = error instanceof CommanderError && error.exitCode === 0 ? 0 : CANNOT_RUN;
+}

@@ -1,0 +1,41 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { map, tap } from "rxjs";
+import { consume } from "../../../internal/collection/consume.ts";
+import { type FileReport, watchFiles } from "../../../internal/provider/files/source.ts";
+import { summarize } from "../../../internal/status/summary.ts";
+import { renderSummary } from "../../../internal/status/terminal.ts";
+import { runControlPlane } from "../control-plane.ts";
+import type { ControlPlaneFlags } from "../flags.ts";
+
+export function runFiles(paths: readonly string[], flags: ControlPlaneFlags): Promise<void> {
+  return runControlPlane({ ...flags, source: "files" }, ({ graph, provider, ir, statuses, onStop, fail }) => {
+    const notes = summarize(provider, ir, statuses);
+    let files: FileReport;
+    let shown = "";
+
+    function show(): void {
+      const text = renderSummary(
+        Array.from(notes.entries(), ([, note]) => note),
+        files,
+      );
+      if (text !== shown) process.stdout.write(`\n${text}\n`);
+      shown = text;
+    }
+
+    return {
+      source: watchFiles({ paths, classes: flags.class ?? [] }, provider).pipe(
+        tap((report) => {
+          files = report;
+          graph.flush();
+          show();
+        }),
+        map(() => ({ unsynced: [], stale: [] })),
+      ),
+      onSynced() {
+        // The proxies' reports change the summary too. The pause lets a run of them show as one.
+        const printing = consume(notes.changes, () => sleep(100).then(show)).subscribe({ error: fail });
+        onStop(() => printing.unsubscribe());
+      },
+    };
+  });
+}

@@ -1,0 +1,17 @@
+import type { Command } from "commander";
+import { addFlags, classFlag, type ControlPlaneFlags, controlPlaneFlags, proxiesFlag } from "./flags.ts";
+
+export function addRun(program: Command): void {
+  const command = program
+    .command("run")
+    .description("serve the Gateways in manifest files, and follow edits to them")
+    .argument("<path...>", "files and folders of YAML or JSON; - is standard input")
+    .addHelpText("after", "\nExample:\n  postern run examples/quickstart");
+
+  addFlags(command, [classFlag(), proxiesFlag().default("process"), ...controlPlaneFlags({ healthPort: 0 })]).action(
+    async (paths: string[], flags: ControlPlaneFlags) => {
+      const { runFiles } = await import("./modes/files.ts");
+      await runFiles(paths, flags);
+    },
+  );
+}

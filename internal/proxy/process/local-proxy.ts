@@ -1,0 +1,92 @@
+import type { Logger } from "pino";
+import type { Gateway } from "../../ir/gateway.ts";
+import type { PortReport, ProxyReport } from "../../ir/report.ts";
+import type { Envoy } from "./envoy.ts";
+import { addressFault, portFault } from "./sockets.ts";
+
+/** A reserved port that Envoy has not bound after this long was lost to another program, and is tried afresh. */
+const BIND_WITHIN_MS = 10_000;
+
+/** One Gateway's Envoy, across restarts. A port is tested and reserved before Envoy is told to bind it. */
+export class LocalProxy {
+  /** By when Envoy must have bound each reserved port. Infinity once it has. */
+  readonly #reserved = new Map<number, number>();
+  #envoy: Envoy | undefined;
+  #crash: { readonly message: string; readonly restartAt: number } | undefined;
+  #crashes = 0;
+
+  constructor(
+    readonly addresses: readonly string[],
+    private readonly startEnvoy: () => Envoy,
+    private readonly onExit: () => void,
+    private readonly log: Logger,
+  ) {}
+
+  /** Takes one step towards serving the Gateway. `rivalFor` names an older Gateway that wants the port. */
+  async advance(gateway: Gateway, rivalFor: (port: number) => string | undefined): Promise<ProxyReport> {
+    const unusable = this.#envoy ? undefined : await addressFault(gateway);
+    if (unusable) return { ports: {}, problem: { reason: "AddressNotUsable", message: unusable } };
+
+    const listening = await this.#envoy?.listeningPorts();
+    if (listening) [this.#crash, this.#crashes] = [undefined, 0];
+
+    const ports: Record<number, PortReport> = {};
+    for (const port of this.#reserved.keys()) {
+      if (!gateway.ports.includes(port) || rivalFor(port)) this.#reserved.delete(port);
+    }
+    for (const port of gateway.ports) {
+      const rival = rivalFor(port);
+      ports[port] = rival
+        ? {
+            state: "unavailable",
+            message: `Port ${port} is taken by Gateway ${rival}, which is older. Choose another port or address.`,
+          }
+        : await this.#advancePort(gateway, port, listening);
+    }
+
+    if (!this.#envoy && performance.now() >= (this.#crash?.restartAt ?? 0)) this.#start();
+    return { ports, problem: this.#crash && { reason: "NoResources", message: this.#crash.message } };
+  }
+
+  async stop(): Promise<void> {
+    const envoy = this.#envoy;
+    this.#envoy = undefined;
+    await envoy?.stop();
+  }
+
+  async #advancePort(gateway: Gateway, port: number, listening: readonly number[] | undefined): Promise<PortReport> {
+    const now = performance.now();
+    const deadline = this.#reserved.get(port);
+    if (deadline === undefined) {
+      const message = await portFault(gateway, port);
+      if (message) return { state: "unavailable", message };
+      this.#reserved.set(port, now + BIND_WITHIN_MS);
+      return { state: "reserved" };
+    }
+    if (listening?.includes(port)) {
+      this.#reserved.set(port, Infinity);
+      return { state: "listening" };
+    }
+    if (listening && now > deadline) {
+      this.#reserved.delete(port);
+      return { state: "unavailable", message: `Envoy could not bind port ${port}. Postern's log has its reason.` };
+    }
+    // An Envoy that is too busy to answer has not stopped listening.
+    return { state: deadline === Infinity && !listening ? "listening" : "reserved" };
+  }
+
+  #start(): void {
+    const envoy = this.startEnvoy();
+    this.#envoy = envoy;
+    void envoy.exited.then((how) => {
+      if (this.#envoy !== envoy) return;
+      this.log.error({ reason: how }, "Envoy died, and will be restarted");
+      this.#envoy = undefined;
+      this.#reserved.clear();
+      const pauseMs = this.#crashes === 0 ? 0 : Math.min(250 * 2 ** this.#crashes, 10_000);
+      this.#crashes++;
+      this.#crash = { message: `${how} Postern is restarting it.`, restartAt: performance.now() + pauseMs };
+      this.onExit();
+    });
+  }
+}
