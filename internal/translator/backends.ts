@@ -22,7 +22,7 @@ export function resolveBackend(
   field: string,
 ): Backend | Problem {
   if (group !== "" || kind !== "Service") {
-    return new Problem("InvalidKind", `${field} names a ${kind} of group "${group}". Name a Service.`);
+    return new Problem("InvalidKind", `${field} names kind ${kind} of group "${group}". Name a Service.`);
   }
   const denied = checkGrant(table, read, from, { group, kind, namespace, name }, field);
   if (denied) return denied;

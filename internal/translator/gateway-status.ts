@@ -101,7 +101,7 @@ function listenerState(
     listener.refusal ?? (port?.state === "unavailable" ? new Problem("PortUnavailable", port.message) : undefined);
   const invalid = refusal ?? (isServable(listener) ? undefined : listener.unresolved);
   if (invalid) return { listener, refusal, invalid, unprogrammed: new Problem("Invalid", invalid.message) };
-  if (down) return { listener, unprogrammed: new Problem("Pending", down.message) };
+  if (down) return { listener, unprogrammed: new Problem("Invalid", down.message) };
   return port?.state === "listening" ? { listener } : { listener, unprogrammed: STARTING };
 }
 

@@ -42,7 +42,7 @@ export function resolveCertificates(
     const field = `tls.certificateRefs[${index}]`;
     const key = keyOf({ namespace, name });
     if (group !== "" || kind !== "Secret")
-      return invalid(`${field} names a ${kind} of group "${group}". Name a Secret.`);
+      return invalid(`${field} names kind ${kind} of group "${group}". Name a Secret.`);
     const from = { kind: "Gateway", namespace: metadata.namespace };
     const denied = checkGrant(table, read, from, { group, kind, namespace, name }, field);
     if (denied) return denied;

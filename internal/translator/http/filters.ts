@@ -36,7 +36,7 @@ export function translateFilters(filters: readonly HTTPRouteFilter[], context: R
     if (filter.extensionRef) {
       const { group, kind } = filter.extensionRef;
       context.unresolved(
-        new Problem("InvalidKind", `${field} names a ${kind} of group "${group}", which is unknown. Remove it.`),
+        new Problem("InvalidKind", `${field} names kind ${kind} of group "${group}", which is unknown. Remove it.`),
       );
     }
   }

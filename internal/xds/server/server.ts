@@ -29,7 +29,6 @@ export class XdsServer {
     // A proxy that reconnects lists all that it holds, which can pass the default of 4 MiB.
     "grpc.max_receive_message_length": 64 * 1024 * 1024,
     "grpc.keepalive_time_ms": 30_000,
-    "grpc.enable_channelz": 0,
   });
   #open = false;
 

@@ -1,0 +1,36 @@
+import { generateKeyPairSync } from "node:crypto";
+import { expect, test } from "vitest";
+import { rsa, selfSigned } from "../../test/support/certificates.ts";
+import { checkSecret } from "./certificates.ts";
+
+const [good, other, weak, nameless] = await Promise.all([
+  selfSigned("a.example"),
+  selfSigned("b.example", rsa(2048)),
+  selfSigned("a.example", rsa(1024)),
+  selfSigned(undefined),
+]);
+const check = ({ cert, key }: typeof good) => checkSecret({ certificate: btoa(cert), privateKey: btoa(key) });
+const encrypted = generateKeyPairSync("ec", { namedCurve: "P-256" }).privateKey.export({
+  type: "pkcs8",
+  format: "pem",
+  cipher: "aes-128-cbc",
+  passphrase: "x",
+});
+
+test("a chain keeps every member, whatever its line ends and the text around it", () => {
+  const cert = `Bag Attributes\n${good.cert}subject=x\n${other.cert}`.replaceAll("\n", "\r\n");
+  expect(check({ cert, key: good.key })).toEqual({ chain: good.cert + other.cert, privateKey: good.key });
+  expect(check(other)).toHaveProperty("chain");
+});
+
+test.each([
+  ["no key", { ...good, key: "" }, "needs the keys"],
+  ["no PEM", { ...good, cert: "hello" }, "not a chain"],
+  ["a broken member of the chain", { ...good, cert: good.cert + other.cert.slice(0, 200) }, "not a chain"],
+  ["an encrypted key", { ...good, key: encrypted.toString() }, "unencrypted"],
+  ["another certificate's key", { ...good, key: other.key }, "not the key of"],
+  ["a short key", weak, "2048 bits"],
+  ["no name", nameless, "neither a subject"],
+])("a Secret with %s is refused", (_, pair, fault) => {
+  expect(check(pair)).toEqual({ fault: expect.stringContaining(fault) });
+});

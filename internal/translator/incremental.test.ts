@@ -1,0 +1,197 @@
+import fc from "fast-check";
+import { describe, expect, test } from "vitest";
+import { selfSigned } from "../../test/support/certificates.ts";
+import * as m from "../../test/support/manifests.ts";
+import { createWorld, type World } from "../../test/support/world.ts";
+import type { Collection } from "../collection/collection.ts";
+
+const [pairA, pairB] = await Promise.all([selfSigned("a.example"), selfSigned("b.example")]);
+
+describe("a change costs what it touches", () => {
+  const routeTo = (index: number, backend = `app-${index}`) =>
+    m.route(`route-${index}`, [m.rule("/", backend)], { hostnames: [`${index}.example`] });
+  const target = { address: "192.0.2.1", port: 8080 };
+
+  function populated(size: number): World {
+    const world = createWorld();
+    const apps = Array.from({ length: size }, (_, index) => [
+      routeTo(index),
+      ...m.backedService(`app-${index}`, target),
+    ]);
+    world.change([
+      m.gatewayClass("postern"),
+      m.gateway("main", [m.https(443, ["tls"])]),
+      m.secret("tls", pairA),
+      ...apps.flat(),
+    ]);
+    return world;
+  }
+
+  test("an endpoint change reruns no route", () => {
+    const runs = populated(50).change([m.slice("app-7", { ...target, address: "192.0.2.2" })]);
+    expect(runs).toEqual({ endpoints: 1, encodedEndpoints: 1, eds: 1 });
+  });
+
+  test("a new route reruns no other, and costs the same among 5 as among 200", () => {
+    const [few, many] = [5, 200].map((size) => populated(size).change([routeTo(1000, "app-1")]));
+    expect(few).toMatchObject({ translatedHTTPRoutes: 1, virtualHosts: 1, encodedHosts: 1, rds: 1, gatewayStatus: 1 });
+    expect(few).not.toHaveProperty("lds");
+    expect(many).toEqual(few);
+  });
+
+  test("a new certificate reruns no route and no listener", () => {
+    expect(populated(50).change([m.secret("tls", pairB)])).toEqual({
+      checkedSecrets: 1,
+      checkedGateways: 1,
+      certificates: 1,
+      sds: 1,
+    });
+  });
+
+  test("an object that nothing names, or a write of status, reruns nothing", () => {
+    const world = populated(5);
+    expect(world.change([m.secret("other", pairB), m.service("other"), m.namespace("other")])).toEqual({});
+    world.provider.put("HTTPRoute", {
+      metadata: { namespace: "default", name: "route-1", resourceVersion: "2" },
+      spec: world.provider.table.httpRoutes.get("default/route-1")!.spec,
+      status: { parents: [] },
+    });
+    expect(world.change([])).toEqual({});
+    expect(world.provider.stored("HTTPRoute").get("default/route-1")?.status).toEqual({ parents: [] });
+  });
+
+  test("a late Service wakes only the route that missed it", () => {
+    const world = populated(50);
+    world.change([routeTo(1000)]);
+    expect(world.change([m.service("app-1000")])).toMatchObject({ translatedHTTPRoutes: 1, virtualHosts: 1 });
+  });
+});
+
+describe("incremental equals fresh", () => {
+  const one = <T>(...values: T[]) => fc.constantFrom(...values);
+  const some = <T>(item: fc.Arbitrary<T>, maxLength: number) => fc.array(item, { maxLength });
+  const space = one("default", "team");
+  const key = (...names: string[]) => fc.tuple(space, one(...names)).map((parts) => parts.join("/"));
+  const hostname = one("a.example", "b.example", "*.example", "x.a.example", "*.a.example");
+
+  const listener = fc
+    .record({
+      name: one("one", "two", "three"),
+      port: one(80, 443),
+      protocol: one("HTTP", "HTTP", "HTTPS", "HTTPS", "example.com/other"),
+      hostname: fc.option(hostname, { nil: undefined, freq: 2 }),
+      from: one("All", "All", "Same", "Selector"),
+      secret: fc.record({ namespace: space, name: fc.constant("tls") }),
+    })
+    .map(({ from, secret, ...rest }) => ({
+      ...rest,
+      allowedRoutes: { namespaces: { from, selector: { matchLabels: { open: "yes" } } } },
+      tls: rest.protocol === "HTTPS" ? { certificateRefs: [secret] } : undefined,
+    }));
+  const listeners = fc
+    .uniqueArray(listener, { minLength: 1, selector: ({ name }) => name })
+    .filter((all) => new Set(all.map((each) => `${each.port}${each.protocol}${each.hostname}`)).size === all.length);
+
+  const matches = some(
+    one<object>(m.prefix("/"), m.prefix("/a"), { method: "GET" }, { path: { type: "RegularExpression", value: "(" } }),
+    2,
+  );
+  const rule = fc.oneof(
+    fc.record({
+      matches,
+      backendRefs: some(fc.record({ namespace: space, name: one("x", "y"), port: one(80), weight: one(0, 1, 3) }), 2),
+    }),
+    fc.record({ matches, filters: fc.constant([{ type: "RequestRedirect", requestRedirect: { statusCode: 301 } }]) }),
+  );
+  const parentRefs = fc.uniqueArray(
+    fc.record({ namespace: space, name: one("main"), sectionName: one(undefined, undefined, "one") }),
+    { minLength: 1, selector: ({ namespace }) => namespace },
+  );
+
+  const gateways = fc
+    .tuple(key("main"), listeners, one("postern", "postern", "second"))
+    .map(([name, all, gatewayClassName]) => m.gateway(name, all, { gatewayClassName }));
+  const routes = fc
+    .tuple(
+      key("r1", "r2", "r3"),
+      fc.array(rule, { minLength: 1, maxLength: 3 }),
+      fc.record({ parentRefs, hostnames: some(hostname, 2) }),
+    )
+    .map((args) => m.route(...args));
+  const object = fc
+    .tuple(
+      fc.oneof(
+        one("postern", "second").map((name) => m.gatewayClass(name)),
+        gateways,
+        { arbitrary: routes, weight: 4 },
+        fc
+          .tuple(key("x", "y"), one({}, { port: 81 }, { appProtocol: "kubernetes.io/h2c" }))
+          .map((args) => m.service(...args)),
+        fc
+          .tuple(
+            key("x", "y"),
+            fc.record({ address: one("192.0.2.1", "2001:db8::1"), port: one(1, 2) }),
+            one({}, { ready: false, serving: true }),
+            one("", "-2"),
+          )
+          .map((args) => m.slice(...args)),
+        fc.tuple(key("tls"), one(pairA, pairB, { ...pairA, key: pairB.key })).map((args) => m.secret(...args)),
+        fc
+          .tuple(key("grant"), one(["HTTPRoute", "Service"], ["Gateway", "Secret"]), space)
+          .map(([name, [from, to], where]) => m.grant(name, from!, where, to!)),
+        fc.tuple(space, one({}, { open: "yes" })).map((args) => m.namespace(...args)),
+      ),
+      one(1, 2),
+    )
+    .map(([each, day]): m.Manifest => ({
+      ...each,
+      metadata: { ...each.metadata, creationTimestamp: `2026-01-0${day}T00:00:00Z` },
+    }));
+
+  const contents = (collections: object) =>
+    Object.entries(collections).map(([name, each]: [string, Collection<unknown>]) => [
+      name,
+      Object.fromEntries(each.entries()),
+    ]);
+  const outputs = ({ ir, statuses, resources }: World) => [ir, statuses, resources].map(contents);
+
+  test("after any edits, the IR, the status and the xDS bytes are those of a fresh build in another order", () => {
+    const edit = fc.record({ object, remove: one(false, false, false, true) });
+    const start = [
+      m.gatewayClass("postern"),
+      m.gateway("main", [m.http(80)]),
+      m.service("x"),
+      m.service("team/y"),
+      m.secret("tls", pairA),
+    ];
+    let withTraffic = 0;
+    fc.assert(
+      fc.property(
+        fc.array(fc.array(edit, { minLength: 1, maxLength: 4 }), { minLength: 5, maxLength: 15 }),
+        (batches) => {
+          const world = createWorld();
+          const objects = new Map<string, m.Manifest>();
+          const idOf = ({ kind, metadata }: m.Manifest) => `${kind}/${metadata.namespace}/${metadata.name}`;
+          for (const batch of [start.map((each) => ({ object: each, remove: false })), ...batches]) {
+            const last = [...new Map(batch.map((each) => [idOf(each.object), each])).values()];
+            for (const each of last) {
+              if (each.remove) objects.delete(idOf(each.object));
+              else objects.set(idOf(each.object), each.object);
+            }
+            world.change(
+              last.filter(({ remove }) => !remove).map((each) => each.object),
+              last.filter(({ remove }) => remove).map((each) => each.object),
+            );
+            const fresh = createWorld();
+            fresh.change([...objects.values()].reverse());
+            expect(outputs(world)).toEqual(outputs(fresh));
+            if (world.ir.backends.size > 0) withTraffic++;
+          }
+        },
+      ),
+      { numRuns: 150 },
+    );
+    // The generator must reach states that are worth comparing.
+    expect(withTraffic).toBeGreaterThan(50);
+  });
+});

@@ -1,0 +1,60 @@
+gateways:
+  - name: default/main
+    createdAt: 0
+    addresses:
+      - 127.0.0.1
+    ports:
+      - 80
+    frozen: false
+listeners:
+  - gateway: default/main
+    name: tcp-80
+    addresses:
+      - 127.0.0.1
+    port: 80
+    chains:
+      - routeConfiguration: http-80
+virtualHosts:
+  - gateway: default/main
+    routeConfiguration: http-80
+    hostname: "*"
+    rules:
+      - origin: HTTPRoute default/web 0
+        match:
+          path:
+            type: prefix
+            value: ""
+        action:
+          type: forward
+          shares:
+            - backend: default/app/80
+              weight: 5
+            - weight: 1
+            - weight: 1
+            - backend: other/granted/80/h2c
+              weight: 1
+            - weight: 1
+            - weight: 1
+backends:
+  - gateway: default/main
+    name: default/app/80
+    protocol: http1
+    target:
+      type: service
+      service: default/app
+      portName: ""
+  - gateway: default/main
+    name: other/granted/80/h2c
+    protocol: h2c
+    target:
+      type: service
+      service: other/granted
+      portName: ""
+endpoints:
+  - name: default/app/80
+    service: default/app
+    addresses: []
+  - name: other/granted/80/h2c
+    service: other/granted
+    addresses: []
+certificates: []

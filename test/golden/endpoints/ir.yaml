@@ -1,0 +1,62 @@
+gateways:
+  - name: default/main
+    createdAt: 0
+    addresses:
+      - 127.0.0.1
+    ports:
+      - 80
+    frozen: false
+listeners:
+  - gateway: default/main
+    name: tcp-80
+    addresses:
+      - 127.0.0.1
+    port: 80
+    chains:
+      - routeConfiguration: http-80
+virtualHosts:
+  - gateway: default/main
+    routeConfiguration: http-80
+    hostname: "*"
+    rules:
+      - origin: HTTPRoute default/web 0
+        match:
+          path:
+            type: prefix
+            value: ""
+        action:
+          type: forward
+          shares:
+            - backend: default/app/80
+              weight: 1
+            - backend: default/rolling/80
+              weight: 1
+backends:
+  - gateway: default/main
+    name: default/app/80
+    protocol: http1
+    target:
+      type: service
+      service: default/app
+      portName: web
+  - gateway: default/main
+    name: default/rolling/80
+    protocol: http1
+    target:
+      type: service
+      service: default/rolling
+      portName: ""
+endpoints:
+  - name: default/app/80
+    service: default/app
+    addresses:
+      - address: 192.0.2.1
+        port: 8080
+      - address: 2001:db8::1
+        port: 8081
+  - name: default/rolling/80
+    service: default/rolling
+    addresses:
+      - address: 192.0.2.3
+        port: 8080
+certificates: []

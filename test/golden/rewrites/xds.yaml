@@ -1,0 +1,115 @@
+default/main:
+  listeners:
+    - name: tcp-80
+      address:
+        socket_address:
+          address: 127.0.0.1
+          port_value: 80
+      filter_chains:
+        - filters:
+            - name: envoy.filters.network.http_connection_manager
+              typed_config:
+                stat_prefix: http-80
+                rds:
+                  config_source:
+                    ads: {}
+                    initial_fetch_timeout: 0s
+                    resource_api_version: V3
+                  route_config_name: http-80
+                http_filters:
+                  - name: envoy.filters.http.router
+                    typed_config:
+                      suppress_envoy_headers: true
+                      "@type": type.googleapis.com/envoy.extensions.filters.http.router.v3.Router
+                use_remote_address: true
+                upgrade_configs:
+                  - upgrade_type: websocket
+                stream_idle_timeout: 300s
+                normalize_path: true
+                merge_slashes: true
+                server_header_transformation: PASS_THROUGH
+                common_http_protocol_options:
+                  headers_with_underscores_action: DROP_HEADER
+                path_with_escaped_slashes_action: KEEP_UNCHANGED
+                "@type": type.googleapis.com/envoy.extensions.filters.network.http_connection_manager.v3.HttpConnectionManager
+          name: http-80
+      per_connection_buffer_limit_bytes: 32768
+      enable_reuse_port: false
+  routes:
+    - name: http-80
+      virtual_hosts:
+        - name: "*"
+          domains:
+            - "*"
+          retry_policy:
+            retry_on: connect-failure,refused-stream,reset-before-request
+            num_retries: 2
+            retry_host_predicate:
+              - name: envoy.retry_host_predicates.previous_hosts
+                typed_config:
+                  "@type": type.googleapis.com/envoy.extensions.retry.host.previous_hosts.v3.PreviousHostsPredicate
+            host_selection_retry_max_attempts: "5"
+        - name: www.example.com
+          domains:
+            - www.example.com
+          routes:
+            - match:
+                headers:
+                  - name: :method
+                    string_match:
+                      exact: GET
+                path_separated_prefix: /v1.0
+              route:
+                cluster: default/app/80
+                timeout: 0s
+                regex_rewrite:
+                  pattern:
+                    regex: ^\Q/v1.0\E/?
+                  substitution: /
+              response_headers_to_add:
+                - header:
+                    key: X-Sure
+                    value: 100%%
+              name: HTTPRoute/default/web/strip
+            - match:
+                prefix: /
+              redirect:
+                response_code: PERMANENT_REDIRECT
+                scheme_redirect: https
+              name: HTTPRoute/default/web/1
+          retry_policy:
+            retry_on: connect-failure,refused-stream,reset-before-request
+            num_retries: 2
+            retry_host_predicate:
+              - name: envoy.retry_host_predicates.previous_hosts
+                typed_config:
+                  "@type": type.googleapis.com/envoy.extensions.retry.host.previous_hosts.v3.PreviousHostsPredicate
+            host_selection_retry_max_attempts: "5"
+      ignore_port_in_host_matching: true
+  clusters:
+    - name: default/app/80
+      type: EDS
+      eds_cluster_config:
+        eds_config:
+          ads: {}
+          initial_fetch_timeout: 15s
+          resource_api_version: V3
+      connect_timeout: 5s
+      lb_policy: LEAST_REQUEST
+      circuit_breakers:
+        thresholds:
+          - max_connections: 1000000
+            max_pending_requests: 1000000
+            max_requests: 1000000
+            max_retries: 1000000
+      typed_extension_protocol_options:
+        envoy.extensions.upstreams.http.v3.HttpProtocolOptions:
+          common_http_protocol_options:
+            idle_timeout: 4s
+          explicit_http_config:
+            http_protocol_options: {}
+          "@type": type.googleapis.com/envoy.extensions.upstreams.http.v3.HttpProtocolOptions
+  endpoints:
+    - cluster_name: default/app/80
+      endpoints:
+        - {}

@@ -1,0 +1,182 @@
+// The xDS server and a real Envoy, with the table edited directly so that changes can come quickly.
+import { Agent } from "node:http";
+import { pino } from "pino";
+import { describe, expect, test } from "vitest";
+import { TypedExtensionConfigSchema } from "../../api/envoy/envoy/config/core/v3/extension_pb.ts";
+import { ListenerSchema } from "../../api/envoy/envoy/config/listener/v3/listener_pb.ts";
+import { RouterSchema } from "../../api/envoy/envoy/extensions/filters/http/router/v3/router_pb.ts";
+import { HttpConnectionManagerSchema } from "../../api/envoy/envoy/extensions/filters/network/http_connection_manager/v3/http_connection_manager_pb.ts";
+import { Input } from "../../internal/collection/input.ts";
+import { keyIn } from "../../internal/ir/gateway.ts";
+import { Envoy } from "../../internal/proxy/process/envoy.ts";
+import { encode, extension, FROM_ADS, pack, socketAddress } from "../../internal/xds/build/common.ts";
+import { type Resource, type Resources, versioned } from "../../internal/xds/resource.ts";
+import { XdsServer } from "../../internal/xds/server/server.ts";
+import { selfSigned } from "../support/certificates.ts";
+import * as m from "../support/manifests.ts";
+import { freePort } from "../support/ports.ts";
+import { forThisTest } from "../support/postern.ts";
+import { tool } from "../support/tools.ts";
+import { openSocket, reach, send, startBackend } from "../support/traffic.ts";
+import { createWorld } from "../support/world.ts";
+
+const GATEWAY = "default/main";
+const QUICKLY = { interval: 2 };
+
+async function startServer(resources: Resources, port: number) {
+  const logs: { msg: string; reason?: string }[] = [];
+  const server = new XdsServer(resources, pino({}, { write: (line) => logs.push(JSON.parse(line)) }), {
+    ackTimeoutMs: 20_000,
+    graceMs: 1000,
+  });
+  await server.listen(port);
+  return forThisTest({ server, logs, stop: () => server.close() });
+}
+
+/** Sends requests without a pause, until it is stopped or has sent its limit. */
+function load(port: number, path: string) {
+  const agent = new Agent({ keepAlive: true });
+  const results = new Set<string | number>();
+  let left = 200_000;
+  const workers = Array.from({ length: 4 }, async () => {
+    while (left-- > 0) results.add(await reach(port, path, { agent }));
+  });
+  return {
+    async stop() {
+      left = 0;
+      await Promise.all(workers);
+      agent.destroy();
+      return results;
+    },
+  };
+}
+
+describe.each(["delta", "sotw"] as const)("over %s", (protocol) => {
+  const startEnvoy = (xdsPort: number) =>
+    forThisTest(new Envoy(tool("envoy"), { gateway: GATEWAY, xdsPort, protocol }, pino({ enabled: false })));
+
+  async function serving() {
+    const [port, xdsPort] = [await freePort(), await freePort()];
+    const [a, b] = [await forThisTest(startBackend("a")), await forThisTest(startBackend("b"))];
+    const world = createWorld();
+    const services = [...m.backedService("a", a), ...m.backedService("b", b)];
+    const base = [
+      m.gatewayClass("postern"),
+      m.gateway("main", [m.http(port)]),
+      ...services,
+      m.route("web", [m.rule("/", "a")]),
+    ];
+    world.change(base);
+    const xds = await startServer(world.resources, xdsPort);
+    xds.server.open();
+    await startEnvoy(xdsPort);
+    await expect.poll(() => reach(port)).toBe("a");
+    return { port, xdsPort, a, b, world, base, xds };
+  }
+
+  test("no request fails and no WebSocket closes while a route moves to ever new backends", async () => {
+    const { port, a, b, world, xds } = await serving();
+    const socket = await openSocket(port, "/");
+    const traffic = await forThisTest(load(port, "/"));
+    for (let flip = 0; flip < 100; flip++) {
+      const [name, target] = flip % 2 ? ["a", a] : ["b", b];
+      world.change([...m.backedService(`app-${flip}`, target), m.route("web", [m.rule("/", `app-${flip}`)])]);
+      // Every fifth flip is awaited. The others overtake one another.
+      if (flip % 5 === 0) await expect.poll(() => reach(port), QUICKLY).toBe(name);
+      else await new Promise((resolve) => setTimeout(resolve, flip % 4));
+    }
+    // Until the old clusters have been removed too.
+    await new Promise((resolve) => setTimeout(resolve, 1500));
+    expect(await traffic.stop()).toEqual(new Set(["a", "b"]));
+    expect(await socket.echoes()).toBe(true);
+    expect(xds.logs).toEqual([]);
+    socket.close();
+  });
+
+  test("a certificate is rotated and a listener added, with open connections left alone", async () => {
+    const { port, world } = await serving();
+    const tlsPort = await freePort();
+    const socket = await openSocket(port, "/");
+    const certificate = async () => (await send(tlsPort, "/", { servername: "x.test" })).certificate;
+    world.change([
+      m.gateway("main", [m.http(port), m.https(tlsPort, ["tls"])]),
+      m.secret("tls", await selfSigned("first.test")),
+    ]);
+    await expect.poll(certificate).toBe("DNS:first.test");
+    world.change([m.secret("tls", await selfSigned("second.test"))]);
+    await expect.poll(certificate).toBe("DNS:second.test");
+    world.change([], [m.secret("tls", { cert: "", key: "" })]);
+    await expect.poll(certificate).toBeUndefined();
+    expect(await socket.echoes()).toBe(true);
+    socket.close();
+  });
+
+  test("a proxy keeps its configuration while a new server has not synced, and then catches up", async () => {
+    const { port, xdsPort, base, xds } = await serving();
+    xds.stop();
+    const next = createWorld();
+    const { server } = await startServer(next.resources, xdsPort);
+    const traffic = await forThisTest(load(port, "/"));
+    // Long enough for Envoy to have tried to reconnect.
+    await new Promise((resolve) => setTimeout(resolve, 1500));
+    expect(server.streamCount).toBe(0);
+    next.change([...base, m.route("new", [m.rule("/new", "b")])]);
+    server.open();
+    await expect.poll(() => reach(port, "/new")).toBe("b");
+    expect(await traffic.stop()).toEqual(new Set(["a"]));
+  });
+
+  test("a filter's settings travel by ECDS, and one that Envoy rejects is logged and counted", async () => {
+    const [port, xdsPort] = [await freePort(), await freePort()];
+    const world = createWorld();
+    const [listeners, extensions] = ["listeners", "extensions"].map((name) => new Input<Resource>(world.graph, name));
+    function put(input: Input<Resource>, name: string, body: Uint8Array) {
+      input.set(keyIn(GATEWAY, name), { gateway: GATEWAY, name, ...versioned(body) });
+      world.graph.flush();
+    }
+    function answerWith(status: number) {
+      const routes = [
+        {
+          match: { pathSpecifier: { case: "prefix", value: "/" } },
+          action: { case: "directResponse", value: { status } },
+        },
+      ] as const;
+      const typedConfig = pack(HttpConnectionManagerSchema, {
+        statPrefix: "test",
+        routeSpecifier: {
+          case: "routeConfig",
+          value: { virtualHosts: [{ name: "all", domains: ["*"], routes: [...routes] }] },
+        },
+        httpFilters: [extension("router", RouterSchema, {})],
+      });
+      put(extensions!, "filter", encode(TypedExtensionConfigSchema, { name: "filter", typedConfig }));
+    }
+    const discovery = {
+      configSource: FROM_ADS,
+      typeUrls: [`type.googleapis.com/${HttpConnectionManagerSchema.typeName}`],
+    };
+    const filterChains = [
+      { filters: [{ name: "filter", configType: { case: "configDiscovery" as const, value: discovery } }] },
+    ];
+    put(
+      listeners!,
+      "l",
+      encode(ListenerSchema, { name: "l", address: socketAddress("127.0.0.1", port), filterChains }),
+    );
+    answerWith(201);
+
+    const { server, logs } = await startServer({ listeners, extensions }, xdsPort);
+    const nacks: string[] = [];
+    server.nacks.subscribe((type) => nacks.push(type));
+    server.open();
+    await startEnvoy(xdsPort);
+    await expect.poll(() => reach(port)).toBe(201);
+    answerWith(999);
+    await expect.poll(() => nacks).toEqual(["extensions"]);
+    expect(logs).toMatchObject([
+      { msg: "the proxy rejected its configuration", reason: expect.stringContaining("Status") },
+    ]);
+    answerWith(202);
+    await expect.poll(() => reach(port)).toBe(202);
+  });
+});

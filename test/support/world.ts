@@ -1,0 +1,42 @@
+// The whole pipeline in memory, fed with manifests that get the defaults an API server would give them.
+import { createPipeline, type PipelineOptions } from "../../cmd/postern/pipeline.ts";
+import type { KubeObject } from "../../internal/kube/object.ts";
+import { admit } from "../../internal/provider/files/admission/admit.ts";
+import type { KindName } from "../../internal/provider/kinds.ts";
+import { keyOf } from "../../internal/table/resources.ts";
+import type { Manifest } from "./manifests.ts";
+
+export function createWorld(options: Partial<PipelineOptions> = {}) {
+  const pipeline = createPipeline({
+    acceptClasses: "oldest",
+    bind: "127.0.0.1",
+    source: "kubernetes",
+    proxies: "none",
+    ...options,
+  });
+  const { graph, provider } = pipeline;
+  const failures: unknown[] = [];
+  graph.failures.subscribe(({ error }) => failures.push(error));
+
+  /** One batch. Returns how often each stage ran in it. */
+  function change(put: readonly Manifest[], remove: readonly Manifest[] = []): Record<string, number> {
+    for (const { kind, metadata } of remove) provider.remove(kind as KindName, keyOf(metadata));
+    for (const each of put) provider.put(each.kind as KindName, admitted(each));
+    const before = graph.stages.map(({ runs }) => runs);
+    graph.flush();
+    if (failures.length > 0) throw failures.pop();
+    return Object.fromEntries(
+      graph.stages.flatMap(({ name, runs }, index) => (runs > before[index]! ? [[name, runs - before[index]!]] : [])),
+    );
+  }
+
+  return { ...pipeline, change, failures };
+}
+
+export type World = ReturnType<typeof createWorld>;
+
+function admitted(manifest: Manifest): KubeObject {
+  const { object, faults } = admit(JSON.parse(JSON.stringify(manifest)));
+  if (!object) throw new Error(`${manifest.kind} ${manifest.metadata.name} is invalid: ${JSON.stringify(faults)}`);
+  return object;
+}
