@@ -1,7 +1,7 @@
 import type { KubeConfig } from "@kubernetes/client-node/dist/config.js";
 import type { Readable } from "node:stream";
 import { text } from "node:stream/consumers";
-import { ApiError, type Status } from "./api-error.ts";
+import { ApiError, hasStatus, type Status } from "./api-error.ts";
 import type { ApiResource, KubeObject } from "./object.ts";
 import { type Call, Transport } from "./transport.ts";
 
@@ -44,7 +44,7 @@ export class KubeClient {
     this.#transport = new Transport(config);
   }
 
-  /** The pages of one consistent, up-to-date list, across all namespaces. */
+  /** The pages of one consistent, up-to-date list. */
   async *list(resource: ApiResource, apiVersion: string, signal: AbortSignal): AsyncGenerator<Page> {
     const headers = accept(resource, "PartialObjectMetadataList");
     let token: string | undefined;
@@ -77,29 +77,49 @@ export class KubeClient {
     return resources.some(({ name }) => name === resource.plural);
   }
 
-  /** Resolves with the stored object. The server answers 409 unless the object's resourceVersion is the latest. */
-  async replaceStatus(resource: ApiResource, object: KubeObject): Promise<KubeObject> {
-    return this.#json({
-      method: "PUT",
-      path: `${objectPath(resource, object)}/status`,
-      headers: { "content-type": "application/json" },
-      body: JSON.stringify({ kind: resource.kind, ...object }),
-    });
+  // Each call below finds its object by `apiVersion` and `metadata`, and resolves with the object as stored.
+  // A write that carries a resourceVersion gets 409 unless that is the latest.
+
+  /** Undefined if there is none. */
+  async get<T extends KubeObject>(resource: ApiResource, object: KubeObject): Promise<T | undefined> {
+    return this.#json<T>({ path: objectPath(resource, object) }).catch(ignoreNotFound);
   }
 
-  /** Resolves with the stored object. A resourceVersion in the patch makes it conditional. */
+  async create<T extends KubeObject>(resource: ApiResource, object: T): Promise<T> {
+    return this.#write("POST", kindPath(resource, object), { kind: resource.kind, ...object });
+  }
+
+  async replace<T extends KubeObject>(resource: ApiResource, object: T): Promise<T> {
+    return this.#write("PUT", objectPath(resource, object), { kind: resource.kind, ...object });
+  }
+
+  async replaceStatus(resource: ApiResource, object: KubeObject): Promise<KubeObject> {
+    return this.#write("PUT", `${objectPath(resource, object)}/status`, { kind: resource.kind, ...object });
+  }
+
   async mergePatch(resource: ApiResource, object: KubeObject): Promise<KubeObject> {
-    return this.#json({
-      method: "PATCH",
-      path: objectPath(resource, object),
-      headers: { "content-type": "application/merge-patch+json" },
-      body: JSON.stringify(object),
-    });
+    return this.#write("PATCH", objectPath(resource, object), object, "application/merge-patch+json");
+  }
+
+  /** Server-side apply. It takes the object's fields from any other manager, and leaves all other fields alone. */
+  async apply(resource: ApiResource, object: KubeObject, fieldManager: string): Promise<KubeObject> {
+    const path = `${objectPath(resource, object)}?${new URLSearchParams({ fieldManager, force: "true" })}`;
+    return this.#write("PATCH", path, { kind: resource.kind, ...object }, "application/apply-patch+yaml");
+  }
+
+  /** Deletes the object with this uid, never a later one of its name. It is no error if there is none. */
+  async delete(resource: ApiResource, object: KubeObject): Promise<void> {
+    const options = { preconditions: { uid: object.metadata.uid }, propagationPolicy: "Background" };
+    await this.#write("DELETE", objectPath(resource, object), options).catch(ignoreNotFound);
   }
 
   /** Ends every connection. Calls under way fail, and so do later ones. */
   close(): void {
     this.#transport.close();
+  }
+
+  async #write<T>(method: string, path: string, body: object, type = "application/json"): Promise<T> {
+    return this.#json({ method, path, headers: { "content-type": type }, body: JSON.stringify(body) });
   }
 
   async #json<T>(call: Omit<Call, "deadlineMs">): Promise<T> {
@@ -111,14 +131,29 @@ function root(apiVersion: string): string {
   return apiVersion.includes("/") ? `/apis/${apiVersion}` : `/api/${apiVersion}`;
 }
 
-function collectionPath({ plural, fieldSelector }: ApiResource, apiVersion: string, query: object): string {
-  return `${root(apiVersion)}/${plural}?${new URLSearchParams({ ...query, ...(fieldSelector && { fieldSelector }) })}`;
+function collectionPath(resource: ApiResource, apiVersion: string, query: object): string {
+  const { namespace, fieldSelector, labelSelector } = resource;
+  const search = new URLSearchParams({
+    ...query,
+    ...(fieldSelector && { fieldSelector }),
+    ...(labelSelector && { labelSelector }),
+  });
+  return `${kindPath(resource, { apiVersion, metadata: { namespace, name: "" } })}?${search}`;
 }
 
-function objectPath({ kind, plural, namespaced }: ApiResource, { apiVersion, metadata }: KubeObject): string {
+function kindPath({ kind, plural, namespaced }: ApiResource, { apiVersion, metadata }: KubeObject): string {
   if (!apiVersion) throw new Error(`${kind} ${metadata.name} has no apiVersion`);
-  const scope = namespaced ? `/namespaces/${metadata.namespace}` : "";
-  return `${root(apiVersion)}${scope}/${plural}/${encodeURIComponent(metadata.name)}`;
+  const scope = namespaced && metadata.namespace ? `/namespaces/${metadata.namespace}` : "";
+  return `${root(apiVersion)}${scope}/${plural}`;
+}
+
+function objectPath(resource: ApiResource, object: KubeObject): string {
+  return `${kindPath(resource, object)}/${encodeURIComponent(object.metadata.name)}`;
+}
+
+function ignoreNotFound(error: unknown): undefined {
+  if (!hasStatus(error, 404)) throw error;
+  return undefined;
 }
 
 function accept({ metadataOnly }: ApiResource, partialKind: string): Record<string, string> {

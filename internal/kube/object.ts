@@ -13,9 +13,20 @@ export interface KubeObject {
     readonly labels?: Readonly<Record<string, string>>;
     readonly annotations?: Readonly<Record<string, string>>;
     readonly finalizers?: readonly string[];
+    readonly ownerReferences?: readonly OwnerReference[];
+    /** Left out of what a reflector emits. */
+    readonly managedFields?: readonly { readonly manager: string; readonly fieldsV1?: unknown }[];
   };
   readonly spec?: unknown;
   readonly status?: unknown;
+}
+
+export interface OwnerReference {
+  readonly apiVersion: string;
+  readonly kind: string;
+  readonly name: string;
+  readonly uid: string;
+  readonly controller?: boolean;
 }
 
 /** Where the API server keeps a kind, and how much of it to ask for. */
@@ -27,7 +38,10 @@ export interface ApiResource {
   readonly kind: string;
   readonly plural: string;
   readonly namespaced: boolean;
+  /** Read only this namespace. */
+  readonly namespace?: string;
   readonly fieldSelector?: string;
+  readonly labelSelector?: string;
   /** Ask for each object's metadata alone. */
   readonly metadataOnly?: boolean;
 }

@@ -191,7 +191,7 @@ class Reflector {
 
   /** The items of a built-in list lack their type, and a metadata-only object has the wrong one. */
   private tidy(object: KubeObject, apiVersion: string): KubeObject {
-    const { managedFields: _, ...metadata } = object.metadata as KubeObject["metadata"] & { managedFields?: unknown };
+    const { managedFields: _, ...metadata } = object.metadata;
     return { ...object, apiVersion, kind: this.resource.kind, metadata };
   }
 

@@ -6,7 +6,14 @@ inputs:
     types:
       - envoy.config.bootstrap.v3.Bootstrap
       - envoy.config.route.v3.RouteConfiguration
+      - envoy.extensions.access_loggers.stream.v3.StdoutAccessLog
       - envoy.extensions.clusters.dns.v3.DnsCluster
+      - envoy.extensions.filters.http.credential_injector.v3.CredentialInjector
+      - envoy.extensions.filters.http.fault.v3.HTTPFault
+      - envoy.extensions.filters.http.lua.v3.Lua
+      - envoy.extensions.filters.http.upstream_codec.v3.UpstreamCodec
+      - envoy.extensions.http.injected_credentials.generic.v3.Generic
+      - envoy.extensions.transport_sockets.tls.v3.UpstreamTlsContext
       - envoy.extensions.filters.http.router.v3.Router
       - envoy.extensions.filters.listener.tls_inspector.v3.TlsInspector
       - envoy.extensions.filters.network.http_connection_manager.v3.HttpConnectionManager
