@@ -1,12 +1,14 @@
 import { promisify } from "node:util";
 import { Server, ServerCredentials, type ServerDuplexStream, status } from "@grpc/grpc-js";
 import type { Logger } from "pino";
-import { Subject } from "rxjs";
+import { Subject, Subscription } from "rxjs";
 import type { Resources, ResourceType } from "../resource.ts";
 import { Cache } from "./cache.ts";
 import type { Outcome } from "./channel.ts";
+import { type Gatekeeper, Refusal, type RefusalReason } from "./gatekeeper.ts";
 import { DELTA, type Protocol, type Request, STATE_OF_THE_WORLD } from "./protocol.ts";
 import { Stream, type Timing } from "./stream.ts";
+import { TlsListener, type TlsListenerOptions } from "./tls-listener.ts";
 
 export interface Answer {
   readonly type: ResourceType;
@@ -14,22 +16,29 @@ export interface Answer {
   readonly seconds: number;
 }
 
+export interface SecureOptions extends TlsListenerOptions {
+  readonly gatekeeper: Gatekeeper;
+}
+
 type Call = ServerDuplexStream<Request, Uint8Array>;
 
 const SERVICE = "envoy.service.discovery.v3.AggregatedDiscoveryService";
 const TIMING: Timing = { ackTimeoutMs: 20_000, graceMs: 10_000 };
+/** Anyone who can connect can cause a refusal, so each reason is logged at most this often. */
+const REFUSAL_LOG_MS = 10_000;
+/** Healthy proxies meet these when Postern starts, as their tokens age, and when their Gateway goes. */
+const ROUTINE_REFUSALS: readonly RefusalReason[] = ["not-ready", "lapsed", "revoked"];
 
-/** The Aggregated Discovery Service, in both its variants. A proxy names its Gateway as its node's cluster. */
+/** The Aggregated Discovery Service, in both its variants. */
 export class XdsServer {
   readonly answers = new Subject<Answer>();
   readonly nacks = new Subject<ResourceType>();
+  /** Each stream that was turned away, or ended because its credential no longer holds. */
+  readonly refusals = new Subject<RefusalReason>();
   readonly #streams = new Set<Stream>();
   readonly #cache: Cache;
-  readonly #server = new Server({
-    // A proxy that reconnects lists all that it holds, which can pass the default of 4 MiB.
-    "grpc.max_receive_message_length": 64 * 1024 * 1024,
-    "grpc.keepalive_time_ms": 30_000,
-  });
+  readonly #shutdown = new Subscription();
+  readonly #quietUntil = new Map<RefusalReason, number>();
   #open = false;
 
   constructor(
@@ -38,27 +47,31 @@ export class XdsServer {
     private readonly timing = TIMING,
   ) {
     this.#cache = new Cache(resources);
-    for (const protocol of [DELTA, STATE_OF_THE_WORLD]) {
-      this.#server.register<Request, Uint8Array>(
-        `/${SERVICE}/${protocol.method}`,
-        (call: Call) => this.#accept(call, protocol),
-        (bytes) => Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength),
-        protocol.decode,
-        "bidi",
-      );
-    }
   }
 
   get streamCount(): number {
     return this.#streams.size;
   }
 
-  /** Only on loopback: streams carry private keys, and are not authenticated. Resolves with the port. */
+  /**
+   * Only on loopback: streams carry private keys, and are not authenticated. A proxy names its Gateway as its node's
+   * cluster. Resolves with the port.
+   */
   listen(port: number): Promise<number> {
-    return promisify(this.#server.bindAsync.bind(this.#server))(
-      `127.0.0.1:${port}`,
-      ServerCredentials.createInsecure(),
+    const server = this.#grpcServer((call, protocol) => this.#serve(call, protocol, ({ node }) => node?.cluster ?? ""));
+    return promisify(server.bindAsync.bind(server))(`127.0.0.1:${port}`, ServerCredentials.createInsecure());
+  }
+
+  /** With TLS. A proxy's Gateway follows from its bearer token, whatever its node says. Resolves with the port. */
+  listenSecurely(options: SecureOptions): Promise<number> {
+    const server = this.#grpcServer((call, protocol) =>
+      this.#authenticate(call, protocol, options.gatekeeper, listener),
     );
+    // The connections that gRPC is handed are already decrypted.
+    const { injectConnection } = server.createConnectionInjector(ServerCredentials.createInsecure());
+    const listener: TlsListener = new TlsListener(options, this.log, injectConnection);
+    this.#shutdown.add(() => listener.close());
+    return listener.listen();
   }
 
   /** Streams are refused until this is called, or a proxy that reconnects would lose its configuration. */
@@ -68,21 +81,72 @@ export class XdsServer {
 
   close(): void {
     for (const stream of this.#streams) stream.close();
-    this.#server.forceShutdown();
+    this.#shutdown.unsubscribe();
   }
 
-  #accept(call: Call, protocol: Protocol): void {
-    const refuse = (code: status, details: string): void => void call.emit("error", { code, details });
-    if (!this.#open) return refuse(status.UNAVAILABLE, "Postern has not read all its resources yet");
+  /** Serves the two ADS streams and nothing else, so no call can get around `accept`. */
+  #grpcServer(accept: (call: Call, protocol: Protocol) => void): Server {
+    // Channelz stays on, because forceShutdown finds the open sessions through it.
+    const server = new Server({
+      // A proxy that reconnects lists all that it holds, which can pass the default of 4 MiB.
+      "grpc.max_receive_message_length": 64 * 1024 * 1024,
+      "grpc.keepalive_time_ms": 30_000,
+      // A proxy needs one, and another while the last is closing.
+      "grpc.max_concurrent_streams": 4,
+    });
+    for (const protocol of [DELTA, STATE_OF_THE_WORLD]) {
+      server.register<Request, Uint8Array>(
+        `/${SERVICE}/${protocol.method}`,
+        (call: Call) => (this.#open ? accept(call, protocol) : this.#refuse(call, new Refusal("not-ready"))),
+        (bytes) => Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength),
+        protocol.decode,
+        "bidi",
+      );
+    }
+    this.#shutdown.add(() => server.forceShutdown());
+    return server;
+  }
 
+  /** Nothing reads the call until it is admitted, so flow control holds back whatever the peer sends. */
+  #authenticate(call: Call, protocol: Protocol, gatekeeper: Gatekeeper, listener: TlsListener): void {
+    const token = /^Bearer (\S+)$/.exec(String(call.metadata.get("authorization")))?.[1];
+    if (!token) return this.#refuse(call, new Refusal("no-token"));
+
+    const admission = new Subscription();
+    call.once("close", () => admission.unsubscribe()).once("error", () => admission.unsubscribe());
+    admission.add(
+      gatekeeper.admit(token).subscribe({
+        next: (gateway) => {
+          admission.add(listener.vouchFor(call.getPeer()));
+          this.#serve(call, protocol, () => gateway);
+        },
+        error: (error: unknown) =>
+          this.#refuse(call, error instanceof Refusal ? error : new Refusal("review-failed", String(error))),
+      }),
+    );
+  }
+
+  #refuse(call: Call, { reason, code, message, cause }: Refusal): void {
+    if (performance.now() >= (this.#quietUntil.get(reason) ?? 0)) {
+      this.#quietUntil.set(reason, performance.now() + REFUSAL_LOG_MS);
+      const level = ROUTINE_REFUSALS.includes(reason) ? "debug" : "warn";
+      this.log[level]({ reason, cause, peer: call.getPeer() }, `refused an xDS stream: ${message}`);
+    }
+    this.refusals.next(reason);
+    end(call, code, message);
+  }
+
+  #serve(call: Call, protocol: Protocol, gatewayOf: (first: Request) => string): void {
     call.once("data", (first: Request) => {
-      const gateway = first.node?.cluster ?? "";
+      // The admission may have ended before the first request came.
+      if (!call.writable) return;
+      const gateway = gatewayOf(first);
       if (!/^[^/|]+\/[^/|]+$/.test(gateway)) {
-        return refuse(status.INVALID_ARGUMENT, "node.cluster must name a Gateway, as NAMESPACE/NAME");
+        return end(call, status.INVALID_ARGUMENT, "node.cluster must name a Gateway, as NAMESPACE/NAME");
       }
       const stream = this.#start(call, protocol, gateway, this.log.child({ gateway, proxy: first.node?.id }));
       stream.receive(first);
-      call.on("data", (request: Request) => stream.receive(request));
+      call.on("data", (request: Request) => call.writable && stream.receive(request));
     });
     call.on("end", () => call.end());
   }
@@ -102,7 +166,7 @@ export class XdsServer {
       },
       onError(error) {
         log.error({ err: error }, "ending an xDS stream that failed");
-        call.emit("error", { code: status.INTERNAL, details: "internal error" });
+        end(call, status.INTERNAL, "internal error");
       },
     });
     this.#streams.add(stream);
@@ -114,4 +178,8 @@ export class XdsServer {
     call.on("close", close).on("end", close).on("error", close);
     return stream;
   }
+}
+
+function end(call: Call, code: status, details: string): void {
+  call.emit("error", { code, details });
 }

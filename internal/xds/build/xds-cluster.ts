@@ -1,0 +1,141 @@
+// The static cluster by which a proxy reaches Postern.
+import { posix } from "node:path";
+import { create, createRegistry, type DescMessage, toJsonString } from "@bufbuild/protobuf";
+import type { ClusterSchema } from "../../../api/envoy/envoy/config/cluster/v3/cluster_pb.ts";
+import { ApiVersion } from "../../../api/envoy/envoy/config/core/v3/config_source_pb.ts";
+import { CredentialInjectorSchema } from "../../../api/envoy/envoy/extensions/filters/http/credential_injector/v3/credential_injector_pb.ts";
+import { UpstreamCodecSchema } from "../../../api/envoy/envoy/extensions/filters/http/upstream_codec/v3/upstream_codec_pb.ts";
+import type { HttpFilterSchema } from "../../../api/envoy/envoy/extensions/filters/network/http_connection_manager/v3/http_connection_manager_pb.ts";
+import { GenericSchema } from "../../../api/envoy/envoy/extensions/http/injected_credentials/generic/v3/generic_pb.ts";
+import {
+  SubjectAltNameMatcher_SanType as SanType,
+  TlsParameters_TlsProtocol as TlsProtocol,
+} from "../../../api/envoy/envoy/extensions/transport_sockets/tls/v3/common_pb.ts";
+import {
+  type SdsSecretConfigSchema,
+  SecretSchema,
+} from "../../../api/envoy/envoy/extensions/transport_sockets/tls/v3/secret_pb.ts";
+import { UpstreamTlsContextSchema } from "../../../api/envoy/envoy/extensions/transport_sockets/tls/v3/tls_pb.ts";
+import { DiscoveryResponseSchema } from "../../../api/envoy/envoy/service/discovery/v3/discovery_pb.ts";
+import { dnsCluster, protocolOptions } from "./cluster.ts";
+import { extension, type Init, pack, seconds } from "./common.ts";
+
+type ClusterInit = Exclude<Init<typeof ClusterSchema>, { $typeName: string }>;
+
+export interface CredentialPaths {
+  /** Holds `credentialFiles`, and the authorities to trust as `ca.crt`. */
+  readonly configDir: string;
+  /** A projected ServiceAccount token. */
+  readonly tokenFile: string;
+}
+
+export interface SecureXdsOptions extends CredentialPaths {
+  /** The server's certificate must have this name. */
+  readonly hostname: string;
+  readonly port: number;
+}
+
+export const XDS_CLUSTER = "postern";
+
+/** The messages that only this cluster packs into an `Any`. */
+export const XDS_CLUSTER_SCHEMAS: readonly DescMessage[] = [
+  CredentialInjectorSchema,
+  GenericSchema,
+  UpstreamCodecSchema,
+  UpstreamTlsContextSchema,
+];
+
+const AUTHORITIES = "xds-ca";
+const TOKEN = "xds-token";
+
+export function localXdsCluster(port: number): ClusterInit {
+  return xdsCluster("127.0.0.1", port, []);
+}
+
+export function secureXdsCluster({ hostname, port, configDir }: SecureXdsOptions): ClusterInit {
+  const bearerToken = pack(GenericSchema, { credential: fromFile(configDir, TOKEN), headerValuePrefix: "Bearer " });
+  const filters = [
+    extension("envoy.filters.http.credential_injector", CredentialInjectorSchema, {
+      credential: { name: "envoy.http.injected_credentials.generic", typedConfig: bearerToken },
+    }),
+    extension("envoy.filters.http.upstream_codec", UpstreamCodecSchema, {}),
+  ];
+  const transportSocket = extension("envoy.transport_sockets.tls", UpstreamTlsContextSchema, {
+    sni: hostname,
+    commonTlsContext: {
+      alpnProtocols: ["h2"],
+      // As a client, Envoy stops at TLS 1.2 unless told otherwise.
+      tlsParams: { tlsMinimumProtocolVersion: TlsProtocol.TLSv1_3, tlsMaximumProtocolVersion: TlsProtocol.TLSv1_3 },
+      validationContextType: {
+        case: "combinedValidationContext",
+        value: {
+          validationContextSdsSecretConfig: fromFile(configDir, AUTHORITIES),
+          defaultValidationContext: {
+            matchTypedSubjectAltNames: [
+              { sanType: SanType.DNS, matcher: { matchPattern: { case: "exact", value: hostname } } },
+            ],
+          },
+        },
+      },
+    },
+  });
+  return { ...xdsCluster(hostname, port, filters), transportSocket };
+}
+
+/**
+ * The contents of the files that `secureXdsCluster` needs in `configDir`, by name. Envoy reads a file again only if an
+ * SDS secret names it, and then on any rename in the file's directory, which is how the kubelet updates a volume.
+ */
+export function credentialFiles({ configDir, tokenFile }: CredentialPaths): Record<string, string> {
+  const trustedCa = { specifier: { case: "filename", value: posix.join(configDir, "ca.crt") } } as const;
+  const secret = { specifier: { case: "filename", value: tokenFile } } as const;
+  return {
+    [fileName(AUTHORITIES)]: sdsDocument({
+      name: AUTHORITIES,
+      type: { case: "validationContext", value: { trustedCa } },
+    }),
+    [fileName(TOKEN)]: sdsDocument({ name: TOKEN, type: { case: "genericSecret", value: { secret } } }),
+  };
+}
+
+function xdsCluster(address: string, port: number, httpFilters: Init<typeof HttpFilterSchema>[]): ClusterInit {
+  return {
+    ...dnsCluster(XDS_CLUSTER, address, port),
+    waitForWarmOnInit: true,
+    typedExtensionProtocolOptions: protocolOptions({
+      httpFilters,
+      upstreamProtocolOptions: {
+        case: "explicitHttpConfig",
+        value: {
+          protocolConfig: {
+            case: "http2ProtocolOptions",
+            value: { connectionKeepalive: { interval: seconds(30), timeout: seconds(10) } },
+          },
+        },
+      },
+    }),
+  };
+}
+
+function fromFile(configDir: string, name: string): Init<typeof SdsSecretConfigSchema> {
+  const path = posix.join(configDir, fileName(name));
+  return {
+    name,
+    sdsConfig: {
+      configSourceSpecifier: { case: "pathConfigSource", value: { path } },
+      resourceApiVersion: ApiVersion.V3,
+    },
+  };
+}
+
+function fileName(secretName: string): string {
+  return `${secretName}.json`;
+}
+
+function sdsDocument(secret: Init<typeof SecretSchema>): string {
+  const response = create(DiscoveryResponseSchema, { resources: [pack(SecretSchema, secret)] });
+  return toJsonString(DiscoveryResponseSchema, response, {
+    registry: createRegistry(SecretSchema),
+    useProtoFieldName: true,
+  });
+}
