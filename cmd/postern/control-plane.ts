@@ -17,6 +17,7 @@ import { createPipeline, type Pipeline, type PipelineOptions } from "./pipeline.
 export interface Context extends Pipeline {
   readonly log: Logger;
   readonly metrics: Metrics;
+  readonly health: () => SourceHealth;
   /** Registers something to undo at exit. The last registered goes first. */
   readonly onStop: (stop: () => unknown) => void;
   /** Ends Postern, with status 2. */
@@ -26,6 +27,8 @@ export interface Context extends Pipeline {
 export interface Mode {
   /** Fills the provider for as long as it is subscribed to. */
   readonly source: Observable<SourceHealth>;
+  /** Opens the xDS port, if not on loopback. */
+  readonly listen?: (xds: XdsServer) => Promise<number>;
   /** Called once, when every kind has been read and translated. */
   readonly onSynced: () => void;
 }
@@ -65,13 +68,12 @@ async function start(
   let health: SourceHealth = { unsynced: KIND_NAMES.map((kind) => ({ kind, reason: "starting" })), stale: [] };
   const xds = new XdsServer(pipeline.resources, log);
   const metrics = new Metrics({ graph, table: pipeline.provider.table, xds, health: () => health });
-  const mode = createMode({ ...pipeline, log, metrics, onStop, fail });
+  const mode = createMode({ ...pipeline, log, metrics, health: () => health, onStop, fail });
   if (flags.proxies === "process") await requireEnvoy(flags.envoy);
 
   onStop(() => xds.close());
-  const xdsPort = await xds
-    .listen(flags.xdsPort ?? (flags.proxies === "none" ? DEFAULT_XDS_PORT : 0))
-    .catch(blame("--xds-port"));
+  const loopbackPort = flags.xdsPort ?? (flags.proxies === "none" ? DEFAULT_XDS_PORT : 0);
+  const xdsPort = await (mode.listen?.(xds) ?? xds.listen(loopbackPort)).catch(blame("--xds-port"));
 
   const healthServer = createHealthServer(() => health, metrics.registry);
   onStop(() => healthServer.close().closeAllConnections());

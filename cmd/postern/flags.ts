@@ -5,6 +5,7 @@ import type { AcceptClasses } from "../../internal/provider/election.ts";
 import type { XdsProtocol } from "../../internal/xds/build/bootstrap.ts";
 
 export const DEFAULT_XDS_PORT = 18000;
+export const DEFAULT_NAMESPACE = "postern-system";
 
 /** Every flag can also be given in the environment: `--xds-port` as `POSTERN_XDS_PORT`. */
 export function flag(flags: string, description: string): Option {
@@ -56,7 +57,7 @@ export const classFlag = (): Option =>
 
 export interface TranslationFlags {
   readonly acceptClasses: AcceptClasses;
-  readonly bind: string;
+  readonly bind?: string;
   readonly class?: readonly string[];
 }
 
@@ -65,14 +66,15 @@ export function translationFlags(): Option[] {
     flag("--accept-classes <which>", "which of the GatewayClasses that name Postern to serve")
       .choices(["oldest", "all"])
       .default("oldest"),
-    flag("--bind <address>", "where a Gateway listens unless it has spec.addresses")
-      .argParser(parseAddress)
-      .default("127.0.0.1"),
+    flag(
+      "--bind <address>",
+      "where a Gateway listens unless it has spec.addresses (default: 127.0.0.1, or every address of a pod)",
+    ).argParser(parseAddress),
   ];
 }
 
 export interface ControlPlaneFlags extends TranslationFlags {
-  readonly proxies: "process" | "none";
+  readonly proxies: "kubernetes" | "process" | "none";
   readonly envoy: string;
   readonly xdsPort?: number;
   readonly xdsProtocol: XdsProtocol;
@@ -81,8 +83,9 @@ export interface ControlPlaneFlags extends TranslationFlags {
   readonly logLevel: string;
 }
 
-export const proxiesFlag = (): Option =>
-  flag("--proxies <who>", "who runs Envoy: Postern, as local processes, or you").choices(["process", "none"]);
+/** The first choice is the default. */
+export const proxiesFlag = (...choices: readonly ControlPlaneFlags["proxies"][]): Option =>
+  flag("--proxies <where>", "where Postern runs Envoy; with none, you do").choices(choices).default(choices[0]);
 
 export function controlPlaneFlags(defaults: { readonly healthPort: number }): Option[] {
   return [
@@ -90,7 +93,7 @@ export function controlPlaneFlags(defaults: { readonly healthPort: number }): Op
     flag("--envoy <program>", "the Envoy to run").default("envoy"),
     flag(
       "--xds-port <port>",
-      `the loopback port for xDS (default: any free one, or ${DEFAULT_XDS_PORT} with --proxies none)`,
+      `the port for xDS (default: ${DEFAULT_XDS_PORT}, or any free one with --proxies process)`,
     ).argParser(parsePort),
     protocolFlag(),
     flag("--health-address <address>", "where to serve /healthz, /readyz and /metrics")

@@ -1,18 +1,24 @@
+import { isIPv6 } from "node:net";
 import { Graph } from "../../internal/collection/graph.ts";
 import { Input } from "../../internal/collection/input.ts";
 import type { ProxyReport } from "../../internal/ir/report.ts";
 import { Provider } from "../../internal/provider/provider.ts";
+import { KubernetesFleet } from "../../internal/proxy/kubernetes/fleet.ts";
 import { wantedStatus } from "../../internal/status/wanted.ts";
+import type { Settings } from "../../internal/translator/settings.ts";
 import { type Statuses, translate, type Translation } from "../../internal/translator/translator.ts";
 import { buildResources } from "../../internal/xds/build/build.ts";
 import type { Resources } from "../../internal/xds/resource.ts";
-import type { TranslationFlags } from "./flags.ts";
+import { DEFAULT_NAMESPACE, type TranslationFlags } from "./flags.ts";
 
 /** Everything from a source's objects to status and xDS bytes. It does no I/O. */
 export interface Pipeline {
   readonly graph: Graph;
   readonly provider: Provider;
+  /** Where local processes report. */
   readonly reports: Input<ProxyReport>;
+  /** Set if the proxies are pods. */
+  readonly fleet: KubernetesFleet | undefined;
   readonly ir: Translation["ir"];
   readonly statuses: Statuses;
   readonly resources: Resources;
@@ -20,14 +26,33 @@ export interface Pipeline {
 
 export interface PipelineOptions extends TranslationFlags {
   readonly source: "files" | "kubernetes";
-  readonly proxies: "process" | "none";
+  readonly proxies: Settings["proxies"];
+  readonly namespace?: string;
+}
+
+/** Every address of a pod. A cluster whose API server has an IPv6 address gives its pods one too. */
+function podAddress(): string {
+  return isIPv6(process.env["KUBERNETES_SERVICE_HOST"] ?? "") ? "::" : "0.0.0.0";
 }
 
 export function createPipeline(options: PipelineOptions): Pipeline {
+  const { proxies, source, namespace = DEFAULT_NAMESPACE } = options;
   const graph = new Graph();
   const provider = new Provider(graph, options.class?.length ? "all" : options.acceptClasses);
-  const reports = new Input<ProxyReport>(graph, "proxyReports");
-  const settings = { bindAddress: options.bind, externalNames: options.source === "files" };
-  const { ir, status } = translate(provider.table, settings, options.proxies === "none" ? undefined : reports);
-  return { graph, provider, reports, ir, statuses: wantedStatus(provider, status), resources: buildResources(ir) };
+  const reports = new Input<ProxyReport>(graph, "processReports");
+  const fleet = proxies === "kubernetes" ? new KubernetesFleet(graph) : undefined;
+
+  const bindAddress = options.bind ?? (fleet ? podAddress() : "127.0.0.1");
+  const settings = { proxies, bindAddress, externalNames: source === "files", operatorNamespace: namespace };
+  const feedback = proxies === "process" ? { reportsOn: () => reports } : fleet;
+  const { ir, status } = translate(provider.table, settings, feedback);
+  return {
+    graph,
+    provider,
+    reports,
+    fleet,
+    ir,
+    statuses: wantedStatus(provider, status),
+    resources: buildResources(ir),
+  };
 }

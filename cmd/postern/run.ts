@@ -8,7 +8,7 @@ export function addRun(program: Command): void {
     .argument("<path...>", "files and folders of YAML or JSON; - is standard input")
     .addHelpText("after", "\nExample:\n  postern run examples/quickstart");
 
-  addFlags(command, [classFlag(), proxiesFlag().default("process"), ...controlPlaneFlags({ healthPort: 0 })]).action(
+  addFlags(command, [classFlag(), proxiesFlag("process", "none"), ...controlPlaneFlags({ healthPort: 0 })]).action(
     async (paths: string[], flags: ControlPlaneFlags) => {
       const { runFiles } = await import("./modes/files.ts");
       await runFiles(paths, flags);

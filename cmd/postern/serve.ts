@@ -1,6 +1,8 @@
 import type { Command } from "commander";
-import { addFlags, controlPlaneFlags, flag, proxiesFlag, switchFlag } from "./flags.ts";
+import { addFlags, controlPlaneFlags, DEFAULT_NAMESPACE, flag, parseList, proxiesFlag, switchFlag } from "./flags.ts";
 import type { ServeFlags } from "./modes/cluster.ts";
+
+const ENVOY_IMAGE = "docker.io/envoyproxy/envoy:distroless-v1.40.2";
 
 export function addServe(program: Command): void {
   const command = program
@@ -11,7 +13,14 @@ export function addServe(program: Command): void {
   addFlags(command, [
     flag("--context <name>", "the kubeconfig's context to use"),
     switchFlag("--protect-classes", "keep a GatewayClass from being deleted while Gateways use it"),
-    proxiesFlag().makeOptionMandatory(),
+    flag(
+      "-n, --namespace <name>",
+      "Postern's own namespace, for its Lease, its CA and the operator's ProxyConfigs",
+    ).default(DEFAULT_NAMESPACE),
+    flag("--watch-namespaces <names>", "read only these namespaces, separated by commas").argParser(parseList),
+    proxiesFlag("kubernetes", "process", "none"),
+    flag("--proxy-image <image>", "Envoy's image, unless a ProxyConfig names another").default(ENVOY_IMAGE),
+    flag("--xds-service <name>", "the Service through which proxies in pods reach Postern").default("postern"),
     ...controlPlaneFlags({ healthPort: 19001 }),
   ]).action(async (flags: ServeFlags) => {
     const { serveCluster } = await import("./modes/cluster.ts");

@@ -58,6 +58,14 @@ export class Metrics {
     for (const type of RESOURCE_TYPES) nacks.inc({ type }, 0);
     xds.nacks.subscribe((type) => nacks.inc({ type }));
 
+    const refusals = new Counter({
+      registers,
+      name: "postern_xds_refusals_total",
+      help: "Streams that were turned away or ended.",
+      labelNames: ["reason"],
+    });
+    xds.refusals.subscribe((reason) => refusals.inc({ reason }));
+
     const acks = new Histogram({
       registers,
       name: "postern_xds_ack_duration_seconds",
@@ -90,8 +98,9 @@ export class Metrics {
         help,
         labelNames: ["kind"],
         collect() {
-          for (const kind of KIND_NAMES)
-            gauge.set({ kind }, Number(health()[state].some((each) => each.kind === kind)));
+          gauge.reset();
+          for (const kind of KIND_NAMES) gauge.set({ kind }, 0);
+          for (const { kind } of health()[state]) gauge.set({ kind }, 1);
         },
       });
     }

@@ -3,6 +3,8 @@ export interface VirtualHost {
   readonly routeConfiguration: string;
   /** A hostname, a wildcard such as `*.example.com`, or `*`. A request goes to the most specific, and to no other. */
   readonly hostname: string;
+  /** Whether each rule has metrics of its own. */
+  readonly ruleMetrics: boolean;
   /** The first that matches takes the request. With none, it gets 404. */
   readonly rules: readonly HttpRule[];
 }

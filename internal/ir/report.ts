@@ -1,9 +1,16 @@
 /** What is known of a Gateway's proxy. It comes back into the translator as one more input. */
 export interface ProxyReport {
+  /** Where clients reach it. Left out while that is not known, so that the published addresses stay. */
+  readonly addresses?: readonly string[];
+  /** What it binds, if that is not yet what its Gateway asks for. */
+  readonly binds?: readonly string[];
   /** A port is in the proxy's configuration only while it is reserved or listening. */
   readonly ports: Readonly<Record<number, PortReport>>;
-  /** Why the proxy is not running. */
-  readonly problem?: { readonly reason: "AddressNotUsable" | "NoResources"; readonly message: string };
+  /** Why it is not serving as its Gateway asks. */
+  readonly problem?: {
+    readonly reason: "AddressNotAssigned" | "AddressNotUsable" | "NoResources" | "Pending";
+    readonly message: string;
+  };
 }
 
 export type PortReport =

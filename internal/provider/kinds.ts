@@ -2,7 +2,7 @@
 import type { V1Endpoint, V1EndpointSlice, V1Secret, V1Service } from "@kubernetes/client-node";
 import type { ApiResource, KubeObject } from "../kube/object.ts";
 import type * as table from "../table/resources.ts";
-import { GATEWAY_GROUP, keyOf } from "../table/resources.ts";
+import { GATEWAY_GROUP, keyOf, POSTERN_GROUP } from "../table/resources.ts";
 
 export interface Kind<Trimmed> extends ApiResource {
   /** Takes an object that an API server has admitted, or would have. Undefined keeps it out of the table. */
@@ -16,9 +16,15 @@ function gatewayKind<T extends table.Resource<unknown>>(kind: string, plural: st
     kind,
     plural,
     namespaced,
-    trim: ({ metadata: { namespace = "", name, generation = 1, creationTimestamp }, spec }) =>
+    trim: ({ metadata: { namespace = "", name, uid = "", generation = 1, creationTimestamp }, spec }) =>
       ({
-        metadata: { namespace, name, generation, createdAt: creationTimestamp ? Date.parse(creationTimestamp) : 0 },
+        metadata: {
+          namespace,
+          name,
+          uid,
+          generation,
+          createdAt: creationTimestamp ? Date.parse(creationTimestamp) : 0,
+        },
         spec,
       }) as T,
   };
@@ -73,7 +79,10 @@ const EndpointSlice: Kind<table.EndpointSlice> = {
     if (!name || addressType === "FQDN") return undefined;
     return {
       service: keyOf({ namespace: object.metadata.namespace, name }),
-      ports: (ports ?? []).flatMap((each) => (each.port ? [{ name: each.name ?? "", port: each.port }] : [])),
+      // The API server does not check the range of these ports.
+      ports: (ports ?? [])
+        .map((each) => ({ name: each.name ?? "", port: each.port ?? 0 }))
+        .filter(({ port }) => port > 0 && port <= 65535),
       endpoints: (endpoints ?? []).map(trimEndpoint),
     };
   },
@@ -110,6 +119,11 @@ export const KINDS = {
   Gateway: gatewayKind<table.Gateway>("Gateway", "gateways"),
   HTTPRoute: gatewayKind<table.HTTPRoute>("HTTPRoute", "httproutes"),
   ReferenceGrant: gatewayKind<table.ReferenceGrant>("ReferenceGrant", "referencegrants"),
+  ProxyConfig: {
+    ...gatewayKind<table.ProxyConfig>("ProxyConfig", "proxyconfigs"),
+    group: POSTERN_GROUP,
+    versions: ["v1alpha1"],
+  },
   Namespace,
   Service,
   EndpointSlice,

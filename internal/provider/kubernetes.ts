@@ -3,46 +3,62 @@ import { isDeepStrictEqual } from "node:util";
 import type { Logger } from "pino";
 import { combineLatest, distinctUntilChanged, filter, map, type Observable, scan, startWith, tap } from "rxjs";
 import { ApiError, type KubeClient } from "../kube/client.ts";
-import type { ApiResource } from "../kube/object.ts";
+import type { ApiResource, KubeObject } from "../kube/object.ts";
 import { reflect, type ReflectorEvent, type Timing } from "../kube/reflector.ts";
-import { KIND_NAMES, type KindName, KINDS } from "./kinds.ts";
+import { KIND_NAMES, KINDS } from "./kinds.ts";
 import type { KindTrouble, Sink, SourceHealth } from "./source.ts";
 
-type KindHealth =
-  | { readonly kind: KindName; readonly state: "current" | "absent" }
-  | { readonly kind: KindName; readonly state: "unsynced" | "stale"; readonly reason: string };
+/** One watch, and where its objects go. */
+export interface Feed {
+  readonly resource: ApiResource;
+  put(object: KubeObject): void;
+  remove(key: string): void;
+}
 
-/** Fills the sink while subscribed. Emits at once, then on each change of health, after the objects that go with it. */
+type KindHealth =
+  | { readonly kind: string; readonly state: "current" | "absent" }
+  | { readonly kind: string; readonly state: "unsynced" | "stale"; readonly reason: string };
+
+/** A feed for each kind of the table. */
+export function tableFeeds(sink: Sink): Feed[] {
+  return KIND_NAMES.map((kind) => ({
+    resource: KINDS[kind],
+    put: (object) => sink.put(kind, object),
+    remove: (key) => sink.remove(kind, key),
+  }));
+}
+
+/** Splits a feed into one per namespace, which needs no right to read any other. */
+export function within(namespaces: readonly string[], feed: Feed): Feed[] {
+  if (!feed.resource.namespaced) return [feed];
+  return [...new Set(namespaces)].map((namespace) => ({ ...feed, resource: { ...feed.resource, namespace } }));
+}
+
+/** Runs the feeds while subscribed. Emits at once, then on each change of health, after the objects that go with it. */
 export function watchKubernetes(
   client: KubeClient,
-  sink: Sink,
+  feeds: readonly Feed[],
   log: Logger,
   timing?: Partial<Timing>,
 ): Observable<SourceHealth> {
-  return combineLatest(
-    KIND_NAMES.map((kind) => followKind(reflect(client, KINDS[kind], timing), kind, sink, log)),
-  ).pipe(
+  return combineLatest(feeds.map((feed) => follow(reflect(client, feed.resource, timing), feed, log))).pipe(
     map((kinds) => ({ unsynced: troubles(kinds, "unsynced"), stale: troubles(kinds, "stale") })),
     distinctUntilChanged((a, b) => isDeepStrictEqual(a, b)),
   );
 }
 
-function followKind(
-  events: Observable<ReflectorEvent>,
-  kind: KindName,
-  sink: Sink,
-  log: Logger,
-): Observable<KindHealth> {
+function follow(events: Observable<ReflectorEvent>, feed: Feed, log: Logger): Observable<KindHealth> {
+  const { kind } = feed.resource;
   const initial: KindHealth = { kind, state: "unsynced", reason: "the first list is under way" };
   let logged: KindHealth = initial;
   return events.pipe(
     tap((event) => {
       if (event.type !== "changes") return;
-      for (const key of event.removed) sink.remove(kind, key);
-      for (const object of event.changed) sink.put(kind, object);
+      for (const key of event.removed) feed.remove(key);
+      for (const object of event.changed) feed.put(object);
     }),
     filter((event) => event.type !== "changes"),
-    scan(nextHealth, initial),
+    scan((health, event) => nextHealth(health, event, feed.resource), initial as KindHealth),
     distinctUntilChanged((a, b) => isDeepStrictEqual(a, b)),
     tap((health) => {
       logTransition(log, logged, health);
@@ -52,16 +68,20 @@ function followKind(
   );
 }
 
-function nextHealth({ kind, state }: KindHealth, event: Exclude<ReflectorEvent, { type: "changes" }>): KindHealth {
+function nextHealth(
+  { kind, state }: KindHealth,
+  event: Exclude<ReflectorEvent, { type: "changes" }>,
+  resource: ApiResource,
+): KindHealth {
   if (event.type === "current") return { kind, state: event.served ? "current" : "absent" };
-  return { kind, state: state === "unsynced" ? "unsynced" : "stale", reason: explain(event.error, KINDS[kind]) };
+  return { kind, state: state === "unsynced" ? "unsynced" : "stale", reason: explain(event.error, resource) };
 }
 
 function troubles(kinds: readonly KindHealth[], state: "unsynced" | "stale"): KindTrouble[] {
   return kinds.flatMap((health) => (health.state === state ? [{ kind: health.kind, reason: health.reason }] : []));
 }
 
-function explain(error: NodeJS.ErrnoException, { group, plural }: ApiResource): string {
+function explain(error: NodeJS.ErrnoException, { group, plural, namespace }: ApiResource): string {
   // Failing to connect to each of a host's addresses gives an error with a code and no message.
   if (!(error instanceof ApiError)) return `cannot read from the API server: ${error.message || error.code}`;
   const name = group ? `${plural}.${group}` : plural;
@@ -69,7 +89,7 @@ function explain(error: NodeJS.ErrnoException, { group, plural }: ApiResource): 
     case 401:
       return "the API server does not accept Postern's credentials; renew them";
     case 403:
-      return `${error.message}; grant list and watch on ${name} with a ClusterRole`;
+      return `${error.message}; grant list and watch on ${name} with ${namespace ? `a Role in ${namespace}` : "a ClusterRole"}`;
     default:
       return `the API server answered ${error.status}: ${error.message}`;
   }

@@ -36,6 +36,7 @@ export class Provider implements Sink {
       gateways,
       httpRoutes: inputs.HTTPRoute,
       referenceGrants: inputs.ReferenceGrant,
+      proxyConfigs: inputs.ProxyConfig,
       namespaces: inputs.Namespace,
       services: inputs.Service,
       endpointSlices: inputs.EndpointSlice,

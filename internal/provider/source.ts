@@ -8,7 +8,7 @@ export interface Sink {
 }
 
 export interface KindTrouble {
-  readonly kind: KindName;
+  readonly kind: string;
   readonly reason: string;
 }
 

@@ -14,7 +14,7 @@ interface Conditioned {
   readonly conditions?: readonly StoredCondition[];
 }
 
-interface StoredGateway extends Conditioned {
+interface StoredGateway extends Conditioned, Pick<GatewayStatus, "addresses"> {
   readonly listeners?: readonly (Conditioned & { readonly name: string })[];
 }
 
@@ -35,7 +35,7 @@ export const mergeGateway: Merge<GatewayStatus> = (object, wanted = released(obj
   if (!wanted) return undefined;
   const stored = (object.status ?? {}) as StoredGateway;
   return {
-    addresses: wanted.addresses,
+    addresses: wanted.addresses ?? stored.addresses ?? [],
     conditions: mergeConditions(stored.conditions, wanted.conditions, now),
     listeners: wanted.listeners.map((listener) => {
       const old = stored.listeners?.find(({ name }) => name === listener.name);

@@ -87,7 +87,7 @@ function listenerRows({ spec }: Gateway, status: GatewayStatus): string[][] {
   return spec.listeners.map(({ name, protocol, port, hostname = "any host" }, index) => {
     const { attachedRoutes = 0, conditions = [] } = status.listeners[index] ?? {};
     const programmed = conditions.find(({ type }) => type === "Programmed");
-    const urls = status.addresses.map(
+    const urls = (status.addresses ?? []).map(
       ({ value }) => `${protocol.toLowerCase()}://${isIPv6(value) ? `[${value}]` : value}:${port}`,
     );
     const state =

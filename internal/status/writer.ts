@@ -16,6 +16,8 @@ export interface WriterInputs {
   readonly provider: Provider;
   readonly statuses: Statuses;
   readonly protectedClasses: Collection<boolean>;
+  /** Asked before each write, since the lease may have run out while the write waited. */
+  readonly mayWrite: () => boolean;
 }
 
 /**
@@ -69,6 +71,7 @@ export class StatusWriter {
   ): void {
     const stored = this.inputs.provider.stored(kind);
     const queue = new WriteQueue({
+      mayWrite: this.inputs.mayWrite,
       async write(key) {
         const object = stored.get(key);
         if (object) await write(object, wanted.get(key));

@@ -1,13 +1,17 @@
 // What the table keeps of each kind: the fields that translation reads, and no status.
 import type { GatewayClassSpec, GatewaySpec, HTTPRouteSpec, ReferenceGrantSpec } from "../../api/gateway/types.ts";
+import type { ProxyConfigSpec } from "../../api/v1alpha1/proxy-config.ts";
 
 export const GATEWAY_GROUP = "gateway.networking.k8s.io";
+export const POSTERN_GROUP = "postern.dev";
 export const CONTROLLER_NAME = "postern.dev/gateway-controller";
 
 export interface ObjectMeta {
   /** Empty for a cluster-scoped object. */
   readonly namespace: string;
   readonly name: string;
+  /** Empty in file mode. */
+  readonly uid: string;
   readonly generation: number;
   /** Milliseconds since the epoch. */
   readonly createdAt: number;
@@ -21,6 +25,7 @@ export interface Resource<Spec> {
 export type GatewayClass = Resource<GatewayClassSpec>;
 export type Gateway = Resource<GatewaySpec>;
 export type HTTPRoute = Resource<HTTPRouteSpec>;
+export type ProxyConfig = Resource<ProxyConfigSpec>;
 export type ReferenceGrant = Resource<ReferenceGrantSpec>;
 
 export interface Namespace {

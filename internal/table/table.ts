@@ -8,6 +8,7 @@ import type {
   GatewayClass,
   HTTPRoute,
   Namespace,
+  ProxyConfig,
   ReferenceGrant,
   Secret,
   Service,
@@ -21,6 +22,7 @@ export interface Resources {
   readonly gateways: Collection<Gateway>;
   readonly httpRoutes: Collection<HTTPRoute>;
   readonly referenceGrants: Collection<ReferenceGrant>;
+  readonly proxyConfigs: Collection<ProxyConfig>;
   readonly namespaces: Collection<Namespace>;
   readonly services: Collection<Service>;
   readonly endpointSlices: Collection<EndpointSlice>;
@@ -31,6 +33,7 @@ export interface Resources {
 /** All that the translator knows of the world. */
 export interface Table extends Resources {
   readonly grantsByNamespace: Index<ReferenceGrant>;
+  readonly proxyConfigsByNamespace: Index<ProxyConfig>;
   readonly slicesByService: Index<EndpointSlice>;
   readonly definitionsByGroup: Index<CustomResourceDefinition>;
 }
@@ -39,6 +42,7 @@ export function createTable(resources: Resources): Table {
   return {
     ...resources,
     grantsByNamespace: new Index(resources.referenceGrants, (grant) => grant.metadata.namespace),
+    proxyConfigsByNamespace: new Index(resources.proxyConfigs, (config) => config.metadata.namespace),
     slicesByService: new Index(resources.endpointSlices, (slice) => slice.service),
     definitionsByGroup: new Index(resources.definitions, () => GATEWAY_GROUP),
   };

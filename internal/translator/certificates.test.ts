@@ -1,3 +1,4 @@
+import { execFileSync } from "node:child_process";
 import { generateKeyPairSync } from "node:crypto";
 import { expect, test } from "vitest";
 import { rsa, selfSigned } from "../../test/support/certificates.ts";
@@ -29,8 +30,25 @@ test.each([
   ["a broken member of the chain", { ...good, cert: good.cert + other.cert.slice(0, 200) }, "not a chain"],
   ["an encrypted key", { ...good, key: encrypted.toString() }, "unencrypted"],
   ["another certificate's key", { ...good, key: other.key }, "not the key of"],
-  ["a short key", weak, "2048 bits"],
+  ["a short key", weak, "2048 to 8192 bits"],
   ["no name", nameless, "neither a subject"],
 ])("a Secret with %s is refused", (_, pair, fault) => {
   expect(check(pair)).toEqual({ fault: expect.stringContaining(fault) });
+});
+
+const EC = "-newkey ec -pkeyopt ec_paramgen_curve:P-256";
+
+test.each([
+  [`${EC} -addext tlsfeature=status_request`, "OCSP stapling"],
+  [`${EC} -addext keyUsage=keyCertSign`, "digitalSignature"],
+  [`${EC} -pkeyopt ec_param_enc:explicit`, "name its curve"],
+  ["-newkey rsa:2048 -pkeyopt rsa_keygen_pubexp:1099511627791", "exponent"],
+  ["-newkey rsa:2048 -pkeyopt rsa_keygen_primes:3", "two primes"],
+  ["-newkey ed25519", "RSA of 2048"],
+])("what OpenSSL makes with %s, Envoy would reject", (options, fault) => {
+  const pem = execFileSync("openssl", `req -x509 -nodes -subj /CN=x -keyout - ${options}`.split(" "), {
+    encoding: "utf8",
+    stdio: "pipe",
+  });
+  expect(check({ cert: pem, key: pem })).toEqual({ fault: expect.stringContaining(fault) });
 });

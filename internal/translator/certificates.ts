@@ -1,4 +1,6 @@
-import { createPrivateKey, type KeyObject, X509Certificate } from "node:crypto";
+import "reflect-metadata";
+import { createPrivateKey, createPublicKey, type KeyObject, X509Certificate } from "node:crypto";
+import * as x509 from "@peculiar/x509";
 import type { Secret } from "../table/resources.ts";
 
 export interface KeyPair {
@@ -10,6 +12,9 @@ export interface KeyPair {
 export type CheckedSecret = KeyPair | { readonly fault: string };
 
 const ENVOY_CURVES = ["prime256v1", "secp384r1", "secp521r1"];
+/** The size of a public key on the largest of those. One that spells its curve out is always larger. */
+const NAMED_CURVE_BYTES = 158;
+const MUST_STAPLE = "1.3.6.1.5.5.7.1.24";
 
 /**
  * Finds here what Envoy would reject a secret for, so that only the listener that uses it fails.
@@ -17,39 +22,64 @@ const ENVOY_CURVES = ["prime256v1", "secp384r1", "secp521r1"];
  */
 export function checkSecret({ certificate, privateKey }: Secret): CheckedSecret {
   if (!certificate || !privateKey) return { fault: "it needs the keys tls.crt and tls.key" };
-  const chain = parseChain(Buffer.from(certificate, "base64").toString());
-  const key = parseKey(Buffer.from(privateKey, "base64").toString());
+  const chain = attempt(() => parseChain(Buffer.from(certificate, "base64").toString()));
+  const key = attempt(() => createPrivateKey(Buffer.from(privateKey, "base64")));
   const leaf = chain?.[0];
   if (!chain || !leaf) return { fault: "tls.crt is not a chain of PEM certificates" };
   if (!key) return { fault: "tls.key is not an unencrypted PEM private key" };
   if (!leaf.checkPrivateKey(key)) return { fault: "tls.key is not the key of the first certificate in tls.crt" };
-  if (!isStrong(key)) return { fault: "its key must be RSA of 2048 bits or more, or ECDSA on P-256, P-384 or P-521" };
-  if (!leaf.subjectAltName && !/^CN=/m.test(leaf.subject ?? "")) {
-    return { fault: "its certificate has neither a subject alternative name nor a common name" };
-  }
+  const fault = keyFault(key, leaf) ?? leafFault(leaf);
+  if (fault) return { fault };
   return { chain: chain.join(""), privateKey: key.export({ type: "pkcs8", format: "pem" }).toString() };
 }
 
-function parseChain(pem: string): X509Certificate[] | undefined {
+function attempt<T>(parse: () => T): T | undefined {
   try {
-    return pem
-      .split(/(?=-----BEGIN CERTIFICATE-----)/)
-      .filter((part) => part.startsWith("-----BEGIN CERTIFICATE-----"))
-      .map((part) => new X509Certificate(part));
+    return parse();
   } catch {
     return undefined;
   }
 }
 
-function parseKey(pem: string): KeyObject | undefined {
-  try {
-    return createPrivateKey(pem);
-  } catch {
-    return undefined;
-  }
+function parseChain(pem: string): X509Certificate[] {
+  return pem
+    .split(/(?=-----BEGIN CERTIFICATE-----)/)
+    .filter((part) => part.startsWith("-----BEGIN CERTIFICATE-----"))
+    .map((part) => new X509Certificate(part));
 }
 
-function isStrong({ asymmetricKeyType: type, asymmetricKeyDetails: details }: KeyObject): boolean {
-  if (type === "rsa") return (details?.modulusLength ?? 0) >= 2048;
-  return type === "ec" && ENVOY_CURVES.includes(details?.namedCurve ?? "");
+function keyFault(key: KeyObject, leaf: X509Certificate): string | undefined {
+  const { modulusLength = 0, publicExponent = 0n, namedCurve = "" } = key.asymmetricKeyDetails ?? {};
+  if (key.asymmetricKeyType === "rsa" && modulusLength >= 2048 && modulusLength <= 8192) {
+    const { n, p, q } = key.export({ format: "jwk" });
+    const isPlain = publicExponent < 2n ** 32n && toBigInt(p) * toBigInt(q) === toBigInt(n);
+    return isPlain ? undefined : "its RSA key must have two primes, and an exponent of at most 32 bits";
+  }
+  if (ENVOY_CURVES.includes(namedCurve)) {
+    const isNamed = [leaf.publicKey, createPublicKey(key)].every(
+      (each) => each.export({ type: "spki", format: "der" }).length <= NAMED_CURVE_BYTES,
+    );
+    return isNamed ? undefined : "its key must name its curve, not spell out the parameters";
+  }
+  return "its key must be RSA of 2048 to 8192 bits, or ECDSA on P-256, P-384 or P-521";
+}
+
+function toBigInt(base64url = ""): bigint {
+  return BigInt(`0x0${Buffer.from(base64url, "base64url").toString("hex")}`);
+}
+
+function leafFault(leaf: X509Certificate): string | undefined {
+  if (!leaf.subjectAltName && !/^CN=/m.test(leaf.subject ?? "")) {
+    return "its certificate has neither a subject alternative name nor a common name";
+  }
+  const extensions = attempt(() => new x509.X509Certificate(new Uint8Array(leaf.raw)).extensions);
+  if (!extensions) return "its certificate has an extension that cannot be read";
+  if (extensions.some(({ type }) => type === MUST_STAPLE))
+    return "its certificate demands OCSP stapling, which Postern does not do";
+  const maySign = extensions.every(
+    (each) => !(each instanceof x509.KeyUsagesExtension) || each.usages & x509.KeyUsageFlags.digitalSignature,
+  );
+  return maySign || leaf.publicKey.asymmetricKeyType === "rsa"
+    ? undefined
+    : "its certificate's key usage lacks digitalSignature";
 }

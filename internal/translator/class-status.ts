@@ -1,7 +1,6 @@
 import { BUNDLE_VERSION } from "../../api/gateway/types.ts";
 import type { CustomResourceDefinition, GatewayClass } from "../table/resources.ts";
 import { type Condition, Problem, verdict } from "./conditions.ts";
-import { checkClassParameters } from "./parameters.ts";
 
 export interface GatewayClassStatus {
   readonly conditions: readonly Condition[];
@@ -11,9 +10,12 @@ export interface GatewayClassStatus {
 /** The spec wants them sorted. */
 const SUPPORTED_FEATURES = [
   "Gateway",
+  "GatewayAddressEmpty",
   "GatewayHTTPListenerIsolation",
+  "GatewayInfrastructure",
   "GatewayPort8080",
   "GatewayRouteHostnameIntersectionPrecedence",
+  "GatewayStaticAddresses",
   "HTTPRoute",
   "HTTPRoute303RedirectStatusCode",
   "HTTPRoute307RedirectStatusCode",
@@ -38,6 +40,7 @@ const KNOWN_RELEASE = BUNDLE_VERSION.replace(/\d+$/, "");
 
 export function classStatus(
   gatewayClass: GatewayClass,
+  badParameters: Problem | undefined,
   definitions: readonly CustomResourceDefinition[],
 ): GatewayClassStatus {
   const { metadata } = gatewayClass;
@@ -51,7 +54,7 @@ export function classStatus(
     );
   return {
     conditions: [
-      verdict(metadata, "Accepted", checkClassParameters(gatewayClass), "Postern serves the Gateways of this class."),
+      verdict(metadata, "Accepted", badParameters, "Postern serves the Gateways of this class."),
       verdict(metadata, "SupportedVersion", badVersion, `Postern supports Gateway API ${KNOWN_RELEASE}x.`),
     ],
     supportedFeatures: SUPPORTED_FEATURES,

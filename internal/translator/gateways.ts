@@ -1,23 +1,29 @@
 // Decides what of each Gateway can be served. The IR and the status are both made from that one decision.
-import { isIP } from "node:net";
-import type { GatewayAddress, GatewayListener } from "../../api/gateway/types.ts";
+import type { GatewayListener } from "../../api/gateway/types.ts";
+import type { ProxyConfigSpec } from "../../api/v1alpha1/proxy-config.ts";
 import type { Collection } from "../collection/collection.ts";
 import { derive } from "../collection/derive.ts";
 import { type Gateway, GATEWAY_GROUP, type ObjectMeta } from "../table/resources.ts";
 import type { Table } from "../table/table.ts";
+import { type Addresses, checkAddresses } from "./addresses.ts";
 import type { CheckedSecret } from "./certificates.ts";
 import { combine, Problem, unsupported } from "./conditions.ts";
 import { resolveCertificates } from "./listener-tls.ts";
 import { narrowListener, type ParentListener, ROUTE_KINDS } from "./listeners.ts";
-import { checkParameters } from "./parameters.ts";
+import { gatewayConfig } from "./parameters.ts";
 import type { Settings } from "./settings.ts";
 
-export interface CheckedGateway {
+export interface CheckedGateway extends Addresses {
   readonly metadata: ObjectMeta;
-  readonly addresses: readonly string[];
+  readonly className: string;
+  readonly labels: Readonly<Record<string, string>>;
+  readonly annotations: Readonly<Record<string, string>>;
   readonly listeners: readonly CheckedListener[];
-  readonly badAddress?: Problem;
+  /** The last valid settings, if its parameters are bad. */
+  readonly config: ProxyConfigSpec;
   readonly badParameters?: Problem;
+  /** Why there is no telling what its proxy should be. */
+  readonly frozen?: Problem;
 }
 
 export interface CheckedListener extends ParentListener {
@@ -37,12 +43,14 @@ export function gatewayCollection(
   table: Table,
   secrets: Collection<CheckedSecret>,
   settings: Settings,
+  savedConfigs: Collection<ProxyConfigSpec> | undefined,
 ): Collection<CheckedGateway> {
-  return derive("checkedGateways", table.gateways, (gateway, read): CheckedGateway => {
+  return derive("checkedGateways", table.gateways, (gateway, read, key): CheckedGateway => {
     const { metadata, spec } = gateway;
-    const requested = spec.addresses ?? [];
-    const addresses =
-      requested.length > 0 ? requested.map(({ value }) => value || settings.bindAddress) : [settings.bindAddress];
+    const parameters = gatewayConfig(table, settings, read, gateway);
+    const badParameters = parameters instanceof Problem ? parameters : undefined;
+    const config = parameters instanceof Problem ? savedConfigs && read.get(savedConfigs, key) : parameters;
+    const addresses = checkAddresses(spec.addresses ?? [], config ?? {}, settings);
 
     const listeners = spec.listeners.map((listener): CheckedListener => {
       const resolved =
@@ -59,18 +67,16 @@ export function gatewayCollection(
 
     return {
       metadata,
-      addresses: [...new Set(addresses)],
+      className: spec.gatewayClassName,
+      labels: spec.infrastructure?.labels ?? {},
+      annotations: spec.infrastructure?.annotations ?? {},
+      ...addresses,
       listeners,
-      badAddress: combine(requested.flatMap(checkAddress)),
-      badParameters: checkParameters(gateway, read.get(table.gatewayClasses, spec.gatewayClassName)),
+      config: config ?? {},
+      badParameters,
+      frozen: addresses.badAddress ?? (config ? undefined : badParameters),
     };
   });
-}
-
-function checkAddress({ type, value, routability }: GatewayAddress, index: number): Problem[] {
-  if (type === "IPAddress" && !routability && (!value || isIP(value))) return [];
-  const message = `spec.addresses[${index}] is not supported. Give a plain IP address, with no routability.`;
-  return [new Problem("UnsupportedAddress", message)];
 }
 
 /** The spec forbids picking a winner, so all the listeners on the port are refused. */

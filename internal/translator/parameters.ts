@@ -1,23 +1,96 @@
-import type { Gateway, GatewayClass } from "../table/resources.ts";
+// Finds a Gateway's ProxyConfig: its class's, then its own, then those that the operator aims at it.
+import { overlay } from "../../api/v1alpha1/overlay.ts";
+import type { ProxyConfigSpec } from "../../api/v1alpha1/proxy-config.ts";
+import type { Read } from "../collection/derive.ts";
+import { type Gateway, type GatewayClass, keyOf, oldestFirst, POSTERN_GROUP } from "../table/resources.ts";
+import type { Table } from "../table/table.ts";
 import { Problem } from "./conditions.ts";
+import type { Settings } from "./settings.ts";
 
-function refuse(field: string, ref: { readonly kind: string; readonly name: string } | undefined): Problem | undefined {
-  return (
-    ref &&
-    new Problem(
-      "InvalidParameters",
-      `${field} names ${ref.kind} ${ref.name}, but Postern takes no parameters. Remove it.`,
-    )
+interface ParametersRef {
+  readonly group: string;
+  readonly kind: string;
+  readonly namespace?: string;
+  readonly name: string;
+}
+
+export function classConfig(
+  table: Table,
+  settings: Settings,
+  read: Read,
+  { metadata, spec }: GatewayClass,
+): ProxyConfigSpec | Problem {
+  return resolve(table, settings, read, spec.parametersRef, `spec.parametersRef of GatewayClass ${metadata.name}`);
+}
+
+export function gatewayConfig(
+  table: Table,
+  settings: Settings,
+  read: Read,
+  { metadata, spec }: Gateway,
+): ProxyConfigSpec | Problem {
+  const gatewayClass = read.get(table.gatewayClasses, spec.gatewayClassName);
+  const ofClass = gatewayClass ? classConfig(table, settings, read, gatewayClass) : {};
+  if (ofClass instanceof Problem) return ofClass;
+
+  const ref = spec.infrastructure?.parametersRef;
+  const own = resolve(
+    table,
+    settings,
+    read,
+    ref && { ...ref, namespace: metadata.namespace },
+    "spec.infrastructure.parametersRef",
+  );
+  if (own instanceof Problem) return own;
+
+  const aimed = read
+    .lookup(table.proxyConfigsByNamespace, settings.operatorNamespace)
+    .filter((config) => config.spec.gateways?.some((target) => keyOf(target) === keyOf(metadata)))
+    .sort((a, b) => oldestFirst(b.metadata, a.metadata));
+  return [ofClass, own, ...aimed.map((config) => config.spec)].reduce(layer, {});
+}
+
+function resolve(
+  table: Table,
+  { operatorNamespace }: Settings,
+  read: Read,
+  ref: ParametersRef | undefined,
+  field: string,
+): ProxyConfigSpec | Problem {
+  if (!ref) return {};
+  const invalid = (why: string): Problem => new Problem("InvalidParameters", `${field} ${why}`);
+  if (ref.group !== POSTERN_GROUP || ref.kind !== "ProxyConfig") {
+    return invalid(`names kind ${ref.kind} of group "${ref.group}". Name a ProxyConfig of group ${POSTERN_GROUP}.`);
+  }
+  if (!ref.namespace) return invalid("has no namespace. Add that of the ProxyConfig.");
+
+  const spec = read.get(table.proxyConfigs, keyOf(ref))?.spec;
+  if (!spec) return invalid(`names ProxyConfig ${keyOf(ref)}, which does not exist. Create it, or correct the name.`);
+  const privileged = ref.namespace === operatorNamespace ? [] : privilegedFields(spec);
+  if (privileged.length === 0) return spec;
+  return invalid(
+    `names ProxyConfig ${keyOf(ref)}, which sets ${privileged.join(" and ")}. Only a ProxyConfig in namespace ${operatorNamespace} may. Remove that, or ask the operator.`,
   );
 }
 
-export function checkClassParameters({ metadata, spec }: GatewayClass): Problem | undefined {
-  return refuse(`spec.parametersRef of GatewayClass ${metadata.name}`, spec.parametersRef);
+/** With these, whoever may write a Gateway could run any code, take a node's ports, or evict others' pods. */
+function privilegedFields({ image, hostPorts, podPatch, gateways, scheduling }: ProxyConfigSpec): string[] {
+  return Object.entries({
+    image,
+    hostPorts,
+    podPatch,
+    gateways,
+    "scheduling.priorityClassName": scheduling?.priorityClassName,
+  })
+    .filter(([, value]) => value !== undefined)
+    .map(([name]) => `spec.${name}`);
 }
 
-export function checkParameters({ spec }: Gateway, gatewayClass: GatewayClass | undefined): Problem | undefined {
-  return (
-    refuse("spec.infrastructure.parametersRef", spec.infrastructure?.parametersRef) ??
-    (gatewayClass && checkClassParameters(gatewayClass))
-  );
+/** The upper wins field by field. Where two fields exclude each other, setting one clears the other. */
+function layer(lower: ProxyConfigSpec, { gateways: _, ...upper }: ProxyConfigSpec): ProxyConfigSpec {
+  const kept = { ...lower };
+  if (upper.replicas !== undefined) delete kept.autoscaling;
+  if (upper.autoscaling) delete kept.replicas;
+  if (upper.disruptionBudget) delete kept.disruptionBudget;
+  return overlay(kept, upper);
 }

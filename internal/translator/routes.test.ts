@@ -14,7 +14,7 @@ test("a route whose translation throws keeps its matches with 500, says so, and 
   const inputs = {
     table,
     parents: derive("p", table.gateways, parentOf),
-    settings: { bindAddress: "::", externalNames: false },
+    settings: { bindAddress: "::", externalNames: false, proxies: "none" as const, operatorNamespace: "" },
   };
   const routes = routeCollection(inputs, table.httpRoutes, {
     ...HTTP_ROUTE,

@@ -1,21 +1,24 @@
 // The translator's graph, in the order in which it runs. The work of each step is in the file that it comes from.
+import type { ProxyConfigSpec } from "../../api/v1alpha1/proxy-config.ts";
 import type { Collection } from "../collection/collection.ts";
 import { derive } from "../collection/derive.ts";
 import { expand } from "../collection/expand.ts";
 import { Index } from "../collection/index.ts";
-import { type Certificate, keyIn } from "../ir/gateway.ts";
+import { type Certificate, type Gateway, keyIn } from "../ir/gateway.ts";
 import type { Parts } from "../ir/ir.ts";
 import type { ProxyReport } from "../ir/report.ts";
 import { GATEWAY_GROUP, keyOf } from "../table/resources.ts";
 import type { Table } from "../table/table.ts";
 import { classStatus, type GatewayClassStatus } from "./class-status.ts";
+import { Problem } from "./conditions.ts";
 import { endpointCollection } from "./endpoints.ts";
-import { type GatewayStatus, gatewayStatus } from "./gateway-status.ts";
+import { type GatewayStatus, gatewayStatus, unmanagedReport } from "./gateway-status.ts";
 import { gatewayCollection } from "./gateways.ts";
 import { HTTP_ROUTE } from "./http/http-route.ts";
 import { virtualHostCollection } from "./http/virtual-hosts.ts";
 import { secretCollection } from "./listener-tls.ts";
 import { parentOf } from "./listeners.ts";
+import { classConfig } from "./parameters.ts";
 import { listenersOf, proxyOf } from "./ports.ts";
 import type { RouteStatus } from "./route-status.ts";
 import { routeCollection } from "./routes.ts";
@@ -32,20 +35,28 @@ export interface Translation {
   readonly status: Statuses;
 }
 
-const NO_PROXY_YET: ProxyReport = { ports: {} };
+/** What comes back from whatever runs the proxies. */
+export interface Feedback {
+  /** Each Gateway's last valid settings. */
+  readonly savedConfigs?: Collection<ProxyConfigSpec>;
+  /** Called once. It may derive its reports from the Gateways, so that both are part of one batch. */
+  reportsOn(gateways: Collection<Gateway>): Collection<ProxyReport>;
+}
 
 const keyInGateway = ({ gateway, name }: { readonly gateway: string; readonly name: string }): string =>
   keyIn(gateway, name);
 
-/** `reports` is left out where Postern does not run the proxies. */
-export function translate(table: Table, settings: Settings, reports?: Collection<ProxyReport>): Translation {
+/** `feedback` is left out where Postern does not run the proxies. */
+export function translate(table: Table, settings: Settings, feedback?: Feedback): Translation {
   const secrets = secretCollection(table);
-  const gateways = gatewayCollection(table, secrets, settings);
+  const gateways = gatewayCollection(table, secrets, settings, feedback?.savedConfigs);
+  const proxies = derive("gateways", gateways, proxyOf);
+  const reports = feedback?.reportsOn(proxies);
   const parents = derive("parents", table.gateways, parentOf);
   const httpRoutes = routeCollection({ table, parents, settings }, table.httpRoutes, HTTP_ROUTE);
 
   const ports = derive("ports", gateways, (gateway, read, key) =>
-    listenersOf(gateway, reports && read.get(reports, key)),
+    listenersOf(gateway, reports && read.get(reports, key), settings),
   );
   const listeners = expand("listeners", [ports], (each) => each, keyInGateway);
   const usedSecrets = expand(
@@ -87,7 +98,7 @@ export function translate(table: Table, settings: Settings, reports?: Collection
 
   return {
     ir: {
-      gateways: derive("gateways", gateways, proxyOf),
+      gateways: proxies,
       listeners,
       virtualHosts: virtualHostCollection(gateways, parents, httpRoutes),
       backends,
@@ -95,11 +106,16 @@ export function translate(table: Table, settings: Settings, reports?: Collection
       certificates,
     },
     status: {
-      GatewayClass: derive("classStatus", table.gatewayClasses, (gatewayClass, read) =>
-        classStatus(gatewayClass, read.lookup(table.definitionsByGroup, GATEWAY_GROUP)),
-      ),
+      GatewayClass: derive("classStatus", table.gatewayClasses, (gatewayClass, read) => {
+        const config = classConfig(table, settings, read, gatewayClass);
+        return classStatus(
+          gatewayClass,
+          config instanceof Problem ? config : undefined,
+          read.lookup(table.definitionsByGroup, GATEWAY_GROUP),
+        );
+      }),
       Gateway: derive("gatewayStatus", gateways, (gateway, read, key) =>
-        gatewayStatus(gateway, reports && (read.get(reports, key) ?? NO_PROXY_YET), (listener) =>
+        gatewayStatus(gateway, reports ? read.get(reports, key) : unmanagedReport(gateway), (listener) =>
           read.count(attachmentsByListener, keyIn(key, listener)),
         ),
       ),

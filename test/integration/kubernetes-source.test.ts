@@ -6,7 +6,7 @@ import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vit
 import type { KubeClient } from "../../internal/kube/client.ts";
 import type { KubeObject } from "../../internal/kube/object.ts";
 import { KIND_NAMES, KINDS } from "../../internal/provider/kinds.ts";
-import { watchKubernetes } from "../../internal/provider/kubernetes.ts";
+import { tableFeeds, watchKubernetes } from "../../internal/provider/kubernetes.ts";
 import type { Sink, SourceHealth } from "../../internal/provider/source.ts";
 import { keyOf } from "../../internal/table/resources.ts";
 import { type ApiServer, startApiServer } from "../support/api-server.ts";
@@ -37,7 +37,7 @@ function start(client: KubeClient) {
     remove: (kind, key) => objects.delete(`${kind} ${key}`),
   };
   const log = pino({ level: "warn" }, { write: (line) => warnings.push(JSON.parse(line)) });
-  const subscription = watchKubernetes(client, sink, log, QUICK).subscribe((health) => {
+  const subscription = watchKubernetes(client, tableFeeds(sink), log, QUICK).subscribe((health) => {
     reports.push({ health, keys: [...objects.keys()] });
   });
   onTestFinished(() => subscription.unsubscribe());

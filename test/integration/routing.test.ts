@@ -95,6 +95,7 @@ const manifests = [
     on("tie.test", [to("a", m.prefix("/")), to("c", m.prefix("/rule")), to("d", m.prefix("/rule"))], "a-young"),
   ),
   since(2020, on("tie.test", [to("b", m.prefix("/"))], "b-old")),
+  on("escape.test", [m.rule("/%7Euser", "a")]),
   m.route("hostless", [to("e", m.prefix("/everywhere"))], { parentRefs: [{ name: "main", sectionName: "http" }] }),
   on("*.hosts.test", [to("a", m.prefix("/wild")), to("a", m.prefix("/both/longer"))], "wild"),
   on("www.hosts.test", [to("b", m.prefix("/both"))]),
@@ -251,6 +252,20 @@ describe.each(["delta", "sotw"])("over %s", (protocol) => {
       expect([reply.status, reply.headers.location]).toEqual([status, location.replace("HOST", hostname)]);
     },
   );
+
+  test("a redirect leaves a well-known port out if the Host has none", async () => {
+    expect((await send(port, "/old", host("redirect-2.test"))).headers.location).toBe("https://redirect-2.test/old");
+  });
+
+  test("a needless escape in a match is decoded, and an offer to upgrade to TLS is ignored", async () => {
+    expect([
+      await reach(port, "/~user", host("escape.test")),
+      await reach(port, "/%7euser", host("escape.test")),
+    ]).toEqual(["a", "a"]);
+    expect(await reach(port, "/", { headers: { host: "match.test", connection: "upgrade", upgrade: "TLS/1.2" } })).toBe(
+      "a",
+    );
+  });
 
   test.each([
     ["x.tls.test", "y.tls.test", "DNS:*.tls.test", "a"],

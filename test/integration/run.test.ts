@@ -5,7 +5,7 @@ import { connect, createServer } from "node:net";
 import { afterAll, expect, test } from "vitest";
 import * as m from "../support/manifests.ts";
 import { freePort } from "../support/ports.ts";
-import { forThisTest, isRunning, postern, runManifests, toYaml } from "../support/postern.ts";
+import { forThisTest, isRunning, postern, runManifests, startPostern, toYaml } from "../support/postern.ts";
 import { tool } from "../support/tools.ts";
 import { reach, startBackend } from "../support/traffic.ts";
 
@@ -40,6 +40,9 @@ test("edits apply live, and a broken file keeps the traffic going and names its 
 
   run.write([...site("main", port, "b"), ...services]);
   await expect.poll(() => reach(port)).toBe("b");
+  run.write(toYaml(site("main", port, "b")).replace(/Prefix\n[^]*$/, ""));
+  await expect.poll(run.summary).toContain("spec.rules[0].matches[0].path.type");
+  expect(await reach(port)).toBe("b");
   run.write("kind: [Gateway\nmetadata: {");
   await expect.poll(run.summary).toMatch(/manifests\.yaml:\d+: /);
   expect(await reach(port)).toBe("b");
@@ -116,6 +119,39 @@ test("an address that the machine lacks shows in status", async () => {
   );
   await expect.poll(run.summary).toContain("192.0.2.99 is not an address of this machine");
   expect(run.envoyPids()).toEqual([]);
+});
+
+test("addresses that overlap are bound once, and a bad new one leaves the proxy as it was", async () => {
+  const port = await freePort();
+  const on = (...values: string[]) => [
+    ...site("main", port, "a", { addresses: values.map((value) => ({ value })) }),
+    ...services,
+  ];
+  const run = await forThisTest(runManifests(on("127.0.0.1", "0.0.0.0", "::1", "0:0:0:0:0:0:0:1")));
+  await expect.poll(run.summary).toMatch(/ready\n$/);
+  run.write(on("192.0.2.99"));
+  await expect.poll(run.summary).toContain("192.0.2.99 is not an address of this machine");
+  expect([await reach(port), await reach(port, "/", { host: "::1" })]).toEqual(["a", "a"]);
+  expect(run.envoyPids()).toHaveLength(1);
+});
+
+test("a Gateway that has lost a port keeps no other from it", async () => {
+  const port = await freePort();
+  const at = (value: string) => ({ addresses: [{ value }] });
+  await forThisTest(
+    runManifests([
+      ...site("a", port, "a"),
+      ...site("b", port, "a", at("0.0.0.0")),
+      ...site("c", port, "b", at("192.0.2.11")),
+      ...services,
+    ]),
+  );
+  await expect.poll(() => reach(port, "/", { host: "192.0.2.11" })).toBe("b");
+});
+
+test("Ctrl-C ends a run that still waits on standard input", async () => {
+  const run = await startPostern(["run", "-"], { stdin: false });
+  expect((await run.stop("SIGINT")).code).toBe(0);
 });
 
 test("a typo in a class's parameters leaves its proxies running, and starts no new one", async () => {

@@ -45,13 +45,7 @@ const site = (name: string, port: number, backend: string) => [
 ];
 const SERVED = [{ Accepted: "True Accepted", ResolvedRefs: "True ResolvedRefs" }];
 
-/** The writes of status that the API server has had. */
-async function statusWrites(): Promise<number> {
-  const lines = (await api.kubectl(["get", "--raw=/metrics"])).split("\n");
-  return lines
-    .filter((line) => /^apiserver_request_total.*group="gateway.networking.k8s.io".*subresource="status"/.test(line))
-    .reduce((sum, line) => sum + Number(line.split(" ").at(-1)), 0);
-}
+const statusWrites = () => api.requests(/group="gateway.networking.k8s.io".*subresource="status"/);
 
 test("traffic follows the elected class from the first, to the second, to none", async () => {
   const [first, second] = [await freePort(), await freePort()];
@@ -164,7 +158,7 @@ test("a namespace label, a grant, a Service, its endpoints and a Secret each tak
   await expect.poll(result).toBe(500);
 });
 
-test("what only the standard CRDs let through is refused for its own rule", async () => {
+test("what the API server lets through and Envoy would not harms nothing else", async () => {
   const port = await freePort();
   const filters = [
     { type: "RequestHeaderModifier", requestHeaderModifier: { set: [{ name: "X-Bad", value: "a\r\nInjected: 1" }] } },
@@ -173,6 +167,7 @@ test("what only the standard CRDs let through is refused for its own rule", asyn
     m.gatewayClass("postern"),
     m.gateway("main", [m.http(port)]),
     m.route("web", [m.rule("/", "a"), m.rule("/bad", "a", { filters })]),
+    m.slice("a", { address: "192.0.2.12", port: 70_000 }, {}, "-bad-port"),
   ]);
   await serve();
   await expect.poll(() => reach(port)).toBe("a");
@@ -250,6 +245,7 @@ test("a kind that may not be listed keeps Postern unready, and status that may n
     "services",
     "secrets",
     "customresourcedefinitions",
+    "proxyconfigs",
   ];
   await allow("most", ["list", "watch"], readable);
   const postern = await serve([], join(folder, "config"));

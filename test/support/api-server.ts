@@ -29,6 +29,8 @@ export interface ApiServer {
   apply(manifests: string | object | readonly object[]): Promise<void>;
   // oxlint-disable-next-line typescript/no-explicit-any -- tests reach into objects of any kind
   get<T = any>(kind: string, name: string, namespace?: string): Promise<T>;
+  /** How many requests it has had whose metric labels match. */
+  requests(labels: RegExp): Promise<number>;
   /** Resolves once the kinds are served. */
   installCrds(channel: Channel): Promise<void>;
   /** Discards etcd's history, which expires every earlier resourceVersion of a kind that has no watch cache. */
@@ -174,6 +176,12 @@ export async function startApiServer({ crds, flags = [] }: ApiServerOptions = {}
     },
     async get(kind, name, namespace = "default") {
       return JSON.parse(await kubectl(["get", kind, name, `--namespace=${namespace}`, "--output=json"]));
+    },
+    async requests(labels) {
+      return (await kubectl(["get", "--raw=/metrics"]))
+        .split("\n")
+        .filter((line) => line.startsWith("apiserver_request_total") && labels.test(line))
+        .reduce((sum, line) => sum + Number(line.split(" ").at(-1)), 0);
     },
     async installCrds(channel) {
       const source = channel === "standard" ? "--filename" : "--kustomize";

@@ -89,3 +89,10 @@ export const secret = (key: string, { cert, key: privateKey }: { cert: string; k
     type: "kubernetes.io/tls",
     data: { "tls.crt": btoa(cert), "tls.key": btoa(privateKey) },
   });
+
+export const proxyConfig = (key: string, spec: object) =>
+  manifest("postern.dev/v1alpha1", "ProxyConfig", key, { spec });
+
+export const parametersRef = (name: string, where?: string) => ({
+  parametersRef: { group: "postern.dev", kind: "ProxyConfig", name, namespace: where },
+});

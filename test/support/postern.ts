@@ -17,7 +17,8 @@ export const PATIENCE = { timeout: 60_000, interval: 25 };
 
 export interface SpawnOptions {
   readonly env?: NodeJS.ProcessEnv;
-  readonly stdin?: string;
+  /** False leaves it open. */
+  readonly stdin?: string | false;
   /** The program to run, if not the checkout's own. */
   readonly command?: readonly [string, ...string[]];
 }
@@ -30,7 +31,7 @@ export function spawnPostern(args: readonly string[], { env, stdin, command }: S
   const output = { stdout: "", stderr: "" };
   child.stdout.setEncoding("utf8").on("data", (chunk) => (output.stdout += chunk));
   child.stderr.setEncoding("utf8").on("data", (chunk) => (output.stderr += chunk));
-  child.stdin.on("error", () => {}).end(stdin);
+  if (stdin !== false) child.stdin.on("error", () => {}).end(stdin);
   const exited = once(child, "close").then(([code]) => ({ code: code as number | null, ...output }));
   return { child, output, exited };
 }

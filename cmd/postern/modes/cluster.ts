@@ -1,28 +1,44 @@
 import { KubeClient } from "../../../internal/kube/client.ts";
 import { loadKubeConfig } from "../../../internal/kube/config.ts";
-import { watchKubernetes } from "../../../internal/provider/kubernetes.ts";
+import { tableFeeds, watchKubernetes, within } from "../../../internal/provider/kubernetes.ts";
 import { protectedClasses } from "../../../internal/status/finalizer.ts";
 import { StatusWriter } from "../../../internal/status/writer.ts";
 import { runControlPlane } from "../control-plane.ts";
 import type { ControlPlaneFlags } from "../flags.ts";
+import { podMode } from "./pods.ts";
 
 export interface ServeFlags extends ControlPlaneFlags {
   readonly context?: string;
+  readonly namespace: string;
+  readonly watchNamespaces?: readonly string[];
   readonly protectClasses: boolean;
+  readonly proxyImage: string;
+  readonly xdsService: string;
 }
 
 export function serveCluster(flags: ServeFlags): Promise<void> {
-  return runControlPlane({ ...flags, source: "kubernetes" }, ({ provider, statuses, log, metrics, onStop }) => {
+  return runControlPlane({ ...flags, source: "kubernetes" }, (context) => {
+    const { provider, statuses, fleet, log, metrics, onStop } = context;
     const client = new KubeClient(loadKubeConfig(flags));
     onStop(() => client.close());
+
+    const { watchNamespaces: watched } = flags;
+    const feeds = [...tableFeeds(provider), ...(fleet?.observed.feeds() ?? [])].flatMap((feed) => {
+      if (!watched?.length) return feed;
+      return within(feed.resource.kind === "ProxyConfig" ? [...watched, flags.namespace] : watched, feed);
+    });
+    const source = watchKubernetes(client, feeds, log);
+
     const inputs = { provider, statuses, protectedClasses: protectedClasses(provider, flags.protectClasses) };
-    return {
-      source: watchKubernetes(client, provider, log),
-      onSynced() {
-        const writer = new StatusWriter(client, inputs, log);
-        metrics.gauge("postern_status_backlog", "Objects whose status is still to be stored.", () => writer.backlog);
-        onStop(() => writer.stop());
-      },
-    };
+    let writer: StatusWriter | undefined;
+    metrics.gauge("postern_status_backlog", "Objects whose status is still to be stored.", () => writer?.backlog ?? 0);
+    const writeStatus = (mayWrite: () => boolean): StatusWriter =>
+      (writer = new StatusWriter(client, { ...inputs, mayWrite }, log));
+    onStop(() => writer?.stop());
+
+    // Only proxies in pods can reach more than one replica, so only then is there a leader to elect.
+    return fleet
+      ? podMode(flags, context, { client, fleet, source, writeStatus })
+      : { source, onSynced: () => void writeStatus(() => true) };
   });
 }

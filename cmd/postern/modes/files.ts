@@ -10,6 +10,8 @@ import type { ControlPlaneFlags } from "../flags.ts";
 export function runFiles(paths: readonly string[], flags: ControlPlaneFlags): Promise<void> {
   return runControlPlane({ ...flags, source: "files" }, ({ graph, provider, ir, statuses, onStop, fail }) => {
     const notes = summarize(provider, ir, statuses);
+    // A read that still waits on standard input would keep the process alive.
+    if (paths.includes("-")) onStop(() => process.stdin.destroy());
     let files: FileReport;
     let shown = "";
 

@@ -46,9 +46,12 @@ export class ManifestFile {
       return;
     }
 
-    // A document that cannot be named may be any of the objects that seem to have gone.
+    // A document that cannot be named may be any of the objects that seem to have gone, and a last one that is
+    // refused may be where the file was cut off.
     const named = new Set(definitions.map(({ id }) => id));
-    const kept = mistakes.some(({ object }) => !object) ? this.definitions.filter(({ id }) => !named.has(id)) : [];
+    const mayBeCut = Boolean(entries.at(-1)?.entry.faults.length);
+    const kept =
+      mayBeCut || mistakes.some(({ object }) => !object) ? this.definitions.filter(({ id }) => !named.has(id)) : [];
     this.definitions = [...definitions, ...kept];
     this.mistakes = mistakes;
   }

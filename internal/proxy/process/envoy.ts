@@ -58,7 +58,7 @@ export class Envoy {
     // Detached, so that Ctrl-C reaches Postern alone and it can stop things in order.
     const child = spawn(program, ["--config-path", config, ...FLAGS], {
       detached: true,
-      stdio: ["ignore", "ignore", "pipe"],
+      stdio: ["ignore", "inherit", "pipe"],
     });
     const watchdog = spawn("/bin/sh", ["-c", WATCHDOG, "watchdog", String(child.pid), folder], {
       detached: true,

@@ -9,7 +9,7 @@ import type { ProxyReport } from "../../ir/report.ts";
 import type { XdsProtocol } from "../../xds/build/bootstrap.ts";
 import { Envoy } from "./envoy.ts";
 import { LocalProxy } from "./local-proxy.ts";
-import { shareAnAddress } from "./sockets.ts";
+import { addressFault, overlap } from "./sockets.ts";
 
 export interface FleetOptions {
   readonly envoy: string;
@@ -24,6 +24,7 @@ export class ProcessFleet {
   readonly #proxies = new Map<string, LocalProxy>();
   readonly #passes: Lane;
   readonly #subscription: Subscription;
+  #reported: readonly string[] = [];
   #nextPass: NodeJS.Timeout | undefined;
   #stopped = false;
 
@@ -50,26 +51,27 @@ export class ProcessFleet {
     const wanted = new Map(this.gateways.entries());
 
     // First, so that at a failover the old proxy has let go of its ports before the new one asks for them.
-    const leaving = [...this.#proxies].filter(
-      ([name, { addresses }]) => !isDeepStrictEqual(wanted.get(name)?.addresses, addresses),
-    );
-    await Promise.all(leaving.map(([name, proxy]) => this.#remove(name, proxy)));
+    await Promise.all(this.#reported.filter((name) => !wanted.has(name)).map((name) => this.#remove(name)));
+    this.#reported = [...wanted.keys()];
 
-    const older: [Gateway, ProxyReport][] = [];
+    const older: [string, LocalProxy][] = [];
+    const reports: ProxyReport[] = [];
     for (const gateway of [...wanted.values()].sort(
       (a, b) => a.createdAt - b.createdAt || (a.name < b.name ? -1 : 1),
     )) {
-      if (gateway.frozen && !this.#proxies.has(gateway.name)) continue;
-      const report = await this.#proxyFor(gateway).advance(
-        gateway,
-        (port) => older.find(([other, { ports }]) => port in ports && shareAnAddress(other, gateway))?.[0].name,
-      );
+      const message = gateway.frozen ? undefined : await this.#place(gateway);
+      const proxy = this.#proxies.get(gateway.name);
+      const rivalFor = (port: number): string | undefined =>
+        older.find(([, other]) => other.claims(port) && overlap(other.addresses, proxy?.addresses ?? []))?.[0];
+      let report = await proxy?.advance(gateway, rivalFor);
+      if (message) report = { addresses: [], ports: {}, ...report, problem: { reason: "AddressNotUsable", message } };
       this.reports.set(gateway.name, report);
-      older.push([gateway, report]);
+      if (proxy) older.push([gateway.name, proxy]);
+      if (report) reports.push(report);
     }
 
     // Nothing announces that Envoy has bound a port, or that another program has freed one.
-    const states = older.flatMap(([, { ports, problem }]) =>
+    const states = reports.flatMap(({ ports, problem }) =>
       problem ? ["unavailable"] : Object.values(ports).map(({ state }) => state),
     );
     if (states.some((state) => state !== "listening")) {
@@ -77,24 +79,24 @@ export class ProcessFleet {
     }
   }
 
-  async #remove(name: string, proxy: LocalProxy): Promise<void> {
-    await proxy.stop();
+  async #remove(name: string): Promise<void> {
+    await this.#proxies.get(name)?.stop();
     this.#proxies.delete(name);
     this.reports.set(name, undefined);
   }
 
-  #proxyFor({ name: gateway, addresses }: Gateway): LocalProxy {
+  /** Gives the Gateway a proxy on its addresses, or says why not. New addresses replace the proxy only if they work. */
+  async #place({ name: gateway, addresses }: Gateway): Promise<string | undefined> {
+    const current = this.#proxies.get(gateway);
+    if (isDeepStrictEqual(current?.addresses, addresses)) return undefined;
+    const fault = await addressFault(addresses);
+    if (fault) return fault;
+    await current?.stop();
+
     const { envoy, xdsPort, protocol } = this.options;
     const log = this.options.log.child({ gateway });
-    const proxy =
-      this.#proxies.get(gateway) ??
-      new LocalProxy(
-        addresses,
-        () => new Envoy(envoy, { gateway, xdsPort, protocol }, log),
-        () => this.#passes.wake(),
-        log,
-      );
-    this.#proxies.set(gateway, proxy);
-    return proxy;
+    const start = (): Envoy => new Envoy(envoy, { gateway, xdsPort, protocol }, log);
+    this.#proxies.set(gateway, new LocalProxy(addresses, start, () => this.#passes.wake(), log));
+    return undefined;
   }
 }

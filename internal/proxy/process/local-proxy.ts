@@ -2,7 +2,7 @@ import type { Logger } from "pino";
 import type { Gateway } from "../../ir/gateway.ts";
 import type { PortReport, ProxyReport } from "../../ir/report.ts";
 import type { Envoy } from "./envoy.ts";
-import { addressFault, portFault } from "./sockets.ts";
+import { portFault } from "./sockets.ts";
 
 /** A reserved port that Envoy has not bound after this long was lost to another program, and is tried afresh. */
 const BIND_WITHIN_MS = 10_000;
@@ -11,6 +11,7 @@ const BIND_WITHIN_MS = 10_000;
 export class LocalProxy {
   /** By when Envoy must have bound each reserved port. Infinity once it has. */
   readonly #reserved = new Map<number, number>();
+  #claimed: readonly number[] = [];
   #envoy: Envoy | undefined;
   #crash: { readonly message: string; readonly restartAt: number } | undefined;
   #crashes = 0;
@@ -22,30 +23,39 @@ export class LocalProxy {
     private readonly log: Logger,
   ) {}
 
-  /** Takes one step towards serving the Gateway. `rivalFor` names an older Gateway that wants the port. */
-  async advance(gateway: Gateway, rivalFor: (port: number) => string | undefined): Promise<ProxyReport> {
-    const unusable = this.#envoy ? undefined : await addressFault(gateway);
-    if (unusable) return { ports: {}, problem: { reason: "AddressNotUsable", message: unusable } };
+  /** Whether it holds the port, or will as soon as that is free. */
+  claims(port: number): boolean {
+    return this.#claimed.includes(port);
+  }
 
+  /** Takes one step towards serving the Gateway. `rivalFor` names an older Gateway that claims the port. */
+  async advance(gateway: Gateway, rivalFor: (port: number) => string | undefined): Promise<ProxyReport> {
     const listening = await this.#envoy?.listeningPorts();
     if (listening) [this.#crash, this.#crashes] = [undefined, 0];
 
+    const wanted = gateway.ports.filter(({ open }) => open).map(({ port }) => port);
+    this.#claimed = wanted.filter((port) => !rivalFor(port));
     const ports: Record<number, PortReport> = {};
     for (const port of this.#reserved.keys()) {
-      if (!gateway.ports.includes(port) || rivalFor(port)) this.#reserved.delete(port);
+      if (!this.claims(port)) this.#reserved.delete(port);
     }
-    for (const port of gateway.ports) {
+    for (const port of wanted) {
       const rival = rivalFor(port);
       ports[port] = rival
         ? {
             state: "unavailable",
             message: `Port ${port} is taken by Gateway ${rival}, which is older. Choose another port or address.`,
           }
-        : await this.#advancePort(gateway, port, listening);
+        : await this.#advancePort(port, listening);
     }
 
     if (!this.#envoy && performance.now() >= (this.#crash?.restartAt ?? 0)) this.#start();
-    return { ports, problem: this.#crash && { reason: "NoResources", message: this.#crash.message } };
+    return {
+      addresses: this.addresses,
+      binds: this.addresses,
+      ports,
+      problem: this.#crash && { reason: "NoResources", message: this.#crash.message },
+    };
   }
 
   async stop(): Promise<void> {
@@ -54,11 +64,11 @@ export class LocalProxy {
     await envoy?.stop();
   }
 
-  async #advancePort(gateway: Gateway, port: number, listening: readonly number[] | undefined): Promise<PortReport> {
+  async #advancePort(port: number, listening: readonly number[] | undefined): Promise<PortReport> {
     const now = performance.now();
     const deadline = this.#reserved.get(port);
     if (deadline === undefined) {
-      const message = await portFault(gateway, port);
+      const message = await portFault(this.addresses, port);
       if (message) return { state: "unavailable", message };
       this.#reserved.set(port, now + BIND_WITHIN_MS);
       return { state: "reserved" };

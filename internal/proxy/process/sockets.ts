@@ -1,12 +1,11 @@
 import { once } from "node:events";
-import { createServer, isIPv6 } from "node:net";
-import type { Gateway } from "../../ir/gateway.ts";
+import { createServer, isIPv4 } from "node:net";
 
 /** The error code of binding the socket, if that fails. Port 0 tests the address alone. */
 async function tryBind(host: string, port: number): Promise<string | undefined> {
   const server = createServer((connection) => connection.destroy());
   try {
-    await once(server.listen({ host, port, ipv6Only: true }), "listening");
+    await once(server.listen({ host, port }), "listening");
     await once(server.close(), "close");
     return undefined;
   } catch (error) {
@@ -14,7 +13,7 @@ async function tryBind(host: string, port: number): Promise<string | undefined> 
   }
 }
 
-export async function addressFault({ addresses }: Gateway): Promise<string | undefined> {
+export async function addressFault(addresses: readonly string[]): Promise<string | undefined> {
   for (const address of addresses) {
     if (await tryBind(address, 0))
       return `${address} is not an address of this machine. Change spec.addresses, or --bind.`;
@@ -22,7 +21,7 @@ export async function addressFault({ addresses }: Gateway): Promise<string | und
   return undefined;
 }
 
-export async function portFault({ addresses }: Gateway, port: number): Promise<string | undefined> {
+export async function portFault(addresses: readonly string[], port: number): Promise<string | undefined> {
   for (const address of addresses) {
     const code = await tryBind(address, port);
     if (code === "EADDRINUSE")
@@ -34,11 +33,8 @@ export async function portFault({ addresses }: Gateway, port: number): Promise<s
 }
 
 /** Whether the two cannot both have one port. */
-export function shareAnAddress(a: Gateway, b: Gateway): boolean {
-  const isWildcard = (address: string): boolean => address === "0.0.0.0" || address === "::";
-  return a.addresses.some((one) =>
-    b.addresses.some(
-      (other) => one === other || (isIPv6(one) === isIPv6(other) && (isWildcard(one) || isWildcard(other))),
-    ),
-  );
+export function overlap(a: readonly string[], b: readonly string[]): boolean {
+  const covers = (wide: string, narrow: string): boolean =>
+    wide === narrow || wide === "::" || (wide === "0.0.0.0" && isIPv4(narrow));
+  return a.some((one) => b.some((other) => covers(one, other) || covers(other, one)));
 }

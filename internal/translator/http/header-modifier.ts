@@ -4,6 +4,8 @@ import { Problem } from "../conditions.ts";
 import { firstOfEachName } from "./matches.ts";
 
 const TOKEN = /^[A-Za-z0-9!#$%&'*+.^_`|~-]+$/;
+/** Envoy edits these even when their percent signs are escaped. */
+const LEGACY_COMMAND = /%(?:UPSTREAM_METADATA|DYNAMIC_METADATA|PER_REQUEST_STATE)\(/;
 // oxlint-disable-next-line no-control-regex
 const CONTROL = /[\u0000-\u0008\u000a-\u001f\u007f]/;
 
@@ -25,5 +27,6 @@ export function translateHeaderModifier(modifier: HeaderModifier, field: string)
 function findFault(name: string, value: string): string | undefined {
   if (!TOKEN.test(name)) return "is not a valid name. Correct it.";
   if (name.toLowerCase() === "host") return "cannot be modified. Use a URLRewrite filter's hostname.";
+  if (LEGACY_COMMAND.test(value)) return "has a value that Envoy would rewrite as one of its commands. Change it.";
   return CONTROL.test(value) ? "has a line break or another control character in its value. Remove that." : undefined;
 }

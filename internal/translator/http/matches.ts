@@ -10,7 +10,7 @@ export function translateMatch(
   field: string,
 ): HttpMatch | Problem {
   const match: HttpMatch = {
-    path: { type: TYPES[path.type], value: path.type === "PathPrefix" ? trimSlash(path.value) : path.value },
+    path: { type: TYPES[path.type], value: pathValue(path) },
     method,
     headers:
       headers && firstOfEachName(headers.map((each) => ({ ...each, name: each.name.toLowerCase() }))).map(valueMatch),
@@ -24,6 +24,16 @@ export function translateMatch(
     }
   }
   return match;
+}
+
+/** Envoy decodes a request's needless escapes, such as %7E, before it matches. */
+function pathValue({ type, value }: HTTPRouteMatch["path"]): string {
+  if (type === "RegularExpression") return value;
+  const decoded = value.replace(
+    /%[0-7][0-9a-f]/gi,
+    (escape) => /[\w.~-]/.exec(decodeURIComponent(escape))?.[0] ?? escape,
+  );
+  return type === "PathPrefix" ? trimSlash(decoded) : decoded;
 }
 
 function valueMatch({ name, type, value }: HTTPRouteHeader): ValueMatch {

@@ -1,5 +1,5 @@
 import type { HTTPRouteRequestRedirect } from "../../../api/gateway/types.ts";
-import type { Redirect } from "../../ir/http.ts";
+import type { HttpRule, Redirect, ValueMatch } from "../../ir/http.ts";
 import { Problem } from "../conditions.ts";
 import type { ParentListener } from "../listeners.ts";
 import { translateRewrite } from "./rewrite.ts";
@@ -13,11 +13,19 @@ export function translateRedirect(filter: HTTPRouteRequestRedirect, field: strin
 }
 
 /** Settles a redirect's port, which by the spec depends on the listener that took the request. */
-export function redirectFrom(listener: ParentListener, redirect: Redirect): Redirect {
+export function redirectsFrom(listener: ParentListener, rule: HttpRule, redirect: Redirect): HttpRule[] {
   const listenerScheme = listener.protocol === "HTTPS" ? "https" : "http";
   const wellKnown = WELL_KNOWN_PORTS[redirect.scheme ?? listenerScheme];
   const port = redirect.port ?? (redirect.scheme ? wellKnown : listener.port);
-  // A well-known port is left out of Location, unless leaving it out would keep another from the Host header.
-  const hostHasPort = !redirect.hostname && listener.port !== WELL_KNOWN_PORTS[listenerScheme];
-  return { ...redirect, port: port === wellKnown && !hostHasPort ? undefined : port };
+  const withPort = { ...rule, action: { ...redirect, port } };
+  if (port !== wellKnown) return [withPort];
+
+  // A well-known port is left out of Location, except where that would keep the port of the Host header.
+  const withoutPort = { ...rule, action: { ...redirect, port: undefined } };
+  if (redirect.hostname) return [withoutPort];
+  const hostHasPort: ValueMatch = { name: ":authority", type: "regex", value: ".*:[0-9]+" };
+  return [
+    { ...withPort, match: { ...rule.match, headers: [...(rule.match.headers ?? []), hostHasPort] } },
+    withoutPort,
+  ];
 }

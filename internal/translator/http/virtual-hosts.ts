@@ -11,7 +11,7 @@ import { covering, intersect } from "../hostnames.ts";
 import { type Parent, type ParentListener, routeConfigurationOf } from "../listeners.ts";
 import type { Route } from "../routes.ts";
 import { byPrecedence } from "./matches.ts";
-import { redirectFrom } from "./redirect.ts";
+import { redirectsFrom } from "./redirect.ts";
 
 /** A hostname that needs a virtual host in a listener's route configuration. */
 interface Host {
@@ -22,6 +22,7 @@ interface Host {
 /** A listener's claim to its hostname on its port. It holds even if the listener is refused. */
 interface Owner extends Pick<ParentListener, "gateway" | "port" | "hostname" | "name"> {
   readonly refused: boolean;
+  readonly ruleMetrics: boolean;
 }
 
 /** A route's rules on one listener, under one of the route's own hostnames. */
@@ -55,7 +56,12 @@ export function virtualHostCollection(
       .map((each) => read.get(owners, keyIn(gateway, port, each)))
       .find((each) => each !== undefined);
     if (!owner) return undefined;
-    const host = { gateway, routeConfiguration: routeConfigurationOf(listener), hostname };
+    const host = {
+      gateway,
+      routeConfiguration: routeConfigurationOf(listener),
+      hostname,
+      ruleMetrics: owner.ruleMetrics,
+    };
 
     if (owner.name !== listener.name) {
       // Over HTTP the owner has this host in the same route configuration. Over HTTPS the client has reused a
@@ -89,17 +95,24 @@ function gatherRules({ listener, hostname }: Host, read: Read, entriesByHostname
         .flatMap((entry) => entry.rules)
         .sort((a, b) => byPrecedence(a.match, b.match)),
     )
-    .map((rule) => (rule.action.type === "redirect" ? { ...rule, action: redirectFrom(listener, rule.action) } : rule));
+    .flatMap((rule) => (rule.action.type === "redirect" ? redirectsFrom(listener, rule, rule.action) : rule));
 }
 
 function carriesHttp({ protocol }: ParentListener): boolean {
   return protocol === "HTTP" || protocol === "HTTPS";
 }
 
-function ownersOf({ listeners }: CheckedGateway): Owner[] {
+function ownersOf({ listeners, config }: CheckedGateway): Owner[] {
   return listeners
     .filter((listener) => carriesHttp(listener) && !listener.conflict)
-    .map(({ gateway, port, hostname, name, refusal }) => ({ gateway, port, hostname, name, refused: !!refusal }));
+    .map(({ gateway, port, hostname, name, refusal }) => ({
+      gateway,
+      port,
+      hostname,
+      name,
+      refused: !!refusal,
+      ruleMetrics: !!config.metrics?.perRoute,
+    }));
 }
 
 /** A listener holds its own hostname even with no routes, so that its requests never reach another listener's. */

@@ -1,30 +1,59 @@
 import { create, type JsonValue } from "@bufbuild/protobuf";
-import { BootstrapSchema } from "../../../api/envoy/envoy/config/bootstrap/v3/bootstrap_pb.ts";
+import {
+  type Bootstrap_StaticResourcesSchema,
+  BootstrapSchema,
+} from "../../../api/envoy/envoy/config/bootstrap/v3/bootstrap_pb.ts";
 import {
   ApiConfigSource_ApiType as ApiType,
   ApiVersion,
 } from "../../../api/envoy/envoy/config/core/v3/config_source_pb.ts";
-import { dnsCluster, protocolOptions } from "./cluster.ts";
-import { FROM_ADS, seconds } from "./common.ts";
+import { FROM_ADS, type Init, seconds, unixSocket } from "./common.ts";
+import type { Drain } from "./drain.ts";
 import { messageToJson } from "./json.ts";
+import { ADMIN_SOCKET, podResources } from "./pod-resources.ts";
+import { STATS } from "./stats.ts";
+import { localXdsCluster, secureXdsCluster, XDS_CLUSTER } from "./xds-cluster.ts";
 
 export type XdsProtocol = "delta" | "sotw";
 
-export interface BootstrapOptions {
+interface CommonOptions {
   /** "namespace/name". */
   readonly gateway: string;
-  readonly xdsPort: number;
   readonly protocol: XdsProtocol;
   /** The path of a Unix socket for Envoy's admin interface. Unlike a port, no backend can be aimed at it. */
   readonly adminSocket?: string;
 }
 
-const XDS_CLUSTER = "postern";
+export interface BootstrapOptions extends CommonOptions {
+  readonly xdsPort: number;
+}
 
-export function bootstrap({ gateway, xdsPort, protocol, adminSocket }: BootstrapOptions): JsonValue {
+export interface PodOptions extends Omit<CommonOptions, "adminSocket"> {
+  readonly xds: Parameters<typeof secureXdsCluster>[0];
+  readonly address: string;
+  readonly drain: Drain;
+}
+
+/** For an Envoy on Postern's own machine. */
+export function bootstrap(options: BootstrapOptions): JsonValue {
+  return common(options, { clusters: [localXdsCluster(options.xdsPort)] });
+}
+
+export function podBootstrap(options: PodOptions): JsonValue {
+  const { listeners, clusters = [] } = podResources(options.address, options.drain);
+  return common(
+    { ...options, adminSocket: ADMIN_SOCKET },
+    { listeners, clusters: [secureXdsCluster(options.xds), ...clusters] },
+  );
+}
+
+function common(
+  { gateway, protocol, adminSocket }: CommonOptions,
+  staticResources: Init<typeof Bootstrap_StaticResourcesSchema>,
+): JsonValue {
   const message = create(BootstrapSchema, {
     node: { id: gateway, cluster: gateway },
-    admin: adminSocket ? { address: { address: { case: "pipe", value: { path: adminSocket } } } } : undefined,
+    admin: adminSocket ? { address: unixSocket(adminSocket) } : undefined,
     dynamicResources: {
       ldsConfig: FROM_ADS,
       cdsConfig: FROM_ADS,
@@ -45,25 +74,8 @@ export function bootstrap({ gateway, xdsPort, protocol, adminSocket }: Bootstrap
         ],
       },
     },
-    staticResources: {
-      clusters: [
-        {
-          ...dnsCluster(XDS_CLUSTER, "127.0.0.1", xdsPort),
-          waitForWarmOnInit: true,
-          typedExtensionProtocolOptions: protocolOptions({
-            upstreamProtocolOptions: {
-              case: "explicitHttpConfig",
-              value: {
-                protocolConfig: {
-                  case: "http2ProtocolOptions",
-                  value: { connectionKeepalive: { interval: seconds(30), timeout: seconds(10) } },
-                },
-              },
-            },
-          }),
-        },
-      ],
-    },
+    staticResources,
+    statsConfig: STATS,
     // A cluster that has had no request then costs about half the memory.
     deferredStatOptions: { enableDeferredCreationStats: true },
     clusterManager: { enableDeferredClusterCreation: true },

@@ -27,7 +27,17 @@ export function seconds(count: number): Duration {
 }
 
 export function socketAddress(address: string, port: number): Init<typeof AddressSchema> {
-  return { address: { case: "socketAddress", value: { address, portSpecifier: { case: "portValue", value: port } } } };
+  return {
+    address: {
+      case: "socketAddress",
+      value: { address, portSpecifier: { case: "portValue", value: port }, ipv4Compat: address === "::" },
+    },
+  };
+}
+
+/** A path that begins with @ is in Linux's abstract namespace, and needs no file. */
+export function unixSocket(path: string): Init<typeof AddressSchema> {
+  return { address: { case: "pipe", value: { path } } };
 }
 
 /**

@@ -6,19 +6,27 @@ import {
   HttpConnectionManager_ServerHeaderTransformation as ServerHeader,
   HttpConnectionManagerSchema,
 } from "../../../api/envoy/envoy/extensions/filters/network/http_connection_manager/v3/http_connection_manager_pb.ts";
+import { HTTP_ACCESS_LOG } from "./access-log.ts";
 import { extension, FROM_ADS, type Init, seconds } from "./common.ts";
 
 /** docs/behaviour.md gives the reason for each of these defaults. */
-export function connectionManager(statPrefix: string, routeConfigName: string): Init<typeof FilterSchema> {
+export function connectionManager(
+  statPrefix: string,
+  routeConfigName: string,
+  logged: boolean,
+): Init<typeof FilterSchema> {
   return extension("envoy.filters.network.http_connection_manager", HttpConnectionManagerSchema, {
     statPrefix,
     routeSpecifier: { case: "rds", value: { routeConfigName, configSource: FROM_ADS } },
     httpFilters: [extension("envoy.filters.http.router", RouterSchema, { suppressEnvoyHeaders: true })],
+    accessLog: logged ? [HTTP_ACCESS_LOG] : [],
     useRemoteAddress: true,
     normalizePath: true,
     mergeSlashes: true,
     pathWithEscapedSlashesAction: EscapedSlashes.KEEP_UNCHANGED,
     commonHttpProtocolOptions: { headersWithUnderscoresAction: Underscores.DROP_HEADER },
+    // Some HTTP clients offer this upgrade on every request, and Envoy would answer 403.
+    httpProtocolOptions: { ignoreHttp11Upgrade: [{ matchPattern: { case: "prefix", value: "TLS/" } }] },
     serverHeaderTransformation: ServerHeader.PASS_THROUGH,
     streamIdleTimeout: seconds(300),
     upgradeConfigs: [{ upgradeType: "websocket" }],

@@ -12,7 +12,10 @@ import { TypedExtensionConfigSchema } from "../../../api/envoy/envoy/config/core
 import { ClusterLoadAssignmentSchema } from "../../../api/envoy/envoy/config/endpoint/v3/endpoint_pb.ts";
 import { ListenerSchema } from "../../../api/envoy/envoy/config/listener/v3/listener_pb.ts";
 import { RouteConfigurationSchema } from "../../../api/envoy/envoy/config/route/v3/route_pb.ts";
+import { StdoutAccessLogSchema } from "../../../api/envoy/envoy/extensions/access_loggers/stream/v3/stream_pb.ts";
 import { DnsClusterSchema } from "../../../api/envoy/envoy/extensions/clusters/dns/v3/dns_cluster_pb.ts";
+import { HTTPFaultSchema } from "../../../api/envoy/envoy/extensions/filters/http/fault/v3/fault_pb.ts";
+import { LuaSchema } from "../../../api/envoy/envoy/extensions/filters/http/lua/v3/lua_pb.ts";
 import { RouterSchema } from "../../../api/envoy/envoy/extensions/filters/http/router/v3/router_pb.ts";
 import { TlsInspectorSchema } from "../../../api/envoy/envoy/extensions/filters/listener/tls_inspector/v3/tls_inspector_pb.ts";
 import { HttpConnectionManagerSchema } from "../../../api/envoy/envoy/extensions/filters/network/http_connection_manager/v3/http_connection_manager_pb.ts";
@@ -20,6 +23,7 @@ import { PreviousHostsPredicateSchema } from "../../../api/envoy/envoy/extension
 import { DownstreamTlsContextSchema } from "../../../api/envoy/envoy/extensions/transport_sockets/tls/v3/tls_pb.ts";
 import { HttpProtocolOptionsSchema } from "../../../api/envoy/envoy/extensions/upstreams/http/v3/http_protocol_options_pb.ts";
 import type { Resource, ResourceType } from "../resource.ts";
+import { XDS_CLUSTER_SCHEMAS } from "./xds-cluster.ts";
 
 const RESOURCE_SCHEMAS: Record<Exclude<ResourceType, "secrets">, DescMessage> = {
   listeners: ListenerSchema,
@@ -35,9 +39,13 @@ const registry = createRegistry(
   DownstreamTlsContextSchema,
   HttpConnectionManagerSchema,
   HttpProtocolOptionsSchema,
+  HTTPFaultSchema,
+  LuaSchema,
   PreviousHostsPredicateSchema,
   RouterSchema,
+  StdoutAccessLogSchema,
   TlsInspectorSchema,
+  ...XDS_CLUSTER_SCHEMAS,
 );
 
 export function messageToJson<Schema extends DescMessage>(schema: Schema, message: MessageShape<Schema>): JsonValue {

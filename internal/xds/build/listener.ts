@@ -7,24 +7,28 @@ import { encode, extension, FROM_ADS, type Init, socketAddress } from "./common.
 import { connectionManager } from "./connection-manager.ts";
 
 /** Holds only the names of routes and certificates. A change to a listener drains its connections; theirs must not. */
-export function encodeListener({ name, addresses, port, chains }: Listener): Uint8Array {
+export function encodeListener({ name, addresses, port, sharesMachine, accessLog, chains }: Listener): Uint8Array {
   const [address, ...others] = addresses.map((each) => socketAddress(each, port));
   return encode(ListenerSchema, {
     name,
     address,
     additionalAddresses: others.map((each) => ({ address: each })),
     // Otherwise two Envoys on one machine would share a port without an error.
-    enableReusePort: false,
+    enableReusePort: !sharesMachine,
     perConnectionBufferLimitBytes: 32 * 1024,
     listenerFilters: chains.some(({ tls }) => tls)
       ? [extension("envoy.filters.listener.tls_inspector", TlsInspectorSchema, {})]
       : [],
-    filterChains: chains.map((chain) => filterChain(chain, port)),
+    filterChains: chains.map((chain) => filterChain(chain, port, accessLog)),
   });
 }
 
-function filterChain({ routeConfiguration, tls }: FilterChain, port: number): Init<typeof FilterChainSchema> {
-  const filters = [connectionManager(`${tls ? "https" : "http"}-${port}`, routeConfiguration)];
+function filterChain(
+  { routeConfiguration, tls }: FilterChain,
+  port: number,
+  accessLog: boolean,
+): Init<typeof FilterChainSchema> {
+  const filters = [connectionManager(`${tls ? "https" : "http"}-${port}`, routeConfiguration, accessLog)];
   if (!tls) return { name: routeConfiguration, filters };
   return {
     name: routeConfiguration,

@@ -17,9 +17,13 @@ const RETRY_UNSENT: Init<typeof RetryPolicySchema> = {
 };
 
 /** Gives a route configuration that holds this one host and nothing else, ready to be joined to the others. */
-export function encodeVirtualHost({ hostname, rules }: VirtualHost): Uint8Array {
+export function encodeVirtualHost({ hostname, ruleMetrics, rules }: VirtualHost): Uint8Array {
+  // The name is part of the names of stats, where a dot separates.
+  const name = hostname.replaceAll(".", "_");
   return encode(RouteConfigurationSchema, {
-    virtualHosts: [{ name: hostname, domains: [hostname], routes: rules.map(route), retryPolicy: RETRY_UNSENT }],
+    virtualHosts: [
+      { name, domains: [hostname], routes: rules.map((rule) => route(rule, ruleMetrics)), retryPolicy: RETRY_UNSENT },
+    ],
   });
 }
 
@@ -28,10 +32,12 @@ export function joinVirtualHosts(name: string, hosts: readonly Uint8Array[]): Ui
   return Buffer.concat([encode(RouteConfigurationSchema, { name, ignorePortInHostMatching: true }), ...hosts]);
 }
 
-function route(rule: HttpRule): Init<typeof RouteSchema> {
+function route(rule: HttpRule, hasMetrics: boolean): Init<typeof RouteSchema> {
   const { kind, object, section } = rule.origin;
+  const name = `${kind}/${object}/${section}`;
   return {
-    name: `${kind}/${object}/${section}`,
+    name,
+    statPrefix: hasMetrics ? name : undefined,
     match: routeMatch(rule.match),
     action: actionOf(rule),
     ...headerFields(rule.requestHeaders, rule.responseHeaders),

@@ -57,6 +57,7 @@ export class Channel {
     const outcome = await answered;
     clearTimeout(timer);
     this.#inFlight = undefined;
+    if (outcome === "nack") this.subscription.rejected(response.changed);
     this.options.onOutcome(outcome, (performance.now() - began) / 1000);
     // A proxy that does not even read gets nothing more until it does.
     await written;

@@ -195,6 +195,18 @@ describe.each([
     expect(await client.change({ routes: ["r@3"] })).toEqual(["routes r@3"]);
   });
 
+  test("what was rejected along with a bad resource is sent again without it", async () => {
+    const client = await synced(protocol);
+    const nack = () => client.ack("endpoints", { errorDetail: { message: "no" } });
+    await client.change({ endpoints: ["b@1", "bad@1", "c@1"] });
+    expect(await client.ask("endpoints", ["a", "b", "bad", "c"])).toEqual(["endpoints b@1 bad@1 c@1"]);
+    expect(await nack()).toEqual(["endpoints b@1"]);
+    expect(await client.ack("endpoints")).toEqual(["endpoints bad@1 c@1"]);
+    expect(await nack()).toEqual(["endpoints bad@1"]);
+    expect(await nack()).toEqual(["endpoints c@1"]);
+    expect(await client.ack("endpoints")).toEqual([]);
+  });
+
   test("a name that does not exist yet is sent when it appears, and only to its own Gateway", async () => {
     const client = await synced(protocol);
     await client.ask("secrets", ["s"]);

@@ -21,6 +21,8 @@ export class Subscription {
   readonly #dirty = new Set<string>();
   readonly #retired = new Map<string, Retiree>();
   #newlyRetired: [string, Retiree][] = [];
+  /** Parts of a rejected update, each to be sent by itself. */
+  readonly #suspects: string[][] = [];
   #started = false;
   #named = false;
   /** A wildcard is answered even if it matches nothing: Envoy waits for that before it starts. */
@@ -101,7 +103,17 @@ export class Subscription {
     };
   }
 
+  /** Envoy applies the good part of a rejected LDS or CDS update, but none of any other. Halving it finds the rest. */
+  rejected(resources: readonly Resource[]): void {
+    if (this.isRoot || resources.length < 2) return;
+    const names = resources.map(({ name }) => name);
+    this.#suspects.push(names.splice(0, names.length / 2), names);
+  }
+
   takeUpdate(): Update | undefined {
+    while (this.#dirty.size === 0 && this.#suspects.length > 0) {
+      for (const name of this.#suspects.shift() ?? []) this.touch(name);
+    }
     const names = [...this.#dirty].filter((name) => this.#wants(name));
     const changed = names.flatMap((name) => this.#find(name) ?? []);
     const removed = names.filter((name) => !this.view.get(name) && !this.#retired.has(name));

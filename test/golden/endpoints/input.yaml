@@ -63,3 +63,10 @@ ports: [{ port: 8080 }]
 endpoints:
   - { addresses: [192.0.2.3], conditions: { ready: false, serving: true, terminating: true } }
   - { addresses: [192.0.2.4], conditions: { ready: false } }
+---
+apiVersion: discovery.k8s.io/v1
+kind: EndpointSlice
+metadata: { name: no-port, labels: { kubernetes.io/service-name: rolling } }
+addressType: IPv4
+ports: [{}]
+endpoints: [{ addresses: [192.0.2.5] }]

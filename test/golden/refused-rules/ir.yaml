@@ -1,10 +1,17 @@
 gateways:
   - name: default/main
+    uid: ""
     createdAt: 0
+    className: postern
+    labels: {}
+    annotations: {}
     addresses:
       - 127.0.0.1
+    requestedAddresses: []
     ports:
-      - 80
+      - port: 80
+        open: true
+    config: {}
     frozen: false
 listeners:
   - gateway: default/main
@@ -12,12 +19,15 @@ listeners:
     addresses:
       - 127.0.0.1
     port: 80
+    sharesMachine: true
+    accessLog: false
     chains:
       - routeConfiguration: http-80
 virtualHosts:
   - gateway: default/main
     routeConfiguration: http-80
     hostname: "*"
+    ruleMetrics: false
     rules:
       - origin: HTTPRoute default/partly 3
         match:

@@ -21,6 +21,9 @@ default/main:
                     typed_config:
                       suppress_envoy_headers: true
                       "@type": type.googleapis.com/envoy.extensions.filters.http.router.v3.Router
+                http_protocol_options:
+                  ignore_http_11_upgrade:
+                    - prefix: TLS/
                 use_remote_address: true
                 upgrade_configs:
                   - upgrade_type: websocket
@@ -49,7 +52,7 @@ default/main:
                 typed_config:
                   "@type": type.googleapis.com/envoy.extensions.retry.host.previous_hosts.v3.PreviousHostsPredicate
             host_selection_retry_max_attempts: "5"
-        - name: www.example.com
+        - name: www_example_com
           domains:
             - www.example.com
           routes:
@@ -71,6 +74,18 @@ default/main:
                     key: X-Sure
                     value: 100%%
               name: HTTPRoute/default/web/strip
+            - match:
+                prefix: /
+                headers:
+                  - name: :authority
+                    string_match:
+                      safe_regex:
+                        regex: .*:[0-9]+
+              redirect:
+                response_code: PERMANENT_REDIRECT
+                scheme_redirect: https
+                port_redirect: 443
+              name: HTTPRoute/default/web/1
             - match:
                 prefix: /
               redirect:

@@ -1,5 +1,7 @@
 // Tells the types that Postern knows from misspellings of them, and both from other people's.
 import gateway from "../../../../api/gateway/schemas.json" with { type: "json" };
+import { DEFINITIONS } from "../../../../api/v1alpha1/definitions.ts";
+import { GROUP, VERSION } from "../../../../api/v1alpha1/schema.ts";
 import type { Fault } from "../mistake.ts";
 import { CORE_TYPES, withMetadata } from "./core.ts";
 import type { Fields, Schema } from "./schema.ts";
@@ -14,9 +16,18 @@ export interface ObjectType {
   readonly complete?: (object: Fields) => void;
 }
 
-export const TYPES: readonly ObjectType[] = [...(gateway.schemas as unknown as ObjectType[]), ...CORE_TYPES].map(
-  (type) => ({ ...type, schema: withMetadata(type.kind, type.schema) }),
-);
+const OWN_TYPES = DEFINITIONS.map(({ kind, schema }) => ({
+  apiVersion: `${GROUP}/${VERSION}`,
+  kind,
+  namespaced: true,
+  schema: schema as Schema,
+}));
+
+export const TYPES: readonly ObjectType[] = [
+  ...(gateway.schemas as unknown as ObjectType[]),
+  ...OWN_TYPES,
+  ...CORE_TYPES,
+].map((type) => ({ ...type, schema: withMetadata(type.kind, type.schema) }));
 
 const KNOWN_KINDS = [...new Set(TYPES.map(({ kind }) => kind))];
 
@@ -27,12 +38,12 @@ export function typeOf({ apiVersion, kind }: Fields): ObjectType | undefined {
 /** For a document of no known type: what is wrong if it was meant to be of one, and nothing if it is not ours. */
 export function misspeltType({ apiVersion, kind, metadata }: Fields): Fault | undefined {
   const [group = ""] = typeof apiVersion === "string" ? apiVersion.split("/") : [];
-  const inGatewayApi = /^gateway\.networking\.(x-)?k8s\./i.test(group);
+  const inOurGroups = group === GROUP || /^gateway\.networking\.(x-)?k8s\./i.test(group);
   // Other projects have a Gateway or a Service too, in groups under their own domains.
-  if (!inGatewayApi && group.includes(".") && !group.endsWith("k8s.io")) return undefined;
+  if (!inOurGroups && group.includes(".") && !group.endsWith("k8s.io")) return undefined;
 
   if (typeof kind !== "string") {
-    const isManifest = inGatewayApi || (apiVersion !== undefined && metadata !== undefined);
+    const isManifest = inOurGroups || (apiVersion !== undefined && metadata !== undefined);
     return isManifest ? { path: ["kind"], message: "is required; add it" } : undefined;
   }
   if (kind === "List") return { path: ["items"], message: 'must be a list, with "- " before each item' };
@@ -42,5 +53,5 @@ export function misspeltType({ apiVersion, kind, metadata }: Fields): Fault | un
   }
   const meant = apiVersion === undefined && metadata === undefined ? undefined : closest(kind, KNOWN_KINDS);
   if (meant) return { path: ["kind"], message: `unknown kind; did you mean ${meant}?` };
-  return inGatewayApi ? { path: ["kind"], message: `unknown kind; use one of ${KNOWN_KINDS.join(", ")}` } : undefined;
+  return inOurGroups ? { path: ["kind"], message: `unknown kind; use one of ${KNOWN_KINDS.join(", ")}` } : undefined;
 }

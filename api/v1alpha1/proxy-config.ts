@@ -1,0 +1,137 @@
+import { type Static, Type } from "@sinclair/typebox";
+import { choice, integer, intOrString, mapOf, opaque, section } from "./schema.ts";
+
+const OPERATOR = "Only in a ProxyConfig in Postern's own namespace.";
+
+const quantities = (description: string): ReturnType<typeof mapOf<number | string>> =>
+  mapOf(
+    description,
+    intOrString("A quantity, such as 500m or 1Gi.", String.raw`^[0-9]+(\.[0-9]+)?([KMGTPE]i|[mkMGTPE])?$`),
+  );
+
+const pods = (description: string): ReturnType<typeof intOrString> => intOrString(description, "^(100|[0-9]{1,2})%$");
+
+const service = section("The Service in front of the proxies.", {
+  name: Type.String({
+    description: "Its name. Changing it makes a new Service, and so a new address.",
+    pattern: "^[a-z]([-a-z0-9]*[a-z0-9])?$",
+    maxLength: 63,
+  }),
+  type: choice("Its type. The default is LoadBalancer, or ClusterIP with hostPorts.", [
+    "LoadBalancer",
+    "NodePort",
+    "ClusterIP",
+  ]),
+  annotations: mapOf("Annotations for the Service alone.", Type.String()),
+  loadBalancerClass: Type.String({
+    description: "Who implements the load balancer. Kubernetes does not let it change.",
+  }),
+  loadBalancerSourceRanges: Type.Array(Type.String(), {
+    description: "The CIDR ranges that the load balancer admits.",
+  }),
+  nodePorts: Type.Array(
+    Type.Object({ port: integer("A listener's port.", 1, 65535), nodePort: integer("Its node port.", 1, 65535) }),
+    {
+      description: "Fixed node ports. Other listeners get any free one.",
+      "x-kubernetes-list-type": "map",
+      "x-kubernetes-list-map-keys": ["port"],
+    },
+  ),
+  externalTrafficPolicy: choice("Local keeps the client's address.", ["Cluster", "Local"]),
+  ipFamilies: Type.Array(choice("An IP family.", ["IPv4", "IPv6"]), {
+    description: "The Service's IP families.",
+    maxItems: 2,
+  }),
+  ipFamilyPolicy: choice("Whether it has both families.", ["SingleStack", "PreferDualStack", "RequireDualStack"]),
+});
+
+const scheduling = section("Where the proxies run. Each field is as in a Pod.", {
+  nodeSelector: mapOf("Labels that a node must have.", Type.String()),
+  tolerations: Type.Array(opaque("A toleration."), { description: "Taints that the proxies tolerate." }),
+  affinity: opaque("Node and pod affinity."),
+  topologySpreadConstraints: Type.Array(
+    opaque("A constraint. Without a labelSelector, it counts this Gateway's proxies."),
+    {
+      description: "How the proxies spread over nodes and zones.",
+    },
+  ),
+  priorityClassName: Type.String({ description: `The pods' priority. ${OPERATOR}` }),
+});
+
+export const ProxyConfigSpec = section(
+  "Settings for the proxies of a Gateway, or of every Gateway of a class.",
+  {
+    replicas: integer(
+      "How many proxies to run. If it is left out there is one, and the count is left to whoever scales them.",
+      0,
+      1000,
+    ),
+    autoscaling: section(
+      "Scales the proxies by their CPU use, relative to resources.requests.cpu.",
+      {
+        minReplicas: integer("The fewest proxies. The default is 1.", 1, 1000),
+        maxReplicas: integer("The most proxies. The default is 10, or minReplicas if that is more.", 1, 1000),
+        targetCPUUtilizationPercentage: integer("The CPU use to aim for. The default is 70.", 1, 10_000),
+      },
+      {
+        "!has(self.minReplicas) || !has(self.maxReplicas) || self.minReplicas <= self.maxReplicas":
+          "minReplicas must not exceed maxReplicas",
+      },
+    ),
+    disruptionBudget: section(
+      "Limits how many proxies may be evicted at once.",
+      {
+        minAvailable: pods("How many must stay, or a percentage."),
+        maxUnavailable: pods("How many may go, or a percentage."),
+      },
+      { "has(self.minAvailable) != has(self.maxUnavailable)": "set either minAvailable or maxUnavailable" },
+    ),
+    resources: section("The resources of each proxy.", {
+      requests: quantities("What it is sure to get. The default is 20m of CPU and 64Mi of memory."),
+      limits: quantities("The most that it may use. There is no default."),
+    }),
+    scheduling,
+    service,
+    addresses: Type.Array(
+      Type.String({
+        maxLength: 253,
+        pattern: "^([0-9a-fA-F:.]+|[a-z0-9]([-a-z0-9]*[a-z0-9])?(\\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*)$",
+      }),
+      {
+        description:
+          "IP addresses or hostnames to publish in the Gateway's status, in place of those that Postern finds.",
+        minItems: 1,
+        maxItems: 16,
+      },
+    ),
+    drain: section("How a proxy stops.", {
+      delaySeconds: integer(
+        "How long it keeps taking connections while its health check fails. The default is 15.",
+        0,
+        3600,
+      ),
+      timeSeconds: integer("How long it then waits, at most, for requests to end. The default is 60.", 1, 86_400),
+    }),
+    accessLog: section("The log of requests, as JSON on standard output.", {
+      enabled: Type.Boolean({ description: "The default is true in a cluster. Changing it drains open connections." }),
+    }),
+    metrics: section("The proxies' Prometheus metrics.", {
+      perRoute: Type.Boolean({
+        description: "Adds series for each rule of each route. The default is false, since they cost memory.",
+      }),
+    }),
+    image: Type.String({ description: `Envoy's image. ${OPERATOR}`, minLength: 1 }),
+    hostPorts: Type.Boolean({ description: `Runs a proxy on each node, on the node's own ports. ${OPERATOR}` }),
+    podPatch: opaque(`Merged into the pod template, with lists of named items merged by name. ${OPERATOR}`),
+    gateways: Type.Array(
+      Type.Object({
+        namespace: Type.String({ description: "Its namespace." }),
+        name: Type.String({ description: "Its name." }),
+      }),
+      { description: `Gateways on which these settings override all others. ${OPERATOR}`, maxItems: 256 },
+    ),
+  },
+  { "!(has(self.replicas) && has(self.autoscaling))": "set replicas or autoscaling, not both" },
+);
+
+export type ProxyConfigSpec = Static<typeof ProxyConfigSpec>;

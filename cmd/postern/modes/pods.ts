@@ -1,0 +1,103 @@
+// `--proxies kubernetes`: every replica serves xDS over TLS, and the one that holds the Lease writes.
+import { randomUUID } from "node:crypto";
+import { hostname } from "node:os";
+import { combineLatest, map, NEVER, Observable, ReplaySubject, startWith, switchMap, tap } from "rxjs";
+import type { KubeClient } from "../../../internal/kube/client.ts";
+import { LeaderElection } from "../../../internal/kube/lease.ts";
+import { confirmView } from "../../../internal/provider/confirm.ts";
+import type { SourceHealth } from "../../../internal/provider/source.ts";
+import type { KubernetesFleet } from "../../../internal/proxy/kubernetes/fleet.ts";
+import { Reconciler } from "../../../internal/proxy/kubernetes/reconciler.ts";
+import { maintainAuthority, type Trust } from "../../../internal/xds/security/authority.ts";
+import { tokenGatekeeper } from "../../../internal/xds/security/gatekeeper.ts";
+import type { Context, Mode } from "../control-plane.ts";
+import { DEFAULT_XDS_PORT } from "../flags.ts";
+import type { ServeFlags } from "./cluster.ts";
+
+export interface Cluster {
+  readonly client: KubeClient;
+  readonly fleet: KubernetesFleet;
+  readonly source: Observable<SourceHealth>;
+  readonly writeStatus: (mayWrite: () => boolean) => { stop(): void };
+}
+
+const AUTHORITY_SECRET = "postern-xds-ca";
+const LEASE = "postern";
+
+export function podMode(flags: ServeFlags, context: Context, { client, fleet, source, writeStatus }: Cluster): Mode {
+  const { provider, ir, log, metrics, health, onStop } = context;
+  const { namespace, xdsPort = DEFAULT_XDS_PORT } = flags;
+  const xdsHostname = `${flags.xdsService}.${namespace}.svc`;
+  const { plans, accounts } = fleet.plan(ir.gateways, {
+    defaultImage: flags.proxyImage,
+    xdsHostname,
+    xdsPort,
+    protocol: flags.xdsProtocol,
+  });
+
+  let trust: Trust | undefined;
+  const certificates = new ReplaySubject<Trust["serving"]>(1);
+  const authority = maintainAuthority(client, {
+    namespace,
+    secretName: AUTHORITY_SECRET,
+    serverName: xdsHostname,
+    log,
+  }).pipe(
+    tap((next) => {
+      trust = next;
+      fleet.setKeys(next);
+      certificates.next(next.serving);
+    }),
+    map(() => []),
+    startWith([
+      { kind: "Secret", reason: `the xDS CA in ${namespace}/${AUTHORITY_SECRET} has not been read or created yet` },
+    ]),
+  );
+
+  // A restarted container keeps its pod's name, but must not take the Lease for its own.
+  const election = new LeaderElection(client, {
+    namespace,
+    name: LEASE,
+    identity: `${hostname()}_${randomUUID()}`,
+    log,
+  });
+  const mayWrite = (): boolean => election.isLeader();
+  const writing = new Observable<never>(() => {
+    const writer = writeStatus(mayWrite);
+    const reconciler = new Reconciler({
+      client,
+      plans,
+      observed: fleet.observed,
+      faults: fleet.faults,
+      served: provider.table.gateways,
+      confirmView: (gateway) => confirmView(client, provider, health(), gateway),
+      mayWrite,
+      log,
+    });
+    return () => [writer, reconciler].forEach((each) => each.stop());
+  });
+
+  metrics.gauge("postern_leader", "1 on the replica that holds the Lease.", () => Number(election.isLeader()));
+  metrics.gauge(
+    "postern_xds_ca_expiry_timestamp_seconds",
+    "When the xDS CA expires.",
+    () => (trust?.authorityExpiresAt ?? NaN) / 1000,
+  );
+  metrics.gauge(
+    "postern_xds_certificate_expiry_timestamp_seconds",
+    "When this replica's xDS certificate expires.",
+    () => (trust?.servingExpiresAt ?? NaN) / 1000,
+  );
+
+  return {
+    source: combineLatest([source, authority]).pipe(
+      map(([{ unsynced, stale }, awaited]) => ({ unsynced: [...unsynced, ...awaited], stale })),
+    ),
+    listen: (xds) => xds.listenSecurely({ port: xdsPort, certificates, gatekeeper: tokenGatekeeper(client, accounts) }),
+    onSynced() {
+      election.leading.pipe(switchMap((leading) => (leading ? writing : NEVER))).subscribe();
+      election.start();
+      onStop(() => election.stop());
+    },
+  };
+}

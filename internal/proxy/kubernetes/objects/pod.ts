@@ -1,0 +1,110 @@
+import type { V1Container, V1PodTemplateSpec, V1TopologySpreadConstraint } from "@kubernetes/client-node";
+import { byName, overlay } from "../../../../api/v1alpha1/overlay.ts";
+import type { Gateway } from "../../../ir/gateway.ts";
+import { type Drain, DRAIN_HEADER } from "../../../xds/build/drain.ts";
+import { HEALTH_PORT, METRICS_PORT } from "../../../xds/build/pod-resources.ts";
+import { XDS_AUDIENCE } from "../../../xds/security/gatekeeper.ts";
+import { homeOf, marksOf, selectorOf } from "../names.ts";
+import { listenerPorts } from "../ports.ts";
+
+export const CONFIG_DIR = "/etc/postern";
+export const BOOTSTRAP_FILE = "bootstrap.json";
+const TOKEN_DIR = "/var/run/postern";
+export const TOKEN_FILE = `${TOKEN_DIR}/token`;
+
+/** The user of the distroless images. */
+const NON_ROOT = 65532;
+
+export interface PodOptions {
+  readonly defaultImage: string;
+  readonly drain: Drain;
+  /** Envoy reads its bootstrap once, so a new one takes new pods. */
+  readonly bootstrapHash: string;
+}
+
+/** Passes the restricted Pod Security level. Listeners show in it only as host ports, so they restart no other pod. */
+export function podTemplate(gateway: Gateway, options: PodOptions): V1PodTemplateSpec {
+  const { name } = homeOf(gateway);
+  const { labels, annotations } = marksOf(gateway);
+  const { scheduling, podPatch = {} } = gateway.config;
+  const { delaySeconds, timeSeconds } = options.drain;
+
+  const template: V1PodTemplateSpec = {
+    metadata: { labels, annotations: { ...annotations, "postern.dev/bootstrap": options.bootstrapHash } },
+    spec: {
+      ...scheduling,
+      topologySpreadConstraints: scheduling?.topologySpreadConstraints?.map(
+        (each) => ({ labelSelector: { matchLabels: selectorOf(gateway) }, ...each }) as V1TopologySpreadConstraint,
+      ),
+      serviceAccountName: name,
+      automountServiceAccountToken: false,
+      enableServiceLinks: false,
+      terminationGracePeriodSeconds: delaySeconds + timeSeconds + 5,
+      securityContext: {
+        runAsNonRoot: true,
+        runAsUser: NON_ROOT,
+        runAsGroup: NON_ROOT,
+        seccompProfile: { type: "RuntimeDefault" },
+        // A listener on port 80 binds port 80, with no capability.
+        sysctls: [{ name: "net.ipv4.ip_unprivileged_port_start", value: "0" }],
+      },
+      containers: [envoy(gateway, options)],
+      volumes: [
+        { name: "config", configMap: { name } },
+        {
+          name: "token",
+          projected: {
+            sources: [{ serviceAccountToken: { path: "token", audience: XDS_AUDIENCE, expirationSeconds: 3600 } }],
+          },
+        },
+      ],
+    },
+  };
+  return overlay(template, podPatch, byName);
+}
+
+function envoy(gateway: Gateway, { defaultImage, drain }: PodOptions): V1Container {
+  const { image = defaultImage, resources, hostPorts } = gateway.config;
+  const onHost = hostPorts ? listenerPorts(gateway) : [];
+  // Kubernetes takes a limit as the request, unless there is a request.
+  const requests = Object.entries({ cpu: "20m", memory: "64Mi" }).filter(
+    ([resource]) => !resources?.limits?.[resource],
+  );
+  return {
+    name: "envoy",
+    image,
+    args: [
+      ["--config-path", `${CONFIG_DIR}/${BOOTSTRAP_FILE}`],
+      ["--service-node", "$(POD_NAME)"],
+      ["--log-level", "warn"],
+      ["--drain-strategy", "immediate"],
+      ["--drain-time-s", String(drain.timeSeconds)],
+      ["--file-flush-interval-msec", "1000"],
+      ["--disable-hot-restart"],
+    ].flat(),
+    env: [{ name: "POD_NAME", valueFrom: { fieldRef: { apiVersion: "v1", fieldPath: "metadata.name" } } }],
+    ports: [
+      { name: "metrics", containerPort: METRICS_PORT, protocol: "TCP" },
+      { name: "health", containerPort: HEALTH_PORT, protocol: "TCP", hostPort: hostPorts ? HEALTH_PORT : undefined },
+      ...onHost.map(({ name, port, protocol }) => ({ name, protocol, containerPort: port, hostPort: port })),
+    ],
+    resources: overlay({ requests: Object.fromEntries(requests) }, resources ?? {}),
+    // Envoy opens this port once it holds its configuration. A liveness probe would kill it for waiting.
+    readinessProbe: {
+      httpGet: { path: "/ready", port: HEALTH_PORT },
+      periodSeconds: 1,
+      timeoutSeconds: 5,
+      failureThreshold: 5,
+    },
+    lifecycle: {
+      preStop: {
+        httpGet: { path: "/drain", port: METRICS_PORT, httpHeaders: [{ name: DRAIN_HEADER, value: drain.secret }] },
+      },
+    },
+    securityContext: { allowPrivilegeEscalation: false, readOnlyRootFilesystem: true, capabilities: { drop: ["ALL"] } },
+    volumeMounts: [
+      { name: "config", mountPath: CONFIG_DIR, readOnly: true },
+      { name: "token", mountPath: TOKEN_DIR, readOnly: true },
+    ],
+  };
+}

@@ -1,0 +1,92 @@
+// What is in the cluster of what Postern generates. Status is kept apart from the rest, so that its churn writes nothing.
+import type { V1Deployment, V1Pod, V1Service } from "@kubernetes/client-node";
+import type { Graph } from "../../collection/graph.ts";
+import { Index } from "../../collection/index.ts";
+import { Input } from "../../collection/input.ts";
+import type { KubeObject } from "../../kube/object.ts";
+import type { Feed } from "../../provider/kubernetes.ts";
+import { GENERATED, type Generated, idOf, POD } from "./kinds.ts";
+import { gatewayOf } from "./names.ts";
+
+export interface Found {
+  readonly gateway: string;
+  readonly object: Generated;
+}
+
+export interface Pod {
+  readonly gateway: string;
+  /** The kind of workload that it belongs to. */
+  readonly workload: string;
+  readonly ready: boolean;
+  readonly hostIPs: readonly string[];
+  /** Why it cannot be scheduled or started. */
+  readonly trouble?: string;
+}
+
+/** Each collection is keyed by `idOf`. */
+export class Observed {
+  readonly objects: Input<Found>;
+  readonly objectsByGateway: Index<Found>;
+  /** The addresses that each Service's load balancer has. */
+  readonly ingresses: Input<readonly string[]>;
+  /** Why a Deployment cannot create its pods, as under a quota. */
+  readonly failures: Input<string>;
+  readonly pods: Input<Pod>;
+  readonly podsByGateway: Index<Pod>;
+
+  constructor(graph: Graph) {
+    this.objects = new Input(graph, "generatedObjects");
+    this.objectsByGateway = new Index(this.objects, ({ gateway }) => gateway);
+    this.ingresses = new Input(graph, "ingresses");
+    this.failures = new Input(graph, "workloadFailures");
+    this.pods = new Input(graph, "proxyPods");
+    this.podsByGateway = new Index(this.pods, ({ gateway }) => gateway);
+  }
+
+  /** They select by label. An object that loses the label is seen to go, and is then found by its name and mended. */
+  feeds(): Feed[] {
+    return [...Object.values(GENERATED), POD].map((resource) => ({
+      resource,
+      put: (object) => this.#set(resource.kind, idOf(resource.kind, object.metadata), object),
+      remove: (key) => this.#set(resource.kind, `${resource.kind} ${key}`, undefined),
+    }));
+  }
+
+  #set(kind: string, id: string, object: KubeObject | undefined): void {
+    const gateway = object && gatewayOf(object);
+    if (kind === "Pod") return this.pods.set(id, gateway ? trimPod(gateway, object) : undefined);
+    this.objects.set(id, gateway ? { gateway, object: withoutStatus(object as Generated) } : undefined);
+    if (kind === "Service") this.ingresses.set(id, object && ingressOf(object as V1Service));
+    if (kind === "Deployment") this.failures.set(id, object && failureOf(object as V1Deployment));
+  }
+}
+
+function withoutStatus({ status: _, metadata, ...rest }: Generated): Generated {
+  const { namespace, name, uid, labels, annotations, ownerReferences, deletionTimestamp } = metadata;
+  return { ...rest, metadata: { namespace, name, uid, labels, annotations, ownerReferences, deletionTimestamp } };
+}
+
+function ingressOf({ status }: V1Service): string[] {
+  return (status?.loadBalancer?.ingress ?? []).flatMap(({ ip, hostname }) => ip ?? hostname ?? []);
+}
+
+function failureOf({ status }: V1Deployment): string | undefined {
+  return status?.conditions?.find((each) => each.type === "ReplicaFailure" && each.status === "True")?.message;
+}
+
+function trimPod(gateway: string, object: KubeObject): Pod | undefined {
+  const { name, deletionTimestamp, ownerReferences = [] } = object.metadata;
+  const { conditions = [], containerStatuses = [], hostIPs = [], phase } = (object as V1Pod).status ?? {};
+  if (deletionTimestamp || phase === "Failed") return undefined;
+
+  const unscheduled = conditions.find(({ type, status }) => type === "PodScheduled" && status === "False");
+  const stuck = containerStatuses.map(({ state }) => state?.waiting).find((waiting) => waiting?.message);
+  const why = unscheduled ?? stuck;
+  return {
+    gateway,
+    workload: ownerReferences.some(({ kind }) => kind === "DaemonSet") ? "DaemonSet" : "Deployment",
+    ready: conditions.some(({ type, status }) => type === "Ready" && status === "True"),
+    hostIPs: hostIPs.map(({ ip }) => ip),
+    trouble: why && `Pod ${name} is ${why.reason}: ${why.message}`,
+  };
+}

@@ -1,0 +1,97 @@
+// The objects that a Gateway should have. Nothing here does I/O.
+import type { Gateway } from "../../ir/gateway.ts";
+import { podBootstrap, type XdsProtocol } from "../../xds/build/bootstrap.ts";
+import { credentialFiles } from "../../xds/build/xds-cluster.ts";
+import { apiVersionOf, GENERATED, type Generated } from "./kinds.ts";
+import { hash, homeOf, marksOf, partsOf } from "./names.ts";
+import { BOOTSTRAP_FILE, CONFIG_DIR, podTemplate, TOKEN_FILE } from "./objects/pod.ts";
+import { serviceName, serviceSpec } from "./objects/service.ts";
+import { type Part, workload } from "./objects/workload.ts";
+import { saveConfig } from "./saved-config.ts";
+
+export interface PlanOptions {
+  readonly defaultImage: string;
+  readonly xdsHostname: string;
+  readonly xdsPort: number;
+  readonly protocol: XdsProtocol;
+}
+
+export interface Keys {
+  /** The CAs that a proxy must trust. */
+  readonly bundle: string;
+  readonly signingKey: string;
+}
+
+export interface Plan {
+  /** In the order in which they are written. */
+  readonly objects: readonly Generated[];
+  /** Only then may anything else of the Gateway's be deleted. */
+  readonly complete: boolean;
+}
+
+/** `accountUid` is that of the Gateway's ServiceAccount, once there is one. */
+export function planFor(
+  gateway: Gateway,
+  accountUid: string | undefined,
+  keys: Keys | undefined,
+  options: PlanOptions,
+): Plan {
+  if (gateway.frozen) return { objects: [], complete: false };
+  const first = [
+    generate(gateway, { kind: "ServiceAccount" }),
+    generate(
+      gateway,
+      { kind: "Service", spec: serviceSpec(gateway) },
+      serviceName(gateway),
+      gateway.config.service?.annotations,
+    ),
+  ];
+  if (!accountUid || !keys) return { objects: first, complete: false };
+
+  // The account's UID is known only within its namespace. Through this secret, a new account also brings new pods,
+  // as it must: the old ones' tokens died with the old account.
+  const drain = { delaySeconds: 15, timeSeconds: 60, ...gateway.config.drain, secret: hash(`drain ${accountUid}`) };
+  const paths = { configDir: CONFIG_DIR, tokenFile: TOKEN_FILE };
+  const bootstrap = podBootstrap({
+    gateway: gateway.name,
+    protocol: options.protocol,
+    xds: { hostname: options.xdsHostname, port: options.xdsPort, ...paths },
+    address: gateway.addresses[0] ?? "",
+    drain,
+  });
+  const readOnce = { [BOOTSTRAP_FILE]: JSON.stringify(bootstrap), ...credentialFiles(paths) };
+  const data = { ...readOnce, "ca.crt": keys.bundle, ...saveConfig(keys.signingKey, gateway.name, gateway.config) };
+  const template = podTemplate(gateway, {
+    ...options,
+    drain,
+    bootstrapHash: hash(JSON.stringify(readOnce)).slice(0, 16),
+  });
+
+  const rest: Part[] = [{ kind: "ConfigMap", data }, ...workload(gateway, template)];
+  return { objects: [...first, ...rest.map((part) => generate(gateway, part))], complete: true };
+}
+
+function generate(gateway: Gateway, part: Part, name = homeOf(gateway).name, moreAnnotations = {}): Generated {
+  const { labels, annotations } = marksOf(gateway);
+  const { namespace, name: gatewayName } = partsOf(gateway);
+  const owner = {
+    apiVersion: "gateway.networking.k8s.io/v1",
+    kind: "Gateway",
+    name: gatewayName,
+    uid: gateway.uid,
+    controller: true,
+  };
+  const metadata = {
+    namespace,
+    name,
+    labels,
+    annotations: { ...moreAnnotations, ...annotations },
+    ownerReferences: [owner],
+  };
+  const json = JSON.stringify({ apiVersion: apiVersionOf(GENERATED[part.kind]), ...part, metadata });
+
+  // Comparing fields shows what was changed or added. This shows that one is no longer wanted.
+  const object = JSON.parse(json) as Generated & { metadata: typeof metadata };
+  object.metadata.annotations = { ...metadata.annotations, "postern.dev/applied": hash(json).slice(0, 16) };
+  return object;
+}

@@ -1,0 +1,115 @@
+import type { Logger } from "pino";
+import { Subscription } from "rxjs";
+import type { Collection } from "../../collection/collection.ts";
+import type { Input } from "../../collection/input.ts";
+import { hasStatus } from "../../kube/api-error.ts";
+import type { KubeClient } from "../../kube/client.ts";
+import { WriteQueue } from "../../kube/write-queue.ts";
+import { satisfies } from "./drift.ts";
+import { type Generated, idOf } from "./kinds.ts";
+import type { Observed } from "./observed.ts";
+import type { Plan } from "./plan.ts";
+import { applyObject, deleteObject, NameTaken } from "./writes.ts";
+
+export interface ReconcilerOptions {
+  readonly client: KubeClient;
+  readonly plans: Collection<Plan>;
+  /** The Gateways in the table. One whose translation failed has no plan, but keeps its objects. */
+  readonly served: Collection<unknown>;
+  readonly observed: Observed;
+  /** For each Gateway, why one of its objects cannot be written. */
+  readonly faults: Input<string>;
+  readonly mayWrite: () => boolean;
+  /** Fails unless what is known of this Gateway is surely up to date. A deletion cannot be taken back. */
+  readonly confirmView: (gateway: string) => Promise<void>;
+  readonly log: Logger;
+}
+
+const WORKLOADS = ["Deployment", "DaemonSet"];
+
+/** Makes each Gateway's objects agree with its plan, whichever of the two has changed. Only the leader runs one. */
+export class Reconciler {
+  readonly #queue: WriteQueue;
+  readonly #subscription = new Subscription();
+
+  constructor(private readonly options: ReconcilerOptions) {
+    const { plans, observed, mayWrite, log } = options;
+    const queue = new WriteQueue({
+      mayWrite,
+      write: (gateway) => this.#reconcile(gateway),
+      onError: (gateway, error) =>
+        log[hasStatus(error, 409) ? "debug" : "warn"](
+          { gateway, error: String(error) },
+          "cannot update a proxy's objects, and will retry",
+        ),
+    });
+    this.#queue = queue;
+    this.#subscription.add(plans.watch().subscribe((batch) => batch.forEach(({ key }) => queue.add(key))));
+    const owned: Collection<{ readonly gateway: string }>[] = [observed.objects, observed.pods];
+    for (const collection of owned) {
+      this.#subscription.add(
+        collection.watch().subscribe((batch) => {
+          for (const each of batch.flatMap(({ previous, value }) => [previous, value]))
+            if (each) queue.add(each.gateway);
+        }),
+      );
+    }
+  }
+
+  stop(): void {
+    this.#subscription.unsubscribe();
+    this.#queue.stop();
+  }
+
+  async #reconcile(gateway: string): Promise<void> {
+    const plan = this.options.plans.get(gateway);
+    const refusals = await this.#applyAll(plan?.objects ?? []);
+    this.options.faults.set(gateway, refusals.join(" ") || undefined);
+    if (refusals.length > 0) throw new Error(refusals.join(" "));
+    if (plan?.complete ?? !this.options.served.get(gateway)) await this.#deleteOthers(gateway, plan);
+  }
+
+  /** Returns the refusals that the Gateway's owner must hear of. One refused object does not hold back the rest. */
+  async #applyAll(objects: readonly Generated[]): Promise<string[]> {
+    const refusals: string[] = [];
+    for (const wanted of objects) {
+      const id = idOf(wanted.kind, wanted.metadata);
+      if (satisfies(this.options.observed.objects.get(id)?.object, wanted)) continue;
+      try {
+        await applyObject(this.options.client, wanted);
+      } catch (error) {
+        // Pods must not start on someone else's ConfigMap.
+        if (error instanceof NameTaken) return [...refusals, error.message];
+        if (!isRefusal(error)) throw error;
+        refusals.push(`${id} was refused: ${(error as Error).message}`);
+      }
+    }
+    return refusals;
+  }
+
+  async #deleteOthers(gateway: string, plan: Plan | undefined): Promise<void> {
+    const { client, plans, observed, confirmView } = this.options;
+    const objects = plan?.objects ?? [];
+    const wanted = new Set(objects.map(({ kind, metadata }) => idOf(kind, metadata)));
+    // When one kind of workload replaces the other, the old stays until the new has a ready pod.
+    const workload = objects.find(({ kind }) => WORKLOADS.includes(kind))?.kind;
+    const isUp =
+      !workload || observed.podsByGateway.lookup(gateway).some((pod) => pod.ready && pod.workload === workload);
+
+    const others = observed.objectsByGateway
+      .lookup(gateway)
+      .map(({ object }) => object)
+      .filter(({ kind, metadata }) => !wanted.has(idOf(kind, metadata)) && !metadata.deletionTimestamp)
+      .filter(({ kind }) => isUp || !WORKLOADS.includes(kind));
+    if (others.length === 0) return;
+    await confirmView(gateway);
+    // A new plan has queued another run.
+    if (plans.get(gateway) !== plan) return;
+    for (const object of others) await deleteObject(client, object);
+  }
+}
+
+/** Server-side apply answers 500 to a field that the kind does not have, as a podPatch may name. */
+function isRefusal(error: unknown): boolean {
+  return hasStatus(error, 400, 403, 422) || (hasStatus(error, 500) && error.message.includes("typed patch object"));
+}

@@ -1,0 +1,91 @@
+// What the cluster says of a Gateway's proxies. Every replica works this out, so all serve the same configuration.
+import type { V1ServiceSpec } from "@kubernetes/client-node";
+import type { Read } from "../../collection/derive.ts";
+import type { Gateway } from "../../ir/gateway.ts";
+import type { PortReport, ProxyReport } from "../../ir/report.ts";
+import { idOf } from "./kinds.ts";
+import { homeOf } from "./names.ts";
+import { serviceName, serviceType } from "./objects/service.ts";
+import type { Observed, Pod } from "./observed.ts";
+import { isProxysOwn } from "./ports.ts";
+
+/** The CRD's limit on `status.addresses`. */
+const MAX_ADDRESSES = 16;
+
+/** `fault` is why one of the Gateway's objects could not be written. */
+export function reportOn(
+  gateway: Gateway,
+  observed: Observed,
+  read: Read,
+  fault: string | undefined,
+): ProxyReport | undefined {
+  if (gateway.frozen && read.count(observed.objectsByGateway, gateway.name) === 0) return undefined;
+  const home = homeOf(gateway);
+  const serviceId = idOf("Service", { ...home, name: serviceName(gateway) });
+  const found = read.get(observed.objects, serviceId);
+  const service = found?.gateway === gateway.name ? (found.object.spec as V1ServiceSpec) : undefined;
+  const pods = read.lookup(observed.podsByGateway, gateway.name);
+  const isUp = pods.some(({ ready }) => ready);
+
+  function portReport(port: number): PortReport {
+    if (isProxysOwn(port))
+      return {
+        state: "unavailable",
+        message: `Port ${port} is the proxy's own, for health or metrics. Choose another.`,
+      };
+    return { state: isUp && service?.ports?.some((each) => each.port === port) ? "listening" : "reserved" };
+  }
+
+  const assigned = service && assignedAddresses(gateway, service, read.get(observed.ingresses, serviceId) ?? [], pods);
+  const addresses = (gateway.config.addresses ?? assigned)?.slice(0, MAX_ADDRESSES);
+  const trouble =
+    fault ??
+    (isUp
+      ? undefined
+      : (read.get(observed.failures, idOf("Deployment", home)) ?? pods.find((pod) => pod.trouble)?.trouble));
+  return {
+    addresses,
+    ports: Object.fromEntries(gateway.ports.map(({ port }) => [port, portReport(port)])),
+    problem: trouble
+      ? { reason: "NoResources", message: trouble }
+      : (addressProblem(gateway, addresses, serviceId) ??
+        (isUp ? undefined : { reason: "Pending", message: "No proxy is ready yet." })),
+  };
+}
+
+/** Readiness has no part in this: external-dns would delete the records of a Gateway whose pods restart. */
+function assignedAddresses(
+  gateway: Gateway,
+  service: V1ServiceSpec,
+  ingress: readonly string[],
+  pods: readonly Pod[],
+): readonly string[] | undefined {
+  const type = serviceType(gateway);
+  if (type === "LoadBalancer") return ingress;
+  if (type === "ClusterIP" && !gateway.config.hostPorts) return service.clusterIPs;
+  const nodes = [...new Set(pods.flatMap(({ hostIPs }) => hostIPs))].sort();
+  return nodes.length > 0 ? nodes : undefined;
+}
+
+function addressProblem(
+  { requestedAddresses }: Gateway,
+  addresses: readonly string[] | undefined,
+  service: string,
+): ProxyReport["problem"] {
+  const [missing] = requestedAddresses.filter((address) => !addresses?.includes(address));
+  if (missing && requestedAddresses.length > 1) {
+    return {
+      reason: "AddressNotUsable",
+      message: `${service} can ask for only one address. Keep one in spec.addresses.`,
+    };
+  }
+  if (missing && addresses?.length) {
+    return {
+      reason: "AddressNotUsable",
+      message: `${service} did not get ${missing}. Ask for an address that it can have, or for none.`,
+    };
+  }
+  if (addresses?.length !== 0) return undefined;
+  const message = `${service} has no address yet. If the cluster has no load balancers, set service.type in a ProxyConfig.`;
+  return { reason: "AddressNotAssigned", message };
+}

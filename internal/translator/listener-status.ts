@@ -1,0 +1,85 @@
+import type { PortReport } from "../ir/report.ts";
+import { GATEWAY_GROUP, type ObjectMeta } from "../table/resources.ts";
+import { type Condition, condition, Problem, verdict } from "./conditions.ts";
+import { type CheckedListener, isServable } from "./gateways.ts";
+import { intersect } from "./hostnames.ts";
+
+export interface ListenerStatus {
+  readonly name: string;
+  readonly supportedKinds: readonly { readonly group: string; readonly kind: string }[];
+  readonly attachedRoutes: number;
+  readonly conditions: readonly Condition[];
+}
+
+export const STARTING = new Problem("Pending", "The proxy is starting.");
+
+/** The reasons for a proxy to be down that may pass by themselves. */
+const WAITS = ["Pending", "AddressNotAssigned", "NoResources"];
+
+export interface ListenerState {
+  readonly listener: CheckedListener;
+  /** Why it is not accepted. */
+  readonly refusal?: Problem;
+  /** Why it cannot be served, accepted or not. */
+  readonly invalid?: Problem;
+  /** Why it is not being served now. */
+  readonly unprogrammed?: Problem;
+}
+
+export function listenerState(
+  listener: CheckedListener,
+  port: PortReport | undefined,
+  down: Problem | undefined,
+): ListenerState {
+  const refusal =
+    listener.refusal ?? (port?.state === "unavailable" ? new Problem("PortUnavailable", port.message) : undefined);
+  const invalid = refusal ?? (isServable(listener) ? undefined : listener.unresolved);
+  if (invalid) return { listener, refusal, invalid, unprogrammed: new Problem("Invalid", invalid.message) };
+  if (down)
+    return { listener, unprogrammed: new Problem(WAITS.includes(down.reason) ? "Pending" : "Invalid", down.message) };
+  return port?.state === "listening" ? { listener } : { listener, unprogrammed: STARTING };
+}
+
+export function listenerStatus(
+  metadata: ObjectMeta,
+  state: ListenerState,
+  siblings: readonly CheckedListener[],
+  attachedRoutes: number,
+): ListenerStatus {
+  const { name, kinds } = state.listener;
+  const supportedKinds = kinds.map((kind) => ({ group: GATEWAY_GROUP, kind }));
+  return { name, supportedKinds, attachedRoutes, conditions: listenerConditions(metadata, state, siblings) };
+}
+
+function listenerConditions(
+  metadata: ObjectMeta,
+  { listener, refusal, unprogrammed }: ListenerState,
+  siblings: readonly CheckedListener[],
+): Condition[] {
+  const overlap = findOverlap(listener, siblings);
+  return [
+    verdict(metadata, "Accepted", refusal, "The listener is valid."),
+    verdict(metadata, "Programmed", unprogrammed, "The listener is served."),
+    verdict(metadata, "ResolvedRefs", listener.unresolved, "All references are resolved."),
+    ...(listener.conflict ? [condition(metadata, "Conflicted", "True", listener.conflict)] : []),
+    ...(overlap ? [condition(metadata, "OverlappingTLSConfig", "True", overlap)] : []),
+  ];
+}
+
+function findOverlap(listener: CheckedListener, siblings: readonly CheckedListener[]): Problem | undefined {
+  if (listener.protocol !== "HTTPS") return undefined;
+  const other = siblings.find(
+    (each) =>
+      each !== listener &&
+      each.protocol === "HTTPS" &&
+      each.port === listener.port &&
+      intersect(each.hostname, listener.hostname),
+  );
+  return (
+    other &&
+    new Problem(
+      "OverlappingHostnames",
+      `Its hostname overlaps that of listener ${other.name}. A client that reuses a connection across the two gets 421 and reconnects.`,
+    )
+  );
+}
