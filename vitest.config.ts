@@ -6,9 +6,26 @@ export default defineConfig({
   test: {
     allowOnly: false,
     projects: [
-      { test: { name: "unit", include: ["internal/**/*.test.ts", "test/golden/*.test.ts"], testTimeout: 120_000 } },
+      {
+        test: {
+          name: "unit",
+          include: ["{api,internal}/**/*.test.ts", "test/{golden,deploy,conformance}/*.test.ts"],
+          testTimeout: 120_000,
+        },
+      },
       { test: { name: "integration", include: ["test/integration/**/*.test.ts"], ...slow } },
       { test: { name: "package", include: ["test/package/*.test.ts"], ...slow, testTimeout: 600_000 } },
+      {
+        test: {
+          name: "e2e",
+          include: ["test/e2e/*.test.ts"],
+          // The files share one cluster and one controller.
+          fileParallelism: false,
+          testTimeout: 300_000,
+          hookTimeout: 300_000,
+          expect: { poll: { timeout: 90_000, interval: 100 } },
+        },
+      },
     ],
   },
 });

@@ -6,11 +6,12 @@ import { addBootstrap } from "./bootstrap.ts";
 import { addRun } from "./run.ts";
 import { addServe } from "./serve.ts";
 import { addTranslate } from "./translate.ts";
+import { addUnprotect } from "./unprotect.ts";
 
 const CANNOT_RUN = 2;
 
 const program = new Command("postern").description(manifest.description).version(manifest.version).exitOverride();
-for (const add of [addRun, addServe, addTranslate, addBootstrap]) add(program);
+for (const add of [addRun, addServe, addTranslate, addBootstrap, addUnprotect]) add(program);
 
 // Whoever read the output has had enough, as `head` does.
 process.stdout.on("error", () => process.exit());

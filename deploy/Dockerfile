@@ -1,0 +1,17 @@
+# Build it with `make image`, which first leaves the bundle in dist/.
+# BASE is any image with Node 24, on its PATH or in /nodejs/bin.
+ARG BASE=gcr.io/distroless/nodejs24-debian13:nonroot
+FROM ${BASE}
+
+LABEL org.opencontainers.image.title=postern org.opencontainers.image.licenses=Apache-2.0
+ENV PATH=/nodejs/bin:${PATH} NODE_ENV=production
+
+# package.json marks the .js files as ES modules. The owner can read them whatever the builder's umask.
+COPY --chown=65532:65532 package.json LICENSE /app/
+COPY --chown=65532:65532 dist /app/dist
+
+# By number, so that the kubelet can check runAsNonRoot.
+USER 65532:65532
+EXPOSE 18000 19001
+ENTRYPOINT ["node", "/app/dist/postern.js"]
+CMD ["--help"]

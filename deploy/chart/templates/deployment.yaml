@@ -1,0 +1,67 @@
+apiVersion: apps/v1
+kind: Deployment
+{{ include "postern.metadata" (list "postern" .Release.Namespace) }}
+spec:
+  replicas: {{ .Values.replicas }}
+  strategy:
+    rollingUpdate:
+      maxUnavailable: 0
+      maxSurge: 1
+  selector:
+    matchLabels:
+      {{- include "postern.labels" . | nindent 6 }}
+  template:
+    metadata:
+      labels:
+        {{- include "postern.labels" . | nindent 8 }}
+      {{- with .Values.podAnnotations }}
+      annotations:
+        {{- toYaml . | nindent 8 }}
+      {{- end }}
+    spec:
+      serviceAccountName: postern
+      {{- include "postern.pod" . | nindent 6 }}
+      topologySpreadConstraints:
+        - topologyKey: kubernetes.io/hostname
+          maxSkew: 1
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels:
+              {{- include "postern.labels" . | nindent 14 }}
+          matchLabelKeys: [pod-template-hash]
+      containers:
+        - name: postern
+          {{- include "postern.container" . | nindent 10 }}
+          args:
+            - serve
+            - --namespace={{ .Release.Namespace }}
+            - --xds-service=postern
+            - "--health-address={{ .Values.healthAddress }}"
+            - --accept-classes={{ .Values.acceptClasses }}
+            - --log-level={{ .Values.logLevel }}
+            {{- with .Values.namespaces }}
+            - --watch-namespaces={{ join "," . }}
+            {{- end }}
+            {{- with .Values.proxyImage }}
+            - {{ printf "--proxy-image=%s" . | quote }}
+            {{- end }}
+            {{- if .Values.protectClasses }}
+            - --protect-classes
+            {{- end }}
+          ports:
+            - { name: xds, containerPort: 18000 }
+            - { name: metrics, containerPort: 19001 }
+          # A large batch holds the one thread for seconds, which is no reason to restart or to withdraw a replica.
+          startupProbe:
+            httpGet: { path: /healthz, port: metrics }
+            periodSeconds: 1
+            timeoutSeconds: 5
+            failureThreshold: 120
+          readinessProbe:
+            httpGet: { path: /readyz, port: metrics }
+            periodSeconds: 2
+            timeoutSeconds: 5
+          livenessProbe:
+            httpGet: { path: /healthz, port: metrics }
+            timeoutSeconds: 10
+            failureThreshold: 6

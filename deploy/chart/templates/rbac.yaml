@@ -1,0 +1,9 @@
+{{- $grant := dict "account" "postern" "root" . -}}
+apiVersion: v1
+kind: ServiceAccount
+{{ include "postern.metadata" (list "postern" .Release.Namespace) }}
+{{ include "postern.grant" (merge (dict "name" "postern" "namespace" "" "rules" "postern.rules.cluster") $grant) }}
+{{ include "postern.grant" (merge (dict "name" "postern" "namespace" .Release.Namespace "rules" "postern.rules.own") $grant) }}
+{{- range .Values.namespaces | default (list "") }}
+{{ include "postern.grant" (merge (dict "name" "postern-gateways" "namespace" . "rules" "postern.rules.served") $grant) }}
+{{- end }}

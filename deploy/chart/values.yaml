@@ -1,0 +1,49 @@
+image:
+  # The image is not published. Build it with `make image`, and push it where the cluster can pull it.
+  repository: localhost/postern
+  # The chart's appVersion if empty.
+  tag: ""
+  pullPolicy: IfNotPresent
+# Such as [{ name: my-registry }].
+imagePullSecrets: []
+
+# Serve only these namespaces, and hold no rights in the others. Empty means all.
+namespaces: []
+
+gatewayClass:
+  create: true
+  name: postern
+  # For the class and its ProxyConfig.
+  annotations: {}
+# The spec of a ProxyConfig for the class: the defaults of all its Gateways. Empty creates none.
+proxyConfig: {}
+# Envoy's image, if not Postern's default.
+proxyImage: ""
+
+# Which of the classes that name Postern to serve: oldest or all.
+acceptClasses: oldest
+# Keep a class from being deleted while Gateways use it.
+protectClasses: false
+logLevel: info
+# Where probes and metrics are served. A cluster with IPv6 pods needs "::".
+healthAddress: 0.0.0.0
+
+# The controller's pods.
+replicas: 2
+resources:
+  requests:
+    cpu: 100m
+    memory: 256Mi
+  limits:
+    memory: 1Gi
+podAnnotations: {}
+nodeSelector: {}
+tolerations: []
+affinity: {}
+priorityClassName: ""
+
+# For the Prometheus Operator: one PodMonitor for the controller, and one for all the proxies.
+podMonitors:
+  enabled: false
+  # What your Prometheus selects PodMonitors by.
+  labels: {}

@@ -1,0 +1,94 @@
+// Takes the finalizer off our classes for good, before Postern is uninstalled.
+import { setTimeout as sleep } from "node:timers/promises";
+import { hasStatus } from "../kube/api-error.ts";
+import type { KubeClient } from "../kube/client.ts";
+import type { ApiResource, KubeObject } from "../kube/object.ts";
+import { KINDS } from "../provider/kinds.ts";
+import { CONTROLLER_NAME, GATEWAY_GROUP } from "../table/resources.ts";
+import { mergeFinalizers } from "./finalizer.ts";
+
+/** Two attempts fit in the five minutes that Helm waits for a hook. */
+const PATIENCE_MS = 120_000;
+const POLL_MS = 250;
+const CLASS_VERSION = `${GATEWAY_GROUP}/v1`;
+
+const DEPLOYMENTS: ApiResource = {
+  group: "apps",
+  versions: ["v1"],
+  kind: "Deployment",
+  plural: "deployments",
+  namespaced: true,
+};
+
+const LIVE_PODS: ApiResource = {
+  group: "",
+  versions: ["v1"],
+  kind: "Pod",
+  plural: "pods",
+  namespaced: true,
+  fieldSelector: "status.phase!=Failed,status.phase!=Succeeded",
+  metadataOnly: true,
+};
+
+interface Name {
+  readonly namespace: string;
+  readonly name: string;
+}
+
+/** The controller stops first, because it would put the finalizer back. */
+export async function unprotectClasses(client: KubeClient, deployment: Name): Promise<void> {
+  const labelSelector = await scaleToZero(client, deployment);
+  if (labelSelector) {
+    // A Deployment's status leaves out the pods that are still stopping.
+    const pods = { ...LIVE_PODS, namespace: deployment.namespace, labelSelector };
+    await until(`the pods of ${deployment.name} to stop`, async () => (await list(client, pods, "v1")).length === 0);
+  }
+  await until("the finalizers to be removed", () => removeFinalizers(client));
+}
+
+/** Resolves with the selector of its pods, or undefined if there is no such Deployment. */
+async function scaleToZero(client: KubeClient, metadata: Name): Promise<string | undefined> {
+  try {
+    const { spec } = await client.mergePatch(DEPLOYMENTS, { apiVersion: "apps/v1", metadata, spec: { replicas: 0 } });
+    const { matchLabels } = (spec as { selector: { matchLabels: Record<string, string> } }).selector;
+    return Object.entries(matchLabels)
+      .map(([key, value]) => `${key}=${value}`)
+      .join(",");
+  } catch (error) {
+    if (hasStatus(error, 404)) return undefined;
+    throw error;
+  }
+}
+
+/** False if a class changed meanwhile. */
+async function removeFinalizers(client: KubeClient): Promise<boolean> {
+  for (const gatewayClass of await list(client, KINDS.GatewayClass, CLASS_VERSION)) {
+    const finalizers = mergeFinalizers(gatewayClass, false);
+    if (!finalizers || (gatewayClass.spec as { controllerName: string }).controllerName !== CONTROLLER_NAME) continue;
+    const { name, resourceVersion } = gatewayClass.metadata;
+    const patch = { apiVersion: CLASS_VERSION, metadata: { name, resourceVersion, finalizers } };
+    try {
+      await client.mergePatch(KINDS.GatewayClass, patch);
+    } catch (error) {
+      if (hasStatus(error, 404, 409)) return false;
+      throw error;
+    }
+  }
+  return true;
+}
+
+async function list(client: KubeClient, resource: ApiResource, apiVersion: string): Promise<KubeObject[]> {
+  const objects: KubeObject[] = [];
+  for await (const page of client.list(resource, apiVersion, AbortSignal.timeout(PATIENCE_MS))) {
+    objects.push(...page.items);
+  }
+  return objects;
+}
+
+async function until(what: string, done: () => Promise<boolean>): Promise<void> {
+  const deadline = Date.now() + PATIENCE_MS;
+  while (!(await done())) {
+    if (Date.now() > deadline) throw new Error(`Waited ${PATIENCE_MS / 1000} s for ${what}.`);
+    await sleep(POLL_MS);
+  }
+}

@@ -1,0 +1,119 @@
+import { execFileSync } from "node:child_process";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { parse } from "yaml";
+import { ROOT } from "../support/postern.ts";
+import { BARE_CLUSTER, CLUSTER, parseObjects, PRODUCTION, render, type Rendered } from "./helm.ts";
+
+const read = (path: string) => readFileSync(join(ROOT, path), "utf8");
+const ofKind = (objects: Rendered[], kind: string) => objects.filter((each) => each.kind === kind);
+const kinds = (objects: Rendered[]) => objects.map(({ kind }) => kind).sort();
+const controller = (objects: Rendered[]) => ofKind(objects, "Deployment")[0].spec.template.spec.containers[0];
+
+test("install.yaml is what the chart renders (make manifests)", () => {
+  expect(read("deploy/install.yaml")).toBe(execFileSync(join(ROOT, "deploy/render"), { encoding: "utf8" }));
+});
+
+test("the chart and its image have the package's version", () => {
+  const { version } = JSON.parse(read("package.json"));
+  expect(parse(read("deploy/chart/Chart.yaml")).version).toBe(version);
+  expect(controller(render()).image).toBe(`localhost/postern:${version}`);
+});
+
+test("the documented delete of install.yaml spares the class and what it needs", () => {
+  const [, key, value] = /delete -f deploy\/install\.yaml -l (\S+)=(\S+)/.exec(read("docs/install.md"))!;
+  const spared = parseObjects(read("deploy/install.yaml")).filter(({ metadata }) => metadata.labels?.[key!] !== value);
+  expect(kinds(spared)).toEqual(["CustomResourceDefinition", "GatewayClass", "Namespace"]);
+});
+
+test("in production, neither Helm nor Argo CD deletes the class or the ProxyConfig that it names", () => {
+  const objects = render(...PRODUCTION);
+  const kept = objects.filter(({ metadata }) => metadata.annotations?.["helm.sh/resource-policy"] === "keep");
+  expect(kinds(kept)).toEqual(["GatewayClass", "ProxyConfig"]);
+  for (const { metadata } of kept) {
+    expect(metadata.annotations["argocd.argoproj.io/sync-options"]).toBe("Prune=false,Delete=false");
+  }
+  const { kind, metadata } = ofKind(kept, "ProxyConfig")[0];
+  const reference = { group: "postern.dev", kind, namespace: "edge", name: metadata.name };
+  expect(metadata.namespace).toBe("edge");
+  expect(ofKind(kept, "GatewayClass")[0].spec.parametersRef).toEqual(reference);
+  expect(controller(objects).args).toContain("--protect-classes");
+});
+
+test("the only Job is an uninstall hook, for protected classes in a real cluster", () => {
+  const hooks = (...flags: string[]) =>
+    ofKind(render(...flags), "Job").map(({ metadata }) => metadata.annotations["helm.sh/hook"]);
+  expect(hooks(...CLUSTER)).toEqual([]);
+  expect(hooks("--set=protectClasses=true")).toEqual([]);
+  expect(hooks(...CLUSTER, "--set=protectClasses=true")).toEqual(["pre-delete"]);
+});
+
+test("with listed namespaces, rights over Secrets and workloads exist only in those", () => {
+  const objects = render("--set-string=namespaces={shop,123}");
+  const clusterWide = ofKind(objects, "ClusterRole").flatMap(({ rules }) =>
+    rules.flatMap((r: Rendered) => r.resources),
+  );
+  expect(clusterWide.sort().join(" ")).toBe(
+    "customresourcedefinitions gatewayclasses gatewayclasses/status namespaces tokenreviews",
+  );
+  for (const kind of ["Role", "RoleBinding"]) {
+    const names = ofKind(objects, kind).map(({ metadata }) => `${metadata.namespace}/${metadata.name}`);
+    expect(names.sort()).toEqual(["123/postern-gateways", "edge/postern", "shop/postern-gateways"]);
+  }
+  for (const { subjects } of ofKind(objects, "RoleBinding")) {
+    expect(subjects).toEqual([{ kind: "ServiceAccount", name: "postern", namespace: "edge" }]);
+  }
+  expect(controller(objects).args).toContain("--watch-namespaces=shop,123");
+});
+
+test("values reach the controller's flags and its pods", () => {
+  const objects = render(
+    "--set=acceptClasses=all,logLevel=debug,healthAddress=::,proxyImage=localhost/envoy:1",
+    "--set=image.repository=localhost/mine,image.tag=next,nodeSelector.pool=edge,imagePullSecrets[0].name=pull",
+  );
+  expect(controller(objects)).toMatchObject({
+    image: "localhost/mine:next",
+    args: [
+      "serve",
+      "--namespace=edge",
+      `--xds-service=${ofKind(objects, "Service")[0].metadata.name}`,
+      "--health-address=::",
+      "--accept-classes=all",
+      "--log-level=debug",
+      "--proxy-image=localhost/envoy:1",
+    ],
+  });
+  expect(ofKind(objects, "Deployment")[0].spec.template.spec).toMatchObject({
+    nodeSelector: { pool: "edge" },
+    imagePullSecrets: [{ name: "pull" }],
+  });
+});
+
+test("PodMonitors are optional, and follow the served namespaces", () => {
+  const monitors = (...flags: string[]) => ofKind(render(...flags), "PodMonitor");
+  expect(monitors()).toEqual([]);
+  expect(monitors("--set=podMonitors.enabled=true")[1].spec.namespaceSelector).toEqual({ any: true });
+  const [own, proxies] = monitors("--set=podMonitors.enabled=true,podMonitors.labels.release=p,namespaces={shop}");
+  expect(proxies.spec.namespaceSelector).toEqual({ matchNames: ["shop"] });
+  expect([own, proxies].map(({ metadata }) => metadata.labels.release)).toEqual(["p", "p"]);
+  expect(controller(render()).ports).toContainEqual({
+    name: own.spec.podMetricsEndpoints[0].port,
+    containerPort: 19001,
+  });
+});
+
+test("the class can be left out", () => {
+  expect(ofKind(render("--set=gatewayClass.create=false"), "GatewayClass")).toEqual([]);
+});
+
+test.each([
+  [BARE_CLUSTER, /lacks the Gateway API's CRDs.*kubectl apply/],
+  [[...CLUSTER, "--set=podMonitors.enabled=true"], /Prometheus Operator/],
+  [["--set=gatewayClass.create=false,proxyConfig.replicas=2"], /needs gatewayClass.create/],
+  [["--set=protectClass=true"], /'protectClass' not allowed/],
+  [["--set=namespaces=shop"], /namespaces.*want array/],
+  [["--set=replicas=0"], /replicas.*minimum/],
+])("refuses %j", (flags, message) => {
+  expect(() => render(...flags)).toThrow(message);
+});
