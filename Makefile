@@ -1,6 +1,6 @@
 export PATH := $(CURDIR)/.tools/bin:$(PATH)
 
-.PHONY: build run test check format golden generate clean
+.PHONY: build run test check format golden generate image manifests cluster-up cluster-down conformance e2e clean
 
 build: node_modules/.package-lock.json
 	@node scripts/bundle.mjs
@@ -11,7 +11,7 @@ run: build
 	@exec node examples/quickstart/demo.mjs
 
 test: check build
-	scripts/install-tool envoy kubernetes gateway-api
+	scripts/install-tool envoy kubernetes gateway-api helm
 	scripts/in-namespace npx vitest run --project unit --project integration
 	npx vitest run --project package
 
@@ -33,6 +33,34 @@ generate: node_modules/.package-lock.json
 	npx tsx scripts/generate/gateway.ts .tools/gateway-api
 	go -C scripts/generate/envoy run . > .tools/envoy.binpb
 	npx buf generate --template scripts/generate/envoy/buf.gen.yaml
+
+## Builds the container image. IMAGE names it, BASE is its base, and BUILDER is docker, podman or buildah.
+image: build
+	@deploy/build-image
+
+## Rewrites deploy/install.yaml from the chart.
+manifests:
+	@scripts/install-tool helm
+	rendered=$$(deploy/render) && printf '%s\n' "$$rendered" > deploy/install.yaml
+
+## Starts the lab cluster if need be, and installs this checkout in it. CRDS=standard picks the other channel.
+cluster-up: build
+	@test/cluster/up
+
+cluster-down:
+	@test/cluster/cluster down
+
+# A KUBECONFIG that is merely in the environment may be anyone's cluster, so only the command line names one.
+NAMED_CLUSTER := $(findstring command line,$(origin KUBECONFIG) $(origin CONTEXT))
+
+## Runs the upstream suite in the lab cluster, or in the one that KUBECONFIG= or CONTEXT= names. RUN picks tests.
+conformance: node_modules/.package-lock.json $(if $(NAMED_CLUSTER),,cluster-up)
+	@scripts/install-tool kubernetes conformance
+	@test/conformance/run $(if $(NAMED_CLUSTER),named,lab) $(ARGS)
+
+## Runs test/e2e in the lab cluster. ARGS goes to vitest.
+e2e: cluster-up
+	test/cluster/cluster exec npx vitest run --project e2e $(ARGS)
 
 clean:
 	rm -rf dist node_modules .tools

@@ -1,0 +1,3 @@
+# The suites wait for dozens of proxies to stop.
+proxyConfig:
+  drain: { delaySeconds: 0, timeSeconds: 1 }
