@@ -12,7 +12,7 @@ run: build
 
 test: check build
 	scripts/install-tool envoy kubernetes gateway-api helm
-	scripts/in-namespace npx vitest run --project unit --project integration
+	scripts/in-namespace npx vitest run --maxWorkers 2 --project unit --project integration
 	npx vitest run --project package
 
 check: node_modules/.package-lock.json
@@ -25,7 +25,7 @@ format: node_modules/.package-lock.json
 
 ## Rewrites the expected output of the golden tests. Review the difference.
 golden: node_modules/.package-lock.json
-	npx vitest run --project unit --update test/golden
+	npx vitest run --project unit test/golden api/v1alpha1 --update
 
 ## Rebuilds api/. Needs Go.
 generate: node_modules/.package-lock.json

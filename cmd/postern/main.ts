@@ -13,6 +13,9 @@ const CANNOT_RUN = 2;
 const program = new Command("postern").description(manifest.description).version(manifest.version).exitOverride();
 for (const add of [addRun, addServe, addTranslate, addBootstrap, addUnprotect]) add(program);
 
+// A dependency of the Kubernetes client is deprecated, and Node's warning would break into the JSON logs.
+process.noDeprecation = true;
+
 // Whoever read the output has had enough, as `head` does.
 process.stdout.on("error", () => process.exit());
 

@@ -119,7 +119,10 @@ export class KubeClient {
   }
 
   async #write<T>(method: string, path: string, body: object, type = "application/json"): Promise<T> {
-    return this.#json({ method, path, headers: { "content-type": type }, body: JSON.stringify(body) });
+    const json = JSON.stringify(body);
+    // Node sends the body of a DELETE unframed unless it is given the length.
+    const headers = { "content-type": type, "content-length": `${Buffer.byteLength(json)}` };
+    return this.#json({ method, path, headers, body: json });
   }
 
   async #json<T>(call: Omit<Call, "deadlineMs">): Promise<T> {

@@ -1,6 +1,8 @@
 // The objects that `postern serve` makes for a Gateway, on a real API server. No pod runs here; test/e2e has those.
 import { join } from "node:path";
-import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
+import type { Generated } from "../../internal/proxy/kubernetes/kinds.ts";
+import { applyObject, deleteObject } from "../../internal/proxy/kubernetes/writes.ts";
 import { type ApiServer, startApiServer } from "../support/api-server.ts";
 import * as m from "../support/manifests.ts";
 import { freePort } from "../support/ports.ts";
@@ -191,10 +193,19 @@ describe("while it runs", () => {
     await expect.poll(objectsOf("taken")).toHaveLength(4);
   });
 
-  test("the API server refuses to apply over an object that appeared after Postern looked", async () => {
+  test("neither a write nor a deletion reaches an object that took the name after Postern looked", async () => {
     await api.apply(m.service("raced"));
-    const late = m.manifest("v1", "Service", "raced", {}, { resourceVersion: "1" });
-    await expect(api.apply(late)).rejects.toThrow("has been modified");
+    const client = api.client();
+    const wanted = { ...m.service("raced", { port: 81 }), kind: "Service" } as Generated;
+    const earlier = {
+      ...wanted,
+      metadata: { ...wanted.metadata, uid: "earlier", managedFields: [{ manager: "postern" }] },
+    };
+    vi.spyOn(client, "get").mockResolvedValueOnce(undefined).mockResolvedValueOnce(earlier);
+    await expect(applyObject(client, wanted)).rejects.toMatchObject({ status: 409 });
+    await expect(deleteObject(client, wanted)).rejects.toMatchObject({ status: 409 });
+    client.close();
+    expect(await specOf("service", "raced")()).toMatchObject({ ports: [{ port: 80 }] });
   });
 
   test("a ProxyConfig shapes the objects, and going from replicas to autoscaling keeps the count", async () => {
@@ -311,7 +322,7 @@ describe("across restarts", () => {
       .toBe("deployment.apps/kept-postern\n");
     await expect.poll(isIdle(leader)).toEqual([1, 0]);
 
-    const writes = () => api.requests(/resource="(?!leases|endpoints).*verb="(APPLY|PATCH|POST|PUT|DELETE)"/);
+    const writes = () => api.requests(/,resource="(?!leases|endpoints).*verb="(APPLY|PATCH|POST|PUT|DELETE)"/);
     const before = await writes();
     await leader.stop();
     const next = await forThisTest(serve());

@@ -1,5 +1,4 @@
 // The xDS server and a real Envoy, with the table edited directly so that changes can come quickly.
-import { Agent } from "node:http";
 import { pino } from "pino";
 import { describe, expect, test } from "vitest";
 import { TypedExtensionConfigSchema } from "../../api/envoy/envoy/config/core/v3/extension_pb.ts";
@@ -17,7 +16,7 @@ import * as m from "../support/manifests.ts";
 import { freePort } from "../support/ports.ts";
 import { forThisTest } from "../support/postern.ts";
 import { tool } from "../support/tools.ts";
-import { openSocket, reach, send, startBackend } from "../support/traffic.ts";
+import { load, openSocket, reach, send, startBackend } from "../support/traffic.ts";
 import { createWorld } from "../support/world.ts";
 
 const GATEWAY = "default/main";
@@ -31,24 +30,6 @@ async function startServer(resources: Resources, port: number) {
   });
   await server.listen(port);
   return forThisTest({ server, logs, stop: () => server.close() });
-}
-
-/** Sends requests without a pause, until it is stopped or has sent its limit. */
-function load(port: number, path: string) {
-  const agent = new Agent({ keepAlive: true });
-  const results = new Set<string | number>();
-  let left = 200_000;
-  const workers = Array.from({ length: 4 }, async () => {
-    while (left-- > 0) results.add(await reach(port, path, { agent }));
-  });
-  return {
-    async stop() {
-      left = 0;
-      await Promise.all(workers);
-      agent.destroy();
-      return results;
-    },
-  };
 }
 
 describe.each(["delta", "sotw"] as const)("over %s", (protocol) => {
@@ -77,7 +58,7 @@ describe.each(["delta", "sotw"] as const)("over %s", (protocol) => {
   test("no request fails and no WebSocket closes while a route moves to ever new backends", async () => {
     const { port, a, b, world, xds } = await serving();
     const socket = await openSocket(port, "/");
-    const traffic = await forThisTest(load(port, "/"));
+    const traffic = await forThisTest(load(port));
     for (let flip = 0; flip < 100; flip++) {
       const [name, target] = flip % 2 ? ["a", a] : ["b", b];
       world.change([...m.backedService(`app-${flip}`, target), m.route("web", [m.rule("/", `app-${flip}`)])]);
@@ -116,7 +97,7 @@ describe.each(["delta", "sotw"] as const)("over %s", (protocol) => {
     xds.stop();
     const next = createWorld();
     const { server } = await startServer(next.resources, xdsPort);
-    const traffic = await forThisTest(load(port, "/"));
+    const traffic = await forThisTest(load(port));
     // Long enough for Envoy to have tried to reconnect.
     await new Promise((resolve) => setTimeout(resolve, 1500));
     expect(server.streamCount).toBe(0);

@@ -6,6 +6,8 @@ import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { KubeConfig } from "@kubernetes/client-node/dist/config.js";
+import { KubeClient } from "../../internal/kube/client.ts";
 import { freePort } from "./ports.ts";
 import { gatewayApi, tool } from "./tools.ts";
 
@@ -29,6 +31,8 @@ export interface ApiServer {
   apply(manifests: string | object | readonly object[]): Promise<void>;
   // oxlint-disable-next-line typescript/no-explicit-any -- tests reach into objects of any kind
   get<T = any>(kind: string, name: string, namespace?: string): Promise<T>;
+  /** An administrator's client, which the caller closes. */
+  client(): KubeClient;
   /** How many requests it has had whose metric labels match. */
   requests(labels: RegExp): Promise<number>;
   /** Resolves once the kinds are served. */
@@ -176,6 +180,11 @@ export async function startApiServer({ crds, flags = [] }: ApiServerOptions = {}
     },
     async get(kind, name, namespace = "default") {
       return JSON.parse(await kubectl(["get", kind, name, `--namespace=${namespace}`, "--output=json"]));
+    },
+    client() {
+      const config = new KubeConfig();
+      config.loadFromFile(kubeconfig);
+      return new KubeClient(config);
     },
     async requests(labels) {
       return (await kubectl(["get", "--raw=/metrics"]))

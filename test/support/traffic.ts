@@ -1,5 +1,6 @@
 import { once } from "node:events";
 import {
+  Agent,
   createServer,
   type IncomingHttpHeaders,
   type IncomingMessage,
@@ -9,6 +10,7 @@ import {
 import { request as httpsRequest, type RequestOptions } from "node:https";
 import type { AddressInfo } from "node:net";
 import { text } from "node:stream/consumers";
+import { setTimeout as sleep } from "node:timers/promises";
 import type { TLSSocket } from "node:tls";
 import type { Target } from "./manifests.ts";
 
@@ -51,7 +53,7 @@ export interface Reply {
   readonly certificate?: string;
 }
 
-/** Goes to loopback, on a new connection unless there is an agent. With `servername`, it uses TLS. */
+/** Goes to loopback unless there is a `host`, on a new connection unless there is an agent. With `servername`, it uses TLS. */
 export async function send(port: number, path = "/", options: RequestOptions = {}): Promise<Reply> {
   const request = (options.servername === undefined ? httpRequest : httpsRequest)({
     host: "127.0.0.1",
@@ -104,5 +106,32 @@ export async function openSocket(port: number, path: string): Promise<{ echoes()
     echoes: () =>
       Promise.race([closed, new Promise<boolean>((resolve) => socket.once("data", () => resolve(true)).write("ping"))]),
     close: () => socket.destroy(),
+  };
+}
+
+/**
+ * Four clients that send requests until they are stopped, or have sent their limit. They keep their connections, except
+ * with `servername`, when each request makes a new TLS handshake. Stopping gives each distinct result.
+ */
+export function load(port: number, options: RequestOptions = {}, pauseMs = 0) {
+  const agent = options.servername ? undefined : new Agent({ keepAlive: true });
+  const results = new Set<string>();
+  let sent = 0;
+  let stopped = false;
+  const clients = Array.from({ length: 4 }, async () => {
+    while (!stopped && sent++ < 200_000) {
+      const { backend, status, body } = await send(port, "/", { agent: agent ?? false, ...options });
+      results.add(backend ?? `${status} ${body}`);
+      if (pauseMs > 0) await sleep(pauseMs);
+    }
+  });
+  return {
+    sent: () => sent,
+    async stop() {
+      stopped = true;
+      await Promise.all(clients);
+      agent?.destroy();
+      return results;
+    },
   };
 }
