@@ -2,6 +2,38 @@
 
 export const BUNDLE_VERSION = "v1.7.1";
 
+export interface BackendTLSPolicyTargetRef {
+  readonly group: string;
+  readonly kind: string;
+  readonly name: string;
+  readonly sectionName?: string;
+}
+
+export interface BackendTLSPolicyCaCertificateRef {
+  readonly group: string;
+  readonly kind: string;
+  readonly name: string;
+}
+
+export interface BackendTLSPolicySubjectAltName {
+  readonly hostname?: string;
+  readonly type: "Hostname" | "URI";
+  readonly uri?: string;
+}
+
+export interface BackendTLSPolicyValidation {
+  readonly caCertificateRefs?: ReadonlyArray<BackendTLSPolicyCaCertificateRef>;
+  readonly hostname: string;
+  readonly subjectAltNames?: ReadonlyArray<BackendTLSPolicySubjectAltName>;
+  readonly wellKnownCACertificates?: string;
+}
+
+export interface BackendTLSPolicySpec {
+  readonly options?: Readonly<Record<string, string>>;
+  readonly targetRefs: ReadonlyArray<BackendTLSPolicyTargetRef>;
+  readonly validation: BackendTLSPolicyValidation;
+}
+
 export interface GatewayClassParametersRef {
   readonly group: string;
   readonly kind: string;
@@ -191,6 +223,129 @@ export interface GatewaySpec {
   readonly infrastructure?: GatewayInfrastructure;
   readonly listeners: ReadonlyArray<GatewayListener>;
   readonly tls?: GatewaySpecTLS;
+}
+
+export interface GRPCRouteParentRef {
+  readonly group: string;
+  readonly kind: string;
+  readonly name: string;
+  readonly namespace?: string;
+  readonly port?: number;
+  readonly sectionName?: string;
+}
+
+export interface GRPCRouteExtensionRef {
+  readonly group: string;
+  readonly kind: string;
+  readonly name: string;
+}
+
+export interface GRPCRouteAdd {
+  readonly name: string;
+  readonly value: string;
+}
+
+export interface GRPCRouteSet {
+  readonly name: string;
+  readonly value: string;
+}
+
+export interface GRPCRouteRequestHeaderModifier {
+  readonly add?: ReadonlyArray<GRPCRouteAdd>;
+  readonly remove?: ReadonlyArray<string>;
+  readonly set?: ReadonlyArray<GRPCRouteSet>;
+}
+
+export interface GRPCRouteBackendRef {
+  readonly group: string;
+  readonly kind: string;
+  readonly name: string;
+  readonly namespace?: string;
+  readonly port?: number;
+}
+
+export interface GRPCRouteFraction {
+  readonly denominator: number;
+  readonly numerator: number;
+}
+
+export interface GRPCRouteRequestMirror {
+  readonly backendRef: GRPCRouteBackendRef;
+  readonly fraction?: GRPCRouteFraction;
+  readonly percent?: number;
+}
+
+export interface GRPCRouteResponseHeaderModifier {
+  readonly add?: ReadonlyArray<GRPCRouteAdd>;
+  readonly remove?: ReadonlyArray<string>;
+  readonly set?: ReadonlyArray<GRPCRouteSet>;
+}
+
+export interface GRPCRouteFilter {
+  readonly extensionRef?: GRPCRouteExtensionRef;
+  readonly requestHeaderModifier?: GRPCRouteRequestHeaderModifier;
+  readonly requestMirror?: GRPCRouteRequestMirror;
+  readonly responseHeaderModifier?: GRPCRouteResponseHeaderModifier;
+  readonly type: "ResponseHeaderModifier" | "RequestHeaderModifier" | "RequestMirror" | "ExtensionRef";
+}
+
+export interface GRPCRouteRuleBackendRef {
+  readonly filters?: ReadonlyArray<GRPCRouteFilter>;
+  readonly group: string;
+  readonly kind: string;
+  readonly name: string;
+  readonly namespace?: string;
+  readonly port?: number;
+  readonly weight: number;
+}
+
+export interface GRPCRouteHeader {
+  readonly name: string;
+  readonly type: "Exact" | "RegularExpression";
+  readonly value: string;
+}
+
+export interface GRPCRouteMethod {
+  readonly method?: string;
+  readonly service?: string;
+  readonly type: "Exact" | "RegularExpression";
+}
+
+export interface GRPCRouteMatch {
+  readonly headers?: ReadonlyArray<GRPCRouteHeader>;
+  readonly method?: GRPCRouteMethod;
+}
+
+export interface GRPCRouteCookie {
+  readonly lifetimeType: "Permanent" | "Session";
+  readonly name?: string;
+  readonly path: string;
+}
+
+export interface GRPCRouteSessionPersistenceHeader {
+  readonly name: string;
+}
+
+export interface GRPCRouteSessionPersistence {
+  readonly absoluteTimeout?: string;
+  readonly cookie?: GRPCRouteCookie;
+  readonly header?: GRPCRouteSessionPersistenceHeader;
+  readonly type: "Cookie" | "Header";
+}
+
+export interface GRPCRouteRule {
+  readonly backendRefs?: ReadonlyArray<GRPCRouteRuleBackendRef>;
+  readonly filters?: ReadonlyArray<GRPCRouteFilter>;
+  readonly matches?: ReadonlyArray<GRPCRouteMatch>;
+  readonly name?: string;
+  readonly sessionPersistence?: GRPCRouteSessionPersistence;
+}
+
+export interface GRPCRouteSpec {
+  readonly hostnames?: ReadonlyArray<string>;
+  readonly parentRefs?: ReadonlyArray<GRPCRouteParentRef>;
+  readonly rules?: ReadonlyArray<GRPCRouteRule>;
+  readonly useDefaultGateways?: "All" | "None";
 }
 
 export interface HTTPRouteParentRef {
@@ -390,6 +545,113 @@ export interface HTTPRouteSpec {
   readonly useDefaultGateways?: "All" | "None";
 }
 
+export interface ListenerSetKind {
+  readonly group: string;
+  readonly kind: string;
+}
+
+export interface ListenerSetMatchExpression {
+  readonly key: string;
+  readonly operator: string;
+  readonly values?: ReadonlyArray<string>;
+}
+
+export interface ListenerSetSelector {
+  readonly matchExpressions?: ReadonlyArray<ListenerSetMatchExpression>;
+  readonly matchLabels?: Readonly<Record<string, string>>;
+}
+
+export interface ListenerSetNamespaces {
+  readonly from: "All" | "Selector" | "Same";
+  readonly selector?: ListenerSetSelector;
+}
+
+export interface ListenerSetAllowedRoutes {
+  readonly kinds?: ReadonlyArray<ListenerSetKind>;
+  readonly namespaces: ListenerSetNamespaces;
+}
+
+export interface ListenerSetExtensionRef {
+  readonly group: string;
+  readonly kind: string;
+  readonly name: string;
+}
+
+export interface ListenerSetBackendRef {
+  readonly group: string;
+  readonly kind: string;
+  readonly name: string;
+  readonly namespace?: string;
+  readonly port?: number;
+}
+
+export interface ListenerSetForwardBody {
+  readonly maxSize?: number;
+}
+
+export interface ListenerSetGrpc {
+  readonly allowedHeaders?: ReadonlyArray<string>;
+}
+
+export interface ListenerSetHttp {
+  readonly allowedHeaders?: ReadonlyArray<string>;
+  readonly allowedResponseHeaders?: ReadonlyArray<string>;
+  readonly path?: string;
+}
+
+export interface ListenerSetExternalAuth {
+  readonly backendRef: ListenerSetBackendRef;
+  readonly forwardBody?: ListenerSetForwardBody;
+  readonly grpc?: ListenerSetGrpc;
+  readonly http?: ListenerSetHttp;
+  readonly protocol: "HTTP" | "GRPC";
+}
+
+export interface ListenerSetRequest {
+  readonly extensionRef?: ListenerSetExtensionRef;
+  readonly externalAuth?: ListenerSetExternalAuth;
+  readonly type: "ExternalAuth" | "ExtensionRef";
+}
+
+export interface ListenerSetFilters {
+  readonly requests?: ReadonlyArray<ListenerSetRequest>;
+}
+
+export interface ListenerSetCertificateRef {
+  readonly group: string;
+  readonly kind: string;
+  readonly name: string;
+  readonly namespace?: string;
+}
+
+export interface ListenerSetTLS {
+  readonly certificateRefs?: ReadonlyArray<ListenerSetCertificateRef>;
+  readonly mode: "Terminate" | "Passthrough";
+  readonly options?: Readonly<Record<string, string>>;
+}
+
+export interface ListenerSetListener {
+  readonly allowedRoutes: ListenerSetAllowedRoutes;
+  readonly filters?: ListenerSetFilters;
+  readonly hostname?: string;
+  readonly name: string;
+  readonly port: number;
+  readonly protocol: string;
+  readonly tls?: ListenerSetTLS;
+}
+
+export interface ListenerSetParentRef {
+  readonly group: string;
+  readonly kind: string;
+  readonly name: string;
+  readonly namespace?: string;
+}
+
+export interface ListenerSetSpec {
+  readonly listeners: ReadonlyArray<ListenerSetListener>;
+  readonly parentRef: ListenerSetParentRef;
+}
+
 export interface ReferenceGrantFrom {
   readonly group: string;
   readonly kind: string;
@@ -405,4 +667,34 @@ export interface ReferenceGrantTo {
 export interface ReferenceGrantSpec {
   readonly from: ReadonlyArray<ReferenceGrantFrom>;
   readonly to: ReadonlyArray<ReferenceGrantTo>;
+}
+
+export interface TLSRouteParentRef {
+  readonly group: string;
+  readonly kind: string;
+  readonly name: string;
+  readonly namespace?: string;
+  readonly port?: number;
+  readonly sectionName?: string;
+}
+
+export interface TLSRouteBackendRef {
+  readonly group: string;
+  readonly kind: string;
+  readonly name: string;
+  readonly namespace?: string;
+  readonly port?: number;
+  readonly weight: number;
+}
+
+export interface TLSRouteRule {
+  readonly backendRefs: ReadonlyArray<TLSRouteBackendRef>;
+  readonly name?: string;
+}
+
+export interface TLSRouteSpec {
+  readonly hostnames: ReadonlyArray<string>;
+  readonly parentRefs?: ReadonlyArray<TLSRouteParentRef>;
+  readonly rules: ReadonlyArray<TLSRouteRule>;
+  readonly useDefaultGateways?: "All" | "None";
 }

@@ -17,11 +17,23 @@ export interface Gateway {
   readonly requestedAddresses: readonly string[];
   readonly ports: readonly Port[];
   readonly config: ProxyConfigSpec;
-  /** Its settings cannot be read. A proxy that runs is left as it is, and none is started. */
+  /** What to save of `config`. Undefined if its settings cannot be read. */
+  readonly layers?: ConfigLayers;
+  /** Its settings or its addresses are invalid. A proxy that runs goes on, and none is started. */
   readonly frozen: boolean;
 }
 
+/** What each of its two parametersRefs gave. */
+export interface ConfigLayers {
+  readonly ofClass: ProxyConfigSpec;
+  readonly ofGateway: ProxyConfigSpec;
+}
+
+export type Transport = "TCP" | "UDP";
+
 export interface Port {
+  readonly name: string;
+  readonly transport: Transport;
   readonly port: number;
   /** False while its listeners lack their certificates. */
   readonly open: boolean;
@@ -36,16 +48,37 @@ export interface Listener {
   /** Other programs may want the port, as they cannot in a pod. */
   readonly sharesMachine: boolean;
   readonly accessLog: boolean;
+  /** A TCP port has these. */
   readonly chains: readonly FilterChain[];
+  /** A UDP port has this instead. */
+  readonly udpBackend?: string;
 }
 
 export interface FilterChain {
-  readonly routeConfiguration: string;
-  readonly tls?: {
-    /** A hostname, a wildcard such as `*.example.com`, or `*` for any name or none. */
-    readonly serverName: string;
-    readonly certificates: readonly string[];
-  };
+  readonly type: "http" | "tcp";
+  /** That of its route configuration, or of its TCP proxy. */
+  readonly name: string;
+  /** On a TLS port: a hostname, a wildcard such as `*.example.com`, or `*` for any name or none. */
+  readonly serverName?: string;
+  /** Left out if TLS is passed through. */
+  readonly tls?: ListenerTls;
+}
+
+export interface ListenerTls {
+  readonly certificates: readonly string[];
+  readonly clientValidation?: ClientValidation;
+}
+
+export interface ClientValidation {
+  readonly bundle: TrustBundle;
+  /** Otherwise a client is asked for a certificate, and let in whatever it shows. */
+  readonly required: boolean;
+}
+
+/** CA certificates. The name follows from where they came from. */
+export interface TrustBundle {
+  readonly name: string;
+  readonly pem: string;
 }
 
 /** Both are PEM, and are known to be a pair that Envoy can load. */
@@ -59,4 +92,13 @@ export interface Certificate {
 /** The key of something that belongs to a Gateway. No Kubernetes name holds a bar. */
 export function keyIn(gateway: string, ...names: readonly (string | number)[]): string {
   return `${gateway}|${names.join("|")}`;
+}
+
+export function keyInGateway({ gateway, name }: { readonly gateway: string; readonly name: string }): string {
+  return keyIn(gateway, name);
+}
+
+/** The name of a port and of its listener, such as `tcp-443`. */
+export function portName(transport: Transport, port: number): string {
+  return `${transport.toLowerCase()}-${port}`;
 }

@@ -1,3 +1,5 @@
+export const MILLION = 1_000_000;
+
 export interface VirtualHost {
   readonly gateway: string;
   readonly routeConfiguration: string;
@@ -5,6 +7,8 @@ export interface VirtualHost {
   readonly hostname: string;
   /** Whether each rule has metrics of its own. */
   readonly ruleMetrics: boolean;
+  /** Checks that run before a rule is chosen. */
+  readonly auth?: readonly ExternalAuth[];
   /** The first that matches takes the request. With none, it gets 404. */
   readonly rules: readonly HttpRule[];
 }
@@ -23,6 +27,8 @@ export interface HttpRule {
   readonly action: Forward | Redirect | Respond;
   readonly requestHeaders?: HeaderChanges;
   readonly responseHeaders?: HeaderChanges;
+  readonly cors?: Cors;
+  readonly auth?: readonly ExternalAuth[];
 }
 
 export interface HttpMatch {
@@ -31,6 +37,10 @@ export interface HttpMatch {
   readonly method?: string;
   readonly headers?: readonly ValueMatch[];
   readonly queryParams?: readonly ValueMatch[];
+  /** Matches only gRPC requests. The lengths give its precedence. */
+  readonly grpc?: { readonly serviceLength: number; readonly methodLength: number };
+  /** Each request draws one number below a million, for all rules. This matches those that drew less. */
+  readonly upTo?: number;
 }
 
 export interface ValueMatch {
@@ -41,10 +51,19 @@ export interface ValueMatch {
 
 export interface Forward {
   readonly type: "forward";
-  /** Weights are positive. A share with no backend gets 500. */
-  readonly shares: readonly { readonly backend?: string; readonly weight: number }[];
+  /** A share with no backend gets 500, or UNAVAILABLE if it is gRPC. */
+  readonly shares: readonly Share[];
   readonly hostname?: string;
   readonly path?: PathChange;
+  readonly mirrors?: readonly Mirror[];
+  readonly timeoutMs?: number;
+  readonly retry?: Retry;
+}
+
+export interface Share {
+  readonly backend?: string;
+  /** Positive. */
+  readonly weight: number;
 }
 
 /** What is left out stays as it is in the request. */
@@ -55,6 +74,45 @@ export interface Redirect {
   readonly hostname?: string;
   readonly port?: number;
   readonly path?: PathChange;
+}
+
+export interface Mirror {
+  readonly backend: string;
+  readonly perMillion: number;
+}
+
+export interface Retry {
+  /** After the first try. */
+  readonly attempts: number;
+  readonly codes: readonly number[];
+  readonly backoffMs?: number;
+  readonly perTryMs?: number;
+}
+
+/** For a listener, and again for a rule. Each takes a place in every request's filter chain, used or not. */
+export const MAX_AUTH_CHECKS = 2;
+
+/** A request goes on only if this backend allows it. */
+export interface ExternalAuth {
+  readonly backend: string;
+  readonly protocol: "http" | "grpc";
+  readonly pathPrefix: string;
+  /** What the backend gets beyond Host and Authorization. Over gRPC, an empty list means every header. */
+  readonly requestHeaders: readonly string[];
+  /** What is copied from its answer into the request. */
+  readonly responseHeaders: readonly string[];
+  /** The body is sent too, and a larger one gets 413. */
+  readonly maxBodyBytes?: number;
+}
+
+export interface Cors {
+  /** `*` stands for any text. */
+  readonly origins: readonly string[];
+  readonly methods: readonly string[];
+  readonly headers: readonly string[];
+  readonly exposeHeaders: readonly string[];
+  readonly credentials: boolean;
+  readonly maxAgeSeconds: number;
 }
 
 export interface Respond {
@@ -82,4 +140,9 @@ export interface HeaderChanges {
 /** A rule that gives every request the same status. */
 export function answerAll(origin: Origin, status: number): HttpRule {
   return { origin, match: { path: { type: "prefix", value: "" } }, action: { type: "respond", status } };
+}
+
+/** How a rule is known in Envoy's configuration, logs and metrics. */
+export function nameOf({ kind, object, section }: Origin): string {
+  return `${kind}/${object}/${section}`;
 }

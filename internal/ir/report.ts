@@ -4,8 +4,8 @@ export interface ProxyReport {
   readonly addresses?: readonly string[];
   /** What it binds, if that is not yet what its Gateway asks for. */
   readonly binds?: readonly string[];
-  /** A port is in the proxy's configuration only while it is reserved or listening. */
-  readonly ports: Readonly<Record<number, PortReport>>;
+  /** By name. A port is in the proxy's configuration only while it is reserved or listening. */
+  readonly ports: Readonly<Record<string, PortReport>>;
   /** Why it is not serving as its Gateway asks. */
   readonly problem?: {
     readonly reason: "AddressNotAssigned" | "AddressNotUsable" | "NoResources" | "Pending";

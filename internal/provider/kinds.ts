@@ -1,5 +1,5 @@
 // Every kind that Postern reads: where the API server keeps it, and what is left of it in the table.
-import type { V1Endpoint, V1EndpointSlice, V1Secret, V1Service } from "@kubernetes/client-node";
+import type { V1ConfigMap, V1Endpoint, V1EndpointSlice, V1Secret, V1Service } from "@kubernetes/client-node";
 import type { ApiResource, KubeObject } from "../kube/object.ts";
 import type * as table from "../table/resources.ts";
 import { GATEWAY_GROUP, keyOf, POSTERN_GROUP } from "../table/resources.ts";
@@ -9,13 +9,17 @@ export interface Kind<Trimmed> extends ApiResource {
   readonly trim: (object: KubeObject) => Trimmed | undefined;
 }
 
-function gatewayKind<T extends table.Resource<unknown>>(kind: string, plural: string, namespaced = true): Kind<T> {
+function gatewayKind<T extends table.Resource<unknown>>(
+  kind: string,
+  plural: string,
+  olderVersions: readonly string[],
+): Kind<T> {
   return {
     group: GATEWAY_GROUP,
-    versions: ["v1", "v1beta1"],
+    versions: ["v1", ...olderVersions],
     kind,
     plural,
-    namespaced,
+    namespaced: kind !== "GatewayClass",
     trim: ({ metadata: { namespace = "", name, uid = "", generation = 1, creationTimestamp }, spec }) =>
       ({
         metadata: {
@@ -101,6 +105,27 @@ const Secret: Kind<table.Secret> = {
   },
 };
 
+const ConfigMap: Kind<table.Authorities> = {
+  group: "",
+  versions: ["v1"],
+  kind: "ConfigMap",
+  plural: "configmaps",
+  namespaced: true,
+  trim(object) {
+    const pem = (object as Pick<V1ConfigMap, "data">).data?.["ca.crt"];
+    return pem ? { pem } : undefined;
+  },
+};
+
+const ClusterTrustBundle: Kind<table.Authorities> = {
+  group: "certificates.k8s.io",
+  versions: ["v1", "v1beta1", "v1alpha1"],
+  kind: "ClusterTrustBundle",
+  plural: "clustertrustbundles",
+  namespaced: false,
+  trim: ({ spec }) => ({ pem: (spec as { trustBundle: string }).trustBundle }),
+};
+
 const CustomResourceDefinition: Kind<table.CustomResourceDefinition> = {
   group: "apiextensions.k8s.io",
   versions: ["v1"],
@@ -115,12 +140,18 @@ const CustomResourceDefinition: Kind<table.CustomResourceDefinition> = {
 };
 
 export const KINDS = {
-  GatewayClass: gatewayKind<table.GatewayClass>("GatewayClass", "gatewayclasses", false),
-  Gateway: gatewayKind<table.Gateway>("Gateway", "gateways"),
-  HTTPRoute: gatewayKind<table.HTTPRoute>("HTTPRoute", "httproutes"),
-  ReferenceGrant: gatewayKind<table.ReferenceGrant>("ReferenceGrant", "referencegrants"),
+  GatewayClass: gatewayKind<table.GatewayClass>("GatewayClass", "gatewayclasses", ["v1beta1"]),
+  Gateway: gatewayKind<table.Gateway>("Gateway", "gateways", ["v1beta1"]),
+  ListenerSet: gatewayKind<table.ListenerSet>("ListenerSet", "listenersets", []),
+  HTTPRoute: gatewayKind<table.HTTPRoute>("HTTPRoute", "httproutes", ["v1beta1"]),
+  GRPCRoute: gatewayKind<table.GRPCRoute>("GRPCRoute", "grpcroutes", []),
+  TLSRoute: gatewayKind<table.StreamRoute>("TLSRoute", "tlsroutes", ["v1alpha3", "v1alpha2"]),
+  TCPRoute: gatewayKind<table.StreamRoute>("TCPRoute", "tcproutes", ["v1alpha2"]),
+  UDPRoute: gatewayKind<table.StreamRoute>("UDPRoute", "udproutes", ["v1alpha2"]),
+  BackendTLSPolicy: gatewayKind<table.BackendTLSPolicy>("BackendTLSPolicy", "backendtlspolicies", ["v1alpha3"]),
+  ReferenceGrant: gatewayKind<table.ReferenceGrant>("ReferenceGrant", "referencegrants", ["v1beta1"]),
   ProxyConfig: {
-    ...gatewayKind<table.ProxyConfig>("ProxyConfig", "proxyconfigs"),
+    ...gatewayKind<table.ProxyConfig>("ProxyConfig", "proxyconfigs", []),
     group: POSTERN_GROUP,
     versions: ["v1alpha1"],
   },
@@ -128,6 +159,8 @@ export const KINDS = {
   Service,
   EndpointSlice,
   Secret,
+  ConfigMap,
+  ClusterTrustBundle,
   CustomResourceDefinition,
 };
 

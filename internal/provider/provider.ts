@@ -2,14 +2,20 @@ import type { Collection } from "../collection/collection.ts";
 import type { Graph } from "../collection/graph.ts";
 import { Input } from "../collection/input.ts";
 import type { KubeObject } from "../kube/object.ts";
-import { type Gateway, keyOf } from "../table/resources.ts";
+import { type Gateway, keyOf, ROUTE_KIND_NAMES } from "../table/resources.ts";
 import { createTable, type Table } from "../table/table.ts";
 import { type AcceptClasses, type Candidate, elect } from "./election.ts";
 import { KIND_NAMES, type KindName, KINDS } from "./kinds.ts";
 import type { Sink } from "./source.ts";
 
 /** The kinds whose status Postern writes. */
-export const STATUS_KINDS = ["GatewayClass", "Gateway", "HTTPRoute"] as const satisfies readonly KindName[];
+export const STATUS_KINDS = [
+  "GatewayClass",
+  "Gateway",
+  "ListenerSet",
+  ...ROUTE_KIND_NAMES,
+  "BackendTLSPolicy",
+] as const satisfies readonly KindName[];
 
 export type StatusKind = (typeof STATUS_KINDS)[number];
 
@@ -34,7 +40,15 @@ export class Provider implements Sink {
     this.table = createTable({
       gatewayClasses,
       gateways,
+      listenerSets: inputs.ListenerSet,
       httpRoutes: inputs.HTTPRoute,
+      grpcRoutes: inputs.GRPCRoute,
+      tlsRoutes: inputs.TLSRoute,
+      tcpRoutes: inputs.TCPRoute,
+      udpRoutes: inputs.UDPRoute,
+      backendTLSPolicies: inputs.BackendTLSPolicy,
+      configMaps: inputs.ConfigMap,
+      clusterTrustBundles: inputs.ClusterTrustBundle,
       referenceGrants: inputs.ReferenceGrant,
       proxyConfigs: inputs.ProxyConfig,
       namespaces: inputs.Namespace,

@@ -9,6 +9,7 @@ export interface StoredCondition extends Omit<Condition, "observedGeneration"> {
 const OWN_TYPES = new Set([
   "Accepted",
   "Conflicted",
+  "InsecureFrontendValidationMode",
   "OverlappingTLSConfig",
   "PartiallyInvalid",
   "Programmed",

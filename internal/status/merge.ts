@@ -3,9 +3,11 @@ import { isDeepStrictEqual } from "node:util";
 import type { KubeObject } from "../kube/object.ts";
 import { CONTROLLER_NAME } from "../table/resources.ts";
 import type { GatewayClassStatus } from "../translator/class-status.ts";
-import { condition } from "../translator/conditions.ts";
+import { type Condition, condition } from "../translator/conditions.ts";
 import { type GatewayStatus, SIGNATURE } from "../translator/gateway-status.ts";
-import type { RouteParentStatus, RouteStatus } from "../translator/route-status.ts";
+import type { ListenerSetStatus } from "../translator/listener-set-status.ts";
+import type { RouteStatus } from "../translator/route-status.ts";
+import type { PolicyStatus } from "../translator/tls/policy-status.ts";
 import { mergeConditions, type StoredCondition } from "./conditions.ts";
 
 export type Merge<Wanted> = (stored: KubeObject, wanted: Wanted | undefined, now: string) => object | undefined;
@@ -18,12 +20,13 @@ interface StoredGateway extends Conditioned, Pick<GatewayStatus, "addresses"> {
   readonly listeners?: readonly (Conditioned & { readonly name: string })[];
 }
 
-interface StoredRoute {
-  readonly parents?: readonly (Conditioned & Omit<RouteParentStatus, "conditions">)[];
+/** One controller's entry in a route's `parents` or a policy's `ancestors`. */
+interface Entry<Conditions> {
+  readonly parentRef?: object;
+  readonly ancestorRef?: object;
+  readonly controllerName: string;
+  readonly conditions: readonly Conditions[];
 }
-
-/** The CRDs' limit on `status.parents`, for all controllers together. */
-const MAX_PARENTS = 32;
 
 export const mergeClass: Merge<GatewayClassStatus> = ({ status }, wanted, now) =>
   wanted && {
@@ -31,11 +34,10 @@ export const mergeClass: Merge<GatewayClassStatus> = ({ status }, wanted, now) =
     conditions: mergeConditions((status as Conditioned | undefined)?.conditions, wanted.conditions, now),
   };
 
-export const mergeGateway: Merge<GatewayStatus> = (object, wanted = released(object), now) => {
+export const mergeListenerSet: Merge<ListenerSetStatus> = (object, wanted = released(object), now) => {
   if (!wanted) return undefined;
   const stored = (object.status ?? {}) as StoredGateway;
   return {
-    addresses: wanted.addresses ?? stored.addresses ?? [],
     conditions: mergeConditions(stored.conditions, wanted.conditions, now),
     listeners: wanted.listeners.map((listener) => {
       const old = stored.listeners?.find(({ name }) => name === listener.name);
@@ -44,14 +46,21 @@ export const mergeGateway: Merge<GatewayStatus> = (object, wanted = released(obj
   };
 };
 
-/** For a Gateway that is no longer ours but still shows our status. The result is unsigned, so it is written once. */
+export const mergeGateway: Merge<GatewayStatus> = (object, wanted = released(object), now) =>
+  wanted && {
+    ...mergeListenerSet(object, wanted, now),
+    addresses: wanted.addresses ?? (object.status as StoredGateway | undefined)?.addresses ?? [],
+    attachedListenerSets: wanted.attachedListenerSets ?? 0,
+  };
+
+/** For a Gateway or ListenerSet that is no longer ours but still shows our status. The result is unsigned, so it is written once. */
 function released({ metadata: { generation = 1 }, status }: KubeObject): GatewayStatus | undefined {
   const accepted = (status as Conditioned | undefined)?.conditions?.find(({ type }) => type === "Accepted");
   if (!accepted?.message.startsWith(SIGNATURE)) return undefined;
   const pending = {
     reason: "Pending",
     message:
-      "Waiting for a controller: the Gateway's class was deleted or changed. Set spec.gatewayClassName to an accepted class.",
+      "Waiting for a controller: the Gateway or its class was deleted or changed. Use a Gateway whose spec.gatewayClassName is an accepted class.",
   };
   return {
     addresses: [],
@@ -63,19 +72,33 @@ function released({ metadata: { generation = 1 }, status }: KubeObject): Gateway
   };
 }
 
-/** `parents` is written whole, so other controllers' entries are carried over, each in its place. */
-export const mergeRoute: Merge<RouteStatus> = ({ status }, wanted, now) => {
-  const stored = (status as StoredRoute | undefined)?.parents ?? [];
-  if (!wanted && !stored.some(({ controllerName }) => controllerName === CONTROLLER_NAME)) return undefined;
+// The limits are the CRDs', for all controllers together.
+export const mergeRoute: Merge<RouteStatus> = (object, wanted, now) =>
+  mergeEntries(object, "parents", 32, wanted?.parents, now);
+export const mergePolicy: Merge<PolicyStatus> = (object, wanted, now) =>
+  mergeEntries(object, "ancestors", 16, wanted?.ancestors, now);
 
-  const unplaced = new Set(wanted?.parents);
+/** The list is written whole, so other controllers' entries are carried over, each in its place. */
+function mergeEntries(
+  { status }: KubeObject,
+  field: string,
+  limit: number,
+  wanted: readonly Entry<Condition>[] | undefined = [],
+  now: string,
+): object | undefined {
+  const stored = (status as Record<string, readonly Entry<StoredCondition>[]> | undefined)?.[field] ?? [];
+  if (wanted.length === 0 && !stored.some(({ controllerName }) => controllerName === CONTROLLER_NAME)) return undefined;
+
+  const unplaced = new Set(wanted);
   const kept = stored.flatMap((old) => {
     if (old.controllerName !== CONTROLLER_NAME) return [old];
-    const next = [...unplaced].find(({ parentRef }) => isDeepStrictEqual(parentRef, old.parentRef));
+    const next = [...unplaced].find((each) =>
+      isDeepStrictEqual(each.parentRef ?? each.ancestorRef, old.parentRef ?? old.ancestorRef),
+    );
     if (!next) return [];
     unplaced.delete(next);
     return [{ ...next, conditions: mergeConditions(old.conditions, next.conditions, now) }];
   });
   const added = [...unplaced].map((next) => ({ ...next, conditions: mergeConditions([], next.conditions, now) }));
-  return { parents: [...kept, ...added].slice(0, MAX_PARENTS) };
-};
+  return { [field]: [...kept, ...added].slice(0, limit) };
+}

@@ -4,7 +4,7 @@ import type { Collection } from "../collection/collection.ts";
 import { derive } from "../collection/derive.ts";
 import { expand } from "../collection/expand.ts";
 import type { Provider, StatusKind } from "../provider/provider.ts";
-import { type Gateway, keyOf } from "../table/resources.ts";
+import { type Gateway, type HTTPRoute, keyOf, type Resource, ROUTE_KIND_NAMES } from "../table/resources.ts";
 import type { Condition } from "../translator/conditions.ts";
 import type { GatewayStatus } from "../translator/gateway-status.ts";
 import type { Statuses, Translation } from "../translator/translator.ts";
@@ -28,43 +28,79 @@ export function summarize(
     problems("GatewayClass", key, complaints(conditions)),
   );
 
-  const gateways = derive("gatewayNotes", statuses.Gateway, (status, read, key): Note[] => {
-    const gateway = read.get(table.gateways, key);
-    const own = status.conditions.filter(({ reason }) => !SUMMARY_REASONS.includes(reason));
-    const ofListeners = status.listeners.flatMap(({ name, conditions }) =>
-      complaints(conditions.filter(({ type }) => type !== "Programmed")).map(
-        (message) => `Listener ${name}: ${message}`,
-      ),
-    );
-    return [
-      ...(gateway ? [{ kind: "Gateway" as const, key, listeners: listenerRows(gateway, status) }] : []),
-      ...problems("Gateway", key, [...complaints(own), ...ofListeners]),
-    ];
+  const gateways = derive("gatewayNotes", statuses.Gateway, (status, read, key) =>
+    holderNotes("Gateway", key, read.get(table.gateways, key)?.spec.listeners, status, status),
+  );
+  const sets = derive("listenerSetNotes", table.listenerSets, ({ metadata, spec }, read, key) => {
+    const status = read.get(statuses.ListenerSet, key);
+    const parent = read.get(statuses.Gateway, keyOf({ namespace: metadata.namespace, ...spec.parentRef }));
+    return status && holderNotes("ListenerSet", key, spec.listeners, status, parent);
   });
 
-  const routes = derive("routeNotes", table.httpRoutes, ({ metadata, spec }, read, key) => {
-    // The API has no status for a parent that does not exist, which is why such a typo is hard to find.
-    const missing = (spec.parentRefs ?? [])
-      .filter(({ kind }) => kind === "Gateway")
-      .map(({ namespace = metadata.namespace, name }) => keyOf({ namespace, name }))
-      .filter((parent) => !read.get(allGateways, parent))
-      .map(
-        (parent) => `spec.parentRefs names Gateway ${parent}, which does not exist. Create it, or correct the name.`,
-      );
-    const conditions = read.get(statuses.HTTPRoute, key)?.parents.flatMap((parent) => parent.conditions) ?? [];
-    return problems("HTTPRoute", key, [...missing, ...complaints(conditions)]);
-  });
+  const sources = {
+    HTTPRoute: table.httpRoutes,
+    GRPCRoute: table.grpcRoutes,
+    TLSRoute: table.tlsRoutes,
+    TCPRoute: table.tcpRoutes,
+    UDPRoute: table.udpRoutes,
+  };
+  const routes = ROUTE_KIND_NAMES.map((kind) =>
+    derive<Resource<Pick<HTTPRoute["spec"], "parentRefs">>, Note[]>(
+      `${kind}Notes`,
+      sources[kind],
+      ({ metadata, spec }, read, key) => {
+        // The API has no status for a parent that does not exist, which is why such a typo is hard to find.
+        const missing = (spec.parentRefs ?? []).flatMap(
+          ({ kind: parentKind, namespace = metadata.namespace, name }) => {
+            const parent = keyOf({ namespace, name });
+            const exists =
+              parentKind === "Gateway"
+                ? read.get(allGateways, parent)
+                : parentKind !== "ListenerSet" || read.get(table.listenerSets, parent);
+            return exists
+              ? []
+              : `spec.parentRefs names ${parentKind} ${parent}, which does not exist. Create it, or correct the name.`;
+          },
+        );
+        const conditions = read.get(statuses[kind], key)?.parents.flatMap((parent) => parent.conditions) ?? [];
+        return problems(kind, key, [...missing, ...complaints(conditions)]);
+      },
+    ),
+  );
 
+  const policies = derive("policyNotes", statuses.BackendTLSPolicy, ({ ancestors }, _, key) =>
+    problems("BackendTLSPolicy", key, complaints(ancestors.flatMap(({ conditions }) => conditions))),
+  );
   const services = derive("serviceNotes", endpoints, ({ service, addresses }) =>
-    problems("Service", service, addresses.length > 0 ? [] : [NO_ENDPOINTS]),
+    service && addresses.length === 0 ? problems("Service", service, [NO_ENDPOINTS]) : undefined,
   );
 
   return expand(
     "notes",
-    [classes, gateways, routes, services],
+    [classes, gateways, sets, ...routes, policies, services],
     (notes) => notes,
     (note) => [note.kind, note.key, "problem" in note ? note.problem : ""].join(" "),
   );
+}
+
+/** `parent` has the addresses. */
+function holderNotes(
+  kind: "Gateway" | "ListenerSet",
+  key: string,
+  listeners: Gateway["spec"]["listeners"] | undefined,
+  status: GatewayStatus,
+  parent: GatewayStatus | undefined,
+): Note[] {
+  const own = status.conditions.filter(({ reason }) => !SUMMARY_REASONS.includes(reason));
+  const ofListeners = status.listeners.flatMap(({ name, conditions }) =>
+    complaints(conditions.filter(({ type }) => type !== "Programmed")).map((message) => `Listener ${name}: ${message}`),
+  );
+  return [
+    ...(listeners
+      ? [{ kind, key, listeners: listenerRows(listeners, { ...status, addresses: parent?.addresses }) }]
+      : []),
+    ...problems(kind, key, [...complaints(own), ...ofListeners]),
+  ];
 }
 
 const NO_ENDPOINTS =
@@ -83,8 +119,8 @@ function complaints(conditions: readonly Condition[]): string[] {
     .map(({ message }) => message);
 }
 
-function listenerRows({ spec }: Gateway, status: GatewayStatus): string[][] {
-  return spec.listeners.map(({ name, protocol, port, hostname = "any host" }, index) => {
+function listenerRows(listeners: Gateway["spec"]["listeners"], status: GatewayStatus): string[][] {
+  return listeners.map(({ name, protocol, port, hostname = "any host" }, index) => {
     const { attachedRoutes = 0, conditions = [] } = status.listeners[index] ?? {};
     const programmed = conditions.find(({ type }) => type === "Programmed");
     const urls = (status.addresses ?? []).map(

@@ -7,7 +7,7 @@ const MOST_PROBLEMS = 30;
 export function renderSummary(notes: readonly Note[], files: FileReport): string {
   const sorted = notes.toSorted((a, b) => compareText(a.kind, b.kind) || compareText(a.key, b.key));
   const gateways = sorted.flatMap((note) =>
-    "listeners" in note ? [`Gateway ${note.key}`, ...columns(note.listeners)] : [],
+    "listeners" in note ? [`${note.kind} ${note.key}`, ...columns(note.listeners)] : [],
   );
   const problems = [
     ...files.mistakes.map(formatMistake),

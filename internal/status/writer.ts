@@ -8,9 +8,10 @@ import type { KubeObject } from "../kube/object.ts";
 import { WriteQueue } from "../kube/write-queue.ts";
 import { KINDS } from "../provider/kinds.ts";
 import type { Provider, StatusKind } from "../provider/provider.ts";
+import { ROUTE_KIND_NAMES } from "../table/resources.ts";
 import type { Statuses } from "../translator/translator.ts";
 import { mergeFinalizers } from "./finalizer.ts";
-import { type Merge, mergeClass, mergeGateway, mergeRoute } from "./merge.ts";
+import { type Merge, mergeClass, mergeGateway, mergeListenerSet, mergePolicy, mergeRoute } from "./merge.ts";
 
 export interface WriterInputs {
   readonly provider: Provider;
@@ -37,7 +38,9 @@ export class StatusWriter {
     const { statuses, protectedClasses } = inputs;
     this.#keepStatus("GatewayClass", statuses.GatewayClass, mergeClass);
     this.#keepStatus("Gateway", statuses.Gateway, mergeGateway);
-    this.#keepStatus("HTTPRoute", statuses.HTTPRoute, mergeRoute);
+    this.#keepStatus("ListenerSet", statuses.ListenerSet, mergeListenerSet);
+    for (const kind of ROUTE_KIND_NAMES) this.#keepStatus(kind, statuses[kind], mergeRoute);
+    this.#keepStatus("BackendTLSPolicy", statuses.BackendTLSPolicy, mergePolicy);
     this.#keep("GatewayClass", protectedClasses, async (stored, wanted) => {
       const finalizers = mergeFinalizers(stored, wanted);
       if (!finalizers) return;

@@ -1,5 +1,5 @@
 // What the table keeps of each kind: the fields that translation reads, and no status.
-import type { GatewayClassSpec, GatewaySpec, HTTPRouteSpec, ReferenceGrantSpec } from "../../api/gateway/types.ts";
+import type * as api from "../../api/gateway/types.ts";
 import type { ProxyConfigSpec } from "../../api/v1alpha1/proxy-config.ts";
 
 export const GATEWAY_GROUP = "gateway.networking.k8s.io";
@@ -22,11 +22,25 @@ export interface Resource<Spec> {
   readonly spec: Spec;
 }
 
-export type GatewayClass = Resource<GatewayClassSpec>;
-export type Gateway = Resource<GatewaySpec>;
-export type HTTPRoute = Resource<HTTPRouteSpec>;
+export type GatewayClass = Resource<api.GatewayClassSpec>;
+export type Gateway = Resource<api.GatewaySpec>;
+export type ListenerSet = Resource<api.ListenerSetSpec>;
+export type HTTPRoute = Resource<api.HTTPRouteSpec>;
+export type GRPCRoute = Resource<api.GRPCRouteSpec>;
+/** A TCPRoute and a UDPRoute are a TLSRoute without hostnames. */
+export type StreamRoute = Resource<Partial<api.TLSRouteSpec>>;
+export type BackendTLSPolicy = Resource<api.BackendTLSPolicySpec>;
+export type ReferenceGrant = Resource<api.ReferenceGrantSpec>;
 export type ProxyConfig = Resource<ProxyConfigSpec>;
-export type ReferenceGrant = Resource<ReferenceGrantSpec>;
+
+export const ROUTE_KIND_NAMES = ["HTTPRoute", "GRPCRoute", "TLSRoute", "TCPRoute", "UDPRoute"] as const;
+
+export type RouteKindName = (typeof ROUTE_KIND_NAMES)[number];
+
+/** The CA certificates in a ConfigMap or a ClusterTrustBundle. */
+export interface Authorities {
+  readonly pem: string;
+}
 
 export interface Namespace {
   readonly labels: Readonly<Record<string, string>>;

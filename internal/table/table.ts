@@ -2,6 +2,11 @@ import type { Collection } from "../collection/collection.ts";
 import { Index } from "../collection/index.ts";
 import { GATEWAY_GROUP } from "./resources.ts";
 import type {
+  Authorities,
+  BackendTLSPolicy,
+  GRPCRoute,
+  ListenerSet,
+  StreamRoute,
   CustomResourceDefinition,
   EndpointSlice,
   Gateway,
@@ -20,13 +25,22 @@ export interface Resources {
   readonly gatewayClasses: Collection<GatewayClass>;
   /** Only the Gateways of those classes. */
   readonly gateways: Collection<Gateway>;
+  readonly listenerSets: Collection<ListenerSet>;
   readonly httpRoutes: Collection<HTTPRoute>;
+  readonly grpcRoutes: Collection<GRPCRoute>;
+  readonly tlsRoutes: Collection<StreamRoute>;
+  readonly tcpRoutes: Collection<StreamRoute>;
+  readonly udpRoutes: Collection<StreamRoute>;
+  readonly backendTLSPolicies: Collection<BackendTLSPolicy>;
   readonly referenceGrants: Collection<ReferenceGrant>;
   readonly proxyConfigs: Collection<ProxyConfig>;
   readonly namespaces: Collection<Namespace>;
   readonly services: Collection<Service>;
   readonly endpointSlices: Collection<EndpointSlice>;
   readonly secrets: Collection<Secret>;
+  /** Only those that have a `ca.crt`. */
+  readonly configMaps: Collection<Authorities>;
+  readonly clusterTrustBundles: Collection<Authorities>;
   readonly definitions: Collection<CustomResourceDefinition>;
 }
 

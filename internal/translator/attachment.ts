@@ -1,13 +1,12 @@
 // Which listeners take a route. This is the same for every route kind.
 import type { HTTPRouteParentRef as ParentRef } from "../../api/gateway/types.ts";
 import type { Read } from "../collection/derive.ts";
-import { keyOf } from "../table/resources.ts";
 import type { Table } from "../table/table.ts";
 import { Problem } from "./conditions.ts";
 import type { Referrer } from "./grants.ts";
 import { intersect } from "./hostnames.ts";
 import type { Parent, ParentListener } from "./listeners.ts";
-import { selects } from "./selector.ts";
+import { admits } from "./selector.ts";
 
 export type { ParentRef };
 
@@ -23,7 +22,9 @@ export function attach(
   ref: ParentRef,
   parent: Parent,
 ): ParentListener[] | Problem {
-  const gateway = `Gateway ${keyOf({ namespace: parent.namespace, name: ref.name })}`;
+  const { title } = parent;
+  if (parent.listeners.length === 0)
+    return new Problem("NoMatchingParent", `${title} is not attached to its Gateway. See its status.`);
 
   const named = parent.listeners.filter(
     ({ name, port }) => (ref.sectionName ?? name) === name && (ref.port ?? port) === port,
@@ -32,23 +33,20 @@ export function attach(
     const known = parent.listeners.map(({ name, port }) => `${name} (port ${port})`).join(", ");
     return new Problem(
       "NoMatchingParent",
-      `No listener of ${gateway} has this parentRef's sectionName and port. Choose from ${known}.`,
+      `No listener of ${title} has this parentRef's sectionName and port. Choose from ${known}.`,
     );
   }
 
   const ofKind = named.filter(({ kinds }) => kinds.includes(route.kind));
   if (ofKind.length === 0) {
-    const message = `${describe(named, gateway)} takes no ${route.kind}. Choose another, or change its protocol or allowedRoutes.kinds.`;
+    const message = `${describe(named, title)} takes no ${route.kind}. Choose another, or change its protocol or allowedRoutes.kinds.`;
     return new Problem("NotAllowedByListeners", message);
   }
 
-  const allowed = ofKind.filter(({ namespaces: { from, selector } }) => {
-    if (from === "Selector") return selects(selector, read.get(table.namespaces, route.namespace)?.labels ?? {});
-    return from === "All" || route.namespace === parent.namespace;
-  });
+  const allowed = ofKind.filter(({ namespaces }) => admits(table, read, namespaces, parent.namespace, route.namespace));
   if (allowed.length === 0) {
     const message =
-      `${describe(ofKind, gateway)} takes no routes from namespace ${route.namespace}. ` +
+      `${describe(ofKind, title)} takes no routes from namespace ${route.namespace}. ` +
       "Widen its allowedRoutes.namespaces, or give the namespace the labels that it selects.";
     return new Problem("NotAllowedByListeners", message);
   }
@@ -56,12 +54,12 @@ export function attach(
   const matching = allowed.filter((listener) => route.hostnames.some((each) => intersect(each, listener.hostname)));
   if (matching.length === 0) {
     const served = allowed.map(({ hostname }) => hostname).join(", ");
-    const message = `${describe(allowed, gateway)} serves only ${served}. Add a hostname within that to spec.hostnames.`;
+    const message = `${describe(allowed, title)} serves only ${served}. Add a hostname within that to spec.hostnames.`;
     return new Problem("NoMatchingListenerHostname", message);
   }
   return matching;
 }
 
-function describe(listeners: readonly ParentListener[], gateway: string): string {
-  return `Listener ${listeners.map(({ name }) => name).join(" or ")} of ${gateway}`;
+function describe(listeners: readonly ParentListener[], title: string): string {
+  return `Listener ${listeners.map(({ name }) => name).join(" or ")} of ${title}`;
 }

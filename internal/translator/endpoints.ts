@@ -1,20 +1,55 @@
 import { isIP } from "node:net";
 import type { Collection } from "../collection/collection.ts";
-import { derive } from "../collection/derive.ts";
-import type { Backend, Endpoints } from "../ir/backend.ts";
+import { derive, type Read } from "../collection/derive.ts";
+import { expand } from "../collection/expand.ts";
+import type { Backend, Endpoint, Endpoints, Target } from "../ir/backend.ts";
+import { MILLION } from "../ir/http.ts";
 import { compareText, type EndpointSlice } from "../table/resources.ts";
 import type { Table } from "../table/table.ts";
 
-/** The addresses behind each backend. Only EDS reads this. */
+/** The discard port. Envoy cannot drop a share of UDP packets, but it can send them here. */
+const NOWHERE = { address: "127.0.0.1", port: 9 };
+
+/** The addresses behind each backend, found once for all the Gateways that use it. Only EDS reads this. */
 export function endpointCollection(table: Table, backends: Collection<Backend>): Collection<Endpoints> {
-  return derive("endpoints", backends, ({ name, target }, read) => {
-    if (target.type !== "service") return undefined;
+  const targets = expand(
+    "targets",
+    [backends],
+    ({ name, target }) => [{ name, target }],
+    ({ name }) => name,
+  );
+  return derive("endpoints", targets, ({ name, target }, read) => {
+    if (target.type === "dns") return undefined;
     return {
       name,
-      service: target.service,
-      addresses: usableAddresses(read.lookup(table.slicesByService, target.service), target.portName),
+      service: target.type === "service" ? target.service : undefined,
+      addresses: addressesOf(table, read, target),
     };
   });
+}
+
+/** Envoy resolves no name in a pool. */
+export function udpAddress(hostname: string): string | undefined {
+  return hostname === "localhost" ? "127.0.0.1" : isIP(hostname) ? hostname : undefined;
+}
+
+function addressesOf(table: Table, read: Read, target: Target): readonly Endpoint[] {
+  if (target.type === "service")
+    return usableAddresses(read.lookup(table.slicesByService, target.service), target.portName);
+  if (target.type === "dns") return [{ address: udpAddress(target.hostname) ?? NOWHERE.address, port: target.port }];
+
+  // Each member's weight is spread over its addresses.
+  const total = target.members.reduce((sum, { weight }) => sum + weight, 0);
+  const pooled = new Map<string, Required<Endpoint>>();
+  for (const member of target.members) {
+    const found = member.target ? addressesOf(table, read, member.target) : [];
+    for (const { address, port } of found.length > 0 ? found : [NOWHERE]) {
+      const key = `${address} ${port}`;
+      const weight = Math.ceil((member.weight / total / (found.length || 1)) * MILLION);
+      pooled.set(key, { address, port, weight: weight + (pooled.get(key)?.weight ?? 0) });
+    }
+  }
+  return [...pooled.values()];
 }
 
 function usableAddresses(slices: readonly EndpointSlice[], portName: string): Endpoints["addresses"] {

@@ -1,14 +1,24 @@
 import { isIP } from "node:net";
 import type { ProxyReport } from "../ir/report.ts";
 import { combine, type Condition, condition, Problem, verdict } from "./conditions.ts";
-import type { CheckedGateway, CheckedListener } from "./gateways.ts";
-import { type ListenerState, listenerState, type ListenerStatus, listenerStatus, STARTING } from "./listener-status.ts";
+import { isServable } from "./check-listener.ts";
+import { allListeners, type CheckedGateway } from "./gateways.ts";
+import {
+  about,
+  type ListenerState,
+  listenerState,
+  type ListenerStatus,
+  listenerStatus,
+  STARTING,
+} from "./listener-status.ts";
+import { portNameOf } from "./listeners.ts";
 
 export interface GatewayStatus {
   /** Left out to keep those that are stored. */
   readonly addresses?: readonly { readonly type: string; readonly value: string }[];
   readonly conditions: readonly Condition[];
   readonly listeners: readonly ListenerStatus[];
+  readonly attachedListenerSets?: number;
 }
 
 /**
@@ -17,10 +27,18 @@ export interface GatewayStatus {
  */
 export const SIGNATURE = "Postern ";
 
+const INSECURE = new Problem(
+  "ConfigurationChanged",
+  "spec.tls.frontend lets in clients without a valid certificate. Set its mode to AllowValidOnly to stop that.",
+);
+
 /** Where Postern does not run the proxies, its part is done once the configuration is. */
-export function unmanagedReport({ addresses, listeners, badAddress }: CheckedGateway): ProxyReport | undefined {
-  if (badAddress) return undefined;
-  return { addresses, ports: Object.fromEntries(listeners.map(({ port }) => [port, { state: "listening" }])) };
+export function unmanagedReport(gateway: CheckedGateway): ProxyReport | undefined {
+  if (gateway.badAddress) return undefined;
+  return {
+    addresses: gateway.addresses,
+    ports: Object.fromEntries(allListeners(gateway).map((each) => [portNameOf(each), { state: "listening" }])),
+  };
 }
 
 /** `report` is undefined while the Gateway has no proxy. */
@@ -29,11 +47,14 @@ export function gatewayStatus(
   report: ProxyReport | undefined,
   attachedRoutes: (listener: string) => number,
 ): GatewayStatus {
-  const { metadata, listeners, frozen } = gateway;
+  const { metadata, listeners, sets, frozen, clientCertificate, insecureFrontend } = gateway;
   const down = !report && frozen ? new Problem("Invalid", frozen.message) : report?.problem;
-  const states = listeners.map((listener) => listenerState(listener, report?.ports[listener.port], down));
+  const states = listeners.map((listener) => listenerState(listener, report, down));
   const invalid = combine(states.flatMap((state) => about(state.listener, "ListenersNotValid", state.invalid)));
-  const unresolved = combine(listeners.flatMap((each) => about(each, "ListenersNotResolved", each.unresolved)));
+  const unresolved = combine([
+    ...(clientCertificate instanceof Problem ? [clientCertificate] : []),
+    ...listeners.flatMap((each) => about(each, "ListenersNotResolved", each.unresolved)),
+  ]);
 
   const usable = states.filter((state) => !state.invalid);
   const unprogrammed =
@@ -49,8 +70,10 @@ export function gatewayStatus(
       acceptance(gateway, states, invalid),
       verdict(metadata, "Programmed", unprogrammed, "The Gateway is served."),
       verdict(metadata, "ResolvedRefs", unresolved, "All references are resolved."),
+      ...(insecureFrontend ? [condition(metadata, "InsecureFrontendValidationMode", "True", INSECURE)] : []),
     ],
-    listeners: states.map((state) => listenerStatus(metadata, state, listeners, attachedRoutes(state.listener.name))),
+    attachedListenerSets: sets.filter((set) => set.listeners.some(isServable)).length,
+    listeners: states.map((state) => listenerStatus(metadata, state, listeners, attachedRoutes(state.listener.id))),
   };
 }
 
@@ -65,8 +88,4 @@ function acceptance(
   if (refusal) return signed("False", refusal.reason, `cannot accept this Gateway. ${refusal.message}`);
   if (invalid) return signed("True", invalid.reason, `serves part of this Gateway. ${invalid.message}`);
   return signed("True", "Accepted", "serves this Gateway.");
-}
-
-function about({ name }: CheckedListener, reason: string, problem: Problem | undefined): Problem[] {
-  return problem ? [new Problem(reason, `Listener ${name}: ${problem.message}`)] : [];
 }

@@ -44,6 +44,7 @@ describe("a change costs what it touches", () => {
       checkedSecrets: 1,
       checkedGateways: 1,
       certificates: 1,
+      encodedPairs: 1,
       sds: 1,
     });
   });
@@ -78,15 +79,16 @@ describe("incremental equals fresh", () => {
     .record({
       name: one("one", "two", "three"),
       port: one(80, 443),
-      protocol: one("HTTP", "HTTP", "HTTPS", "HTTPS", "example.com/other"),
+      protocol: one("HTTP", "HTTP", "HTTPS", "HTTPS", "TLS", "UDP", "example.com/other"),
       hostname: fc.option(hostname, { nil: undefined, freq: 2 }),
       from: one("All", "All", "Same", "Selector"),
       secret: fc.record({ namespace: space, name: fc.constant("tls") }),
     })
     .map(({ from, secret, ...rest }) => ({
       ...rest,
+      hostname: rest.protocol === "UDP" ? undefined : rest.hostname,
       allowedRoutes: { namespaces: { from, selector: { matchLabels: { open: "yes" } } } },
-      tls: rest.protocol === "HTTPS" ? { certificateRefs: [secret] } : undefined,
+      tls: rest.protocol === "HTTPS" || rest.protocol === "TLS" ? { certificateRefs: [secret] } : undefined,
     }));
   const listeners = fc
     .uniqueArray(listener, { minLength: 1, selector: ({ name }) => name })
@@ -104,13 +106,20 @@ describe("incremental equals fresh", () => {
     fc.record({ matches, filters: fc.constant([{ type: "RequestRedirect", requestRedirect: { statusCode: 301 } }]) }),
   );
   const parentRefs = fc.uniqueArray(
-    fc.record({ namespace: space, name: one("main"), sectionName: one(undefined, undefined, "one") }),
+    fc.record({
+      namespace: space,
+      kind: one("Gateway", "Gateway", "ListenerSet"),
+      name: one("main"),
+      sectionName: one(undefined, undefined, "one"),
+    }),
     { minLength: 1, selector: ({ namespace }) => namespace },
   );
 
   const gateways = fc
     .tuple(key("main"), listeners, one("postern", "postern", "second"))
-    .map(([name, all, gatewayClassName]) => m.gateway(name, all, { gatewayClassName }));
+    .map(([name, all, gatewayClassName]) =>
+      m.gateway(name, all, { gatewayClassName, allowedListeners: { namespaces: { from: "Same" } } }),
+    );
   const routes = fc
     .tuple(
       key("r1", "r2", "r3"),
@@ -125,7 +134,28 @@ describe("incremental equals fresh", () => {
         gateways,
         { arbitrary: routes, weight: 4 },
         fc
-          .tuple(key("x", "y"), one({}, { port: 81 }, { appProtocol: "kubernetes.io/h2c" }))
+          .tuple(key("main"), listeners)
+          .map(([name, all]) =>
+            m.object("ListenerSet", name, { parentRef: { namespace: "default", name: "main" }, listeners: all }),
+          ),
+        fc
+          .tuple(one("TLSRoute", "UDPRoute"), key("s1", "s2"), parentRefs, hostname, one("x", "y"))
+          .map(([kind, name, refs, host, backend]) =>
+            m.object(kind, name, {
+              parentRefs: refs,
+              hostnames: kind === "TLSRoute" ? [host] : undefined,
+              rules: [{ backendRefs: [{ name: backend, port: 80 }] }],
+            }),
+          ),
+        fc.tuple(key("p1", "p2"), one("x", "y")).map(([name, target]) =>
+          m.object("BackendTLSPolicy", name, {
+            targetRefs: [{ group: "", kind: "Service", name: target }],
+            validation: { hostname: "a.example", caCertificateRefs: [{ group: "", kind: "ConfigMap", name: "ca" }] },
+          }),
+        ),
+        fc.tuple(key("ca"), one(pairA.cert, pairB.cert, "no")).map((args) => m.authority(...args)),
+        fc
+          .tuple(key("x", "y"), one({}, { port: 81 }, { protocol: "UDP" }, { appProtocol: "kubernetes.io/h2c" }))
           .map((args) => m.service(...args)),
         fc
           .tuple(

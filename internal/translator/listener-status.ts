@@ -1,8 +1,9 @@
-import type { PortReport } from "../ir/report.ts";
+import type { ProxyReport } from "../ir/report.ts";
 import { GATEWAY_GROUP, type ObjectMeta } from "../table/resources.ts";
 import { type Condition, condition, Problem, verdict } from "./conditions.ts";
-import { type CheckedListener, isServable } from "./gateways.ts";
+import { type CheckedListener, isServable } from "./check-listener.ts";
 import { intersect } from "./hostnames.ts";
+import { portNameOf, usesTls } from "./listeners.ts";
 
 export interface ListenerStatus {
   readonly name: string;
@@ -28,13 +29,15 @@ export interface ListenerState {
 
 export function listenerState(
   listener: CheckedListener,
-  port: PortReport | undefined,
+  report: ProxyReport | undefined,
   down: Problem | undefined,
 ): ListenerState {
+  const port = report?.ports[portNameOf(listener)];
   const refusal =
     listener.refusal ?? (port?.state === "unavailable" ? new Problem("PortUnavailable", port.message) : undefined);
   const invalid = refusal ?? (isServable(listener) ? undefined : listener.unresolved);
-  if (invalid) return { listener, refusal, invalid, unprogrammed: new Problem("Invalid", invalid.message) };
+  if (invalid)
+    return { listener, refusal, invalid, unprogrammed: listener.conflict ?? new Problem("Invalid", invalid.message) };
   if (down)
     return { listener, unprogrammed: new Problem(WAITS.includes(down.reason) ? "Pending" : "Invalid", down.message) };
   return port?.state === "listening" ? { listener } : { listener, unprogrammed: STARTING };
@@ -67,13 +70,10 @@ function listenerConditions(
 }
 
 function findOverlap(listener: CheckedListener, siblings: readonly CheckedListener[]): Problem | undefined {
-  if (listener.protocol !== "HTTPS") return undefined;
+  if (!usesTls(listener)) return undefined;
   const other = siblings.find(
     (each) =>
-      each !== listener &&
-      each.protocol === "HTTPS" &&
-      each.port === listener.port &&
-      intersect(each.hostname, listener.hostname),
+      each !== listener && usesTls(each) && each.port === listener.port && intersect(each.hostname, listener.hostname),
   );
   return (
     other &&
@@ -82,4 +82,8 @@ function findOverlap(listener: CheckedListener, siblings: readonly CheckedListen
       `Its hostname overlaps that of listener ${other.name}. A client that reuses a connection across the two gets 421 and reconnects.`,
     )
   );
+}
+
+export function about({ name }: CheckedListener, reason: string, problem: Problem | undefined): Problem[] {
+  return problem ? [new Problem(reason, `Listener ${name}: ${problem.message}`)] : [];
 }

@@ -2,9 +2,10 @@
 import { overlay } from "../../api/v1alpha1/overlay.ts";
 import type { ProxyConfigSpec } from "../../api/v1alpha1/proxy-config.ts";
 import type { Read } from "../collection/derive.ts";
+import type { ConfigLayers } from "../ir/gateway.ts";
 import { type Gateway, type GatewayClass, keyOf, oldestFirst, POSTERN_GROUP } from "../table/resources.ts";
 import type { Table } from "../table/table.ts";
-import { Problem } from "./conditions.ts";
+import { combine, Problem } from "./conditions.ts";
 import type { Settings } from "./settings.ts";
 
 interface ParametersRef {
@@ -23,31 +24,47 @@ export function classConfig(
   return resolve(table, settings, read, spec.parametersRef, `spec.parametersRef of GatewayClass ${metadata.name}`);
 }
 
+export interface Parameters {
+  readonly badParameters?: Problem;
+  /** Undefined if a reference is bad and nothing was saved for it. */
+  readonly layers?: ConfigLayers;
+  readonly config: ProxyConfigSpec;
+}
+
+/** Only the layer whose reference is bad falls back to what was saved, so a tenant's typo cannot hold off the operator. */
 export function gatewayConfig(
   table: Table,
   settings: Settings,
   read: Read,
   { metadata, spec }: Gateway,
-): ProxyConfigSpec | Problem {
+  saved: () => ConfigLayers | undefined,
+): Parameters {
   const gatewayClass = read.get(table.gatewayClasses, spec.gatewayClassName);
-  const ofClass = gatewayClass ? classConfig(table, settings, read, gatewayClass) : {};
-  if (ofClass instanceof Problem) return ofClass;
-
   const ref = spec.infrastructure?.parametersRef;
-  const own = resolve(
-    table,
-    settings,
-    read,
-    ref && { ...ref, namespace: metadata.namespace },
-    "spec.infrastructure.parametersRef",
-  );
-  if (own instanceof Problem) return own;
+  const live = {
+    ofClass: gatewayClass ? classConfig(table, settings, read, gatewayClass) : {},
+    ofGateway: resolve(
+      table,
+      settings,
+      read,
+      ref && { ...ref, namespace: metadata.namespace },
+      "spec.infrastructure.parametersRef",
+    ),
+  };
+  const badParameters = combine([live.ofClass, live.ofGateway].filter((each) => each instanceof Problem));
+  const ofClass = live.ofClass instanceof Problem ? saved()?.ofClass : live.ofClass;
+  const ofGateway = live.ofGateway instanceof Problem ? saved()?.ofGateway : live.ofGateway;
+  if (!ofClass || !ofGateway) return { badParameters, config: {} };
 
   const aimed = read
     .lookup(table.proxyConfigsByNamespace, settings.operatorNamespace)
     .filter((config) => config.spec.gateways?.some((target) => keyOf(target) === keyOf(metadata)))
     .sort((a, b) => oldestFirst(b.metadata, a.metadata));
-  return [ofClass, own, ...aimed.map((config) => config.spec)].reduce(layer, {});
+  return {
+    badParameters,
+    layers: { ofClass, ofGateway },
+    config: [ofClass, ofGateway, ...aimed.map((config) => config.spec)].reduce(layer, {}),
+  };
 }
 
 function resolve(

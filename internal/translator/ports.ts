@@ -2,14 +2,22 @@
 import type * as ir from "../ir/gateway.ts";
 import type { ProxyReport } from "../ir/report.ts";
 import { compareText, keyOf } from "../table/resources.ts";
-import { type CheckedGateway, type CheckedListener, isServable } from "./gateways.ts";
-import { routeConfigurationOf } from "./listeners.ts";
+import { type CheckedListener, isServable } from "./check-listener.ts";
+import { allListeners, type CheckedGateway } from "./gateways.ts";
+import { carriesHttp, portNameOf, routeConfigurationOf, terminatesTls, transportOf, usesTls } from "./listeners.ts";
 import type { Settings } from "./settings.ts";
+import { poolName } from "./stream/forwarding.ts";
+
+/** The name of a listener's TCP proxy for one hostname. */
+export interface StreamName {
+  readonly name: string;
+  readonly hostname: string;
+}
 
 export function proxyOf(gateway: CheckedGateway): ir.Gateway {
-  const { metadata, className, labels, annotations, addresses, requestedAddresses, config, frozen } = gateway;
+  const { metadata, className, labels, annotations, addresses, requestedAddresses, config, layers, frozen } = gateway;
   const { uid, createdAt } = metadata;
-  const ports = portsOf(gateway);
+  const ports = portsOf(gateway).map(([port]) => port);
   return {
     name: keyOf(metadata),
     uid,
@@ -21,45 +29,65 @@ export function proxyOf(gateway: CheckedGateway): ir.Gateway {
     requestedAddresses,
     ports,
     config,
+    layers,
     frozen: !!frozen,
   };
 }
 
-function portsOf({ listeners }: CheckedGateway): ir.Port[] {
-  const accepted = listeners.filter(({ refusal }) => !refusal);
-  return [...new Set(accepted.map(({ port }) => port))]
-    .sort((a, b) => a - b)
-    .map((port) => ({ port, open: accepted.some((listener) => listener.port === port && isServable(listener)) }));
+/** Each port that an accepted listener has, with those of its listeners that can be served. */
+function portsOf(gateway: CheckedGateway): [ir.Port, CheckedListener[]][] {
+  const ports = new Map<string, [Omit<ir.Port, "open">, CheckedListener[]]>();
+  for (const listener of allListeners(gateway).filter(({ refusal }) => !refusal)) {
+    const name = portNameOf(listener);
+    const entry = ports.get(name) ?? [{ name, transport: transportOf(listener), port: listener.port }, []];
+    if (isServable(listener)) entry[1].push(listener);
+    ports.set(name, entry);
+  }
+  return [...ports.values()]
+    .sort(([a], [b]) => a.port - b.port || compareText(a.name, b.name))
+    .map(([port, listeners]) => [{ ...port, open: listeners.length > 0 }, listeners]);
 }
 
 export function listenersOf(
   gateway: CheckedGateway,
   report: ProxyReport | undefined,
   { proxies }: Settings,
+  streamsOf: (listener: CheckedListener) => readonly StreamName[],
 ): ir.Listener[] {
   if (gateway.badAddress && !report) return [];
+  const key = keyOf(gateway.metadata);
   return portsOf(gateway)
-    .filter(({ port, open }) => open && (!report || (report.ports[port]?.state ?? "unavailable") !== "unavailable"))
-    .map(({ port }) => {
-      const chains = gateway.listeners
-        .filter((listener) => listener.port === port && isServable(listener))
-        .map(chainOf);
-      // Sorted, so that reordering spec.listeners changes nothing.
-      const distinct = new Map(chains.map((chain) => [chain.routeConfiguration, chain]));
+    .filter(([{ name, open }]) => open && (!report || (report.ports[name]?.state ?? "unavailable") !== "unavailable"))
+    .map(([{ name, transport, port }, listeners]) => {
+      const chains = transport === "UDP" ? [] : listeners.flatMap((listener) => chainsOf(listener, streamsOf));
       return {
-        gateway: keyOf(gateway.metadata),
-        name: `tcp-${port}`,
+        gateway: key,
+        name,
         addresses: report?.binds ?? gateway.addresses,
         port,
         sharesMachine: proxies !== "kubernetes",
         accessLog: gateway.config.accessLog?.enabled ?? proxies === "kubernetes",
-        chains: [...distinct.values()].sort((a, b) => compareText(a.routeConfiguration, b.routeConfiguration)),
+        // Sorted, so that reordering spec.listeners changes nothing.
+        chains: [...new Map(chains.map((chain) => [chain.name, chain])).values()].sort((a, b) =>
+          compareText(a.name, b.name),
+        ),
+        udpBackend: transport === "UDP" ? poolName({ gateway: key, port }) : undefined,
       };
     });
 }
 
-function chainOf(listener: CheckedListener): ir.FilterChain {
-  const { protocol, hostname: serverName, certificates } = listener;
-  const routeConfiguration = routeConfigurationOf(listener);
-  return protocol === "HTTPS" ? { routeConfiguration, tls: { serverName, certificates } } : { routeConfiguration };
+function chainsOf(
+  listener: CheckedListener,
+  streamsOf: (listener: CheckedListener) => readonly StreamName[],
+): ir.FilterChain[] {
+  const { certificates, clientValidation } = listener;
+  const type = carriesHttp(listener) ? "http" : "tcp";
+  const targets =
+    type === "http" ? [{ name: routeConfigurationOf(listener), hostname: listener.hostname }] : streamsOf(listener);
+  return targets.map(({ name, hostname }) => ({
+    type,
+    name,
+    serverName: usesTls(listener) ? hostname : undefined,
+    tls: terminatesTls(listener) ? { certificates, clientValidation } : undefined,
+  }));
 }

@@ -1,10 +1,12 @@
 import { expect, test } from "vitest";
 import * as m from "../../test/support/manifests.ts";
 import { createWorld } from "../../test/support/world.ts";
-import { derive } from "../collection/derive.ts";
+import { expand } from "../collection/expand.ts";
+import { defaultGatewayIndex } from "./default-gateways.ts";
 import { HTTP_ROUTE } from "./http/http-route.ts";
-import { parentOf } from "./listeners.ts";
+import { gatewayHolder, parentOf } from "./listeners.ts";
 import { routeCollection } from "./routes.ts";
+import { policyCollection } from "./tls/backend-policy.ts";
 
 const base = [m.gatewayClass("postern"), m.gateway("main", [m.http(80)])];
 
@@ -13,7 +15,14 @@ test("a route whose translation throws keeps its matches with 500, says so, and 
   const { table } = world.provider;
   const inputs = {
     table,
-    parents: derive("p", table.gateways, parentOf),
+    policies: policyCollection(table),
+    defaultGateways: defaultGatewayIndex(table),
+    parents: expand(
+      "p",
+      [table.gateways],
+      (gateway) => [parentOf(gatewayHolder(gateway))],
+      ({ title }) => title,
+    ),
     settings: { bindAddress: "::", externalNames: false, proxies: "none" as const, operatorNamespace: "" },
   };
   const routes = routeCollection(inputs, table.httpRoutes, {
@@ -48,4 +57,22 @@ test("an ExternalName Service is no backend in a cluster", () => {
     type: "ResolvedRefs",
     status: "False",
   });
+});
+
+test("a route that asks for default Gateways follows them as they come and go, and no other route does", () => {
+  const world = createWorld();
+  const asking = m.route("asking", [{}], { parentRefs: [], useDefaultGateways: "All" });
+  const parents = (name: string) =>
+    world.statuses.HTTPRoute.get(`default/${name}`)?.parents.map(({ parentRef }) => parentRef.name);
+  world.change([
+    ...base,
+    asking,
+    m.route("silent", [{}], { parentRefs: [] }),
+    m.route("both", [{}], { useDefaultGateways: "All" }),
+  ]);
+  expect(parents("asking")).toBeUndefined();
+  world.change([m.gateway("main", [m.http(80)], { defaultScope: "All" })]);
+  expect(["asking", "silent", "both"].map(parents)).toEqual([["main"], undefined, ["main"]]);
+  world.change(base);
+  expect(parents("asking")).toBeUndefined();
 });

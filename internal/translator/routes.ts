@@ -1,26 +1,29 @@
 // The path that every route kind takes: parents, hostnames, backends and status. A kind brings only its rules.
 import type { Collection } from "../collection/collection.ts";
 import { derive, type Read } from "../collection/derive.ts";
+import type { Index } from "../collection/index.ts";
 import type { Backend } from "../ir/backend.ts";
 import type { Origin } from "../ir/http.ts";
 import { GATEWAY_GROUP, keyOf, type ObjectMeta, type Resource } from "../table/resources.ts";
-import type { Table } from "../table/table.ts";
 import { attach, type ParentRef } from "./attachment.ts";
-import { type BackendRef, resolveBackend } from "./backends.ts";
+import { type BackendInputs, type BackendRef, resolveBackend } from "./backends.ts";
 import { Problem } from "./conditions.ts";
+import { type DefaultGateway, parentRefsOf } from "./default-gateways.ts";
 import { ANY_HOST } from "./hostnames.ts";
-import type { Parent, ParentListener } from "./listeners.ts";
+import { type Parent, type ParentListener, titleOf } from "./listeners.ts";
 import { type RouteStatus, routeStatus } from "./route-status.ts";
-import type { Settings } from "./settings.ts";
 
 export interface RouteSpec<SpecRule> {
   readonly parentRefs?: readonly ParentRef[];
+  readonly useDefaultGateways?: string;
   readonly hostnames?: readonly string[];
-  readonly rules: readonly (SpecRule & { readonly name?: string })[];
+  readonly rules?: readonly (SpecRule & { readonly name?: string })[];
 }
 
 export interface RouteKind<SpecRule, Rule> {
   readonly name: string;
+  /** What it speaks to a backend, unless the Service's port says otherwise. */
+  readonly protocol: Backend["protocol"];
   translateRule(rule: SpecRule, context: RuleContext): Rule[];
   /** What stands in for a rule that cannot be served, so that its requests do not fall to a more open one. */
   closeRule(rule: SpecRule, context: RuleContext): Rule[];
@@ -32,7 +35,7 @@ export interface RuleContext {
   /** Where the rule is in its route, such as `spec.rules[2]`. */
   readonly field: string;
   /** Undefined if the reference is invalid, which then shows in ResolvedRefs. */
-  backend(ref: BackendRef, field: string): Backend | undefined;
+  readonly backend: (ref: BackendRef, field: string, protocol?: Backend["protocol"]) => Backend | undefined;
   unresolved(problem: Problem): void;
   /** The rule cannot be served as it is written. What `translateRule` returns is replaced by `closeRule`. */
   refuse(problem: Problem): void;
@@ -58,10 +61,9 @@ export interface Route<Rule> {
   readonly status: RouteStatus;
 }
 
-export interface RouteInputs {
-  readonly table: Table;
+export interface RouteInputs extends BackendInputs {
   readonly parents: Collection<Parent>;
-  readonly settings: Settings;
+  readonly defaultGateways: Index<DefaultGateway>;
 }
 
 export function routeCollection<SpecRule, Rule>(
@@ -87,30 +89,34 @@ export function routeCollection<SpecRule, Rule>(
 }
 
 function translateRoute<SpecRule, Rule>(
-  { table, parents, settings }: RouteInputs,
+  inputs: RouteInputs,
   read: Read,
   kind: RouteKind<SpecRule, Rule>,
   { metadata, spec }: Resource<RouteSpec<SpecRule>>,
 ): Route<Rule> | undefined {
+  const { table, parents } = inputs;
   const hostnames = spec.hostnames?.length ? [...new Set(spec.hostnames)] : [ANY_HOST];
   const applicant = { kind: kind.name, namespace: metadata.namespace, hostnames };
 
-  const attachments = (spec.parentRefs ?? []).flatMap((ref) => {
-    if (ref.group !== GATEWAY_GROUP || ref.kind !== "Gateway") return [];
-    const parent = read.get(parents, keyOf({ namespace: ref.namespace ?? metadata.namespace, name: ref.name }));
+  const attachments = parentRefsOf(inputs.defaultGateways, read, metadata, spec).flatMap((ref) => {
+    if (ref.group !== GATEWAY_GROUP) return [];
+    const parent = read.get(
+      parents,
+      titleOf(ref.kind, { namespace: ref.namespace ?? metadata.namespace, name: ref.name }),
+    );
     return parent ? [{ ref, result: attach(table, read, applicant, ref, parent) }] : [];
   });
   if (attachments.length === 0) return undefined;
 
-  const translated = spec.rules.map((rule, index): TranslatedRule<Rule> => {
+  const translated = (spec.rules ?? []).map((rule, index): TranslatedRule<Rule> => {
     const backends: Backend[] = [];
     const refusals: Problem[] = [];
     const unresolved: Problem[] = [];
     const context: RuleContext = {
       origin: { kind: kind.name, object: keyOf(metadata), section: rule.name ?? String(index) },
       field: `spec.rules[${index}]`,
-      backend(ref, field) {
-        const result = resolveBackend(table, settings, read, applicant, ref, field);
+      backend(ref, field, protocol = kind.protocol) {
+        const result = resolveBackend(inputs, read, { ...applicant, protocol }, ref, field);
         if (result instanceof Problem) return void unresolved.push(result);
         backends.push(result);
         return result;

@@ -1,6 +1,20 @@
 import type { GatewayMatchExpression, GatewaySelector } from "../../api/gateway/types.ts";
+import type { Read } from "../collection/derive.ts";
+import type { Table } from "../table/table.ts";
 
 type Labels = Readonly<Record<string, string>>;
+
+/** Whether an object in `home` takes routes or ListenerSets from `namespace`. */
+export function admits(
+  table: Table,
+  read: Read,
+  { from, selector }: { readonly from: string; readonly selector?: GatewaySelector },
+  home: string,
+  namespace: string,
+): boolean {
+  if (from === "Selector") return selects(selector, read.get(table.namespaces, namespace)?.labels ?? {});
+  return from === "All" || (from === "Same" && namespace === home);
+}
 
 /** As in Kubernetes, an empty selector matches everything and a missing one nothing. */
 export function selects(selector: GatewaySelector | undefined, labels: Labels): boolean {

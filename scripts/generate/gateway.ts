@@ -4,7 +4,16 @@ import { join } from "node:path";
 import { parse } from "yaml";
 
 /** The kinds that Postern translates. Every other kind of the API gets only a schema. */
-const TYPED_KINDS = ["GatewayClass", "Gateway", "HTTPRoute", "ReferenceGrant"];
+const TYPED_KINDS = [
+  "GatewayClass",
+  "Gateway",
+  "ListenerSet",
+  "HTTPRoute",
+  "GRPCRoute",
+  "TLSRoute",
+  "ReferenceGrant",
+  "BackendTLSPolicy",
+];
 
 interface Schema {
   description?: string;

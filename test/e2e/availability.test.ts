@@ -2,7 +2,7 @@
 import { once } from "node:events";
 import { createServer, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { afterAll, beforeAll, expect, test, vi } from "vitest";
 import { startBalancer } from "../support/balancer.ts";
 import { selfSigned } from "../support/certificates.ts";
 import {
@@ -38,8 +38,13 @@ beforeAll(async () => {
     m.route("web", [m.rule("/", "app"), m.rule("/slow", "slow")]),
   );
   host = await space.address();
-  await expect.poll(async () => (await space.pods()).filter(isReady)).toHaveLength(2);
-  await expect.poll(() => reach(443, "/", { host, servername: "x.test", signal: AbortSignal.timeout(1000) })).toBe("a");
+  await vi.waitFor(
+    async () => {
+      expect((await space.pods()).filter(isReady)).toHaveLength(2);
+      expect(await reach(443, "/", { host, servername: "x.test", signal: AbortSignal.timeout(1000) })).toBe("a");
+    },
+    { timeout: 90_000, interval: 250 },
+  );
 });
 afterAll(async () => {
   backend.stop();

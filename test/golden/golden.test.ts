@@ -12,9 +12,16 @@ const goldens = files.flatMap((file) => {
   return folder ? [[folder, stage as "status" | "ir" | "xds"] as const] : [];
 });
 
-/** A condition takes one line, with a message only if something is wrong. Classes and origins are shortened too. */
+/** A condition takes one line, with a message only if something is wrong. Empty things are left out. */
 function shorten(key: string, value: unknown): unknown {
-  if (key === "GatewayClass" || key === "controllerName" || key === "supportedKinds") return undefined;
+  if (
+    key === "GatewayClass" ||
+    key === "controllerName" ||
+    key === "supportedKinds" ||
+    (key === "attachedListenerSets" && value === 0)
+  )
+    return undefined;
+  if (typeof value === "object" && /^[A-Za-z]+$/.test(key) && Object.keys(value ?? {}).length === 0) return undefined;
   if (key === "origin" || key === "parentRef") return Object.values(value as object).join(" ");
   if (key !== "conditions") return value;
   return (value as Condition[]).map(({ type, status, reason, message }) =>

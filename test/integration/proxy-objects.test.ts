@@ -75,7 +75,10 @@ describe("while it runs", () => {
   afterAll(() => postern.stop());
 
   test("a Gateway gets its objects, with its metadata, and their pod passes the restricted level", async () => {
-    const infrastructure = { labels: { team: "a", "app.kubernetes.io/managed-by": "me" }, annotations: { note: "b" } };
+    const infrastructure = {
+      labels: { team: "a", "app.kubernetes.io/managed-by": "me" },
+      annotations: { note: "b", "deployment.kubernetes.io/revision": "0" },
+    };
     await api.apply(
       m.gateway("plain", [m.http(80), m.https(443, ["not-yet"]), m.http(19003, { name: "clash" })], { infrastructure }),
     );
@@ -84,6 +87,7 @@ describe("while it runs", () => {
       .toEqual(["serviceaccount", "configmap", "service", "deployment.apps"].map((kind) => `${kind}/plain-postern`));
     const { metadata, spec } = await api.get("deployment", "plain-postern");
     const marks = { labels: { team: "a", "app.kubernetes.io/managed-by": "postern" }, annotations: { note: "b" } };
+    expect(metadata.annotations).not.toHaveProperty(["deployment.kubernetes.io/revision"]);
     expect(metadata).toMatchObject({ ...marks, ownerReferences: [{ kind: "Gateway", name: "plain" }] });
     expect(spec).toMatchObject({ strategy: { rollingUpdate: { maxUnavailable: 0 } }, template: { metadata: marks } });
     await api.kubectl(
@@ -244,6 +248,9 @@ describe("while it runs", () => {
     await expect.poll(addresses("shaped")).toEqual([{ type: "Hostname", value: "edge.example.com" }]);
     await expect.poll(specOf("pdb", "shaped-postern")).toMatchObject({ maxUnavailable: 1 });
 
+    await patch("service", "front", [{ op: "add", path: "/spec/loadBalancerSourceRanges/-", value: "0.0.0.0/0" }]);
+    await expect.poll(specOf("service", "front")).toMatchObject({ loadBalancerSourceRanges: ["192.0.2.0/24"] });
+
     // The class of a load balancer cannot change. That is reported, and holds nothing else back.
     await api.apply(
       m.proxyConfig("shaped", {
@@ -259,6 +266,31 @@ describe("while it runs", () => {
     expect((await api.get("service", "front")).metadata.uid).toBe(front.metadata.uid);
     await api.apply(m.proxyConfig("shaped", { service }));
     await expect.poll(objectsOf("shaped")).toHaveLength(4);
+  });
+
+  test("a renamed Service stays until the new one has an address, and as it is until host ports serve", async () => {
+    await create("renamed");
+    await api.apply(m.proxyConfig("renamed", { service: { name: "new-name" } }));
+    await expect.poll(objectsOf("renamed")).toHaveLength(5);
+    await patch(
+      "service",
+      "new-name",
+      { status: { loadBalancer: { ingress: [{ ip: "192.0.2.1" }] } } },
+      "--subresource=status",
+    );
+    await expect.poll(find("service", "renamed-postern")).toBeUndefined();
+
+    await api.apply(
+      m.proxyConfig("postern-system/host", { gateways: [{ namespace: "default", name: "renamed" }], hostPorts: true }),
+    );
+    await expect.poll(find("daemonset", "renamed-postern")).toBeDefined();
+    await expect
+      .poll(condition("renamed", "Programmed"))
+      .toMatchObject({ status: "False", message: expect.stringContaining("Pod Security") });
+    expect([(await specOf("service", "new-name")()).type, await objectsOf("renamed")()]).toEqual([
+      "LoadBalancer",
+      expect.arrayContaining(["deployment.apps/renamed-postern"]),
+    ]);
   });
 
   test("the operator's pod patch is merged by name, and one that Kubernetes refuses shows in status", async () => {
@@ -287,7 +319,7 @@ describe("while it runs", () => {
 
 describe("across restarts", () => {
   const isIdle = (postern: Postern) => async () => [
-    await postern.metric("postern_leader"),
+    postern.logs("writing status").length,
     await postern.metric("postern_status_backlog"),
   ];
 
@@ -305,7 +337,20 @@ describe("across restarts", () => {
     await expect.poll(specOf("deployment", "typo-postern")).toEqual(spec);
     expect(await objectsOf("never")()).toEqual([]);
 
-    await patch("configmap", "typo-postern", { data: { "settings.v1.json": JSON.stringify({ image: "forged" }) } });
+    const aimed = m.proxyConfig("postern-system/fix", {
+      gateways: [{ namespace: "default", name: "typo" }],
+      image: "fixed",
+    });
+    await api.apply(aimed);
+    await expect
+      .poll(specOf("deployment", "typo-postern"))
+      .toMatchObject({ replicas: 2, template: { spec: { containers: [{ image: "fixed" }] } } });
+    await api.kubectl(["delete", "proxyconfig", "fix", "--namespace=postern-system"]);
+    await expect.poll(specOf("deployment", "typo-postern")).toEqual(spec);
+
+    await patch("configmap", "typo-postern", {
+      data: { "settings.v1.json": JSON.stringify({ ofClass: {}, ofGateway: { image: "forged" } }) },
+    });
     await create("later");
     expect(await specOf("deployment", "typo-postern")()).toEqual(spec);
     await second.stop();

@@ -246,6 +246,11 @@ test("a kind that may not be listed keeps Postern unready, and status that may n
     "secrets",
     "customresourcedefinitions",
     "proxyconfigs",
+    "configmaps",
+    "clustertrustbundles",
+    "listenersets",
+    "backendtlspolicies",
+    ...["grpc", "tls", "tcp", "udp"].map((protocol) => `${protocol}routes`),
   ];
   await allow("most", ["list", "watch"], readable);
   const postern = await serve([], join(folder, "config"));

@@ -96,3 +96,8 @@ export const proxyConfig = (key: string, spec: object) =>
 export const parametersRef = (name: string, where?: string) => ({
   parametersRef: { group: "postern.dev", kind: "ProxyConfig", name, namespace: where },
 });
+
+/** Any kind of the Gateway API. */
+export const object = (kind: string, key: string, spec: object) => manifest(GATEWAY_API, kind, key, { spec });
+
+export const authority = (key: string, pem: string) => manifest("v1", "ConfigMap", key, { data: { "ca.crt": pem } });

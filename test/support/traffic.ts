@@ -1,3 +1,4 @@
+import { createSocket } from "node:dgram";
 import { once } from "node:events";
 import {
   Agent,
@@ -54,7 +55,7 @@ export interface Reply {
 }
 
 /** Goes to loopback unless there is a `host`, on a new connection unless there is an agent. With `servername`, it uses TLS. */
-export async function send(port: number, path = "/", options: RequestOptions = {}): Promise<Reply> {
+export async function send(port: number, path = "/", options: RequestOptions = {}, payload?: string): Promise<Reply> {
   const request = (options.servername === undefined ? httpRequest : httpsRequest)({
     host: "127.0.0.1",
     port,
@@ -65,7 +66,7 @@ export async function send(port: number, path = "/", options: RequestOptions = {
     ...options,
   });
   try {
-    const [response] = (await once(request.on("error", () => {}).end(), "response")) as [IncomingMessage];
+    const [response] = (await once(request.on("error", () => {}).end(payload), "response")) as [IncomingMessage];
     const certificate = (response.socket as TLSSocket).getPeerCertificate?.().subjectaltname;
     const body = await text(response);
     const backend = response.headers["x-backend"] as string | undefined;
@@ -134,4 +135,16 @@ export function load(port: number, options: RequestOptions = {}, pauseMs = 0) {
       return results;
     },
   };
+}
+
+/** Sends one datagram to loopback from a new socket. Undefined if no answer comes within two seconds. */
+export async function askUdp(port: number): Promise<string | undefined> {
+  const socket = createSocket("udp4");
+  socket.send("?", port, "127.0.0.1");
+  return once(socket, "message", { signal: AbortSignal.timeout(2000) })
+    .then(
+      ([message]) => String(message),
+      () => undefined,
+    )
+    .finally(() => socket.close());
 }

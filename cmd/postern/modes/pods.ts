@@ -1,7 +1,20 @@
 // `--proxies kubernetes`: every replica serves xDS over TLS, and the one that holds the Lease writes.
 import { randomUUID } from "node:crypto";
 import { hostname } from "node:os";
-import { combineLatest, map, NEVER, Observable, ReplaySubject, startWith, switchMap, tap } from "rxjs";
+import {
+  combineLatest,
+  delay,
+  map,
+  NEVER,
+  Observable,
+  race,
+  ReplaySubject,
+  startWith,
+  switchMap,
+  take,
+  tap,
+  timer,
+} from "rxjs";
 import type { KubeClient } from "../../../internal/kube/client.ts";
 import { LeaderElection } from "../../../internal/kube/lease.ts";
 import { confirmView } from "../../../internal/provider/confirm.ts";
@@ -25,7 +38,7 @@ const AUTHORITY_SECRET = "postern-xds-ca";
 const LEASE = "postern";
 
 export function podMode(flags: ServeFlags, context: Context, { client, fleet, source, writeStatus }: Cluster): Mode {
-  const { provider, ir, log, metrics, health, onStop } = context;
+  const { graph, provider, ir, log, metrics, health, onStop } = context;
   const { namespace, xdsPort = DEFAULT_XDS_PORT } = flags;
   const xdsHostname = `${flags.xdsService}.${namespace}.svc`;
   const { plans, accounts } = fleet.plan(ir.gateways, {
@@ -63,7 +76,6 @@ export function podMode(flags: ServeFlags, context: Context, { client, fleet, so
   });
   const mayWrite = (): boolean => election.isLeader();
   const writing = new Observable<never>(() => {
-    const writer = writeStatus(mayWrite);
     const reconciler = new Reconciler({
       client,
       plans,
@@ -74,7 +86,20 @@ export function podMode(flags: ServeFlags, context: Context, { client, fleet, so
       mayWrite,
       log,
     });
-    return () => [writer, reconciler].forEach((each) => each.stop());
+    // Status says which objects were refused, which a new leader finds out only by trying. It gives that a moment.
+    let writer: { stop(): void } | undefined;
+    const waiting = race(reconciler.triedAll, timer(1000))
+      .pipe(take(1), delay(0))
+      .subscribe(() => {
+        graph.flush();
+        writer = writeStatus(mayWrite);
+        log.info("writing status");
+      });
+    return () => {
+      waiting.unsubscribe();
+      writer?.stop();
+      reconciler.stop();
+    };
   });
 
   metrics.gauge("postern_leader", "1 on the replica that holds the Lease.", () => Number(election.isLeader()));

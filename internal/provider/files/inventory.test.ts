@@ -225,8 +225,10 @@ describe("what files leave out", () => {
   });
 
   test("a kind that is not served is checked, and gets a hint", () => {
-    const report = apply({ "a.yaml": manifest("GRPCRoute", "a", "{}") + manifest("GRPCRoute", "b", "rule: []") });
-    expect(report.hints).toEqual(["GRPCRoute default/a is ignored: Postern does not serve the kind GRPCRoute"]);
-    expect([report.mistakes.length, names("GRPCRoute")]).toEqual([1, []]);
+    const mesh = (name: string, spec: string) =>
+      `---\napiVersion: gateway.networking.x-k8s.io/v1alpha1\nkind: XMesh\nmetadata: { name: ${name} }\nspec: ${spec}\n`;
+    const report = apply({ "a.yaml": mesh("a", "{ controllerName: example.com/mesh }") + mesh("b", "{}") });
+    expect(report.hints).toEqual(["XMesh a is ignored: Postern does not serve the kind XMesh"]);
+    expect([report.mistakes.length, names("XMesh")]).toEqual([1, []]);
   });
 });

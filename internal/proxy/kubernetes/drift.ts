@@ -1,7 +1,17 @@
 import { isDeepStrictEqual } from "node:util";
 
 /** Kubernetes treats these as one value, so an entry that someone adds changes what Postern set. */
-const ATOMIC = new Set(["selector", "nodeSelector", "tolerations", "args"]);
+const ATOMIC = new Set([
+  "selector",
+  "nodeSelector",
+  "tolerations",
+  "args",
+  "affinity",
+  "sysctls",
+  "drop",
+  "metrics",
+  "loadBalancerSourceRanges",
+]);
 
 /** Whether all that is wanted is there. What else is there belongs to the API server or to other controllers. */
 export function satisfies(stored: unknown, wanted: unknown): boolean {

@@ -1,10 +1,9 @@
-import type { ProxyConfigSpec } from "../../../api/v1alpha1/proxy-config.ts";
 import type { Collection } from "../../collection/collection.ts";
 import { derive } from "../../collection/derive.ts";
 import { expand } from "../../collection/expand.ts";
 import type { Graph } from "../../collection/graph.ts";
 import { Input } from "../../collection/input.ts";
-import type { Gateway } from "../../ir/gateway.ts";
+import type { ConfigLayers, Gateway } from "../../ir/gateway.ts";
 import type { ProxyReport } from "../../ir/report.ts";
 import { idOf } from "./kinds.ts";
 import { homeOf } from "./names.ts";
@@ -19,7 +18,7 @@ const ONLY = "";
 export class KubernetesFleet {
   readonly observed: Observed;
   readonly faults: Input<string>;
-  readonly savedConfigs: Collection<ProxyConfigSpec>;
+  readonly savedConfigs: Collection<ConfigLayers>;
   readonly #keys: Input<Keys>;
 
   constructor(graph: Graph) {

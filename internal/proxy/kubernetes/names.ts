@@ -7,6 +7,10 @@ export const MANAGED_BY = { "app.kubernetes.io/managed-by": "postern" };
 /** Holds the Gateway's name in full, as a label cannot. */
 const GATEWAY_ANNOTATION = "postern.dev/gateway";
 
+/** Kubernetes' own controllers write these, and would fight Postern over them without end. */
+const CONTROLLERS_KEYS =
+  /^(deployment\.kubernetes\.io\/|deprecated\.daemonset\.|pod-template-(hash|generation)$|controller-revision-hash$)/;
+
 const MAX_LENGTH = 63;
 
 export function hash(text: string): string {
@@ -38,20 +42,24 @@ export function selectorOf(gateway: Gateway): Record<string, string> {
   return { "postern.dev/proxy": homeOf(gateway).name };
 }
 
+function copied(marks: Readonly<Record<string, string>>): Record<string, string> {
+  return Object.fromEntries(Object.entries(marks).filter(([key]) => !CONTROLLERS_KEYS.test(key)));
+}
+
 /** For each of a Gateway's objects and pods. Postern's own keys win over the Gateway's. */
 export function marksOf(gateway: Gateway): { labels: Record<string, string>; annotations: Record<string, string> } {
   const { name } = partsOf(gateway);
   const asLabel = (text: string): string => (text.length > MAX_LENGTH ? shortened(text, text) : text);
   return {
     labels: {
-      ...gateway.labels,
+      ...copied(gateway.labels),
       ...MANAGED_BY,
       ...selectorOf(gateway),
       "app.kubernetes.io/name": "envoy",
       "gateway.networking.k8s.io/gateway-name": asLabel(name),
       "gateway.networking.k8s.io/gateway-class-name": asLabel(gateway.className),
     },
-    annotations: { ...gateway.annotations, [GATEWAY_ANNOTATION]: name },
+    annotations: { ...copied(gateway.annotations), [GATEWAY_ANNOTATION]: name },
   };
 }
 

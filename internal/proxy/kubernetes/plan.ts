@@ -36,7 +36,7 @@ export function planFor(
   keys: Keys | undefined,
   options: PlanOptions,
 ): Plan {
-  if (gateway.frozen) return { objects: [], complete: false };
+  if (!gateway.layers || (gateway.frozen && !accountUid)) return { objects: [], complete: false };
   const first = [
     generate(gateway, { kind: "ServiceAccount" }),
     generate(
@@ -60,7 +60,7 @@ export function planFor(
     drain,
   });
   const readOnce = { [BOOTSTRAP_FILE]: JSON.stringify(bootstrap), ...credentialFiles(paths) };
-  const data = { ...readOnce, "ca.crt": keys.bundle, ...saveConfig(keys.signingKey, gateway.name, gateway.config) };
+  const data = { ...readOnce, "ca.crt": keys.bundle, ...saveConfig(keys.signingKey, gateway.name, gateway.layers) };
   const template = podTemplate(gateway, {
     ...options,
     drain,

@@ -1,5 +1,6 @@
+import type { V1ServiceSpec } from "@kubernetes/client-node";
 import type { Logger } from "pino";
-import { Subscription } from "rxjs";
+import { ReplaySubject, Subscription } from "rxjs";
 import type { Collection } from "../../collection/collection.ts";
 import type { Input } from "../../collection/input.ts";
 import { hasStatus } from "../../kube/api-error.ts";
@@ -29,6 +30,9 @@ const WORKLOADS = ["Deployment", "DaemonSet"];
 
 /** Makes each Gateway's objects agree with its plan, whichever of the two has changed. Only the leader runs one. */
 export class Reconciler {
+  /** Emits once every Gateway has been looked at, and `faults` is known. */
+  readonly triedAll = new ReplaySubject<void>(1);
+  readonly #untried: Set<string>;
   readonly #queue: WriteQueue;
   readonly #subscription = new Subscription();
 
@@ -44,6 +48,13 @@ export class Reconciler {
         ),
     });
     this.#queue = queue;
+    this.#untried = new Set(Array.from(plans.entries(), ([gateway]) => gateway));
+    this.#tried("");
+    this.#subscription.add(
+      observed.ingresses.changes.subscribe((batch) => {
+        for (const found of batch.map(({ key }) => observed.objects.get(key))) if (found) queue.add(found.gateway);
+      }),
+    );
     this.#subscription.add(plans.watch().subscribe((batch) => batch.forEach(({ key }) => queue.add(key))));
     const owned: Collection<{ readonly gateway: string }>[] = [observed.objects, observed.pods];
     for (const collection of owned) {
@@ -63,10 +74,21 @@ export class Reconciler {
 
   async #reconcile(gateway: string): Promise<void> {
     const plan = this.options.plans.get(gateway);
-    const refusals = await this.#applyAll(plan?.objects ?? []);
+    const objects = plan?.objects ?? [];
+    // While one kind of workload replaces the other, the Service stays as the old pods need it.
+    const isSwitching =
+      this.#others(gateway, objects).some(({ kind }) => WORKLOADS.includes(kind)) && !this.#isUp(gateway, objects);
+    const refusals = await this.#applyAll(objects.filter(({ kind }) => !isSwitching || kind !== "Service")).finally(
+      () => this.#tried(gateway),
+    );
     this.options.faults.set(gateway, refusals.join(" ") || undefined);
     if (refusals.length > 0) throw new Error(refusals.join(" "));
-    if (plan?.complete ?? !this.options.served.get(gateway)) await this.#deleteOthers(gateway, plan);
+    if (!isSwitching && (plan?.complete ?? !this.options.served.get(gateway))) await this.#deleteOthers(gateway, plan);
+  }
+
+  #tried(gateway: string): void {
+    this.#untried.delete(gateway);
+    if (this.#untried.size === 0) this.triedAll.next();
   }
 
   /** Returns the refusals that the Gateway's owner must hear of. One refused object does not hold back the rest. */
@@ -79,28 +101,40 @@ export class Reconciler {
         await applyObject(this.options.client, wanted);
       } catch (error) {
         // Pods must not start on someone else's ConfigMap.
-        if (error instanceof NameTaken) return [...refusals, error.message];
-        if (!isRefusal(error)) throw error;
-        refusals.push(`${id} was refused: ${(error as Error).message}`);
+        if (error instanceof NameTaken && wanted.kind !== "Service") return [...refusals, error.message];
+        if (!(error instanceof NameTaken) && !isRefusal(error)) throw error;
+        refusals.push(error instanceof NameTaken ? error.message : `${id} was refused: ${(error as Error).message}`);
       }
     }
     return refusals;
   }
 
+  #others(gateway: string, objects: readonly Generated[]): Generated[] {
+    const wanted = new Set(objects.map(({ kind, metadata }) => idOf(kind, metadata)));
+    return this.options.observed.objectsByGateway
+      .lookup(gateway)
+      .map(({ object }) => object)
+      .filter(({ kind, metadata }) => !wanted.has(idOf(kind, metadata)) && !metadata.deletionTimestamp);
+  }
+
+  #isUp(gateway: string, objects: readonly Generated[]): boolean {
+    const workload = objects.find(({ kind }) => WORKLOADS.includes(kind))?.kind;
+    return (
+      !workload ||
+      this.options.observed.podsByGateway.lookup(gateway).some((pod) => pod.ready && pod.workload === workload)
+    );
+  }
+
   async #deleteOthers(gateway: string, plan: Plan | undefined): Promise<void> {
     const { client, plans, observed, confirmView } = this.options;
     const objects = plan?.objects ?? [];
-    const wanted = new Set(objects.map(({ kind, metadata }) => idOf(kind, metadata)));
-    // When one kind of workload replaces the other, the old stays until the new has a ready pod.
-    const workload = objects.find(({ kind }) => WORKLOADS.includes(kind))?.kind;
-    const isUp =
-      !workload || observed.podsByGateway.lookup(gateway).some((pod) => pod.ready && pod.workload === workload);
-
-    const others = observed.objectsByGateway
-      .lookup(gateway)
-      .map(({ object }) => object)
-      .filter(({ kind, metadata }) => !wanted.has(idOf(kind, metadata)) && !metadata.deletionTimestamp)
-      .filter(({ kind }) => isUp || !WORKLOADS.includes(kind));
+    // A renamed Service's old load balancer stays until the new one has an address.
+    const service = objects.find(({ kind }) => kind === "Service");
+    const isPending =
+      service &&
+      (service.spec as V1ServiceSpec).type === "LoadBalancer" &&
+      !observed.ingresses.get(idOf("Service", service.metadata))?.length;
+    const others = this.#others(gateway, objects).filter(({ kind }) => !isPending || kind !== "Service");
     if (others.length === 0) return;
     await confirmView(gateway);
     // A new plan has queued another run.

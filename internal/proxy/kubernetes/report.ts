@@ -1,7 +1,7 @@
 // What the cluster says of a Gateway's proxies. Every replica works this out, so all serve the same configuration.
 import type { V1ServiceSpec } from "@kubernetes/client-node";
 import type { Read } from "../../collection/derive.ts";
-import type { Gateway } from "../../ir/gateway.ts";
+import type { Gateway, Port } from "../../ir/gateway.ts";
 import type { PortReport, ProxyReport } from "../../ir/report.ts";
 import { idOf } from "./kinds.ts";
 import { homeOf } from "./names.ts";
@@ -11,6 +11,9 @@ import { isProxysOwn } from "./ports.ts";
 
 /** The CRD's limit on `status.addresses`. */
 const MAX_ADDRESSES = 16;
+
+const NO_HOST_PODS =
+  "The DaemonSet has no pod yet. Host ports need a namespace at the privileged Pod Security level; see its events.";
 
 /** `fault` is why one of the Gateway's objects could not be written. */
 export function reportOn(
@@ -24,16 +27,25 @@ export function reportOn(
   const serviceId = idOf("Service", { ...home, name: serviceName(gateway) });
   const found = read.get(observed.objects, serviceId);
   const service = found?.gateway === gateway.name ? (found.object.spec as V1ServiceSpec) : undefined;
-  const pods = read.lookup(observed.podsByGateway, gateway.name);
+  // A Deployment's pods still serve the Service while a DaemonSet replaces it, but they have no host ports.
+  const pods = read
+    .lookup(observed.podsByGateway, gateway.name)
+    .filter(({ workload }) => !gateway.config.hostPorts || workload === "DaemonSet");
   const isUp = pods.some(({ ready }) => ready);
 
-  function portReport(port: number): PortReport {
-    if (isProxysOwn(port))
+  function portReport(wanted: Port): PortReport {
+    const { port, transport } = wanted;
+    if (isProxysOwn(wanted))
       return {
         state: "unavailable",
         message: `Port ${port} is the proxy's own, for health or metrics. Choose another.`,
       };
-    return { state: isUp && service?.ports?.some((each) => each.port === port) ? "listening" : "reserved" };
+    return {
+      state:
+        isUp && service?.ports?.some((each) => each.port === port && each.protocol === transport)
+          ? "listening"
+          : "reserved",
+    };
   }
 
   const assigned = service && assignedAddresses(gateway, service, read.get(observed.ingresses, serviceId) ?? [], pods);
@@ -45,11 +57,16 @@ export function reportOn(
       : (read.get(observed.failures, idOf("Deployment", home)) ?? pods.find((pod) => pod.trouble)?.trouble));
   return {
     addresses,
-    ports: Object.fromEntries(gateway.ports.map(({ port }) => [port, portReport(port)])),
+    ports: Object.fromEntries(gateway.ports.map((port) => [port.name, portReport(port)])),
     problem: trouble
       ? { reason: "NoResources", message: trouble }
       : (addressProblem(gateway, addresses, serviceId) ??
-        (isUp ? undefined : { reason: "Pending", message: "No proxy is ready yet." })),
+        (isUp
+          ? undefined
+          : {
+              reason: "Pending",
+              message: gateway.config.hostPorts && pods.length === 0 ? NO_HOST_PODS : "No proxy is ready yet.",
+            })),
   };
 }
 

@@ -18,7 +18,11 @@ function isOurs(stored: KubeObject, gateway: string | undefined): boolean {
 export async function applyObject(client: KubeClient, wanted: Generated): Promise<void> {
   const resource = GENERATED[wanted.kind];
   const stored = await client.get(resource, wanted);
-  if (stored && !isOurs(stored, gatewayOf(wanted))) {
+  // A restore from backup loses the record of who wrote it. Under the right name, this very Gateway as owner is enough.
+  const isOwned = stored?.metadata.ownerReferences?.some(
+    ({ uid, controller }) => controller && uid === wanted.metadata.ownerReferences?.[0]?.uid,
+  );
+  if (stored && !isOwned && !isOurs(stored, gatewayOf(wanted))) {
     const remedy = wanted.kind === "Service" ? "set service.name in a ProxyConfig" : "rename the Gateway";
     throw new NameTaken(
       `${idOf(wanted.kind, wanted.metadata)} exists and is not this Gateway's. Remove it, or ${remedy}.`,
@@ -43,7 +47,7 @@ async function restorePorts(client: KubeClient, stored: KubeObject, wanted: Gene
   const { ports: storedPorts = [] } = stored.spec as V1ServiceSpec;
   const { ports: wantedPorts = [] } = wanted.spec as V1ServiceSpec;
   const theirs = storedPorts.filter(
-    ({ name = "", port }) => !/^tcp-\d+$/.test(name) && !wantedPorts.some((each) => each.port === port),
+    ({ name = "", port }) => !/^(tcp|udp)-\d+$/.test(name) && !wantedPorts.some((each) => each.port === port),
   );
   const isWanted = ({ port, protocol }: (typeof storedPorts)[number]): boolean =>
     wantedPorts.some((each) => each.port === port && each.protocol === protocol);

@@ -24,9 +24,7 @@ const FLAGS = [
 const WATCHDOG = 'read -r _ || { kill -KILL "$1"; rm -rf "$2"; }';
 
 interface ListenerDump {
-  readonly listener_statuses?: readonly {
-    readonly local_address: { readonly socket_address: { readonly port_value: number } };
-  }[];
+  readonly listener_statuses?: readonly { readonly name: string }[];
 }
 
 /** Fails, with what to do about it, unless the program runs. */
@@ -81,14 +79,12 @@ export class Envoy {
       });
   }
 
-  /** The ports on which it takes connections. Undefined until it holds its first configuration. */
-  async listeningPorts(): Promise<number[] | undefined> {
+  /** The names of the ports that it has open. Undefined until it holds its first configuration. */
+  async listeningPorts(): Promise<string[] | undefined> {
     if ((await this.#admin("/ready")) === undefined) return undefined;
     const dump = await this.#admin("/listeners?format=json");
     if (dump === undefined) return undefined;
-    return ((JSON.parse(dump) as ListenerDump).listener_statuses ?? []).map(
-      (each) => each.local_address.socket_address.port_value,
-    );
+    return ((JSON.parse(dump) as ListenerDump).listener_statuses ?? []).map(({ name }) => name);
   }
 
   async stop(): Promise<void> {

@@ -61,7 +61,7 @@ export class ProcessFleet {
     )) {
       const message = gateway.frozen ? undefined : await this.#place(gateway);
       const proxy = this.#proxies.get(gateway.name);
-      const rivalFor = (port: number): string | undefined =>
+      const rivalFor = (port: string): string | undefined =>
         older.find(([, other]) => other.claims(port) && overlap(other.addresses, proxy?.addresses ?? []))?.[0];
       let report = await proxy?.advance(gateway, rivalFor);
       if (message) report = { addresses: [], ports: {}, ...report, problem: { reason: "AddressNotUsable", message } };

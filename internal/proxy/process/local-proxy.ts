@@ -1,5 +1,5 @@
 import type { Logger } from "pino";
-import type { Gateway } from "../../ir/gateway.ts";
+import type { Gateway, Port } from "../../ir/gateway.ts";
 import type { PortReport, ProxyReport } from "../../ir/report.ts";
 import type { Envoy } from "./envoy.ts";
 import { portFault } from "./sockets.ts";
@@ -10,8 +10,8 @@ const BIND_WITHIN_MS = 10_000;
 /** One Gateway's Envoy, across restarts. A port is tested and reserved before Envoy is told to bind it. */
 export class LocalProxy {
   /** By when Envoy must have bound each reserved port. Infinity once it has. */
-  readonly #reserved = new Map<number, number>();
-  #claimed: readonly number[] = [];
+  readonly #reserved = new Map<string, number>();
+  #claimed: readonly string[] = [];
   #envoy: Envoy | undefined;
   #crash: { readonly message: string; readonly restartAt: number } | undefined;
   #crashes = 0;
@@ -24,27 +24,27 @@ export class LocalProxy {
   ) {}
 
   /** Whether it holds the port, or will as soon as that is free. */
-  claims(port: number): boolean {
+  claims(port: string): boolean {
     return this.#claimed.includes(port);
   }
 
   /** Takes one step towards serving the Gateway. `rivalFor` names an older Gateway that claims the port. */
-  async advance(gateway: Gateway, rivalFor: (port: number) => string | undefined): Promise<ProxyReport> {
+  async advance(gateway: Gateway, rivalFor: (port: string) => string | undefined): Promise<ProxyReport> {
     const listening = await this.#envoy?.listeningPorts();
     if (listening) [this.#crash, this.#crashes] = [undefined, 0];
 
-    const wanted = gateway.ports.filter(({ open }) => open).map(({ port }) => port);
-    this.#claimed = wanted.filter((port) => !rivalFor(port));
-    const ports: Record<number, PortReport> = {};
+    const wanted = gateway.ports.filter(({ open }) => open);
+    this.#claimed = wanted.map(({ name }) => name).filter((port) => !rivalFor(port));
+    const ports: Record<string, PortReport> = {};
     for (const port of this.#reserved.keys()) {
       if (!this.claims(port)) this.#reserved.delete(port);
     }
     for (const port of wanted) {
-      const rival = rivalFor(port);
-      ports[port] = rival
+      const rival = rivalFor(port.name);
+      ports[port.name] = rival
         ? {
             state: "unavailable",
-            message: `Port ${port} is taken by Gateway ${rival}, which is older. Choose another port or address.`,
+            message: `Port ${port.port} is taken by Gateway ${rival}, which is older. Choose another port or address.`,
           }
         : await this.#advancePort(port, listening);
     }
@@ -64,11 +64,12 @@ export class LocalProxy {
     await envoy?.stop();
   }
 
-  async #advancePort(port: number, listening: readonly number[] | undefined): Promise<PortReport> {
+  async #advancePort(wanted: Port, listening: readonly string[] | undefined): Promise<PortReport> {
+    const { name: port } = wanted;
     const now = performance.now();
     const deadline = this.#reserved.get(port);
     if (deadline === undefined) {
-      const message = await portFault(this.addresses, port);
+      const message = await portFault(this.addresses, wanted);
       if (message) return { state: "unavailable", message };
       this.#reserved.set(port, now + BIND_WITHIN_MS);
       return { state: "reserved" };
@@ -79,7 +80,10 @@ export class LocalProxy {
     }
     if (listening && now > deadline) {
       this.#reserved.delete(port);
-      return { state: "unavailable", message: `Envoy could not bind port ${port}. Postern's log has its reason.` };
+      return {
+        state: "unavailable",
+        message: `Envoy could not bind port ${wanted.port}. Postern's log has its reason.`,
+      };
     }
     // An Envoy that is too busy to answer has not stopped listening.
     return { state: deadline === Infinity && !listening ? "listening" : "reserved" };

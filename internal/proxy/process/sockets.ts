@@ -1,16 +1,20 @@
+import { createSocket } from "node:dgram";
 import { once } from "node:events";
 import { createServer, isIPv4 } from "node:net";
+import type { Port, Transport } from "../../ir/gateway.ts";
 
 /** The error code of binding the socket, if that fails. Port 0 tests the address alone. */
-async function tryBind(host: string, port: number): Promise<string | undefined> {
-  const server = createServer((connection) => connection.destroy());
-  try {
-    await once(server.listen({ host, port }), "listening");
-    await once(server.close(), "close");
-    return undefined;
-  } catch (error) {
-    return (error as NodeJS.ErrnoException).code;
-  }
+async function tryBind(address: string, port: number, transport: Transport = "TCP"): Promise<string | undefined> {
+  const socket =
+    transport === "UDP"
+      ? createSocket(isIPv4(address) ? "udp4" : "udp6").bind(port, address)
+      : createServer((connection) => connection.destroy()).listen(port, address);
+  const code = await once(socket, "listening").then(
+    () => undefined,
+    (error: NodeJS.ErrnoException) => error.code,
+  );
+  await new Promise<void>((resolve) => socket.close(() => resolve()));
+  return code;
 }
 
 export async function addressFault(addresses: readonly string[]): Promise<string | undefined> {
@@ -21,9 +25,9 @@ export async function addressFault(addresses: readonly string[]): Promise<string
   return undefined;
 }
 
-export async function portFault(addresses: readonly string[], port: number): Promise<string | undefined> {
+export async function portFault(addresses: readonly string[], { port, transport }: Port): Promise<string | undefined> {
   for (const address of addresses) {
-    const code = await tryBind(address, port);
+    const code = await tryBind(address, port, transport);
     if (code === "EADDRINUSE")
       return `Port ${port} of ${address} is in use. Stop the program that has it, or choose another port.`;
     if (code)

@@ -1,35 +1,62 @@
 import type { HTTPRouteFilter } from "../../../api/gateway/types.ts";
-import type { HeaderChanges, Redirect } from "../../ir/http.ts";
+import type { Cors, ExternalAuth, HeaderChanges, Mirror, Redirect } from "../../ir/http.ts";
 import { Problem, unsupported } from "../conditions.ts";
 import type { RuleContext } from "../routes.ts";
-import { translateHeaderModifier } from "./header-modifier.ts";
+import { translateCors } from "./cors.ts";
+import { translateExternalAuth } from "./external-auth.ts";
+import { followedBy, translateHeaderModifier } from "./header-modifier.ts";
+import { translateMirror } from "./mirror.ts";
 import { translateRedirect } from "./redirect.ts";
 import { type Rewrite, translateRewrite } from "./rewrite.ts";
 
-/** The CRDs allow each of these once in a rule. */
 export interface Filters {
   requestHeaders?: HeaderChanges;
   responseHeaders?: HeaderChanges;
   redirect?: Redirect;
   rewrite?: Rewrite;
+  cors?: Cors;
+  auth?: readonly ExternalAuth[];
+  mirrors?: readonly Mirror[];
 }
 
-/** A filter is never skipped: one that cannot be served refuses its rule. */
-export function translateFilters(filters: readonly HTTPRouteFilter[], context: RuleContext): Filters {
+/**
+ * Adds the filters of a rule, or of one of its backends, to those that come `before`.
+ * A filter is never skipped: one that cannot be served refuses its rule.
+ */
+export function translateFilters(
+  filters: readonly HTTPRouteFilter[] | undefined = [],
+  owner: string,
+  context: RuleContext,
+  before: Filters = {},
+): Filters {
   const orRefuse = <T>(result: T | Problem): T | undefined =>
     result instanceof Problem ? void context.refuse(result) : result;
-  const translated: Filters = {};
+  const all = { ...before };
 
   for (const [index, filter] of filters.entries()) {
-    const field = `${context.field}.filters[${index}]`;
+    const field = `${owner}.filters[${index}]`;
     if (filter.requestHeaderModifier) {
-      translated.requestHeaders = orRefuse(translateHeaderModifier(filter.requestHeaderModifier, field));
+      all.requestHeaders = followedBy(
+        all.requestHeaders,
+        orRefuse(translateHeaderModifier(filter.requestHeaderModifier, field)),
+      );
     } else if (filter.responseHeaderModifier) {
-      translated.responseHeaders = orRefuse(translateHeaderModifier(filter.responseHeaderModifier, field));
+      all.responseHeaders = followedBy(
+        all.responseHeaders,
+        orRefuse(translateHeaderModifier(filter.responseHeaderModifier, field)),
+      );
     } else if (filter.requestRedirect) {
-      translated.redirect = orRefuse(translateRedirect(filter.requestRedirect, `${field}.requestRedirect`));
+      all.redirect = orRefuse(translateRedirect(filter.requestRedirect, `${field}.requestRedirect`));
     } else if (filter.urlRewrite) {
-      translated.rewrite = orRefuse(translateRewrite(filter.urlRewrite, `${field}.urlRewrite`));
+      const rewrite = orRefuse(translateRewrite(filter.urlRewrite, `${field}.urlRewrite`));
+      all.rewrite = { hostname: rewrite?.hostname ?? all.rewrite?.hostname, path: rewrite?.path ?? all.rewrite?.path };
+    } else if (filter.requestMirror) {
+      all.mirrors = [...(all.mirrors ?? []), ...translateMirror(filter.requestMirror, field, context)];
+    } else if (filter.externalAuth) {
+      const check = orRefuse(translateExternalAuth(filter.externalAuth, field, context.backend, all.auth?.length ?? 0));
+      all.auth = check && [...(all.auth ?? []), check];
+    } else if (filter.cors) {
+      all.cors = translateCors(filter.cors);
     } else {
       context.refuse(unsupported(`${field}, of type ${filter.type},`));
     }
@@ -40,5 +67,5 @@ export function translateFilters(filters: readonly HTTPRouteFilter[], context: R
       );
     }
   }
-  return translated;
+  return all;
 }

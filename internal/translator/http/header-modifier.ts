@@ -3,7 +3,7 @@ import type { HeaderChanges } from "../../ir/http.ts";
 import { Problem } from "../conditions.ts";
 import { firstOfEachName } from "./matches.ts";
 
-const TOKEN = /^[A-Za-z0-9!#$%&'*+.^_`|~-]+$/;
+export const TOKEN = /^[A-Za-z0-9!#$%&'*+.^_`|~-]+$/;
 /** Envoy edits these even when their percent signs are escaped. */
 const LEGACY_COMMAND = /%(?:UPSTREAM_METADATA|DYNAMIC_METADATA|PER_REQUEST_STATE)\(/;
 // oxlint-disable-next-line no-control-regex
@@ -29,4 +29,19 @@ function findFault(name: string, value: string): string | undefined {
   if (name.toLowerCase() === "host") return "cannot be modified. Use a URLRewrite filter's hostname.";
   if (LEGACY_COMMAND.test(value)) return "has a value that Envoy would rewrite as one of its commands. Change it.";
   return CONTROL.test(value) ? "has a line break or another control character in its value. Remove that." : undefined;
+}
+
+/** The changes that have the effect of the first and then the second. */
+export function followedBy(
+  first: HeaderChanges | undefined,
+  second: HeaderChanges | undefined,
+): HeaderChanges | undefined {
+  if (!first || !second) return first ?? second;
+  const replaced = new Set([...second.set.map(({ name }) => name), ...second.remove].map((name) => name.toLowerCase()));
+  const survives = ({ name }: { readonly name: string }): boolean => !replaced.has(name.toLowerCase());
+  return {
+    set: [...first.set.filter(survives), ...second.set],
+    add: [...first.add.filter(survives), ...second.add],
+    remove: [...first.remove, ...second.remove],
+  };
 }

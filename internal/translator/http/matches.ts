@@ -1,6 +1,6 @@
 import type { HTTPRouteHeader, HTTPRouteMatch } from "../../../api/gateway/types.ts";
 import type { HttpMatch, ValueMatch } from "../../ir/http.ts";
-import { Problem } from "../conditions.ts";
+import { combine, Problem } from "../conditions.ts";
 import { regexFault } from "../regex.ts";
 
 const TYPES = { Exact: "exact", PathPrefix: "prefix", RegularExpression: "regex" } as const;
@@ -16,14 +16,23 @@ export function translateMatch(
       headers && firstOfEachName(headers.map((each) => ({ ...each, name: each.name.toLowerCase() }))).map(valueMatch),
     queryParams: queryParams?.map(valueMatch),
   };
-  for (const { type, value } of [match.path, ...(match.headers ?? []), ...(match.queryParams ?? [])]) {
-    const fault = type === "regex" && regexFault(value);
-    if (fault) {
-      const message = `${field} has the pattern ${JSON.stringify(value)}, which cannot be used: ${fault}. Correct it, in RE2 syntax.`;
-      return new Problem("UnsupportedValue", message);
-    }
-  }
-  return match;
+  const all = [match.path, ...(match.headers ?? []), ...(match.queryParams ?? [])];
+  return (
+    checkPatterns(
+      all.flatMap(({ type, value }) => (type === "regex" ? value : [])),
+      field,
+    ) ?? match
+  );
+}
+
+export function checkPatterns(patterns: readonly string[], field: string): Problem | undefined {
+  return combine(
+    patterns.flatMap((pattern) => {
+      const fault = regexFault(pattern);
+      const message = `${field} has the pattern ${JSON.stringify(pattern)}, which cannot be used: ${fault}. Correct it, in RE2 syntax.`;
+      return fault ? new Problem("UnsupportedValue", message) : [];
+    }),
+  );
 }
 
 /** Envoy decodes a request's needless escapes, such as %7E, before it matches. */
@@ -56,6 +65,14 @@ const PATH_ORDER = { exact: 0, regex: 1, prefix: 2 };
 
 /** The spec's precedence among matches. Ties are left to a stable sort: by route, then by rule. */
 export function byPrecedence(a: HttpMatch, b: HttpMatch): number {
+  // A GRPCRoute's match takes only gRPC requests, so it can go first without hiding an HTTPRoute's from any other.
+  if (a.grpc || b.grpc) {
+    return (
+      (b.grpc?.serviceLength ?? -1) - (a.grpc?.serviceLength ?? -1) ||
+      (b.grpc?.methodLength ?? 0) - (a.grpc?.methodLength ?? 0) ||
+      (b.headers?.length ?? 0) - (a.headers?.length ?? 0)
+    );
+  }
   return (
     PATH_ORDER[a.path.type] - PATH_ORDER[b.path.type] ||
     b.path.value.length - a.path.value.length ||

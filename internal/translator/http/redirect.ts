@@ -1,7 +1,7 @@
 import type { HTTPRouteRequestRedirect } from "../../../api/gateway/types.ts";
 import type { HttpRule, Redirect, ValueMatch } from "../../ir/http.ts";
 import { Problem } from "../conditions.ts";
-import type { ParentListener } from "../listeners.ts";
+import type { Place } from "../listeners.ts";
 import { translateRewrite } from "./rewrite.ts";
 
 const WELL_KNOWN_PORTS = { http: 80, https: 443 };
@@ -13,7 +13,7 @@ export function translateRedirect(filter: HTTPRouteRequestRedirect, field: strin
 }
 
 /** Settles a redirect's port, which by the spec depends on the listener that took the request. */
-export function redirectsFrom(listener: ParentListener, rule: HttpRule, redirect: Redirect): HttpRule[] {
+export function redirectsFrom(listener: Place, rule: HttpRule, redirect: Redirect): HttpRule[] {
   const listenerScheme = listener.protocol === "HTTPS" ? "https" : "http";
   const wellKnown = WELL_KNOWN_PORTS[redirect.scheme ?? listenerScheme];
   const port = redirect.port ?? (redirect.scheme ? wellKnown : listener.port);

@@ -3,7 +3,8 @@ import type { Collection } from "../../collection/collection.ts";
 import { derive } from "../../collection/derive.ts";
 import { expand } from "../../collection/expand.ts";
 import { Index } from "../../collection/index.ts";
-import { keyIn } from "../../ir/gateway.ts";
+import type { GatewayBackend } from "../../ir/backend.ts";
+import { keyIn, keyInGateway, type Listener, type TrustBundle } from "../../ir/gateway.ts";
 import { answerAll, type VirtualHost } from "../../ir/http.ts";
 import type { Parts } from "../../ir/ir.ts";
 import { type Resource, type Resources, versioned } from "../resource.ts";
@@ -11,7 +12,9 @@ import { encodeCluster } from "./cluster.ts";
 import { encodeEndpoints } from "./endpoints.ts";
 import { encodeListener } from "./listener.ts";
 import { encodeVirtualHost, joinVirtualHosts } from "./route-configuration.ts";
-import { encodeSecret } from "./secret.ts";
+import { encodeBundle, encodeSecret } from "./secret.ts";
+import { encodeTcpProxy } from "./tcp-proxy.ts";
+import { bundleName } from "./tls.ts";
 
 type IR = { readonly [Part in keyof Parts]: Collection<Parts[Part]> };
 
@@ -25,7 +28,8 @@ export function buildResources(ir: IR): Resources {
       const assignment = read.get(assignments, name);
       return assignment && { gateway, name, ...assignment };
     }),
-    secrets: encodeEach("sds", ir.certificates, encodeSecret),
+    secrets: secrets(ir),
+    extensions: encodeEach("ecds", ir.tcpProxies, encodeTcpProxy),
   };
 }
 
@@ -35,6 +39,24 @@ function encodeEach<T extends Pick<Resource, "gateway" | "name">>(
   encode: (value: T) => Uint8Array,
 ): Collection<Resource> {
   return derive(stage, source, (value) => ({ gateway: value.gateway, name: value.name, ...versioned(encode(value)) }));
+}
+
+function secrets({ certificates, listeners, backends }: IR): Collection<Resource> {
+  const bundlesOf = (user: Listener | GatewayBackend): TrustBundle[] => {
+    if ("chains" in user) return user.chains.flatMap(({ tls }) => tls?.clientValidation?.bundle ?? []);
+    return typeof user.tls === "object" ? [user.tls.bundle] : [];
+  };
+  const bundles = expand<Listener | GatewayBackend, TrustBundle & Pick<Resource, "gateway">>(
+    "trustBundles",
+    [listeners, backends],
+    (user) => bundlesOf(user).map(({ name, pem }) => ({ gateway: user.gateway, name: bundleName(name), pem })),
+    keyInGateway,
+  );
+  const encoded = [
+    encodeEach("encodedPairs", certificates, encodeSecret),
+    encodeEach("encodedBundles", bundles, encodeBundle),
+  ] as const;
+  return expand("sds", encoded, (resource) => [resource], keyInGateway);
 }
 
 function routeConfigurations({ listeners, virtualHosts }: IR): Collection<Resource> {
@@ -50,8 +72,8 @@ function routeConfigurations({ listeners, virtualHosts }: IR): Collection<Resour
   const named = expand(
     "routeConfigurations",
     [listeners],
-    ({ gateway, chains }) => chains.map(({ routeConfiguration }) => ({ gateway, name: routeConfiguration })),
-    ({ gateway, name }) => keyIn(gateway, name),
+    ({ gateway, chains }) => chains.filter(({ type }) => type === "http").map(({ name }) => ({ gateway, name })),
+    keyInGateway,
   );
   return derive("rds", named, ({ gateway, name }, read, key) => {
     const bodies = read.lookup(hostsByConfiguration, key).map(({ body }) => body);

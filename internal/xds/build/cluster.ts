@@ -7,33 +7,46 @@ import {
 import { DnsLookupFamily } from "../../../api/envoy/envoy/extensions/clusters/common/dns/v3/dns_pb.ts";
 import { DnsClusterSchema } from "../../../api/envoy/envoy/extensions/clusters/dns/v3/dns_cluster_pb.ts";
 import { HttpProtocolOptionsSchema } from "../../../api/envoy/envoy/extensions/upstreams/http/v3/http_protocol_options_pb.ts";
-import type { Backend } from "../../ir/backend.ts";
+import type { GatewayBackend } from "../../ir/backend.ts";
 import { encode, FROM_ADS, type Init, pack, seconds } from "./common.ts";
 import { loadAssignment } from "./endpoints.ts";
+import { upstreamTls } from "./tls.ts";
 
 type ClusterInit = Exclude<Init<typeof ClusterSchema>, { $typeName: string }>;
 
 /** Envoy's own limit is 1,024, which a busy WebSocket service passes. */
 const LIMIT = 1_000_000;
 
-export function encodeCluster({ name, protocol, target }: Backend): Uint8Array {
+const HTTP_VERSIONS: Partial<
+  Record<GatewayBackend["protocol"], { alpn: string; options: "httpProtocolOptions" | "http2ProtocolOptions" }>
+> = {
+  http1: { alpn: "http/1.1", options: "httpProtocolOptions" },
+  h2c: { alpn: "h2", options: "http2ProtocolOptions" },
+};
+
+export function encodeCluster({ name, protocol, target, tls }: GatewayBackend): Uint8Array {
+  // With no endpoints it answers 503, and nothing that was meant for TLS goes in the clear.
+  if (tls === "refused") return encode(ClusterSchema, { name });
+  const httpVersion = HTTP_VERSIONS[protocol];
   return encode(ClusterSchema, {
     ...(target.type === "dns" ? dnsCluster(name, target.hostname, target.port) : edsCluster(name)),
-    lbPolicy: Cluster_LbPolicy.LEAST_REQUEST,
+    // UDP has no requests to count.
+    lbPolicy: protocol === "udp" ? Cluster_LbPolicy.ROUND_ROBIN : Cluster_LbPolicy.LEAST_REQUEST,
     connectTimeout: seconds(5),
     circuitBreakers: {
       thresholds: [{ maxConnections: LIMIT, maxPendingRequests: LIMIT, maxRequests: LIMIT, maxRetries: LIMIT }],
     },
-    typedExtensionProtocolOptions: protocolOptions({
-      // Below Node's 5 s, so that a backend does not close a connection just as Envoy reuses it.
-      commonHttpProtocolOptions: { idleTimeout: seconds(4) },
-      upstreamProtocolOptions: {
-        case: "explicitHttpConfig",
-        value: {
-          protocolConfig: { case: protocol === "h2c" ? "http2ProtocolOptions" : "httpProtocolOptions", value: {} },
+    transportSocket: tls && upstreamTls(tls, httpVersion ? [httpVersion.alpn] : []),
+    typedExtensionProtocolOptions:
+      httpVersion &&
+      protocolOptions({
+        // Below Node's 5 s, so that a backend does not close a connection just as Envoy reuses it.
+        commonHttpProtocolOptions: { idleTimeout: seconds(4) },
+        upstreamProtocolOptions: {
+          case: "explicitHttpConfig",
+          value: { protocolConfig: { case: httpVersion.options, value: {} } },
         },
-      },
-    }),
+      }),
   });
 }
 

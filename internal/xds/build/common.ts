@@ -1,6 +1,8 @@
 import { create, type DescMessage, type MessageInitShape, toBinary } from "@bufbuild/protobuf";
 import { type Any, anyPack, type Duration, durationFromMs } from "@bufbuild/protobuf/wkt";
-import type { AddressSchema } from "../../../api/envoy/envoy/config/core/v3/address_pb.ts";
+import type { AddressSchema, SocketAddress_Protocol } from "../../../api/envoy/envoy/config/core/v3/address_pb.ts";
+import type { RuntimeFractionalPercentSchema } from "../../../api/envoy/envoy/config/core/v3/base_pb.ts";
+import { FractionalPercent_DenominatorType } from "../../../api/envoy/envoy/type/v3/percent_pb.ts";
 import { ApiVersion, type ConfigSourceSchema } from "../../../api/envoy/envoy/config/core/v3/config_source_pb.ts";
 
 export type Init<Schema extends DescMessage> = MessageInitShape<Schema>;
@@ -23,14 +25,18 @@ export function extension<Schema extends DescMessage>(
 }
 
 export function seconds(count: number): Duration {
-  return durationFromMs(count * 1000);
+  return durationFromMs(Math.round(count * 1000));
 }
 
-export function socketAddress(address: string, port: number): Init<typeof AddressSchema> {
+export function socketAddress(
+  address: string,
+  port: number,
+  protocol?: SocketAddress_Protocol,
+): Init<typeof AddressSchema> {
   return {
     address: {
       case: "socketAddress",
-      value: { address, portSpecifier: { case: "portValue", value: port }, ipv4Compat: address === "::" },
+      value: { address, protocol, portSpecifier: { case: "portValue", value: port }, ipv4Compat: address === "::" },
     },
   };
 }
@@ -49,3 +55,7 @@ export const FROM_ADS: Init<typeof ConfigSourceSchema> = {
   resourceApiVersion: ApiVersion.V3,
   initialFetchTimeout: seconds(0),
 };
+
+export function fraction(perMillion: number): Init<typeof RuntimeFractionalPercentSchema> {
+  return { defaultValue: { numerator: perMillion, denominator: FractionalPercent_DenominatorType.MILLION } };
+}

@@ -8,6 +8,8 @@ import {
 } from "../../../api/envoy/envoy/extensions/filters/network/http_connection_manager/v3/http_connection_manager_pb.ts";
 import { HTTP_ACCESS_LOG } from "./access-log.ts";
 import { extension, FROM_ADS, type Init, seconds } from "./common.ts";
+import { CORS_FILTER } from "./cors.ts";
+import { LISTENER_AUTH, ROUTE_AUTH } from "./external-auth.ts";
 
 /** docs/behaviour.md gives the reason for each of these defaults. */
 export function connectionManager(
@@ -18,7 +20,13 @@ export function connectionManager(
   return extension("envoy.filters.network.http_connection_manager", HttpConnectionManagerSchema, {
     statPrefix,
     routeSpecifier: { case: "rds", value: { routeConfigName, configSource: FROM_ADS } },
-    httpFilters: [extension("envoy.filters.http.router", RouterSchema, { suppressEnvoyHeaders: true })],
+    // A preflight request carries no credentials, so CORS comes before a route's checks.
+    httpFilters: [
+      ...LISTENER_AUTH,
+      CORS_FILTER,
+      ...ROUTE_AUTH,
+      extension("envoy.filters.http.router", RouterSchema, { suppressEnvoyHeaders: true }),
+    ],
     accessLog: logged ? [HTTP_ACCESS_LOG] : [],
     useRemoteAddress: true,
     normalizePath: true,

@@ -16,7 +16,10 @@ export const ADMIN_CLUSTER = "admin";
 export const PAUSE_CLUSTER = "pause";
 export const PAUSE_SECONDS = 0.25;
 
-const IN_FLIGHT = encodeURIComponent(String.raw`^http\.https?-\d+\.downstream_rq_active$`);
+/** HTTP requests, and the connections of TCP and TLS routes. */
+const IN_FLIGHT = encodeURIComponent(
+  String.raw`^http\.https?-\d+\.downstream_rq_active$|^cluster\.[^.]+/\d+/tcp[^.]*\.upstream_cx_active$`,
+);
 
 export function drainFilter({ secret, delaySeconds, timeSeconds }: Drain): ReturnType<typeof extension> {
   const script = `

@@ -6,7 +6,8 @@ export function loadAssignment({
   name,
   addresses,
 }: Omit<Endpoints, "service">): Init<typeof ClusterLoadAssignmentSchema> {
-  const lbEndpoints = addresses.map(({ address, port }) => ({
+  const lbEndpoints = addresses.map(({ address, port, weight }) => ({
+    loadBalancingWeight: weight,
     hostIdentifier: { case: "endpoint" as const, value: { address: socketAddress(address, port) } },
   }));
   return { clusterName: name, endpoints: [{ lbEndpoints }] };

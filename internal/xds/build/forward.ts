@@ -2,8 +2,9 @@ import {
   RouteAction_ClusterNotFoundResponseCode as NotFoundCode,
   type RouteActionSchema,
 } from "../../../api/envoy/envoy/config/route/v3/route_components_pb.ts";
-import type { Forward, HttpMatch } from "../../ir/http.ts";
-import { type Init, seconds } from "./common.ts";
+import type { Forward, HttpMatch, Share } from "../../ir/http.ts";
+import { fraction, type Init, seconds } from "./common.ts";
+import { retryPolicy } from "./retry.ts";
 import { pathRewrite } from "./rewrite.ts";
 
 type RouteAction = Init<typeof RouteActionSchema>;
@@ -11,24 +12,36 @@ type RouteAction = Init<typeof RouteActionSchema>;
 /** Never defined, so that its share of the requests gets the route's "cluster not found" status. */
 const INVALID_BACKEND = "invalid-backend";
 
-export function routeAction({ shares, hostname, path }: Forward, match: HttpMatch): RouteAction {
+export function routeAction(
+  { shares, hostname, path, mirrors = [], timeoutMs = 0, retry }: Forward,
+  match: HttpMatch,
+): RouteAction {
   const rewrite = path && pathRewrite(path, match);
   return {
     clusterSpecifier: clusterSpecifier(shares),
-    clusterNotFoundResponseCode: shares.every(({ backend }) => backend)
-      ? undefined
-      : NotFoundCode.INTERNAL_SERVER_ERROR,
+    clusterNotFoundResponseCode:
+      match.grpc || shares.every(({ backend }) => backend) ? undefined : NotFoundCode.INTERNAL_SERVER_ERROR,
     // Left unset, it would be 15 s for the whole response, which cuts off downloads and streams.
-    timeout: seconds(0),
+    timeout: seconds(timeoutMs / 1000),
+    retryPolicy: retry && retryPolicy(retry),
+    requestMirrorPolicies: mirrors.map(({ backend, perMillion }) => ({
+      cluster: backend,
+      runtimeFraction: fraction(perMillion),
+      disableShadowHostSuffixAppend: true,
+    })),
     hostRewriteSpecifier: hostname ? { case: "hostRewriteLiteral", value: hostname } : undefined,
     ...(rewrite && { [rewrite.case]: rewrite.value }),
   };
 }
 
-function clusterSpecifier(shares: Forward["shares"]): RouteAction["clusterSpecifier"] {
+type ClusterSpecifier =
+  | { case: "cluster"; value: string }
+  | { case: "weightedClusters"; value: { clusters: { name: string; weight: number }[] } };
+
+/** HTTP routes and TCP proxies take the same shape. */
+export function clusterSpecifier(shares: readonly Share[]): ClusterSpecifier {
   const clusters = shares.map(({ backend = INVALID_BACKEND, weight }) => ({ name: backend, weight }));
-  const [only, ...others] = clusters;
-  return only && others.length === 0
-    ? { case: "cluster", value: only.name }
-    : { case: "weightedClusters", value: { clusters } };
+  return clusters.length > 1
+    ? { case: "weightedClusters", value: { clusters } }
+    : { case: "cluster", value: clusters[0]?.name ?? INVALID_BACKEND };
 }

@@ -14,11 +14,24 @@ import { ListenerSchema } from "../../../api/envoy/envoy/config/listener/v3/list
 import { RouteConfigurationSchema } from "../../../api/envoy/envoy/config/route/v3/route_pb.ts";
 import { StdoutAccessLogSchema } from "../../../api/envoy/envoy/extensions/access_loggers/stream/v3/stream_pb.ts";
 import { DnsClusterSchema } from "../../../api/envoy/envoy/extensions/clusters/dns/v3/dns_cluster_pb.ts";
+import {
+  ExtensionWithMatcherPerRouteSchema,
+  ExtensionWithMatcherSchema,
+} from "../../../api/envoy/envoy/extensions/common/matching/v3/extension_matcher_pb.ts";
+import {
+  CompositeSchema,
+  ExecuteFilterActionSchema,
+} from "../../../api/envoy/envoy/extensions/filters/http/composite/v3/composite_pb.ts";
+import { CorsPolicySchema, CorsSchema } from "../../../api/envoy/envoy/extensions/filters/http/cors/v3/cors_pb.ts";
+import { ExtAuthzSchema } from "../../../api/envoy/envoy/extensions/filters/http/ext_authz/v3/ext_authz_pb.ts";
 import { HTTPFaultSchema } from "../../../api/envoy/envoy/extensions/filters/http/fault/v3/fault_pb.ts";
 import { LuaSchema } from "../../../api/envoy/envoy/extensions/filters/http/lua/v3/lua_pb.ts";
 import { RouterSchema } from "../../../api/envoy/envoy/extensions/filters/http/router/v3/router_pb.ts";
 import { TlsInspectorSchema } from "../../../api/envoy/envoy/extensions/filters/listener/tls_inspector/v3/tls_inspector_pb.ts";
 import { HttpConnectionManagerSchema } from "../../../api/envoy/envoy/extensions/filters/network/http_connection_manager/v3/http_connection_manager_pb.ts";
+import { TcpProxySchema } from "../../../api/envoy/envoy/extensions/filters/network/tcp_proxy/v3/tcp_proxy_pb.ts";
+import { RouteSchema as UdpRouteSchema } from "../../../api/envoy/envoy/extensions/filters/udp/udp_proxy/v3/route_pb.ts";
+import { UdpProxyConfigSchema } from "../../../api/envoy/envoy/extensions/filters/udp/udp_proxy/v3/udp_proxy_pb.ts";
 import { PreviousHostsPredicateSchema } from "../../../api/envoy/envoy/extensions/retry/host/previous_hosts/v3/previous_hosts_pb.ts";
 import { DownstreamTlsContextSchema } from "../../../api/envoy/envoy/extensions/transport_sockets/tls/v3/tls_pb.ts";
 import { HttpProtocolOptionsSchema } from "../../../api/envoy/envoy/extensions/upstreams/http/v3/http_protocol_options_pb.ts";
@@ -35,8 +48,15 @@ const RESOURCE_SCHEMAS: Record<Exclude<ResourceType, "secrets">, DescMessage> = 
 
 /** Every message that is packed into an `Any`. */
 const registry = createRegistry(
+  CompositeSchema,
+  CorsPolicySchema,
+  CorsSchema,
   DnsClusterSchema,
   DownstreamTlsContextSchema,
+  ExecuteFilterActionSchema,
+  ExtAuthzSchema,
+  ExtensionWithMatcherPerRouteSchema,
+  ExtensionWithMatcherSchema,
   HttpConnectionManagerSchema,
   HttpProtocolOptionsSchema,
   HTTPFaultSchema,
@@ -45,6 +65,9 @@ const registry = createRegistry(
   RouterSchema,
   StdoutAccessLogSchema,
   TlsInspectorSchema,
+  TcpProxySchema,
+  UdpProxyConfigSchema,
+  UdpRouteSchema,
   ...XDS_CLUSTER_SCHEMAS,
 );
 
@@ -54,6 +77,6 @@ export function messageToJson<Schema extends DescMessage>(schema: Schema, messag
 
 /** A secret shows as its name alone. */
 export function resourceToJson(type: ResourceType, { name, body }: Resource): JsonValue {
-  if (type === "secrets") return { name, tls_certificate: "[redacted]" };
+  if (type === "secrets") return { name, content: "[redacted]" };
   return messageToJson(RESOURCE_SCHEMAS[type], fromBinary(RESOURCE_SCHEMAS[type], body));
 }

@@ -1,44 +1,45 @@
+import { SocketAddress_Protocol as Protocol } from "../../../api/envoy/envoy/config/core/v3/address_pb.ts";
 import type { FilterChainSchema } from "../../../api/envoy/envoy/config/listener/v3/listener_components_pb.ts";
 import { ListenerSchema } from "../../../api/envoy/envoy/config/listener/v3/listener_pb.ts";
 import { TlsInspectorSchema } from "../../../api/envoy/envoy/extensions/filters/listener/tls_inspector/v3/tls_inspector_pb.ts";
-import { DownstreamTlsContextSchema } from "../../../api/envoy/envoy/extensions/transport_sockets/tls/v3/tls_pb.ts";
 import type { FilterChain, Listener } from "../../ir/gateway.ts";
-import { encode, extension, FROM_ADS, type Init, socketAddress } from "./common.ts";
+import { encode, extension, type Init, socketAddress } from "./common.ts";
 import { connectionManager } from "./connection-manager.ts";
+import { tcpProxyFilter } from "./tcp-proxy.ts";
+import { downstreamTls } from "./tls.ts";
+import { udpProxyFilter } from "./udp-proxy.ts";
 
 /** Holds only the names of routes and certificates. A change to a listener drains its connections; theirs must not. */
-export function encodeListener({ name, addresses, port, sharesMachine, accessLog, chains }: Listener): Uint8Array {
-  const [address, ...others] = addresses.map((each) => socketAddress(each, port));
+export function encodeListener(listener: Listener): Uint8Array {
+  const { name, addresses, port, sharesMachine, chains, udpBackend } = listener;
+  const [address, ...others] = addresses.map((each) =>
+    socketAddress(each, port, udpBackend ? Protocol.UDP : Protocol.TCP),
+  );
+  const where = { name, address, additionalAddresses: others.map((each) => ({ address: each })) };
+  // UDP keeps SO_REUSEPORT, without which Envoy's workers would split a session between them.
+  if (udpBackend) return encode(ListenerSchema, { ...where, listenerFilters: [udpProxyFilter(name, udpBackend)] });
+
+  const inspector = extension("envoy.filters.listener.tls_inspector", TlsInspectorSchema, {});
   return encode(ListenerSchema, {
-    name,
-    address,
-    additionalAddresses: others.map((each) => ({ address: each })),
+    ...where,
     // Otherwise two Envoys on one machine would share a port without an error.
     enableReusePort: !sharesMachine,
     perConnectionBufferLimitBytes: 32 * 1024,
-    listenerFilters: chains.some(({ tls }) => tls)
-      ? [extension("envoy.filters.listener.tls_inspector", TlsInspectorSchema, {})]
-      : [],
-    filterChains: chains.map((chain) => filterChain(chain, port, accessLog)),
+    listenerFilters: chains.some(({ serverName }) => serverName) ? [inspector] : [],
+    filterChains: chains.map((chain) => filterChain(chain, listener)),
   });
 }
 
 function filterChain(
-  { routeConfiguration, tls }: FilterChain,
-  port: number,
-  accessLog: boolean,
+  { type, name, serverName = "*", tls }: FilterChain,
+  { port, accessLog }: Listener,
 ): Init<typeof FilterChainSchema> {
-  const filters = [connectionManager(`${tls ? "https" : "http"}-${port}`, routeConfiguration, accessLog)];
-  if (!tls) return { name: routeConfiguration, filters };
   return {
-    name: routeConfiguration,
-    filters,
-    filterChainMatch: tls.serverName === "*" ? undefined : { serverNames: [tls.serverName] },
-    transportSocket: extension("envoy.transport_sockets.tls", DownstreamTlsContextSchema, {
-      commonTlsContext: {
-        alpnProtocols: ["h2", "http/1.1"],
-        tlsCertificateSdsSecretConfigs: tls.certificates.map((name) => ({ name, sdsConfig: FROM_ADS })),
-      },
-    }),
+    name,
+    filters: [
+      type === "http" ? connectionManager(`${tls ? "https" : "http"}-${port}`, name, accessLog) : tcpProxyFilter(name),
+    ],
+    filterChainMatch: serverName === "*" ? undefined : { serverNames: [serverName] },
+    transportSocket: tls && downstreamTls(tls, type === "http" ? ["h2", "http/1.1"] : []),
   };
 }

@@ -1,14 +1,16 @@
 import type { RouteMatchSchema } from "../../../api/envoy/envoy/config/route/v3/route_components_pb.ts";
 import type { StringMatcherSchema } from "../../../api/envoy/envoy/type/matcher/v3/string_pb.ts";
 import type { HttpMatch, ValueMatch } from "../../ir/http.ts";
-import type { Init } from "./common.ts";
+import { fraction, type Init } from "./common.ts";
 
 type RouteMatch = Init<typeof RouteMatchSchema>;
 
-export function routeMatch({ path, method, headers = [], queryParams = [] }: HttpMatch): RouteMatch {
+export function routeMatch({ path, method, headers = [], queryParams = [], grpc, upTo }: HttpMatch): RouteMatch {
   const methods: ValueMatch[] = method ? [{ name: ":method", type: "exact", value: method }] : [];
   return {
     pathSpecifier: pathSpecifier(path),
+    grpc: grpc && {},
+    runtimeFraction: upTo ? fraction(upTo) : undefined,
     headers: [...methods, ...headers].map((each) => ({
       name: each.name,
       headerMatchSpecifier: { case: "stringMatch", value: stringMatcher(each) },
@@ -26,6 +28,6 @@ function pathSpecifier({ type, value }: HttpMatch["path"]): RouteMatch["pathSpec
   return value === "" ? { case: "prefix", value: "/" } : { case: "pathSeparatedPrefix", value };
 }
 
-function stringMatcher({ type, value }: ValueMatch): Init<typeof StringMatcherSchema> {
+export function stringMatcher({ type, value }: Omit<ValueMatch, "name">): Init<typeof StringMatcherSchema> {
   return { matchPattern: type === "exact" ? { case: "exact", value } : { case: "safeRegex", value: { regex: value } } };
 }

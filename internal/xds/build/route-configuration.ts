@@ -1,28 +1,30 @@
-import type { RetryPolicySchema, RouteSchema } from "../../../api/envoy/envoy/config/route/v3/route_components_pb.ts";
+import type { RouteSchema } from "../../../api/envoy/envoy/config/route/v3/route_components_pb.ts";
 import { RouteConfigurationSchema } from "../../../api/envoy/envoy/config/route/v3/route_pb.ts";
-import { PreviousHostsPredicateSchema } from "../../../api/envoy/envoy/extensions/retry/host/previous_hosts/v3/previous_hosts_pb.ts";
-import type { HttpRule, VirtualHost } from "../../ir/http.ts";
-import { encode, extension, type Init } from "./common.ts";
+import { type HttpRule, nameOf, type VirtualHost } from "../../ir/http.ts";
+import { encode, type Init } from "./common.ts";
+import { corsSettings } from "./cors.ts";
+import { authSettings, LISTENER_AUTH, ROUTE_AUTH } from "./external-auth.ts";
 import { routeAction } from "./forward.ts";
 import { headerFields } from "./header-modifier.ts";
 import { routeMatch } from "./matches.ts";
 import { redirectAction } from "./redirect.ts";
+import { DEFAULT_RETRY, retryPolicy } from "./retry.ts";
 
-/** Tries another pod in just those cases where the first cannot have seen the request, which is safe for any method. */
-const RETRY_UNSENT: Init<typeof RetryPolicySchema> = {
-  retryOn: "connect-failure,refused-stream,reset-before-request",
-  numRetries: 2,
-  retryHostPredicate: [extension("envoy.retry_host_predicates.previous_hosts", PreviousHostsPredicateSchema, {})],
-  hostSelectionRetryMaxAttempts: 5n,
-};
+const RETRY_UNSENT = retryPolicy(DEFAULT_RETRY);
 
 /** Gives a route configuration that holds this one host and nothing else, ready to be joined to the others. */
-export function encodeVirtualHost({ hostname, ruleMetrics, rules }: VirtualHost): Uint8Array {
+export function encodeVirtualHost({ hostname, ruleMetrics, auth, rules }: VirtualHost): Uint8Array {
   // The name is part of the names of stats, where a dot separates.
   const name = hostname.replaceAll(".", "_");
   return encode(RouteConfigurationSchema, {
     virtualHosts: [
-      { name, domains: [hostname], routes: rules.map((rule) => route(rule, ruleMetrics)), retryPolicy: RETRY_UNSENT },
+      {
+        name,
+        domains: [hostname],
+        routes: rules.map((rule) => route(rule, ruleMetrics)),
+        retryPolicy: RETRY_UNSENT,
+        typedPerFilterConfig: authSettings(LISTENER_AUTH, auth),
+      },
     ],
   });
 }
@@ -33,13 +35,13 @@ export function joinVirtualHosts(name: string, hosts: readonly Uint8Array[]): Ui
 }
 
 function route(rule: HttpRule, hasMetrics: boolean): Init<typeof RouteSchema> {
-  const { kind, object, section } = rule.origin;
-  const name = `${kind}/${object}/${section}`;
+  const name = nameOf(rule.origin);
   return {
     name,
     statPrefix: hasMetrics ? name : undefined,
     match: routeMatch(rule.match),
     action: actionOf(rule),
+    typedPerFilterConfig: { ...(rule.cors && corsSettings(rule.cors)), ...authSettings(ROUTE_AUTH, rule.auth) },
     ...headerFields(rule.requestHeaders, rule.responseHeaders),
   };
 }

@@ -1,5 +1,5 @@
 import { SecretSchema } from "../../../api/envoy/envoy/extensions/transport_sockets/tls/v3/secret_pb.ts";
-import type { Certificate } from "../../ir/gateway.ts";
+import type { Certificate, TrustBundle } from "../../ir/gateway.ts";
 import { encode } from "./common.ts";
 
 export function encodeSecret({ name, chain, privateKey }: Certificate): Uint8Array {
@@ -13,4 +13,9 @@ export function encodeSecret({ name, chain, privateKey }: Certificate): Uint8Arr
       },
     },
   });
+}
+
+export function encodeBundle({ name, pem }: TrustBundle): Uint8Array {
+  const trustedCa = { specifier: { case: "inlineString", value: pem } } as const;
+  return encode(SecretSchema, { name, type: { case: "validationContext", value: { trustedCa } } });
 }

@@ -3,15 +3,14 @@ gateways:
     uid: ""
     createdAt: 0
     className: postern
-    labels: {}
-    annotations: {}
     addresses:
       - 127.0.0.1
-    requestedAddresses: []
     ports:
-      - port: 80
+      - name: tcp-80
+        transport: TCP
+        port: 80
         open: true
-    config: {}
+    layers: {}
     frozen: false
 listeners:
   - gateway: default/main
@@ -22,7 +21,8 @@ listeners:
     sharesMachine: true
     accessLog: false
     chains:
-      - routeConfiguration: http-80
+      - type: http
+        name: http-80
 virtualHosts:
   - gateway: default/main
     routeConfiguration: http-80
@@ -63,8 +63,5 @@ backends:
 endpoints:
   - name: default/app/80
     service: default/app
-    addresses: []
   - name: other/granted/80/h2c
     service: other/granted
-    addresses: []
-certificates: []

@@ -3,15 +3,14 @@ gateways:
     uid: ""
     createdAt: 0
     className: postern
-    labels: {}
-    annotations: {}
     addresses:
       - 127.0.0.1
-    requestedAddresses: []
     ports:
-      - port: 80
+      - name: tcp-80
+        transport: TCP
+        port: 80
         open: true
-    config: {}
+    layers: {}
     frozen: false
 listeners:
   - gateway: default/main
@@ -22,7 +21,8 @@ listeners:
     sharesMachine: true
     accessLog: false
     chains:
-      - routeConfiguration: http-80
+      - type: http
+        name: http-80
 virtualHosts:
   - gateway: default/main
     routeConfiguration: http-80
@@ -69,4 +69,3 @@ endpoints:
     addresses:
       - address: 192.0.2.3
         port: 8080
-certificates: []

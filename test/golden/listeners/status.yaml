@@ -4,9 +4,9 @@ Gateway:
       - type: IPAddress
         value: 127.0.0.1
     conditions:
-      - "Accepted=True ListenersNotValid - Postern serves part of this Gateway. Listener no-secret: tls.certificateRefs[0] names Secret default/missing, which does not exist. Create it, or correct the name. Listener no-grant: tls.certificateRefs[0] names Secret other/tls, in another namespace. Create a ReferenceGrant in other from the Gateways of default to that Secret. Listener clash-a: Listener clash-b uses port 8080 for HTTPS. Move one of the two to another port. Listener clash-b: Listener clash-a uses port 8080 for HTTP. Move one of the two to another port. Listener custom: Protocol example.com/custom is not supported. Use one of HTTP, HTTPS."
+      - "Accepted=True ListenersNotValid - Postern serves part of this Gateway. Listener no-secret: tls.certificateRefs[0] names Secret default/missing, which does not exist. Create it, or correct the name. Listener no-grant: tls.certificateRefs[0] names Secret other/tls, in another namespace. Create a ReferenceGrant in other from the Gateways of default to that Secret. Listener clash-a: Listener clash-b uses port 8080 for HTTPS. Move one of the two to another port. Listener clash-b: Listener clash-a uses port 8080 for HTTP. Move one of the two to another port. Listener custom: Protocol example.com/custom is not supported. Use one of HTTP, HTTPS, TLS, TCP, UDP."
       - Programmed
-      - "ResolvedRefs=False ListenersNotResolved - Listener fine: FooRoute.gateway.networking.k8s.io cannot be served over HTTP. Remove it from allowedRoutes.kinds. Listener no-secret: tls.certificateRefs[0] names Secret default/missing, which does not exist. Create it, or correct the name. Listener no-grant: tls.certificateRefs[0] names Secret other/tls, in another namespace. Create a ReferenceGrant in other from the Gateways of default to that Secret. Listener clash-b: An HTTPS listener needs a Secret in tls.certificateRefs. Add one."
+      - "ResolvedRefs=False ListenersNotResolved - Listener fine: FooRoute.gateway.networking.k8s.io cannot be served over HTTP. Remove it from allowedRoutes.kinds. Listener no-secret: tls.certificateRefs[0] names Secret default/missing, which does not exist. Create it, or correct the name. Listener no-grant: tls.certificateRefs[0] names Secret other/tls, in another namespace. Create a ReferenceGrant in other from the Gateways of default to that Secret. Listener clash-b: A listener that terminates TLS needs a Secret in tls.certificateRefs. Add one."
     listeners:
       - name: fine
         attachedRoutes: 0
@@ -30,24 +30,23 @@ Gateway:
         attachedRoutes: 0
         conditions:
           - Accepted=False ProtocolConflict - Listener clash-b uses port 8080 for HTTPS. Move one of the two to another port.
-          - Programmed=False Invalid - Listener clash-b uses port 8080 for HTTPS. Move one of the two to another port.
+          - Programmed=False ProtocolConflict - Listener clash-b uses port 8080 for HTTPS. Move one of the two to another port.
           - ResolvedRefs
           - Conflicted=True ProtocolConflict - Listener clash-b uses port 8080 for HTTPS. Move one of the two to another port.
       - name: clash-b
         attachedRoutes: 0
         conditions:
           - Accepted=False ProtocolConflict - Listener clash-a uses port 8080 for HTTP. Move one of the two to another port.
-          - Programmed=False Invalid - Listener clash-a uses port 8080 for HTTP. Move one of the two to another port.
-          - ResolvedRefs=False InvalidCertificateRef - An HTTPS listener needs a Secret in tls.certificateRefs. Add one.
+          - Programmed=False ProtocolConflict - Listener clash-a uses port 8080 for HTTP. Move one of the two to another port.
+          - ResolvedRefs=False InvalidCertificateRef - A listener that terminates TLS needs a Secret in tls.certificateRefs. Add one.
           - Conflicted=True ProtocolConflict - Listener clash-a uses port 8080 for HTTP. Move one of the two to another port.
       - name: custom
         attachedRoutes: 0
         conditions:
-          - Accepted=False UnsupportedProtocol - Protocol example.com/custom is not supported. Use one of HTTP, HTTPS.
-          - Programmed=False Invalid - Protocol example.com/custom is not supported. Use one of HTTP, HTTPS.
+          - Accepted=False UnsupportedProtocol - Protocol example.com/custom is not supported. Use one of HTTP, HTTPS, TLS, TCP, UDP.
+          - Programmed=False Invalid - Protocol example.com/custom is not supported. Use one of HTTP, HTTPS, TLS, TCP, UDP.
           - ResolvedRefs
   default/named-address:
-    addresses: []
     conditions:
       - Accepted=False UnsupportedAddress - Postern cannot accept this Gateway. spec.addresses[0] is not supported. Give a plain IP address, with no routability.
       - Programmed=False Invalid - spec.addresses[0] is not supported. Give a plain IP address, with no routability.
@@ -59,4 +58,3 @@ Gateway:
           - Accepted
           - Programmed=False Invalid - spec.addresses[0] is not supported. Give a plain IP address, with no routability.
           - ResolvedRefs
-HTTPRoute: {}

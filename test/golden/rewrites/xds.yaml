@@ -12,11 +12,41 @@ default/main:
                 stat_prefix: http-80
                 rds:
                   config_source:
-                    ads: {}
                     initial_fetch_timeout: 0s
                     resource_api_version: V3
                   route_config_name: http-80
                 http_filters:
+                  - name: postern.listener_auth_0
+                    typed_config:
+                      extension_config:
+                        name: composite
+                        typed_config:
+                          "@type": type.googleapis.com/envoy.extensions.filters.http.composite.v3.Composite
+                      "@type": type.googleapis.com/envoy.extensions.common.matching.v3.ExtensionWithMatcher
+                  - name: postern.listener_auth_1
+                    typed_config:
+                      extension_config:
+                        name: composite
+                        typed_config:
+                          "@type": type.googleapis.com/envoy.extensions.filters.http.composite.v3.Composite
+                      "@type": type.googleapis.com/envoy.extensions.common.matching.v3.ExtensionWithMatcher
+                  - name: envoy.filters.http.cors
+                    typed_config:
+                      "@type": type.googleapis.com/envoy.extensions.filters.http.cors.v3.Cors
+                  - name: postern.route_auth_0
+                    typed_config:
+                      extension_config:
+                        name: composite
+                        typed_config:
+                          "@type": type.googleapis.com/envoy.extensions.filters.http.composite.v3.Composite
+                      "@type": type.googleapis.com/envoy.extensions.common.matching.v3.ExtensionWithMatcher
+                  - name: postern.route_auth_1
+                    typed_config:
+                      extension_config:
+                        name: composite
+                        typed_config:
+                          "@type": type.googleapis.com/envoy.extensions.filters.http.composite.v3.Composite
+                      "@type": type.googleapis.com/envoy.extensions.common.matching.v3.ExtensionWithMatcher
                   - name: envoy.filters.http.router
                     typed_config:
                       suppress_envoy_headers: true
@@ -106,7 +136,6 @@ default/main:
       type: EDS
       eds_cluster_config:
         eds_config:
-          ads: {}
           initial_fetch_timeout: 15s
           resource_api_version: V3
       connect_timeout: 5s

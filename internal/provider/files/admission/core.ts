@@ -26,7 +26,7 @@ function portsOf(items: Schema): Schema {
 export function withMetadata(kind: string, schema: Schema): Schema {
   const metadata = fields(
     {
-      name: kind === "Namespace" || kind === "Service" ? dnsLabel : dnsSubdomain,
+      name: kind === "Namespace" || kind === "Service" ? dnsLabel : kind === "ClusterTrustBundle" ? text : dnsSubdomain,
       namespace: dnsLabel,
       labels: mapOf({ type: "string", format: "label-value" }, "label-key"),
       annotations: mapOf(text, "annotation-key"),
@@ -144,4 +144,19 @@ export const CORE_TYPES = [
   },
   { apiVersion: "discovery.k8s.io/v1", kind: "EndpointSlice", namespaced: true, schema: endpointSlice },
   { apiVersion: "v1", kind: "Secret", namespaced: true, schema: secret, complete: foldStringData },
+  {
+    apiVersion: "v1",
+    kind: "ConfigMap",
+    namespaced: true,
+    schema: fields({ data: mapOf(text) }, "binaryData immutable"),
+  },
+  ...["v1", "v1beta1", "v1alpha1"].map((version) => ({
+    apiVersion: `certificates.k8s.io/${version}`,
+    kind: "ClusterTrustBundle",
+    namespaced: false,
+    schema: {
+      ...fields({ spec: { ...fields({ trustBundle: text }, "signerName"), required: ["trustBundle"] } }),
+      required: ["spec"],
+    },
+  })),
 ];

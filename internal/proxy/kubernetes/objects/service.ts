@@ -33,7 +33,7 @@ export function serviceSpec(gateway: Gateway): V1ServiceSpec {
     ports: ports.length > 0 ? ports : [{ name: `tcp-${HEALTH_PORT}`, port: HEALTH_PORT, protocol: "TCP" }],
     ipFamilies,
     ipFamilyPolicy,
-    ...(onNodes ? { externalTrafficPolicy } : { clusterIP: requested }),
+    ...(onNodes ? { externalTrafficPolicy } : { clusterIP: gateway.config.hostPorts ? undefined : requested }),
     ...(type === "LoadBalancer" && { loadBalancerClass, loadBalancerSourceRanges, loadBalancerIP: requested }),
   };
 }

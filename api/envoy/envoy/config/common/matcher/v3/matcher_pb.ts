@@ -4,15 +4,275 @@
 
 import type { GenFile, GenMessage } from "@bufbuild/protobuf/codegenv2";
 import { fileDesc, messageDesc } from "@bufbuild/protobuf/codegenv2";
+import type { TypedExtensionConfig } from "../../../core/v3/extension_pb.ts";
+import { file_envoy_config_core_v3_extension } from "../../../core/v3/extension_pb.ts";
 import type { HeaderMatcher } from "../../../route/v3/route_components_pb.ts";
 import { file_envoy_config_route_v3_route_components } from "../../../route/v3/route_components_pb.ts";
+import type { StringMatcher } from "../../../../type/matcher/v3/string_pb.ts";
+import { file_envoy_type_matcher_v3_string } from "../../../../type/matcher/v3/string_pb.ts";
 import type { Message } from "@bufbuild/protobuf";
 
 /**
  * Describes the file envoy/config/common/matcher/v3/matcher.proto.
  */
 export const file_envoy_config_common_matcher_v3_matcher: GenFile = /*@__PURE__*/
-  fileDesc("CixlbnZveS9jb25maWcvY29tbW9uL21hdGNoZXIvdjMvbWF0Y2hlci5wcm90bxIeZW52b3kuY29uZmlnLmNvbW1vbi5tYXRjaGVyLnYzIv8GCg5NYXRjaFByZWRpY2F0ZRJLCghvcl9tYXRjaBgBIAEoCzI3LmVudm95LmNvbmZpZy5jb21tb24ubWF0Y2hlci52My5NYXRjaFByZWRpY2F0ZS5NYXRjaFNldEgAEkwKCWFuZF9tYXRjaBgCIAEoCzI3LmVudm95LmNvbmZpZy5jb21tb24ubWF0Y2hlci52My5NYXRjaFByZWRpY2F0ZS5NYXRjaFNldEgAEkMKCW5vdF9tYXRjaBgDIAEoCzIuLmVudm95LmNvbmZpZy5jb21tb24ubWF0Y2hlci52My5NYXRjaFByZWRpY2F0ZUgAEhMKCWFueV9tYXRjaBgEIAEoCEgAElYKGmh0dHBfcmVxdWVzdF9oZWFkZXJzX21hdGNoGAUgASgLMjAuZW52b3kuY29uZmlnLmNvbW1vbi5tYXRjaGVyLnYzLkh0dHBIZWFkZXJzTWF0Y2hIABJXChtodHRwX3JlcXVlc3RfdHJhaWxlcnNfbWF0Y2gYBiABKAsyMC5lbnZveS5jb25maWcuY29tbW9uLm1hdGNoZXIudjMuSHR0cEhlYWRlcnNNYXRjaEgAElcKG2h0dHBfcmVzcG9uc2VfaGVhZGVyc19tYXRjaBgHIAEoCzIwLmVudm95LmNvbmZpZy5jb21tb24ubWF0Y2hlci52My5IdHRwSGVhZGVyc01hdGNoSAASWAocaHR0cF9yZXNwb25zZV90cmFpbGVyc19tYXRjaBgIIAEoCzIwLmVudm95LmNvbmZpZy5jb21tb24ubWF0Y2hlci52My5IdHRwSGVhZGVyc01hdGNoSAASXwofaHR0cF9yZXF1ZXN0X2dlbmVyaWNfYm9keV9tYXRjaBgJIAEoCzI0LmVudm95LmNvbmZpZy5jb21tb24ubWF0Y2hlci52My5IdHRwR2VuZXJpY0JvZHlNYXRjaEgAEmAKIGh0dHBfcmVzcG9uc2VfZ2VuZXJpY19ib2R5X21hdGNoGAogASgLMjQuZW52b3kuY29uZmlnLmNvbW1vbi5tYXRjaGVyLnYzLkh0dHBHZW5lcmljQm9keU1hdGNoSAAaSQoITWF0Y2hTZXQSPQoFcnVsZXMYASADKAsyLi5lbnZveS5jb25maWcuY29tbW9uLm1hdGNoZXIudjMuTWF0Y2hQcmVkaWNhdGVCBgoEcnVsZSJJChBIdHRwSGVhZGVyc01hdGNoEjUKB2hlYWRlcnMYASADKAsyJC5lbnZveS5jb25maWcucm91dGUudjMuSGVhZGVyTWF0Y2hlciLQAQoUSHR0cEdlbmVyaWNCb2R5TWF0Y2gSEwoLYnl0ZXNfbGltaXQYASABKA0SVwoIcGF0dGVybnMYAiADKAsyRS5lbnZveS5jb25maWcuY29tbW9uLm1hdGNoZXIudjMuSHR0cEdlbmVyaWNCb2R5TWF0Y2guR2VuZXJpY1RleHRNYXRjaBpKChBHZW5lcmljVGV4dE1hdGNoEhYKDHN0cmluZ19tYXRjaBgBIAEoCUgAEhYKDGJpbmFyeV9tYXRjaBgCIAEoDEgAQgYKBHJ1bGViBnByb3RvMw", [file_envoy_config_route_v3_route_components]);
+  fileDesc("CixlbnZveS9jb25maWcvY29tbW9uL21hdGNoZXIvdjMvbWF0Y2hlci5wcm90bxIeZW52b3kuY29uZmlnLmNvbW1vbi5tYXRjaGVyLnYzIpsPCgdNYXRjaGVyEksKDG1hdGNoZXJfbGlzdBgBIAEoCzIzLmVudm95LmNvbmZpZy5jb21tb24ubWF0Y2hlci52My5NYXRjaGVyLk1hdGNoZXJMaXN0SAASSwoMbWF0Y2hlcl90cmVlGAIgASgLMjMuZW52b3kuY29uZmlnLmNvbW1vbi5tYXRjaGVyLnYzLk1hdGNoZXIuTWF0Y2hlclRyZWVIABJECgtvbl9ub19tYXRjaBgDIAEoCzIvLmVudm95LmNvbmZpZy5jb21tb24ubWF0Y2hlci52My5NYXRjaGVyLk9uTWF0Y2gapgEKB09uTWF0Y2gSOgoHbWF0Y2hlchgBIAEoCzInLmVudm95LmNvbmZpZy5jb21tb24ubWF0Y2hlci52My5NYXRjaGVySAASPAoGYWN0aW9uGAIgASgLMiouZW52b3kuY29uZmlnLmNvcmUudjMuVHlwZWRFeHRlbnNpb25Db25maWdIABIVCg1rZWVwX21hdGNoaW5nGAMgASgIQgoKCG9uX21hdGNoGukHCgtNYXRjaGVyTGlzdBJSCghtYXRjaGVycxgBIAMoCzJALmVudm95LmNvbmZpZy5jb21tb24ubWF0Y2hlci52My5NYXRjaGVyLk1hdGNoZXJMaXN0LkZpZWxkTWF0Y2hlchrfBQoJUHJlZGljYXRlEmkKEHNpbmdsZV9wcmVkaWNhdGUYASABKAsyTS5lbnZveS5jb25maWcuY29tbW9uLm1hdGNoZXIudjMuTWF0Y2hlci5NYXRjaGVyTGlzdC5QcmVkaWNhdGUuU2luZ2xlUHJlZGljYXRlSAASYQoKb3JfbWF0Y2hlchgCIAEoCzJLLmVudm95LmNvbmZpZy5jb21tb24ubWF0Y2hlci52My5NYXRjaGVyLk1hdGNoZXJMaXN0LlByZWRpY2F0ZS5QcmVkaWNhdGVMaXN0SAASYgoLYW5kX21hdGNoZXIYAyABKAsySy5lbnZveS5jb25maWcuY29tbW9uLm1hdGNoZXIudjMuTWF0Y2hlci5NYXRjaGVyTGlzdC5QcmVkaWNhdGUuUHJlZGljYXRlTGlzdEgAElQKC25vdF9tYXRjaGVyGAQgASgLMj0uZW52b3kuY29uZmlnLmNvbW1vbi5tYXRjaGVyLnYzLk1hdGNoZXIuTWF0Y2hlckxpc3QuUHJlZGljYXRlSAAa2AEKD1NpbmdsZVByZWRpY2F0ZRI5CgVpbnB1dBgBIAEoCzIqLmVudm95LmNvbmZpZy5jb3JlLnYzLlR5cGVkRXh0ZW5zaW9uQ29uZmlnEjsKC3ZhbHVlX21hdGNoGAIgASgLMiQuZW52b3kudHlwZS5tYXRjaGVyLnYzLlN0cmluZ01hdGNoZXJIABJCCgxjdXN0b21fbWF0Y2gYAyABKAsyKi5lbnZveS5jb25maWcuY29yZS52My5UeXBlZEV4dGVuc2lvbkNvbmZpZ0gAQgkKB21hdGNoZXIaYQoNUHJlZGljYXRlTGlzdBJQCglwcmVkaWNhdGUYASADKAsyPS5lbnZveS5jb25maWcuY29tbW9uLm1hdGNoZXIudjMuTWF0Y2hlci5NYXRjaGVyTGlzdC5QcmVkaWNhdGVCDAoKbWF0Y2hfdHlwZRqjAQoMRmllbGRNYXRjaGVyElAKCXByZWRpY2F0ZRgBIAEoCzI9LmVudm95LmNvbmZpZy5jb21tb24ubWF0Y2hlci52My5NYXRjaGVyLk1hdGNoZXJMaXN0LlByZWRpY2F0ZRJBCghvbl9tYXRjaBgCIAEoCzIvLmVudm95LmNvbmZpZy5jb21tb24ubWF0Y2hlci52My5NYXRjaGVyLk9uTWF0Y2gaigQKC01hdGNoZXJUcmVlEjkKBWlucHV0GAEgASgLMiouZW52b3kuY29uZmlnLmNvcmUudjMuVHlwZWRFeHRlbnNpb25Db25maWcSVwoPZXhhY3RfbWF0Y2hfbWFwGAIgASgLMjwuZW52b3kuY29uZmlnLmNvbW1vbi5tYXRjaGVyLnYzLk1hdGNoZXIuTWF0Y2hlclRyZWUuTWF0Y2hNYXBIABJYChBwcmVmaXhfbWF0Y2hfbWFwGAMgASgLMjwuZW52b3kuY29uZmlnLmNvbW1vbi5tYXRjaGVyLnYzLk1hdGNoZXIuTWF0Y2hlclRyZWUuTWF0Y2hNYXBIABJCCgxjdXN0b21fbWF0Y2gYBCABKAsyKi5lbnZveS5jb25maWcuY29yZS52My5UeXBlZEV4dGVuc2lvbkNvbmZpZ0gAGrsBCghNYXRjaE1hcBJSCgNtYXAYASADKAsyRS5lbnZveS5jb25maWcuY29tbW9uLm1hdGNoZXIudjMuTWF0Y2hlci5NYXRjaGVyVHJlZS5NYXRjaE1hcC5NYXBFbnRyeRpbCghNYXBFbnRyeRILCgNrZXkYASABKAkSPgoFdmFsdWUYAiABKAsyLy5lbnZveS5jb25maWcuY29tbW9uLm1hdGNoZXIudjMuTWF0Y2hlci5Pbk1hdGNoOgI4AUILCgl0cmVlX3R5cGVCDgoMbWF0Y2hlcl90eXBlIv8GCg5NYXRjaFByZWRpY2F0ZRJLCghvcl9tYXRjaBgBIAEoCzI3LmVudm95LmNvbmZpZy5jb21tb24ubWF0Y2hlci52My5NYXRjaFByZWRpY2F0ZS5NYXRjaFNldEgAEkwKCWFuZF9tYXRjaBgCIAEoCzI3LmVudm95LmNvbmZpZy5jb21tb24ubWF0Y2hlci52My5NYXRjaFByZWRpY2F0ZS5NYXRjaFNldEgAEkMKCW5vdF9tYXRjaBgDIAEoCzIuLmVudm95LmNvbmZpZy5jb21tb24ubWF0Y2hlci52My5NYXRjaFByZWRpY2F0ZUgAEhMKCWFueV9tYXRjaBgEIAEoCEgAElYKGmh0dHBfcmVxdWVzdF9oZWFkZXJzX21hdGNoGAUgASgLMjAuZW52b3kuY29uZmlnLmNvbW1vbi5tYXRjaGVyLnYzLkh0dHBIZWFkZXJzTWF0Y2hIABJXChtodHRwX3JlcXVlc3RfdHJhaWxlcnNfbWF0Y2gYBiABKAsyMC5lbnZveS5jb25maWcuY29tbW9uLm1hdGNoZXIudjMuSHR0cEhlYWRlcnNNYXRjaEgAElcKG2h0dHBfcmVzcG9uc2VfaGVhZGVyc19tYXRjaBgHIAEoCzIwLmVudm95LmNvbmZpZy5jb21tb24ubWF0Y2hlci52My5IdHRwSGVhZGVyc01hdGNoSAASWAocaHR0cF9yZXNwb25zZV90cmFpbGVyc19tYXRjaBgIIAEoCzIwLmVudm95LmNvbmZpZy5jb21tb24ubWF0Y2hlci52My5IdHRwSGVhZGVyc01hdGNoSAASXwofaHR0cF9yZXF1ZXN0X2dlbmVyaWNfYm9keV9tYXRjaBgJIAEoCzI0LmVudm95LmNvbmZpZy5jb21tb24ubWF0Y2hlci52My5IdHRwR2VuZXJpY0JvZHlNYXRjaEgAEmAKIGh0dHBfcmVzcG9uc2VfZ2VuZXJpY19ib2R5X21hdGNoGAogASgLMjQuZW52b3kuY29uZmlnLmNvbW1vbi5tYXRjaGVyLnYzLkh0dHBHZW5lcmljQm9keU1hdGNoSAAaSQoITWF0Y2hTZXQSPQoFcnVsZXMYASADKAsyLi5lbnZveS5jb25maWcuY29tbW9uLm1hdGNoZXIudjMuTWF0Y2hQcmVkaWNhdGVCBgoEcnVsZSJJChBIdHRwSGVhZGVyc01hdGNoEjUKB2hlYWRlcnMYASADKAsyJC5lbnZveS5jb25maWcucm91dGUudjMuSGVhZGVyTWF0Y2hlciLQAQoUSHR0cEdlbmVyaWNCb2R5TWF0Y2gSEwoLYnl0ZXNfbGltaXQYASABKA0SVwoIcGF0dGVybnMYAiADKAsyRS5lbnZveS5jb25maWcuY29tbW9uLm1hdGNoZXIudjMuSHR0cEdlbmVyaWNCb2R5TWF0Y2guR2VuZXJpY1RleHRNYXRjaBpKChBHZW5lcmljVGV4dE1hdGNoEhYKDHN0cmluZ19tYXRjaBgBIAEoCUgAEhYKDGJpbmFyeV9tYXRjaBgCIAEoDEgAQgYKBHJ1bGViBnByb3RvMw", [file_envoy_config_core_v3_extension, file_envoy_config_route_v3_route_components, file_envoy_type_matcher_v3_string]);
+
+/**
+ * @generated from message envoy.config.common.matcher.v3.Matcher
+ */
+export type Matcher = Message<"envoy.config.common.matcher.v3.Matcher"> & {
+  /**
+   * @generated from oneof envoy.config.common.matcher.v3.Matcher.matcher_type
+   */
+  matcherType: {
+    /**
+     * @generated from field: envoy.config.common.matcher.v3.Matcher.MatcherList matcher_list = 1;
+     */
+    value: Matcher_MatcherList;
+    case: "matcherList";
+  } | {
+    /**
+     * @generated from field: envoy.config.common.matcher.v3.Matcher.MatcherTree matcher_tree = 2;
+     */
+    value: Matcher_MatcherTree;
+    case: "matcherTree";
+  } | { case: undefined; value?: undefined };
+
+  /**
+   * @generated from field: envoy.config.common.matcher.v3.Matcher.OnMatch on_no_match = 3;
+   */
+  onNoMatch?: Matcher_OnMatch | undefined;
+};
+
+/**
+ * Describes the message envoy.config.common.matcher.v3.Matcher.
+ * Use `create(MatcherSchema)` to create a new message.
+ */
+export const MatcherSchema: GenMessage<Matcher> = /*@__PURE__*/
+  messageDesc(file_envoy_config_common_matcher_v3_matcher, 0);
+
+/**
+ * @generated from message envoy.config.common.matcher.v3.Matcher.OnMatch
+ */
+export type Matcher_OnMatch = Message<"envoy.config.common.matcher.v3.Matcher.OnMatch"> & {
+  /**
+   * @generated from oneof envoy.config.common.matcher.v3.Matcher.OnMatch.on_match
+   */
+  onMatch: {
+    /**
+     * @generated from field: envoy.config.common.matcher.v3.Matcher matcher = 1;
+     */
+    value: Matcher;
+    case: "matcher";
+  } | {
+    /**
+     * @generated from field: envoy.config.core.v3.TypedExtensionConfig action = 2;
+     */
+    value: TypedExtensionConfig;
+    case: "action";
+  } | { case: undefined; value?: undefined };
+
+  /**
+   * @generated from field: bool keep_matching = 3;
+   */
+  keepMatching: boolean;
+};
+
+/**
+ * Describes the message envoy.config.common.matcher.v3.Matcher.OnMatch.
+ * Use `create(Matcher_OnMatchSchema)` to create a new message.
+ */
+export const Matcher_OnMatchSchema: GenMessage<Matcher_OnMatch> = /*@__PURE__*/
+  messageDesc(file_envoy_config_common_matcher_v3_matcher, 0, 0);
+
+/**
+ * @generated from message envoy.config.common.matcher.v3.Matcher.MatcherList
+ */
+export type Matcher_MatcherList = Message<"envoy.config.common.matcher.v3.Matcher.MatcherList"> & {
+  /**
+   * @generated from field: repeated envoy.config.common.matcher.v3.Matcher.MatcherList.FieldMatcher matchers = 1;
+   */
+  matchers: Matcher_MatcherList_FieldMatcher[];
+};
+
+/**
+ * Describes the message envoy.config.common.matcher.v3.Matcher.MatcherList.
+ * Use `create(Matcher_MatcherListSchema)` to create a new message.
+ */
+export const Matcher_MatcherListSchema: GenMessage<Matcher_MatcherList> = /*@__PURE__*/
+  messageDesc(file_envoy_config_common_matcher_v3_matcher, 0, 1);
+
+/**
+ * @generated from message envoy.config.common.matcher.v3.Matcher.MatcherList.Predicate
+ */
+export type Matcher_MatcherList_Predicate = Message<"envoy.config.common.matcher.v3.Matcher.MatcherList.Predicate"> & {
+  /**
+   * @generated from oneof envoy.config.common.matcher.v3.Matcher.MatcherList.Predicate.match_type
+   */
+  matchType: {
+    /**
+     * @generated from field: envoy.config.common.matcher.v3.Matcher.MatcherList.Predicate.SinglePredicate single_predicate = 1;
+     */
+    value: Matcher_MatcherList_Predicate_SinglePredicate;
+    case: "singlePredicate";
+  } | {
+    /**
+     * @generated from field: envoy.config.common.matcher.v3.Matcher.MatcherList.Predicate.PredicateList or_matcher = 2;
+     */
+    value: Matcher_MatcherList_Predicate_PredicateList;
+    case: "orMatcher";
+  } | {
+    /**
+     * @generated from field: envoy.config.common.matcher.v3.Matcher.MatcherList.Predicate.PredicateList and_matcher = 3;
+     */
+    value: Matcher_MatcherList_Predicate_PredicateList;
+    case: "andMatcher";
+  } | {
+    /**
+     * @generated from field: envoy.config.common.matcher.v3.Matcher.MatcherList.Predicate not_matcher = 4;
+     */
+    value: Matcher_MatcherList_Predicate;
+    case: "notMatcher";
+  } | { case: undefined; value?: undefined };
+};
+
+/**
+ * Describes the message envoy.config.common.matcher.v3.Matcher.MatcherList.Predicate.
+ * Use `create(Matcher_MatcherList_PredicateSchema)` to create a new message.
+ */
+export const Matcher_MatcherList_PredicateSchema: GenMessage<Matcher_MatcherList_Predicate> = /*@__PURE__*/
+  messageDesc(file_envoy_config_common_matcher_v3_matcher, 0, 1, 0);
+
+/**
+ * @generated from message envoy.config.common.matcher.v3.Matcher.MatcherList.Predicate.SinglePredicate
+ */
+export type Matcher_MatcherList_Predicate_SinglePredicate = Message<"envoy.config.common.matcher.v3.Matcher.MatcherList.Predicate.SinglePredicate"> & {
+  /**
+   * @generated from field: envoy.config.core.v3.TypedExtensionConfig input = 1;
+   */
+  input?: TypedExtensionConfig | undefined;
+
+  /**
+   * @generated from oneof envoy.config.common.matcher.v3.Matcher.MatcherList.Predicate.SinglePredicate.matcher
+   */
+  matcher: {
+    /**
+     * @generated from field: envoy.type.matcher.v3.StringMatcher value_match = 2;
+     */
+    value: StringMatcher;
+    case: "valueMatch";
+  } | {
+    /**
+     * @generated from field: envoy.config.core.v3.TypedExtensionConfig custom_match = 3;
+     */
+    value: TypedExtensionConfig;
+    case: "customMatch";
+  } | { case: undefined; value?: undefined };
+};
+
+/**
+ * Describes the message envoy.config.common.matcher.v3.Matcher.MatcherList.Predicate.SinglePredicate.
+ * Use `create(Matcher_MatcherList_Predicate_SinglePredicateSchema)` to create a new message.
+ */
+export const Matcher_MatcherList_Predicate_SinglePredicateSchema: GenMessage<Matcher_MatcherList_Predicate_SinglePredicate> = /*@__PURE__*/
+  messageDesc(file_envoy_config_common_matcher_v3_matcher, 0, 1, 0, 0);
+
+/**
+ * @generated from message envoy.config.common.matcher.v3.Matcher.MatcherList.Predicate.PredicateList
+ */
+export type Matcher_MatcherList_Predicate_PredicateList = Message<"envoy.config.common.matcher.v3.Matcher.MatcherList.Predicate.PredicateList"> & {
+  /**
+   * @generated from field: repeated envoy.config.common.matcher.v3.Matcher.MatcherList.Predicate predicate = 1;
+   */
+  predicate: Matcher_MatcherList_Predicate[];
+};
+
+/**
+ * Describes the message envoy.config.common.matcher.v3.Matcher.MatcherList.Predicate.PredicateList.
+ * Use `create(Matcher_MatcherList_Predicate_PredicateListSchema)` to create a new message.
+ */
+export const Matcher_MatcherList_Predicate_PredicateListSchema: GenMessage<Matcher_MatcherList_Predicate_PredicateList> = /*@__PURE__*/
+  messageDesc(file_envoy_config_common_matcher_v3_matcher, 0, 1, 0, 1);
+
+/**
+ * @generated from message envoy.config.common.matcher.v3.Matcher.MatcherList.FieldMatcher
+ */
+export type Matcher_MatcherList_FieldMatcher = Message<"envoy.config.common.matcher.v3.Matcher.MatcherList.FieldMatcher"> & {
+  /**
+   * @generated from field: envoy.config.common.matcher.v3.Matcher.MatcherList.Predicate predicate = 1;
+   */
+  predicate?: Matcher_MatcherList_Predicate | undefined;
+
+  /**
+   * @generated from field: envoy.config.common.matcher.v3.Matcher.OnMatch on_match = 2;
+   */
+  onMatch?: Matcher_OnMatch | undefined;
+};
+
+/**
+ * Describes the message envoy.config.common.matcher.v3.Matcher.MatcherList.FieldMatcher.
+ * Use `create(Matcher_MatcherList_FieldMatcherSchema)` to create a new message.
+ */
+export const Matcher_MatcherList_FieldMatcherSchema: GenMessage<Matcher_MatcherList_FieldMatcher> = /*@__PURE__*/
+  messageDesc(file_envoy_config_common_matcher_v3_matcher, 0, 1, 1);
+
+/**
+ * @generated from message envoy.config.common.matcher.v3.Matcher.MatcherTree
+ */
+export type Matcher_MatcherTree = Message<"envoy.config.common.matcher.v3.Matcher.MatcherTree"> & {
+  /**
+   * @generated from field: envoy.config.core.v3.TypedExtensionConfig input = 1;
+   */
+  input?: TypedExtensionConfig | undefined;
+
+  /**
+   * @generated from oneof envoy.config.common.matcher.v3.Matcher.MatcherTree.tree_type
+   */
+  treeType: {
+    /**
+     * @generated from field: envoy.config.common.matcher.v3.Matcher.MatcherTree.MatchMap exact_match_map = 2;
+     */
+    value: Matcher_MatcherTree_MatchMap;
+    case: "exactMatchMap";
+  } | {
+    /**
+     * @generated from field: envoy.config.common.matcher.v3.Matcher.MatcherTree.MatchMap prefix_match_map = 3;
+     */
+    value: Matcher_MatcherTree_MatchMap;
+    case: "prefixMatchMap";
+  } | {
+    /**
+     * @generated from field: envoy.config.core.v3.TypedExtensionConfig custom_match = 4;
+     */
+    value: TypedExtensionConfig;
+    case: "customMatch";
+  } | { case: undefined; value?: undefined };
+};
+
+/**
+ * Describes the message envoy.config.common.matcher.v3.Matcher.MatcherTree.
+ * Use `create(Matcher_MatcherTreeSchema)` to create a new message.
+ */
+export const Matcher_MatcherTreeSchema: GenMessage<Matcher_MatcherTree> = /*@__PURE__*/
+  messageDesc(file_envoy_config_common_matcher_v3_matcher, 0, 2);
+
+/**
+ * @generated from message envoy.config.common.matcher.v3.Matcher.MatcherTree.MatchMap
+ */
+export type Matcher_MatcherTree_MatchMap = Message<"envoy.config.common.matcher.v3.Matcher.MatcherTree.MatchMap"> & {
+  /**
+   * @generated from field: map<string, envoy.config.common.matcher.v3.Matcher.OnMatch> map = 1;
+   */
+  map: { [key: string]: Matcher_OnMatch };
+};
+
+/**
+ * Describes the message envoy.config.common.matcher.v3.Matcher.MatcherTree.MatchMap.
+ * Use `create(Matcher_MatcherTree_MatchMapSchema)` to create a new message.
+ */
+export const Matcher_MatcherTree_MatchMapSchema: GenMessage<Matcher_MatcherTree_MatchMap> = /*@__PURE__*/
+  messageDesc(file_envoy_config_common_matcher_v3_matcher, 0, 2, 0);
 
 /**
  * @generated from message envoy.config.common.matcher.v3.MatchPredicate
@@ -89,7 +349,7 @@ export type MatchPredicate = Message<"envoy.config.common.matcher.v3.MatchPredic
  * Use `create(MatchPredicateSchema)` to create a new message.
  */
 export const MatchPredicateSchema: GenMessage<MatchPredicate> = /*@__PURE__*/
-  messageDesc(file_envoy_config_common_matcher_v3_matcher, 0);
+  messageDesc(file_envoy_config_common_matcher_v3_matcher, 1);
 
 /**
  * @generated from message envoy.config.common.matcher.v3.MatchPredicate.MatchSet
@@ -106,7 +366,7 @@ export type MatchPredicate_MatchSet = Message<"envoy.config.common.matcher.v3.Ma
  * Use `create(MatchPredicate_MatchSetSchema)` to create a new message.
  */
 export const MatchPredicate_MatchSetSchema: GenMessage<MatchPredicate_MatchSet> = /*@__PURE__*/
-  messageDesc(file_envoy_config_common_matcher_v3_matcher, 0, 0);
+  messageDesc(file_envoy_config_common_matcher_v3_matcher, 1, 0);
 
 /**
  * @generated from message envoy.config.common.matcher.v3.HttpHeadersMatch
@@ -123,7 +383,7 @@ export type HttpHeadersMatch = Message<"envoy.config.common.matcher.v3.HttpHeade
  * Use `create(HttpHeadersMatchSchema)` to create a new message.
  */
 export const HttpHeadersMatchSchema: GenMessage<HttpHeadersMatch> = /*@__PURE__*/
-  messageDesc(file_envoy_config_common_matcher_v3_matcher, 1);
+  messageDesc(file_envoy_config_common_matcher_v3_matcher, 2);
 
 /**
  * @generated from message envoy.config.common.matcher.v3.HttpGenericBodyMatch
@@ -145,7 +405,7 @@ export type HttpGenericBodyMatch = Message<"envoy.config.common.matcher.v3.HttpG
  * Use `create(HttpGenericBodyMatchSchema)` to create a new message.
  */
 export const HttpGenericBodyMatchSchema: GenMessage<HttpGenericBodyMatch> = /*@__PURE__*/
-  messageDesc(file_envoy_config_common_matcher_v3_matcher, 2);
+  messageDesc(file_envoy_config_common_matcher_v3_matcher, 3);
 
 /**
  * @generated from message envoy.config.common.matcher.v3.HttpGenericBodyMatch.GenericTextMatch
@@ -174,5 +434,5 @@ export type HttpGenericBodyMatch_GenericTextMatch = Message<"envoy.config.common
  * Use `create(HttpGenericBodyMatch_GenericTextMatchSchema)` to create a new message.
  */
 export const HttpGenericBodyMatch_GenericTextMatchSchema: GenMessage<HttpGenericBodyMatch_GenericTextMatch> = /*@__PURE__*/
-  messageDesc(file_envoy_config_common_matcher_v3_matcher, 2, 0);
+  messageDesc(file_envoy_config_common_matcher_v3_matcher, 3, 0);
 

@@ -1,7 +1,7 @@
 import "reflect-metadata";
 import { createPrivateKey, createPublicKey, type KeyObject, X509Certificate } from "node:crypto";
 import * as x509 from "@peculiar/x509";
-import type { Secret } from "../table/resources.ts";
+import type { Secret } from "../../table/resources.ts";
 
 export interface KeyPair {
   readonly chain: string;
@@ -31,6 +31,11 @@ export function checkSecret({ certificate, privateKey }: Secret): CheckedSecret 
   const fault = keyFault(key, leaf) ?? leafFault(leaf);
   if (fault) return { fault };
   return { chain: chain.join(""), privateKey: key.export({ type: "pkcs8", format: "pem" }).toString() };
+}
+
+/** Empty unless every certificate in the text can be read. */
+export function normalizeChain(pem: string): string {
+  return attempt(() => parseChain(pem))?.join("") ?? "";
 }
 
 function attempt<T>(parse: () => T): T | undefined {

@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { generateKeyPairSync } from "node:crypto";
 import { expect, test } from "vitest";
-import { rsa, selfSigned } from "../../test/support/certificates.ts";
+import { rsa, selfSigned } from "../../../test/support/certificates.ts";
 import { checkSecret } from "./certificates.ts";
 
 const [good, other, weak, nameless] = await Promise.all([

@@ -1,0 +1,12 @@
+import type { Origin, Share } from "./http.ts";
+
+/** Where the connections of one filter chain go. It is apart from the listener, so that changing it closes none. */
+export interface TcpProxy {
+  readonly gateway: string;
+  readonly name: string;
+  readonly origin: Origin;
+  readonly port: number;
+  readonly accessLog: boolean;
+  /** A share with no backend is closed at once, as is every connection if there are no shares. */
+  readonly shares: readonly Share[];
+}

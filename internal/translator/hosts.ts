@@ -1,0 +1,112 @@
+// Which listener a hostname belongs to, and which routes cover it. HTTP's Host header and TLS's SNI share these rules.
+import type { Collection } from "../collection/collection.ts";
+import type { Read } from "../collection/derive.ts";
+import { expand } from "../collection/expand.ts";
+import { Index } from "../collection/index.ts";
+import { keyIn } from "../ir/gateway.ts";
+import type { ExternalAuth } from "../ir/http.ts";
+import { keyOf, type ObjectMeta, oldestFirst } from "../table/resources.ts";
+import { allListeners, type CheckedGateway } from "./gateways.ts";
+import { covering, intersect } from "./hostnames.ts";
+import { type Place, placeOf, portNameOf, ROUTE_KINDS } from "./listeners.ts";
+import type { Route } from "./routes.ts";
+
+export interface Host {
+  readonly listener: Place;
+  readonly hostname: string;
+}
+
+/** A listener's claim to its hostname on its port. It holds even if the listener is refused. */
+export interface Owner extends Place {
+  readonly refused: boolean;
+  readonly ruleMetrics: boolean;
+  readonly accessLog?: boolean;
+  readonly auth: readonly ExternalAuth[];
+}
+
+/** A route's rules on one listener, under one of the route's own hostnames. */
+interface Entry<Rule> {
+  readonly group: string;
+  readonly id: string;
+  readonly route: ObjectMeta;
+  readonly rules: readonly Rule[];
+}
+
+export function ownerCollection(gateways: Collection<CheckedGateway>): Collection<Owner> {
+  const ownersOf = (gateway: CheckedGateway): Owner[] =>
+    allListeners(gateway)
+      .filter(({ protocol, conflict }) => ROUTE_KINDS.has(protocol) && !conflict)
+      .map((listener) => ({
+        ...placeOf(listener),
+        refused: !!listener.refusal,
+        auth: listener.auth,
+        ruleMetrics: !!gateway.config.metrics?.perRoute,
+        accessLog: gateway.config.accessLog?.enabled,
+      }));
+  return expand("hostOwners", [gateways], ownersOf, (owner) => keyIn(owner.gateway, portNameOf(owner), owner.hostname));
+}
+
+/** The listener on the host's port with the most specific hostname that covers it. */
+export function ownerOf(owners: Collection<Owner>, read: Read, { listener, hostname }: Host): Owner | undefined {
+  for (const each of covering(hostname)) {
+    const owner = read.get(owners, keyIn(listener.gateway, portNameOf(listener), each));
+    if (owner) return owner;
+  }
+  return undefined;
+}
+
+export class Hosts<Rule> {
+  /** Those that listeners hold by themselves, and those that routes bring. */
+  readonly all: Collection<Host>;
+  readonly #entries: Index<Entry<Rule>>;
+
+  constructor(
+    name: string,
+    ofListeners: Collection<readonly Host[]>,
+    routes: readonly [Collection<Route<Rule>>, ...Collection<Route<Rule>>[]],
+  ) {
+    this.#entries = new Index(
+      expand(`${name}Entries`, routes, entriesOf, ({ group, id }) => keyIn(group, id)),
+      ({ group }) => group,
+    );
+    this.all = expand<readonly Host[] | Route<Rule>, Host>(
+      `${name}Hosts`,
+      [ofListeners, ...routes],
+      (each) => ("rules" in each ? routeHosts(each) : each),
+      ({ listener, hostname }) => keyIn(listener.gateway, listener.id, hostname),
+    );
+  }
+
+  /** The rules that cover the host: a list for each of the routes' own hostnames, most specific first, oldest route first. */
+  rulesFor(read: Read, { listener, hostname }: Host): Rule[][] {
+    const seen = new Set<string>();
+    return covering(hostname).map((each) =>
+      read
+        .lookup(this.#entries, keyIn(listener.gateway, listener.id, each))
+        // A route with several hostnames that cover this one counts under the most specific.
+        .filter(({ id }) => !seen.has(id) && seen.add(id))
+        .sort((a, b) => oldestFirst(a.route, b.route))
+        .flatMap((entry) => entry.rules),
+    );
+  }
+}
+
+function routeHosts({ listeners, hostnames }: Route<unknown>): Host[] {
+  return listeners.flatMap((listener) =>
+    hostnames
+      .flatMap((each) => intersect(each, listener.hostname) ?? [])
+      .map((hostname) => ({ listener: placeOf(listener), hostname })),
+  );
+}
+
+function entriesOf<Rule>({ kind, metadata, listeners, hostnames, rules }: Route<Rule>): Entry<Rule>[] {
+  const id = `${kind}/${keyOf(metadata)}`;
+  return listeners.flatMap((listener) =>
+    hostnames.map((hostname) => ({
+      group: keyIn(listener.gateway, listener.id, hostname),
+      id,
+      route: metadata,
+      rules,
+    })),
+  );
+}

@@ -1,0 +1,47 @@
+import type { HTTPRouteExternalAuth } from "../../../api/gateway/types.ts";
+import type { Backend } from "../../ir/backend.ts";
+import { type ExternalAuth, MAX_AUTH_CHECKS } from "../../ir/http.ts";
+import type { BackendRef } from "../backends.ts";
+import { Problem } from "../conditions.ts";
+import { TOKEN } from "./header-modifier.ts";
+
+/** The spec forbids copying these from the authorization server's answer: they could smuggle a request. */
+const CONTROL_HEADERS = new Set(
+  "authority connection content-length expect host http2-settings keep-alive proxy-authenticate proxy-authorization proxy-connection te trailer transfer-encoding upgrade".split(
+    " ",
+  ),
+);
+
+export type Resolve = (ref: BackendRef, field: string, protocol: Backend["protocol"]) => Backend | undefined;
+
+/** Any fault is a refusal, so that no request goes unchecked. */
+export function translateExternalAuth(
+  { backendRef, protocol, http, grpc, forwardBody }: HTTPRouteExternalAuth,
+  field: string,
+  resolve: Resolve,
+  earlierChecks: number,
+): ExternalAuth | Problem {
+  const refuse = (why: string): Problem => new Problem("UnsupportedValue", `${field}.externalAuth ${why}`);
+  if (earlierChecks >= MAX_AUTH_CHECKS)
+    return refuse(`is one more than the ${MAX_AUTH_CHECKS} that can run in a row. Remove one.`);
+  const requestHeaders = (http ?? grpc)?.allowedHeaders ?? [];
+  const responseHeaders = http?.allowedResponseHeaders ?? [];
+  const malformed = [...requestHeaders, ...responseHeaders].find((name) => !TOKEN.test(name));
+  if (malformed !== undefined)
+    return refuse(`lists ${JSON.stringify(malformed)}, which is not a header name. Correct it.`);
+  const control = responseHeaders.find((name) => CONTROL_HEADERS.has(name.toLowerCase()));
+  if (control) return refuse(`lists the control header ${control} in allowedResponseHeaders. Remove it.`);
+
+  const backend = resolve(backendRef, `${field}.externalAuth.backendRef`, protocol === "GRPC" ? "h2c" : "http1");
+  if (!backend) return refuse("has no valid backend. See ResolvedRefs.");
+  const pathPrefix = `/${http?.path ?? ""}`.replace(/\/+/g, "/").replace(/\/$/, "");
+  const maxBodyBytes = forwardBody?.maxSize || undefined;
+  return {
+    backend: backend.name,
+    protocol: protocol === "GRPC" ? "grpc" : "http",
+    pathPrefix,
+    requestHeaders,
+    responseHeaders,
+    maxBodyBytes,
+  };
+}

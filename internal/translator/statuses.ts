@@ -1,0 +1,103 @@
+// The status of each kind. It is derived downstream of everything else, so no count ever wakes a route.
+import type { Collection } from "../collection/collection.ts";
+import { derive, type Read } from "../collection/derive.ts";
+import { expand } from "../collection/expand.ts";
+import { Index } from "../collection/index.ts";
+import type { GatewayBackend } from "../ir/backend.ts";
+import { keyIn } from "../ir/gateway.ts";
+import type { ProxyReport } from "../ir/report.ts";
+import { GATEWAY_GROUP, keyOf, type RouteKindName } from "../table/resources.ts";
+import type { Table } from "../table/table.ts";
+import { classStatus, type GatewayClassStatus } from "./class-status.ts";
+import { Problem } from "./conditions.ts";
+import { type GatewayStatus, gatewayStatus, unmanagedReport } from "./gateway-status.ts";
+import type { CheckedGateway } from "./gateways.ts";
+import { type ListenerSetStatus, listenerSetStatus, notAllowedStatus } from "./listener-set-status.ts";
+import type { Applicant } from "./listener-sets.ts";
+import { classConfig } from "./parameters.ts";
+import type { RouteStatus } from "./route-status.ts";
+import type { Route } from "./routes.ts";
+import type { Settings } from "./settings.ts";
+import type { Policies } from "./tls/backend-policy.ts";
+import { type PolicyStatus, policyStatus } from "./tls/policy-status.ts";
+
+export interface Statuses extends Readonly<Record<RouteKindName, Collection<RouteStatus>>> {
+  readonly GatewayClass: Collection<GatewayClassStatus>;
+  readonly Gateway: Collection<GatewayStatus>;
+  readonly ListenerSet: Collection<ListenerSetStatus>;
+  readonly BackendTLSPolicy: Collection<PolicyStatus>;
+}
+
+export interface Findings {
+  readonly gateways: Collection<CheckedGateway>;
+  readonly sets: Collection<Applicant>;
+  readonly routes: Readonly<Record<RouteKindName, Collection<Route<unknown>>>>;
+  readonly policies: Policies;
+  readonly backends: Collection<GatewayBackend>;
+  readonly reports: Collection<ProxyReport> | undefined;
+}
+
+export function statusCollections(table: Table, settings: Settings, findings: Findings): Statuses {
+  const { gateways, sets, routes, policies, backends } = findings;
+  const reports = findings.reports ?? derive("unmanagedReports", gateways, unmanagedReport);
+
+  const { HTTPRoute, ...otherRoutes } = routes;
+  const attachments = expand(
+    "attachments",
+    [HTTPRoute, ...Object.values(otherRoutes)],
+    ({ valid, listeners, kind, metadata }) =>
+      (valid ? listeners : []).map(({ gateway, id }) => ({
+        listener: keyIn(gateway, id),
+        route: `${kind}/${keyOf(metadata)}`,
+      })),
+    ({ listener, route }) => keyIn(listener, route),
+  );
+  const attachmentsByListener = new Index(attachments, ({ listener }) => listener);
+  const counter =
+    (read: Read, gateway: string) =>
+    (listener: string): number =>
+      read.count(attachmentsByListener, keyIn(gateway, listener));
+
+  const mergedSets = expand(
+    "mergedListenerSets",
+    [gateways],
+    (gateway) => gateway.sets,
+    ({ metadata }) => keyOf(metadata),
+  );
+  const serviceUses = expand(
+    "serviceUses",
+    [backends],
+    ({ gateway, target }) => (target.type === "pool" ? [] : [{ gateway, service: target.service }]),
+    ({ gateway, service }) => keyIn(gateway, service),
+  );
+  const usesByService = new Index(serviceUses, ({ service }) => service);
+  const routeStatuses = Object.entries(routes).map(([kind, each]) => [
+    kind,
+    derive(`${kind}Status`, each, ({ status }) => status),
+  ]);
+
+  return {
+    GatewayClass: derive("classStatus", table.gatewayClasses, (gatewayClass, read) => {
+      const config = classConfig(table, settings, read, gatewayClass);
+      return classStatus(
+        gatewayClass,
+        config instanceof Problem ? config : undefined,
+        read.lookup(table.definitionsByGroup, GATEWAY_GROUP),
+      );
+    }),
+    Gateway: derive("gatewayStatus", gateways, (gateway, read, key) =>
+      gatewayStatus(gateway, read.get(reports, key), counter(read, key)),
+    ),
+    ListenerSet: derive("listenerSetStatus", sets, ({ metadata, gateway, allowed }, read, key) => {
+      if (!allowed) return notAllowedStatus(metadata, gateway);
+      const set = read.get(mergedSets, key);
+      return set && listenerSetStatus(set, read.get(reports, gateway), counter(read, gateway));
+    }),
+    ...(Object.fromEntries(routeStatuses) as Record<RouteKindName, Collection<RouteStatus>>),
+    BackendTLSPolicy: derive("tlsPolicyStatus", policies.all, (policy, read) =>
+      policyStatus(table, policies, read, policy, (service) =>
+        read.lookup(usesByService, service).map(({ gateway }) => gateway),
+      ),
+    ),
+  };
+}

@@ -1,0 +1,29 @@
+import type { Backend } from "../../ir/backend.ts";
+import type { TcpProxy } from "../../ir/stream.ts";
+import type { Settings } from "../settings.ts";
+import type { Stream } from "./streams.ts";
+
+export function tcpProxyOf({ listener, name, origin, shares }: Stream, { proxies }: Settings): TcpProxy[] {
+  if (listener.protocol === "UDP") return [];
+  return [
+    {
+      gateway: listener.gateway,
+      name,
+      origin,
+      port: listener.port,
+      accessLog: listener.accessLog ?? proxies === "kubernetes",
+      shares: shares.map(({ backend, weight }) => ({ backend: backend?.name, weight })),
+    },
+  ];
+}
+
+/** A UDP listener can name only one backend, so it has one of its own, which pools those of its route. */
+export function backendsOf({ listener, shares }: Stream): Backend[] {
+  if (listener.protocol !== "UDP") return shares.flatMap(({ backend }) => backend ?? []);
+  const members = shares.map(({ backend, weight }) => ({ target: backend?.target, weight }));
+  return [{ name: poolName(listener), protocol: "udp", target: { type: "pool", members } }];
+}
+
+export function poolName({ gateway, port }: { readonly gateway: string; readonly port: number }): string {
+  return `udp-${port}:${gateway.replaceAll(".", "_").replace("/", ":")}`;
+}

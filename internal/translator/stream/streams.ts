@@ -1,0 +1,49 @@
+// Where each TCP port, SNI name and UDP port sends its traffic. Nothing tells two routes on one apart, so the first has it all.
+import type { Collection } from "../../collection/collection.ts";
+import { derive } from "../../collection/derive.ts";
+import type { Backend } from "../../ir/backend.ts";
+import { allListeners, type CheckedGateway } from "../gateways.ts";
+import { type Host, Hosts, type Owner, ownerOf } from "../hosts.ts";
+import { carriesHttp, placeOf, portNameOf } from "../listeners.ts";
+import type { Route } from "../routes.ts";
+import type { StreamRule } from "./stream-route.ts";
+
+export interface Stream extends StreamRule {
+  readonly listener: Owner;
+  readonly hostname: string;
+  readonly name: string;
+}
+
+export function streamCollection(
+  gateways: Collection<CheckedGateway>,
+  owners: Collection<Owner>,
+  routes: readonly [Collection<Route<StreamRule>>, ...Collection<Route<StreamRule>>[]],
+): Collection<Stream> {
+  // A listener holds its own hostname even with no routes, so that its connections never reach another listener's.
+  const own = derive("streamListenerHosts", gateways, (gateway): Host[] =>
+    allListeners(gateway)
+      .filter((each) => !carriesHttp(each))
+      .map((each) => ({ listener: placeOf(each), hostname: each.hostname })),
+  );
+  const hosts = new Hosts("stream", own, routes);
+
+  return derive("streams", hosts.all, (host, read): Stream | undefined => {
+    const listener = ownerOf(owners, read, host);
+    if (listener?.id !== host.listener.id || listener.refused) return undefined;
+    const [{ origin, shares } = { origin: listener.origin, shares: [] }] = hosts.rulesFor(read, host).flat();
+    return {
+      listener,
+      hostname: host.hostname,
+      name: `${portNameOf(listener)}/${host.hostname}`,
+      origin,
+      shares: listener.passthrough
+        ? shares.map(({ backend, weight }) => ({ backend: backend && untouched(backend), weight }))
+        : shares,
+    };
+  });
+}
+
+/** What is passed through is TLS already, so no BackendTLSPolicy may wrap it again. */
+function untouched(backend: Backend): Backend {
+  return { ...backend, name: `${backend.name}-passthrough`, protocol: "passthrough" };
+}

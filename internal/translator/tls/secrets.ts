@@ -1,0 +1,78 @@
+import type { GatewayCertificateRef } from "../../../api/gateway/types.ts";
+import type { Collection } from "../../collection/collection.ts";
+import { derive, type Read } from "../../collection/derive.ts";
+import { expand } from "../../collection/expand.ts";
+import type { GatewayBackend } from "../../ir/backend.ts";
+import { type Certificate, keyInGateway, type Listener } from "../../ir/gateway.ts";
+import { type Gateway, keyOf, type ListenerSet } from "../../table/resources.ts";
+import type { Table } from "../../table/table.ts";
+import { Problem } from "../conditions.ts";
+import { checkGrant, type Referrer } from "../grants.ts";
+import { type CheckedSecret, checkSecret } from "./certificates.ts";
+
+/** Parses the Secrets that a Gateway or a ListenerSet names, each once, and no others. */
+export function secretCollection(table: Table): Collection<CheckedSecret> {
+  const named = expand<Gateway | ListenerSet, string>(
+    "namedSecrets",
+    [table.gateways, table.listenerSets],
+    secretsNamedBy,
+    String,
+  );
+  return derive("checkedSecrets", named, (key, read) => {
+    const secret = read.get(table.secrets, key);
+    return secret && checkSecret(secret);
+  });
+}
+
+function secretsNamedBy({ metadata, spec }: Gateway | ListenerSet): string[] {
+  const client = "tls" in spec ? spec.tls?.backend?.clientCertificateRef : undefined;
+  return [...spec.listeners.flatMap(({ tls }) => tls?.certificateRefs ?? []), ...(client ? [client] : [])].map(
+    ({ namespace = metadata.namespace, name }) => keyOf({ namespace, name }),
+  );
+}
+
+/** The Secret's key, or why it cannot be used. */
+export function resolveCertificate(
+  table: Table,
+  secrets: Collection<CheckedSecret>,
+  read: Read,
+  from: Referrer,
+  { group, kind, namespace = from.namespace, name }: GatewayCertificateRef,
+  field: string,
+  reason: string,
+): string | Problem {
+  if (group !== "" || kind !== "Secret")
+    return new Problem(reason, `${field} names kind ${kind} of group "${group}". Name a Secret.`);
+  const denied = checkGrant(table, read, from, { group, kind, namespace, name }, field);
+  if (denied) return denied;
+
+  const key = keyOf({ namespace, name });
+  const secret = read.get(secrets, key);
+  if (!secret)
+    return new Problem(reason, `${field} names Secret ${key}, which does not exist. Create it, or correct the name.`);
+  return "fault" in secret
+    ? new Problem(reason, `Secret ${key} cannot be used: ${secret.fault}. Replace its contents.`)
+    : key;
+}
+
+/** The key pairs that each Gateway's proxy needs, and no others. */
+export function certificateCollection(
+  secrets: Collection<CheckedSecret>,
+  listeners: Collection<Listener>,
+  backends: Collection<GatewayBackend>,
+): Collection<Certificate> {
+  const namesIn = (user: Listener | GatewayBackend): readonly string[] => {
+    if ("chains" in user) return user.chains.flatMap(({ tls }) => tls?.certificates ?? []);
+    return typeof user.tls === "object" && user.tls.clientCertificate ? [user.tls.clientCertificate] : [];
+  };
+  const used = expand<Listener | GatewayBackend, Pick<Certificate, "gateway" | "name">>(
+    "usedSecrets",
+    [listeners, backends],
+    (user) => namesIn(user).map((name) => ({ gateway: user.gateway, name })),
+    keyInGateway,
+  );
+  return derive("certificates", used, (use, read) => {
+    const secret = read.get(secrets, use.name);
+    return secret && "chain" in secret ? { ...use, ...secret } : undefined;
+  });
+}

@@ -1,0 +1,151 @@
+import { once } from "node:events";
+import { createServer, type IncomingHttpHeaders } from "node:http";
+import type { AddressInfo } from "node:net";
+import { text } from "node:stream/consumers";
+import { Server, ServerCredentials } from "@grpc/grpc-js";
+import { afterAll, beforeAll, expect, test, vi } from "vitest";
+import * as m from "../support/manifests.ts";
+import { freePort } from "../support/ports.ts";
+import { PATIENCE, type Postern, runManifests } from "../support/postern.ts";
+import { reach, send, startBackend } from "../support/traffic.ts";
+
+const [port, filtered, grpcPort, nobody] = [await freePort(), await freePort(), await freePort(), await freePort()];
+const [a, admin] = [await startBackend("a"), await startBackend("admin")];
+
+/** Lets in the users in the path's first segment, and sends anyone else to sign in. */
+let asked: { url?: string; headers: IncomingHttpHeaders; body: string };
+const auth = createServer(async (request, response) => {
+  const { url, headers } = request;
+  asked = { url, headers, body: await text(request) };
+  const user = headers.authorization ?? "";
+  if (url!.split("/")[1]!.split(",").includes(user))
+    response.writeHead(200, { "x-user": user, "x-private": "1" }).end();
+  else response.writeHead(302, { location: "https://sign-in.test/", "set-cookie": "state=1" }).end();
+}).listen(0, "127.0.0.1");
+await once(auth, "listening");
+
+// The bytes of a CheckResponse whose status has the code OK, and of one with PERMISSION_DENIED.
+const [ALLOW, DENY] = [Buffer.from([0x0a, 0x00]), Buffer.from([0x0a, 0x02, 0x08, 0x07])];
+const grpc = new Server();
+const same = (bytes: Buffer) => bytes;
+const check = ({ request }: { request: Buffer }, reply: (error: null, bytes: Buffer) => void) =>
+  reply(null, request.includes("alice") ? ALLOW : DENY);
+grpc.register("/envoy.service.auth.v3.Authorization/Check", check, same, same, "unary");
+await new Promise((resolve) => grpc.bindAsync(`127.0.0.1:${grpcPort}`, ServerCredentials.createInsecure(), resolve));
+
+const filter = (name: string, settings: object) => ({
+  type: "ExternalAuth",
+  externalAuth: { backendRef: { name, port: 80 }, ...settings },
+});
+const only = (users: string, http = {}, rest = {}, name = "auth") =>
+  filter(name, { protocol: "HTTP", http: { path: `/${users}`, ...http }, ...rest });
+const guarded = (path: string, ...filters: object[]) => m.rule(path, "a", { filters });
+const as = (authorization: string, more = {}) => ({ headers: { authorization, ...more } });
+
+let postern: Postern;
+beforeAll(async () => {
+  postern = await runManifests([
+    m.gateway("main", [
+      m.http(port),
+      m.http(filtered, {
+        name: "filtered",
+        filters: { requests: [only("alice,bob,carol", { allowedResponseHeaders: ["X-User"] })] },
+      }),
+      m.http(port, {
+        name: "broken",
+        hostname: "broken.test",
+        filters: { requests: [only("alice", {}, {}, "missing")] },
+      }),
+    ]),
+    ...m.backedService("a", a),
+    ...m.backedService("admin", admin),
+    ...m.backedService("auth", auth.address() as AddressInfo),
+    ...m.backedService("grpc", { address: "127.0.0.1", port: grpcPort }),
+    ...m.backedService("down", { address: "127.0.0.1", port: nobody }),
+    m.route("web", [
+      guarded("/http", only("alice", { allowedHeaders: ["X-Sent"], allowedResponseHeaders: ["X-User"] })),
+      guarded("/twice", only("alice,bob"), only("bob,carol")),
+      guarded("/thrice", only("alice"), only("alice"), only("alice")),
+      guarded("/body", only("alice", {}, { forwardBody: { maxSize: 10 } })),
+      guarded("/grpc", filter("grpc", { protocol: "GRPC", grpc: {} })),
+      guarded("/down", only("alice", {}, {}, "down")),
+      guarded("/missing", only("alice", {}, {}, "missing")),
+      guarded("/control", only("alice", { allowedResponseHeaders: ["Transfer-Encoding"] })),
+      m.rule("/open", "a"),
+      {
+        matches: [
+          { ...m.prefix("/open"), headers: [{ name: "X-User", type: "RegularExpression", value: "alice|bob" }] },
+          { headers: [{ name: "X-User", value: "alice" }] },
+        ],
+        filters: [only("alice")],
+        backendRefs: [{ name: "admin", port: 80 }],
+      },
+    ]),
+  ]);
+  await vi.waitFor(() => expect(postern.summary()).toMatch(/filtered .* ready/), PATIENCE);
+});
+afterAll(async () => {
+  await postern.stop();
+  for (const each of [a, admin]) each.stop();
+  auth.close().closeAllConnections();
+  grpc.forceShutdown();
+});
+
+test("only the listed headers travel, in either direction", async () => {
+  const { seen } = await send(port, "/http?q=1", as("alice", { "x-sent": "1", cookie: "private", "x-user": "forged" }));
+  expect(asked).toMatchObject({ url: "/alice/http?q=1", headers: { "x-sent": "1" } });
+  expect([asked.headers.cookie, seen?.headers["x-user"], seen?.headers["x-private"]]).toEqual([
+    undefined,
+    "alice",
+    undefined,
+  ]);
+  await send(port, "/twice", as("bob", { cookie: "private" }));
+  expect(asked.headers.cookie).toBeUndefined();
+});
+
+test("a sign-in redirect reaches the browser", async () => {
+  expect(await send(port, "/http", as("bob"))).toMatchObject({
+    status: 302,
+    headers: { location: "https://sign-in.test/", "set-cookie": ["state=1"] },
+  });
+});
+
+test.each([
+  ["/twice", "alice", 302],
+  ["/twice", "bob", "a"],
+  ["/twice", "carol", 302],
+  ["/thrice", "alice", 500],
+  ["/grpc", "alice", "a"],
+  ["/grpc", "bob", 403],
+  ["/down", "alice", 403],
+  ["/missing", "alice", 500],
+  ["/control", "alice", 500],
+  ["/open", "nobody", "a"],
+])("%s as %s gives %s", async (path, user, expected) => {
+  expect(await reach(port, path, as(user))).toBe(expected);
+});
+
+test("the body is forwarded up to its limit", async () => {
+  const post = (body: string) => send(port, "/body", { method: "POST", ...as("alice") }, body);
+  expect([(await post("short")).backend, asked.body]).toEqual(["a", "short"]);
+  expect((await post("longer than ten bytes")).status).toBe(413);
+});
+
+test.each([
+  ["/open", "nobody", 302],
+  ["/open", "carol", "a"],
+  ["/open", "alice", "admin"],
+  ["/open", "bob", 302],
+  ["/unmatched", "alice", "admin"],
+  ["/unmatched", "carol", 404],
+])(
+  "after a listener's filter, %s as %s meets the checks of the route that it ends up on: %s",
+  async (path, user, expected) => {
+    expect(await reach(filtered, path, as(user))).toBe(expected);
+  },
+);
+
+test("a listener whose filter is broken is closed, and its requests reach no other", async () => {
+  expect(await reach(port, "/open", as("alice", { host: "broken.test" }))).toBe(500);
+  expect(await postern.metric("postern_xds_nacks_total")).toBe(0);
+});
