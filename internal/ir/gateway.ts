@@ -14,7 +14,12 @@ export interface Gateway {
   /** What the proxy binds. `::` takes both IP families. */
   readonly addresses: readonly string[];
   /** What `spec.addresses` asks for. */
-  readonly requestedAddresses: readonly string[];
+  readonly requested: {
+    readonly addresses: readonly string[];
+    readonly clusterAddress?: string;
+    /** It is to be reachable only from inside the cluster. */
+    readonly clusterOnly: boolean;
+  };
   readonly ports: readonly Port[];
   readonly config: ProxyConfigSpec;
   /** What to save of `config`. Undefined if its settings cannot be read. */

@@ -2,6 +2,8 @@
 export interface ProxyReport {
   /** Where clients reach it. Left out while that is not known, so that the published addresses stay. */
   readonly addresses?: readonly string[];
+  /** Its cluster IPs. */
+  readonly clusterAddresses?: readonly string[];
   /** What it binds, if that is not yet what its Gateway asks for. */
   readonly binds?: readonly string[];
   /** By name. A port is in the proxy's configuration only while it is reserved or listening. */

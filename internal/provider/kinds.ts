@@ -135,7 +135,11 @@ const CustomResourceDefinition: Kind<table.CustomResourceDefinition> = {
   metadataOnly: true,
   trim: ({ metadata: { name, annotations } }) =>
     name.endsWith(`.${GATEWAY_GROUP}`)
-      ? { name, bundleVersion: annotations?.[`${GATEWAY_GROUP}/bundle-version`] }
+      ? {
+          name,
+          bundleVersion: annotations?.[`${GATEWAY_GROUP}/bundle-version`],
+          channel: annotations?.[`${GATEWAY_GROUP}/channel`],
+        }
       : undefined,
 };
 

@@ -8,6 +8,7 @@ export interface StoredCondition extends Omit<Condition, "observedGeneration"> {
 /** The types that Postern sets. One of these that is no longer wanted is removed; any other type is someone else's. */
 const OWN_TYPES = new Set([
   "Accepted",
+  "AddressesAssigned",
   "Conflicted",
   "InsecureFrontendValidationMode",
   "OverlappingTLSConfig",

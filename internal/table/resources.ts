@@ -84,6 +84,7 @@ export interface Secret {
 export interface CustomResourceDefinition {
   readonly name: string;
   readonly bundleVersion?: string;
+  readonly channel?: string;
 }
 
 /** An object's key in its collection: "namespace/name", or the name alone if it is cluster-scoped. */

@@ -1,6 +1,7 @@
 import { isIP, isIPv4, SocketAddress } from "node:net";
 import type { GatewayAddress } from "../../api/gateway/types.ts";
 import type { ProxyConfigSpec } from "../../api/v1alpha1/proxy-config.ts";
+import type { Gateway } from "../ir/gateway.ts";
 import { combine, Problem } from "./conditions.ts";
 import type { Settings } from "./settings.ts";
 
@@ -8,8 +9,30 @@ export interface Addresses {
   /** What the proxy binds. */
   readonly addresses: readonly string[];
   /** What `spec.addresses` asks for. */
-  readonly requestedAddresses: readonly string[];
+  readonly addressRequests: readonly AddressRequest[];
   readonly badAddress?: Problem;
+}
+
+export interface AddressRequest {
+  readonly value?: string;
+  readonly routability: string;
+}
+
+/** The API reserves this routability, which promises nothing, and requires that it be served. */
+const SENTINEL = "testing.x-k8s.io/sentinel";
+
+export function isDefaultScope({ routability }: AddressRequest): boolean {
+  return routability === "" || routability === SENTINEL;
+}
+
+/** What to ask of a Service. A Gateway that asks only for narrower scopes must not get a load balancer. */
+export function serviceRequest(requests: readonly AddressRequest[]): Gateway["requested"] {
+  const ordinary = requests.filter(isDefaultScope);
+  return {
+    addresses: [...new Set(ordinary.flatMap(({ value }) => value ?? []))],
+    clusterAddress: requests.find(({ routability, value }) => routability === "Cluster" && value)?.value,
+    clusterOnly: requests.length > 0 && ordinary.length === 0,
+  };
 }
 
 export function checkAddresses(
@@ -17,15 +40,16 @@ export function checkAddresses(
   { service }: ProxyConfigSpec,
   { proxies, bindAddress }: Settings,
 ): Addresses {
-  const supported = specified.filter(isSupported);
-  const requestedAddresses = [...new Set(supported.flatMap(({ value }) => (value ? canonical(value) : [])))];
+  const addressRequests = specified
+    .filter(isSupported)
+    .map(({ value, routability = "" }) => ({ value: value ? canonical(value) : undefined, routability }));
   const badAddress = combine(
     specified.flatMap((address, index) =>
       isSupported(address)
         ? []
         : new Problem(
             "UnsupportedAddress",
-            `spec.addresses[${index}] is not supported. Give a plain IP address, with no routability.`,
+            `spec.addresses[${index}] is not supported. Give an IP address, or no value.`,
           ),
     ),
   );
@@ -33,10 +57,11 @@ export function checkAddresses(
   // A pod binds every address that it has, and its Service gets the one that was asked for.
   if (proxies === "kubernetes") {
     const mayUseIPv6 = service?.ipFamilies?.includes("IPv6") || service?.ipFamilyPolicy?.endsWith("DualStack");
-    return { addresses: [mayUseIPv6 ? "::" : bindAddress], requestedAddresses, badAddress };
+    return { addresses: [mayUseIPv6 ? "::" : bindAddress], addressRequests, badAddress };
   }
-  const addresses = supported.length > 0 ? supported.map(({ value }) => value || bindAddress) : [bindAddress];
-  return { addresses: withoutOverlap(addresses.map(canonical)), requestedAddresses, badAddress };
+  const ordinary = addressRequests.filter(isDefaultScope);
+  const addresses = ordinary.length > 0 ? ordinary.map(({ value }) => value || bindAddress) : [bindAddress];
+  return { addresses: withoutOverlap(addresses.map(canonical)), addressRequests, badAddress };
 }
 
 function canonical(address: string): string {
@@ -49,6 +74,6 @@ function withoutOverlap(addresses: readonly string[]): string[] {
   return [...new Set(addresses.map((each) => (isIPv4(each) && addresses.includes("0.0.0.0") ? "0.0.0.0" : each)))];
 }
 
-function isSupported({ type, value, routability }: GatewayAddress): boolean {
-  return type === "IPAddress" && !routability && (!value || isIP(value) > 0);
+function isSupported({ type, value }: GatewayAddress): boolean {
+  return type === "IPAddress" && (!value || isIP(value) > 0);
 }

@@ -17,6 +17,8 @@ const SUPPORTED_FEATURES = [
   "GRPCRouteRequestHeaderModifier",
   "Gateway",
   "GatewayAddressEmpty",
+  "GatewayAddressRoutability",
+  "GatewayAddressRoutabilityCluster",
   "GatewayBackendClientCertificate",
   "GatewayFrontendClientCertificateValidation",
   "GatewayFrontendClientCertificateValidationInsecureFallback",

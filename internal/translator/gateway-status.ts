@@ -1,5 +1,5 @@
-import { isIP } from "node:net";
 import type { ProxyReport } from "../ir/report.ts";
+import { assignAddresses, type StatusAddress } from "./address-assignment.ts";
 import { combine, type Condition, condition, Problem, verdict } from "./conditions.ts";
 import { isServable } from "./check-listener.ts";
 import { allListeners, type CheckedGateway } from "./gateways.ts";
@@ -15,7 +15,7 @@ import { portNameOf } from "./listeners.ts";
 
 export interface GatewayStatus {
   /** Left out to keep those that are stored. */
-  readonly addresses?: readonly { readonly type: string; readonly value: string }[];
+  readonly addresses?: readonly StatusAddress[];
   readonly conditions: readonly Condition[];
   readonly listeners: readonly ListenerStatus[];
   readonly attachedListenerSets?: number;
@@ -46,9 +46,13 @@ export function gatewayStatus(
   gateway: CheckedGateway,
   report: ProxyReport | undefined,
   attachedRoutes: (listener: string) => number,
+  showsRoutability: boolean,
 ): GatewayStatus {
   const { metadata, listeners, sets, frozen, clientCertificate, insecureFrontend } = gateway;
-  const down = !report && frozen ? new Problem("Invalid", frozen.message) : report?.problem;
+  const { addresses, shortfall } = assignAddresses(gateway.addressRequests, report);
+  const unassigned =
+    report && addresses?.length === 0 ? shortfall && new Problem("AddressNotAssigned", shortfall.message) : undefined;
+  const down = !report && frozen ? new Problem("Invalid", frozen.message) : (report?.problem ?? unassigned);
   const states = listeners.map((listener) => listenerState(listener, report, down));
   const invalid = combine(states.flatMap((state) => about(state.listener, "ListenersNotValid", state.invalid)));
   const unresolved = combine([
@@ -62,14 +66,12 @@ export function gatewayStatus(
     (usable.every((state) => state.unprogrammed) ? STARTING : undefined);
 
   return {
-    addresses: (report ? report.addresses : [])?.map((value) => ({
-      type: isIP(value) ? "IPAddress" : "Hostname",
-      value,
-    })),
+    addresses: showsRoutability ? addresses : addresses?.map(({ type, value }) => ({ type, value })),
     conditions: [
       acceptance(gateway, states, invalid),
       verdict(metadata, "Programmed", unprogrammed, "The Gateway is served."),
       verdict(metadata, "ResolvedRefs", unresolved, "All references are resolved."),
+      verdict(metadata, "AddressesAssigned", shortfall, "The Gateway has its addresses."),
       ...(insecureFrontend ? [condition(metadata, "InsecureFrontendValidationMode", "True", INSECURE)] : []),
     ],
     attachedListenerSets: sets.filter((set) => set.listeners.some(isServable)).length,

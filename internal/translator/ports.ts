@@ -2,6 +2,7 @@
 import type * as ir from "../ir/gateway.ts";
 import type { ProxyReport } from "../ir/report.ts";
 import { compareText, keyOf } from "../table/resources.ts";
+import { serviceRequest } from "./addresses.ts";
 import { type CheckedListener, isServable } from "./check-listener.ts";
 import { allListeners, type CheckedGateway } from "./gateways.ts";
 import { carriesHttp, portNameOf, routeConfigurationOf, terminatesTls, transportOf, usesTls } from "./listeners.ts";
@@ -15,7 +16,7 @@ export interface StreamName {
 }
 
 export function proxyOf(gateway: CheckedGateway): ir.Gateway {
-  const { metadata, className, labels, annotations, addresses, requestedAddresses, config, layers, frozen } = gateway;
+  const { metadata, className, labels, annotations, addresses, addressRequests, config, layers, frozen } = gateway;
   const { uid, createdAt } = metadata;
   const ports = portsOf(gateway).map(([port]) => port);
   return {
@@ -26,7 +27,7 @@ export function proxyOf(gateway: CheckedGateway): ir.Gateway {
     labels,
     annotations,
     addresses,
-    requestedAddresses,
+    requested: serviceRequest(addressRequests),
     ports,
     config,
     layers,

@@ -37,6 +37,9 @@ export interface Findings {
   readonly reports: Collection<ProxyReport> | undefined;
 }
 
+/** Its standard channel drops `routability`, and a status that is never stored as it was wanted would be written again. */
+const GATEWAYS_CRD = `gateways.${GATEWAY_GROUP}`;
+
 export function statusCollections(table: Table, settings: Settings, findings: Findings): Statuses {
   const { gateways, sets, routes, policies, backends } = findings;
   const reports = findings.reports ?? derive("unmanagedReports", gateways, unmanagedReport);
@@ -86,7 +89,12 @@ export function statusCollections(table: Table, settings: Settings, findings: Fi
       );
     }),
     Gateway: derive("gatewayStatus", gateways, (gateway, read, key) =>
-      gatewayStatus(gateway, read.get(reports, key), counter(read, key)),
+      gatewayStatus(
+        gateway,
+        read.get(reports, key),
+        counter(read, key),
+        read.get(table.definitions, GATEWAYS_CRD)?.channel !== "standard",
+      ),
     ),
     ListenerSet: derive("listenerSetStatus", sets, ({ metadata, gateway, allowed }, read, key) => {
       if (!allowed) return notAllowedStatus(metadata, gateway);

@@ -114,7 +114,12 @@ test("Programmed follows the pods and says what stops them, while the address st
     .poll(async () => (await space.gateway()).status)
     .toMatchObject({
       addresses: [{ value: host }],
-      conditions: [{}, { type: "Programmed", status: "False", message: expect.stringContaining("Unschedulable") }, {}],
+      conditions: [
+        {},
+        { type: "Programmed", status: "False", message: expect.stringContaining("Unschedulable") },
+        {},
+        {},
+      ],
     });
   await kubectl(`delete proxyconfig ${space.name} -n postern-system`);
   expect(await space.address()).toBe(host);
@@ -124,6 +129,19 @@ test("a proxy whose ServiceAccount is deleted is replaced by one that gets updat
   await space.kubectl("delete serviceaccount main-postern");
   await space.apply(m.route("later", [m.rule("/later", "nothing")]));
   await expect.poll(() => reach(80, "/later", { host, signal: AbortSignal.timeout(1000) })).toBe(500);
+});
+
+test("a Gateway that asks for Cluster routability serves on a cluster IP, with no load balancer", async () => {
+  const inner = await forThisTest(createSpace("inner"));
+  await inner.apply(m.gateway("main", [m.http(80)], { addresses: [{ routability: "Cluster" }] }), ...app);
+  const address = await inner.address();
+  expect((await inner.gateway()).status.addresses).toEqual([
+    { type: "IPAddress", value: address, routability: "Cluster" },
+  ]);
+  expect(await inner.kubectl("get service main-postern --output=jsonpath={.spec.type},{.spec.clusterIP}")).toBe(
+    `ClusterIP,${address}`,
+  );
+  await expect.poll(() => reach(80, "/", { host: address, signal: AbortSignal.timeout(1000) })).toBe("a");
 });
 
 test("NodePort and host ports publish the node's address, and the old pods stay until the new serve", async () => {

@@ -33,41 +33,34 @@ export function reportOn(
     .filter(({ workload }) => !gateway.config.hostPorts || workload === "DaemonSet");
   const isUp = pods.some(({ ready }) => ready);
 
-  function portReport(wanted: Port): PortReport {
-    const { port, transport } = wanted;
-    if (isProxysOwn(wanted))
-      return {
-        state: "unavailable",
-        message: `Port ${port} is the proxy's own, for health or metrics. Choose another.`,
-      };
-    return {
-      state:
-        isUp && service?.ports?.some((each) => each.port === port && each.protocol === transport)
-          ? "listening"
-          : "reserved",
-    };
-  }
-
   const assigned = service && assignedAddresses(gateway, service, read.get(observed.ingresses, serviceId) ?? [], pods);
   const addresses = (gateway.config.addresses ?? assigned)?.slice(0, MAX_ADDRESSES);
-  const trouble =
-    fault ??
-    (isUp
-      ? undefined
-      : (read.get(observed.failures, idOf("Deployment", home)) ?? pods.find((pod) => pod.trouble)?.trouble));
+  const stuck = isUp
+    ? undefined
+    : (read.get(observed.failures, idOf("Deployment", home)) ?? pods.find((pod) => pod.trouble)?.trouble);
+  const trouble = fault ?? stuck;
+  const waiting = gateway.config.hostPorts && pods.length === 0 ? NO_HOST_PODS : "No proxy is ready yet.";
+  const pending = isUp ? undefined : ({ reason: "Pending", message: waiting } as const);
   return {
     addresses,
-    ports: Object.fromEntries(gateway.ports.map((port) => [port.name, portReport(port)])),
+    clusterAddresses: service?.clusterIPs,
+    ports: Object.fromEntries(gateway.ports.map((port) => [port.name, portReport(port, isUp ? service : undefined)])),
     problem: trouble
       ? { reason: "NoResources", message: trouble }
-      : (addressProblem(gateway, addresses, serviceId) ??
-        (isUp
-          ? undefined
-          : {
-              reason: "Pending",
-              message: gateway.config.hostPorts && pods.length === 0 ? NO_HOST_PODS : "No proxy is ready yet.",
-            })),
+      : (addressProblem(gateway, addresses, serviceId) ?? pending),
   };
+}
+
+/** `service` is undefined while no pod is ready behind it. */
+function portReport(wanted: Port, service: V1ServiceSpec | undefined): PortReport {
+  if (isProxysOwn(wanted)) {
+    return {
+      state: "unavailable",
+      message: `Port ${wanted.port} is the proxy's own, for health or metrics. Choose another.`,
+    };
+  }
+  const isOpen = service?.ports?.some(({ port, protocol }) => port === wanted.port && protocol === wanted.transport);
+  return { state: isOpen ? "listening" : "reserved" };
 }
 
 /** Readiness has no part in this: external-dns would delete the records of a Gateway whose pods restart. */
@@ -85,12 +78,12 @@ function assignedAddresses(
 }
 
 function addressProblem(
-  { requestedAddresses }: Gateway,
+  { requested }: Gateway,
   addresses: readonly string[] | undefined,
   service: string,
 ): ProxyReport["problem"] {
-  const [missing] = requestedAddresses.filter((address) => !addresses?.includes(address));
-  if (missing && requestedAddresses.length > 1) {
+  const [missing] = requested.addresses.filter((address) => !addresses?.includes(address));
+  if (missing && requested.addresses.length > 1) {
     return {
       reason: "AddressNotUsable",
       message: `${service} can ask for only one address. Keep one in spec.addresses.`,

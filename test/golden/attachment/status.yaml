@@ -3,10 +3,12 @@ Gateway:
     addresses:
       - type: IPAddress
         value: 127.0.0.1
+        routability: ""
     conditions:
       - Accepted
       - Programmed
       - ResolvedRefs
+      - AddressesAssigned
     listeners:
       - name: same
         attachedRoutes: 1

@@ -5,6 +5,8 @@ gateways:
     className: postern
     addresses:
       - 127.0.0.1
+    requested:
+      clusterOnly: false
     ports:
       - name: tcp-80
         transport: TCP

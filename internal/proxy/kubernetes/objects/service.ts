@@ -8,7 +8,8 @@ export function serviceName(gateway: Gateway): string {
   return gateway.config.service?.name ?? homeOf(gateway).name;
 }
 
-export function serviceType({ config }: Gateway): string {
+export function serviceType({ config, requested }: Gateway): string {
+  if (requested.clusterOnly) return "ClusterIP";
   return config.service?.type ?? (config.hostPorts ? "ClusterIP" : "LoadBalancer");
 }
 
@@ -24,7 +25,8 @@ export function serviceSpec(gateway: Gateway): V1ServiceSpec {
     nodePort: onNodes ? nodePorts?.find(({ port }) => port === each.port)?.nodePort : undefined,
   }));
   // It goes where Kubernetes or the load balancer can refuse it. As an external IP, it would capture any address.
-  const [requested] = gateway.requestedAddresses;
+  const [requested] = gateway.requested.addresses;
+  const clusterIP = gateway.requested.clusterAddress ?? (onNodes || gateway.config.hostPorts ? undefined : requested);
 
   return {
     type,
@@ -33,7 +35,8 @@ export function serviceSpec(gateway: Gateway): V1ServiceSpec {
     ports: ports.length > 0 ? ports : [{ name: `tcp-${HEALTH_PORT}`, port: HEALTH_PORT, protocol: "TCP" }],
     ipFamilies,
     ipFamilyPolicy,
-    ...(onNodes ? { externalTrafficPolicy } : { clusterIP: gateway.config.hostPorts ? undefined : requested }),
+    clusterIP,
+    ...(onNodes && { externalTrafficPolicy }),
     ...(type === "LoadBalancer" && { loadBalancerClass, loadBalancerSourceRanges, loadBalancerIP: requested }),
   };
 }
