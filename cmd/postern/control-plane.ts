@@ -67,7 +67,13 @@ async function start(
 
   let health: SourceHealth = { unsynced: KIND_NAMES.map((kind) => ({ kind, reason: "starting" })), stale: [] };
   const xds = new XdsServer(pipeline.resources, log);
-  const metrics = new Metrics({ graph, table: pipeline.provider.table, xds, health: () => health });
+  const metrics = new Metrics({
+    graph,
+    table: pipeline.provider.table,
+    certificates: ir.certificates,
+    xds,
+    health: () => health,
+  });
   const mode = createMode({ ...pipeline, log, metrics, health: () => health, onStop, fail });
   if (flags.proxies === "process") await requireEnvoy(flags.envoy);
 

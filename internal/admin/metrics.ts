@@ -1,4 +1,5 @@
 import { collectDefaultMetrics, Counter, Gauge, Histogram, Registry } from "prom-client";
+import type { Collection } from "../collection/collection.ts";
 import type { Graph } from "../collection/graph.ts";
 import { KIND_NAMES } from "../provider/kinds.ts";
 import type { SourceHealth } from "../provider/source.ts";
@@ -10,16 +11,17 @@ export interface Observed {
   readonly graph: Graph;
   readonly xds: XdsServer;
   readonly table: Table;
+  readonly certificates: Collection<{ readonly name: string; readonly expiresAt: number }>;
   readonly health: () => SourceHealth;
 }
 
 const SECONDS = [0.001, 0.005, 0.025, 0.1, 0.25, 1, 5, 20];
 
-/** No label holds an object's name, so the number of series does not grow with the cluster. */
+/** Only certificates have a series each, so the number of series does not grow with the routes. */
 export class Metrics {
   readonly registry = new Registry();
 
-  constructor({ graph, table, xds, health }: Observed) {
+  constructor({ graph, table, certificates, xds, health }: Observed) {
     const registers = [this.registry];
     collectDefaultMetrics({ register: this.registry });
 
@@ -83,6 +85,17 @@ export class Metrics {
       collect() {
         for (const [collection, each] of Object.entries(table))
           if ("size" in each) objects.set({ collection }, each.size);
+      },
+    });
+
+    const expiries = new Gauge({
+      registers,
+      name: "postern_certificate_expiry_timestamp_seconds",
+      help: "When each certificate that a Gateway uses expires.",
+      labelNames: ["secret"],
+      collect() {
+        expiries.reset();
+        for (const [, { name, expiresAt }] of certificates.entries()) expiries.set({ secret: name }, expiresAt / 1000);
       },
     });
 

@@ -92,6 +92,8 @@ export interface Certificate {
   readonly name: string;
   readonly chain: string;
   readonly privateKey: string;
+  /** Milliseconds since the epoch. */
+  readonly expiresAt: number;
 }
 
 /** The key of something that belongs to a Gateway. No Kubernetes name holds a bar. */

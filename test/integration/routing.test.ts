@@ -1,4 +1,5 @@
 // What requests do, through a real Envoy that `postern run` started.
+import { X509Certificate } from "node:crypto";
 import { once } from "node:events";
 import { createServer } from "node:http2";
 import type { AddressInfo } from "node:net";
@@ -56,6 +57,7 @@ const REDIRECTS = [
   [{ hostname: "example.org", path: replacePrefix("/") }, 302, `http://example.org:${port}/x?q=1`],
 ] as const;
 
+const own = await selfSigned("own.tls.test", rsa(2048));
 const manifests = [
   m.gateway("main", [
     m.http(port),
@@ -65,7 +67,7 @@ const manifests = [
     m.https(tlsPort, ["mismatched"], { name: "broken", hostname: "broken.test" }),
   ]),
   m.secret("wild", await selfSigned("*.tls.test")),
-  m.secret("own", await selfSigned("own.tls.test", rsa(2048))),
+  m.secret("own", own),
   m.secret("mismatched", { ...(await selfSigned("broken.test")), key: (await selfSigned("other.test")).key }),
   ...names.flatMap((name, index) => m.backedService(name, backends[index]!)),
   m.service("empty"),
@@ -164,6 +166,11 @@ describe.each(["delta", "sotw"])("over %s", (protocol) => {
     await vi.waitFor(() => expect(postern.summary()).toMatch(/own .* ready/), PATIENCE);
   });
   afterAll(() => postern.stop());
+
+  test("the metrics say when a certificate expires", async () => {
+    const expected = Date.parse(new X509Certificate(own.cert).validTo) / 1000;
+    expect(await postern.metric('postern_certificate_expiry_timestamp_seconds{secret="default/own"}')).toBe(expected);
+  });
 
   test("Envoy rejected nothing", async () => {
     expect(await postern.metric("postern_xds_nacks_total")).toBe(0);

@@ -49,7 +49,7 @@ export class Reconciler {
     });
     this.#queue = queue;
     this.#untried = new Set(Array.from(plans.entries(), ([gateway]) => gateway));
-    this.#tried("");
+    if (this.#untried.size === 0) this.triedAll.next();
     this.#subscription.add(
       observed.ingresses.changes.subscribe((batch) => {
         for (const found of batch.map(({ key }) => observed.objects.get(key))) if (found) queue.add(found.gateway);
@@ -78,8 +78,10 @@ export class Reconciler {
     // While one kind of workload replaces the other, the Service stays as the old pods need it.
     const isSwitching =
       this.#others(gateway, objects).some(({ kind }) => WORKLOADS.includes(kind)) && !this.#isUp(gateway, objects);
-    const refusals = await this.#applyAll(objects.filter(({ kind }) => !isSwitching || kind !== "Service")).finally(
-      () => this.#tried(gateway),
+    const isHeld = ({ kind, metadata }: Generated): boolean =>
+      isSwitching && kind === "Service" && !!this.options.observed.objects.get(idOf(kind, metadata));
+    const refusals = await this.#applyAll(objects.filter((object) => !isHeld(object))).finally(() =>
+      this.#tried(gateway),
     );
     this.options.faults.set(gateway, refusals.join(" ") || undefined);
     if (refusals.length > 0) throw new Error(refusals.join(" "));
@@ -87,8 +89,7 @@ export class Reconciler {
   }
 
   #tried(gateway: string): void {
-    this.#untried.delete(gateway);
-    if (this.#untried.size === 0) this.triedAll.next();
+    if (this.#untried.delete(gateway) && this.#untried.size === 0) this.triedAll.next();
   }
 
   /** Returns the refusals that the Gateway's owner must hear of. One refused object does not hold back the rest. */

@@ -20,7 +20,7 @@ const encrypted = generateKeyPairSync("ec", { namedCurve: "P-256" }).privateKey.
 
 test("a chain keeps every member, whatever its line ends and the text around it", () => {
   const cert = `Bag Attributes\n${good.cert}subject=x\n${other.cert}`.replaceAll("\n", "\r\n");
-  expect(check({ cert, key: good.key })).toEqual({ chain: good.cert + other.cert, privateKey: good.key });
+  expect(check({ cert, key: good.key })).toMatchObject({ chain: good.cert + other.cert, privateKey: good.key });
   expect(check(other)).toHaveProperty("chain");
 });
 

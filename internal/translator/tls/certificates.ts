@@ -6,6 +6,7 @@ import type { Secret } from "../../table/resources.ts";
 export interface KeyPair {
   readonly chain: string;
   readonly privateKey: string;
+  readonly expiresAt: number;
 }
 
 /** `fault` completes "The Secret cannot be used: ...", and never quotes the Secret. */
@@ -30,7 +31,11 @@ export function checkSecret({ certificate, privateKey }: Secret): CheckedSecret 
   if (!leaf.checkPrivateKey(key)) return { fault: "tls.key is not the key of the first certificate in tls.crt" };
   const fault = keyFault(key, leaf) ?? leafFault(leaf);
   if (fault) return { fault };
-  return { chain: chain.join(""), privateKey: key.export({ type: "pkcs8", format: "pem" }).toString() };
+  return {
+    chain: chain.join(""),
+    expiresAt: Date.parse(leaf.validTo),
+    privateKey: key.export({ type: "pkcs8", format: "pem" }).toString(),
+  };
 }
 
 /** Empty unless every certificate in the text can be read. */
