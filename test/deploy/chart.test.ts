@@ -55,7 +55,7 @@ test("with listed namespaces, rights over Secrets and workloads exist only in th
     rules.flatMap((r: Rendered) => r.resources),
   );
   expect(clusterWide.sort().join(" ")).toBe(
-    "customresourcedefinitions gatewayclasses gatewayclasses/status namespaces tokenreviews",
+    "clustertrustbundles customresourcedefinitions gatewayclasses gatewayclasses/status namespaces tokenreviews",
   );
   for (const kind of ["Role", "RoleBinding"]) {
     const names = ofKind(objects, kind).map(({ metadata }) => `${metadata.namespace}/${metadata.name}`);
