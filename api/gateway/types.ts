@@ -698,3 +698,175 @@ export interface TLSRouteSpec {
   readonly rules: ReadonlyArray<TLSRouteRule>;
   readonly useDefaultGateways?: "All" | "None";
 }
+
+export interface XBackendEndpointSelector {
+  readonly matchLabels: Readonly<Record<string, string>>;
+}
+
+export interface XBackendExternalHostname {
+  readonly hostname: string;
+}
+
+export interface XBackendPort {
+  readonly number?: number;
+}
+
+export interface XBackendCookie {
+  readonly lifetimeType: "Permanent" | "Session";
+  readonly name?: string;
+  readonly path: string;
+}
+
+export interface XBackendHeader {
+  readonly name: string;
+}
+
+export interface XBackendSessionPersistence {
+  readonly absoluteTimeout?: string;
+  readonly cookie?: XBackendCookie;
+  readonly header?: XBackendHeader;
+  readonly type: "Cookie" | "Header";
+}
+
+export interface XBackendClientCertificateRef {
+  readonly group: string;
+  readonly kind: string;
+  readonly name: string;
+  readonly namespace?: string;
+}
+
+export interface XBackendCaCertificateRef {
+  readonly group: string;
+  readonly kind: string;
+  readonly name: string;
+}
+
+export interface XBackendSubjectAltName {
+  readonly hostname?: string;
+  readonly type: "Hostname" | "URI";
+  readonly uri?: string;
+}
+
+export interface XBackendValidation {
+  readonly caCertificateRefs?: ReadonlyArray<XBackendCaCertificateRef>;
+  readonly hostname: string;
+  readonly subjectAltNames?: ReadonlyArray<XBackendSubjectAltName>;
+  readonly wellKnownCACertificates?: string;
+}
+
+export interface XBackendTLS {
+  readonly clientCertificateRef?: XBackendClientCertificateRef;
+  readonly mode: "None" | "ServerOnly" | "ClientAndServer";
+  readonly validation?: XBackendValidation;
+}
+
+export interface XBackendSpec {
+  readonly endpointSelector?: XBackendEndpointSelector;
+  readonly externalHostname?: XBackendExternalHostname;
+  readonly port: XBackendPort;
+  readonly protocol?: "TCP" | "HTTP" | "HTTP2" | "HTTP11" | "H2C" | "MCP" | "GRPC" | "WSS";
+  readonly sessionPersistence?: XBackendSessionPersistence;
+  readonly tls: XBackendTLS;
+  readonly type: "ExternalHostname" | "EndpointSelector";
+}
+
+export interface XBackendTrafficPolicyBudget {
+  readonly interval: string;
+  readonly percent: number;
+}
+
+export interface XBackendTrafficPolicyMinRetryRate {
+  readonly count?: number;
+  readonly interval?: string;
+}
+
+export interface XBackendTrafficPolicyRetryConstraint {
+  readonly budget: XBackendTrafficPolicyBudget;
+  readonly minRetryRate: XBackendTrafficPolicyMinRetryRate;
+}
+
+export interface XBackendTrafficPolicyCookie {
+  readonly lifetimeType: "Permanent" | "Session";
+  readonly name?: string;
+  readonly path: string;
+}
+
+export interface XBackendTrafficPolicyHeader {
+  readonly name: string;
+}
+
+export interface XBackendTrafficPolicySessionPersistence {
+  readonly absoluteTimeout?: string;
+  readonly cookie?: XBackendTrafficPolicyCookie;
+  readonly header?: XBackendTrafficPolicyHeader;
+  readonly type: "Cookie" | "Header";
+}
+
+export interface XBackendTrafficPolicyTargetRef {
+  readonly group: string;
+  readonly kind: string;
+  readonly name: string;
+}
+
+export interface XBackendTrafficPolicySpec {
+  readonly retryConstraint?: XBackendTrafficPolicyRetryConstraint;
+  readonly sessionPersistence?: XBackendTrafficPolicySessionPersistence;
+  readonly targetRefs: ReadonlyArray<XBackendTrafficPolicyTargetRef>;
+}
+
+export interface XTelemetryPolicyTargetRef {
+  readonly group: string;
+  readonly kind: string;
+  readonly name: string;
+}
+
+export interface XTelemetryPolicyAttribute {
+  readonly attributeKey?: string;
+  readonly headerName?: string;
+  readonly literalValue?: string;
+  readonly name: string;
+  readonly sourceType: "Header" | "Literal" | "Attribute";
+}
+
+export interface XTelemetryPolicySamplingRate {
+  readonly denominator: number;
+  readonly numerator: number;
+}
+
+export interface XTelemetryPolicyParentBasedSampling {
+  readonly mode: "Enabled" | "Disabled" | "ImplementationDefault";
+  readonly samplingRate?: XTelemetryPolicySamplingRate;
+}
+
+export interface XTelemetryPolicyBackendRef {
+  readonly group: string;
+  readonly kind: string;
+  readonly name: string;
+  readonly namespace?: string;
+  readonly port?: number;
+}
+
+export interface XTelemetryPolicyHeader {
+  readonly name: string;
+  readonly value: string;
+}
+
+export interface XTelemetryPolicyProvider {
+  readonly backendRef: XTelemetryPolicyBackendRef;
+  readonly headers?: ReadonlyArray<XTelemetryPolicyHeader>;
+}
+
+export interface XTelemetryPolicyTracing {
+  readonly attributes?: ReadonlyArray<XTelemetryPolicyAttribute>;
+  readonly mode: "Enabled" | "Disabled" | "ImplementationDefault";
+  readonly parentBasedSampling?: XTelemetryPolicyParentBasedSampling;
+  readonly provider?: XTelemetryPolicyProvider;
+  readonly samplingRate?: XTelemetryPolicySamplingRate;
+  readonly serviceName?: string;
+  readonly spanName?: string;
+}
+
+export interface XTelemetryPolicySpec {
+  readonly targetRefs: ReadonlyArray<XTelemetryPolicyTargetRef>;
+  readonly tracing?: XTelemetryPolicyTracing;
+}

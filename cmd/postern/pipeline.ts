@@ -28,6 +28,7 @@ export interface PipelineOptions extends TranslationFlags {
   readonly source: "files" | "kubernetes";
   readonly proxies: Settings["proxies"];
   readonly namespace?: string;
+  readonly allowExternalBackends?: boolean;
 }
 
 /** Every address of a pod. A cluster whose API server has an IPv6 address gives its pods one too. */
@@ -43,7 +44,12 @@ export function createPipeline(options: PipelineOptions): Pipeline {
   const fleet = proxies === "kubernetes" ? new KubernetesFleet(graph) : undefined;
 
   const bindAddress = options.bind ?? (fleet ? podAddress() : "127.0.0.1");
-  const settings = { proxies, bindAddress, externalNames: source === "files", operatorNamespace: namespace };
+  const settings = {
+    proxies,
+    bindAddress,
+    externalBackends: source === "files" || !!options.allowExternalBackends,
+    operatorNamespace: namespace,
+  };
   const feedback = proxies === "process" ? { reportsOn: () => reports } : fleet;
   const { ir, status } = translate(provider.table, settings, feedback);
   return {

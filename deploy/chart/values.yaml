@@ -24,6 +24,8 @@ proxyImage: ""
 acceptClasses: oldest
 # Keep a class from being deleted while Gateways use it.
 protectClasses: false
+# Let ExternalName Services and XBackends aim the proxies at any host.
+allowExternalBackends: false
 logLevel: info
 # Where probes and metrics are served. A cluster with IPv6 pods needs "::".
 healthAddress: 0.0.0.0

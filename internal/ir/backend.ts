@@ -1,21 +1,46 @@
 import type { TrustBundle } from "./gateway.ts";
+import type { Session } from "./http.ts";
 
 /** Where traffic goes and how. The name follows from the rest, so rules that agree on it share connections. */
 export interface Backend {
   readonly name: string;
   readonly protocol: "http1" | "h2c" | "tcp" | "passthrough" | "udp";
   readonly target: Target;
+  /** `refused` if it needs TLS and the settings for that are invalid. It then gets no traffic. */
+  readonly tls?: BackendTls | "refused";
+  readonly retryBudget?: RetryBudget;
+  /** For the rules that have none of their own. */
+  readonly session?: Session;
 }
 
-export type Target = ServiceTarget | DnsTarget | PoolTarget;
+export interface RetryBudget {
+  readonly percent: number;
+  readonly intervalMs?: number;
+  /** This many retries may be under way whatever the budget. */
+  readonly minConcurrent: number;
+}
 
-export interface ServiceTarget {
+export type Target = ServiceTarget | PodsTarget | DnsTarget | PoolTarget;
+
+interface Named {
+  /** What the backendRef named, as in "Service default/web". */
+  readonly object: string;
+}
+
+export interface ServiceTarget extends Named {
   readonly type: "service";
   readonly service: string;
   readonly portName: string;
 }
 
-export interface DnsTarget extends Omit<ServiceTarget, "type"> {
+export interface PodsTarget extends Named {
+  readonly type: "pods";
+  readonly namespace: string;
+  readonly labels: Readonly<Record<string, string>>;
+  readonly port: number;
+}
+
+export interface DnsTarget extends Named {
   readonly type: "dns";
   readonly hostname: string;
   readonly port: number;
@@ -30,8 +55,6 @@ export interface PoolTarget {
 /** A backend that a Gateway's rules name. */
 export interface GatewayBackend extends Backend {
   readonly gateway: string;
-  /** `refused` if it needs TLS and the settings for that are invalid. It then gets no traffic. */
-  readonly tls?: BackendTls | "refused";
 }
 
 export interface BackendTls {
@@ -45,7 +68,7 @@ export interface BackendTls {
 /** The addresses behind the backend of the same name. */
 export interface Endpoints {
   readonly name: string;
-  /** Undefined for a pool. */
+  /** Set if they are those of a Service. */
   readonly service?: string;
   readonly addresses: readonly Endpoint[];
 }

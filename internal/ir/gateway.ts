@@ -1,5 +1,6 @@
 // A `gateway` field holds the Gateway's "namespace/name". All other names are unique only within their Gateway.
 import type { ProxyConfigSpec } from "../../api/v1alpha1/proxy-config.ts";
+import type { Tracing } from "./tracing.ts";
 
 /** What it takes to run a Gateway's proxy. Routes do not show here, so they never disturb it. */
 export interface Gateway {
@@ -53,6 +54,7 @@ export interface Listener {
   /** Other programs may want the port, as they cannot in a pod. */
   readonly sharesMachine: boolean;
   readonly accessLog: boolean;
+  readonly tracing?: Tracing;
   /** A TCP port has these. */
   readonly chains: readonly FilterChain[];
   /** A UDP port has this instead. */

@@ -28,6 +28,7 @@ export interface HttpRule {
   readonly requestHeaders?: HeaderChanges;
   readonly responseHeaders?: HeaderChanges;
   readonly cors?: Cors;
+  readonly session?: Session;
   readonly auth?: readonly ExternalAuth[];
 }
 
@@ -104,6 +105,11 @@ export interface ExternalAuth {
   /** The body is sent too, and a larger one gets 413. */
   readonly maxBodyBytes?: number;
 }
+
+/** Keeps a client on one endpoint. */
+export type Session =
+  | { readonly type: "header"; readonly name: string }
+  | { readonly type: "cookie"; readonly name: string; readonly path: string; readonly lifetimeMs?: number };
 
 export interface Cors {
   /** `*` stands for any text. */

@@ -2,7 +2,7 @@
 import type { V1ConfigMap, V1Endpoint, V1EndpointSlice, V1Secret, V1Service } from "@kubernetes/client-node";
 import type { ApiResource, KubeObject } from "../kube/object.ts";
 import type * as table from "../table/resources.ts";
-import { GATEWAY_GROUP, keyOf, POSTERN_GROUP } from "../table/resources.ts";
+import { EXPERIMENTAL_GROUP, GATEWAY_GROUP, keyOf, POSTERN_GROUP } from "../table/resources.ts";
 
 export interface Kind<Trimmed> extends ApiResource {
   /** Takes an object that an API server has admitted, or would have. Undefined keeps it out of the table. */
@@ -32,6 +32,10 @@ function gatewayKind<T extends table.Resource<unknown>>(
         spec,
       }) as T,
   };
+}
+
+function alphaKind<T extends table.Resource<unknown>>(group: string, kind: string, plural: string): Kind<T> {
+  return { ...gatewayKind<T>(kind, plural, []), group, versions: ["v1alpha1"] };
 }
 
 const Namespace: Kind<table.Namespace> = {
@@ -154,11 +158,14 @@ export const KINDS = {
   UDPRoute: gatewayKind<table.StreamRoute>("UDPRoute", "udproutes", ["v1alpha2"]),
   BackendTLSPolicy: gatewayKind<table.BackendTLSPolicy>("BackendTLSPolicy", "backendtlspolicies", ["v1alpha3"]),
   ReferenceGrant: gatewayKind<table.ReferenceGrant>("ReferenceGrant", "referencegrants", ["v1beta1"]),
-  ProxyConfig: {
-    ...gatewayKind<table.ProxyConfig>("ProxyConfig", "proxyconfigs", []),
-    group: POSTERN_GROUP,
-    versions: ["v1alpha1"],
-  },
+  XBackend: alphaKind<table.XBackend>(EXPERIMENTAL_GROUP, "XBackend", "xbackends"),
+  XBackendTrafficPolicy: alphaKind<table.XBackendTrafficPolicy>(
+    EXPERIMENTAL_GROUP,
+    "XBackendTrafficPolicy",
+    "xbackendtrafficpolicies",
+  ),
+  XTelemetryPolicy: alphaKind<table.XTelemetryPolicy>(EXPERIMENTAL_GROUP, "XTelemetryPolicy", "xtelemetrypolicies"),
+  ProxyConfig: alphaKind<table.ProxyConfig>(POSTERN_GROUP, "ProxyConfig", "proxyconfigs"),
   Namespace,
   Service,
   EndpointSlice,

@@ -2,7 +2,7 @@ import type { Collection } from "../collection/collection.ts";
 import type { Graph } from "../collection/graph.ts";
 import { Input } from "../collection/input.ts";
 import type { KubeObject } from "../kube/object.ts";
-import { type Gateway, keyOf, ROUTE_KIND_NAMES } from "../table/resources.ts";
+import { ANCESTOR_KIND_NAMES, type Gateway, keyOf, type Pod, ROUTE_KIND_NAMES } from "../table/resources.ts";
 import { createTable, type Table } from "../table/table.ts";
 import { type AcceptClasses, type Candidate, elect } from "./election.ts";
 import { KIND_NAMES, type KindName, KINDS } from "./kinds.ts";
@@ -14,7 +14,7 @@ export const STATUS_KINDS = [
   "Gateway",
   "ListenerSet",
   ...ROUTE_KIND_NAMES,
-  "BackendTLSPolicy",
+  ...ANCESTOR_KIND_NAMES,
 ] as const satisfies readonly KindName[];
 
 export type StatusKind = (typeof STATUS_KINDS)[number];
@@ -27,12 +27,14 @@ export class Provider implements Sink {
   readonly candidates: Collection<Candidate>;
   /** Those of other controllers' classes too. */
   readonly allGateways: Collection<Gateway>;
+  readonly pods: Input<Pod>;
   readonly #inputs: Inputs;
   readonly #stored: ReadonlyMap<KindName, Input<KubeObject>>;
 
   constructor(graph: Graph, accept: AcceptClasses) {
     const inputs = Object.fromEntries(KIND_NAMES.map((kind) => [kind, new Input(graph, kind)])) as Inputs;
     const { candidates, gatewayClasses, gateways } = elect(inputs.GatewayClass, inputs.Gateway, accept);
+    this.pods = new Input(graph, "Pod");
     this.#inputs = inputs;
     this.#stored = new Map(STATUS_KINDS.map((kind) => [kind, new Input(graph, `stored${kind}`)]));
     this.candidates = candidates;
@@ -47,6 +49,10 @@ export class Provider implements Sink {
       tcpRoutes: inputs.TCPRoute,
       udpRoutes: inputs.UDPRoute,
       backendTLSPolicies: inputs.BackendTLSPolicy,
+      xBackends: inputs.XBackend,
+      backendTrafficPolicies: inputs.XBackendTrafficPolicy,
+      telemetryPolicies: inputs.XTelemetryPolicy,
+      pods: this.pods,
       configMaps: inputs.ConfigMap,
       clusterTrustBundles: inputs.ClusterTrustBundle,
       referenceGrants: inputs.ReferenceGrant,

@@ -7,7 +7,7 @@ import { type Condition, condition } from "../translator/conditions.ts";
 import { type GatewayStatus, SIGNATURE } from "../translator/gateway-status.ts";
 import type { ListenerSetStatus } from "../translator/listener-set-status.ts";
 import type { RouteStatus } from "../translator/route-status.ts";
-import type { PolicyStatus } from "../translator/tls/policy-status.ts";
+import type { AncestorStatus } from "../translator/policy/status.ts";
 import { mergeConditions, type StoredCondition } from "./conditions.ts";
 
 export type Merge<Wanted> = (stored: KubeObject, wanted: Wanted | undefined, now: string) => object | undefined;
@@ -75,7 +75,7 @@ function released({ metadata: { generation = 1 }, status }: KubeObject): Gateway
 // The limits are the CRDs', for all controllers together.
 export const mergeRoute: Merge<RouteStatus> = (object, wanted, now) =>
   mergeEntries(object, "parents", 32, wanted?.parents, now);
-export const mergePolicy: Merge<PolicyStatus> = (object, wanted, now) =>
+export const mergePolicy: Merge<AncestorStatus> = (object, wanted, now) =>
   mergeEntries(object, "ancestors", 16, wanted?.ancestors, now);
 
 /** The list is written whole, so other controllers' entries are carried over, each in its place. */

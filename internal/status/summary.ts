@@ -4,7 +4,14 @@ import type { Collection } from "../collection/collection.ts";
 import { derive } from "../collection/derive.ts";
 import { expand } from "../collection/expand.ts";
 import type { Provider, StatusKind } from "../provider/provider.ts";
-import { type Gateway, type HTTPRoute, keyOf, type Resource, ROUTE_KIND_NAMES } from "../table/resources.ts";
+import {
+  ANCESTOR_KIND_NAMES,
+  type Gateway,
+  type HTTPRoute,
+  keyOf,
+  type Resource,
+  ROUTE_KIND_NAMES,
+} from "../table/resources.ts";
 import type { Condition } from "../translator/conditions.ts";
 import type { GatewayStatus } from "../translator/gateway-status.ts";
 import type { Statuses, Translation } from "../translator/translator.ts";
@@ -68,8 +75,10 @@ export function summarize(
     ),
   );
 
-  const policies = derive("policyNotes", statuses.BackendTLSPolicy, ({ ancestors }, _, key) =>
-    problems("BackendTLSPolicy", key, complaints(ancestors.flatMap(({ conditions }) => conditions))),
+  const policies = ANCESTOR_KIND_NAMES.map((kind) =>
+    derive(`${kind}Notes`, statuses[kind], ({ ancestors }, _, key) =>
+      problems(kind, key, complaints(ancestors.flatMap(({ conditions }) => conditions))),
+    ),
   );
   const services = derive("serviceNotes", endpoints, ({ service, addresses }) =>
     service && addresses.length === 0 ? problems("Service", service, [NO_ENDPOINTS]) : undefined,
@@ -77,7 +86,7 @@ export function summarize(
 
   return expand(
     "notes",
-    [classes, gateways, sets, ...routes, policies, services],
+    [classes, gateways, sets, ...routes, ...policies, services],
     (notes) => notes,
     (note) => [note.kind, note.key, "problem" in note ? note.problem : ""].join(" "),
   );

@@ -8,7 +8,7 @@ import type { KubeObject } from "../kube/object.ts";
 import { WriteQueue } from "../kube/write-queue.ts";
 import { KINDS } from "../provider/kinds.ts";
 import type { Provider, StatusKind } from "../provider/provider.ts";
-import { ROUTE_KIND_NAMES } from "../table/resources.ts";
+import { ANCESTOR_KIND_NAMES, ROUTE_KIND_NAMES } from "../table/resources.ts";
 import type { Statuses } from "../translator/translator.ts";
 import { mergeFinalizers } from "./finalizer.ts";
 import { type Merge, mergeClass, mergeGateway, mergeListenerSet, mergePolicy, mergeRoute } from "./merge.ts";
@@ -40,7 +40,7 @@ export class StatusWriter {
     this.#keepStatus("Gateway", statuses.Gateway, mergeGateway);
     this.#keepStatus("ListenerSet", statuses.ListenerSet, mergeListenerSet);
     for (const kind of ROUTE_KIND_NAMES) this.#keepStatus(kind, statuses[kind], mergeRoute);
-    this.#keepStatus("BackendTLSPolicy", statuses.BackendTLSPolicy, mergePolicy);
+    for (const kind of ANCESTOR_KIND_NAMES) this.#keepStatus(kind, statuses[kind], mergePolicy);
     this.#keep("GatewayClass", protectedClasses, async (stored, wanted) => {
       const finalizers = mergeFinalizers(stored, wanted);
       if (!finalizers) return;

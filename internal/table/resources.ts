@@ -3,6 +3,7 @@ import type * as api from "../../api/gateway/types.ts";
 import type { ProxyConfigSpec } from "../../api/v1alpha1/proxy-config.ts";
 
 export const GATEWAY_GROUP = "gateway.networking.k8s.io";
+export const EXPERIMENTAL_GROUP = "gateway.networking.x-k8s.io";
 export const POSTERN_GROUP = "postern.dev";
 export const CONTROLLER_NAME = "postern.dev/gateway-controller";
 
@@ -30,12 +31,23 @@ export type GRPCRoute = Resource<api.GRPCRouteSpec>;
 /** A TCPRoute and a UDPRoute are a TLSRoute without hostnames. */
 export type StreamRoute = Resource<Partial<api.TLSRouteSpec>>;
 export type BackendTLSPolicy = Resource<api.BackendTLSPolicySpec>;
+export type XBackend = Resource<api.XBackendSpec>;
+export type XBackendTrafficPolicy = Resource<api.XBackendTrafficPolicySpec>;
+export type XTelemetryPolicy = Resource<api.XTelemetryPolicySpec>;
 export type ReferenceGrant = Resource<api.ReferenceGrantSpec>;
 export type ProxyConfig = Resource<ProxyConfigSpec>;
 
 export const ROUTE_KIND_NAMES = ["HTTPRoute", "GRPCRoute", "TLSRoute", "TCPRoute", "UDPRoute"] as const;
 
 export type RouteKindName = (typeof ROUTE_KIND_NAMES)[number];
+
+/** The kinds whose status has an entry for each Gateway that they affect. */
+export const ANCESTOR_KIND_NAMES = [
+  "BackendTLSPolicy",
+  "XBackend",
+  "XBackendTrafficPolicy",
+  "XTelemetryPolicy",
+] as const;
 
 /** The CA certificates in a ConfigMap or a ClusterTrustBundle. */
 export interface Authorities {
@@ -65,6 +77,11 @@ export interface Endpoint {
   readonly address: string;
   readonly ready: boolean;
   readonly serving: boolean;
+}
+
+export interface Pod extends Endpoint {
+  readonly namespace: string;
+  readonly labels: Readonly<Record<string, string>>;
 }
 
 export interface EndpointSlice {

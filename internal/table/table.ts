@@ -4,19 +4,23 @@ import { GATEWAY_GROUP } from "./resources.ts";
 import type {
   Authorities,
   BackendTLSPolicy,
-  GRPCRoute,
-  ListenerSet,
-  StreamRoute,
   CustomResourceDefinition,
   EndpointSlice,
   Gateway,
   GatewayClass,
+  GRPCRoute,
   HTTPRoute,
+  ListenerSet,
   Namespace,
+  Pod,
   ProxyConfig,
   ReferenceGrant,
   Secret,
   Service,
+  StreamRoute,
+  XBackend,
+  XBackendTrafficPolicy,
+  XTelemetryPolicy,
 } from "./resources.ts";
 
 /** A collection per kind, keyed by `keyOf`. Every object in it has its defaults and fits its schema. */
@@ -32,11 +36,16 @@ export interface Resources {
   readonly tcpRoutes: Collection<StreamRoute>;
   readonly udpRoutes: Collection<StreamRoute>;
   readonly backendTLSPolicies: Collection<BackendTLSPolicy>;
+  readonly xBackends: Collection<XBackend>;
+  readonly backendTrafficPolicies: Collection<XBackendTrafficPolicy>;
+  readonly telemetryPolicies: Collection<XTelemetryPolicy>;
   readonly referenceGrants: Collection<ReferenceGrant>;
   readonly proxyConfigs: Collection<ProxyConfig>;
   readonly namespaces: Collection<Namespace>;
   readonly services: Collection<Service>;
   readonly endpointSlices: Collection<EndpointSlice>;
+  /** Only those that serve, in the namespaces where an XBackend selects pods. */
+  readonly pods: Collection<Pod>;
   readonly secrets: Collection<Secret>;
   /** Only those that have a `ca.crt`. */
   readonly configMaps: Collection<Authorities>;
@@ -48,6 +57,7 @@ export interface Resources {
 export interface Table extends Resources {
   readonly grantsByNamespace: Index<ReferenceGrant>;
   readonly proxyConfigsByNamespace: Index<ProxyConfig>;
+  readonly podsByNamespace: Index<Pod>;
   readonly slicesByService: Index<EndpointSlice>;
   readonly definitionsByGroup: Index<CustomResourceDefinition>;
 }
@@ -57,6 +67,7 @@ export function createTable(resources: Resources): Table {
     ...resources,
     grantsByNamespace: new Index(resources.referenceGrants, (grant) => grant.metadata.namespace),
     proxyConfigsByNamespace: new Index(resources.proxyConfigs, (config) => config.metadata.namespace),
+    podsByNamespace: new Index(resources.pods, (pod) => pod.namespace),
     slicesByService: new Index(resources.endpointSlices, (slice) => slice.service),
     definitionsByGroup: new Index(resources.definitions, () => GATEWAY_GROUP),
   };

@@ -1,89 +1,127 @@
+// From a backendRef to a backend. This never reads endpoints, so pod churn reruns no route.
 import type { HTTPRouteBackendRef as BackendRef } from "../../api/gateway/types.ts";
+import type { Collection } from "../collection/collection.ts";
 import type { Read } from "../collection/derive.ts";
-import type { Backend } from "../ir/backend.ts";
-import { keyOf, type ServicePort } from "../table/resources.ts";
+import type { Backend, BackendTls } from "../ir/backend.ts";
+import { EXPERIMENTAL_GROUP, keyOf } from "../table/resources.ts";
 import type { Table } from "../table/table.ts";
 import { Problem } from "./conditions.ts";
 import { udpAddress } from "./endpoints.ts";
 import { checkGrant, type Referrer } from "./grants.ts";
-import type { Settings } from "./settings.ts";
-import type { Policies } from "./tls/backend-policy.ts";
+import { titleOf } from "./listeners.ts";
+import type { BackendTraffic } from "./policy/backend-traffic.ts";
+import type { Policies } from "./policy/policies.ts";
+import { EXTERNAL_REMEDY, type Settings } from "./settings.ts";
+import type { CheckedXBackend } from "./xbackends.ts";
 
 export type { BackendRef };
 
 export interface BackendInputs {
   readonly table: Table;
-  readonly policies: Policies;
   readonly settings: Settings;
+  readonly xBackends: Collection<CheckedXBackend>;
+  readonly tlsPolicies: Policies<BackendTls>;
+  readonly trafficPolicies: Policies<BackendTraffic>;
 }
+
+type Protocol = Backend["protocol"];
 
 /** Speaking plain HTTP to these would send in the clear what was meant to be encrypted. */
 const TLS_APP_PROTOCOLS = ["https", "kubernetes.io/wss"];
 
-/** Reads the Service but never its endpoints, so pod churn reruns no route. */
+const NOT_FOUND = new Problem("BackendNotFound", "which does not exist. Create it, or correct the name.");
+
+const isHttp = (protocol: Protocol): boolean => protocol === "http1" || protocol === "h2c";
+
 export function resolveBackend(
-  { table, policies, settings }: BackendInputs,
+  inputs: BackendInputs,
   read: Read,
-  from: Referrer & Pick<Backend, "protocol">,
+  from: Referrer & { readonly protocol: Protocol },
   { group, kind, namespace = from.namespace, name, port }: BackendRef,
   field: string,
 ): Backend | Problem {
-  if (group !== "" || kind !== "Service") {
-    return new Problem("InvalidKind", `${field} names kind ${kind} of group "${group}". Name a Service.`);
+  const isService = group === "" && kind === "Service";
+  if (!isService && (group !== EXPERIMENTAL_GROUP || kind !== "XBackend")) {
+    return new Problem(
+      "InvalidKind",
+      `${field} names kind ${kind} of group "${group}". Name a Service or an XBackend.`,
+    );
   }
-  const denied = checkGrant(table, read, from, { group, kind, namespace, name }, field);
+  const denied = checkGrant(inputs.table, read, from, { group, kind, namespace, name }, field);
   if (denied) return denied;
 
   const key = keyOf({ namespace, name });
-  const refuse = (reason: string, why: string): Problem => new Problem(reason, `${field} names Service ${key}, ${why}`);
-  const service = read.get(table.services, key);
-  if (!service) return refuse("BackendNotFound", "which does not exist. Create it, or correct the name.");
+  const object = titleOf(kind, { namespace, name });
+  const backend = isService
+    ? ofService(inputs, read, key, port, from.protocol)
+    : ofXBackend(inputs, read, key, from.protocol);
+  if (backend instanceof Problem) return new Problem(backend.reason, `${field} names ${object}, ${backend.message}`);
+  const traffic = inputs.trafficPolicies.valueFor(read, { object });
+  return !traffic || traffic instanceof Problem
+    ? backend
+    : { ...backend, retryBudget: traffic.retryBudget, session: backend.session ?? traffic.session };
+}
 
-  const transport = from.protocol === "udp" ? "UDP" : "TCP";
-  const ports = service.ports.filter(({ protocol }) => protocol === transport);
+function ofService(
+  { table, settings, tlsPolicies }: BackendInputs,
+  read: Read,
+  service: string,
+  port: number | undefined,
+  spoken: Protocol,
+): Backend | Problem {
+  const found = read.get(table.services, service);
+  if (!found) return NOT_FOUND;
+  const transport = spoken === "udp" ? "UDP" : "TCP";
+  const ports = found.ports.filter(({ protocol }) => protocol === transport);
   const servicePort = ports.find((each) => each.port === port);
   if (!servicePort) {
     const known = ports.map((each) => each.port).join(", ") || "none";
-    return refuse(
+    return new Problem(
       "BackendNotFound",
       `which has no ${transport} port ${port} (it has ${known}). Add that port, or use another.`,
     );
   }
-  const isHttp = from.protocol === "http1" || from.protocol === "h2c";
-  if (
-    isHttp &&
-    TLS_APP_PROTOCOLS.includes(servicePort.appProtocol?.toLowerCase() ?? "") &&
-    read.count(policies.byService, key) === 0
-  ) {
-    return refuse(
+
+  const { name: portName, targetPort, appProtocol = "" } = servicePort;
+  const object = `Service ${service}`;
+  const policy = spoken === "udp" ? undefined : tlsPolicies.valueFor(read, { object, section: portName });
+  if (!policy && isHttp(spoken) && TLS_APP_PROTOCOLS.includes(appProtocol.toLowerCase())) {
+    return new Problem(
       "UnsupportedProtocol",
-      `whose port ${port} has appProtocol ${servicePort.appProtocol}. Give it a BackendTLSPolicy, or use a port without TLS.`,
+      `whose port ${port} has appProtocol ${appProtocol}. Give it a BackendTLSPolicy, or use a port without TLS.`,
     );
   }
-  if (service.externalName !== undefined && !settings.externalNames) {
-    return refuse("UnsupportedValue", "which is of type ExternalName. In a cluster, use a Service that has endpoints.");
-  }
-  if (transport === "UDP" && service.externalName !== undefined && !udpAddress(service.externalName)) {
-    return refuse("UnsupportedValue", "whose externalName cannot be resolved for UDP. Use localhost or an IP address.");
-  }
-  return backendOf(key, servicePort, from.protocol, service.externalName);
-}
-
-function backendOf(
-  service: string,
-  { name: portName, port, targetPort, appProtocol }: ServicePort,
-  spoken: Backend["protocol"],
-  hostname?: string,
-): Backend {
+  const tls = policy instanceof Problem ? "refused" : policy;
   const protocol = spoken === "http1" && appProtocol === "kubernetes.io/h2c" ? "h2c" : spoken;
   const name = [service, port, ...(protocol === "http1" ? [] : [protocol])].join("/");
-  if (hostname === undefined) return { name, protocol, target: { type: "service", service, portName } };
-  const target = {
-    type: "dns",
-    service,
-    portName,
-    hostname,
-    port: typeof targetPort === "number" ? targetPort : port,
-  } as const;
-  return { name: `${name}/dns`, protocol, target };
+
+  const { externalName: hostname } = found;
+  if (hostname === undefined) return { name, protocol, tls, target: { type: "service", object, service, portName } };
+  if (!settings.externalBackends)
+    return new Problem("UnsupportedValue", `which is of type ExternalName. ${EXTERNAL_REMEDY}`);
+  if (spoken === "udp" && !udpAddress(hostname)) {
+    return new Problem(
+      "UnsupportedValue",
+      "whose externalName cannot be resolved for UDP. Use localhost or an IP address.",
+    );
+  }
+  return {
+    name: `${name}/dns`,
+    protocol,
+    tls,
+    target: { type: "dns", object, hostname, port: typeof targetPort === "number" ? targetPort : servicePort.port },
+  };
+}
+
+function ofXBackend({ xBackends }: BackendInputs, read: Read, key: string, spoken: Protocol): Backend | Problem {
+  const value = read.get(xBackends, key)?.value;
+  if (!value) return NOT_FOUND;
+  if (value instanceof Problem) return new Problem("InvalidBackend", `which cannot be used: ${value.message}`);
+  // A stream is passed on as bytes, whatever they are. Only a request needs the backend to speak HTTP.
+  const protocol = isHttp(spoken) ? (value.protocol ?? spoken) : spoken;
+  if (spoken === "udp" || isHttp(spoken) !== isHttp(protocol)) {
+    return new Problem("UnsupportedProtocol", "whose protocol this kind of route cannot speak. Use another backend.");
+  }
+  // A dot would split the name in Envoy's stats.
+  return { ...value, name: `${key.replaceAll(".", "_")}/0/${protocol}-xbackend-${value.target.type}`, protocol };
 }

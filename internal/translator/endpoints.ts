@@ -4,10 +4,11 @@ import { derive, type Read } from "../collection/derive.ts";
 import { expand } from "../collection/expand.ts";
 import type { Backend, Endpoint, Endpoints, Target } from "../ir/backend.ts";
 import { MILLION } from "../ir/http.ts";
-import { compareText, type EndpointSlice } from "../table/resources.ts";
+import { compareText, type Endpoint as SliceEndpoint, type EndpointSlice } from "../table/resources.ts";
 import type { Table } from "../table/table.ts";
+import { selects } from "./selector.ts";
 
-/** The discard port. Envoy cannot drop a share of UDP packets, but it can send them here. */
+/** The discard port. Envoy cannot drop a pool's share of the traffic, but it can send them here. */
 const NOWHERE = { address: "127.0.0.1", port: 9 };
 
 /** The addresses behind each backend, found once for all the Gateways that use it. Only EDS reads this. */
@@ -35,7 +36,15 @@ export function udpAddress(hostname: string): string | undefined {
 
 function addressesOf(table: Table, read: Read, target: Target): readonly Endpoint[] {
   if (target.type === "service")
-    return usableAddresses(read.lookup(table.slicesByService, target.service), target.portName);
+    return usable(
+      read.lookup(table.slicesByService, target.service).flatMap((slice) => onPort(slice, target.portName)),
+    );
+  if (target.type === "pods") {
+    const selected = read
+      .lookup(table.podsByNamespace, target.namespace)
+      .filter(({ labels }) => selects({ matchLabels: target.labels }, labels));
+    return usable(selected.map((pod) => ({ ...pod, port: target.port })));
+  }
   if (target.type === "dns") return [{ address: udpAddress(target.hostname) ?? NOWHERE.address, port: target.port }];
 
   // Each member's weight is spread over its addresses.
@@ -52,19 +61,21 @@ function addressesOf(table: Table, read: Read, target: Target): readonly Endpoin
   return [...pooled.values()];
 }
 
-function usableAddresses(slices: readonly EndpointSlice[], portName: string): Endpoints["addresses"] {
-  const all = slices.flatMap((slice) => {
-    // A named target port can be a different number on each pod, so each slice gives its own.
-    const port = slice.ports.find(({ name }) => name === portName)?.port;
-    // Older API servers admit addresses with leading zeros, which Envoy rejects.
-    return port
-      ? slice.endpoints.filter(({ address }) => isIP(address)).map((endpoint) => ({ ...endpoint, port }))
-      : [];
-  });
+type Candidate = SliceEndpoint & { readonly port: number };
+
+/** A named target port can be a different number on each pod, so each slice gives its own. */
+function onPort({ ports, endpoints }: EndpointSlice, portName: string): Candidate[] {
+  const port = ports.find(({ name }) => name === portName)?.port;
+  return port ? endpoints.map((endpoint) => ({ ...endpoint, port })) : [];
+}
+
+function usable(candidates: readonly Candidate[]): Endpoint[] {
+  // Older API servers admit addresses with leading zeros, which Envoy rejects.
+  const all = candidates.filter(({ address }) => isIP(address));
   // While no pod is ready, those that are terminating but still serve are better than a 503.
   const ready = all.filter((endpoint) => endpoint.ready);
-  const usable = ready.length > 0 ? ready : all.filter((endpoint) => endpoint.serving);
+  const chosen = ready.length > 0 ? ready : all.filter((endpoint) => endpoint.serving);
   // A pod shows in two slices while it moves between them.
-  const distinct = new Map(usable.map(({ address, port }) => [`${address} ${port}`, { address, port }]));
+  const distinct = new Map(chosen.map(({ address, port }) => [`${address} ${port}`, { address, port }]));
   return [...distinct].sort(([a], [b]) => compareText(a, b)).map(([, endpoint]) => endpoint);
 }

@@ -1,18 +1,17 @@
-// The backends that each Gateway needs, with the TLS that a policy asks for.
+// The backends that each Gateway needs.
 import type { Collection } from "../collection/collection.ts";
 import { derive } from "../collection/derive.ts";
 import { expand } from "../collection/expand.ts";
 import type { Backend, GatewayBackend } from "../ir/backend.ts";
 import { keyInGateway } from "../ir/gateway.ts";
+import { keyOf } from "../table/resources.ts";
 import { allListeners, type CheckedGateway } from "./gateways.ts";
 import type { Route } from "./routes.ts";
 import { backendsOf } from "./stream/forwarding.ts";
 import type { Stream } from "./stream/streams.ts";
-import { type Policies, policyFor } from "./tls/backend-policy.ts";
 
 export function backendCollection(
   gateways: Collection<CheckedGateway>,
-  policies: Policies,
   streams: Collection<Stream>,
   httpRoutes: readonly Collection<Route<unknown>>[],
 ): Collection<GatewayBackend> {
@@ -22,7 +21,7 @@ export function backendCollection(
     "namedBackends",
     [gateways, streams, ...httpRoutes],
     (each) => {
-      if ("sets" in each) return allListeners(each).flatMap(({ gateway, backends }) => of(gateway, backends));
+      if ("sets" in each) return of(keyOf(each.metadata), ownBackends(each));
       if ("shares" in each) return of(each.listener.gateway, backendsOf(each));
       return each.listeners.flatMap(({ gateway }) => of(gateway, each.backends));
     },
@@ -31,12 +30,18 @@ export function backendCollection(
   const clientCertificates = derive("clientCertificates", gateways, ({ clientCertificate }) => clientCertificate);
 
   return derive("backends", named, (backend, read): GatewayBackend => {
-    const { gateway, protocol, target } = backend;
-    const policy = target.type === "pool" || protocol === "passthrough" ? undefined : policyFor(policies, read, target);
-    if (!policy) return backend;
+    const { gateway, tls, target } = backend;
+    // An XBackend's mode says whether it gets a client certificate, and the Gateway's is not for hosts outside.
+    if (typeof tls !== "object" || target.type === "pool" || !target.object.startsWith("Service ")) return backend;
     const clientCertificate = read.get(clientCertificates, gateway);
     // A backend that was to see a client certificate must not be reached without it.
-    if (!policy.tls || typeof clientCertificate === "object") return { ...backend, tls: "refused" };
-    return { ...backend, tls: { ...policy.tls, clientCertificate } };
+    return { ...backend, tls: typeof clientCertificate === "object" ? "refused" : { ...tls, clientCertificate } };
   });
+}
+
+function ownBackends(gateway: CheckedGateway): Backend[] {
+  return [
+    ...allListeners(gateway).flatMap(({ backends }) => backends),
+    ...(gateway.collector ? [gateway.collector] : []),
+  ];
 }

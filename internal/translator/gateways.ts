@@ -6,13 +6,15 @@ import type { ConfigLayers } from "../ir/gateway.ts";
 import { type ObjectMeta, oldestFirst } from "../table/resources.ts";
 import { type Addresses, checkAddresses } from "./addresses.ts";
 import { type CheckedListener, checkListeners, type ListenerInputs } from "./check-listener.ts";
-import type { Problem } from "./conditions.ts";
+import { Problem } from "./conditions.ts";
 import { markConflicts } from "./conflicts.ts";
-import { gatewayHolder, type Holder } from "./listeners.ts";
+import { gatewayHolder, type Holder, titleOf } from "./listeners.ts";
 import { gatewayConfig, type Parameters } from "./parameters.ts";
+import type { Policies } from "./policy/policies.ts";
+import type { Telemetry } from "./policy/telemetry.ts";
 import { resolveCertificate } from "./tls/secrets.ts";
 
-export interface CheckedGateway extends Addresses, Parameters {
+export interface CheckedGateway extends Addresses, Parameters, Telemetry {
   readonly metadata: ObjectMeta;
   readonly className: string;
   readonly labels: Readonly<Record<string, string>>;
@@ -42,6 +44,7 @@ export function allListeners({ listeners, sets }: CheckedGateway): CheckedListen
 export function gatewayCollection(
   inputs: ListenerInputs,
   allowedSets: Collection<Holder>,
+  telemetryPolicies: Policies<Telemetry>,
   savedConfigs: Collection<ConfigLayers> | undefined,
 ): Collection<CheckedGateway> {
   const { table, secrets, frontends, settings } = inputs;
@@ -65,6 +68,7 @@ export function gatewayCollection(
 
     const clientRef = spec.tls?.backend?.clientCertificateRef;
     const from = { kind: "Gateway", namespace: metadata.namespace };
+    const telemetry = telemetryPolicies.valueFor(read, { object: titleOf("Gateway", metadata) });
     const frontend = read.get(frontends, key);
     return {
       metadata,
@@ -87,6 +91,7 @@ export function gatewayCollection(
         ),
       insecureFrontend: [frontend?.default, ...Object.values(frontend?.perPort ?? {})].some((each) => each?.insecure),
       ...parameters,
+      ...(telemetry instanceof Problem ? {} : telemetry),
       frozen: addresses.badAddress ?? (parameters.layers ? undefined : parameters.badParameters),
     };
   });

@@ -5,6 +5,8 @@ import { Problem } from "./conditions.ts";
 
 /** An object of the Gateway API that refers to another. */
 export interface Referrer {
+  /** The standard one if left out. */
+  readonly group?: string;
   readonly kind: string;
   readonly namespace: string;
 }
@@ -26,7 +28,7 @@ export function checkGrant(table: Table, read: Read, from: Referrer, to: Referen
         ({ spec }) =>
           spec.from.some(
             ({ group, kind, namespace }) =>
-              group === GATEWAY_GROUP && kind === from.kind && namespace === from.namespace,
+              group === (from.group ?? GATEWAY_GROUP) && kind === from.kind && namespace === from.namespace,
           ) &&
           spec.to.some(({ group, kind, name = to.name }) => group === to.group && kind === to.kind && name === to.name),
       );

@@ -68,6 +68,7 @@ export function listenersOf(
         port,
         sharesMachine: proxies !== "kubernetes",
         accessLog: gateway.config.accessLog?.enabled ?? proxies === "kubernetes",
+        tracing: gateway.tracing,
         // Sorted, so that reordering spec.listeners changes nothing.
         chains: [...new Map(chains.map((chain) => [chain.name, chain])).values()].sort((a, b) =>
           compareText(a.name, b.name),

@@ -2,11 +2,13 @@ import { expect, test } from "vitest";
 import * as m from "../../test/support/manifests.ts";
 import { createWorld } from "../../test/support/world.ts";
 import { expand } from "../collection/expand.ts";
+import { Input } from "../collection/input.ts";
 import { defaultGatewayIndex } from "./default-gateways.ts";
 import { HTTP_ROUTE } from "./http/http-route.ts";
 import { gatewayHolder, parentOf } from "./listeners.ts";
+import { tlsPolicies } from "./policy/backend-tls.ts";
+import { trafficPolicies } from "./policy/backend-traffic.ts";
 import { routeCollection } from "./routes.ts";
-import { policyCollection } from "./tls/backend-policy.ts";
 
 const base = [m.gatewayClass("postern"), m.gateway("main", [m.http(80)])];
 
@@ -15,7 +17,9 @@ test("a route whose translation throws keeps its matches with 500, says so, and 
   const { table } = world.provider;
   const inputs = {
     table,
-    policies: policyCollection(table),
+    tlsPolicies: tlsPolicies(table),
+    trafficPolicies: trafficPolicies(table),
+    xBackends: new Input<never>(world.graph, "none"),
     defaultGateways: defaultGatewayIndex(table),
     parents: expand(
       "p",
@@ -23,7 +27,7 @@ test("a route whose translation throws keeps its matches with 500, says so, and 
       (gateway) => [parentOf(gatewayHolder(gateway))],
       ({ title }) => title,
     ),
-    settings: { bindAddress: "::", externalNames: false, proxies: "none" as const, operatorNamespace: "" },
+    settings: { bindAddress: "::", externalBackends: false, proxies: "none" as const, operatorNamespace: "" },
   };
   const routes = routeCollection(inputs, table.httpRoutes, {
     ...HTTP_ROUTE,
@@ -46,12 +50,14 @@ test("a route whose translation throws keeps its matches with 500, says so, and 
   expect(routes.get("default/other")?.rules[0]?.action.type).toBe("forward");
 });
 
-test("an ExternalName Service is no backend in a cluster", () => {
+test("an ExternalName Service is no backend in a cluster, until the operator allows it", () => {
   const world = createWorld({ source: "kubernetes" });
   const external = m.manifest("v1", "Service", "app", {
     spec: { type: "ExternalName", externalName: "localhost", ports: [{ port: 80 }] },
   });
-  world.change([...base, external, m.route("web", [m.rule("/", "app")])]);
+  const allowing = createWorld({ source: "kubernetes", allowExternalBackends: true });
+  for (const each of [world, allowing]) each.change([...base, external, m.route("web", [m.rule("/", "app")])]);
+  expect(allowing.ir.backends.size).toBe(1);
   expect(world.ir.backends.size).toBe(0);
   expect(world.statuses.HTTPRoute.get("default/web")?.parents[0]?.conditions[1]).toMatchObject({
     type: "ResolvedRefs",

@@ -36,6 +36,8 @@ export interface RuleContext {
   readonly field: string;
   /** Undefined if the reference is invalid, which then shows in ResolvedRefs. */
   readonly backend: (ref: BackendRef, field: string, protocol?: Backend["protocol"]) => Backend | undefined;
+  /** Adds a backend of the rule's own making. */
+  use(backend: Backend): void;
   unresolved(problem: Problem): void;
   /** The rule cannot be served as it is written. What `translateRule` returns is replaced by `closeRule`. */
   refuse(problem: Problem): void;
@@ -121,6 +123,7 @@ function translateRoute<SpecRule, Rule>(
         backends.push(result);
         return result;
       },
+      use: (backend) => void backends.push(backend),
       unresolved: (problem) => void unresolved.push(problem),
       refuse: (problem) => void refusals.push(problem),
     };

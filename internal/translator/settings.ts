@@ -3,8 +3,11 @@ export interface Settings {
   readonly proxies: "kubernetes" | "process" | "none";
   /** Where a proxy listens by default. */
   readonly bindAddress: string;
-  /** Whether an ExternalName Service may be a backend. It lets whoever writes one aim the proxy at any host. */
-  readonly externalNames: boolean;
+  /** Whether an ExternalName Service or an external hostname may be a backend. They let whoever writes one aim the proxy at any host. */
+  readonly externalBackends: boolean;
   /** A ProxyConfig in this namespace is the operator's own, and may set what a tenant's may not. */
   readonly operatorNamespace: string;
 }
+
+export const EXTERNAL_REMEDY =
+  "Use a backend in the cluster, or ask the operator to run Postern with --allow-external-backends.";

@@ -3,11 +3,9 @@ import type { Collection } from "../collection/collection.ts";
 import { derive, type Read } from "../collection/derive.ts";
 import { expand } from "../collection/expand.ts";
 import { Index } from "../collection/index.ts";
-import type { GatewayBackend } from "../ir/backend.ts";
 import { keyIn } from "../ir/gateway.ts";
 import type { ProxyReport } from "../ir/report.ts";
 import { GATEWAY_GROUP, keyOf, type RouteKindName } from "../table/resources.ts";
-import type { Table } from "../table/table.ts";
 import { classStatus, type GatewayClassStatus } from "./class-status.ts";
 import { Problem } from "./conditions.ts";
 import { type GatewayStatus, gatewayStatus, unmanagedReport } from "./gateway-status.ts";
@@ -15,33 +13,28 @@ import type { CheckedGateway } from "./gateways.ts";
 import { type ListenerSetStatus, listenerSetStatus, notAllowedStatus } from "./listener-set-status.ts";
 import type { Applicant } from "./listener-sets.ts";
 import { classConfig } from "./parameters.ts";
+import { type AncestorFindings, type AncestorStatuses, ancestorStatuses } from "./policy/ancestors.ts";
 import type { RouteStatus } from "./route-status.ts";
 import type { Route } from "./routes.ts";
-import type { Settings } from "./settings.ts";
-import type { Policies } from "./tls/backend-policy.ts";
-import { type PolicyStatus, policyStatus } from "./tls/policy-status.ts";
 
-export interface Statuses extends Readonly<Record<RouteKindName, Collection<RouteStatus>>> {
+export interface Statuses extends AncestorStatuses, Readonly<Record<RouteKindName, Collection<RouteStatus>>> {
   readonly GatewayClass: Collection<GatewayClassStatus>;
   readonly Gateway: Collection<GatewayStatus>;
   readonly ListenerSet: Collection<ListenerSetStatus>;
-  readonly BackendTLSPolicy: Collection<PolicyStatus>;
 }
 
-export interface Findings {
+export interface Findings extends AncestorFindings {
   readonly gateways: Collection<CheckedGateway>;
   readonly sets: Collection<Applicant>;
   readonly routes: Readonly<Record<RouteKindName, Collection<Route<unknown>>>>;
-  readonly policies: Policies;
-  readonly backends: Collection<GatewayBackend>;
   readonly reports: Collection<ProxyReport> | undefined;
 }
 
 /** Its standard channel drops `routability`, and a status that is never stored as it was wanted would be written again. */
 const GATEWAYS_CRD = `gateways.${GATEWAY_GROUP}`;
 
-export function statusCollections(table: Table, settings: Settings, findings: Findings): Statuses {
-  const { gateways, sets, routes, policies, backends } = findings;
+export function statusCollections(findings: Findings): Statuses {
+  const { table, settings, gateways, sets, routes } = findings;
   const reports = findings.reports ?? derive("unmanagedReports", gateways, unmanagedReport);
 
   const { HTTPRoute, ...otherRoutes } = routes;
@@ -67,13 +60,6 @@ export function statusCollections(table: Table, settings: Settings, findings: Fi
     (gateway) => gateway.sets,
     ({ metadata }) => keyOf(metadata),
   );
-  const serviceUses = expand(
-    "serviceUses",
-    [backends],
-    ({ gateway, target }) => (target.type === "pool" ? [] : [{ gateway, service: target.service }]),
-    ({ gateway, service }) => keyIn(gateway, service),
-  );
-  const usesByService = new Index(serviceUses, ({ service }) => service);
   const routeStatuses = Object.entries(routes).map(([kind, each]) => [
     kind,
     derive(`${kind}Status`, each, ({ status }) => status),
@@ -102,10 +88,6 @@ export function statusCollections(table: Table, settings: Settings, findings: Fi
       return set && listenerSetStatus(set, read.get(reports, gateway), counter(read, gateway));
     }),
     ...(Object.fromEntries(routeStatuses) as Record<RouteKindName, Collection<RouteStatus>>),
-    BackendTLSPolicy: derive("tlsPolicyStatus", policies.all, (policy, read) =>
-      policyStatus(table, policies, read, policy, (service) =>
-        read.lookup(usesByService, service).map(({ gateway }) => gateway),
-      ),
-    ),
+    ...ancestorStatuses(findings),
   };
 }

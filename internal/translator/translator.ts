@@ -17,6 +17,9 @@ import { HTTP_ROUTE } from "./http/http-route.ts";
 import { virtualHostCollection } from "./http/virtual-hosts.ts";
 import { listenerSetCollection } from "./listener-sets.ts";
 import { gatewayHolder, parentOf } from "./listeners.ts";
+import { tlsPolicies } from "./policy/backend-tls.ts";
+import { trafficPolicies } from "./policy/backend-traffic.ts";
+import { telemetryPolicies } from "./policy/telemetry.ts";
 import { listenersOf, proxyOf } from "./ports.ts";
 import { routeCollection } from "./routes.ts";
 import type { Settings } from "./settings.ts";
@@ -24,9 +27,9 @@ import { statusCollections, type Statuses } from "./statuses.ts";
 import { tcpProxyOf } from "./stream/forwarding.ts";
 import { TCP_ROUTE, TLS_ROUTE, UDP_ROUTE } from "./stream/stream-route.ts";
 import { streamCollection } from "./stream/streams.ts";
-import { policyCollection } from "./tls/backend-policy.ts";
 import { frontendCollection } from "./tls/frontend.ts";
 import { certificateCollection, secretCollection } from "./tls/secrets.ts";
+import { xBackendCollection } from "./xbackends.ts";
 
 export type { Statuses };
 
@@ -46,12 +49,21 @@ export interface Feedback {
 /** `feedback` is left out where Postern does not run the proxies. */
 export function translate(table: Table, settings: Settings, feedback?: Feedback): Translation {
   const secrets = secretCollection(table);
-  const policies = policyCollection(table);
+  const xBackends = xBackendCollection(table, secrets, settings);
+  const forBackends = {
+    table,
+    settings,
+    xBackends,
+    tlsPolicies: tlsPolicies(table),
+    trafficPolicies: trafficPolicies(table),
+  };
+  const telemetry = telemetryPolicies(forBackends);
   const sets = listenerSetCollection(table);
   const allowedSets = derive("allowedListenerSets", sets, (set) => (set.allowed ? set : undefined));
   const gateways = gatewayCollection(
-    { table, policies, settings, secrets, frontends: frontendCollection(table) },
+    { ...forBackends, secrets, frontends: frontendCollection(table) },
     allowedSets,
+    telemetry,
     feedback?.savedConfigs,
   );
   const proxies = derive("gateways", gateways, proxyOf);
@@ -66,7 +78,7 @@ export function translate(table: Table, settings: Settings, feedback?: Feedback)
     (holder) => [parentOf(holder)],
     ({ title }) => title,
   );
-  const inputs = { table, policies, settings, parents, defaultGateways: defaultGatewayIndex(table) };
+  const inputs = { ...forBackends, parents, defaultGateways: defaultGatewayIndex(table) };
   const routes = {
     HTTPRoute: routeCollection(inputs, table.httpRoutes, HTTP_ROUTE),
     GRPCRoute: routeCollection(inputs, table.grpcRoutes, GRPC_ROUTE),
@@ -93,7 +105,7 @@ export function translate(table: Table, settings: Settings, feedback?: Feedback)
     ),
   );
   const listeners = expand("listeners", [ports], (each) => each, keyInGateway);
-  const backends = backendCollection(gateways, policies, streams, [routes.HTTPRoute, routes.GRPCRoute]);
+  const backends = backendCollection(gateways, streams, [routes.HTTPRoute, routes.GRPCRoute]);
 
   return {
     ir: {
@@ -105,6 +117,6 @@ export function translate(table: Table, settings: Settings, feedback?: Feedback)
       endpoints: endpointCollection(table, backends),
       certificates: certificateCollection(secrets, listeners, backends),
     },
-    status: statusCollections(table, settings, { gateways, sets, routes, policies, backends, reports }),
+    status: statusCollections({ ...forBackends, telemetry, gateways, sets, routes, backends, reports }),
   };
 }

@@ -13,6 +13,9 @@ const TYPED_KINDS = [
   "TLSRoute",
   "ReferenceGrant",
   "BackendTLSPolicy",
+  "XBackend",
+  "XBackendTrafficPolicy",
+  "XTelemetryPolicy",
 ];
 
 interface Schema {

@@ -246,6 +246,7 @@ test("a kind that may not be listed keeps Postern unready, and status that may n
     "secrets",
     "customresourcedefinitions",
     "proxyconfigs",
+    ...["xbackends", "xbackendtrafficpolicies", "xtelemetrypolicies"],
     "configmaps",
     "clustertrustbundles",
     "listenersets",

@@ -1,5 +1,5 @@
 // Short ways to write manifests. A key is "namespace/name", or a name in the default namespace.
-import { CONTROLLER_NAME, GATEWAY_GROUP } from "../../internal/table/resources.ts";
+import { CONTROLLER_NAME, EXPERIMENTAL_GROUP, GATEWAY_GROUP } from "../../internal/table/resources.ts";
 
 export interface Manifest {
   readonly apiVersion: string;
@@ -101,3 +101,6 @@ export const parametersRef = (name: string, where?: string) => ({
 export const object = (kind: string, key: string, spec: object) => manifest(GATEWAY_API, kind, key, { spec });
 
 export const authority = (key: string, pem: string) => manifest("v1", "ConfigMap", key, { data: { "ca.crt": pem } });
+
+export const experimental = (kind: string, key: string, spec: object) =>
+  manifest(`${EXPERIMENTAL_GROUP}/v1alpha1`, kind, key, { spec });

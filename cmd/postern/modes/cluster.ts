@@ -1,6 +1,7 @@
 import { KubeClient } from "../../../internal/kube/client.ts";
 import { loadKubeConfig } from "../../../internal/kube/config.ts";
 import { tableFeeds, watchKubernetes, within } from "../../../internal/provider/kubernetes.ts";
+import { withSelectedPods } from "../../../internal/provider/pods.ts";
 import { protectedClasses } from "../../../internal/status/finalizer.ts";
 import { StatusWriter } from "../../../internal/status/writer.ts";
 import { runControlPlane } from "../control-plane.ts";
@@ -11,6 +12,7 @@ export interface ServeFlags extends ControlPlaneFlags {
   readonly context?: string;
   readonly namespace: string;
   readonly watchNamespaces?: readonly string[];
+  readonly allowExternalBackends: boolean;
   readonly protectClasses: boolean;
   readonly proxyImage: string;
   readonly xdsService: string;
@@ -27,7 +29,7 @@ export function serveCluster(flags: ServeFlags): Promise<void> {
       if (!watched?.length) return feed;
       return within(feed.resource.kind === "ProxyConfig" ? [...watched, flags.namespace] : watched, feed);
     });
-    const source = watchKubernetes(client, feeds, log);
+    const source = withSelectedPods((some) => watchKubernetes(client, some, log), feeds, provider.pods);
 
     const inputs = { provider, statuses, protectedClasses: protectedClasses(provider, flags.protectClasses) };
     let writer: StatusWriter | undefined;

@@ -45,6 +45,9 @@ spec:
             {{- with .Values.proxyImage }}
             - {{ printf "--proxy-image=%s" . | quote }}
             {{- end }}
+            {{- if .Values.allowExternalBackends }}
+            - --allow-external-backends
+            {{- end }}
             {{- if .Values.protectClasses }}
             - --protect-classes
             {{- end }}

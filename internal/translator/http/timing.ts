@@ -4,7 +4,7 @@ import type { Forward } from "../../ir/http.ts";
 const UNIT_MS = { h: 3_600_000, m: 60_000, s: 1000, ms: 1 };
 
 /** A duration such as `1m30s`. Zero means no limit, as does none. */
-function milliseconds(duration = ""): number | undefined {
+export function milliseconds(duration = ""): number | undefined {
   const parts = Array.from(
     duration.matchAll(/(\d+)(ms|h|m|s)/g),
     ([, count, unit]) => Number(count) * UNIT_MS[unit as keyof typeof UNIT_MS],

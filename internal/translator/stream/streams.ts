@@ -45,5 +45,5 @@ export function streamCollection(
 
 /** What is passed through is TLS already, so no BackendTLSPolicy may wrap it again. */
 function untouched(backend: Backend): Backend {
-  return { ...backend, name: `${backend.name}-passthrough`, protocol: "passthrough" };
+  return { ...backend, name: `${backend.name}-passthrough`, protocol: "passthrough", tls: undefined };
 }

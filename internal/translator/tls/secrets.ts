@@ -4,17 +4,17 @@ import { derive, type Read } from "../../collection/derive.ts";
 import { expand } from "../../collection/expand.ts";
 import type { GatewayBackend } from "../../ir/backend.ts";
 import { type Certificate, keyInGateway, type Listener } from "../../ir/gateway.ts";
-import { type Gateway, keyOf, type ListenerSet } from "../../table/resources.ts";
+import { type Gateway, keyOf, type ListenerSet, type XBackend } from "../../table/resources.ts";
 import type { Table } from "../../table/table.ts";
 import { Problem } from "../conditions.ts";
 import { checkGrant, type Referrer } from "../grants.ts";
 import { type CheckedSecret, checkSecret } from "./certificates.ts";
 
-/** Parses the Secrets that a Gateway or a ListenerSet names, each once, and no others. */
+/** Parses the Secrets that a Gateway, a ListenerSet or an XBackend names, each once, and no others. */
 export function secretCollection(table: Table): Collection<CheckedSecret> {
-  const named = expand<Gateway | ListenerSet, string>(
+  const named = expand<Gateway | ListenerSet | XBackend, string>(
     "namedSecrets",
-    [table.gateways, table.listenerSets],
+    [table.gateways, table.listenerSets, table.xBackends],
     secretsNamedBy,
     String,
   );
@@ -24,11 +24,15 @@ export function secretCollection(table: Table): Collection<CheckedSecret> {
   });
 }
 
-function secretsNamedBy({ metadata, spec }: Gateway | ListenerSet): string[] {
-  const client = "tls" in spec ? spec.tls?.backend?.clientCertificateRef : undefined;
-  return [...spec.listeners.flatMap(({ tls }) => tls?.certificateRefs ?? []), ...(client ? [client] : [])].map(
-    ({ namespace = metadata.namespace, name }) => keyOf({ namespace, name }),
-  );
+function secretsNamedBy({ metadata, spec }: Gateway | ListenerSet | XBackend): string[] {
+  const refs =
+    "listeners" in spec
+      ? [
+          ...spec.listeners.flatMap(({ tls }) => tls?.certificateRefs ?? []),
+          "tls" in spec ? spec.tls?.backend?.clientCertificateRef : undefined,
+        ]
+      : [spec.tls.clientCertificateRef];
+  return refs.flatMap((ref) => (ref ? keyOf({ namespace: metadata.namespace, ...ref }) : []));
 }
 
 /** The Secret's key, or why it cannot be used. */

@@ -4,10 +4,11 @@ import {
   Cluster_LbPolicy,
   ClusterSchema,
 } from "../../../api/envoy/envoy/config/cluster/v3/cluster_pb.ts";
+import type { CircuitBreakers_Thresholds_RetryBudgetSchema } from "../../../api/envoy/envoy/config/cluster/v3/circuit_breaker_pb.ts";
 import { DnsLookupFamily } from "../../../api/envoy/envoy/extensions/clusters/common/dns/v3/dns_pb.ts";
 import { DnsClusterSchema } from "../../../api/envoy/envoy/extensions/clusters/dns/v3/dns_cluster_pb.ts";
 import { HttpProtocolOptionsSchema } from "../../../api/envoy/envoy/extensions/upstreams/http/v3/http_protocol_options_pb.ts";
-import type { GatewayBackend } from "../../ir/backend.ts";
+import type { GatewayBackend, RetryBudget } from "../../ir/backend.ts";
 import { encode, FROM_ADS, type Init, pack, seconds } from "./common.ts";
 import { loadAssignment } from "./endpoints.ts";
 import { upstreamTls } from "./tls.ts";
@@ -24,7 +25,7 @@ const HTTP_VERSIONS: Partial<
   h2c: { alpn: "h2", options: "http2ProtocolOptions" },
 };
 
-export function encodeCluster({ name, protocol, target, tls }: GatewayBackend): Uint8Array {
+export function encodeCluster({ name, protocol, target, tls, retryBudget }: GatewayBackend): Uint8Array {
   // With no endpoints it answers 503, and nothing that was meant for TLS goes in the clear.
   if (tls === "refused") return encode(ClusterSchema, { name });
   const httpVersion = HTTP_VERSIONS[protocol];
@@ -34,7 +35,15 @@ export function encodeCluster({ name, protocol, target, tls }: GatewayBackend): 
     lbPolicy: protocol === "udp" ? Cluster_LbPolicy.ROUND_ROBIN : Cluster_LbPolicy.LEAST_REQUEST,
     connectTimeout: seconds(5),
     circuitBreakers: {
-      thresholds: [{ maxConnections: LIMIT, maxPendingRequests: LIMIT, maxRequests: LIMIT, maxRetries: LIMIT }],
+      thresholds: [
+        {
+          maxConnections: LIMIT,
+          maxPendingRequests: LIMIT,
+          maxRequests: LIMIT,
+          maxRetries: LIMIT,
+          retryBudget: retryBudget && budgetOf(retryBudget),
+        },
+      ],
     },
     transportSocket: tls && upstreamTls(tls, httpVersion ? [httpVersion.alpn] : []),
     typedExtensionProtocolOptions:
@@ -48,6 +57,18 @@ export function encodeCluster({ name, protocol, target, tls }: GatewayBackend): 
         },
       }),
   });
+}
+
+function budgetOf({
+  percent,
+  intervalMs,
+  minConcurrent,
+}: RetryBudget): Init<typeof CircuitBreakers_Thresholds_RetryBudgetSchema> {
+  return {
+    budgetPercent: { value: percent },
+    budgetInterval: intervalMs ? seconds(intervalMs / 1000) : undefined,
+    minRetryConcurrency: minConcurrent,
+  };
 }
 
 function edsCluster(name: string): ClusterInit {

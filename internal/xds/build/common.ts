@@ -1,8 +1,10 @@
 import { create, type DescMessage, type MessageInitShape, toBinary } from "@bufbuild/protobuf";
 import { type Any, anyPack, type Duration, durationFromMs } from "@bufbuild/protobuf/wkt";
 import type { AddressSchema, SocketAddress_Protocol } from "../../../api/envoy/envoy/config/core/v3/address_pb.ts";
-import type { RuntimeFractionalPercentSchema } from "../../../api/envoy/envoy/config/core/v3/base_pb.ts";
-import { FractionalPercent_DenominatorType } from "../../../api/envoy/envoy/type/v3/percent_pb.ts";
+import {
+  FractionalPercent_DenominatorType,
+  type FractionalPercentSchema,
+} from "../../../api/envoy/envoy/type/v3/percent_pb.ts";
 import { ApiVersion, type ConfigSourceSchema } from "../../../api/envoy/envoy/config/core/v3/config_source_pb.ts";
 
 export type Init<Schema extends DescMessage> = MessageInitShape<Schema>;
@@ -56,6 +58,11 @@ export const FROM_ADS: Init<typeof ConfigSourceSchema> = {
   initialFetchTimeout: seconds(0),
 };
 
-export function fraction(perMillion: number): Init<typeof RuntimeFractionalPercentSchema> {
+export function fraction(perMillion: number): { defaultValue: Init<typeof FractionalPercentSchema> } {
   return { defaultValue: { numerator: perMillion, denominator: FractionalPercent_DenominatorType.MILLION } };
+}
+
+/** For where Envoy reads a format string, in which `%` begins a command. */
+export function literal(text: string): string {
+  return text.replaceAll("%", "%%");
 }

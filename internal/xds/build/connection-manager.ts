@@ -6,16 +6,19 @@ import {
   HttpConnectionManager_ServerHeaderTransformation as ServerHeader,
   HttpConnectionManagerSchema,
 } from "../../../api/envoy/envoy/extensions/filters/network/http_connection_manager/v3/http_connection_manager_pb.ts";
+import type { Listener } from "../../ir/gateway.ts";
 import { HTTP_ACCESS_LOG } from "./access-log.ts";
 import { extension, FROM_ADS, type Init, seconds } from "./common.ts";
 import { CORS_FILTER } from "./cors.ts";
 import { LISTENER_AUTH, ROUTE_AUTH } from "./external-auth.ts";
+import { SESSION_FILTER } from "./session.ts";
+import { tracingOf } from "./tracing.ts";
 
 /** docs/behaviour.md gives the reason for each of these defaults. */
 export function connectionManager(
   statPrefix: string,
   routeConfigName: string,
-  logged: boolean,
+  { gateway, accessLog, tracing }: Listener,
 ): Init<typeof FilterSchema> {
   return extension("envoy.filters.network.http_connection_manager", HttpConnectionManagerSchema, {
     statPrefix,
@@ -25,9 +28,11 @@ export function connectionManager(
       ...LISTENER_AUTH,
       CORS_FILTER,
       ...ROUTE_AUTH,
+      SESSION_FILTER,
       extension("envoy.filters.http.router", RouterSchema, { suppressEnvoyHeaders: true }),
     ],
-    accessLog: logged ? [HTTP_ACCESS_LOG] : [],
+    tracing: tracing && tracingOf(gateway, tracing),
+    accessLog: accessLog ? [HTTP_ACCESS_LOG] : [],
     useRemoteAddress: true,
     normalizePath: true,
     mergeSlashes: true,

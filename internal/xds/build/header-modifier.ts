@@ -3,7 +3,7 @@ import {
   type HeaderValueOptionSchema,
 } from "../../../api/envoy/envoy/config/core/v3/base_pb.ts";
 import type { Header, HeaderChanges } from "../../ir/http.ts";
-import type { Init } from "./common.ts";
+import { type Init, literal } from "./common.ts";
 
 type HeaderOption = Init<typeof HeaderValueOptionSchema>;
 
@@ -31,7 +31,6 @@ function toAdd(changes: HeaderChanges | undefined): HeaderOption[] {
   ];
 }
 
-/** Envoy reads a value as a format string, in which `%` begins a command. */
 function option({ name, value }: Header, appendAction: AppendAction): HeaderOption {
-  return { header: { key: name, value: value.replaceAll("%", "%%") }, appendAction };
+  return { header: { key: name, value: literal(value) }, appendAction };
 }

@@ -35,6 +35,15 @@ import { UdpProxyConfigSchema } from "../../../api/envoy/envoy/extensions/filter
 import { PreviousHostsPredicateSchema } from "../../../api/envoy/envoy/extensions/retry/host/previous_hosts/v3/previous_hosts_pb.ts";
 import { DownstreamTlsContextSchema } from "../../../api/envoy/envoy/extensions/transport_sockets/tls/v3/tls_pb.ts";
 import { HttpProtocolOptionsSchema } from "../../../api/envoy/envoy/extensions/upstreams/http/v3/http_protocol_options_pb.ts";
+import {
+  StatefulSessionPerRouteSchema,
+  StatefulSessionSchema,
+} from "../../../api/envoy/envoy/extensions/filters/http/stateful_session/v3/stateful_session_pb.ts";
+import { CookieBasedSessionStateSchema } from "../../../api/envoy/envoy/extensions/http/stateful_session/cookie/v3/cookie_pb.ts";
+import { HeaderBasedSessionStateSchema } from "../../../api/envoy/envoy/extensions/http/stateful_session/header/v3/header_pb.ts";
+import { OpenTelemetryConfigSchema } from "../../../api/envoy/envoy/config/trace/v3/opentelemetry_pb.ts";
+import { ParentBasedSamplerConfigSchema } from "../../../api/envoy/envoy/extensions/tracers/opentelemetry/samplers/v3/parent_based_sampler_pb.ts";
+import { TraceIdRatioBasedSamplerConfigSchema } from "../../../api/envoy/envoy/extensions/tracers/opentelemetry/samplers/v3/trace_id_ratio_based_sampler_pb.ts";
 import type { Resource, ResourceType } from "../resource.ts";
 import { XDS_CLUSTER_SCHEMAS } from "./xds-cluster.ts";
 
@@ -49,6 +58,7 @@ const RESOURCE_SCHEMAS: Record<Exclude<ResourceType, "secrets">, DescMessage> = 
 /** Every message that is packed into an `Any`. */
 const registry = createRegistry(
   CompositeSchema,
+  CookieBasedSessionStateSchema,
   CorsPolicySchema,
   CorsSchema,
   DnsClusterSchema,
@@ -57,15 +67,21 @@ const registry = createRegistry(
   ExtAuthzSchema,
   ExtensionWithMatcherPerRouteSchema,
   ExtensionWithMatcherSchema,
+  HTTPFaultSchema,
+  HeaderBasedSessionStateSchema,
   HttpConnectionManagerSchema,
   HttpProtocolOptionsSchema,
-  HTTPFaultSchema,
   LuaSchema,
+  OpenTelemetryConfigSchema,
+  ParentBasedSamplerConfigSchema,
   PreviousHostsPredicateSchema,
   RouterSchema,
+  StatefulSessionPerRouteSchema,
+  StatefulSessionSchema,
   StdoutAccessLogSchema,
-  TlsInspectorSchema,
   TcpProxySchema,
+  TlsInspectorSchema,
+  TraceIdRatioBasedSamplerConfigSchema,
   UdpProxyConfigSchema,
   UdpRouteSchema,
   ...XDS_CLUSTER_SCHEMAS,

@@ -32,12 +32,14 @@ export function encodeListener(listener: Listener): Uint8Array {
 
 function filterChain(
   { type, name, serverName = "*", tls }: FilterChain,
-  { port, accessLog }: Listener,
+  listener: Listener,
 ): Init<typeof FilterChainSchema> {
   return {
     name,
     filters: [
-      type === "http" ? connectionManager(`${tls ? "https" : "http"}-${port}`, name, accessLog) : tcpProxyFilter(name),
+      type === "http"
+        ? connectionManager(`${tls ? "https" : "http"}-${listener.port}`, name, listener)
+        : tcpProxyFilter(name),
     ],
     filterChainMatch: serverName === "*" ? undefined : { serverNames: [serverName] },
     transportSocket: tls && downstreamTls(tls, type === "http" ? ["h2", "http/1.1"] : []),

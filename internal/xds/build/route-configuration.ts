@@ -9,6 +9,7 @@ import { headerFields } from "./header-modifier.ts";
 import { routeMatch } from "./matches.ts";
 import { redirectAction } from "./redirect.ts";
 import { DEFAULT_RETRY, retryPolicy } from "./retry.ts";
+import { sessionSettings } from "./session.ts";
 
 const RETRY_UNSENT = retryPolicy(DEFAULT_RETRY);
 
@@ -41,7 +42,11 @@ function route(rule: HttpRule, hasMetrics: boolean): Init<typeof RouteSchema> {
     statPrefix: hasMetrics ? name : undefined,
     match: routeMatch(rule.match),
     action: actionOf(rule),
-    typedPerFilterConfig: { ...(rule.cors && corsSettings(rule.cors)), ...authSettings(ROUTE_AUTH, rule.auth) },
+    typedPerFilterConfig: {
+      ...(rule.cors && corsSettings(rule.cors)),
+      ...(rule.session && sessionSettings(rule.session)),
+      ...authSettings(ROUTE_AUTH, rule.auth),
+    },
     ...headerFields(rule.requestHeaders, rule.responseHeaders),
   };
 }

@@ -6,6 +6,7 @@ inputs:
     types:
       - envoy.config.bootstrap.v3.Bootstrap
       - envoy.config.route.v3.RouteConfiguration
+      - envoy.config.trace.v3.OpenTelemetryConfig
       - envoy.extensions.access_loggers.stream.v3.StdoutAccessLog
       - envoy.extensions.clusters.dns.v3.DnsCluster
       - envoy.extensions.common.matching.v3.ExtensionWithMatcher
@@ -19,6 +20,7 @@ inputs:
       - envoy.extensions.filters.http.fault.v3.HTTPFault
       - envoy.extensions.filters.http.lua.v3.Lua
       - envoy.extensions.filters.http.router.v3.Router
+      - envoy.extensions.filters.http.stateful_session.v3.StatefulSessionPerRoute
       - envoy.extensions.filters.http.upstream_codec.v3.UpstreamCodec
       - envoy.extensions.filters.listener.tls_inspector.v3.TlsInspector
       - envoy.extensions.filters.network.http_connection_manager.v3.HttpConnectionManager
@@ -26,7 +28,11 @@ inputs:
       - envoy.extensions.filters.udp.udp_proxy.v3.Route
       - envoy.extensions.filters.udp.udp_proxy.v3.UdpProxyConfig
       - envoy.extensions.http.injected_credentials.generic.v3.Generic
+      - envoy.extensions.http.stateful_session.cookie.v3.CookieBasedSessionState
+      - envoy.extensions.http.stateful_session.header.v3.HeaderBasedSessionState
       - envoy.extensions.retry.host.previous_hosts.v3.PreviousHostsPredicate
+      - envoy.extensions.tracers.opentelemetry.samplers.v3.ParentBasedSamplerConfig
+      - envoy.extensions.tracers.opentelemetry.samplers.v3.TraceIdRatioBasedSamplerConfig
       - envoy.extensions.transport_sockets.tls.v3.DownstreamTlsContext
       - envoy.extensions.transport_sockets.tls.v3.UpstreamTlsContext
       - envoy.extensions.upstreams.http.v3.HttpProtocolOptions

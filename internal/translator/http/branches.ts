@@ -1,0 +1,72 @@
+// What a rule does with the requests that it matches.
+import type { HTTPRouteRule } from "../../../api/gateway/types.ts";
+import type { Backend } from "../../ir/backend.ts";
+import { type HttpRule, MILLION, nameOf, type Session } from "../../ir/http.ts";
+import { Problem, unsupported } from "../conditions.ts";
+import type { RuleContext } from "../routes.ts";
+import { type Filters, translateFilters } from "./filters.ts";
+import { poolOf, translateSession } from "./session.ts";
+import { translateTiming } from "./timing.ts";
+
+type Rule = Omit<HTTPRouteRule, "matches">;
+
+/** What happens to the requests that drew less than `upTo`, and that no earlier branch took. */
+export type Branch = Omit<HttpRule, "origin" | "match"> & { readonly upTo?: number };
+
+interface Member {
+  readonly backend?: Backend;
+  readonly weight: number;
+  /** With the rule's, if it has any of its own. */
+  readonly filters?: Filters;
+}
+
+/** One branch for all the backends, unless they have filters or sessions of their own. Each then takes a slice. */
+export function branchesOf(rule: Rule, context: RuleContext, errorStatus: 500 | 503): Branch[] {
+  const ofRule = translateFilters(rule.filters, context.field, context);
+  const session = sessionOf(rule, context);
+  const listed = (rule.backendRefs ?? [])
+    .map((ref, index): Member => {
+      const field = `${context.field}.backendRefs[${index}]`;
+      const filters = ref.filters?.length ? translateFilters(ref.filters, field, context, ofRule) : undefined;
+      return { backend: context.backend(ref, field), weight: ref.weight, filters };
+    })
+    .filter(({ weight }) => weight > 0);
+  const members = session && listed.length > 1 ? pooled(listed, context) : listed;
+
+  function branch({ redirect, rewrite, mirrors, ...rest }: Filters, some: readonly Member[]): Branch {
+    if (redirect) return { action: redirect, ...rest };
+    if (!some.some(({ backend }) => backend)) return { action: { type: "respond", status: errorStatus }, ...rest };
+    const shares = some.map(({ backend, weight }) => ({ backend: backend?.name, weight }));
+    return {
+      action: { type: "forward", shares, ...rewrite, mirrors, ...translateTiming(rule) },
+      session: session ?? some[0]?.backend?.session,
+      ...rest,
+    };
+  }
+
+  if (!members.some(({ filters, backend }) => filters ?? backend?.session)) return [branch(ofRule, members)];
+  const total = members.reduce((sum, { weight }) => sum + weight, 0);
+  let taken = 0;
+  return members.map((member) => {
+    taken += member.weight;
+    return {
+      ...branch(member.filters ?? ofRule, [member]),
+      upTo: taken < total ? Math.ceil((taken / total) * MILLION) : undefined,
+    };
+  });
+}
+
+function sessionOf({ sessionPersistence }: Rule, context: RuleContext): Session | undefined {
+  const session = sessionPersistence && translateSession(sessionPersistence, context.field, nameOf(context.origin));
+  return session instanceof Problem ? void context.refuse(session) : session;
+}
+
+function pooled(members: readonly Member[], context: RuleContext): Member[] {
+  const pool = members.some(({ filters }) => filters) ? undefined : poolOf(nameOf(context.origin), members);
+  if (pool) context.use(pool);
+  else {
+    const what = `${context.field}.sessionPersistence over backends that are invalid, external, unlike in protocol, or have TLS or filters`;
+    context.refuse(unsupported(what, "Use one backend, or remove it."));
+  }
+  return [{ backend: pool, weight: 1 }];
+}

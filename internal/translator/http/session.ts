@@ -1,0 +1,50 @@
+import { createHash } from "node:crypto";
+import type { HTTPRouteSessionPersistence } from "../../../api/gateway/types.ts";
+import type { Backend } from "../../ir/backend.ts";
+import type { Session } from "../../ir/http.ts";
+import { Problem, unsupported } from "../conditions.ts";
+import { TOKEN } from "./header-modifier.ts";
+import { milliseconds } from "./timing.ts";
+
+/** `identity` names what the settings belong to, so that a cookie with no name gets one of its own. */
+export function translateSession(
+  { cookie, header, absoluteTimeout }: HTTPRouteSessionPersistence,
+  owner: string,
+  identity: string,
+): Session | Problem {
+  const field = `${owner}.sessionPersistence`;
+  // Envoy enforces a lifetime only by telling it to the browser too.
+  if (absoluteTimeout && cookie?.lifetimeType !== "Permanent")
+    return unsupported(`${field}.absoluteTimeout without a Permanent cookie`);
+  const name =
+    header?.name ?? cookie?.name ?? `session-${createHash("sha256").update(identity).digest("hex").slice(0, 12)}`;
+  const { path = "/" } = cookie ?? {};
+  if (!TOKEN.test(name) || name.toLowerCase() === "host" || !/^\/[!-:<-~]*$/.test(path)) {
+    return new Problem(
+      "UnsupportedValue",
+      `${field} has a name or a path that cannot be sent in a header. Correct it.`,
+    );
+  }
+  return header ? { type: "header", name } : { type: "cookie", name, path, lifetimeMs: milliseconds(absoluteTimeout) };
+}
+
+/**
+ * Envoy picks a backend by weight before it looks at the session. So for a session to hold across backends, they must
+ * be one, with the weights on its endpoints. Undefined if they cannot be.
+ */
+export function poolOf(
+  name: string,
+  members: readonly { readonly backend?: Backend; readonly weight: number }[],
+): Backend | undefined {
+  const protocol = members[0]?.backend?.protocol;
+  const fits = members.every(
+    ({ backend }) => backend && backend.protocol === protocol && !backend.tls && backend.target.type !== "dns",
+  );
+  if (!protocol || !fits) return undefined;
+  const target = {
+    type: "pool",
+    members: members.map(({ backend, weight }) => ({ target: backend?.target, weight })),
+  } as const;
+  // A dot would split the name in Envoy's stats.
+  return { name: `pool:${name.replaceAll("/", ":").replaceAll(".", "_")}:${protocol}`, protocol, target };
+}

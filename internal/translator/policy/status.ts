@@ -1,0 +1,64 @@
+import type { Read } from "../../collection/derive.ts";
+import { compareText, CONTROLLER_NAME, GATEWAY_GROUP, keyOf } from "../../table/resources.ts";
+import type { Table } from "../../table/table.ts";
+import type { ParentRef } from "../attachment.ts";
+import { combine, type Condition, Problem, verdict } from "../conditions.ts";
+import type { Policies, Policy, Target } from "./policies.ts";
+
+/** Only our own entries: one for each Gateway that is affected. */
+export interface AncestorStatus {
+  readonly ancestors: readonly {
+    readonly ancestorRef: ParentRef;
+    readonly controllerName: string;
+    readonly conditions: readonly Condition[];
+  }[];
+}
+
+export function ancestorStatus(gateways: readonly string[], conditions: readonly Condition[]): AncestorStatus {
+  return {
+    ancestors: [...new Set(gateways)].sort(compareText).map((key) => {
+      const [namespace, name = ""] = key.split("/");
+      return {
+        ancestorRef: { group: GATEWAY_GROUP, kind: "Gateway", namespace, name },
+        controllerName: CONTROLLER_NAME,
+        conditions,
+      };
+    }),
+  };
+}
+
+export function policyConditions(
+  table: Table,
+  policies: Policies<unknown>,
+  read: Read,
+  { metadata, targets, value, unresolved }: Policy<unknown>,
+): Condition[] {
+  function checkTarget(target: Target): Problem[] {
+    const { object, section } = target;
+    // Only a Service has sections that a policy may name.
+    if (
+      section !== undefined &&
+      !read.get(table.services, object.replace("Service ", ""))?.ports.some(({ name }) => name === section)
+    ) {
+      return [new Problem("TargetNotFound", `${object} has no port named ${section}. Correct the sectionName.`)];
+    }
+    const winner = policies.winnerOn(read, target)?.metadata;
+    if (!winner || winner.name === metadata.name) return [];
+    return [
+      new Problem(
+        "Conflicted",
+        `Policy ${keyOf(winner)} is older and has the same target, ${object}. Keep one of the two.`,
+      ),
+    ];
+  }
+
+  return [
+    verdict(
+      metadata,
+      "Accepted",
+      value instanceof Problem ? value : combine(targets.flatMap(checkTarget)),
+      "The policy is in force.",
+    ),
+    verdict(metadata, "ResolvedRefs", combine(unresolved), "All references are resolved."),
+  ];
+}

@@ -1,0 +1,85 @@
+import type { XTelemetryPolicyAttribute, XTelemetryPolicyTracing } from "../../../api/gateway/types.ts";
+import { derive } from "../../collection/derive.ts";
+import type { Backend } from "../../ir/backend.ts";
+import { MILLION } from "../../ir/http.ts";
+import { STANDARD_ATTRIBUTES, type SpanAttribute, type Tracing } from "../../ir/tracing.ts";
+import { EXPERIMENTAL_GROUP, GATEWAY_GROUP } from "../../table/resources.ts";
+import { type BackendInputs, resolveBackend } from "../backends.ts";
+import { Problem } from "../conditions.ts";
+import { Policies, targetsOf } from "./policies.ts";
+
+export interface Telemetry {
+  readonly tracing?: Tracing;
+  readonly collector?: Backend;
+}
+
+export function telemetryPolicies(inputs: BackendInputs): Policies<Telemetry> {
+  return new Policies<Telemetry>(
+    derive("telemetryPolicies", inputs.table.telemetryPolicies, ({ metadata, spec: { targetRefs, tracing } }, read) => {
+      const policy = { metadata, targets: targetsOf(metadata, targetRefs, { Gateway: GATEWAY_GROUP }), unresolved: [] };
+      if (!tracing?.provider) return { ...policy, value: {} };
+      const from = {
+        group: EXPERIMENTAL_GROUP,
+        kind: "XTelemetryPolicy",
+        namespace: metadata.namespace,
+        protocol: "h2c",
+      } as const;
+      const collector = resolveBackend(
+        inputs,
+        read,
+        from,
+        tracing.provider.backendRef,
+        "spec.tracing.provider.backendRef",
+      );
+      if (collector instanceof Problem) return { ...policy, value: {}, unresolved: [collector] };
+      const fault = findFault(tracing);
+      return {
+        ...policy,
+        value: fault
+          ? new Problem("Invalid", `spec.tracing.${fault}`)
+          : { collector, tracing: tracingOf(tracing, collector) },
+      };
+    }),
+  );
+}
+
+function findFault({
+  parentBasedSampling,
+  attributes = [],
+  provider,
+  spanName = "",
+}: XTelemetryPolicyTracing): string | undefined {
+  const downsampling = parentBasedSampling?.samplingRate;
+  if (downsampling && downsampling.numerator < downsampling.denominator)
+    return "parentBasedSampling.samplingRate is not supported below 100%. Remove it.";
+  const unknown = attributes.find(
+    ({ attributeKey }) => attributeKey && !STANDARD_ATTRIBUTES.some((each) => each === attributeKey),
+  );
+  if (unknown)
+    return `attributes has the unknown attributeKey ${unknown.attributeKey}. Use one of ${STANDARD_ATTRIBUTES.join(", ")}.`;
+  const header = provider?.headers?.find(
+    ({ name, value }) => !/^[\w.-]+$/.test(name) || /^(host|grpc-.*|.*-bin)$/i.test(name) || !/^[ -~]*$/.test(value),
+  );
+  if (header) return `provider.headers has ${header.name}, which gRPC cannot carry as it is. Change or remove it.`;
+  return /\p{Cc}/u.test(spanName) ? "spanName has a control character. Remove that." : undefined;
+}
+
+function tracingOf(tracing: XTelemetryPolicyTracing, collector: Backend): Tracing {
+  const { provider, samplingRate, parentBasedSampling, serviceName, spanName, attributes = [] } = tracing;
+  return {
+    backend: collector.name,
+    headers: provider?.headers ?? [],
+    perMillion: Math.round((samplingRate ? samplingRate.numerator / samplingRate.denominator : 1) * MILLION),
+    followsParent: parentBasedSampling?.mode !== "Disabled",
+    serviceName,
+    spanName,
+    attributes: attributes.map(attributeOf),
+  };
+}
+
+function attributeOf({ name, headerName, attributeKey, literalValue = "" }: XTelemetryPolicyAttribute): SpanAttribute {
+  if (headerName) return { name, source: "header", value: headerName };
+  return attributeKey
+    ? { name, source: "standard", value: attributeKey }
+    : { name, source: "literal", value: literalValue };
+}
