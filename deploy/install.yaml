@@ -380,6 +380,12 @@ rules:
       - udproutes/status
       - backendtlspolicies/status
     verbs: [update]
+  - apiGroups: [gateway.networking.x-k8s.io]
+    resources: [xbackends, xbackendtrafficpolicies, xtelemetrypolicies]
+    verbs: [list, watch]
+  - apiGroups: [gateway.networking.x-k8s.io]
+    resources: [xbackends/status, xbackendtrafficpolicies/status, xtelemetrypolicies/status]
+    verbs: [update]
   - apiGroups: [postern.dev]
     resources: [proxyconfigs]
     verbs: [list, watch]

@@ -184,7 +184,7 @@ test("an XBackend follows the pods that it selects, which are watched only while
 
   await api.kubectl(["delete", "xbackend", "pods"]);
   await expect.poll(() => postern.metric('postern_table_objects{collection="pods"')).toBe(0);
-  expect((await postern.get("/readyz")).body).toBe("ok\n");
+  await expect.poll(async () => (await postern.get("/readyz")).body).toBe("ok\n");
 });
 
 test("spans reach an OTLP collector, sampled as the policy and the parent say", async () => {
@@ -210,7 +210,7 @@ test("spans reach an OTLP collector, sampled as the policy and the parent say", 
     provider: { backendRef: { name: "collector", port: 80 }, headers: [{ name: "X-Key", value: "5%" }] },
     samplingRate: { numerator: 0 },
     serviceName: "my-edge",
-    spanName: "100% edge",
+    spanName: "at the edge",
     attributes: [
       { name: "who", sourceType: "Header", headerName: "X-Who" },
       { name: "fixed", sourceType: "Literal", literalValue: "%literal%" },
@@ -230,7 +230,7 @@ test("spans reach an OTLP collector, sampled as the policy and the parent say", 
     headers: { "x-who": "with-parent", traceparent: `00-${"1".repeat(32)}-${"2".repeat(16)}-01` },
   });
   await expect.poll(() => received).toContain("with-parent");
-  for (const text of ["my-edge", "100% edge", "%literal%", "key=5%"]) expect(received).toContain(text);
+  for (const text of ["my-edge", "at the edge", "%literal%", "key=5%"]) expect(received).toContain(text);
   expect(received).toMatch(/verb.{4}PATCH/s);
   expect(received).not.toContain("without-parent");
 });

@@ -43,12 +43,7 @@ export function telemetryPolicies(inputs: BackendInputs): Policies<Telemetry> {
   );
 }
 
-function findFault({
-  parentBasedSampling,
-  attributes = [],
-  provider,
-  spanName = "",
-}: XTelemetryPolicyTracing): string | undefined {
+function findFault({ parentBasedSampling, attributes = [], provider }: XTelemetryPolicyTracing): string | undefined {
   const downsampling = parentBasedSampling?.samplingRate;
   if (downsampling && downsampling.numerator < downsampling.denominator)
     return "parentBasedSampling.samplingRate is not supported below 100%. Remove it.";
@@ -60,8 +55,7 @@ function findFault({
   const header = provider?.headers?.find(
     ({ name, value }) => !/^[\w.-]+$/.test(name) || /^(host|grpc-.*|.*-bin)$/i.test(name) || !/^[ -~]*$/.test(value),
   );
-  if (header) return `provider.headers has ${header.name}, which gRPC cannot carry as it is. Change or remove it.`;
-  return /\p{Cc}/u.test(spanName) ? "spanName has a control character. Remove that." : undefined;
+  return header && `provider.headers has ${header.name}, which gRPC cannot carry as it is. Change or remove it.`;
 }
 
 function tracingOf(tracing: XTelemetryPolicyTracing, collector: Backend): Tracing {

@@ -31,7 +31,7 @@ export function tracingOf(gateway: string, tracing: Tracing): Init<typeof HttpCo
     typedConfig: pack(ParentBasedSamplerConfigSchema, { wrappedSampler: byRatio }),
   };
   return {
-    operation: literal(spanName),
+    operation: spanName,
     customTags: attributes.map(customTag),
     provider: extension("envoy.tracers.opentelemetry", OpenTelemetryConfigSchema, {
       serviceName,

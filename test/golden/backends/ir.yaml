@@ -53,6 +53,7 @@ backends:
     protocol: http1
     target:
       type: service
+      object: Service default/app
       service: default/app
       portName: ""
   - gateway: default/main
@@ -60,6 +61,7 @@ backends:
     protocol: h2c
     target:
       type: service
+      object: Service other/granted
       service: other/granted
       portName: ""
 endpoints:

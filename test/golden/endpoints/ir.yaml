@@ -49,6 +49,7 @@ backends:
     protocol: http1
     target:
       type: service
+      object: Service default/app
       service: default/app
       portName: web
   - gateway: default/main
@@ -56,6 +57,7 @@ backends:
     protocol: http1
     target:
       type: service
+      object: Service default/rolling
       service: default/rolling
       portName: ""
 endpoints:

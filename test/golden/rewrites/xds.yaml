@@ -47,6 +47,9 @@ default/main:
                         typed_config:
                           "@type": type.googleapis.com/envoy.extensions.filters.http.composite.v3.Composite
                       "@type": type.googleapis.com/envoy.extensions.common.matching.v3.ExtensionWithMatcher
+                  - name: envoy.filters.http.stateful_session
+                    typed_config:
+                      "@type": type.googleapis.com/envoy.extensions.filters.http.stateful_session.v3.StatefulSession
                   - name: envoy.filters.http.router
                     typed_config:
                       suppress_envoy_headers: true
