@@ -62,6 +62,11 @@ export function resolveBackend(
     : { ...backend, retryBudget: traffic.retryBudget, session: backend.session ?? traffic.session };
 }
 
+export function refusedTls(field: string): Problem {
+  const message = `${field} names a Service whose BackendTLSPolicy is invalid. Correct what that policy's status names.`;
+  return new Problem("InvalidBackendTLSPolicy", message);
+}
+
 function ofService(
   { table, settings, tlsPolicies }: BackendInputs,
   read: Read,

@@ -4,6 +4,7 @@ import { selfSigned } from "../../test/support/certificates.ts";
 import * as m from "../../test/support/manifests.ts";
 import { createWorld, type World } from "../../test/support/world.ts";
 import type { Collection } from "../collection/collection.ts";
+import { EXPERIMENTAL_GROUP, GATEWAY_GROUP } from "../table/resources.ts";
 
 const [pairA, pairB] = await Promise.all([selfSigned("a.example"), selfSigned("b.example")]);
 
@@ -102,7 +103,9 @@ describe("incremental equals fresh", () => {
     fc.record({
       matches,
       backendRefs: some(fc.record({ namespace: space, name: one("x", "y"), port: one(80), weight: one(0, 1, 3) }), 2),
+      sessionPersistence: one(undefined, undefined, { cookie: {} }),
     }),
+    fc.record({ matches, backendRefs: fc.constant([{ group: EXPERIMENTAL_GROUP, kind: "XBackend", name: "outer" }]) }),
     fc.record({ matches, filters: fc.constant([{ type: "RequestRedirect", requestRedirect: { statusCode: 301 } }]) }),
   );
   const parentRefs = fc.uniqueArray(
@@ -151,6 +154,26 @@ describe("incremental equals fresh", () => {
           m.object("BackendTLSPolicy", name, {
             targetRefs: [{ group: "", kind: "Service", name: target }],
             validation: { hostname: "a.example", caCertificateRefs: [{ group: "", kind: "ConfigMap", name: "ca" }] },
+          }),
+        ),
+        fc.tuple(key("t1", "t2"), one("x", "y"), one(10, 20)).map(([name, target, percent]) =>
+          m.experimental("XBackendTrafficPolicy", name, {
+            targetRefs: [{ group: "", kind: "Service", name: target }],
+            retryConstraint: { budget: { percent } },
+            sessionPersistence: percent === 10 ? { cookie: {} } : undefined,
+          }),
+        ),
+        fc.tuple(key("t1", "t2"), one("x", "y")).map(([name, collector]) =>
+          m.experimental("XTelemetryPolicy", name, {
+            targetRefs: [{ group: GATEWAY_GROUP, kind: "Gateway", name: "main" }],
+            tracing: { mode: "Enabled", provider: { backendRef: { name: collector, port: 80 } } },
+          }),
+        ),
+        fc.tuple(key("outer"), one(80, 81)).map(([name, number]) =>
+          m.experimental("XBackend", name, {
+            type: "ExternalHostname",
+            externalHostname: { hostname: "outer.example" },
+            port: { number },
           }),
         ),
         fc.tuple(key("ca"), one(pairA.cert, pairB.cert, "no")).map((args) => m.authority(...args)),

@@ -6,7 +6,7 @@ import type { Backend } from "../ir/backend.ts";
 import type { Origin } from "../ir/http.ts";
 import { GATEWAY_GROUP, keyOf, type ObjectMeta, type Resource } from "../table/resources.ts";
 import { attach, type ParentRef } from "./attachment.ts";
-import { type BackendInputs, type BackendRef, resolveBackend } from "./backends.ts";
+import { type BackendInputs, type BackendRef, refusedTls, resolveBackend } from "./backends.ts";
 import { Problem } from "./conditions.ts";
 import { type DefaultGateway, parentRefsOf } from "./default-gateways.ts";
 import { ANY_HOST } from "./hostnames.ts";
@@ -120,6 +120,8 @@ function translateRoute<SpecRule, Rule>(
       backend(ref, field, protocol = kind.protocol) {
         const result = resolveBackend(inputs, read, { ...applicant, protocol }, ref, field);
         if (result instanceof Problem) return void unresolved.push(result);
+        // It stays a backend, though one that gets no traffic, so that its policy's status has this Gateway to report to.
+        if (result.tls === "refused") unresolved.push(refusedTls(field));
         backends.push(result);
         return result;
       },

@@ -29,7 +29,7 @@ async function serving(...manifests: m.Manifest[]) {
 
 async function reached(port: number, path: string, headers = {}) {
   const backends = new Set<unknown>();
-  for (let count = 0; count < 40; count++) backends.add(await reach(port, path, { headers }));
+  for (let count = 0; count < 60; count++) backends.add(await reach(port, path, { headers }));
   return backends;
 }
 
@@ -52,12 +52,19 @@ test("a session keeps its endpoint, by cookie or header, and across weighted bac
         sessionPersistence: cookie,
       },
       m.rule("/policy", "both"),
+      {
+        matches: [m.prefix("/partly")],
+        backendRefs: ["a", "b", "missing"].map((name) => ({ name, port: 80 })),
+        sessionPersistence: { cookie: {} },
+      },
     ]),
   );
   expect([await reached(port, "/split"), await reached(port, "/policy")]).toEqual([
     new Set(["a", "b"]),
     new Set(["a", "b"]),
   ]);
+
+  expect(await reached(port, "/partly")).toEqual(new Set(["a", "b", 500]));
 
   const first = await send(port, "/split");
   const [setCookie = ""] = first.headers["set-cookie"] ?? [];

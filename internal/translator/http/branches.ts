@@ -31,7 +31,7 @@ export function branchesOf(rule: Rule, context: RuleContext, errorStatus: 500 | 
       return { backend: context.backend(ref, field), weight: ref.weight, filters };
     })
     .filter(({ weight }) => weight > 0);
-  const members = session && listed.length > 1 ? pooled(listed, context) : listed;
+  const members = session ? pooled(listed, context) : listed;
 
   function branch({ redirect, rewrite, mirrors, ...rest }: Filters, some: readonly Member[]): Branch {
     if (redirect) return { action: redirect, ...rest };
@@ -45,7 +45,7 @@ export function branchesOf(rule: Rule, context: RuleContext, errorStatus: 500 | 
   }
 
   if (!members.some(({ filters, backend }) => filters ?? backend?.session)) return [branch(ofRule, members)];
-  const total = members.reduce((sum, { weight }) => sum + weight, 0);
+  const total = totalWeight(members);
   let taken = 0;
   return members.map((member) => {
     taken += member.weight;
@@ -61,12 +61,19 @@ function sessionOf({ sessionPersistence }: Rule, context: RuleContext): Session 
   return session instanceof Problem ? void context.refuse(session) : session;
 }
 
-function pooled(members: readonly Member[], context: RuleContext): Member[] {
-  const pool = members.some(({ filters }) => filters) ? undefined : poolOf(nameOf(context.origin), members);
+/** An invalid backend stays out of the pool, so that only its share fails. */
+function pooled(members: readonly Member[], context: RuleContext): readonly Member[] {
+  const valid = members.filter(({ backend }) => backend);
+  if (valid.length < 2) return members;
+  const pool = valid.some(({ filters }) => filters) ? undefined : poolOf(nameOf(context.origin), valid);
   if (pool) context.use(pool);
   else {
-    const what = `${context.field}.sessionPersistence over backends that are invalid, external, unlike in protocol, or have TLS or filters`;
+    const what = `${context.field}.sessionPersistence over backends that are external, unlike in protocol, or have TLS or filters`;
     context.refuse(unsupported(what, "Use one backend, or remove it."));
   }
-  return [{ backend: pool, weight: 1 }];
+  return [{ backend: pool, weight: totalWeight(valid) }, ...members.filter(({ backend }) => !backend)];
+}
+
+function totalWeight(members: readonly Member[]): number {
+  return members.reduce((sum, { weight }) => sum + weight, 0);
 }
