@@ -62,7 +62,8 @@ export interface Listener {
 }
 
 export interface FilterChain {
-  readonly type: "http" | "tcp";
+  /** A closed chain ends every connection. */
+  readonly type: "http" | "tcp" | "closed";
   /** That of its route configuration, or of its TCP proxy. */
   readonly name: string;
   /** On a TLS port: a hostname, a wildcard such as `*.example.com`, or `*` for any name or none. */

@@ -30,6 +30,10 @@ type Protocol = Backend["protocol"];
 const TLS_APP_PROTOCOLS = ["https", "kubernetes.io/wss"];
 
 const NOT_FOUND = new Problem("BackendNotFound", "which does not exist. Create it, or correct the name.");
+const WRONG_PROTOCOL = new Problem(
+  "UnsupportedProtocol",
+  "whose protocol cannot be spoken from here. Use another backend.",
+);
 
 const isHttp = (protocol: Protocol): boolean => protocol === "http1" || protocol === "h2c";
 
@@ -63,7 +67,7 @@ export function resolveBackend(
 }
 
 export function refusedTls(field: string): Problem {
-  const message = `${field} names a Service whose BackendTLSPolicy is invalid. Correct what that policy's status names.`;
+  const message = `${field} names a backend whose BackendTLSPolicy is invalid. Correct what that policy's status names.`;
   return new Problem("InvalidBackendTLSPolicy", message);
 }
 
@@ -96,6 +100,7 @@ function ofService(
       `whose port ${port} has appProtocol ${appProtocol}. Give it a BackendTLSPolicy, or use a port without TLS.`,
     );
   }
+  if (spoken === "h2c" && appProtocol.startsWith("kubernetes.io/ws")) return WRONG_PROTOCOL;
   const tls = policy instanceof Problem ? "refused" : policy;
   const protocol = spoken === "http1" && appProtocol === "kubernetes.io/h2c" ? "h2c" : spoken;
   const name = [service, port, ...(protocol === "http1" ? [] : [protocol])].join("/");
@@ -118,15 +123,20 @@ function ofService(
   };
 }
 
-function ofXBackend({ xBackends }: BackendInputs, read: Read, key: string, spoken: Protocol): Backend | Problem {
+function ofXBackend(
+  { xBackends, tlsPolicies }: BackendInputs,
+  read: Read,
+  key: string,
+  spoken: Protocol,
+): Backend | Problem {
   const value = read.get(xBackends, key)?.value;
   if (!value) return NOT_FOUND;
   if (value instanceof Problem) return new Problem("InvalidBackend", `which cannot be used: ${value.message}`);
   // A stream is passed on as bytes, whatever they are. Only a request needs the backend to speak HTTP.
   const protocol = isHttp(spoken) ? (value.protocol ?? spoken) : spoken;
-  if (spoken === "udp" || isHttp(spoken) !== isHttp(protocol)) {
-    return new Problem("UnsupportedProtocol", "whose protocol this kind of route cannot speak. Use another backend.");
-  }
+  if (spoken === "udp" || isHttp(spoken) !== isHttp(protocol) || (spoken === "h2c" && protocol === "http1"))
+    return WRONG_PROTOCOL;
+  const tls = tlsPolicies.valueFor(read, { object: `XBackend ${key}` }) ? "refused" : value.tls;
   // A dot would split the name in Envoy's stats.
-  return { ...value, name: `${key.replaceAll(".", "_")}/0/${protocol}-xbackend-${value.target.type}`, protocol };
+  return { ...value, name: `${key.replaceAll(".", "_")}/0/${protocol}-xbackend-${value.target.type}`, protocol, tls };
 }

@@ -22,7 +22,8 @@ export function markConflicts(holders: readonly (readonly CheckedListener[])[]):
       const conflict = lost.get(listener) ?? (lost.has(listener) ? conflictOf(listener, contenders) : undefined);
       return conflict ? { ...listener, conflict, refusal: conflict } : listener;
     });
-    for (const listener of marked.filter(({ conflict, protocol }) => !conflict && ROUTE_KINDS.has(protocol))) {
+    // Even if they conflict with each other, or a later object could take over what they were meant to serve.
+    for (const listener of contenders) {
       if (!firstOnPort.has(portNameOf(listener))) firstOnPort.set(portNameOf(listener), listener);
       byHostname.set(hostKey(listener), listener);
     }

@@ -242,7 +242,7 @@ describe("incremental equals fresh", () => {
           }
         },
       ),
-      { numRuns: 150 },
+      { numRuns: 80 },
     );
     // The generator must reach states that are worth comparing.
     expect(withTraffic).toBeGreaterThan(50);

@@ -60,7 +60,10 @@ export function listenersOf(
   return portsOf(gateway)
     .filter(([{ name, open }]) => open && (!report || (report.ports[name]?.state ?? "unavailable") !== "unavailable"))
     .map(([{ name, transport, port }, listeners]) => {
-      const chains = transport === "UDP" ? [] : listeners.flatMap((listener) => chainsOf(listener, streamsOf));
+      const chains =
+        transport === "UDP"
+          ? []
+          : [...listeners.flatMap((listener) => chainsOf(listener, streamsOf)), ...closedChains(gateway, port)];
       return {
         gateway: key,
         name,
@@ -76,6 +79,13 @@ export function listenersOf(
         udpBackend: transport === "UDP" ? poolName({ gateway: key, port }) : undefined,
       };
     });
+}
+
+/** A listener that cannot be served still holds its SNI name, or its connections would reach a wider one. */
+function closedChains(gateway: CheckedGateway, port: number): ir.FilterChain[] {
+  return allListeners(gateway)
+    .filter((each) => each.port === port && usesTls(each) && !each.conflict && !isServable(each))
+    .map(({ hostname }) => ({ type: "closed", name: `closed/${hostname}`, serverName: hostname }));
 }
 
 function chainsOf(

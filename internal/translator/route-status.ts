@@ -33,7 +33,7 @@ export function routeStatus(
     const conditions = [verdict(metadata, "Accepted", problem, "The route is attached."), resolvedRefs];
     if (refusal && !problem) {
       // The spec fixes the first two words.
-      const message = `Dropped Rule, whose requests get 500: ${refusal.message}`;
+      const message = `Dropped Rule, which now forwards nothing: ${refusal.message}`;
       conditions.push(condition(metadata, "PartiallyInvalid", "True", { reason: refusal.reason, message }));
     }
     return { parentRef: ref, controllerName: CONTROLLER_NAME, conditions };

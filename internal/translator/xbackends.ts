@@ -1,3 +1,4 @@
+import { isIP } from "node:net";
 import type { XBackendSpec } from "../../api/gateway/types.ts";
 import type { Collection } from "../collection/collection.ts";
 import { derive, type Read } from "../collection/derive.ts";
@@ -67,6 +68,12 @@ function targetOf(object: string, { namespace }: ObjectMeta, spec: XBackendSpec,
   if (!port) return new Problem("Invalid", "spec.port has no number. Add one.");
   if (!externalHostname) return { type: "pods", object, namespace, labels: endpointSelector?.matchLabels ?? {}, port };
   if (!settings.externalBackends) return unsupported("spec.externalHostname", EXTERNAL_REMEDY);
+  // A Service's own name would get around ReferenceGrants.
+  if (isIP(externalHostname.hostname) || /\.svc(\.|$)/.test(externalHostname.hostname))
+    return new Problem(
+      "Invalid",
+      "spec.externalHostname is an IP address or a Service's name. Use an external DNS name.",
+    );
   return { type: "dns", object, hostname: externalHostname.hostname, port };
 }
 

@@ -56,7 +56,7 @@ test("a backend is reached only if its certificate checks out, and never in the 
     503, 503, 503,
   ]);
   expect(run.summary()).toMatch(/BackendTLSPolicy default\/plain: .*ConfigMap default\/missing/);
-  expect(run.summary()).toMatch(/HTTPRoute default\/web.*rules\[3\].* a Service whose BackendTLSPolicy is invalid/);
+  expect(run.summary()).toMatch(/HTTPRoute default\/web.*rules\[3\].* a backend whose BackendTLSPolicy is invalid/);
 
   run.write(base);
   await expect.poll(() => reach(port, "/trusted")).toBe(503);

@@ -40,9 +40,11 @@ test("a session keeps its endpoint, by cookie or header, and across weighted bac
     ...m.backedService("a", a),
     ...m.backedService("b", b),
     ...m.backedService("both", a),
+    ...m.backedService("left", a),
+    ...m.backedService("right", b),
     m.slice("both", b, {}, "-2"),
     m.experimental("XBackendTrafficPolicy", "both", {
-      ...onService("both"),
+      targetRefs: ["both", "left", "right"].map((name) => ({ group: "", kind: "Service", name })),
       sessionPersistence: { type: "Header", header: { name: "X-Session" } },
     }),
     m.route("web", [
@@ -52,6 +54,7 @@ test("a session keeps its endpoint, by cookie or header, and across weighted bac
         sessionPersistence: cookie,
       },
       m.rule("/policy", "both"),
+      { matches: [m.prefix("/shared")], backendRefs: ["left", "right"].map((name) => ({ name, port: 80 })) },
       {
         matches: [m.prefix("/partly")],
         backendRefs: ["a", "b", "missing"].map((name) => ({ name, port: 80 })),
@@ -70,10 +73,10 @@ test("a session keeps its endpoint, by cookie or header, and across weighted bac
   const [setCookie = ""] = first.headers["set-cookie"] ?? [];
   expect(setCookie).toMatch(/^sticky=.*Max-Age=3600.*Path=\//);
   expect(await reached(port, "/split", { cookie: setCookie.split(";")[0] })).toEqual(new Set([first.backend]));
-  const second = await send(port, "/policy");
-  expect(await reached(port, "/policy", { "x-session": second.headers["x-session"] })).toEqual(
-    new Set([second.backend]),
-  );
+  for (const path of ["/policy", "/shared"]) {
+    const { headers, backend } = await send(port, path);
+    expect(await reached(port, path, { "x-session": headers["x-session"] })).toEqual(new Set([backend]));
+  }
 });
 
 test("a retry budget stops the retries that a rule asks for", async () => {

@@ -1,4 +1,5 @@
 // What a rule does with the requests that it matches.
+import { isDeepStrictEqual } from "node:util";
 import type { HTTPRouteRule } from "../../../api/gateway/types.ts";
 import type { Backend } from "../../ir/backend.ts";
 import { type HttpRule, MILLION, nameOf, type Session } from "../../ir/http.ts";
@@ -23,7 +24,6 @@ interface Member {
 /** One branch for all the backends, unless they have filters or sessions of their own. Each then takes a slice. */
 export function branchesOf(rule: Rule, context: RuleContext, errorStatus: 500 | 503): Branch[] {
   const ofRule = translateFilters(rule.filters, context.field, context);
-  const session = sessionOf(rule, context);
   const listed = (rule.backendRefs ?? [])
     .map((ref, index): Member => {
       const field = `${context.field}.backendRefs[${index}]`;
@@ -31,7 +31,8 @@ export function branchesOf(rule: Rule, context: RuleContext, errorStatus: 500 | 
       return { backend: context.backend(ref, field), weight: ref.weight, filters };
     })
     .filter(({ weight }) => weight > 0);
-  const members = session ? pooled(listed, context) : listed;
+  const session = sessionOf(rule, context) ?? sharedSession(listed);
+  const members = session ? pooled(listed, rule, context) : listed;
 
   function branch({ redirect, rewrite, mirrors, ...rest }: Filters, some: readonly Member[]): Branch {
     if (redirect) return { action: redirect, ...rest };
@@ -48,11 +49,16 @@ export function branchesOf(rule: Rule, context: RuleContext, errorStatus: 500 | 
   const total = totalWeight(members);
   let taken = 0;
   return members.map((member) => {
+    const from = Math.ceil((taken / total) * MILLION);
     taken += member.weight;
-    return {
-      ...branch(member.filters ?? ofRule, [member]),
-      upTo: taken < total ? Math.ceil((taken / total) * MILLION) : undefined,
-    };
+    const upTo = Math.ceil((taken / total) * MILLION);
+    const filters = member.filters ?? ofRule;
+    // Envoy decides on a mirror by the number that chose the branch, so its share is one of the branch's own slice.
+    const mirrors = filters.mirrors?.map((mirror) => ({
+      ...mirror,
+      perMillion: from + Math.round((mirror.perMillion / MILLION) * (upTo - from)),
+    }));
+    return { ...branch({ ...filters, mirrors }, [member]), upTo: taken < total ? upTo : undefined };
   });
 }
 
@@ -61,16 +67,23 @@ function sessionOf({ sessionPersistence }: Rule, context: RuleContext): Session 
   return session instanceof Problem ? void context.refuse(session) : session;
 }
 
+function sharedSession(members: readonly Member[]): Session | undefined {
+  const [first, ...others] = members.flatMap(({ backend }) => backend ?? []).map(({ session }) => session);
+  return others.every((each) => isDeepStrictEqual(each, first)) ? first : undefined;
+}
+
 /** An invalid backend stays out of the pool, so that only its share fails. */
-function pooled(members: readonly Member[], context: RuleContext): readonly Member[] {
+function pooled(members: readonly Member[], rule: Rule, context: RuleContext): readonly Member[] {
   const valid = members.filter(({ backend }) => backend);
   if (valid.length < 2) return members;
   const pool = valid.some(({ filters }) => filters) ? undefined : poolOf(nameOf(context.origin), valid);
-  if (pool) context.use(pool);
-  else {
-    const what = `${context.field}.sessionPersistence over backends that are external, unlike in protocol, or have TLS or filters`;
-    context.refuse(unsupported(what, "Use one backend, or remove it."));
+  if (!pool) {
+    const what = `${context.field}.sessionPersistence over backends that are external, unlike in protocol or retry budget, or have TLS or filters`;
+    // A backend's own session is no reason to refuse someone else's rule.
+    if (rule.sessionPersistence) context.refuse(unsupported(what, "Use one backend, or remove it."));
+    return members;
   }
+  context.use(pool);
   return [{ backend: pool, weight: totalWeight(valid) }, ...members.filter(({ backend }) => !backend)];
 }
 

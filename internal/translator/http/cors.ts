@@ -16,7 +16,8 @@ export function translateCors(cors: HTTPRouteCors): Cors {
     origins,
     methods: allowMethods,
     headers: allowHeaders,
-    exposeHeaders,
+    // With credentials, the spec forbids the wildcard, which a browser would take for a header's name.
+    exposeHeaders: exposeHeaders.filter((name) => !allowCredentials || name !== "*"),
     credentials: allowCredentials,
     maxAgeSeconds: maxAge,
   };

@@ -1,6 +1,6 @@
 import type { HTTPRouteExternalAuth } from "../../../api/gateway/types.ts";
 import type { Backend } from "../../ir/backend.ts";
-import { type ExternalAuth, MAX_AUTH_CHECKS } from "../../ir/http.ts";
+import { type ExternalAuth, type HeaderChanges, MAX_AUTH_CHECKS } from "../../ir/http.ts";
 import type { BackendRef } from "../backends.ts";
 import { Problem } from "../conditions.ts";
 import { TOKEN } from "./header-modifier.ts";
@@ -31,6 +31,7 @@ export function translateExternalAuth(
     return refuse(`lists ${JSON.stringify(malformed)}, which is not a header name. Correct it.`);
   const control = responseHeaders.find((name) => CONTROL_HEADERS.has(name.toLowerCase()));
   if (control) return refuse(`lists the control header ${control} in allowedResponseHeaders. Remove it.`);
+  if (/(^|\/)(\.|%2e){1,2}(\/|$)/i.test(http?.path ?? "")) return refuse("has a dot segment in http.path. Remove it.");
 
   const backend = resolve(backendRef, `${field}.externalAuth.backendRef`, protocol === "GRPC" ? "h2c" : "http1");
   if (!backend) return refuse("has no valid backend. See ResolvedRefs.");
@@ -44,4 +45,17 @@ export function translateExternalAuth(
     responseHeaders,
     maxBodyBytes,
   };
+}
+
+/** A header among `changes` that the check sends or copies back. The order of the two filters would matter for it. */
+export function changedBefore(
+  { protocol, requestHeaders, responseHeaders }: ExternalAuth,
+  changes: HeaderChanges | undefined,
+): string | undefined {
+  if (!changes) return undefined;
+  const names = [...[...changes.set, ...changes.add].map(({ name }) => name), ...changes.remove];
+  // A gRPC server may set any header.
+  if (protocol === "grpc") return names[0];
+  const used = new Set(["authorization", ...requestHeaders, ...responseHeaders].map((name) => name.toLowerCase()));
+  return names.find((name) => used.has(name.toLowerCase()));
 }

@@ -3,7 +3,7 @@ import type { Cors, ExternalAuth, HeaderChanges, Mirror, Redirect } from "../../
 import { Problem, unsupported } from "../conditions.ts";
 import type { RuleContext } from "../routes.ts";
 import { translateCors } from "./cors.ts";
-import { translateExternalAuth } from "./external-auth.ts";
+import { changedBefore, translateExternalAuth } from "./external-auth.ts";
 import { followedBy, translateHeaderModifier } from "./header-modifier.ts";
 import { translateMirror } from "./mirror.ts";
 import { translateRedirect } from "./redirect.ts";
@@ -54,6 +54,11 @@ export function translateFilters(
       all.mirrors = [...(all.mirrors ?? []), ...translateMirror(filter.requestMirror, field, context)];
     } else if (filter.externalAuth) {
       const check = orRefuse(translateExternalAuth(filter.externalAuth, field, context.backend, all.auth?.length ?? 0));
+      const changed = check && changedBefore(check, all.requestHeaders);
+      if (changed) {
+        const message = `${field} uses the header ${changed}, which an earlier filter changes. Envoy changes headers last, so put that filter after this one.`;
+        context.refuse(new Problem("IncompatibleFilters", message));
+      }
       all.auth = check && [...(all.auth ?? []), check];
     } else if (filter.cors) {
       all.cors = translateCors(filter.cors);
@@ -66,6 +71,10 @@ export function translateFilters(
         new Problem("InvalidKind", `${field} names kind ${kind} of group "${group}", which is unknown. Remove it.`),
       );
     }
+  }
+  if (all.redirect && all.mirrors?.length) {
+    const message = `${owner}.filters has a mirror beside a redirect, which sends no request to copy. Remove either.`;
+    context.refuse(new Problem("IncompatibleFilters", message));
   }
   return all;
 }

@@ -25,7 +25,7 @@ export const GRPC_ROUTE = httpKind<GRPCRouteMatch>({
 /** A gRPC call's path is /SERVICE/METHOD. */
 function pathOf({ type, service, method }: GRPCRouteMethod = { type: "Exact" }): HTTPRouteMatch["path"] {
   if (type === "RegularExpression") {
-    const part = (pattern = "[^/]+"): string => `(?:${pattern.replace(/^\^|(?<!\\)\$$/g, "")})`;
+    const part = (pattern?: string): string => `(?:${(pattern || "[^/]+").replace(/^\^|(?<!\\)\$$/g, "")})`;
     return { type, value: `/${part(service)}/${part(method)}` };
   }
   if (!method) return { type: "PathPrefix", value: `/${service ?? ""}` };

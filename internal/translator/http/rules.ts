@@ -3,7 +3,7 @@ import type { HTTPRouteRule } from "../../../api/gateway/types.ts";
 import type { HttpMatch, HttpRule } from "../../ir/http.ts";
 import { Problem } from "../conditions.ts";
 import type { RouteKind, RuleContext } from "../routes.ts";
-import { branchesOf } from "./branches.ts";
+import { type Branch, branchesOf } from "./branches.ts";
 
 type SpecRule<Match> = Omit<HTTPRouteRule, "matches"> & { readonly matches?: readonly Match[] };
 
@@ -28,6 +28,11 @@ export function httpKind<Match>(kind: HttpKind<Match>): RouteKind<SpecRule<Match
       const branches = branchesOf(rule, context, kind.errorStatus);
       return matchesOf(rule, context).flatMap((match) => {
         if (match instanceof Problem) return context.refuse(match) ?? [];
+        // The CRD checks this only where a single backend has such a filter.
+        if (match.path.type !== "prefix" && branches.some(replacesPrefix)) {
+          const message = `${context.field} has ReplacePrefixMatch, and a match that is not a PathPrefix. Change either.`;
+          return context.refuse(new Problem("IncompatibleFilters", message)) ?? [];
+        }
         return branches.map(({ upTo, ...branch }) => ({
           origin: context.origin,
           match: upTo ? { ...match, upTo } : match,
@@ -42,4 +47,8 @@ export function httpKind<Match>(kind: HttpKind<Match>): RouteKind<SpecRule<Match
           : [{ origin: context.origin, match, action: { type: "respond", status: kind.errorStatus } }],
       ),
   };
+}
+
+function replacesPrefix({ action }: Branch): boolean {
+  return action.type !== "respond" && action.path?.type === "prefix";
 }

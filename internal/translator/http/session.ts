@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto";
+import { isDeepStrictEqual } from "node:util";
 import type { HTTPRouteSessionPersistence } from "../../../api/gateway/types.ts";
 import type { Backend } from "../../ir/backend.ts";
 import type { Session } from "../../ir/http.ts";
@@ -25,6 +26,8 @@ export function translateSession(
       `${field} has a name or a path that cannot be sent in a header. Correct it.`,
     );
   }
+  if (header && name.includes("_"))
+    return unsupported(`An underscore in ${field}.header.name`, "Such headers are dropped, so use a hyphen.");
   return header ? { type: "header", name } : { type: "cookie", name, path, lifetimeMs: milliseconds(absoluteTimeout) };
 }
 
@@ -36,9 +39,14 @@ export function poolOf(
   name: string,
   members: readonly { readonly backend?: Backend; readonly weight: number }[],
 ): Backend | undefined {
-  const protocol = members[0]?.backend?.protocol;
+  const { protocol, retryBudget } = members[0]?.backend ?? {};
   const fits = members.every(
-    ({ backend }) => backend && backend.protocol === protocol && !backend.tls && backend.target.type !== "dns",
+    ({ backend }) =>
+      backend &&
+      backend.protocol === protocol &&
+      !backend.tls &&
+      backend.target.type !== "dns" &&
+      isDeepStrictEqual(backend.retryBudget, retryBudget),
   );
   if (!protocol || !fits) return undefined;
   const target = {
@@ -46,5 +54,5 @@ export function poolOf(
     members: members.map(({ backend, weight }) => ({ target: backend?.target, weight })),
   } as const;
   // A dot would split the name in Envoy's stats.
-  return { name: `pool:${name.replaceAll("/", ":").replaceAll(".", "_")}:${protocol}`, protocol, target };
+  return { name: `pool:${name.replaceAll("/", ":").replaceAll(".", "_")}:${protocol}`, protocol, target, retryBudget };
 }

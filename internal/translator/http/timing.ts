@@ -3,6 +3,9 @@ import type { Forward } from "../../ir/http.ts";
 
 const UNIT_MS = { h: 3_600_000, m: 60_000, s: 1000, ms: 1 };
 
+/** The CRD sets no maximum, and Envoy counts in 32 bits. */
+const MOST_ATTEMPTS = 2 ** 32 - 1;
+
 /** A duration such as `1m30s`. Zero means no limit, as does none. */
 export function milliseconds(duration = ""): number | undefined {
   const parts = Array.from(
@@ -22,6 +25,11 @@ export function translateTiming({
   if (!retry) return { timeoutMs: perTryMs ?? timeoutMs };
   return {
     timeoutMs,
-    retry: { attempts: retry.attempts, codes: retry.codes ?? [], backoffMs: milliseconds(retry.backoff), perTryMs },
+    retry: {
+      attempts: Math.min(retry.attempts, MOST_ATTEMPTS),
+      codes: retry.codes ?? [],
+      backoffMs: milliseconds(retry.backoff),
+      perTryMs,
+    },
   };
 }

@@ -50,7 +50,11 @@ export function ancestorStatuses({
     derive(`${policies.all.name}Status`, policies.all, (policy, read) =>
       ancestorStatus(
         policy.targets.flatMap(({ object }) => gatewaysOf(read, object)),
-        policyConditions(table, policies, read, policy),
+        // Losing one target says nothing of the Gateways that use only the others.
+        (gateway) => {
+          const targets = policy.targets.filter(({ object }) => gatewaysOf(read, object).includes(gateway));
+          return policyConditions(table, policies, read, { ...policy, targets });
+        },
       ),
     );
 
@@ -60,7 +64,7 @@ export function ancestorStatuses({
     XTelemetryPolicy: statusOf(telemetry),
     // One that cannot be used affects no Gateway. The routes that name it say what is wrong with it.
     XBackend: derive("xBackendStatus", xBackends, ({ metadata, value, unresolved }, read) =>
-      ancestorStatus(gatewaysOf(read, titleOf("XBackend", metadata)), [
+      ancestorStatus(gatewaysOf(read, titleOf("XBackend", metadata)), () => [
         verdict(metadata, "Accepted", value instanceof Problem ? value : undefined, "The backend is in use."),
         verdict(metadata, "ResolvedRefs", combine(unresolved), "All references are resolved."),
       ]),

@@ -14,14 +14,17 @@ export interface AncestorStatus {
   }[];
 }
 
-export function ancestorStatus(gateways: readonly string[], conditions: readonly Condition[]): AncestorStatus {
+export function ancestorStatus(
+  gateways: readonly string[],
+  conditionsOn: (gateway: string) => readonly Condition[],
+): AncestorStatus {
   return {
     ancestors: [...new Set(gateways)].sort(compareText).map((key) => {
       const [namespace, name = ""] = key.split("/");
       return {
         ancestorRef: { group: GATEWAY_GROUP, kind: "Gateway", namespace, name },
         controllerName: CONTROLLER_NAME,
-        conditions,
+        conditions: conditionsOn(key),
       };
     }),
   };

@@ -2,6 +2,7 @@
 import type { TLSRouteRule } from "../../../api/gateway/types.ts";
 import type { Backend } from "../../ir/backend.ts";
 import type { Origin } from "../../ir/http.ts";
+import { unsupported } from "../conditions.ts";
 import type { RouteKind } from "../routes.ts";
 
 export interface StreamRule {
@@ -15,6 +16,8 @@ function streamKind(name: string, protocol: Backend["protocol"]): RouteKind<TLSR
     name,
     protocol,
     translateRule({ backendRefs }, context) {
+      if (context.field !== "spec.rules[0]")
+        context.refuse(unsupported(`${context.field}, a further rule that no traffic could select,`));
       const shares = backendRefs.map((ref, index) => ({
         backend: context.backend(ref, `${context.field}.backendRefs[${index}]`),
         weight: ref.weight,

@@ -45,10 +45,10 @@ export function resolveCertificate(
   field: string,
   reason: string,
 ): string | Problem {
-  if (group !== "" || kind !== "Secret")
-    return new Problem(reason, `${field} names kind ${kind} of group "${group}". Name a Secret.`);
   const denied = checkGrant(table, read, from, { group, kind, namespace, name }, field);
   if (denied) return denied;
+  if (group !== "" || kind !== "Secret")
+    return new Problem(reason, `${field} names kind ${kind} of group "${group}". Name a Secret.`);
 
   const key = keyOf({ namespace, name });
   const secret = read.get(secrets, key);

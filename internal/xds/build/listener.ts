@@ -34,6 +34,8 @@ function filterChain(
   { type, name, serverName = "*", tls }: FilterChain,
   listener: Listener,
 ): Init<typeof FilterChainSchema> {
+  const filterChainMatch = serverName === "*" ? undefined : { serverNames: [serverName] };
+  if (type === "closed") return { name, filterChainMatch };
   return {
     name,
     filters: [
@@ -41,7 +43,7 @@ function filterChain(
         ? connectionManager(`${tls ? "https" : "http"}-${listener.port}`, name, listener)
         : tcpProxyFilter(name),
     ],
-    filterChainMatch: serverName === "*" ? undefined : { serverNames: [serverName] },
+    filterChainMatch,
     transportSocket: tls && downstreamTls(tls, type === "http" ? ["h2", "http/1.1"] : []),
   };
 }

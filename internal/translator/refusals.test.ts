@@ -1,0 +1,99 @@
+// What the CRDs let through, though it would break a rule of the spec or make Envoy reject a resource.
+import { expect, test } from "vitest";
+import * as m from "../../test/support/manifests.ts";
+import { createWorld } from "../../test/support/world.ts";
+import { EXPERIMENTAL_GROUP } from "../table/resources.ts";
+
+const app = { name: "app", port: 80 };
+const outer = { group: EXPERIMENTAL_GROUP, kind: "XBackend", name: "outer" };
+const xBackend = (hostname: string, rest: object = {}) =>
+  m.experimental("XBackend", "outer", {
+    type: "ExternalHostname",
+    externalHostname: { hostname },
+    port: { number: 80 },
+    ...rest,
+  });
+
+function worldOf(...manifests: m.Manifest[]) {
+  const world = createWorld({ allowExternalBackends: true });
+  world.change([m.gatewayClass("postern"), m.gateway("main", [m.http(80)]), m.service("app"), ...manifests]);
+  return world;
+}
+
+function complaints(rule: object, others: m.Manifest[] = [], kind: "HTTPRoute" | "GRPCRoute" = "HTTPRoute") {
+  const { statuses } = worldOf(m.object(kind, "web", { parentRefs: [{ name: "main" }], rules: [rule] }), ...others);
+  const { conditions } = statuses[kind].get("default/web")!.parents[0]!;
+  return conditions.filter(({ status }) => status === "False").map(({ reason }) => reason);
+}
+
+const auth = (http: object) => ({ type: "ExternalAuth", externalAuth: { protocol: "HTTP", backendRef: app, http } });
+const removing = (name: string) => ({ type: "RequestHeaderModifier", requestHeaderModifier: { remove: [name] } });
+const copyingUser = auth({ allowedResponseHeaders: ["X-User"] });
+const rewriting = {
+  ...app,
+  filters: [{ type: "URLRewrite", urlRewrite: { path: { type: "ReplacePrefixMatch", replacePrefixMatch: "/" } } }],
+};
+
+test.each([
+  [
+    "a prefix replaced on a pattern",
+    { matches: [{ path: { type: "RegularExpression", value: "/a.b" } }], backendRefs: [rewriting, rewriting] },
+    ["IncompatibleFilters"],
+  ],
+  ["a header removed before its check", { filters: [removing("x-user"), copyingUser] }, ["IncompatibleFilters"]],
+  ["a header removed after its check", { filters: [copyingUser, removing("x-user")] }, []],
+  ["another header removed before a check", { filters: [removing("x-other"), copyingUser] }, []],
+  ["a dot segment in a check's path", { filters: [auth({ path: "/a/%2e./b" })] }, ["UnsupportedValue"]],
+  [
+    "a mirror beside a redirect",
+    {
+      filters: [
+        { type: "RequestMirror", requestMirror: { backendRef: app } },
+        { type: "RequestRedirect", requestRedirect: {} },
+      ],
+    },
+    ["IncompatibleFilters"],
+  ],
+  [
+    "a session header that would be dropped",
+    { sessionPersistence: { type: "Header", header: { name: "x_session" } } },
+    ["UnsupportedValue"],
+  ],
+  ["more attempts than Envoy can count", { backendRefs: [app], retry: { attempts: 2 ** 32 } }, []],
+])("%s", (_, rule, reasons) => expect(complaints(rule)).toEqual(reasons));
+
+test.each([
+  ["outer.example", []],
+  ["192.0.2.1", ["InvalidBackend"]],
+  ["db.team.svc", ["InvalidBackend"]],
+])("an XBackend for %s", (hostname, reasons) =>
+  expect(complaints({ backendRefs: [outer] }, [xBackend(hostname)])).toEqual(reasons),
+);
+
+test("gRPC does not go to a backend that speaks only HTTP/1.1", () => {
+  const old = xBackend("outer.example", { protocol: "HTTP11" });
+  expect(complaints({ backendRefs: [outer] }, [old], "GRPCRoute")).toEqual(["UnsupportedProtocol"]);
+});
+
+test("a BackendTLSPolicy on an XBackend is refused, and nothing is sent in the clear", () => {
+  const { ir, statuses } = worldOf(
+    xBackend("outer.example"),
+    m.route("web", [{ backendRefs: [outer] }]),
+    m.object("BackendTLSPolicy", "tls", {
+      targetRefs: [outer],
+      validation: { hostname: "outer.example", wellKnownCACertificates: "System" },
+    }),
+  );
+  expect([...ir.backends.entries()]).toMatchObject([[expect.any(String), { tls: "refused" }]]);
+  expect(statuses.BackendTLSPolicy.get("default/tls")?.ancestors[0]?.conditions[0]?.reason).toBe("Invalid");
+});
+
+test("a ListenerSet cannot take over a port on which the Gateway's own listeners conflict", () => {
+  const tcp = { name: "tcp", protocol: "TCP", port: 80 };
+  const { ir, statuses } = worldOf(
+    m.gateway("main", [m.http(80), tcp], { allowedListeners: { namespaces: { from: "Same" } } }),
+    m.object("ListenerSet", "late", { parentRef: { name: "main" }, listeners: [m.http(80)] }),
+  );
+  expect(statuses.ListenerSet.get("default/late")?.conditions[0]?.status).toBe("False");
+  expect(ir.listeners.size).toBe(0);
+});
