@@ -17,6 +17,7 @@ export interface CheckedListener extends ParentListener, Pick<ListenerFilters, "
   readonly certificates: readonly string[];
   readonly clientValidation?: ClientValidation;
   readonly conflict?: Problem;
+  readonly overlap?: Problem;
   /** Why it is not accepted. */
   readonly refusal?: Problem;
   readonly unresolved?: Problem;

@@ -1,7 +1,6 @@
 import type { ProxyReport } from "../ir/report.ts";
 import { assignAddresses, type StatusAddress } from "./address-assignment.ts";
 import { combine, type Condition, condition, Problem, verdict } from "./conditions.ts";
-import { isServable } from "./check-listener.ts";
 import { allListeners, type CheckedGateway } from "./gateways.ts";
 import {
   about,
@@ -60,7 +59,9 @@ export function gatewayStatus(
     ...listeners.flatMap((each) => about(each, "ListenersNotResolved", each.unresolved)),
   ]);
 
-  const usable = states.filter((state) => !state.invalid);
+  const ofSets = sets.map((set) => set.listeners.map((listener) => listenerState(listener, report, down)));
+  const merged = [...states, ...ofSets.flat()];
+  const usable = merged.filter((state) => !state.invalid);
   const unprogrammed =
     (usable.length === 0 ? new Problem("Invalid", `No listener can be served. ${invalid?.message}`) : down) ??
     (usable.every((state) => state.unprogrammed) ? STARTING : undefined);
@@ -68,14 +69,14 @@ export function gatewayStatus(
   return {
     addresses: showsRoutability ? addresses : addresses?.map(({ type, value }) => ({ type, value })),
     conditions: [
-      acceptance(gateway, states, invalid),
+      acceptance(gateway, merged, invalid),
       verdict(metadata, "Programmed", unprogrammed, "The Gateway is served."),
       verdict(metadata, "ResolvedRefs", unresolved, "All references are resolved."),
       verdict(metadata, "AddressesAssigned", shortfall, "The Gateway has its addresses."),
       ...(insecureFrontend ? [condition(metadata, "InsecureFrontendValidationMode", "True", INSECURE)] : []),
     ],
-    attachedListenerSets: sets.filter((set) => set.listeners.some(isServable)).length,
-    listeners: states.map((state) => listenerStatus(metadata, state, listeners, attachedRoutes(state.listener.id))),
+    attachedListenerSets: ofSets.filter((set) => set.some((state) => !state.invalid)).length,
+    listeners: states.map((state) => listenerStatus(metadata, state, attachedRoutes(state.listener.id))),
   };
 }
 

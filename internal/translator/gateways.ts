@@ -9,6 +9,7 @@ import { type CheckedListener, checkListeners, type ListenerInputs } from "./che
 import { Problem } from "./conditions.ts";
 import { markConflicts } from "./conflicts.ts";
 import { gatewayHolder, type Holder, titleOf } from "./listeners.ts";
+import { markOverlaps } from "./overlaps.ts";
 import { gatewayConfig, type Parameters } from "./parameters.ts";
 import type { Policies } from "./policy/policies.ts";
 import type { Telemetry } from "./policy/telemetry.ts";
@@ -61,10 +62,9 @@ export function gatewayCollection(
     const addresses = checkAddresses(spec.addresses ?? [], parameters.config, settings);
 
     const sets = read.lookup(setsByGateway, key).sort((a, b) => oldestFirst(a.metadata, b.metadata));
-    const [listeners = [], ...ofSets] = markConflicts([
-      checkListeners(inputs, read, gatewayHolder(gateway)),
-      ...sets.map((set) => set.listeners),
-    ]);
+    const [listeners = [], ...ofSets] = markOverlaps(
+      markConflicts([checkListeners(inputs, read, gatewayHolder(gateway)), ...sets.map((set) => set.listeners)]),
+    );
 
     const clientRef = spec.tls?.backend?.clientCertificateRef;
     const from = { kind: "Gateway", namespace: metadata.namespace };

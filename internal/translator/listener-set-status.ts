@@ -7,6 +7,10 @@ import { about, listenerState, listenerStatus } from "./listener-status.ts";
 
 export type ListenerSetStatus = Pick<GatewayStatus, "conditions" | "listeners">;
 
+export interface MergedSet extends CheckedSet {
+  readonly parentAccepted: boolean;
+}
+
 export function notAllowedStatus(metadata: ObjectMeta, gateway: string): ListenerSetStatus {
   const message = `${SIGNATURE}cannot attach this ListenerSet: Gateway ${gateway} takes none from namespace ${metadata.namespace}. Widen its spec.allowedListeners.`;
   return {
@@ -18,28 +22,35 @@ export function notAllowedStatus(metadata: ObjectMeta, gateway: string): Listene
 }
 
 export function listenerSetStatus(
-  { metadata, listeners }: CheckedSet,
+  { metadata, gateway, listeners, parentAccepted }: MergedSet,
   report: ProxyReport | undefined,
   attachedRoutes: (listener: string) => number,
 ): ListenerSetStatus {
   const states = listeners.map((listener) => listenerState(listener, report, report?.problem));
   const usable = states.filter(({ invalid }) => !invalid);
   const invalid = combine(states.flatMap((state) => about(state.listener, "ListenersNotValid", state.invalid)));
-  const refusal = usable.length === 0 ? invalid : undefined;
+  const orphaned = parentAccepted
+    ? undefined
+    : new Problem("ParentNotAccepted", `Gateway ${gateway} is not accepted. Its status says why.`);
+  const fault = orphaned ?? invalid;
+  const refusal = usable.length === 0 ? fault : orphaned;
   const pending = usable.every(({ unprogrammed }) => unprogrammed) ? usable[0]?.unprogrammed : undefined;
   const message =
-    `${SIGNATURE}${refusal ? "cannot accept" : invalid ? "serves part of" : "serves"} this ListenerSet. ${invalid?.message ?? ""}`.trim();
+    `${SIGNATURE}${refusal ? "cannot accept" : invalid ? "serves part of" : "serves"} this ListenerSet. ${fault?.message ?? ""}`.trim();
 
   return {
     conditions: [
-      condition(metadata, "Accepted", refusal ? "False" : "True", { reason: invalid?.reason ?? "Accepted", message }),
+      condition(metadata, "Accepted", refusal ? "False" : "True", { reason: fault?.reason ?? "Accepted", message }),
       verdict(
         metadata,
         "Programmed",
-        refusal ?? (pending && new Problem("Pending", pending.message)),
+        // A Gateway that is not accepted may still be served, with its last valid settings.
+        usable.length === 0
+          ? invalid
+          : pending && new Problem(orphaned ? "ParentNotProgrammed" : "Pending", (orphaned ?? pending).message),
         "The ListenerSet is served.",
       ),
     ],
-    listeners: states.map((state) => listenerStatus(metadata, state, listeners, attachedRoutes(state.listener.id))),
+    listeners: states.map((state) => listenerStatus(metadata, state, attachedRoutes(state.listener.id))),
   };
 }

@@ -2,8 +2,7 @@ import type { ProxyReport } from "../ir/report.ts";
 import { GATEWAY_GROUP, type ObjectMeta } from "../table/resources.ts";
 import { type Condition, condition, Problem, verdict } from "./conditions.ts";
 import { type CheckedListener, isServable } from "./check-listener.ts";
-import { intersect } from "./hostnames.ts";
-import { portNameOf, usesTls } from "./listeners.ts";
+import { portNameOf } from "./listeners.ts";
 
 export interface ListenerStatus {
   readonly name: string;
@@ -43,23 +42,14 @@ export function listenerState(
   return port?.state === "listening" ? { listener } : { listener, unprogrammed: STARTING };
 }
 
-export function listenerStatus(
-  metadata: ObjectMeta,
-  state: ListenerState,
-  siblings: readonly CheckedListener[],
-  attachedRoutes: number,
-): ListenerStatus {
+export function listenerStatus(metadata: ObjectMeta, state: ListenerState, attachedRoutes: number): ListenerStatus {
   const { name, kinds } = state.listener;
   const supportedKinds = kinds.map((kind) => ({ group: GATEWAY_GROUP, kind }));
-  return { name, supportedKinds, attachedRoutes, conditions: listenerConditions(metadata, state, siblings) };
+  return { name, supportedKinds, attachedRoutes, conditions: listenerConditions(metadata, state) };
 }
 
-function listenerConditions(
-  metadata: ObjectMeta,
-  { listener, refusal, unprogrammed }: ListenerState,
-  siblings: readonly CheckedListener[],
-): Condition[] {
-  const overlap = findOverlap(listener, siblings);
+function listenerConditions(metadata: ObjectMeta, { listener, refusal, unprogrammed }: ListenerState): Condition[] {
+  const { overlap } = listener;
   return [
     verdict(metadata, "Accepted", refusal, "The listener is valid."),
     verdict(metadata, "Programmed", unprogrammed, "The listener is served."),
@@ -67,21 +57,6 @@ function listenerConditions(
     ...(listener.conflict ? [condition(metadata, "Conflicted", "True", listener.conflict)] : []),
     ...(overlap ? [condition(metadata, "OverlappingTLSConfig", "True", overlap)] : []),
   ];
-}
-
-function findOverlap(listener: CheckedListener, siblings: readonly CheckedListener[]): Problem | undefined {
-  if (!usesTls(listener)) return undefined;
-  const other = siblings.find(
-    (each) =>
-      each !== listener && usesTls(each) && each.port === listener.port && intersect(each.hostname, listener.hostname),
-  );
-  return (
-    other &&
-    new Problem(
-      "OverlappingHostnames",
-      `Its hostname overlaps that of listener ${other.name}. A client that reuses a connection across the two gets 421 and reconnects.`,
-    )
-  );
 }
 
 export function about({ name }: CheckedListener, reason: string, problem: Problem | undefined): Problem[] {

@@ -88,12 +88,36 @@ test("a BackendTLSPolicy on an XBackend is refused, and nothing is sent in the c
   expect(statuses.BackendTLSPolicy.get("default/tls")?.ancestors[0]?.conditions[0]?.reason).toBe("Invalid");
 });
 
+const allowing = { allowedListeners: { namespaces: { from: "Same" } } };
+const setWith = (listener: object) =>
+  m.object("ListenerSet", "set", { parentRef: { name: "main" }, listeners: [listener] });
+
 test("a ListenerSet cannot take over a port on which the Gateway's own listeners conflict", () => {
   const tcp = { name: "tcp", protocol: "TCP", port: 80 };
-  const { ir, statuses } = worldOf(
-    m.gateway("main", [m.http(80), tcp], { allowedListeners: { namespaces: { from: "Same" } } }),
-    m.object("ListenerSet", "late", { parentRef: { name: "main" }, listeners: [m.http(80)] }),
-  );
-  expect(statuses.ListenerSet.get("default/late")?.conditions[0]?.status).toBe("False");
+  const { ir, statuses } = worldOf(m.gateway("main", [m.http(80), tcp], allowing), setWith(m.http(80)));
+  expect(statuses.ListenerSet.get("default/set")?.conditions[0]?.status).toBe("False");
   expect(ir.listeners.size).toBe(0);
+});
+
+test("hostnames overlap across a Gateway and its ListenerSet", () => {
+  const { statuses } = worldOf(
+    m.gateway("main", [m.https(443, ["tls"], { hostname: "*.example" })], allowing),
+    setWith(m.https(443, ["tls"], { hostname: "a.example" })),
+  );
+  for (const status of [statuses.Gateway.get("default/main"), statuses.ListenerSet.get("default/set")])
+    expect(status?.listeners[0]?.conditions.at(-1)).toMatchObject({ type: "OverlappingTLSConfig", status: "True" });
+});
+
+test("a Gateway and its ListenerSet agree on whether they are accepted", () => {
+  const world = worldOf(
+    m.gateway("main", [m.http(81, { protocol: "example.com/other" })], allowing),
+    setWith(m.http(80)),
+  );
+  const accepted = () =>
+    [world.statuses.Gateway.get("default/main"), world.statuses.ListenerSet.get("default/set")].map(
+      (status) => `${status?.conditions[0]?.status} ${status?.conditions[0]?.reason}`,
+    );
+  expect(accepted()).toEqual(["True ListenersNotValid", "True Accepted"]);
+  world.change([m.gateway("main", [m.http(81)], { ...allowing, infrastructure: m.parametersRef("missing") })]);
+  expect(accepted()).toEqual(["False InvalidParameters", "False ParentNotAccepted"]);
 });

@@ -57,7 +57,8 @@ export function statusCollections(findings: Findings): Statuses {
   const mergedSets = expand(
     "mergedListenerSets",
     [gateways],
-    (gateway) => gateway.sets,
+    ({ sets: merged, badAddress, badParameters }) =>
+      merged.map((set) => ({ ...set, parentAccepted: !badAddress && !badParameters })),
     ({ metadata }) => keyOf(metadata),
   );
   const routeStatuses = Object.entries(routes).map(([kind, each]) => [
