@@ -1,6 +1,6 @@
 import type { CheckedListener } from "./check-listener.ts";
 import { Problem } from "./conditions.ts";
-import { portNameOf, ROUTE_KINDS, usesTls } from "./listeners.ts";
+import { inSameHolder, portNameOf, ROUTE_KINDS, usesTls } from "./listeners.ts";
 
 /**
  * Marks the listeners that traffic could not tell apart. `holders` has each object's listeners, in order of precedence.
@@ -35,11 +35,8 @@ function conflictOf(listener: CheckedListener, others: readonly (CheckedListener
   const rivals = others.flatMap((other) =>
     other && other !== listener && portNameOf(other) === portNameOf(listener) ? other : [],
   );
-  // Another object's listener is not named: its owner may be another tenant.
-  const nameOf = ({ origin, name }: CheckedListener): string =>
-    origin.kind === listener.origin.kind && origin.object === listener.origin.object
-      ? `Listener ${name}`
-      : `A listener of an earlier ${origin.kind}`;
+  const nameOf = (other: CheckedListener): string =>
+    inSameHolder(listener, other) ? `Listener ${other.name}` : `A listener of an earlier ${other.origin.kind}`;
 
   // HTTPS and TLS can share a port, since both begin with SNI.
   const foreign = rivals.find(

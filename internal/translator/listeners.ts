@@ -95,6 +95,11 @@ export function placeOf({ gateway, id, origin, protocol, port, hostname, passthr
   return { gateway, id, origin, protocol, port, hostname, passthrough };
 }
 
+/** A status names only such a listener: another object's may be another tenant's. */
+export function inSameHolder({ origin: a }: Place, { origin: b }: Place): boolean {
+  return a.kind === b.kind && a.object === b.object;
+}
+
 export function transportOf({ protocol }: Place): Transport {
   return protocol === "UDP" ? "UDP" : "TCP";
 }

@@ -1,7 +1,7 @@
 import type { CheckedListener } from "./check-listener.ts";
 import { Problem } from "./conditions.ts";
 import { covering } from "./hostnames.ts";
-import { usesTls } from "./listeners.ts";
+import { inSameHolder, usesTls } from "./listeners.ts";
 
 /** Marks the TLS listeners whose hostname covers another's on the port, or is covered by one, in whichever object. */
 export function markOverlaps(holders: readonly (readonly CheckedListener[])[]): CheckedListener[][] {
@@ -22,10 +22,8 @@ export function markOverlaps(holders: readonly (readonly CheckedListener[])[]): 
   );
 }
 
-function overlapOf({ origin }: CheckedListener, other: CheckedListener): Problem {
-  // Another object's listener is not named: its owner may be another tenant.
-  const isSibling = origin.kind === other.origin.kind && origin.object === other.origin.object;
-  const name = isSibling ? `listener ${other.name}` : `a listener of a ${other.origin.kind}`;
+function overlapOf(listener: CheckedListener, other: CheckedListener): Problem {
+  const name = inSameHolder(listener, other) ? `listener ${other.name}` : `a listener of a ${other.origin.kind}`;
   return new Problem(
     "OverlappingHostnames",
     `Its hostname overlaps that of ${name}. A client that reuses a connection across the two gets 421 and reconnects.`,

@@ -47,16 +47,17 @@ export function ancestorStatuses({
   }
 
   const statusOf = (policies: Policies<unknown>): Collection<AncestorStatus> =>
-    derive(`${policies.all.name}Status`, policies.all, (policy, read) =>
-      ancestorStatus(
-        policy.targets.flatMap(({ object }) => gatewaysOf(read, object)),
+    derive(`${policies.all.name}Status`, policies.all, (policy, read) => {
+      const reach = policy.targets.map((target) => ({ target, gateways: gatewaysOf(read, target.object) }));
+      return ancestorStatus(
+        reach.flatMap(({ gateways }) => gateways),
         // Losing one target says nothing of the Gateways that use only the others.
         (gateway) => {
-          const targets = policy.targets.filter(({ object }) => gatewaysOf(read, object).includes(gateway));
+          const targets = reach.filter(({ gateways }) => gateways.includes(gateway)).map(({ target }) => target);
           return policyConditions(table, policies, read, { ...policy, targets });
         },
-      ),
-    );
+      );
+    });
 
   return {
     BackendTLSPolicy: statusOf(tlsPolicies),
