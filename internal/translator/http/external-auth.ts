@@ -15,6 +15,9 @@ const CONTROL_HEADERS = new Set(
 /** A proxy holds this much for each request, in memory that all its tenants share. */
 const MAX_BODY_BYTES = 16 * 1024 * 1024;
 
+/** The names travel in one header value. Envoy allows that 16,384 characters, and each % in it takes two. */
+const MAX_LISTED_LENGTH = 8_000;
+
 export type Resolve = (ref: BackendRef, field: string, protocol: Backend["protocol"]) => Backend | undefined;
 
 /** Any fault is a refusal, so that no request goes unchecked. */
@@ -34,6 +37,8 @@ export function translateExternalAuth(
     return refuse(`lists ${JSON.stringify(malformed)}, which is not a header name. Correct it.`);
   const control = responseHeaders.find((name) => CONTROL_HEADERS.has(name.toLowerCase()));
   if (control) return refuse(`lists the control header ${control} in allowedResponseHeaders. Remove it.`);
+  if (responseHeaders.join().length > MAX_LISTED_LENGTH)
+    return refuse(`has more than ${MAX_LISTED_LENGTH} characters in allowedResponseHeaders. List fewer.`);
   if (/(^|\/)(\.|%2e){1,2}(\/|$)/i.test(http?.path ?? "")) return refuse("has a dot segment in http.path. Remove it.");
 
   if ((forwardBody?.maxSize ?? 0) > MAX_BODY_BYTES)
