@@ -1,7 +1,9 @@
 // What users write reaches requests, responses, logs and stats as it was written, or is refused for its own rule alone.
+import { X509Certificate } from "node:crypto";
 import { afterAll, describe, expect, test } from "vitest";
 import { PAIRS, toPem } from "../support/awkward/pem.ts";
 import { startRig } from "../support/awkward/rig.ts";
+import { selfSigned } from "../support/certificates.ts";
 import * as m from "../support/manifests.ts";
 import { host, reach, send } from "../support/traffic.ts";
 
@@ -190,6 +192,20 @@ describe("what cannot be served fails alone", () => {
     },
   );
 
+  test("a list of an authorization server's headers that is too long is refused for its own rule", async () => {
+    const listing = (length: number) => ({
+      type: "ExternalAuth",
+      externalAuth: {
+        protocol: "HTTP",
+        backendRef: { name: "backend", port: 80 },
+        http: { allowedResponseHeaders: ["%".repeat(length)] },
+      },
+    });
+    await apply(web(filtered("/bad", listing(8_001)), filtered("/longest", listing(8_000)), sibling));
+    await expectOnlyTheFirstRuleRefused(500);
+    expect(await reach(ports.HTTP, "/longest", HOST)).toBe("backend");
+  });
+
   test("an unknown ExtensionRef fails its own rule", async () => {
     const extensionRef = { group: "example.com", kind: "Auth", name: "missing" };
     await apply(web(filtered("/bad", { type: "ExtensionRef", extensionRef }), sibling));
@@ -236,7 +252,17 @@ describe("what cannot be served fails alone", () => {
     ["a name that has no character", `1306${hex("a.test")}`, "1e0600610061ffff"],
   ] as const;
 
+  /** Changes the bytes before a key whose last bit is 0, which OpenSSL then still takes for the same key. */
+  async function withKeyHeader(header: string) {
+    const pairs = await Promise.all(Array.from({ length: 40 }, () => selfSigned("a.test")));
+    const hexOf = (cert: string) => new X509Certificate(cert).raw.toString("hex");
+    const { cert, key } = pairs.find((pair) => /03420004.{127}[02468ace]/.test(hexOf(pair.cert)))!;
+    return { cert: toPem(Buffer.from(hexOf(cert).replace("03420004", header), "hex")), key };
+  }
+
   test.each([
+    ["a key with an unused bit", () => withKeyHeader("03420104")],
+    ["a key in hybrid form", () => withKeyHeader("03420006")],
     ["a new key with the old certificate", () => ({ cert: good.cert, key: expired.key })],
     ["stray bits in its key usage", () => ({ cert: changed("03020780", "03020781"), key: good.key })],
     ...MALFORMED.flatMap(([name, from, to]) => [
@@ -244,7 +270,7 @@ describe("what cannot be served fails alone", () => {
       [`${name} in its chain`, () => ({ cert: good.cert + changed(from, to), key: good.key })] as const,
     ]),
   ])("a Secret with %s takes TLS from its own listener only", async (_, pair) => {
-    await apply(...listeners(["own"]), m.secret("own", pair()));
+    await apply(...listeners(["own"]), m.secret("own", await pair()));
     await expect.poll(() => tls("own.test")).toBe(0);
     expect(await tls("other.test")).toBe("backend");
     expect(world.statuses.Gateway.get("default/main")?.listeners[1]?.conditions).toContainEqual(

@@ -43,19 +43,24 @@ test.each([
   expect(check(pair)).toEqual({ fault: expect.stringContaining(fault) });
 });
 
+const openssl = (args: string, input?: string) =>
+  execFileSync("openssl", args.split(" "), { input, encoding: "utf8", stdio: "pipe" });
+
 const EC = "-newkey ec -pkeyopt ec_paramgen_curve:P-256";
 
 test.each([
   [`${EC} -addext tlsfeature=status_request`, "OCSP stapling"],
   [`${EC} -addext keyUsage=keyCertSign`, "digitalSignature"],
-  [`${EC} -pkeyopt ec_param_enc:explicit`, "name its curve"],
+  [`${EC} -pkeyopt ec_param_enc:explicit`, "a named curve"],
   ["-newkey rsa:2048 -pkeyopt rsa_keygen_pubexp:1099511627791", "exponent"],
   ["-newkey rsa:2048 -pkeyopt rsa_keygen_primes:3", "two primes"],
   ["-newkey ed25519", "RSA of 2048"],
 ])("what OpenSSL makes with %s, Envoy would reject", (options, fault) => {
-  const pem = execFileSync("openssl", `req -x509 -nodes -subj /CN=x -keyout - ${options}`.split(" "), {
-    encoding: "utf8",
-    stdio: "pipe",
-  });
+  const pem = openssl(`req -x509 -nodes -subj /CN=x -keyout - ${options}`);
   expect(check({ cert: pem, key: pem })).toEqual({ fault: expect.stringContaining(fault) });
+});
+
+test("a key whose point is in hybrid form is refused, though its certificate has the usual one", () => {
+  const key = openssl("ec -conv_form hybrid", good.key);
+  expect(check({ cert: good.cert, key })).toEqual({ fault: expect.stringContaining("an uncompressed point") });
 });

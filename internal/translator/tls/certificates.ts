@@ -15,8 +15,6 @@ export interface KeyPair {
 export type CheckedSecret = KeyPair | { readonly fault: string };
 
 const ENVOY_CURVES = ["prime256v1", "secp384r1", "secp521r1"];
-/** The size of a public key on the largest of those. One that spells its curve out is always larger. */
-const NAMED_CURVE_BYTES = 158;
 const MUST_STAPLE = "1.3.6.1.5.5.7.1.24";
 
 /**
@@ -31,7 +29,7 @@ export function checkSecret({ certificate, privateKey }: Secret): CheckedSecret 
   if (!chain || !leaf) return { fault: "tls.crt is not a chain of well-formed PEM certificates" };
   if (!key) return { fault: "tls.key is not an unencrypted PEM private key" };
   if (!leaf.checkPrivateKey(key)) return { fault: "tls.key is not the key of the first certificate in tls.crt" };
-  const fault = keyFault(key, leaf) ?? leafFault(leaf);
+  const fault = keyFault(key) ?? encodingFault(key, leaf) ?? leafFault(leaf);
   if (fault) return { fault };
   return {
     chain: chain.join(""),
@@ -68,20 +66,24 @@ function parseChain(pem: string): X509Certificate[] | undefined {
   return chain.every(({ raw }) => isWellFormed(raw)) ? chain : undefined;
 }
 
-function keyFault(key: KeyObject, leaf: X509Certificate): string | undefined {
+function keyFault(key: KeyObject): string | undefined {
   const { modulusLength = 0, publicExponent = 0n, namedCurve = "" } = key.asymmetricKeyDetails ?? {};
   if (key.asymmetricKeyType === "rsa" && modulusLength >= 2048 && modulusLength <= 8192) {
     const { n, p, q } = key.export({ format: "jwk" });
     const isPlain = publicExponent < 2n ** 32n && toBigInt(p) * toBigInt(q) === toBigInt(n);
     return isPlain ? undefined : "its RSA key must have two primes, and an exponent of at most 32 bits";
   }
-  if (ENVOY_CURVES.includes(namedCurve)) {
-    const isNamed = [leaf.publicKey, createPublicKey(key)].every(
-      (each) => each.export({ type: "spki", format: "der" }).length <= NAMED_CURVE_BYTES,
-    );
-    return isNamed ? undefined : "its key must name its curve, not spell out the parameters";
-  }
+  if (ENVOY_CURVES.includes(namedCurve)) return undefined;
   return "its key must be RSA of 2048 to 8192 bits, or ECDSA on P-256, P-384 or P-521";
+}
+
+/** OpenSSL reads one key in many encodings, and Envoy does not. A JWK keeps none of them, so it yields the usual one. */
+function encodingFault(key: KeyObject, leaf: X509Certificate): string | undefined {
+  const encode = (each: KeyObject): Buffer => each.export({ type: "spki", format: "der" });
+  const written = createPublicKey(key);
+  const usual = attempt(() => encode(createPublicKey({ key: written.export({ format: "jwk" }), format: "jwk" })));
+  if (usual && encode(written).equals(usual) && leaf.raw.includes(usual)) return undefined;
+  return "its key must have the usual encoding, which for ECDSA is a named curve and an uncompressed point";
 }
 
 function toBigInt(base64url = ""): bigint {
