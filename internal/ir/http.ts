@@ -170,6 +170,8 @@ export interface Respond {
   readonly body?: string;
   /** Left out if it stands in for a rule that cannot be served, or for no rule at all. */
   readonly why?: "fixed" | "ambiguous-path" | "login" | "lost-guard";
+  /** The TrafficPolicy whose login has this path. */
+  readonly login?: string;
 }
 
 /** For a Host outside an HTTPS listener's hostname: 421 if another listener on the port has it, and otherwise 404. */

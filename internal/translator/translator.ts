@@ -14,6 +14,7 @@ import { backendCollection, checkpointCollection, namedBackends } from "./gatewa
 import { gatewayCollection } from "./gateways.ts";
 import { ownerCollection } from "./hosts.ts";
 import { Bypasses } from "./http/bypasses.ts";
+import { lostLoginPaths } from "./http/login-paths.ts";
 import { withinCopyLimit } from "./http/copies.ts";
 import { GRPC_ROUTE } from "./http/grpc-route.ts";
 import { HTTP_ROUTE } from "./http/http-route.ts";
@@ -115,6 +116,7 @@ export function translate(table: Table, settings: Settings, feedback?: Feedback)
     trafficPolicies,
     parents,
     bypasses: new Bypasses(virtualHosts),
+    lostLoginPaths: lostLoginPaths(virtualHosts),
     telemetry,
     gateways,
     sets,

@@ -63,7 +63,7 @@ function hidden(
 export function loginRules(origin: Origin, stack: Stack): HttpRule[] {
   return stack.guards.flatMap((login) => {
     const guards = stack.guards.filter((guard) => guard === login || !guard.ofRoute);
-    const action = { type: "respond", status: 404, why: "login" } as const;
+    const action = { type: "respond", status: 404, why: "login", login: login.check.policy } as const;
     return login.ownPaths.map((value) =>
       underPolicy({ origin, match: { path: { type: "exact", value } }, action }, { ...stack, guards }),
     );

@@ -191,19 +191,50 @@ test("a broken rewrite closes HTTP rules, and leaves TCP alone", () => {
   expect([...ir.tcpProxies.entries()].map(([, { shares }]) => shares.length)).toEqual([1]);
 });
 
-test("a login's own paths have none of the other checks of the route that brings them", () => {
-  const urls = { authorizationURL: "https://a.test/a", tokenURL: "https://a.test/t", jwksURL: "https://a.test/k" };
-  const oidc = {
+const login = (paths = {}) => ({
+  oidc: {
     issuer: "https://a.test",
     clientID: "c",
     clientSecretRef: { name: "s" },
     backendRef: { name: "web", port: 80 },
-    ...urls,
-  };
+    authorizationURL: "https://a.test/a",
+    tokenURL: "https://a.test/t",
+    jwksURL: "https://a.test/k",
+    ...paths,
+  },
+});
+const CLIENT_SECRET = m.opaqueSecret("s", { "client-secret": "x" });
+
+test.each(["Gateway/main", "HTTPRoute/blog"])("a login says that the one on %s has its paths", (target) => {
+  const { policy, change } = translated(
+    CLIENT_SECRET,
+    m.route("blog", [m.rule("/blog", "web")]),
+    m.trafficPolicy("first", target, login()),
+    m.trafficPolicy("p", "HTTPRoute/shop", login()),
+  );
+  expect(policy("first")["Accepted"]).toMatch(/^True/);
+  expect(policy()["Accepted"]).toMatch(/^False Conflicted: TrafficPolicy default.first answers .oauth2.callback/);
+
+  change([m.trafficPolicy("p", "HTTPRoute/shop", login({ callbackPath: "/in", logoutPath: "/out" }))]);
+  expect(policy()["Accepted"]).toMatch(/^True/);
+});
+
+test("logins on different hosts may have the same paths", () => {
+  const { policy } = translated(
+    CLIENT_SECRET,
+    ...["a", "b"].flatMap((name) => [
+      m.route(name, [m.rule("/", "web")], { hostnames: [`${name}.test`] }),
+      m.trafficPolicy(name, `HTTPRoute/${name}`, login()),
+    ]),
+  );
+  expect([policy("a")["Accepted"], policy("b")["Accepted"]].join()).not.toContain("False");
+});
+
+test("a login's own paths have none of the other checks of the route that brings them", () => {
   const { ir } = translated(
-    m.opaqueSecret("s", { "client-secret": "x" }),
+    CLIENT_SECRET,
     m.trafficPolicy("ip", "HTTPRoute/shop", IP),
-    m.trafficPolicy("p", "HTTPRoute/shop", { oidc }),
+    m.trafficPolicy("p", "HTTPRoute/shop", login()),
   );
   const callback = [...ir.virtualHosts.entries()][0]![1].rules.find(
     ({ match }) => match.path.value === "/oauth2/callback",

@@ -2,10 +2,12 @@
 import { CLOSING, type IssuerEndpoints } from "../../../../api/v1alpha1/traffic-policy.ts";
 import type { Collection } from "../../../collection/collection.ts";
 import { derive, type Read } from "../../../collection/derive.ts";
+import type { Index } from "../../../collection/index.ts";
 import { compareText, keyOf, MAX_POLICY_ANCESTORS, type RouteKindName } from "../../../table/resources.ts";
 import { routesOf, type Table } from "../../../table/table.ts";
 import { combine, Problem, resolvedRefs, verdict } from "../../conditions.ts";
 import { Bypasses } from "../../http/bypasses.ts";
+import { type LostPath, lostPathProblem } from "../../http/login-paths.ts";
 import { carriesHttp, type Parent } from "../../listeners.ts";
 import type { Route } from "../../routes.ts";
 import { ancestorEntry, type AncestorStatus } from "../status.ts";
@@ -26,6 +28,7 @@ export interface PolicyFindings {
   readonly parents: Collection<Parent>;
   readonly routes: Readonly<Record<RouteKindName, Collection<Route<unknown>>>>;
   readonly bypasses: Bypasses;
+  readonly lostLoginPaths: Index<LostPath>;
 }
 
 interface Outcome {
@@ -37,7 +40,12 @@ interface Outcome {
 export function trafficPolicyStatuses(findings: PolicyFindings): Collection<TrafficPolicyStatus> {
   return derive("trafficPolicyStatus", findings.trafficPolicies.all, (policy, read): TrafficPolicyStatus => {
     const { metadata, targets, settings } = policy;
-    const outcomes = targets.map((target) => outcomeOf(findings, read, policy, target));
+    const outcomes = [
+      ...targets.map((target) => outcomeOf(findings, read, policy, target)),
+      ...read
+        .lookup(findings.lostLoginPaths, keyOf(metadata))
+        .map((lost) => ({ ancestors: [`Gateway ${lost.gateway}`], problems: [lostPathProblem(lost)] })),
+    ];
     const faults = [
       ...(policy.fault ? [withEffect(policy.fault)] : []),
       ...settings.flatMap(({ field, value }) => (value instanceof Problem ? withEffect(value, field) : [])),
