@@ -1,7 +1,7 @@
 // `postern run`, and the Envoy processes that it looks after.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdtempSync, rmSync } from "node:fs";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { connect, createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -229,6 +229,16 @@ test("without Envoy, it says how to get one", async () => {
   });
   expect(code).toBe(2);
   expect(stderr).toMatch(/no-such-envoy.*--envoy.*install/);
+});
+
+test("the summary is printed even if Envoy never connects", async () => {
+  const folder = mkdtempSync(join(tmpdir(), "postern-test-"));
+  await forThisTest({ stop: () => rmSync(folder, { recursive: true }) });
+  const POSTERN_ENVOY = join(folder, "stuck");
+  writeFileSync(POSTERN_ENVOY, '#!/bin/sh\n[ "$1" = --version ] || exec sleep 120\n', { mode: 0o755 });
+  const manifests = [...site("main", await freePort(), "a"), ...services];
+  const run = await forThisTest(runManifests(manifests, [], { env: { POSTERN_ENVOY } }));
+  await expect.poll(run.summary).toContain("1 route  starting");
 });
 
 test("a TMPDIR too long for a Unix socket does not keep Envoy from starting", async () => {

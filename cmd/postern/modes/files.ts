@@ -1,12 +1,15 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { map, tap } from "rxjs";
+import { map, tap, timer } from "rxjs";
 import { consume } from "../../../internal/collection/consume.ts";
 import { formatMistake } from "../../../internal/provider/files/mistake.ts";
 import { type FileReport, watchFiles } from "../../../internal/provider/files/source.ts";
-import { summarize } from "../../../internal/status/summary.ts";
+import { type Note, summarize } from "../../../internal/status/summary.ts";
 import { renderSummary } from "../../../internal/status/terminal.ts";
 import { runControlPlane } from "../control-plane.ts";
 import type { ControlPlaneFlags } from "../flags.ts";
+
+/** How long the first summary waits for the proxies, so that a usual start prints only one. */
+const START_MS = 3000;
 
 export function runFiles(paths: readonly string[], flags: ControlPlaneFlags): Promise<void> {
   return runControlPlane({ ...flags, source: "files" }, (context) => {
@@ -16,14 +19,13 @@ export function runFiles(paths: readonly string[], flags: ControlPlaneFlags): Pr
     if (paths.includes("-")) onStop(() => process.stdin.destroy());
     let files: FileReport;
     let shown = "";
+    let waitsForProxies = true;
     let readUpTo = 0;
 
     function show(): void {
-      const text = renderSummary(
-        Array.from(notes.entries(), ([, note]) => note),
-        files,
-        dashboard(),
-      );
+      const all = Array.from(notes.entries(), ([, note]) => note);
+      if (waitsForProxies && !shown && all.some(isStarting)) return;
+      const text = renderSummary(all, files, dashboard());
       if (text !== shown) process.stdout.write(`\n${text}\n`);
       shown = text;
     }
@@ -42,10 +44,20 @@ export function runFiles(paths: readonly string[], flags: ControlPlaneFlags): Pr
       onSynced() {
         // The proxies' reports change the summary too. The pause lets a run of them show as one.
         const printing = consume(notes.changes, () => sleep(100).then(show)).subscribe({ error: fail });
+        printing.add(
+          timer(START_MS).subscribe(() => {
+            waitsForProxies = false;
+            show();
+          }),
+        );
         onStop(() => printing.unsubscribe());
       },
     };
   });
+}
+
+function isStarting(note: Note): boolean {
+  return "listeners" in note && note.listeners.some(({ state }) => state === "starting");
 }
 
 /** Later, such a file is like a `kubectl apply` that failed: what was in force stays so. */
