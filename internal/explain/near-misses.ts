@@ -1,5 +1,5 @@
 // The rules and routes that someone might have expected to take a request, and why they did not.
-import { describeOrigin, type HttpMatch, type HttpRule, nameOf } from "../ir/http.ts";
+import { describeOrigin, type HttpMatch, type HttpRule, nameOf, objectOf } from "../ir/http.ts";
 import { compareText, type RouteKindName } from "../table/resources.ts";
 import { routesOf } from "../table/table.ts";
 import { ANY_HOST, covering } from "../translator/hostnames.ts";
@@ -81,7 +81,7 @@ function asWritten(match: HttpMatch): HttpMatch {
 /** The routes that name the hostname, or that were refused and name none, and whose rules the request never meets. */
 function absentRoutes(world: World, { listener: { gateway, port }, host, request }: Trace): NearMiss[] {
   const hostnames = covering(hostnameOf(request));
-  const present = new Set(host?.rules.map(({ origin }) => `${origin.kind} ${origin.object}`));
+  const present = new Set(host?.rules.map(({ origin }) => objectOf(origin)));
   return (["HTTPRoute", "GRPCRoute"] as const).flatMap((kind) =>
     [...routesOf(world.table)[kind].entries()]
       .filter(

@@ -204,6 +204,11 @@ export function answerAll(origin: Origin, status: number): HttpRule {
   return { origin, match: { path: { type: "prefix", value: "" } }, action: { type: "respond", status } };
 }
 
+/** As in "HTTPRoute default/web". */
+export function objectOf({ kind, object }: Origin): string {
+  return `${kind} ${object}`;
+}
+
 /** As in "HTTPRoute default/web, rule admin". */
 export function describeOrigin({ kind, object, section }: Origin): string {
   return `${kind} ${object}, ${kind.endsWith("Route") ? "rule" : "listener"} ${section}`;

@@ -1,6 +1,7 @@
 // What the page asks, answered by asking replicas: those of a cluster, or the one that serves the page.
 import type { Explanation } from "../../explain/explain.ts";
 import { sectionsOf } from "../../explain/text.ts";
+import { objectOf } from "../../ir/http.ts";
 import type { Endpoints } from "../api-server.ts";
 import { askAny, type Replica } from "../client.ts";
 import { fleetOf, type ReplicaView } from "./fleet.ts";
@@ -38,8 +39,8 @@ function journeyOf(explanation: Explanation): Journey {
   const isRefused = checks.some(({ result }) => result === "refuses");
   const path = [
     gateway && `Gateway ${gateway}`,
-    listener && listenerId(`${listener.kind} ${listener.object}`, listener.section),
-    rule && `${rule.kind} ${rule.object}`,
+    listener && listenerId(objectOf(listener), listener.section),
+    rule && objectOf(rule),
     ...(isRefused ? [] : outcomes.flatMap(({ backend }) => backend?.name.match(/\w+ [\w-]+\/[\w.-]+/g) ?? [])),
   ];
   return { sections: sectionsOf(explanation), path: path.flatMap((id) => id ?? []) };

@@ -1,5 +1,5 @@
 import { describeMatch } from "../../explain/matching.ts";
-import type { HttpRule } from "../../ir/http.ts";
+import { type HttpRule, objectOf } from "../../ir/http.ts";
 import { keyOf, ROUTE_KIND_NAMES } from "../../table/resources.ts";
 import { routesOf, type Table } from "../../table/table.ts";
 import type { BackendRef } from "../../translator/backends.ts";
@@ -23,9 +23,7 @@ export function routeItems(table: Table, translated: Translation["routes"], find
         ...findings.claim(kind, key),
         hostnames: spec.hostnames ?? [],
         parents: (spec.parentRefs ?? []).map((ref) => idOf(ref, metadata.namespace)),
-        listeners: (route?.listeners ?? []).map(({ origin }) =>
-          listenerId(`${origin.kind} ${origin.object}`, origin.section),
-        ),
+        listeners: (route?.listeners ?? []).map(({ origin }) => listenerId(objectOf(origin), origin.section)),
         rules: (spec.rules ?? []).map((rule, index) => ruleOf(rule, index, metadata.namespace, route?.rules ?? [])),
       };
     }),

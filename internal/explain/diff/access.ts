@@ -45,12 +45,12 @@ export function accessFindings(sides: Both<Side>, [before, after]: Both<Trace | 
   if (broken.length > 0) {
     const isNews = wasServed && had.every(({ value }) => value !== undefined);
     return isNews
-      ? broken.map((each) => ({ change: "closed", check: `${titleOf(each)} cannot be used`, details: [] }))
+      ? broken.map((each) => ({ change: "closed", check: `${describeGuard(each)} cannot be used`, details: [] }))
       : [];
   }
 
   const exemption = (guard: Guard, others: readonly Guard[], text: string): string[] =>
-    others.some((each) => each.isExempt && titleOf(each) === titleOf(guard)) ? [text] : [];
+    others.some((each) => each.isExempt && describeGuard(each) === describeGuard(guard)) ? [text] : [];
   const findings: AccessFinding[] = [];
   // What only moves to another policy is the same check. Of the rest, those of one kind are taken for one that changed.
   const likenesses: ((a: Guard, b: Guard) => boolean)[] = [
@@ -71,13 +71,21 @@ export function accessFindings(sides: Both<Side>, [before, after]: Both<Trace | 
   for (const each of guardsElsewhere(sides, before, after).filter(({ kind }) => !known.has(kind)))
     findings.push({
       change: "lost",
-      check: titleOf(each),
+      check: describeGuard(each),
       details: ["The rule had it wherever it was served before."],
     });
   for (const each of had)
-    findings.push({ change: "lost", check: titleOf(each), details: exemption(each, news, "The path becomes exempt.") });
+    findings.push({
+      change: "lost",
+      check: describeGuard(each),
+      details: exemption(each, news, "The path becomes exempt."),
+    });
   for (const each of has)
-    findings.push({ change: "gained", check: titleOf(each), details: exemption(each, olds, "The path was exempt.") });
+    findings.push({
+      change: "gained",
+      check: describeGuard(each),
+      details: exemption(each, olds, "The path was exempt."),
+    });
   return findings.filter(({ change }) => wasServed || change !== "gained");
 }
 
@@ -88,12 +96,12 @@ function guardsElsewhere([old, fresh]: Both<Side>, before: Trace | undefined, af
   return first.filter(({ kind }) => rest.every((others) => others.some((each) => each.kind === kind)));
 }
 
-function titleOf({ kind, source }: Guard): string {
+function describeGuard({ kind, source }: Guard): string {
   return source ? `${kind} of ${source}` : kind;
 }
 
 function changeOf(old: Guard, fresh: Guard): AccessFinding[] {
-  const check = titleOf(fresh);
+  const check = describeGuard(fresh);
   if (old.value === undefined) return [{ change: "changed", check, details: ["It was closed, and can now be used."] }];
   const details = differences(old.value, fresh.value, fresh.kind).map(describeDifference);
   if (details.length === 0) return [];

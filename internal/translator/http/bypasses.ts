@@ -6,7 +6,7 @@ import { expand } from "../../collection/expand.ts";
 import { Index } from "../../collection/index.ts";
 import { restricts } from "../../ir/checkpoint.ts";
 import { keyIn } from "../../ir/gateway.ts";
-import { checksOf, type HttpRule, nameOf, type Origin, type VirtualHost } from "../../ir/http.ts";
+import { checksOf, type HttpRule, nameOf, objectOf, type Origin, type VirtualHost } from "../../ir/http.ts";
 import { keyOf, type ObjectMeta, titleOf } from "../../table/resources.ts";
 import { condition, type Condition } from "../conditions.ts";
 import { mayOverlap, prefixesOf } from "./overlap.ts";
@@ -33,7 +33,7 @@ export class Bypasses {
       (each) => each,
       ({ open, guarded, policy = "" }) => keyIn(nameOf(open), nameOf(guarded), policy),
     );
-    this.#byRoute = new Index(all, ({ open }) => `${open.kind} ${open.object}`);
+    this.#byRoute = new Index(all, ({ open }) => objectOf(open));
     this.#byPolicy = new Index(all, ({ policy = "" }) => policy);
   }
 
@@ -52,7 +52,7 @@ export class Bypasses {
 }
 
 function warning(metadata: ObjectMeta, bypasses: readonly Bypass[]): Condition[] {
-  const describe = ({ kind, object, section }: Origin): string => `${section} of ${kind} ${object}`;
+  const describe = (origin: Origin): string => `${origin.section} of ${objectOf(origin)}`;
   const found = bypasses.slice(0, 5).map(({ open, guarded, policy }) => {
     const what = policy ? `TrafficPolicy ${policy}` : "ExternalAuth filter";
     return `Rule ${describe(open)} takes requests from rule ${describe(guarded)}, without its ${what}.`;

@@ -4,7 +4,7 @@ import { SecretSchema } from "../../../api/envoy/envoy/extensions/transport_sock
 import type { GatewayBackend } from "../../ir/backend.ts";
 import type { Checkpoint } from "../../ir/checkpoint.ts";
 import type { Certificate, Listener, TrustBundle } from "../../ir/gateway.ts";
-import { answerAll, type Origin, type VirtualHost } from "../../ir/http.ts";
+import { answerAll, objectOf, type VirtualHost } from "../../ir/http.ts";
 import { type Piece, type Recipe, remnant, type Resource } from "../resource.ts";
 import { encodeCheckpoint } from "./checkpoint/checkpoint.ts";
 import { encodeCluster } from "./cluster.ts";
@@ -19,10 +19,6 @@ import { encodeChoice, type TcpChoice } from "./tcp-choice.ts";
 export interface EncodedHost {
   readonly body: Uint8Array;
   readonly host: VirtualHost;
-}
-
-function titleOf({ kind, object }: Origin): string {
-  return `${kind} ${object}`;
 }
 
 function ofOne<Source>(
@@ -45,7 +41,7 @@ export const ENDPOINTS = ofOne<[backend: GatewayBackend, version: string]>(
 );
 
 export const TCP_CHOICE: Recipe<TcpChoice> = {
-  pieces: (content) => [{ object: titleOf(content.origin), content }],
+  pieces: (content) => [{ object: objectOf(content.origin), content }],
   encode: (choice) => encodeChoice({ ...choice, ipRules: [], shares: [] }),
   reword: encodeChoice,
 };
@@ -70,12 +66,12 @@ export const TRUST_BUNDLE = ofOne<TrustBundle & Pick<Resource, "gateway">>(
 
 export const LISTENER: Recipe<Listener> = {
   pieces: ({ chains, tracing }) =>
-    [...chains, ...(tracing ? [tracing] : [])].map((content) => ({ object: titleOf(content.origin), content })),
+    [...chains, ...(tracing ? [tracing] : [])].map((content) => ({ object: objectOf(content.origin), content })),
   encode: ({ chains, tracing, ...rest }, closed) =>
     encodeListener({
       ...rest,
-      chains: chains.map((chain) => (closed.has(titleOf(chain.origin)) ? { ...chain, type: "closed" } : chain)),
-      tracing: tracing && closed.has(titleOf(tracing.origin)) ? undefined : tracing,
+      chains: chains.map((chain) => (closed.has(objectOf(chain.origin)) ? { ...chain, type: "closed" } : chain)),
+      tracing: tracing && closed.has(objectOf(tracing.origin)) ? undefined : tracing,
     }),
 };
 
@@ -84,29 +80,33 @@ export const ROUTES: Recipe<{ name: string; hosts: readonly (readonly EncodedHos
   encode({ name, hosts }, closed) {
     const kept = hosts.flat().filter(({ host }) => !closed.has(remnant(host.hostname)));
     const bodies = kept.map(({ host, body }) =>
-      [host, ...host.rules].some(({ origin }) => closed.has(titleOf(origin)))
+      [host, ...host.rules].some(({ origin }) => closed.has(objectOf(origin)))
         ? encodeVirtualHost(closeHost(host, closed))
         : body,
     );
-    return joinVirtualHosts(name, bodies, kept.find(({ host }) => !closed.has(titleOf(host.origin)))?.host.gatewayWide);
+    return joinVirtualHosts(
+      name,
+      bodies,
+      kept.find(({ host }) => !closed.has(objectOf(host.origin)))?.host.gatewayWide,
+    );
   },
 };
 
 function piecesOf({ origin, hostname, auth, gatewayWide, rules }: VirtualHost): Piece[] {
   return [
-    ...(auth || gatewayWide ? [{ object: titleOf(origin), content: [auth, gatewayWide] }] : []),
-    ...rules.map((rule) => ({ object: titleOf(rule.origin), content: rule })),
+    ...(auth || gatewayWide ? [{ object: objectOf(origin), content: [auth, gatewayWide] }] : []),
+    ...rules.map((rule) => ({ object: objectOf(rule.origin), content: rule })),
     ...[hostname, ...rules.map(({ match }) => match)].map((content) => ({ object: remnant(content), content })),
   ];
 }
 
 /** As with a rule that the translator refuses, the matches stay, so that their requests reach no more open rule. */
 function closeHost(host: VirtualHost, closed: ReadonlySet<string>): VirtualHost {
-  if ((host.auth || host.gatewayWide) && closed.has(titleOf(host.origin)))
+  if ((host.auth || host.gatewayWide) && closed.has(objectOf(host.origin)))
     return { ...host, auth: undefined, rules: [answerAll(host.origin, 500)] };
   const rules = host.rules.flatMap((rule) => {
     const { origin, match } = rule;
-    if (!closed.has(titleOf(origin))) return rule;
+    if (!closed.has(objectOf(origin))) return rule;
     return closed.has(remnant(match)) ? [] : { ...answerAll(origin, 500), match };
   });
   return { ...host, rules };
