@@ -60,7 +60,10 @@ test.each([
   expect(check({ cert: pem, key: pem })).toEqual({ fault: expect.stringContaining(fault) });
 });
 
-test("a key whose point is in hybrid form is refused, though its certificate has the usual one", () => {
-  const key = openssl("ec -conv_form hybrid", good.key);
-  expect(check({ cert: good.cert, key })).toEqual({ fault: expect.stringContaining("an uncompressed point") });
-});
+test.each(["-conv_form hybrid", "-conv_form compressed", "-param_enc explicit"])(
+  "a key that was saved with %s is written out in the usual way",
+  (options) => {
+    const key = openssl(`ec ${options}`, good.key);
+    expect(check({ cert: good.cert, key })).toEqual(check(good));
+  },
+);

@@ -2,7 +2,7 @@ import "reflect-metadata";
 import { createPrivateKey, createPublicKey, type KeyObject, X509Certificate } from "node:crypto";
 import * as x509 from "@peculiar/x509";
 import type { Secret } from "../../table/resources.ts";
-import { isDer, isWellFormed } from "./der.ts";
+import { hasKey, isDer, isWellFormed } from "./der.ts";
 
 export interface KeyPair {
   readonly chain: string;
@@ -29,13 +29,19 @@ export function checkSecret({ certificate, privateKey }: Secret): CheckedSecret 
   if (!chain || !leaf) return { fault: "tls.crt is not a chain of well-formed PEM certificates" };
   if (!key) return { fault: "tls.key is not an unencrypted PEM private key" };
   if (!leaf.checkPrivateKey(key)) return { fault: "tls.key is not the key of the first certificate in tls.crt" };
-  const fault = keyFault(key) ?? encodingFault(key, leaf) ?? leafFault(leaf);
+  const fault = keyFault(key) ?? leafFault(leaf);
   if (fault) return { fault };
+  // OpenSSL reads one key in many encodings, and Envoy does not. A JWK keeps none of them, so it yields the usual one.
+  const usual = attempt(() => createPrivateKey({ key: key.export({ format: "jwk" }), format: "jwk" }));
+  if (!usual || !hasKey(leaf.raw, createPublicKey(usual).export({ type: "spki", format: "der" })))
+    return {
+      fault: "its certificate must have the key's usual encoding: for ECDSA, a named curve and an uncompressed point",
+    };
   return {
     chain: chain.join(""),
     names: hostnamesOf(leaf),
     expiresAt: Date.parse(leaf.validTo),
-    privateKey: key.export({ type: "pkcs8", format: "pem" }).toString(),
+    privateKey: usual.export({ type: "pkcs8", format: "pem" }).toString(),
   };
 }
 
@@ -75,15 +81,6 @@ function keyFault(key: KeyObject): string | undefined {
   }
   if (ENVOY_CURVES.includes(namedCurve)) return undefined;
   return "its key must be RSA of 2048 to 8192 bits, or ECDSA on P-256, P-384 or P-521";
-}
-
-/** OpenSSL reads one key in many encodings, and Envoy does not. A JWK keeps none of them, so it yields the usual one. */
-function encodingFault(key: KeyObject, leaf: X509Certificate): string | undefined {
-  const encode = (each: KeyObject): Buffer => each.export({ type: "spki", format: "der" });
-  const written = createPublicKey(key);
-  const usual = attempt(() => encode(createPublicKey({ key: written.export({ format: "jwk" }), format: "jwk" })));
-  if (usual && encode(written).equals(usual) && leaf.raw.includes(usual)) return undefined;
-  return "its key must have the usual encoding, which for ECDSA is a named curve and an uncompressed point";
 }
 
 function toBigInt(base64url = ""): bigint {

@@ -69,8 +69,17 @@ export function isDer(bytes: Buffer, depth = 0): boolean {
   return depth < 20 && (split(bytes)?.every((element) => isSound(element, depth)) ?? false);
 }
 
+function inFirst(elements: readonly Element[] = []): Element[] {
+  return (elements[0] && split(elements[0].content)) ?? [];
+}
+
+/** Whether it holds the key in these very bytes. The key is the fifth sequence of its signed part. */
+export function hasKey(certificate: Buffer, spki: Buffer): boolean {
+  const held = inFirst(inFirst(split(certificate))).filter(({ tag }) => tag === SEQUENCE)[4];
+  return !!held && !!split(spki)?.[0]?.content.equals(held.content);
+}
+
 export function isWellFormed(certificate: Buffer): boolean {
-  const inFirst = (elements: readonly Element[] = []): Element[] => (elements[0] && split(elements[0].content)) ?? [];
   const signed = inFirst(inFirst(split(certificate)));
   const version = signed[0]?.tag === VERSION ? inFirst(signed)[0]?.content.toString("hex") : "00";
   const lastTags = LAST_TAGS[["00", "01", "02"].indexOf(version ?? "")];
