@@ -6,10 +6,10 @@ import { Index } from "../../collection/index.ts";
 import { keyIn } from "../../ir/gateway.ts";
 import type { VirtualHost } from "../../ir/http.ts";
 import { Problem } from "../conditions.ts";
+import { matchesAll } from "./matches.ts";
 
 export interface LostPath {
   readonly gateway: string;
-  readonly path: string;
   readonly loser: string;
   readonly winner: string;
 }
@@ -20,15 +20,15 @@ export function lostLoginPaths(hosts: Collection<VirtualHost>): Index<LostPath> 
     "lostLoginPaths",
     [derive("hostLostLoginPaths", hosts, lostIn)],
     (each) => each,
-    ({ gateway, path, loser, winner }) => keyIn(gateway, path, loser, winner),
+    ({ gateway, loser, winner }) => keyIn(gateway, loser, winner),
   );
   return new Index(all, ({ loser }) => loser);
 }
 
-export function lostPathProblem({ path, winner }: LostPath): Problem {
+export function lostPathProblem({ winner }: LostPath): Problem {
   return new Problem(
     "Conflicted",
-    `TrafficPolicy ${winner} answers ${path} on a host that the two share, so signing in or out fails there. Give one of them another spec.oidc.callbackPath and logoutPath.`,
+    `TrafficPolicy ${winner} takes its spec.oidc.callbackPath or logoutPath on a host that the two share, so signing in or out fails there. Give each its own.`,
   );
 }
 
@@ -36,11 +36,13 @@ function lostIn({ gateway, rules }: VirtualHost): LostPath[] | undefined {
   const winners = new Map<string, string>();
   const lost: LostPath[] = [];
   for (const { match, action } of rules) {
+    // The rules of a wider hostname come after, and then none of their users is on this host.
+    if (matchesAll(match)) break;
     if (action.type !== "respond" || !action.login) continue;
     const path = match.path.value;
     const winner = winners.get(path) ?? action.login;
     winners.set(path, winner);
-    if (winner !== action.login) lost.push({ gateway, path, loser: action.login, winner });
+    if (winner !== action.login) lost.push({ gateway, loser: action.login, winner });
   }
   return lost.length > 0 ? lost : undefined;
 }

@@ -213,21 +213,24 @@ test.each(["Gateway/main", "HTTPRoute/blog"])("a login says that the one on %s h
     m.trafficPolicy("p", "HTTPRoute/shop", login()),
   );
   expect(policy("first")["Accepted"]).toMatch(/^True/);
-  expect(policy()["Accepted"]).toMatch(/^False Conflicted: TrafficPolicy default.first answers .oauth2.callback/);
+  expect(policy()["Accepted"]).toMatch(/^False Conflicted: TrafficPolicy default.first takes its spec.oidc/);
 
   change([m.trafficPolicy("p", "HTTPRoute/shop", login({ callbackPath: "/in", logoutPath: "/out" }))]);
   expect(policy()["Accepted"]).toMatch(/^True/);
 });
 
-test("logins on different hosts may have the same paths", () => {
+test.each([
+  ["b.test", "/", "True"],
+  ["*.test", "/", "True"],
+  ["*.test", "/admin", "False"],
+])("a login on %s, beside one on a.test%s, has Accepted=%s", (hostname, path, accepted) => {
   const { policy } = translated(
     CLIENT_SECRET,
-    ...["a", "b"].flatMap((name) => [
-      m.route(name, [m.rule("/", "web")], { hostnames: [`${name}.test`] }),
-      m.trafficPolicy(name, `HTTPRoute/${name}`, login()),
-    ]),
+    m.route("a", [m.rule(path, "web")], { hostnames: ["a.test"] }),
+    m.route("b", [m.rule("/", "web")], { hostnames: [hostname] }),
+    ...["a", "b"].map((name) => m.trafficPolicy(name, `HTTPRoute/${name}`, login())),
   );
-  expect([policy("a")["Accepted"], policy("b")["Accepted"]].join()).not.toContain("False");
+  expect([policy("a"), policy("b")].map(({ Accepted }) => Accepted?.split(" ")[0])).toEqual(["True", accepted]);
 });
 
 test("a login's own paths have none of the other checks of the route that brings them", () => {
