@@ -231,14 +231,15 @@ test("without Envoy, it says how to get one", async () => {
   expect(stderr).toMatch(/no-such-envoy.*--envoy.*install/);
 });
 
-test("the summary is printed even if Envoy never connects", async () => {
+test("one summary is printed at the start, even if Envoy never connects", async () => {
   const folder = mkdtempSync(join(tmpdir(), "postern-test-"));
   await forThisTest({ stop: () => rmSync(folder, { recursive: true }) });
   const POSTERN_ENVOY = join(folder, "stuck");
   writeFileSync(POSTERN_ENVOY, '#!/bin/sh\n[ "$1" = --version ] || exec sleep 120\n', { mode: 0o755 });
   const manifests = [...site("main", await freePort(), "a"), ...services];
   const run = await forThisTest(runManifests(manifests, [], { env: { POSTERN_ENVOY } }));
-  await expect.poll(run.summary).toContain("1 route  starting");
+  await expect.poll(run.summary).toMatch(/127.0.0.1:\d+ +any host +1 route +starting/);
+  expect(run.output.stdout.match(/^Dashboard/gm)).toHaveLength(1);
 });
 
 test("a TMPDIR too long for a Unix socket does not keep Envoy from starting", async () => {
