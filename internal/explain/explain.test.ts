@@ -137,6 +137,8 @@ test("TCP and UDP have their backends too", () => {
     Result: expect.stringContaining("192.0.2.1:8080"),
   });
   expect(said(manifests, "tcp://a.test:53", { from: "11.0.0.1" })["Result"]).toMatch(/^Connection closed/);
+  expect(said(manifests, "tcp://a.test:53", { from: "::ffff:10.0.0.1" })["Result"]).toMatch(/^Service/);
+  expect(said(manifests, "tcp://a.test:53", { from: "::ffff:11.0.0.1" })["Result"]).toMatch(/^Connection closed/);
   expect(said(manifests, "udp://a.test:53")["Result"]).toMatch(/^Connection closed/);
 });
 

@@ -83,7 +83,8 @@ function normalize(path: string): string {
 export function within(ranges: readonly AddressRange[], address: string): boolean {
   const familyOf = (each: string): "ipv4" | "ipv6" => (isIPv6(each) ? "ipv6" : "ipv4");
   const list = new BlockList();
-  for (const range of ranges.filter((each) => familyOf(each.address) === familyOf(address)))
-    list.addSubnet(range.address, range.length, familyOf(address));
+  // As in Envoy, an IPv4 range covers both forms of an address, and an IPv6 range only IPv6's.
+  for (const range of ranges.filter((each) => isIPv6(address) || !isIPv6(each.address)))
+    list.addSubnet(range.address, range.length, familyOf(range.address));
   return list.check(address, familyOf(address));
 }

@@ -75,7 +75,7 @@ export function parseQuestion({ url, method = "GET", headers: lines = [], from }
     path: asSent(path || "/"),
     query: asSent(query),
     headers: headers.filter(([header]) => header !== "host"),
-    from: from?.replace(/^::ffff:(?=\d+\.)/i, ""),
+    from,
   };
 }
 

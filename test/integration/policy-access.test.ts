@@ -55,6 +55,20 @@ test("behind a load balancer, an IPv4 client in IPv6's form is listed and counte
   expect(seen).toEqual([200, 200, 429, 200, 429]);
 });
 
+test("a trusted proxy that is named in IPv6's form is not taken for the client", async () => {
+  const port = await freePort();
+  await gateway.apply([
+    m.proxyConfig("ranges", { clientAddress: { trustedRanges: ["127.0.0.1", "10.0.0.0/24"] } }),
+    m.gateway("chained", [m.http(port)], { infrastructure: m.parametersRef("ranges") }),
+    site("a", undefined, { parentRefs: [{ name: "chained" }] }),
+    m.trafficPolicy("p", "HTTPRoute/a", { ip: { allow: ["10.0.0.0/8"] } }),
+  ]);
+  const statusOf = async (client: string) =>
+    (await send(port, "/", { headers: { host: "a.test", "x-forwarded-for": `${client}, ::ffff:10.0.0.5` } })).status;
+  await expect.poll(() => statusOf("10.1.0.1")).toBe(200);
+  expect(await statusOf("198.51.100.7")).toBe(403);
+});
+
 describe("basic auth and API keys", () => {
   beforeAll(() =>
     gateway.apply([

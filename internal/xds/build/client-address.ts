@@ -1,11 +1,11 @@
 // How Envoy comes to know the client's address, which logs, IP lists and rate limits then read.
-import { isIPv4 } from "node:net";
 import { ProxyProtocolSchema } from "../../../api/envoy/envoy/extensions/filters/listener/proxy_protocol/v3/proxy_protocol_pb.ts";
 import type { HttpConnectionManagerSchema } from "../../../api/envoy/envoy/extensions/filters/network/http_connection_manager/v3/http_connection_manager_pb.ts";
 import { HeaderMutationSchema } from "../../../api/envoy/envoy/extensions/http/early_header_mutation/header_mutation/v3/header_mutation_pb.ts";
 import { XffConfigSchema } from "../../../api/envoy/envoy/extensions/http/original_ip_detection/xff/v3/xff_pb.ts";
-import type { AddressRange, Clients } from "../../ir/clients.ts";
-import { cidrRanges, type Extension, extension, type Init, pack } from "./common.ts";
+import type { Clients } from "../../ir/clients.ts";
+import { cidrRanges } from "./address-ranges.ts";
+import { type Extension, extension, type Init, pack } from "./common.ts";
 
 /** Envoy drops or replaces these only with `use_remote_address`, and a proxy in front passes on what its client sent. */
 const EDGE_HEADERS = [
@@ -46,14 +46,4 @@ export function proxyProtocolFilter(optional: boolean): Extension {
   return extension("envoy.filters.listener.proxy_protocol", ProxyProtocolSchema, {
     allowRequestsWithoutProxyProtocol: optional,
   });
-}
-
-export const MAPPED = "::ffff:";
-
-/** A dual-stack load balancer may name an IPv4 client in IPv6's form, and Envoy then takes it for an IPv6 one. */
-export function inBothForms(ranges: readonly AddressRange[]): AddressRange[] {
-  const mapped = ranges
-    .filter(({ address }) => isIPv4(address))
-    .map(({ address, length }) => ({ address: MAPPED + address, length: 96 + length }));
-  return [...ranges, ...mapped];
 }

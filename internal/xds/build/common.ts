@@ -1,10 +1,6 @@
 import { create, createMutableRegistry, type DescMessage, type MessageInitShape, toBinary } from "@bufbuild/protobuf";
 import { type Any, anyPack, type Duration, durationFromMs } from "@bufbuild/protobuf/wkt";
-import type {
-  AddressSchema,
-  CidrRangeSchema,
-  SocketAddress_Protocol,
-} from "../../../api/envoy/envoy/config/core/v3/address_pb.ts";
+import type { AddressSchema, SocketAddress_Protocol } from "../../../api/envoy/envoy/config/core/v3/address_pb.ts";
 import { DataSourceSchema } from "../../../api/envoy/envoy/config/core/v3/base_pb.ts";
 import {
   ApiVersion,
@@ -16,7 +12,6 @@ import {
   FractionalPercent_DenominatorType,
   type FractionalPercentSchema,
 } from "../../../api/envoy/envoy/type/v3/percent_pb.ts";
-import type { AddressRange } from "../../ir/clients.ts";
 
 export type Init<Schema extends DescMessage> = MessageInitShape<Schema>;
 
@@ -103,10 +98,6 @@ export function discovered(
 ): { name: string; configType: { case: "configDiscovery"; value: Init<typeof ExtensionConfigSourceSchema> } } {
   const typeUrls = [`type.googleapis.com/${typeName}`];
   return { name, configType: { case: "configDiscovery", value: { configSource: FROM_ADS, typeUrls } } };
-}
-
-export function cidrRanges(ranges: readonly AddressRange[] = []): Init<typeof CidrRangeSchema>[] {
-  return ranges.map(({ address, length }) => ({ addressPrefix: address, prefixLen: length }));
 }
 
 export function httpUri(uri: string, cluster: string, timeout: Duration): Init<typeof HttpUriSchema> {

@@ -5,8 +5,9 @@ import { TlsInspectorSchema } from "../../../api/envoy/envoy/extensions/filters/
 import { ConnectionLimitSchema } from "../../../api/envoy/envoy/extensions/filters/network/connection_limit/v3/connection_limit_pb.ts";
 import type { FilterChain, Listener } from "../../ir/gateway.ts";
 import { concat } from "../wire.ts";
+import { cidrRanges } from "./address-ranges.ts";
 import { proxyProtocolFilter } from "./client-address.ts";
-import { cidrRanges, encode, type Extension, extension, type Init, optionalMs, socketAddress } from "./common.ts";
+import { encode, type Extension, extension, type Init, optionalMs, socketAddress } from "./common.ts";
 import { type ChainSettings, connectionManager } from "./http/connection-manager.ts";
 import { tcpProxyFilters } from "./tcp-proxy.ts";
 import { downstreamTls } from "./tls.ts";

@@ -9,7 +9,7 @@ import { ConfigSchema as SetFilterStateSchema } from "../../../api/envoy/envoy/e
 import type { AddressRange } from "../../ir/clients.ts";
 import type { Share } from "../../ir/http.ts";
 import type { TcpProxy } from "../../ir/stream.ts";
-import { inBothForms } from "./client-address.ts";
+import { inBothForms } from "./address-ranges.ts";
 import { discovered, encode, type Init, inline, pack } from "./common.ts";
 import { INVALID_BACKEND } from "./http/forward.ts";
 

@@ -5,7 +5,7 @@ import { MILLION } from "../../../ir/http.ts";
 import { type Extension, extension, fraction, type Init, seconds } from "../common.ts";
 import { headerMatcher } from "../http/matches.ts";
 import { luaFilter } from "../lua.ts";
-import { MAPPED } from "../client-address.ts";
+import { MAPPED } from "../address-ranges.ts";
 import { CLIENT_HEADER } from "./checks.ts";
 
 type Action = Init<typeof RateLimit_ActionSchema>;

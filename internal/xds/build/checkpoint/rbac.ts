@@ -4,8 +4,8 @@ import { RBACSchema } from "../../../../api/envoy/envoy/extensions/filters/http/
 import { ValueMatcherSchema } from "../../../../api/envoy/envoy/type/matcher/v3/value_pb.ts";
 import type { IpRule, Jwt } from "../../../ir/checkpoint.ts";
 import type { AddressRange } from "../../../ir/clients.ts";
-import { inBothForms } from "../client-address.ts";
-import { cidrRanges, type Extension, extension, type Init } from "../common.ts";
+import { cidrRanges } from "../address-ranges.ts";
+import { type Extension, extension, type Init } from "../common.ts";
 import { stringMatcher } from "../http/matches.ts";
 
 type Principal = Init<typeof PrincipalSchema>;
@@ -16,7 +16,7 @@ export function ipFilter(rule: IpRule): Extension {
 
 function ipPrincipals({ allow, deny }: IpRule): Principal[] {
   const within = (cidrs: readonly AddressRange[]): Principal =>
-    anyOfThese(cidrRanges(inBothForms(cidrs)).map((value) => ({ identifier: { case: "remoteIp", value } })));
+    anyOfThese(cidrRanges(cidrs).map((value) => ({ identifier: { case: "remoteIp", value } })));
   const outside: Principal[] = deny.length > 0 ? [{ identifier: { case: "notId", value: within(deny) } }] : [];
   return [...(allow ? [within(allow)] : []), ...outside];
 }
