@@ -55,7 +55,7 @@ test("a backend is reached only if its certificate checks out, and never in the 
   expect(await Promise.all(["/misnamed", "/system", "/plain"].map((path) => reach(port, path)))).toEqual([
     503, 503, 503,
   ]);
-  expect(run.summary()).toMatch(/BackendTLSPolicy default\/plain: .*ConfigMap default\/missing/);
+  await expect.poll(run.summary).toMatch(/BackendTLSPolicy default\/plain: .*ConfigMap default\/missing/);
   expect(run.summary()).toMatch(/HTTPRoute default\/web.*rules\[3\].* a backend whose BackendTLSPolicy is invalid/);
 
   run.write(base);

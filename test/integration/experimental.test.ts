@@ -137,7 +137,7 @@ test("an XBackend reaches an external hostname, with a client certificate if its
     503,
     500,
   ]);
-  expect(run.summary()).toMatch(/XBackend default\/broken, which cannot be used: .*Secret default\/missing/);
+  await expect.poll(run.summary).toMatch(/XBackend default\/broken, which cannot be used: .*Secret default\/missing/);
 });
 
 test("an XBackend follows the pods that it selects, which are watched only while it does", async () => {

@@ -23,7 +23,7 @@ test("in files, a policy that does not fit its schema closes its targets from th
   const running = await forThisTest(runManifests([...manifests, harmless, onAdmin({ ipp: { deny: ["127.0.0.1"] } })]));
   await expect.poll(() => reach(port)).toBe("web");
   expect(await reach(port, "/admin")).toBe(500);
-  expect(running.output.stdout).toMatch(/spec.ipp: .*did you mean ip/);
+  await expect.poll(running.summary).toMatch(/spec.ipp: .*did you mean ip/);
 
   running.write([...manifests, onAdmin({ ip: { deny: ["127.0.0.1"] } })]);
   await expect.poll(() => reach(port, "/admin")).toBe(403);

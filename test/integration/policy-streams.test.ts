@@ -196,7 +196,7 @@ test("an IP list closes a UDPRoute", async () => {
   await expect.poll(() => askUdp(ports.udp), PATIENCE).toBe("dns");
   await apply([m.trafficPolicy("wide", "Gateway/main", { ip: { allow: ["127.0.0.1"] } })]);
   expect([await greeting(1), await askUdp(ports.udp)]).toEqual(["db", undefined]);
-  expect(gateway.postern.summary()).toContain("For a UDPRoute, the ip of TrafficPolicy default/wide");
+  await expect.poll(gateway.postern.summary).toContain("For a UDPRoute, the ip of TrafficPolicy default/wide");
   expect(gateway.postern.summary()).toContain("Its ip cannot be checked on the UDP traffic of Gateway default/main");
 });
 

@@ -26,7 +26,7 @@ export function runFiles(paths: readonly string[], flags: ControlPlaneFlags): Pr
       const all = Array.from(notes.entries(), ([, note]) => note);
       if (waitsForProxies && !shown && all.some(isStarting)) return;
       const text = renderSummary(all, files, dashboard());
-      if (text !== shown) process.stdout.write(`\n${text}\n`);
+      if (text !== shown) process.stdout.write(`${shown && "\n"}${text}\n`);
       shown = text;
     }
 
