@@ -29,7 +29,7 @@ export interface Guard {
   readonly ofRoute: boolean;
 }
 
-/** `won` is those of the policy's access rules that no older policy on the target has. */
+/** `won` is the policy's access rules. */
 export function checkpointOf(
   { metadata, spec }: CheckedPolicy,
   won: readonly Setting[],

@@ -1,4 +1,4 @@
-// Settles, for each target, what the policies on it come to. Of those that have the same setting, the oldest wins.
+// Merges the TrafficPolicies on each target. All their access rules apply. If two have any other setting, the oldest wins it.
 import { CLOSING } from "../../../../api/v1alpha1/traffic-policy.ts";
 import { BACKEND_FIELDS } from "../../../../api/v1alpha1/traffic-policy/backends.ts";
 import type { Collection } from "../../../collection/collection.ts";
@@ -44,9 +44,15 @@ export class TrafficPolicies extends Attachments<CheckedPolicy> {
   }
 }
 
-/** `rivals` are the policies on one target, oldest first. */
-export function winnerOf(field: Field, rivals: readonly CheckedPolicy[]): CheckedPolicy | undefined {
-  return rivals.find(({ settings }) => settings.some((each) => each.field === field));
+/** The older policy whose `field` applies in place of this one's. `rivals` are the policies on one target, oldest first. */
+export function overriddenBy(
+  policy: CheckedPolicy,
+  field: Field,
+  rivals: readonly CheckedPolicy[],
+): CheckedPolicy | undefined {
+  if (isAccessRule(field)) return undefined;
+  const oldest = rivals.find(({ settings }) => settings.some((each) => each.field === field));
+  return oldest?.metadata.name === policy.metadata.name ? undefined : oldest;
 }
 
 function settle(
@@ -55,7 +61,7 @@ function settle(
 ): { section: string; layer: Layer; checkpoints: CheckpointDefinition[] } {
   const shares = policies.map((policy) => ({
     policy,
-    won: policy.settings.filter(({ field }) => winnerOf(field, policies) === policy),
+    won: policy.settings.filter(({ field }) => !overriddenBy(policy, field, policies)),
   }));
   const guarded = shares.flatMap(({ policy, won }) => {
     const rules = won.filter(({ field }) => isAccessRule(field));

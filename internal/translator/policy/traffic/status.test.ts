@@ -56,22 +56,50 @@ test("a target that does not exist comes first in the status, and a rule that do
   );
 });
 
-test("the oldest wins each setting, and the loser's other access rules stay in force", () => {
-  const { policy, checkpoints } = translated(
-    m.trafficPolicy("z-old", "HTTPRoute/shop", IP, { creationTimestamp: "2020-01-01T00:00:00Z" }),
-    m.trafficPolicy(
-      "p",
-      "HTTPRoute/shop",
-      { ip: { allow: ["0.0.0.0/0"] }, rateLimits: [{ requests: 1 }] },
-      { creationTimestamp: "2021-01-01T00:00:00Z" },
-    ),
-  );
-  expect(policy("z-old")["Accepted"]).toMatch(/^True/);
-  expect(policy()["Accepted"]).toMatch(/^False Conflicted: .*default\/z-old also sets spec.ip/);
-  expect(checkpoints().map(({ ip, rateLimits }) => [ip?.allow?.[0]?.address, rateLimits?.length])).toEqual([
-    ["10.0.0.0", undefined],
-    [undefined, 1],
-  ]);
+describe("two policies on one target", () => {
+  const both = (target: string, older: object, newer: object, ...more: m.Manifest[]) =>
+    translated(
+      m.trafficPolicy("z-old", target, older, { creationTimestamp: "2020-01-01T00:00:00Z" }),
+      m.trafficPolicy("p", target, newer, { creationTimestamp: "2021-01-01T00:00:00Z" }),
+      ...more,
+    );
+
+  test.each([
+    IP,
+    { rateLimits: [{ requests: 1 }] },
+    { apiKeys: { secretRef: { name: "keys" } } },
+    { forwardAuth: { backendRef: { name: "web", port: 80 } } },
+  ])("both apply their %j, the older first", (spec) => {
+    const { policy, ir } = both("HTTPRoute/shop", spec, spec, m.opaqueSecret("keys", { "api-keys": "a:b" }));
+    expect([policy("z-old"), policy()].map(({ Accepted }) => Accepted?.split(" ")[0])).toEqual(["True", "True"]);
+    const [rule] = [...ir.virtualHosts.entries()][0]![1].rules;
+    expect(rule?.checks?.map((check) => check.policy)).toEqual(["default/z-old", "default/p"]);
+  });
+
+  test("both apply their IP lists to a TCP route", () => {
+    const { ir } = both(
+      "TCPRoute/db",
+      IP,
+      { ip: { deny: ["10.0.0.1"] } },
+      m.gateway("main", [{ name: "tcp", protocol: "TCP", port: 81 }]),
+      m.object("TCPRoute", "db", {
+        parentRefs: [{ name: "main" }],
+        rules: [{ backendRefs: [{ name: "web", port: 80 }] }],
+      }),
+    );
+    expect([...ir.tcpProxies.entries()][0]![1].ipRules).toMatchObject([
+      { allow: [{ address: "10.0.0.0" }] },
+      { deny: [{ address: "10.0.0.1" }] },
+    ]);
+  });
+
+  test("the older wins any other setting, and the newer's access rules stay in force", () => {
+    const { policy, ir } = both("HTTPRoute/shop", { maxRequestSize: 1 }, { maxRequestSize: 2, ...IP });
+    expect(policy("z-old")["Accepted"]).toMatch(/^True/);
+    expect(policy()["Accepted"]).toMatch(/^False Conflicted: .*default\/z-old also sets spec.maxRequestSize/);
+    const [rule] = [...ir.virtualHosts.entries()][0]![1].rules;
+    expect(rule).toMatchObject({ maxRequestBytes: 1, checks: [{ policy: "default/p" }] });
+  });
 });
 
 test("a policy is in force on more Gateways than its status can list", () => {

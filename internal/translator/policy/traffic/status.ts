@@ -13,7 +13,7 @@ import type { Route } from "../../routes.ts";
 import { ancestorEntry, type AncestorStatus } from "../status.ts";
 import type { PolicyTarget } from "../targets.ts";
 import { canCheck } from "./checkpoints.ts";
-import { TrafficPolicies, winnerOf } from "./layers.ts";
+import { overriddenBy, TrafficPolicies } from "./layers.ts";
 import { type CheckedPolicy, type Field, isAccessRule } from "./policy.ts";
 import { invalid } from "./references.ts";
 
@@ -101,8 +101,8 @@ function outcomeOf(findings: PolicyFindings, read: Read, policy: CheckedPolicy, 
 
   const rivals = findings.trafficPolicies.on(read, target);
   const conflicts = policy.settings.flatMap(({ field }) => {
-    const winner = winnerOf(field, rivals)?.metadata;
-    if (!winner || winner.name === policy.metadata.name) return [];
+    const winner = overriddenBy(policy, field, rivals)?.metadata;
+    if (!winner) return [];
     const message = `The older policy ${keyOf(winner)} also sets spec.${field} on ${object}, and wins that setting. Remove it from one of the two.`;
     return new Problem("Conflicted", message);
   });
