@@ -5,6 +5,8 @@ inputs:
     # Only these messages, and what they refer to, are generated.
     types:
       - envoy.config.bootstrap.v3.Bootstrap
+      - envoy.config.overload.v3.ScaleTimersOverloadActionConfig
+      - envoy.config.overload.v3.ShrinkHeapConfig
       - envoy.config.route.v3.FilterConfig
       - envoy.config.route.v3.RouteConfiguration
       - envoy.config.trace.v3.OpenTelemetryConfig
@@ -54,6 +56,8 @@ inputs:
       - envoy.extensions.http.original_ip_detection.xff.v3.XffConfig
       - envoy.extensions.http.stateful_session.cookie.v3.CookieBasedSessionState
       - envoy.extensions.http.stateful_session.header.v3.HeaderBasedSessionState
+      - envoy.extensions.resource_monitors.downstream_connections.v3.DownstreamConnectionsConfig
+      - envoy.extensions.resource_monitors.fixed_heap.v3.FixedHeapConfig
       - envoy.extensions.retry.host.previous_hosts.v3.PreviousHostsPredicate
       - envoy.extensions.tracers.opentelemetry.samplers.v3.ParentBasedSamplerConfig
       - envoy.extensions.tracers.opentelemetry.samplers.v3.TraceIdRatioBasedSamplerConfig
