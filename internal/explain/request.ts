@@ -69,7 +69,7 @@ export function parseQuestion({ url, method = "GET", headers: lines = [], from }
   return {
     scheme,
     port,
-    server: hostname.replace(/^\[|\]$/g, ""),
+    server: hostname.replace(/^\[|[\].]$/g, ""),
     method,
     authority,
     path: asSent(path || "/"),
@@ -97,5 +97,5 @@ export function valuesOf({ authority, headers }: Request, name: string): string[
 }
 
 export function hostnameOf({ authority }: Request): string {
-  return authority.toLowerCase().replace(/:\d*$/, "");
+  return authority.toLowerCase().replace(/\.?(:\d*)?$/, "");
 }

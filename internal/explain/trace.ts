@@ -1,9 +1,11 @@
 // Follows a request through the IR as Envoy would: port, filter chain, virtual host, rule.
 import { isIP } from "node:net";
 import { type FilterChain, keyIn, type Listener, portName } from "../ir/gateway.ts";
+import { VALID_HOST } from "../ir/host-header.ts";
 import { type HttpRule, MILLION, type Origin, type VirtualHost } from "../ir/http.ts";
 import { compareText } from "../table/resources.ts";
 import { ANY_HOST, covering } from "../translator/hostnames.ts";
+import { matcherOf } from "../translator/regex.ts";
 import { matches } from "./matching.ts";
 import { type Answer, receive, refusedUpgrade } from "./reception.ts";
 import { hostnameOf, type Request } from "./request.ts";
@@ -20,6 +22,13 @@ export interface Trace {
   /** Set if it gets no further. */
   readonly answer?: Answer;
 }
+
+const isValidHost = matcherOf(VALID_HOST);
+
+const INVALID_HOST: Answer = {
+  status: 400,
+  reason: "The Host header is not a hostname or an address, with or without a port.",
+};
 
 export class Tracer {
   readonly #listeners: readonly Listener[];
@@ -50,6 +59,7 @@ export class Tracer {
 
     const request = receive({ ...sent, scheme: chain.tls ? "https" : "http" }, listener.clients);
     if ("reason" in request) return { ...start, chain, answer: request };
+    if (!isValidHost(request.authority)) return { ...start, chain, answer: INVALID_HOST };
     const hostname = hostnameOf(request);
     const [host] = covering(hostname).flatMap(
       (each) => this.#hosts.get(keyIn(listener.gateway, chain.name, each)) ?? [],

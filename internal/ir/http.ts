@@ -81,6 +81,8 @@ export interface ValueMatch {
   readonly name: string;
   readonly type: "exact" | "regex";
   readonly value: string;
+  /** For a header that every request has: it holds if the value does not match. */
+  readonly inverted?: boolean;
 }
 
 export interface Forward {

@@ -6,6 +6,7 @@ import { RouteConfigurationSchema } from "../../../api/envoy/envoy/config/route/
 import { InternalListenerSchema } from "../../../api/envoy/envoy/extensions/bootstrap/internal_listener/v3/internal_listener_pb.ts";
 import { HttpConnectionManager_ServerHeaderTransformation } from "../../../api/envoy/envoy/extensions/filters/network/http_connection_manager/v3/http_connection_manager_pb.ts";
 import type { Listener } from "../../ir/gateway.ts";
+import { withFinalDot } from "../../ir/host-header.ts";
 import { internalCluster } from "./cluster-parts.ts";
 import { encode, FROM_ADS, pack } from "./common.ts";
 import { fixedRoute, plainConnectionManager } from "./http/plain.ts";
@@ -49,7 +50,7 @@ export function encodeDirectoryRoutes({ name, hostnames }: Directory): Uint8Arra
   return encode(RouteConfigurationSchema, {
     name,
     ignorePortInHostMatching: true,
-    virtualHosts: [{ name, domains: [...hostnames], routes: [fixedRoute(421)] }],
+    virtualHosts: [{ name, domains: hostnames.flatMap(withFinalDot), routes: [fixedRoute(421)] }],
   });
 }
 

@@ -4,6 +4,7 @@ import { ListenerSchema } from "../../../api/envoy/envoy/config/listener/v3/list
 import { TlsInspectorSchema } from "../../../api/envoy/envoy/extensions/filters/listener/tls_inspector/v3/tls_inspector_pb.ts";
 import { ConnectionLimitSchema } from "../../../api/envoy/envoy/extensions/filters/network/connection_limit/v3/connection_limit_pb.ts";
 import type { FilterChain, Listener } from "../../ir/gateway.ts";
+import { withFinalDot } from "../../ir/host-header.ts";
 import { concat } from "../wire.ts";
 import { cidrRanges } from "./address-ranges.ts";
 import { proxyProtocolFilter } from "./client-address.ts";
@@ -55,7 +56,7 @@ function filterChain(chain: FilterChain, listener: ChainSettings): Init<typeof F
   const { trustedRanges, proxyProtocol, maxConnections, handshakeMs } = listener.clients;
   const name = trustedRanges ? `${chain.name}/trusted` : chain.name;
   const match = {
-    serverNames: serverName === "*" ? [] : [serverName],
+    serverNames: serverName === "*" ? [] : withFinalDot(serverName),
     // The first is who connected, and the second whom the PROXY header names, if there is one.
     directSourcePrefixRanges: cidrRanges(proxyProtocol?.from),
     sourcePrefixRanges: cidrRanges(trustedRanges),

@@ -78,14 +78,14 @@ export function summarize({ configs = [] }: ConfigDump): ConfigSummary {
     })),
     chains: active.flatMap(({ filter_chains: chains = [] }) =>
       chains.flatMap(({ name, filter_chain_match: match, transport_socket: tls }) =>
-        name ? { name, serverNames: match?.server_names ?? [], endsTls: !!tls } : [],
+        name ? { name, serverNames: withoutFinalDots(match?.server_names), endsTls: !!tls } : [],
       ),
     ),
     hosts: tables
       .flatMap(({ route_config: { name: table, virtual_hosts: hosts = [] } }) =>
         hosts.map(({ domains, routes = [] }) => ({
           table,
-          host: domains.join(", "),
+          host: withoutFinalDots(domains).join(", "),
           rules: [...new Set(routes.flatMap(({ name }) => name ?? []))],
         })),
       )
@@ -107,4 +107,9 @@ export function summarize({ configs = [] }: ConfigDump): ConfigSummary {
 
 function portsFirst(a: Listener, b: Listener): number {
   return Number(!a.address) - Number(!b.address) || a.name.localeCompare(b.name, "en", { numeric: true });
+}
+
+/** Envoy has each hostname twice, the second time with a final dot. */
+function withoutFinalDots(hostnames: readonly string[] = []): string[] {
+  return hostnames.filter((each) => !each.endsWith("."));
 }

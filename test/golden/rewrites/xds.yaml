@@ -16,6 +16,20 @@ default/main:
                     resource_api_version: V3
                   route_config_name: http-80
                 http_filters:
+                  - name: postern.invalid_host
+                    typed_config:
+                      abort:
+                        http_status: 400
+                        percentage:
+                          numerator: 1000000
+                          denominator: MILLION
+                      headers:
+                        - name: :authority
+                          invert_match: true
+                          string_match:
+                            safe_regex:
+                              regex: (?:[\w-]+(?:\.[\w-]+)*\.?|\[[0-9A-Fa-f:.]+\])?(?::[0-9]*)?
+                      "@type": type.googleapis.com/envoy.extensions.filters.http.fault.v3.HTTPFault
                   - name: postern.filters
                     config_discovery:
                       config_source:
@@ -40,6 +54,15 @@ default/main:
                 server_header_transformation: PASS_THROUGH
                 common_http_protocol_options:
                   headers_with_underscores_action: DROP_HEADER
+                local_reply_config:
+                  mappers:
+                    - filter:
+                        response_flag_filter:
+                          flags:
+                            - FI
+                      body:
+                        inline_string: |
+                          The Host header must be a hostname or an address, with or without a port.
                 path_with_escaped_slashes_action: KEEP_UNCHANGED
                 "@type": type.googleapis.com/envoy.extensions.filters.network.http_connection_manager.v3.HttpConnectionManager
           name: http-80
@@ -54,6 +77,7 @@ default/main:
         - name: www_example_com
           domains:
             - www.example.com
+            - www.example.com.
           routes:
             - match:
                 headers:
@@ -157,8 +181,9 @@ default/main:
                   check:
                     inline_string: |-
                       function envoy_on_request(handle)
-                        local host = handle:headers():get(":authority"):lower():gsub(":[^:]*$", "")
-                        if host ~= handle:streamInfo():requestedServerName() then return handle:respond({[":status"] = "421"}, nil) end
+                        local host = handle:headers():get(":authority"):lower():gsub(":[^:]*$", ""):gsub("%.$", "")
+                        local serverName = handle:streamInfo():requestedServerName():gsub("%.$", "")
+                        if host ~= serverName then return handle:respond({[":status"] = "421"}, nil) end
                         handle:streamInfo():drainConnectionUponCompletion()
                       end
                 shared_vm_id: postern

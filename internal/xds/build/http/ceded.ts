@@ -3,8 +3,9 @@
 import { optionalLuaFilter } from "../lua.ts";
 
 const SCRIPT = `function envoy_on_request(handle)
-  local host = handle:headers():get(":authority"):lower():gsub(":[^:]*$", "")
-  if host ~= handle:streamInfo():requestedServerName() then return handle:respond({[":status"] = "421"}, nil) end
+  local host = handle:headers():get(":authority"):lower():gsub(":[^:]*$", ""):gsub("%.$", "")
+  local serverName = handle:streamInfo():requestedServerName():gsub("%.$", "")
+  if host ~= serverName then return handle:respond({[":status"] = "421"}, nil) end
   handle:streamInfo():drainConnectionUponCompletion()
 end`;
 

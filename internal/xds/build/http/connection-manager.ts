@@ -10,6 +10,7 @@ import { httpAccessLogs } from "../access-log.ts";
 import { addressDetection } from "../client-address.ts";
 import { extension, FROM_ADS, type Init, optionalMs } from "../common.ts";
 import { HTTP_FILTERS } from "./filters.ts";
+import { INVALID_HOST_REPLY } from "./invalid-host.ts";
 import { tracingOf } from "./tracing.ts";
 
 /** What a chain has from its port. */
@@ -37,6 +38,7 @@ export function connectionManager(
     statPrefix,
     routeSpecifier: { case: "rds", value: { routeConfigName: chain.name, configSource: FROM_ADS } },
     httpFilters: HTTP_FILTERS,
+    localReplyConfig: INVALID_HOST_REPLY,
     tracing: tracing && tracingOf(gateway, tracing),
     accessLog: accessLog && httpAccessLogs(gateway, accessLog),
     ...addressDetection(clients),

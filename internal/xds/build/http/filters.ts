@@ -12,6 +12,7 @@ import { filterGroup } from "./composite.ts";
 import { CORS_FILTER } from "./cors.ts";
 import { DROP_FILTER, PAGE_FILTER } from "./error-pages.ts";
 import { LISTENER_AUTH, ROUTE_AUTH } from "./external-auth.ts";
+import { INVALID_HOST_FILTER } from "./invalid-host.ts";
 import { RETRY_BUDGET_FILTER } from "./retry-budget.ts";
 import { SESSION_FILTER } from "./session.ts";
 import { COMPRESSION_FILTER, SIZE_LIMIT_FILTER } from "./shaping.ts";
@@ -45,6 +46,7 @@ export function switchedOn(settings: Record<string, Any>): Record<string, Any> {
 }
 
 export const HTTP_FILTERS: Init<typeof HttpFilterSchema>[] = [
+  INVALID_HOST_FILTER,
   { ...discovered(GROUP, FilterChainConfigSchema), disabled: true },
   extension("envoy.filters.http.router", RouterSchema, { suppressEnvoyHeaders: true }),
 ];

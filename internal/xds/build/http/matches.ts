@@ -37,7 +37,8 @@ export function routeMatch(match: HttpMatch): RouteMatch {
 }
 
 export function headerMatcher(match: ValueMatch): Init<typeof HeaderMatcherSchema> {
-  return { name: match.name, headerMatchSpecifier: { case: "stringMatch", value: stringMatcher(match) } };
+  const { name, inverted } = match;
+  return { name, headerMatchSpecifier: { case: "stringMatch", value: stringMatcher(match) }, invertMatch: inverted };
 }
 
 function pathSpecifier({ type, value }: HttpMatch["path"]): RouteMatch["pathSpecifier"] {

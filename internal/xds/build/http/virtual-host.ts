@@ -1,6 +1,7 @@
 import { VirtualHostSchema } from "../../../../api/envoy/envoy/config/route/v3/route_components_pb.ts";
 import { RouteConfigurationSchema } from "../../../../api/envoy/envoy/config/route/v3/route_pb.ts";
 import { withoutDots } from "../../../ir/backend.ts";
+import { withFinalDot } from "../../../ir/host-header.ts";
 import type { VirtualHost } from "../../../ir/http.ts";
 import { concat, embed } from "../../wire.ts";
 import { encode } from "../common.ts";
@@ -15,7 +16,7 @@ export function encodeVirtualHost({ hostname, auth, ceded, rules, ...setting }: 
   const settings = switchedOn({ ...(ceded && CEDED_SETTINGS), ...authSettings(LISTENER_AUTH, auth) });
   const host = [
     embed(field.name, [withoutDots(hostname)]),
-    embed(field.domains, [hostname]),
+    ...withFinalDot(hostname).map((domain) => embed(field.domains, [domain])),
     ...(auth || ceded ? [encode(VirtualHostSchema, { typedPerFilterConfig: settings })] : []),
     ...encodeRules(rules, setting),
   ];
