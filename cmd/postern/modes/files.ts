@@ -60,11 +60,14 @@ function isStarting(note: Note): boolean {
   return "listeners" in note && note.listeners.some(({ state }) => state === "starting");
 }
 
-/** Later, such a file is like a `kubectl apply` that failed: what was in force stays so. */
+/** After the start there is no need to stop: what such a mistake concerns stays as it was. */
 function requireGuards({ mistakes }: FileReport): void {
   const lines = mistakes.filter(({ leavesOpen }) => leavesOpen).map(formatMistake);
   if (lines.length > 0)
     throw new Error(
-      ["a TrafficPolicy cannot be read, and what it protects would be open. Correct it:", ...lines].join("\n  "),
+      [
+        "what may be a policy, or be under one, cannot be read, and what it protects would be open. Correct it:",
+        ...lines,
+      ].join("\n  "),
     );
 }

@@ -4,7 +4,8 @@ import { type Fields, isFields } from "./admission/schema.ts";
 import { typeOf } from "./admission/types.ts";
 import type { Budget } from "./budget.ts";
 import { type FieldPath, formatField, type Mistake } from "./mistake.ts";
-import { mayGuard, mentionsPolicy, standInFor } from "./stand-in.ts";
+import { type Clues, cluesInDocument, cluesInText } from "./clues.ts";
+import { standInFor } from "./stand-in.ts";
 import { parse, type Parsed } from "./yaml.ts";
 
 /** Lines count from the start of the text that was parsed. */
@@ -15,9 +16,11 @@ export interface Entry {
   /** The document as JSON, by which its verdict is found again. Unset if it has no kind or cannot be parsed. */
   readonly json?: string;
   readonly verdict: Verdict;
-  /** For a policy that was refused. */
+  /** Set if it was refused. */
+  readonly clues?: Clues;
+  /** Set if it was refused, and what it covers can still be read. */
   readonly standIn?: Manifest;
-  readonly faults: readonly (Pick<Mistake, "field" | "message" | "leavesOpen"> & { readonly line: number })[];
+  readonly faults: readonly (Pick<Mistake, "field" | "message"> & { readonly line: number })[];
 }
 
 /** Past this many faults in one object, the rest are only counted. */
@@ -50,6 +53,7 @@ export function entriesOf(
   budget: Budget,
   namespace = "default",
 ): Entry[] {
+  let ofText: Clues | undefined;
   return Array.from(
     parse(text, (added) => budget.spend("expansion", added)),
     (parsed, index): Entry[] => {
@@ -59,7 +63,8 @@ export function entriesOf(
           {
             line: parsed.line,
             verdict: { faults: [] },
-            faults: [{ line: parsed.line, message: parsed.error, leavesOpen: mentionsPolicy(text) || undefined }],
+            clues: (ofText ??= cluesInText(text)),
+            faults: [{ line: parsed.line, message: parsed.error }],
           },
         ];
       }
@@ -68,18 +73,17 @@ export function entriesOf(
         const line = parsed.lineOf(at);
         const json = document["kind"] ? JSON.stringify(document) : undefined;
         const verdict = (json && known.get(json)) || admit(document, namespace);
-        const isGuard = verdict.faults.length > 0 && mayGuard(document);
-        const standIn = isGuard ? standInFor(document, namespace) : undefined;
-        const leavesOpen = (isGuard && !standIn) || undefined;
+        const clues = verdict.faults.length > 0 ? cluesInDocument(document, verdict.faults) : undefined;
+        const standIn = clues && standInFor(document, namespace);
         const faults = verdict.faults.slice(0, MAX_FAULTS).map(({ path, message }) => ({
           line: parsed.lineOf([...at, ...path]),
           field: formatField(path),
           message,
-          leavesOpen,
         }));
         const more = verdict.faults.length - faults.length;
         const rest = more > 0 ? [{ line, message: `has ${more} more faults; fix the others to see them` }] : [];
-        return { line, position: { document: index, at }, json, verdict, standIn, faults: [...faults, ...rest] };
+        const position = { document: index, at };
+        return { line, position, json, verdict, clues, standIn, faults: [...faults, ...rest] };
       });
     },
   ).flat();

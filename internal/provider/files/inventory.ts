@@ -1,9 +1,12 @@
+import { isDeepStrictEqual } from "node:util";
 import { compareText } from "../../table/resources.ts";
 import type { Sink } from "../source.ts";
 import { idOf, type Manifest } from "./admission/admit.ts";
+import { cluesInDocument, cluesInText } from "./clues.ts";
+import { changesToHold, closeGaps } from "./gaps.ts";
 import { hintsFor } from "./hints.ts";
 import { withImplied } from "./implied.ts";
-import { type Definition, ManifestFile } from "./manifest-file.ts";
+import { type Definition, ManifestFile, type Refusal } from "./manifest-file.ts";
 import { type FieldPath, formatPlace, type Mistake } from "./mistake.ts";
 import { Publisher } from "./publisher.ts";
 import type { Content } from "./read.ts";
@@ -23,6 +26,8 @@ export class Inventory {
   readonly #files = new Map<string, ManifestFile>();
   readonly #publisher: Publisher;
   #lastGood: ReadonlyMap<string, Manifest> = new Map();
+  /** The same with the stand-ins. Unset before the first read. */
+  #inForce: ReadonlyMap<string, Manifest> | undefined;
 
   constructor(
     private readonly classes: readonly string[],
@@ -35,25 +40,39 @@ export class Inventory {
   apply(changes: Changes): FileReport {
     for (const [path, content] of changes) this.#update(path, content);
     const files = [...this.#files.values()].sort((a, b) => compareText(a.file, b.file));
-    const mistakes = files.flatMap((file) => file.mistakes);
+    const refusals = files.flatMap((file) => file.refusals);
 
     const winners = new Map<string, Definition>();
     const objects = new Map<string, Manifest>();
     for (const definition of files.flatMap((file) => file.definitions)) {
-      const { id, file, line } = definition;
-      const winner = winners.get(id);
+      const winner = winners.get(definition.id);
       if (winner) {
-        const message = `is already defined at ${formatPlace(winner)}, which wins; remove or rename one of the two`;
-        mistakes.push({ file, line, object: id, message });
+        refusals.push(duplicateOf(winner, definition));
         continue;
       }
-      winners.set(id, definition);
-      const object = definition.object ?? this.#lastGood.get(id) ?? definition.standIn;
-      if (object) objects.set(id, object);
+      winners.set(definition.id, definition);
+      const object = definition.object ?? this.#lastGood.get(definition.id);
+      if (object) objects.set(definition.id, object);
     }
-    this.#lastGood = new Map([...objects].filter(([id, object]) => object !== winners.get(id)?.standIn));
 
-    const all = withImplied(objects, this.classes);
+    const { standIns, gaps } = closeGaps(refusals, objects);
+    const inForce = new Map([...objects, ...standIns]);
+    const mistakes = refusals.flatMap((refusal) =>
+      !this.#inForce && gaps.has(refusal)
+        ? refusal.mistakes.map((mistake): Mistake => ({ ...mistake, leavesOpen: true }))
+        : refusal.mistakes,
+    );
+    for (const { id, cause } of this.#inForce ? changesToHold(gaps, this.#inForce, inForce) : []) {
+      restore(objects, this.#lastGood, id);
+      restore(inForce, this.#inForce, id);
+      const { file, line } = winners.get(id) ?? cause;
+      const message = `stays as it was, since the mistake at ${formatPlace(cause)} could leave it open; correct that`;
+      mistakes.push({ file, line, object: id, message });
+    }
+    this.#lastGood = objects;
+    this.#inForce = inForce;
+
+    const all = withImplied(inForce, this.classes);
     this.#publisher.publish(all);
     return {
       mistakes: mistakes.sort((a, b) => compareText(a.file, b.file) || (a.line ?? 0) - (b.line ?? 0)),
@@ -73,6 +92,22 @@ export class Inventory {
     const file = this.#files.get(path) ?? new ManifestFile(path, this.namespace);
     this.#files.set(path, file);
     if ("text" in content) file.update(content.text);
-    else file.fail(content.trouble);
+    else file.fail(content.trouble, content.ascii);
   }
+}
+
+/** A second definition is refused like any other document, but nothing is lost by that if the two are the same. */
+function duplicateOf(winner: Definition, { id, file, line, object }: Definition): Refusal {
+  const message = `is already defined at ${formatPlace(winner)}, which wins; remove or rename one of the two`;
+  const isLost = object && !isDeepStrictEqual(object.spec, winner.object?.spec);
+  return {
+    clues: isLost ? cluesInDocument({ ...object }, []) : cluesInText(""),
+    mistakes: [{ file, line, object: id, message }],
+  };
+}
+
+function restore(objects: Map<string, Manifest>, earlier: ReadonlyMap<string, Manifest> | undefined, id: string): void {
+  const object = earlier?.get(id);
+  if (object) objects.set(id, object);
+  else objects.delete(id);
 }

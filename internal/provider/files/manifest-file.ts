@@ -1,6 +1,7 @@
 import { keyOf } from "../../table/resources.ts";
 import { idOf, type Manifest } from "./admission/admit.ts";
 import { Budget, type Cost, countTokens, MAX_COST, OverBudget } from "./budget.ts";
+import { type Clues, cluesInFile, cluesInText } from "./clues.ts";
 import { entriesOf, type Entry, lineFinder } from "./entries.ts";
 import type { FieldPath, Mistake } from "./mistake.ts";
 import { splitDocuments } from "./yaml.ts";
@@ -14,8 +15,15 @@ export interface Definition {
   lineOf(field: FieldPath): number;
   /** Unset if what is written there was refused. */
   readonly object?: Manifest;
-  /** Used then, unless there is a last good version. */
+}
+
+/** A document, or a whole file, that cannot be used. */
+export interface Refusal {
+  readonly id?: string;
+  readonly clues: Clues;
   readonly standIn?: Manifest;
+  /** Why not. */
+  readonly mistakes: readonly Mistake[];
 }
 
 interface Part {
@@ -27,7 +35,7 @@ interface Part {
 /** What one file defines, over its edits. It gives up an object only when the whole of it can be understood. */
 export class ManifestFile {
   definitions: readonly Definition[] = [];
-  mistakes: readonly Mistake[] = [];
+  refusals: readonly Refusal[] = [];
   /** The entries of each part of the last text, so that an edit parses only the documents that it changed. */
   #parts = new Map<string, Part>();
 
@@ -38,10 +46,10 @@ export class ManifestFile {
     private readonly namespace?: string,
   ) {}
 
-  /** Reports that the file cannot be used as it is now. */
-  fail(reason: string): void {
+  /** Reports that the file cannot be used as it is now. `text` is what can be seen of it. */
+  fail(reason: string, text?: string): void {
     const kept = this.definitions.length > 0 ? " (its last good content stays in use)" : "";
-    this.mistakes = [{ file: this.file, message: reason + kept }];
+    this.refusals = [{ clues: cluesInFile(text), mistakes: [{ file: this.file, message: reason + kept }] }];
   }
 
   update(text: string): void {
@@ -49,28 +57,31 @@ export class ManifestFile {
       this.#define(text);
     } catch (error) {
       if (!(error instanceof OverBudget)) throw error;
-      this.fail(error.message);
+      this.fail(error.message, text);
     }
   }
 
   #define(text: string): void {
     const { file } = this;
     const definitions: Definition[] = [];
-    const mistakes: Mistake[] = [];
+    const refusals: Refusal[] = [];
     const entries = this.#parse(text);
     for (const { entry, above, part } of entries) {
       const lineOf = (field: FieldPath): number => above + this.#findLine(part, entry, field);
-      const { standIn } = entry;
+      const { clues, standIn } = entry;
       const { id = standIn && idOf(standIn.kind, keyOf(standIn.metadata)), object } = entry.verdict;
-      if (id) definitions.push({ id, file, line: above + entry.line, lineOf, object, standIn });
-      for (const fault of entry.faults) mistakes.push({ ...fault, file, line: above + fault.line, object: id });
+      if (id) definitions.push({ id, file, line: above + entry.line, lineOf, object });
+      const mistakes = entry.faults.map((fault) => ({ ...fault, file, line: above + fault.line, object: id }));
+      if (clues) refusals.push({ id, clues, standIn, mistakes });
     }
 
     const isBlank = text.trim() === "";
     const isStump = entries.length > 0 && entries.every(({ entry }) => entry.json === undefined);
-    if (this.definitions.length > 0 && mistakes.length === 0 && (isBlank || isStump)) {
+    if (this.definitions.length > 0 && refusals.length === 0 && (isBlank || isStump)) {
       const state = isBlank ? "is empty" : "holds no manifest";
-      this.fail(`${state}, as if half-written; to remove its objects, delete it or leave only a comment in it`);
+      const remedy = "to remove its objects, delete it or leave only a comment in it";
+      const message = `${state}, as if half-written; ${remedy} (its last good content stays in use)`;
+      this.refusals = [{ clues: cluesInText(text), mistakes: [{ file, message }] }];
       return;
     }
 
@@ -78,10 +89,12 @@ export class ManifestFile {
     // refused may be where the file was cut off.
     const named = new Set(definitions.map(({ id }) => id));
     const mayBeCut = Boolean(entries.at(-1)?.entry.faults.length);
-    const kept =
-      mayBeCut || mistakes.some(({ object }) => !object) ? this.definitions.filter(({ id }) => !named.has(id)) : [];
+    const kept = mayBeCut || refusals.some(({ id }) => !id) ? this.definitions.filter(({ id }) => !named.has(id)) : [];
     this.definitions = [...definitions, ...kept];
-    this.mistakes = mistakes;
+    // A refused object may be a kept one under a new name. A stand-in would then lose its requests to the kept one.
+    this.refusals = refusals.map((each) =>
+      kept.length > 0 && !each.clues.mayBePolicy ? { ...each, standIn: undefined } : each,
+    );
   }
 
   /** Each entry, with the number of lines above its part. A part costs the same whether or not it is parsed again. */

@@ -5,6 +5,8 @@ export type FieldPath = readonly (string | number)[];
 export interface Fault {
   readonly path: FieldPath;
   readonly message: string;
+  /** Set for a field that the schema lacks. `meant` is the one that it probably misspells. */
+  readonly unknown?: { readonly meant?: FieldPath };
 }
 
 /** Something wrong in a file. No message quotes a value, so none can leak a Secret. */
@@ -17,7 +19,7 @@ export interface Mistake {
   readonly field?: string;
   /** What is wrong, and the remedy. */
   readonly message: string;
-  /** It is in what may be an access policy, whose targets cannot be told. */
+  /** Set on the first read, if serving the rest of the files could let in requests that were meant to be kept out. */
   readonly leavesOpen?: boolean;
 }
 

@@ -7,7 +7,13 @@ export const MAX_FILE_BYTES = 8 * 1024 * 1024;
 /** The name that standard input goes by in reports. */
 export const STDIN = "<stdin>";
 
-export type Content = { readonly text: string } | { readonly trouble: string };
+export interface Unreadable {
+  readonly trouble: string;
+  /** The ASCII in a file of another encoding, which is enough to tell what it is about. */
+  readonly ascii?: string;
+}
+
+export type Content = { readonly text: string } | Unreadable;
 
 export function cannotRead(error: unknown): string {
   const { errno = 0, message } = error as NodeJS.ErrnoException;
@@ -27,6 +33,9 @@ export async function readContent(path: string): Promise<Content> {
     return { trouble: cannotRead(error) };
   }
   const bytes = Buffer.concat(chunks);
-  if (!isUtf8(bytes) || bytes.includes(0)) return { trouble: "is not UTF-8 text; save it with the UTF-8 encoding" };
+  if (!isUtf8(bytes) || bytes.includes(0)) {
+    const ascii = bytes.toString("latin1").replace(/[^\s -~]/g, "");
+    return { trouble: "is not UTF-8 text; save it with the UTF-8 encoding", ascii };
+  }
   return { text: new TextDecoder().decode(bytes).replace(/\r\n?/g, "\n") };
 }

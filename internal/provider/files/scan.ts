@@ -1,7 +1,7 @@
 // Finds the manifest files under some paths, without reading them.
 import type { BigIntStats } from "node:fs";
-import { readdir, stat } from "node:fs/promises";
-import { join } from "node:path";
+import { lstat, readdir, stat } from "node:fs/promises";
+import { extname, join } from "node:path";
 import { cannotRead, STDIN } from "./read.ts";
 
 export interface Sighting {
@@ -13,6 +13,11 @@ export interface Sighting {
 }
 
 const MANIFEST = /\.(ya?ml|json)$/i;
+
+/** A volume's root has a lost+found, which only root may list. */
+const SKIPPED_FOLDERS = ["node_modules", "lost+found"];
+
+const BROKEN_LINK = "is a link to something that does not exist; correct it or remove it";
 
 /** A pipe can be read only once, so its stamp never changes. */
 const PIPE: Sighting = { stamp: "pipe", size: 0 };
@@ -31,6 +36,15 @@ export function isMissing(error: unknown): boolean {
   return code === "ENOENT" || code === "ENOTDIR";
 }
 
+/** By its name: one with no extension may have led to a folder. */
+async function isLinkToManifests(path: string): Promise<boolean> {
+  if (extname(path) !== "" && !MANIFEST.test(path)) return false;
+  return lstat(path).then(
+    (stats) => stats.isSymbolicLink(),
+    () => false,
+  );
+}
+
 export async function scan(paths: readonly string[]): Promise<Map<string, Sighting>> {
   const found = new Map<string, Sighting>();
   // Symlinks and overlapping paths can lead to one file twice, or round in a circle.
@@ -46,8 +60,9 @@ export async function scan(paths: readonly string[]): Promise<Map<string, Sighti
       if (stats.isDirectory()) await visitFolder(path);
       else found.set(path, stats.isFile() ? sightingOf(stats) : PIPE);
     } catch (error) {
-      const trouble = cannotRead(error);
-      if (!isMissing(error)) found.set(path, { stamp: trouble, size: 0, trouble });
+      if (isMissing(error) && !(await isLinkToManifests(path))) return;
+      const trouble = isMissing(error) ? BROKEN_LINK : cannotRead(error);
+      found.set(path, { stamp: trouble, size: 0, trouble });
     }
   }
 
@@ -55,7 +70,7 @@ export async function scan(paths: readonly string[]): Promise<Map<string, Sighti
     const entries = await readdir(folder, { withFileTypes: true });
     const names = entries.filter((entry) => !entry.isFile() || MANIFEST.test(entry.name)).map(({ name }) => name);
     for (const name of names.sort()) {
-      if (!name.startsWith(".") && name !== "node_modules") await visit(join(folder, name), false);
+      if (!name.startsWith(".") && !SKIPPED_FOLDERS.includes(name)) await visit(join(folder, name), false);
     }
   }
 

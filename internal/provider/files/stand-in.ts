@@ -1,33 +1,50 @@
-// A TrafficPolicy that is refused and has no last good version must not leave its targets open.
-import { GROUP, VERSION } from "../../../api/v1alpha1/schema.ts";
-import { CLOSING } from "../../../api/v1alpha1/traffic-policy.ts";
-import { BACKEND_FIELDS } from "../../../api/v1alpha1/traffic-policy/backends.ts";
-import { HTTP_FIELDS } from "../../../api/v1alpha1/traffic-policy/http.ts";
+// For a policy or a route that was refused: an object with the same name that answers 500 for all that it covers.
 import { admit, type Manifest } from "./admission/admit.ts";
 import { type Fields, isFields } from "./admission/schema.ts";
+import { closest } from "./admission/spelling.ts";
+import { closestKind, TYPES } from "./admission/types.ts";
+import type { Fault } from "./mistake.ts";
 
-/** Its text alone, for when it cannot be parsed. */
-export function mentionsPolicy(text: string): boolean {
-  return /^[^#\n]*kind["']?\s*:\s*["']?TrafficPolicy\b/m.test(text);
-}
+/** Undefined if there is any doubt about what the document covers. */
+export function standInFor(document: Fields, defaultNamespace: string): Manifest | undefined {
+  const kind = closestKind(document["kind"]);
+  const { metadata, spec } = document;
+  const isPolicy = kind === "TrafficPolicy";
+  if (!(isPolicy || kind === "HTTPRoute" || kind === "GRPCRoute") || !isFields(metadata) || !isFields(spec))
+    return undefined;
 
-/** Whether a document that was refused may have been meant to keep requests out. A misspelt field may be an access rule. */
-export function mayGuard({ apiVersion, kind, spec }: Fields): boolean {
-  const isPolicy = kind === "TrafficPolicy" || (String(apiVersion).startsWith(GROUP) && /polic/i.test(String(kind)));
-  const harmless = ["targetRefs", ...Object.keys({ ...HTTP_FIELDS, ...BACKEND_FIELDS })].filter(
-    (name) => !CLOSING.includes(name),
+  const type = { apiVersion: TYPES.find((each) => each.kind === kind)?.apiVersion, kind };
+  const { faults } = admit({ ...document, ...type });
+  if (faults.some((fault) => mayBeNamespace(fault) || (!isPolicy && mayChangeMatches(fault)))) return undefined;
+
+  const { name, namespace, creationTimestamp } = metadata;
+  const { object } = admit(
+    {
+      ...type,
+      metadata: { name, namespace, creationTimestamp },
+      spec: isPolicy ? { targetRefs: spec["targetRefs"] } : withoutActions(spec),
+    },
+    defaultNamespace,
   );
-  return isPolicy && !(isFields(spec) && Object.keys(spec).every((name) => harmless.includes(name)));
+  return object && ({ ...object, malformed: true } as Manifest);
 }
 
-/** A policy with the same name and targets that closes them, if that much can be read. */
-export function standInFor({ metadata, spec }: Fields, namespace: string): Manifest | undefined {
-  if (!isFields(metadata) || !isFields(spec)) return undefined;
-  const { object } = admit({
-    apiVersion: `${GROUP}/${VERSION}`,
-    kind: "TrafficPolicy",
-    metadata: { name: metadata["name"], namespace: metadata["namespace"] ?? namespace },
-    spec: { targetRefs: spec["targetRefs"] },
-  });
-  return object && ({ ...object, malformed: true } as Manifest);
+/** A rule with no backend answers 500. */
+function withoutActions(spec: Fields): Fields {
+  const { rules } = spec;
+  if (!Array.isArray(rules)) return spec;
+  return {
+    ...spec,
+    rules: rules.map((rule: unknown) => (isFields(rule) ? { name: rule["name"], matches: rule["matches"] } : rule)),
+  };
+}
+
+function mayBeNamespace({ path, unknown }: Fault): boolean {
+  const isOutOfPlace = path.length <= 2 && !!closest(String(path.at(-1)), ["namespace"]);
+  return !!unknown && (isOutOfPlace || (path[0] === "metadata" && !unknown.meant));
+}
+
+/** An unknown field may be a match that is misspelt or wrongly indented, unless it is close to another field there. */
+function mayChangeMatches({ unknown }: Fault): boolean {
+  return !!unknown && (!unknown.meant || unknown.meant.at(-1) === "matches");
 }

@@ -55,7 +55,7 @@ describe("the first read", () => {
     const skipped = [".a.yaml", "a.yaml~", "#a.yaml#", "a.yaml.swp", "a.txt", ".git/a.yaml", "node_modules/a/a.json"];
     for (const name of ["a.yaml", "b/c/d.YML", "e.json", "named.txt", ...skipped]) write(name, "");
     fs.symlinkSync(root, at("b/loop"));
-    fs.symlinkSync("nowhere", at("dangling.yaml"));
+    fs.symlinkSync("nowhere", at("dangling.txt"));
     expect(Object.keys(await start(".", "b", "named.txt"))).toEqual(["a.yaml", "b/c/d.YML", "e.json", "named.txt"]);
   });
 
@@ -65,12 +65,15 @@ describe("the first read", () => {
     write("c.yaml", Buffer.from("a: é", "latin1"));
     write("d.yaml", "#".repeat(MAX_FILE_BYTES + 1));
     fs.symlinkSync("e.yaml", at("e.yaml"));
+    for (const name of ["f.yaml", "folder"]) fs.symlinkSync("nowhere", at(name));
     expect(await start()).toEqual({
       "a.yaml": "a\nb",
       "b.yaml": expect.stringContaining("not UTF-8"),
       "c.yaml": expect.stringContaining("not UTF-8"),
       "d.yaml": expect.stringContaining("larger than 8 MiB"),
       "e.yaml": expect.stringContaining("cannot be read: too many symbolic links"),
+      "f.yaml": expect.stringContaining("link to something that does not exist"),
+      folder: expect.stringContaining("link to something that does not exist"),
     });
   });
 });

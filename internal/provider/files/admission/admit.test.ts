@@ -95,6 +95,15 @@ test.each([
   [`{${V1}, kind: HttpRoute}`, "kind: unknown kind; did you mean HTTPRoute?"],
   [`{${V1}, kind: Route}`, "kind: unknown kind; use one of"],
   [V1, "kind: is required"],
+  ...["postern.io", "postren.dev", "Postern.dev", "gateway.postern.dev", "postern", "postern.dev.k8s.io"].map(
+    (group) => [`{apiVersion: ${group}/v1alpha1, kind: TrafficPolicy}`, "apiVersion: must be postern.dev/v1alpha1"],
+  ),
+  ["{apiVersion: postern.dev.v1alpha1, kind: ProxyConfig}", "apiVersion: must be postern.dev/v1alpha1"],
+  ["{apiVersion: postern.io/v1, kind: TraficPolicy}", "did you mean TrafficPolicy?"],
+  ["{apiVersion: postern.io/v1, kind: AccessPolicy, spec: {targetRefs: []}}", "kind: unknown kind"],
+  ["{apiVersion: gateway.networking.io/v1, kind: HTTPRoute}", "apiVersion: must be gateway.networking.k8s.io"],
+  ["{apiVersion: gatway.networking.k8.io/v1, kind: Gateway}", "apiVersion: must be gateway.networking.k8s.io"],
+  ["{metadata: {name: a}, spec: {targetRefs: []}}", "kind: is required"],
   ["{apiVersion: v1, kind: List, items: {}}", "items: must be a list"],
 ])("one cause gives one fault: case %#", (text, fault) => {
   expect(faults(text)).toEqual([expect.stringContaining(fault)]);
@@ -104,6 +113,11 @@ test.each([
 test.each([
   "{apiVersion: apps/v1, kind: Deployment, metadata: {name: a}}",
   "{apiVersion: networking.istio.io/v1, kind: Gateway, metadata: {name: a}}",
+  "{apiVersion: networking.istio.io/v1beta1, kind: ProxyConfig, metadata: {name: a}}",
+  "{apiVersion: gateway.kgateway.dev/v1alpha1, kind: TrafficPolicy, metadata: {name: a}, spec: {targetRefs: []}}",
+  "{apiVersion: gateway.envoyproxy.io/v1alpha1, kind: BackendTrafficPolicy, spec: {targetRefs: []}}",
+  "{apiVersion: policy.linkerd.io/v1beta3, kind: HTTPRoute, metadata: {name: a}}",
+  "{apiVersion: poster.dev/v1, kind: Banner, metadata: {name: a}}",
   "{apiVersion: serving.knative.dev/v1, kind: Service, metadata: {name: a}}",
   "{apiVersion: kustomize.config.k8s.io/v1beta1, kind: Kustomization}",
   "{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: a}}",

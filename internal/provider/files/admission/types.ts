@@ -2,9 +2,10 @@
 import gateway from "../../../../api/gateway/schemas.json" with { type: "json" };
 import { DEFINITIONS } from "../../../../api/v1alpha1/definitions.ts";
 import { GROUP, VERSION } from "../../../../api/v1alpha1/schema.ts";
+import { EXPERIMENTAL_GROUP, GATEWAY_GROUP } from "../../../table/resources.ts";
 import type { Fault } from "../mistake.ts";
 import { CORE_TYPES, withMetadata } from "./core.ts";
-import type { Fields, Schema } from "./schema.ts";
+import { type Fields, isFields, type Schema } from "./schema.ts";
 import { closest } from "./spelling.ts";
 
 export interface ObjectType {
@@ -35,23 +36,46 @@ export function typeOf({ apiVersion, kind }: Fields): ObjectType | undefined {
   return TYPES.find((type) => type.apiVersion === apiVersion && type.kind === kind);
 }
 
+/** The known kind that this is, or misspells. */
+export function closestKind(kind: unknown): string | undefined {
+  return typeof kind === "string" ? closest(kind, KNOWN_KINDS) : undefined;
+}
+
+/** Whether some word of it is "postern", or nearly, as in postern.io/v1alpha1 and gateway.postren.dev/v1. */
+export function resemblesOwnGroup(apiVersion: string): boolean {
+  return apiVersion.split(/[^a-z]+/i).some((word) => /postern/i.test(word) || closest(word, ["postern"]));
+}
+
+function resemblesGatewayGroup(group: string): boolean {
+  return /^\W*gateways?\.network(ing|s)?\./i.test(group) || !!closest(group, [GATEWAY_GROUP, EXPERIMENTAL_GROUP]);
+}
+
 /** For a document of no known type: what is wrong if it was meant to be of one, and nothing if it is not ours. */
-export function misspeltType({ apiVersion, kind, metadata }: Fields): Fault | undefined {
+export function misspeltType({ apiVersion, kind, metadata, spec }: Fields): Fault | undefined {
   const [group = ""] = typeof apiVersion === "string" ? apiVersion.split("/") : [];
-  const inOurGroups = group === GROUP || /^gateway\.networking\.(x-)?k8s\./i.test(group);
-  // Other projects have a Gateway or a Service too, in groups under their own domains.
+  const hasTargets = isFields(spec) && "targetRefs" in spec;
+  // A group that only resembles one of ours may be someone else's, so the rest of the document must fit as well.
+  const looksLikeOurs = hasTargets || typeof kind !== "string" || !!closestKind(kind);
+  const inOurGroups =
+    group === GROUP ||
+    /^gateway\.networking\.(x-)?k8s\./i.test(group) ||
+    (looksLikeOurs && (resemblesOwnGroup(group) || resemblesGatewayGroup(group)));
+  // Other projects have a Gateway, a Service or a TrafficPolicy too, in groups under their own domains.
   if (!inOurGroups && group.includes(".") && !group.endsWith("k8s.io")) return undefined;
 
   if (typeof kind !== "string") {
     const isManifest = inOurGroups || (apiVersion !== undefined && metadata !== undefined);
-    return isManifest ? { path: ["kind"], message: "is required; add it" } : undefined;
+    const hasParents = isFields(spec) && "parentRefs" in spec;
+    return isManifest || hasTargets || hasParents ? { path: ["kind"], message: "is required; add it" } : undefined;
   }
   if (kind === "List") return { path: ["items"], message: 'must be a list, with "- " before each item' };
   if (KNOWN_KINDS.includes(kind)) {
     const versions = TYPES.filter((type) => type.kind === kind).map((type) => type.apiVersion);
     return { path: ["apiVersion"], message: `must be ${versions.join(" or ")} for the kind ${kind}` };
   }
-  const meant = apiVersion === undefined && metadata === undefined ? undefined : closest(kind, KNOWN_KINDS);
+  const meant = apiVersion === undefined && metadata === undefined ? undefined : closestKind(kind);
   if (meant) return { path: ["kind"], message: `unknown kind; did you mean ${meant}?` };
-  return inOurGroups ? { path: ["kind"], message: `unknown kind; use one of ${KNOWN_KINDS.join(", ")}` } : undefined;
+  return inOurGroups || (hasTargets && !group.includes("."))
+    ? { path: ["kind"], message: `unknown kind; use one of ${KNOWN_KINDS.join(", ")}` }
+    : undefined;
 }

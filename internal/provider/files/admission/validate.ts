@@ -56,12 +56,7 @@ function wrongValues(schema: Schema, object: Fields): Fault[] {
   return withoutEchoes(errors).map((error) => ({ path: pathOf(error), message: explain(error) }));
 }
 
-interface UnknownField extends Fault {
-  /** The field that it probably misspells. */
-  readonly meant?: FieldPath;
-}
-
-function unknownFields({ schema, value, path }: Place): UnknownField[] {
+function unknownFields({ schema, value, path }: Place): Fault[] {
   if (!schema.properties || !isFields(value)) return [];
   const known = Object.keys(schema.properties);
   return Object.keys(value)
@@ -72,7 +67,7 @@ function unknownFields({ schema, value, path }: Place): UnknownField[] {
       return {
         path: [...path, name],
         message: `unknown field; ${remedy}`,
-        meant: meant ? [...path, meant] : undefined,
+        unknown: { meant: meant ? [...path, meant] : undefined },
       };
     });
 }
@@ -95,10 +90,9 @@ function repeatedItems({ schema, value, path }: Place): Fault[] {
 
 export function validate(schema: Schema, object: Fields): Fault[] {
   const places = [...walk(schema, object)];
-  const unknown = places.flatMap(unknownFields);
+  const faults = places.flatMap(unknownFields);
   // A misspelt field is not also reported as missing.
-  const blamed = new Set(unknown.flatMap(({ meant }) => (meant ? [formatField(meant)] : [])));
-  const faults: Fault[] = unknown.map(({ path, message }) => ({ path, message }));
+  const blamed = new Set(faults.flatMap(({ unknown }) => (unknown?.meant ? [formatField(unknown.meant)] : [])));
   for (const fault of [...wrongValues(schema, object), ...places.flatMap(repeatedItems)]) {
     if (!blamed.has(formatField(fault.path))) faults.push(fault);
     blamed.add(formatField(fault.path));
