@@ -13,6 +13,8 @@ export interface Backend {
   readonly retryBudget?: RetryBudget;
   /** Its rules say what is retried. Otherwise it retries, whatever the rule, the requests that it did not receive. */
   readonly leavesRetries?: boolean;
+  /** It is asked only for an issuer's keys, which the proxy caches. */
+  readonly servesKeys?: boolean;
   /** For the rules that have none of their own. */
   readonly session?: Session;
 }

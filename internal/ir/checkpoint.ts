@@ -80,11 +80,21 @@ export interface Remote {
   readonly backend: string;
 }
 
+export interface RemoteKeys extends Remote {
+  /** The backend is the URL's own host, and not a backendRef. */
+  readonly isDirect: boolean;
+}
+
+/** Shorter RSA keys are skipped, as RFC 7518 requires. */
+export const MIN_RSA_BITS = 2048;
+
 export interface Jwt {
   readonly issuer: string;
+  /** Empty if any will do. */
   readonly audiences: readonly string[];
+  readonly allowNoExpiry: boolean;
   /** A JSON Web Key Set, or where to fetch one. */
-  readonly jwks: string | Remote;
+  readonly jwks: string | RemoteKeys;
   /** By default, Authorization. */
   readonly header?: string;
   readonly cookie?: string;

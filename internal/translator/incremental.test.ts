@@ -195,7 +195,14 @@ describe("incremental equals fresh", { timeout: 600_000 }, () => {
 
   const credentials = (name: string, line: string) => m.opaqueSecret(name, { "api-keys": line, "client-secret": line });
   const issuer = "https://issuer.invalid";
-  const LOGIN = { issuer, clientID: "a", authorizationURL: issuer, tokenURL: issuer, jwksURL: issuer };
+  const LOGIN = {
+    issuer,
+    clientID: "a",
+    allowAnyAccount: true,
+    authorizationURL: issuer,
+    tokenURL: issuer,
+    jwksURL: issuer,
+  };
 
   const listener = fc
     .record({

@@ -76,7 +76,7 @@ describe("TrafficPolicy", () => {
   });
 
   test("is progressing until its issuer has been asked", () => {
-    const waiting = policy({ jwt: { issuer: "https://id.test" } });
+    const waiting = policy({ jwt: { issuer: "https://id.test", audiences: ["api"] } });
     expect(healthOf(translated(waiting, route))).toMatch(/^Progressing: .*issuer/);
   });
 

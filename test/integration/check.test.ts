@@ -23,7 +23,7 @@ const pattern = (value: string) => ({
 });
 
 test("sound files have no findings, though their Services have no endpoints and their issuer is not asked", async () => {
-  const jwt = m.trafficPolicy("p", "HTTPRoute/a", { jwt: { issuer: "https://issuer.invalid" } });
+  const jwt = m.trafficPolicy("p", "HTTPRoute/a", { jwt: { issuer: "https://issuer.invalid", audiences: ["api"] } });
   expect(await check([...BASE, m.route("a", [m.rule("/", "web"), m.rule("/b", "web")]), jwt], "--strict")).toEqual({
     code: 0,
     findings: [],

@@ -72,6 +72,7 @@ const GUARDED = [
     oidc: {
       issuer: "http://id.test",
       clientID: "shop",
+      allowAnyAccount: true,
       clientSecretRef: { name: "client" },
       authorizationURL: "http://id.test/authorize",
       tokenURL: "http://id.test/token",

@@ -368,6 +368,7 @@ describe("rules at two levels", () => {
         oidc: {
           issuer: at,
           clientID: "c",
+          allowAnyAccount: true,
           clientSecretRef: { name: "login" },
           ...urls,
           backendRef: { name: "web", port: 80 },

@@ -30,14 +30,17 @@ const inAnHour = Math.floor(Date.now() / 1000) + 3600;
 const token = (claims: object = {}) => signToken(issuer.key, { iss: ISS, exp: inAnHour, ...claims });
 const bearing = (value: string) => ({ authorization: `Bearer ${value}` });
 const bearer = (claims?: object) => bearing(token(claims));
-const guarded = (name: string, jwt: object) => [site(name), m.trafficPolicy(name, `HTTPRoute/${name}`, { jwt })];
+const guarded = (name: string, jwt: object) => [
+  site(name),
+  m.trafficPolicy(name, `HTTPRoute/${name}`, { jwt: { allowAnyAudience: !("audiences" in jwt), ...jwt } }),
+];
 
 test("every kind of key that is admitted verifies its own tokens, and no other's", async () => {
   const rsa = keyFor("RS256");
   const keys = [
     ...["RS256", "RS384", "RS512", "PS256", "PS384", "PS512"].map((alg) => ({ alg, key: rsa })),
     ...["ES256", "ES384", "ES512", "EdDSA", "HS256", "HS384", "HS512"].map((alg) => ({ alg, key: keyFor(alg) })),
-    { alg: "RS256", key: generateKeyPairSync("rsa", { modulusLength: 1024, publicExponent: 3 }).privateKey },
+    { alg: "RS256", key: generateKeyPairSync("rsa", { modulusLength: 2048, publicExponent: 3 }).privateKey },
     { alg: "HS256", key: createSecretKey("short", "utf8") },
   ];
   const sets = keys.flatMap(({ alg, key }, index) => [
@@ -48,7 +51,7 @@ test("every kind of key that is admitted verifies its own tokens, and no other's
     sets.flatMap(({ name, jwk }) => guarded(name, { issuer: ISS, jwks: JSON.stringify({ keys: [jwk] }) })),
   );
   for (const { name, alg, key } of sets) {
-    const own = bearing(signToken(key, { iss: ISS }, alg, "k"));
+    const own = bearing(signToken(key, { iss: ISS, exp: inAnHour }, alg, "k"));
     expect
       .soft([await gateway.status(name, own), await gateway.status(name, bearer())], `${name} ${alg}`)
       .toEqual([200, 401]);
@@ -64,12 +67,12 @@ test("a key that is odd is either refused in status or loaded by Envoy", async (
   const ec = publicJwk(issuer.key);
   const loaded = [
     modulus(1024, 1),
-    modulus(129, 1),
+    modulus(256, 1),
     { ...ec, kid: "a\0\n😀", alg: null },
     { ...ec, kid: null },
     { kty: "OKP", crv: "Ed25519", x: "A".repeat(43) },
   ];
-  const refused = [modulus(256, 0), modulus(1025, 1), { ...ec, kid: "\ud800" }];
+  const refused = [modulus(255, 1), modulus(256, 0), modulus(1025, 1), { ...ec, kid: "\ud800" }];
   const all = [...loaded, ...refused];
   await gateway.apply(
     all.flatMap((key, index) => guarded(`k${index}`, { issuer: ISS, jwks: JSON.stringify({ keys: [key] }) })),
@@ -107,7 +110,7 @@ test("over HTTPS, endpoints and keys are taken only from a server that a public 
   await own.apply([...byUrl, ...guarded("sound", { issuer: sound.url })]);
   await Promise.all([unknown.refusal, misnamed.refusal]);
   await expect.poll(() => own.status("sound", bearer({ iss: sound.url }))).toBe(200);
-  expect([await own.status("unknown", bearer()), await own.status("misnamed", bearer())]).toEqual([401, 401]);
+  expect(await Promise.all([own.status("unknown", bearer()), own.status("misnamed", bearer())])).toEqual([500, 500]);
 
   await own.apply([...guarded("unknown", { issuer: unknown.url }), ...guarded("misnamed", { issuer: misnamed.url })]);
   await expect.poll(own.postern.summary).toContain("SELF_SIGNED_CERT");
@@ -142,6 +145,20 @@ describe("with local keys", () => {
       m.opaqueSecret("keys", { "jwks.json": LOCAL.jwks }),
       ...guarded("map", { issuer: ISS, jwksRef: { kind: "ConfigMap", name: "keys" }, audiences: ["api", "app"] }),
       ...guarded("secret", { issuer: ISS, jwksRef: { kind: "Secret", name: "keys" }, header: "X-Token", cookie: "t" }),
+      ...guarded("endless", { ...LOCAL, allowNoExpiry: true }),
+      ...guarded("url", { ...LOCAL, audiences: ["https://api/"] }),
+      ...guarded("scp", {
+        ...LOCAL,
+        requiredClaims: [{ name: "scp", values: ["files.write"] }],
+        claimHeaders: [{ claim: "scp", header: "X-Scope" }],
+      }),
+      ...guarded("both", {
+        ...LOCAL,
+        audiences: ["api"],
+        cookie: "t",
+        requiredClaims: [{ name: "role", values: ["staff"] }],
+        claimHeaders,
+      }),
       ...guarded("headers", { ...LOCAL, claimHeaders }),
       ...guarded("claims", {
         ...LOCAL,
@@ -155,12 +172,14 @@ describe("with local keys", () => {
     expect((await gateway.get("map", headers)).seen?.headers).toMatchObject(headers);
   });
 
-  const claims = { iss: ISS, aud: "api" };
+  const claims = { iss: ISS, aud: "api", exp: inAnHour };
   test.each(
     Object.entries({
       "another issuer": token({ ...claims, iss: `${ISS}/` }),
       "no issuer": token({ ...claims, iss: undefined }),
       "an expiry in the past": token({ ...claims, exp: inAnHour - 7200 }),
+      "no expiry": token({ ...claims, exp: undefined }),
+      "an expiry of 0": token({ ...claims, exp: 0 }),
       "a start in the future": token({ ...claims, nbf: inAnHour }),
       "another key": signToken(keyFor("ES256"), claims),
       "the algorithm none": `${encodePart({ alg: "none" })}.${encodePart(claims)}.`,
@@ -175,7 +194,42 @@ describe("with local keys", () => {
   });
 
   test("a token for another audience, or for none, gets 403", async () => {
-    for (const aud of ["other", undefined]) expect(await gateway.status("map", bearer({ aud }))).toBe(403);
+    for (const aud of ["other", undefined, "https://api", "api/", ["http://app"]])
+      expect(await gateway.status("map", bearer({ aud })), String(aud)).toBe(403);
+    for (const aud of ["api", "https://api", "http://api/"])
+      expect(await gateway.status("url", bearer({ aud })), aud).toBe(403);
+    expect(await gateway.status("url", bearer({ aud: "https://api/" }))).toBe(200);
+  });
+
+  test("allowNoExpiry admits a token that has no expiry, and none that has expired", async () => {
+    const statuses = [undefined, 0, inAnHour - 7200].map((exp) => gateway.status("endless", bearer({ exp })));
+    expect(await Promise.all(statuses)).toEqual([200, 200, 401]);
+  });
+
+  test("scp is words or a list, and keeps its form in a header", async () => {
+    for (const scp of ["files.write", "a files.write", "files.write a", "a files.write b", ["a", "files.write"]])
+      expect((await gateway.get("scp", bearer({ scp }))).seen?.headers["x-scope"]).toBe(String(scp));
+    for (const scp of ["a myfiles.write", "files.writer a", "files-write", ["a"], undefined])
+      expect(await gateway.status("scp", bearer({ scp })), String(scp)).toBe(403);
+  });
+
+  test("of two tokens, each must have the required claims, and the header's gives the identity", async () => {
+    const staff = (user: string) => token({ ...claims, role: "staff", user });
+    const ask = async (inHeader?: string, inCookie?: string) => {
+      const headers = { ...(inHeader && bearing(inHeader)), cookie: `a=b; t=${inCookie ?? ""}` };
+      const { status, seen } = await gateway.get("both", headers);
+      return seen?.headers["x-user"] ?? status;
+    };
+    expect([await ask(staff("ann")), await ask(undefined, staff("bob")), await ask()]).toEqual(["ann", "bob", 401]);
+    expect(await ask(staff("ann"), staff("bob"))).toBe("ann");
+    for (const [other, status] of [
+      [token(claims), 403],
+      [token({ role: "staff", aud: "https://api" }), 403],
+      ["forged", 401],
+    ] as const) {
+      const statuses = [await ask(staff("ann"), other), await ask(other, staff("ann")), await ask(undefined, other)];
+      expect(statuses).toEqual([status, status, status]);
+    }
   });
 
   test("a token counts only where the policy says", async () => {
@@ -240,7 +294,7 @@ describe("with local keys", () => {
 
 test("tokens at two levels add up", async () => {
   await gateway.apply([
-    m.trafficPolicy("wide", "Gateway/main", { jwt: LOCAL, exemptPaths: ["/version"] }),
+    m.trafficPolicy("wide", "Gateway/main", { jwt: { ...LOCAL, allowAnyAudience: true }, exemptPaths: ["/version"] }),
     ...guarded("a", { ...LOCAL, issuer: "inner", header: "X-Inner" }),
   ]);
   const inner = { "x-inner": token({ iss: "inner" }) };
@@ -249,7 +303,7 @@ test("tokens at two levels add up", async () => {
     expect(await gateway.status("a", headers)).toBe(401);
 });
 
-test("remote keys come by URL, backend or discovery, and outlast other changes and their issuer", async () => {
+test("remote keys come by URL, backend or discovery, and outlast their issuer, even through an edit", async () => {
   const found = `${issuer.url}/found`;
   const remote = [
     ...m.backedService("idp", issuer),
@@ -269,19 +323,12 @@ test("remote keys come by URL, backend or discovery, and outlast other changes a
   expect(await statuses(ISS)).toEqual([401, 401, 401]);
   expect(gateway.postern.output.stdout.slice(printed)).not.toContain("Problems");
 
-  // A proxy may have asked before it knew the issuer's address. An edit has it ask once more, and now that succeeds.
+  issuer.isDown = true;
   const edited = remote.map((each) =>
     each.kind === "TrafficPolicy" ? { ...each, spec: { ...(each["spec"] as object), exemptPaths: ["/open"] } } : each,
   );
-  issuer.asked.length = 0;
-  await gateway.apply(edited);
-  await expect.poll(() => new Set(issuer.asked)).toEqual(new Set(["/url/keys", "/backend/keys", "/found/keys"]));
-  expect(await statuses()).toEqual([200, 200, 200]);
-
-  issuer.asked.length = 0;
-  issuer.isDown = true;
   await gateway.apply([...edited, site("new"), ...guarded("other", LOCAL)]);
-  expect([await statuses(), issuer.asked]).toEqual([[200, 200, 200], []]);
+  expect(await statuses()).toEqual([200, 200, 200]);
 
   await gateway.apply([...edited, site("new"), ...guarded("dead", { issuer: `${issuer.url}/dead` })]);
   await expect.poll(gateway.postern.summary).toContain("spec.jwt.issuer cannot be asked for its endpoints");
@@ -352,8 +399,8 @@ test("in a cluster, an issuer is asked only with the operator's leave, and its a
   own.isDown = true;
   const second = await serve("--proxies=process", "--allow-external-backends");
   await expect.poll(() => second.logs("cannot ask an issuer, and will retry")).toHaveLength(1);
-  // This proxy is new too, and has no keys yet. A closed route would answer 500.
-  await expect.poll(request).toBe(401);
+  // A closed route would answer 500.
+  await expect.poll(() => reach(port, "/", { headers: { host: "a.test" } })).toBe(401);
   own.isDown = false;
   await expect.poll(request).toBe("web");
   await expect.poll(() => second.metric("postern_status_backlog")).toBe(0);

@@ -25,7 +25,14 @@ let gateway: PolicyGateway;
 
 const secret = (value = DEFAULTS.clientSecret) => m.opaqueSecret("client", { "client-secret": value });
 const oidc = (rest: object = {}) => ({
-  oidc: { issuer: provider.url, clientID: "app", clientSecretRef: { name: "client" }, scopes: ["email"], ...rest },
+  oidc: {
+    issuer: provider.url,
+    clientID: "app",
+    allowAnyAccount: true,
+    clientSecretRef: { name: "client" },
+    scopes: ["email"],
+    ...rest,
+  },
 });
 const EMAIL = { claimHeaders: [{ claim: "email", header: "X-Email" }] };
 const STAFF = { ...EMAIL, requiredClaims: [{ name: "groups", values: ["staff"] }] };

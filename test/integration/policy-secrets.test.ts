@@ -20,9 +20,16 @@ const NOWHERE = "http://127.0.0.1:1";
 const RULES = {
   basic: { basicAuth: { secretRef: ref } },
   keys: { apiKeys: { secretRef: ref } },
-  jwt: { jwt: { issuer: "a", jwksRef: { kind: "Secret", ...ref } } },
+  jwt: { jwt: { issuer: "a", audiences: ["api"], jwksRef: { kind: "Secret", ...ref } } },
   oidc: {
-    oidc: { issuer: NOWHERE, clientID: "a", clientSecretRef: ref, authorizationURL: NOWHERE, tokenURL: NOWHERE },
+    oidc: {
+      issuer: NOWHERE,
+      clientID: "a",
+      allowAnyAccount: true,
+      clientSecretRef: ref,
+      authorizationURL: NOWHERE,
+      tokenURL: NOWHERE,
+    },
   },
 };
 

@@ -59,11 +59,12 @@ async function manifests() {
     ]),
     ...policy("basic", { basicAuth: { secretRef } }),
     ...policy("keys", { apiKeys: { secretRef } }),
-    ...policy("jwt", { jwt: { issuer, jwksRef: { kind: "Secret", ...secretRef } } }),
+    ...policy("jwt", { jwt: { issuer, audiences: ["api"], jwksRef: { kind: "Secret", ...secretRef } } }),
     ...policy("oidc", {
       oidc: {
         issuer,
         clientID: "app",
+        allowAnyAccount: true,
         clientSecretRef: secretRef,
         authorizationURL: `${issuer}/auth`,
         tokenURL: `${issuer}/token`,

@@ -26,7 +26,7 @@ const claims = {
       {
         name: text("Its name. Dots reach into objects, as in realm_access.roles, unless the name is a URL.", 256),
         values: listOf(
-          "It must be one of these, or a list that has one. A scope claim is a list of words.",
+          "It must be one of these, or a list that has one. The claims scope and scp are lists of words.",
           text("A value.", 256),
           64,
         ),
@@ -56,10 +56,12 @@ const jwt = record(
   { issuer: text("What its iss claim must be.", 2048) },
   {
     audiences: listOf(
-      "Its aud claim must have one of these, or the request gets 403. By default any will do.",
+      "Its aud claim must have one of these, spelt exactly, or the request gets 403. Needed unless allowAnyAudience is set.",
       text("An audience.", 2048),
       16,
     ),
+    allowAnyAudience: toggle("Lets audiences be left out. Tokens that were issued for other applications then get in."),
+    allowNoExpiry: toggle("Admits tokens that have no exp claim, or an exp of 0. They never expire."),
     ...provider,
     jwks: text("The keys themselves, as a JSON Web Key Set.", 65_536),
     jwksRef: kindRef("An object that has the keys as jwks.json.", ["ConfigMap", "Secret"]),
@@ -81,6 +83,7 @@ const oidc = record(
     clientSecretRef: secretRef("A Secret that has the client's secret as client-secret."),
   },
   {
+    allowAnyAccount: toggle("Lets requiredClaims be left out. Everyone with an account at the provider then gets in."),
     scopes: listOf("What to ask for beside openid.", text("A scope.", 256, "^[!#-~]+$"), 32),
     callbackPath: path("The path of the redirect URI to register. The default is /oauth2/callback."),
     logoutPath: path("The path that ends a session. The default is /oauth2/logout."),

@@ -258,6 +258,9 @@ spec:
                           minLength: 1
                           maxLength: 63
                           type: string
+                    allowAnyAccount:
+                      description: Lets requiredClaims be left out. Everyone with an account at the provider then gets in.
+                      type: boolean
                     scopes:
                       description: What to ask for beside openid.
                       minItems: 1
@@ -367,7 +370,7 @@ spec:
                             maxLength: 256
                             type: string
                           values:
-                            description: It must be one of these, or a list that has one. A scope claim is a list of words.
+                            description: It must be one of these, or a list that has one. The claims scope and scp are lists of words.
                             minItems: 1
                             maxItems: 64
                             type: array
@@ -416,7 +419,7 @@ spec:
                       maxLength: 2048
                       type: string
                     audiences:
-                      description: Its aud claim must have one of these, or the request gets 403. By default any will do.
+                      description: Its aud claim must have one of these, spelt exactly, or the request gets 403. Needed unless allowAnyAudience is set.
                       minItems: 1
                       maxItems: 16
                       type: array
@@ -425,6 +428,12 @@ spec:
                         minLength: 1
                         maxLength: 2048
                         type: string
+                    allowAnyAudience:
+                      description: Lets audiences be left out. Tokens that were issued for other applications then get in.
+                      type: boolean
+                    allowNoExpiry:
+                      description: Admits tokens that have no exp claim, or an exp of 0. They never expire.
+                      type: boolean
                     jwksURL:
                       description: Where the proxies fetch the issuer's keys. By default Postern asks the issuer.
                       minLength: 1
@@ -524,7 +533,7 @@ spec:
                             maxLength: 256
                             type: string
                           values:
-                            description: It must be one of these, or a list that has one. A scope claim is a list of words.
+                            description: It must be one of these, or a list that has one. The claims scope and scp are lists of words.
                             minItems: 1
                             maxItems: 64
                             type: array

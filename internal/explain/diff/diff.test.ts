@@ -379,7 +379,7 @@ test("losses come first, and no secret is shown", async () => {
   const rules = (tag: string) => ({
     apiKeys: { secretRef: { name: "s" } },
     jwt: { issuer: "i", audiences: ["a"], jwks: JSON.stringify({ keys: [{ kty: "oct", k: `hunter2${tag}` }] }) },
-    oidc: { issuer: "https://id.test", clientID: "c", clientSecretRef: { name: "s" } },
+    oidc: { issuer: "https://id.test", clientID: "c", allowAnyAccount: true, clientSecretRef: { name: "s" } },
   });
   const site = web(m.rule("/", "a"));
   const { diff } = await run(

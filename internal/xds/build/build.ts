@@ -1,9 +1,12 @@
 // From the IR to xDS resources. Each is encoded once, however many proxies get it.
 import type { Collection } from "../../collection/collection.ts";
 import { derive } from "../../collection/derive.ts";
+import { expand } from "../../collection/expand.ts";
+import { keyInGateway } from "../../ir/gateway.ts";
 import type { Parts } from "../../ir/ir.ts";
 import { Makeup, type Resources } from "../resource.ts";
 import { encodeCheckpoint, encodeCheckpointListener } from "./checkpoint/checkpoint.ts";
+import { encodeJwksCache, jwksCacheOf } from "./checkpoint/jwks-cache.ts";
 import { encodeSecretHolder, secretHolderOf } from "./checkpoint/secret-holder.ts";
 import { encodeCluster } from "./cluster.ts";
 import { directoryOf, encodeDirectoryCluster, encodeDirectoryListener, encodeDirectoryRoutes } from "./directory.ts";
@@ -36,6 +39,7 @@ export function buildResources(ir: IR): Resources {
       encodeEach("encodedClusters", ir.backends, encodeCluster, CLUSTER),
       encodeEach("directoryClusters", directories, encodeDirectoryCluster),
       encodeEach("secretClusters", derive("secretHolders", ir.checkpoints, secretHolderOf), encodeSecretHolder),
+      encodeEach("jwksClusters", expand("jwksCaches", [ir.checkpoints], jwksCacheOf, keyInGateway), encodeJwksCache),
     ]),
     endpoints: derive("eds", ir.backends, (backend, read) => {
       const { gateway, name } = backend;

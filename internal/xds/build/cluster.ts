@@ -8,6 +8,7 @@ import {
 } from "../../../api/envoy/envoy/config/cluster/v3/cluster_pb.ts";
 import type { BackendTls, GatewayBackend, RetryBudget } from "../../ir/backend.ts";
 import { concat, embed } from "../wire.ts";
+import { JWKS_SERVER_FILTERS } from "./checkpoint/jwks-cache.ts";
 import { type ClusterInit, dnsCluster, internalCluster, protocolOptions } from "./cluster-parts.ts";
 import { encode, FROM_ADS, type Init, optionalMs, seconds } from "./common.ts";
 import { healthCheck, outlierDetection, WHILE_ANY_IS_HEALTHY } from "./health.ts";
@@ -30,12 +31,12 @@ const KEEP_ALIVE_MS = 4000;
 
 const ALGORITHMS = { RoundRobin: Cluster_LbPolicy.ROUND_ROBIN, ConsistentHash: Cluster_LbPolicy.MAGLEV };
 
-function httpOptions({ protocol, leavesRetries, tuning }: GatewayBackend): Record<string, Any> | undefined {
+function httpOptions({ servesKeys, protocol, leavesRetries, tuning }: GatewayBackend): Record<string, Any> | undefined {
   if (!ALPN[protocol]) return undefined;
   const version = protocol.endsWith("h2c") ? "http2ProtocolOptions" : "httpProtocolOptions";
   return protocolOptions({
     commonHttpProtocolOptions: { idleTimeout: optionalMs(tuning?.keepAliveMs ?? KEEP_ALIVE_MS) },
-    httpFilters: protocol.startsWith("auth") ? AUTH_SERVER_FILTERS : [],
+    httpFilters: protocol.startsWith("auth") ? AUTH_SERVER_FILTERS : servesKeys ? JWKS_SERVER_FILTERS : [],
     upstreamProtocolOptions: { case: "explicitHttpConfig", value: { protocolConfig: { case: version, value: {} } } },
     // On each virtual host instead, this would be two thirds of what Envoy rebuilds whenever a route changes.
     retryPolicy: leavesRetries ? undefined : retryPolicy(DEFAULT_RETRY),
@@ -52,7 +53,7 @@ const BY_EDS: ClusterInit = {
 const PLAIN_CLUSTERS = new Map<string, Uint8Array>();
 
 export function encodeCluster(backend: GatewayBackend): Uint8Array {
-  const { name, protocol, target, tls, tuning, retryBudget, leavesRetries } = backend;
+  const { name, protocol, target, tls, tuning, retryBudget, leavesRetries, servesKeys } = backend;
   // With no endpoints it answers 503, and nothing that was meant for TLS goes in the clear.
   if (tls === "refused") return encode(ClusterSchema, { name });
   if (target.type === "checkpoint")
@@ -60,7 +61,7 @@ export function encodeCluster(backend: GatewayBackend): Uint8Array {
   if (target.type === "dns")
     return encode(ClusterSchema, { ...dnsCluster(name, target.hostname, target.port), ...settingsOf(backend, tls) });
 
-  const kind = tls || tuning || retryBudget || leavesRetries ? undefined : protocol;
+  const kind = tls || tuning || retryBudget || leavesRetries || servesKeys ? undefined : protocol;
   const rest = (kind && PLAIN_CLUSTERS.get(kind)) || encode(ClusterSchema, { ...BY_EDS, ...settingsOf(backend, tls) });
   if (kind) PLAIN_CLUSTERS.set(kind, rest);
   return concat([embed(ClusterSchema.field.name, [name]), rest]);

@@ -143,11 +143,24 @@ const POLICY_HINTS: Hint[] = [
   // Nobody here asks an issuer for its endpoints.
   [
     /\.jwt$/,
-    usually((random) =>
-      random.pick([{ jwksURL: url(random) }, { jwks: awkwardJwks(random) }, { jwksRef: { name: random.pick(NAMES) } }]),
-    ),
+    usually((random) => ({
+      allowAnyAudience: true,
+      ...random.pick([
+        { jwksURL: url(random) },
+        { jwks: awkwardJwks(random) },
+        { jwksRef: { name: random.pick(NAMES) } },
+      ]),
+    })),
   ],
-  [/\.oidc$/, usually((random) => ({ authorizationURL: url(random), tokenURL: url(random), jwksURL: url(random) }))],
+  [
+    /\.oidc$/,
+    usually((random) => ({
+      allowAnyAccount: true,
+      authorizationURL: url(random),
+      tokenURL: url(random),
+      jwksURL: url(random),
+    })),
+  ],
   [/\.(issuer|\w+URL)$/, url],
   [
     /\.(secretRef|clientSecretRef|jwksRef)$/,

@@ -4,7 +4,7 @@ import type { Reference } from "../../../../api/v1alpha1/schema.ts";
 import { type IssuerEndpoints, TrafficPolicySpec } from "../../../../api/v1alpha1/traffic-policy.ts";
 import type { Read } from "../../../collection/derive.ts";
 import { type Backend, withoutDots } from "../../../ir/backend.ts";
-import type { Fetch, Remote } from "../../../ir/checkpoint.ts";
+import type { Fetch, Remote, RemoteKeys } from "../../../ir/checkpoint.ts";
 import {
   keyOf,
   type ObjectMeta,
@@ -30,6 +30,8 @@ export interface SettingContext {
   backend(ref: BackendRef, field: string): Backend | Problem;
   /** Through `ref` if there is one, and otherwise straight to the URL's host. */
   remote(url: string, ref: BackendRef | undefined, field: string): Remote | Problem;
+  /** The same for an issuer's keys, which have a backend of their own. */
+  remoteKeys(url: string, ref: BackendRef | undefined, field: string): RemoteKeys | Problem;
   /** What the issuer says of itself. */
   issuer(url: string, field: string): IssuerEndpoints | Problem;
 }
@@ -59,13 +61,24 @@ export function settingContext(inputs: BackendInputs, read: Read, policy: Traffi
     needs.backends.push(backend);
     return backend;
   }
-  const backend: SettingContext["backend"] = (ref, field) =>
-    use(resolveBackend(inputs, read, { ...from, protocol: "http1" }, ref, field));
+  const resolve = (ref: BackendRef, field: string): Backend | Problem =>
+    resolveBackend(inputs, read, { ...from, protocol: "http1" }, ref, field);
+  function remote(url: string, ref: BackendRef | undefined, field: string, servesKeys: boolean): Remote | Problem {
+    const parsed = parseUrl(url, field);
+    if (parsed instanceof Problem) return parsed;
+    const found = ref ? resolve(ref, field.replace(/\w+$/, "backendRef")) : hostOf(parsed, field, metadata, settings);
+    const through = use(
+      servesKeys && !(found instanceof Problem)
+        ? { ...found, name: `${found.name}${ref ? "/" : ":"}keys`, servesKeys }
+        : found,
+    );
+    return through instanceof Problem ? through : { url: parsed.href, backend: through.name };
+  }
 
   return {
     metadata,
     settings,
-    backend,
+    backend: (ref, field) => use(resolve(ref, field)),
     data({ kind = "Secret", namespace = metadata.namespace, name }, key, field) {
       const denied = checkGrant(table, read, from, { group: "", kind, namespace, name }, field);
       if (denied) return unresolved(denied);
@@ -79,13 +92,10 @@ export function settingContext(inputs: BackendInputs, read: Read, policy: Traffi
       const message = `${field} names ${kind} ${object}, which does not exist or has no key ${SECRET_KEYS[key]}. Add that.`;
       return content || unresolved(new Problem(`Invalid${kind}Ref`, message));
     },
-    remote(url, ref, field) {
-      const parsed = parseUrl(url, field);
-      if (parsed instanceof Problem) return parsed;
-      const through = ref
-        ? backend(ref, field.replace(/\w+$/, "backendRef"))
-        : use(hostOf(parsed, field, metadata, settings));
-      return through instanceof Problem ? through : { url: parsed.href, backend: through.name };
+    remote: (url, ref, field) => remote(url, ref, field, false),
+    remoteKeys(url, ref, field) {
+      const keys = remote(url, ref, field, true);
+      return keys instanceof Problem ? keys : { ...keys, isDirect: !ref };
     },
     issuer(url, field) {
       if (parseUrl(url, field) instanceof Problem || /[^!-~]|[?#]/.test(url))

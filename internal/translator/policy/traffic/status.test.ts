@@ -151,7 +151,7 @@ test.each([
   [{ rewrite: { pattern: "(a)", replacement: "/$2" } }, /has \$2, and the pattern has 1 groups.*answer 500/],
   [{ rewrite: { pattern: "a)(b", replacement: "/" } }, /spec.rewrite.pattern/],
   [{ requestHeaders: { set: [{ name: "Host", value: "a" }] } }, /spec.requestHeaders is left out/],
-  [{ jwt: { issuer: "a", jwksURL: "https://keys.test/" } }, /--allow-external-backends/],
+  [{ jwt: { issuer: "a", audiences: ["api"], jwksURL: "https://keys.test/" } }, /--allow-external-backends/],
 ])("%j says what is wrong and what follows", (spec, message) => {
   expect(translated(m.trafficPolicy("p", "HTTPRoute/shop", spec)).policy()["Accepted"]).toMatch(message);
 });
@@ -223,6 +223,7 @@ const login = (paths = {}) => ({
   oidc: {
     issuer: "https://a.test",
     clientID: "c",
+    allowAnyAccount: true,
     clientSecretRef: { name: "s" },
     backendRef: { name: "web", port: 80 },
     authorizationURL: "https://a.test/a",

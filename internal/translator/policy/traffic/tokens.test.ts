@@ -1,3 +1,4 @@
+import { generateKeyPairSync } from "node:crypto";
 import { expect, test } from "vitest";
 import { jwksOf, keyFor, publicJwk } from "../../../../test/support/issuers.ts";
 import * as m from "../../../../test/support/manifests.ts";
@@ -7,7 +8,7 @@ import { normalizeJwks } from "./jwks.ts";
 
 const issuer = "https://id.test";
 const key = keyFor("ES256");
-const LOGIN = { issuer, clientID: "app", clientSecretRef: { name: "client" } };
+const LOGIN = { issuer, clientID: "app", allowAnyAccount: true, clientSecretRef: { name: "client" } };
 const URLS = { authorizationURL: `${issuer}/a`, tokenURL: `${issuer}/t` };
 const CLAIMS = { claimHeaders: [{ claim: "sub", header: "X-User" }] };
 
@@ -32,16 +33,16 @@ function worldWith(spec: object, allowExternalBackends = true) {
 }
 
 test.each([
-  ["a token with no keys", { jwt: { issuer } }, "Pending", "RefNotPermitted"],
-  ["a token with its keys", { jwt: { issuer, jwks: jwksOf(key) } }, "Accepted", "Accepted"],
-  ["a token with a URL", { jwt: { issuer, jwksURL: issuer } }, "Accepted", "Invalid"],
+  ["a token with no keys", { jwt: { issuer, audiences: ["api"] } }, "Pending", "RefNotPermitted"],
+  ["a token with its keys", { jwt: { issuer, audiences: ["api"], jwks: jwksOf(key) } }, "Accepted", "Accepted"],
+  ["a token with a URL", { jwt: { issuer, audiences: ["api"], jwksURL: issuer } }, "Accepted", "Invalid"],
   [
     "a token with a backend",
-    { jwt: { issuer, jwksURL: issuer, backendRef: { name: "idp", port: 80 } } },
+    { jwt: { issuer, audiences: ["api"], jwksURL: issuer, backendRef: { name: "idp", port: 80 } } },
     "Accepted",
     "Accepted",
   ],
-  ["a token whose issuer is no URL", { jwt: { issuer: "me" } }, "Invalid", "Invalid"],
+  ["a token whose issuer is no URL", { jwt: { issuer: "me", audiences: ["api"] } }, "Invalid", "Invalid"],
   ["a login with no URLs", { oidc: LOGIN }, "Pending", "RefNotPermitted"],
   ["a login with its URLs", { oidc: { ...LOGIN, ...URLS } }, "Accepted", "Invalid"],
   ["a login with claims and no keys", { oidc: { ...LOGIN, ...URLS, ...CLAIMS } }, "Pending", "Invalid"],
@@ -70,7 +71,9 @@ test("an issuer that only signs tokens is no use for a login", () => {
 
 test.each(["Authorization", "Cookie", "X-Token", "x-user", "Host"])("a claim cannot be passed as %s", (header) => {
   const claimHeaders = [...CLAIMS.claimHeaders, { claim: "a", header }];
-  expect(worldWith({ jwt: { issuer, jwks: jwksOf(key), header: "x-token", claimHeaders } }).accepted()).toMatchObject({
+  expect(
+    worldWith({ jwt: { issuer, audiences: ["api"], jwks: jwksOf(key), header: "x-token", claimHeaders } }).accepted(),
+  ).toMatchObject({
     status: "False",
     message: expect.stringContaining("spec.jwt.claimHeaders names"),
   });
@@ -81,12 +84,32 @@ test("a key set loses its private parts, and its keys for encryption", () => {
   expect(JSON.parse(normalizeJwks(JSON.stringify({ keys }), "f") as string)).toEqual({ keys: [publicJwk(key)] });
 });
 
+const rsa = (bits: number) => publicJwk(generateKeyPairSync("rsa", { modulusLength: bits }).privateKey);
+
 test.each([
   null,
   { kty: "oct", k: "" },
+  { kty: "AKP", alg: "ML-DSA-44", pub: "AA" },
   publicJwk(key, { alg: "ES384" }),
   publicJwk(key, { y: "AA" }),
   { kty: "OKP", crv: "X25519", x: "A".repeat(43) },
-])("an unusable key is named by its place: %#", (bad) =>
-  expect((normalizeJwks(JSON.stringify({ keys: [publicJwk(key), bad] }), "f") as Problem).message).toContain("keys[1]"),
-);
+  rsa(1024),
+  rsa(2040),
+])("an unusable key is skipped, and a set with no other is refused: %#", (bad) => {
+  const normalized = (...keys: unknown[]) => normalizeJwks(JSON.stringify({ keys }), "f");
+  expect(JSON.parse(normalized(bad, publicJwk(key)) as string)).toEqual({ keys: [publicJwk(key)] });
+  expect((normalized(bad) as Problem).message).toMatch(/^f has no signing key .* RSA of 2048 to 8192 bits/);
+});
+
+test.each([
+  ["jwt", { issuer }, "audiences", "allowAnyAudience"],
+  ["oidc", { ...LOGIN, allowAnyAccount: undefined, ...CLAIMS }, "requiredClaims", "allowAnyAccount"],
+])("%s admits everyone only if it opts in, and says so before its issuer has answered", (kind, spec, field, optIn) => {
+  for (const more of [{}, { [optIn]: false }]) {
+    expect(worldWith({ [kind]: { ...spec, ...more } }).accepted()).toMatchObject({
+      reason: "Invalid",
+      message: expect.stringMatching(`spec.${kind}.${field} is missing.* set spec.${kind}.${optIn}`),
+    });
+  }
+  expect(worldWith({ [kind]: { ...spec, [optIn]: true } }).accepted().reason).toBe("Pending");
+});

@@ -2,13 +2,20 @@
 import { createHmac, hash } from "node:crypto";
 import type { Collection } from "../../../collection/collection.ts";
 import { expand } from "../../../collection/expand.ts";
-import type { Jwt, Oidc, Remote } from "../../../ir/checkpoint.ts";
+import type { Jwt, Oidc, RemoteKeys } from "../../../ir/checkpoint.ts";
 import { keyOf, type WantedIssuer } from "../../../table/resources.ts";
 import { Problem } from "../../conditions.ts";
 import { checkHeaders } from "./access.ts";
 import { normalizeJwks } from "./jwks.ts";
 import type { CheckedPolicy } from "./policy.ts";
 import { invalid, parseUrl, type SettingContext, type Spec } from "./references.ts";
+
+const NO_AUDIENCES = invalid(
+  "spec.jwt.audiences is missing, so a token for any other application would get in. List the audiences, or set spec.jwt.allowAnyAudience.",
+);
+const NO_REQUIRED_CLAIMS = invalid(
+  "spec.oidc.requiredClaims is missing, so everyone with an account would get in. Require a claim, or set spec.oidc.allowAnyAccount.",
+);
 
 /** Just those that translating the policies has asked for. */
 export function wantedIssuers(policies: Collection<CheckedPolicy>): Collection<WantedIssuer> {
@@ -22,17 +29,19 @@ export function wantedIssuers(policies: Collection<CheckedPolicy>): Collection<W
 }
 
 export function translateJwt(spec: Spec<"jwt">, context: SettingContext): Jwt | Problem {
-  const { issuer, audiences = [], jwks: inline, jwksRef, header, cookie } = spec;
+  const { issuer, audiences = [], allowNoExpiry = false, jwks: inline, jwksRef, header, cookie } = spec;
   const local = jwksRef ? context.data(jwksRef, "jwks", "spec.jwt.jwksRef") : inline;
   const jwks =
     typeof local === "string"
       ? normalizeJwks(local, `spec.jwt.${jwksRef ? "jwksRef" : "jwks"}`)
       : (local ?? remoteKeys(spec, context, "spec.jwt"));
+  if (audiences.length === 0 && !spec.allowAnyAudience) return NO_AUDIENCES;
   if (jwks instanceof Problem) return jwks;
   const claims = claimsOf(spec, "spec.jwt", header);
   if (claims instanceof Problem) return claims;
   const other = header?.toLowerCase() === "authorization" ? undefined : header;
-  return checkHeaders("spec.jwt", [header]) ?? { issuer, audiences, jwks, header: other, cookie, ...claims };
+  const jwt = { issuer, audiences, allowNoExpiry, jwks, header: other, cookie, ...claims };
+  return checkHeaders("spec.jwt", [header]) ?? jwt;
 }
 
 export function translateOidc(spec: Spec<"oidc">, context: SettingContext): Oidc | Problem {
@@ -43,6 +52,7 @@ export function translateOidc(spec: Spec<"oidc">, context: SettingContext): Oidc
   const endpoints = spec.tokenURL ? spec : context.issuer(spec.issuer, "spec.oidc.issuer");
   const idToken = spec.requiredClaims || spec.claimHeaders ? idTokenOf(spec, context) : undefined;
   const clientSecret = context.data(spec.clientSecretRef, "clientSecret", "spec.oidc.clientSecretRef");
+  if (!spec.requiredClaims?.length && !spec.allowAnyAccount) return NO_REQUIRED_CLAIMS;
   if (clientSecret instanceof Problem) return clientSecret;
   if (endpoints instanceof Problem) return endpoints;
   if (!endpoints.tokenURL || !endpoints.authorizationURL)
@@ -79,14 +89,15 @@ function idTokenOf(spec: Spec<"oidc">, context: SettingContext): Jwt | Problem {
   const jwks = remoteKeys(spec, context, "spec.oidc");
   if (jwks instanceof Problem) return jwks;
   const claims = claimsOf(spec, "spec.oidc");
-  return claims instanceof Problem ? claims : { issuer: spec.issuer, audiences: [spec.clientID], jwks, ...claims };
+  if (claims instanceof Problem) return claims;
+  return { issuer: spec.issuer, audiences: [spec.clientID], allowNoExpiry: false, jwks, ...claims };
 }
 
-function remoteKeys(spec: Spec<"jwt" | "oidc">, context: SettingContext, field: string): Remote | Problem {
+function remoteKeys(spec: Spec<"jwt" | "oidc">, context: SettingContext, field: string): RemoteKeys | Problem {
   const endpoints = spec.jwksURL ? spec : context.issuer(spec.issuer, `${field}.issuer`);
   return endpoints instanceof Problem
     ? endpoints
-    : context.remote(endpoints.jwksURL ?? "", spec.backendRef, `${field}.jwksURL`);
+    : context.remoteKeys(endpoints.jwksURL ?? "", spec.backendRef, `${field}.jwksURL`);
 }
 
 function claimsOf(

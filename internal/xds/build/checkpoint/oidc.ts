@@ -5,9 +5,9 @@ import {
 } from "../../../../api/envoy/envoy/extensions/filters/http/oauth2/v3/oauth_pb.ts";
 import { PathMatcherSchema } from "../../../../api/envoy/envoy/type/matcher/v3/path_pb.ts";
 import type { Checkpoint, Oidc } from "../../../ir/checkpoint.ts";
-import { type Extension, extension, FROM_ADS, type Init, seconds } from "../common.ts";
+import { type Extension, extension, FROM_ADS, httpUri, type Init, seconds } from "../common.ts";
 import { stringMatcher } from "../http/matches.ts";
-import { remoteUri, jwtFilters } from "./jwt.ts";
+import { jwtFilters } from "./jwt.ts";
 import { afterLogin, beforeLogin, ID_TOKEN, ID_TOKEN_HEADER } from "./session-gates.ts";
 
 export function oidcFilters(checkpoint: string, oidc: Oidc): Extension[] {
@@ -24,7 +24,7 @@ export function oidcFilters(checkpoint: string, oidc: Oidc): Extension[] {
   const login = extension("postern.oidc", OAuth2Schema, {
     config: {
       authorizationEndpoint: oidc.authorizationUrl,
-      tokenEndpoint: remoteUri(oidc.token),
+      tokenEndpoint: httpUri(oidc.token.url, oidc.token.backend, seconds(10)),
       endSessionEndpoint: oidc.endSessionUrl,
       authScopes: [...oidc.scopes],
       authType: usesBasic(oidc) ? OAuth2Config_AuthType.BASIC_AUTH : OAuth2Config_AuthType.URL_ENCODED_BODY,

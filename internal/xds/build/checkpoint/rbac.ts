@@ -9,6 +9,7 @@ import { type Extension, extension, type Init } from "../common.ts";
 import { stringMatcher } from "../http/matches.ts";
 
 type Principal = Init<typeof PrincipalSchema>;
+type ValueMatcher = Init<typeof ValueMatcherSchema>;
 
 export function ipFilter(rule: IpRule): Extension {
   return extension("postern.ip", RBACSchema, { rules: admitting(ipPrincipals(rule)) });
@@ -21,28 +22,55 @@ function ipPrincipals({ allow, deny }: IpRule): Principal[] {
   return [...(allow ? [within(allow)] : []), ...outside];
 }
 
-/** `payload` is where the JWT filter has left the token's claims. */
-export function claimsFilter(payload: string, claims: Jwt["requiredClaims"]): Extension {
-  const principals = claims.map(({ path, values }) =>
-    anyOfThese(
-      values.flatMap(valueMatchers).flatMap((one): Principal[] =>
-        [
-          one,
-          { matchPattern: { case: "listMatch", value: { matchPattern: { case: "oneOf", value: one } } } } as const,
-        ].map((value) => {
-          const segments = [payload, ...path].map((key) => ({ segment: { case: "key" as const, value: key } }));
-          const metadataMatcher = { filter: "envoy.filters.http.jwt_authn", path: segments, value };
-          return { identifier: { case: "sourcedMetadata", value: { metadataMatcher } } };
-        }),
+/** Where the JWT filter leaves the claims of the tokens that it has verified. */
+export const JWT_METADATA = "envoy.filters.http.jwt_authn";
+
+/** Each of `payloads` is a key in that metadata. Every token that the request has must have every claim. */
+export function claimsFilter(name: string, payloads: readonly string[], claims: Jwt["requiredClaims"]): Extension {
+  const principals = payloads.map((payload): Principal => {
+    const hasAll = allOfThese(
+      claims.map(({ path, values }) =>
+        anyOfThese(
+          values.flatMap((value) => claimMatchers(path, value)).map((each) => claimIs([payload, ...path], each)),
+        ),
       ),
-    ),
-  );
-  return extension(`postern.${payload}_claims`, RBACSchema, { rules: admitting(principals) });
+    );
+    if (payloads.length === 1) return hasAll;
+    const isThere = claimIs([payload, "iss"], { matchPattern: { case: "presentMatch", value: true } });
+    return anyOfThese([{ identifier: { case: "notId", value: isThere } }, hasAll]);
+  });
+  return extension(`postern.${name}_claims`, RBACSchema, { rules: admitting(principals) });
+}
+
+function claimIs(path: readonly string[], value: ValueMatcher): Principal {
+  const segments = path.map((key) => ({ segment: { case: "key" as const, value: key } }));
+  const metadataMatcher = { filter: JWT_METADATA, path: segments, value };
+  return { identifier: { case: "sourcedMetadata", value: { metadataMatcher } } };
+}
+
+/** The claim is the value, or a list that has it. */
+function claimMatchers(path: readonly string[], value: string): ValueMatcher[] {
+  const matchers = valueMatchers(value).flatMap((one): ValueMatcher[] => [
+    one,
+    { matchPattern: { case: "listMatch", value: { matchPattern: { case: "oneOf", value: one } } } },
+  ]);
+  return path.length === 1 && path[0] === "scp" ? [...matchers, ...wordMatchers(value)] : matchers;
+}
+
+/** Envoy could split scp as it does scope. But some issuers write it as a list, and a header must keep each form. */
+function wordMatchers(word: string): ValueMatcher[] {
+  return (
+    [
+      { case: "prefix", value: `${word} ` },
+      { case: "contains", value: ` ${word} ` },
+      { case: "suffix", value: ` ${word}` },
+    ] as const
+  ).map((matchPattern) => ({ matchPattern: { case: "stringMatch", value: { matchPattern } } }));
 }
 
 /** A policy's values are text, and a claim may be a boolean or a number. */
-function valueMatchers(value: string): Init<typeof ValueMatcherSchema>[] {
-  const matchers: Init<typeof ValueMatcherSchema>[] = [
+function valueMatchers(value: string): ValueMatcher[] {
+  const matchers: ValueMatcher[] = [
     { matchPattern: { case: "stringMatch", value: stringMatcher({ type: "exact", value }) } },
   ];
   if (value === "true" || value === "false")
@@ -58,8 +86,12 @@ function anyOfThese(ids: Principal[]): Principal {
   return { identifier: { case: "orIds", value: { ids } } };
 }
 
+function allOfThese(ids: Principal[]): Principal {
+  return { identifier: { case: "andIds", value: { ids } } };
+}
+
 /** Those who are all of these. */
 function admitting(ids: Principal[]): Init<typeof RulesSchema> {
-  const principals: Principal[] = [{ identifier: { case: "andIds", value: { ids } } }];
+  const principals: Principal[] = [allOfThese(ids)];
   return { policies: { policy: { permissions: [{ rule: { case: "any", value: true } }], principals } } };
 }
