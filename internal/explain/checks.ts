@@ -1,6 +1,6 @@
 // What stands between a request and its rule's action, in the order in which Envoy runs it. No credential is ever tried,
 // or the admin API could be used to guess them.
-import type { Checkpoint, IpRule } from "../ir/checkpoint.ts";
+import type { Check, Checkpoint, IpRule } from "../ir/checkpoint.ts";
 import { keyIn } from "../ir/gateway.ts";
 import { checksOf, describeOrigin, type ExternalAuth, type Origin } from "../ir/http.ts";
 import { answersPreflight, nameOfBackend, tcpProxyOf } from "./outcomes.ts";
@@ -54,9 +54,9 @@ export function verdictsOn(world: World, trace: Trace): Verdict[] {
           },
         ]
       : []),
-    ...checksOf(rule, host).flatMap(({ name, policy, rewritten = -1 }) => {
+    ...checksOf(rule, host).flatMap(({ name, policy, ...use }) => {
       const checkpoint = world.ir.checkpoints.get(keyIn(listener.gateway, name));
-      const findings = checkpoint ? ofCheckpoint(world, checkpoint, request, rewritten) : {};
+      const findings = checkpoint ? ofCheckpoint(world, checkpoint, request, use) : {};
       return Object.entries(findings).flatMap(([check, finding]) =>
         finding ? { source: `TrafficPolicy ${policy}`, check, ...finding } : [],
       );
@@ -69,7 +69,7 @@ function ofCheckpoint(
   world: World,
   checkpoint: Checkpoint,
   request: Request,
-  rewritten: number,
+  { rewritten = -1, httpsOnly }: Pick<Check, "rewritten" | "httpsOnly">,
 ): Record<string, Finding | undefined> {
   const { gateway, policy, closed, exemptPaths, ip, rateLimits, basicAuth, apiKeys, oidc, jwt, forwardAuth } =
     checkpoint;
@@ -78,6 +78,10 @@ function ofCheckpoint(
   );
   const exempt = under.find((prefix) => prefix.length > rewritten);
   if (exempt !== undefined) return { exemptPaths: { result: "passes", detail: `The path is under ${exempt || "/"}.` } };
+  if (httpsOnly && valuesOf(request, "x-forwarded-proto")[0] === "http") {
+    const detail = "Its credentials are taken only over HTTPS, and this request is not one that can be redirected.";
+    return { httpsRedirect: refuses(403, detail) };
+  }
   if (closed) {
     const accepted = world.statuses.TrafficPolicy.get(policy)?.ancestors[0]?.conditions.find(
       ({ type }) => type === "Accepted",

@@ -41,11 +41,18 @@ export interface Check {
   readonly identityHeaders: readonly string[];
   /** How much of the path's start the rule rewrites. An exempt path must be longer, or the backend could not tell it from another. */
   readonly rewritten?: number;
+  /** Plain HTTP gets 403, except on an exempt path, so that no credential is asked for or accepted in the clear. */
+  readonly httpsOnly?: boolean;
 }
 
 /** Whether it keeps some clients out altogether. */
 export function restricts({ kinds }: Check): boolean {
   return kinds.some((kind) => kind !== "rateLimits");
+}
+
+/** Whether clients send a password, key, token or session cookie to pass these access rules. */
+export function takesCredentials(kinds: Check["kinds"]): boolean {
+  return kinds.some((kind) => kind !== "ip" && kind !== "rateLimits");
 }
 
 export interface IpRule {

@@ -1,7 +1,7 @@
 import { CONTROLLER_NAME, type ObjectMeta } from "../table/resources.ts";
 import type { ParentRef } from "./attachment.ts";
 import { combine, condition, type Condition, Problem, resolvedRefs, verdict } from "./conditions.ts";
-import type { Stack } from "./policy/traffic/stack.ts";
+import type { Layer } from "./policy/traffic/layers.ts";
 import { isValid, type RuleFindings } from "./rules.ts";
 
 /** Only our own entries. */
@@ -22,7 +22,7 @@ export function parentStatus(
   metadata: ObjectMeta,
   parentRef: ParentRef,
   rules: readonly RuleFindings[],
-  strays: readonly [string, Stack][],
+  strays: readonly [string, Layer][],
   detached?: Problem,
 ): RouteParentStatus {
   const refusal = combine(rules.flatMap(({ refusals }) => refusals));
@@ -42,7 +42,7 @@ export function parentStatus(
 }
 
 /** The gravest comes first, and so gives the reason. */
-function policyNotes(rules: readonly RuleFindings[], strays: readonly [string, Stack][]): Problem[] {
+function policyNotes(rules: readonly RuleFindings[], strays: readonly [string, Layer][]): Problem[] {
   const policies = rules.flatMap(({ policy }) => policy?.policies ?? []);
   const names = [...new Set(policies.map(({ key }) => key))].join(", ");
   return [
@@ -50,10 +50,14 @@ function policyNotes(rules: readonly RuleFindings[], strays: readonly [string, S
       .filter(({ fault }) => fault === "Invalid")
       .map(({ key }) => new Problem("PolicyInvalid", `TrafficPolicy ${key} cannot be used as it is. See its status.`)),
     ...strays.flatMap(([rule, layer]) =>
-      layer.policies.map(
-        ({ key }) =>
-          new Problem("PolicyInvalid", `TrafficPolicy ${key} is for a rule named ${rule}, and there is none.`),
-      ),
+      layer.policies.map(({ key }) => {
+        const protects = layer.protections?.some((each) => each.policies[0]?.key === key);
+        const effect = protects ? ", so it protects every rule" : "";
+        return new Problem(
+          "PolicyInvalid",
+          `TrafficPolicy ${key} is for a rule named ${rule}, and there is none${effect}.`,
+        );
+      }),
     ),
     ...policies
       .filter(({ fault }) => fault === "Pending")

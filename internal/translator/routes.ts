@@ -12,7 +12,7 @@ import { type DefaultGateway, parentRefsOf } from "./default-gateways.ts";
 import { ANY_HOST } from "./hostnames.ts";
 import type { Parent, ParentListener, Place } from "./listeners.ts";
 import type { Layers } from "./policy/traffic/layers.ts";
-import { routeStack, stacked } from "./policy/traffic/stack.ts";
+import { type KeptRedirect, routeStack, stacked } from "./policy/traffic/stack.ts";
 import { parentStatus, type RouteStatus } from "./route-status.ts";
 import { isValid, type RouteKind, type TranslatedRule, translateRule } from "./rules.ts";
 
@@ -42,6 +42,8 @@ export interface Route<Rule> extends Served<Rule> {
   /** False when every rule was refused. Such a route still holds its matches, but is not counted as attached. */
   readonly valid: boolean;
   readonly status: RouteStatus;
+  /** For the status of the policies concerned. */
+  readonly keptRedirects?: readonly KeptRedirect[];
   /** For each of the status's parents, the Gateway that it attached the route to. */
   readonly gateways: readonly (string | undefined)[];
 }
@@ -104,6 +106,9 @@ function translateRoute<SpecRule, Rule>(
 
   const listeners = [...new Set(attachments.flatMap(({ result }) => (result instanceof Problem ? [] : result)))];
   const layers = read.get(inputs.policyLayers, titleOf(kind.name, metadata));
+  const strays = [...(layers ?? [])].filter(([name]) => name && !spec.rules?.some((rule) => rule.name === name));
+  // Any rule may be the one that a policy named before. These go last, so that no rule can skip them.
+  const protections = strays.flatMap(([, layer]) => layer.protections ?? []);
   // Listeners that have the same policies share one translation, and most have none.
   const inherited = [...new Set(listeners.length > 0 ? listeners.map(({ policy }) => policy) : [undefined])];
   const variants = inherited.map((above) => {
@@ -112,7 +117,7 @@ function translateRoute<SpecRule, Rule>(
       translateRule(inputs, read, kind, rule, {
         origin: { kind: kind.name, object: keyOf(metadata), section: rule.name ?? String(index) },
         field: `spec.rules[${index}]`,
-        policy: rule.name ? stacked(ofRoute, layers?.get(rule.name)) : ofRoute,
+        policy: protections.reduce(stacked, rule.name ? stacked(ofRoute, layers?.get(rule.name)) : ofRoute),
       }),
     );
   });
@@ -122,7 +127,7 @@ function translateRoute<SpecRule, Rule>(
   }));
   const translatedFor = (some: readonly ParentListener[]): TranslatedRule<Rule>[] =>
     variants.filter((_, index) => some.length === 0 || some.some(({ policy }) => policy === inherited[index])).flat();
-  const strays = [...(layers ?? [])].filter(([name]) => name && !spec.rules?.some((rule) => rule.name === name));
+  const keptRedirects = new Set(variants.flat().flatMap(({ policy }) => policy?.keptRedirects ?? []));
 
   return {
     kind: kind.name,
@@ -140,6 +145,7 @@ function translateRoute<SpecRule, Rule>(
           )
         : undefined,
     valid: isValid(variants.flat()),
+    keptRedirects: keptRedirects.size > 0 ? [...keptRedirects] : undefined,
     gateways: attachments.map(({ result }) => (result instanceof Problem ? undefined : result[0]?.gateway)),
     status: {
       parents: attachments.map(({ ref, result }) =>

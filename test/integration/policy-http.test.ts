@@ -8,7 +8,7 @@ import { brotliDecompressSync, gunzipSync } from "node:zlib";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { selfSigned } from "../support/certificates.ts";
 import * as m from "../support/manifests.ts";
-import { htpasswd, type PolicyGateway, site, startPolicyGateway } from "../support/policies.ts";
+import { basic, htpasswd, type PolicyGateway, site, startPolicyGateway } from "../support/policies.ts";
 import { freePort } from "../support/ports.ts";
 import { openSocket, send } from "../support/traffic.ts";
 
@@ -291,6 +291,35 @@ describe("a redirect to HTTPS", () => {
     ]);
     expect([await outcome("a/x"), await outcome("b/x")]).toEqual(["301 https://a.test/x", 401]);
     await expect.poll(() => overHttps("a.test")).toBe(401);
+  });
+
+  test("beside a password, leaves no route a way to have that asked for or accepted in the clear", async () => {
+    const off = { httpsRedirect: { enabled: false } };
+    await gateway.apply([
+      certificate,
+      m.opaqueSecret("users", { auth: htpasswd("ann", "one") }),
+      site("off"),
+      site("plain", undefined, on("http")),
+      site("public"),
+      m.trafficPolicy("wide", "Gateway/main", {
+        basicAuth: { secretRef: { name: "users" } },
+        httpsRedirect: { port: 443 },
+        exemptPaths: ["/open"],
+        exemptNamespaces: ["default"],
+      }),
+      m.trafficPolicy("off", "HTTPRoute/off", off),
+      m.trafficPolicy("public", "HTTPRoute/public", { ...off, skipInheritedAccess: true }),
+    ]);
+    const ann = basic("ann", "one");
+    expect(await outcome("off/x", ann)).toBe("308 https://off.test/x");
+    for (const url of [`off${challenge}`, "plain/x", "plain/open/%2F", "nobody"]) {
+      expect([url, await outcome(url), await outcome(url, ann)]).toEqual([url, 403, 403]);
+    }
+    const forged = { ...ann, "x-forwarded-proto": "https", "x-postern-scheme": "https" };
+    expect(await outcome("plain/x", forged)).toBe(403);
+    expect([await outcome("plain/open/x"), await outcome("public")]).toEqual([200, 200]);
+    const overTls = () => send(securePort, "/", { servername: "off.test", headers: { host: "off.test", ...ann } });
+    await expect.poll(async () => (await overTls()).status).toBe(200);
   });
 });
 

@@ -4,6 +4,7 @@ import { BACKEND_FIELDS } from "../../../../api/v1alpha1/traffic-policy/backends
 import type { Collection } from "../../../collection/collection.ts";
 import { derive } from "../../../collection/derive.ts";
 import { expand } from "../../../collection/expand.ts";
+import { takesCredentials } from "../../../ir/checkpoint.ts";
 import { keyOf } from "../../../table/resources.ts";
 import type { BackendInputs } from "../../backends.ts";
 import { Problem } from "../../conditions.ts";
@@ -16,6 +17,10 @@ import type { PolicyFault, Stack } from "./stack.ts";
 export interface Layer extends Stack {
   /** The namespace of the policies, if one of them has `skipInheritedAccess`. */
   readonly skipsAs?: string;
+  /** The policy that turns the HTTPS redirect off. */
+  readonly redirectDisabledBy?: string;
+  /** Of the policies on a rule: what covers the whole route while it has no rule of that name. */
+  readonly protections?: readonly Layer[];
 }
 
 /** By section. The empty name is for the whole object. */
@@ -44,28 +49,70 @@ export class TrafficPolicies extends Attachments<CheckedPolicy> {
   }
 }
 
-/** The older policy whose `field` applies in place of this one's. `rivals` are the policies on one target, oldest first. */
+/** The policy whose `field` applies in place of this one's. `rivals` are the policies on one target, oldest first. */
 export function overriddenBy(
   policy: CheckedPolicy,
   field: Field,
   rivals: readonly CheckedPolicy[],
 ): CheckedPolicy | undefined {
   if (isAccessRule(field)) return undefined;
-  const oldest = rivals.find(({ settings }) => settings.some((each) => each.field === field));
-  return oldest?.metadata.name === policy.metadata.name ? undefined : oldest;
+  const candidates = rivals.filter(({ settings }) => settings.some((each) => each.field === field));
+  const winner = (field === "httpsRedirect" && candidates.find(needsHttps)) || candidates[0];
+  return winner?.metadata.name === policy.metadata.name ? undefined : winner;
 }
 
-function settle(
-  { object, section }: PolicyTarget,
-  policies: readonly CheckedPolicy[],
-): { section: string; layer: Layer; checkpoints: CheckpointDefinition[] } {
+/** Whether the policy both asks for credentials and redirects to HTTPS. No other policy may undo that redirect. */
+export function needsHttps({ settings }: CheckedPolicy): boolean {
+  return (
+    takesCredentials(settings.map(({ field }) => field).filter(isAccessRule)) &&
+    settings.some(({ field, value }) => field === "httpsRedirect" && value)
+  );
+}
+
+/** The part of a policy that stays in force when its target is missing. Undefined if it keeps no request out. */
+export function protectionOf(policy: CheckedPolicy, target: PolicyTarget): Layer | undefined {
+  const won = protectiveSettings(policy);
+  if (won.length === 0 && !policy.fault) return undefined;
+  return { ...merge(target, [{ policy, won }]).layer, skipsAs: undefined };
+}
+
+/** Access rules, the redirect that keeps their credentials off plain HTTP, and a `respond` that blocks a path. */
+function protectiveSettings(policy: CheckedPolicy): Setting[] {
+  const { statusCode = 0 } = policy.spec.respond ?? {};
+  return policy.settings.filter(
+    ({ field }) =>
+      isAccessRule(field) ||
+      (field === "httpsRedirect" && needsHttps(policy)) ||
+      (field === "respond" && statusCode >= 400 && statusCode < 500),
+  );
+}
+
+/** Those of a policy's settings that apply to a target. */
+interface Share {
+  readonly policy: CheckedPolicy;
+  readonly won: readonly Setting[];
+}
+
+interface Merged {
+  readonly layer: Layer;
+  readonly checkpoints: readonly CheckpointDefinition[];
+}
+
+function settle(target: PolicyTarget, policies: readonly CheckedPolicy[]): Merged & { section: string } {
   const shares = policies.map((policy) => ({
     policy,
     won: policy.settings.filter(({ field }) => !overriddenBy(policy, field, policies)),
   }));
+  const { layer, checkpoints } = merge(target, shares);
+  const isRule = target.section !== undefined && target.object.includes("Route ");
+  const protections = isRule ? policies.flatMap((policy) => protectionOf(policy, target) ?? []) : undefined;
+  return { section: target.section ?? "", layer: { ...layer, protections }, checkpoints };
+}
+
+function merge(target: PolicyTarget, shares: readonly Share[]): Merged {
   const guarded = shares.flatMap(({ policy, won }) => {
     const rules = won.filter(({ field }) => isAccessRule(field));
-    return rules.length > 0 ? checkpointOf(policy, rules, { object, section }) : [];
+    return rules.length > 0 ? checkpointOf(policy, rules, target) : [];
   });
   const isBroken = ({ value }: Setting): boolean => value instanceof Problem;
   const usable = shares.flatMap(({ won }) => won).filter((each) => !isAccessRule(each.field) && !isBroken(each));
@@ -79,6 +126,7 @@ function settle(
       new Problem("PolicyInvalid", `TrafficPolicy ${keyOf(policy.metadata)} cannot be used as it is. See its status.`)
     );
   }
+  const optOut = shares.find(({ won }) => won.some(({ field, value }) => field === "httpsRedirect" && !value));
   const layer: Layer = {
     policies: shares
       .filter(({ policy, won }) => won.length > 0 || policy.spec.skipInheritedAccess || policy.fault)
@@ -91,9 +139,10 @@ function settle(
     backends: usable.flatMap(({ backends }) => backends),
     refusal: refusalFor(CLOSING.filter((field) => field in BACKEND_FIELDS)),
     httpRefusal: refusalFor(CLOSING),
-    skipsAs: policies.find(({ spec }) => spec.skipInheritedAccess)?.metadata.namespace,
+    skipsAs: shares.find(({ policy }) => policy.spec.skipInheritedAccess)?.policy.metadata.namespace,
+    redirectDisabledBy: optOut && keyOf(optOut.policy.metadata),
   };
-  return { section: section ?? "", layer, checkpoints: guarded.map(({ checkpoint }) => checkpoint) };
+  return { layer, checkpoints: guarded.map(({ checkpoint }) => checkpoint) };
 }
 
 function faultOf(settings: readonly Setting[]): PolicyFault | undefined {

@@ -1,7 +1,7 @@
 // Envoy uses only the most specific settings of a filter, so each rule's whole policy is worked out here.
 import type { GatewayListener } from "../../../../api/gateway/types.ts";
 import type { Backend } from "../../../ir/backend.ts";
-import { MAX_CHECKS } from "../../../ir/checkpoint.ts";
+import { MAX_CHECKS, takesCredentials } from "../../../ir/checkpoint.ts";
 import type { GatewayWide, Shaping } from "../../../ir/shaping.ts";
 import { Problem, unsupported } from "../../conditions.ts";
 import { followedBy } from "../../http/header-modifier.ts";
@@ -11,6 +11,12 @@ import type { PolicySettings } from "./policy.ts";
 
 /** An incomplete policy is applied without its broken setting. The others close their targets. */
 export type PolicyFault = "Invalid" | "Pending" | "Incomplete";
+
+/** A policy's `httpsRedirect: { enabled: false }` that has no effect, since a wider policy asks for credentials. */
+export interface KeptRedirect {
+  readonly policy: string;
+  readonly wider: string;
+}
 
 /** All that applies at one place: a Gateway, a listener, a route or a rule. */
 export interface Stack {
@@ -24,6 +30,7 @@ export interface Stack {
   /** Set if the listener has ExternalAuth filters. They vouch for these headers. */
   readonly vouchedByListener?: readonly string[];
   readonly settings: PolicySettings;
+  readonly keptRedirects?: readonly KeptRedirect[];
   /** Those that `settings` need. */
   readonly backends: readonly Backend[];
   /** Why no rule under it can be served. */
@@ -57,7 +64,13 @@ export function stacked(above: Stack | undefined, layer: Layer | undefined): Sta
   const wider = above ?? NOTHING;
   const lifted = wider.guards.filter(({ exemptNamespaces }) => exemptNamespaces.includes(layer.skipsAs ?? ""));
   const kept = wider.guards.filter((guard) => !lifted.includes(guard));
-  const guards = [...new Map([...kept, ...layer.guards].map((guard) => [guard.check.name, guard])).values()];
+  const secured = kept.find(({ check }) => check.httpsOnly)?.check.policy;
+  const keptRedirect = secured && layer.redirectDisabledBy && { policy: layer.redirectDisabledBy, wider: secured };
+  const { httpsRedirect = wider.settings.httpsRedirect } = keptRedirect ? wider.settings : layer.settings;
+  const guards = [...new Map([...kept, ...layer.guards].map((guard) => [guard.check.name, guard])).values()].map(
+    // A route that asks for credentials of its own may still do without a wider policy's redirect.
+    (guard) => ((guard.ofRoute ? layer.settings.httpsRedirect : httpsRedirect) ? overHttps(guard) : guard),
+  );
   const namespace = `${layer.policies[0]?.key.split("/")[0]}/`;
   const isTenant = !!wider.vouchedByListener || kept.some(({ check }) => !check.policy.startsWith(namespace));
   return {
@@ -69,6 +82,7 @@ export function stacked(above: Stack | undefined, layer: Layer | undefined): Sta
     settings: {
       ...wider.settings,
       ...layer.settings,
+      httpsRedirect,
       errorPages:
         layer.settings.errorPages?.map((page) => (isTenant ? { ...page, behindChecks: true } : page)) ??
         wider.settings.errorPages,
@@ -76,11 +90,16 @@ export function stacked(above: Stack | undefined, layer: Layer | undefined): Sta
       requestHeaders: followedBy(wider.settings.requestHeaders, layer.settings.requestHeaders),
       responseHeaders: followedBy(wider.settings.responseHeaders, layer.settings.responseHeaders),
     },
+    keptRedirects: keptRedirect ? [...(wider.keptRedirects ?? []), keptRedirect] : wider.keptRedirects,
     backends: [...wider.backends, ...layer.backends],
     refusal: wider.refusal ?? layer.refusal ?? (guards.length > MAX_CHECKS ? TOO_MANY : undefined),
     httpRefusal: wider.httpRefusal ?? layer.httpRefusal,
     gatewayWide: wider.gatewayWide,
   };
+}
+
+function overHttps(guard: Guard): Guard {
+  return takesCredentials(guard.check.kinds) ? { ...guard, check: { ...guard.check, httpsOnly: true } } : guard;
 }
 
 export function listenerStack(

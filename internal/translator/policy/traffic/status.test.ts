@@ -294,6 +294,91 @@ test("a redirect to HTTPS that no plain request can meet says so", () => {
   expect(verdictAt("Gateway/main")).toMatch(/^True/);
 });
 
+describe("a policy that turns the HTTPS redirect off", () => {
+  const OFF = { httpsRedirect: { enabled: false } };
+  const ON = { httpsRedirect: {} };
+  const KEYS = { apiKeys: { secretRef: { name: "keys" } } };
+  function outcome(off: string, ...others: [target: string, spec: object][]) {
+    const { policy, ir } = translated(
+      m.opaqueSecret("keys", { "api-keys": "a:b" }),
+      m.trafficPolicy("p", off, OFF),
+      ...others.map(([target, spec], index) => m.trafficPolicy(`q${index}`, target, spec)),
+    );
+    const rule = [...ir.virtualHosts.entries()][0]![1].rules.find(({ match }) => match.path.value === "/admin");
+    return [!!rule?.httpsRedirect, policy()["Accepted"]];
+  }
+  const KEPT = [true, expect.stringMatching(/^False Conflicted: .*default\/q\d.* asks for/)];
+  const UNDONE = [false, expect.stringMatching(/^True/)];
+
+  test.each(["Gateway/main", "Gateway/main/http", "HTTPRoute/shop", "HTTPRoute/shop/admin"])(
+    "on %s has no effect under the Gateway's credentials, and says so",
+    (target) => expect(outcome(target, ["Gateway/main", { ...KEYS, ...ON }])).toEqual(KEPT),
+  );
+
+  test("has none either if the credentials and the redirect come from two wider policies", () => {
+    expect(outcome("HTTPRoute/shop", ["Gateway/main", KEYS], ["Gateway/main/http", ON])).toEqual(KEPT);
+    expect(outcome("HTTPRoute/shop", ["Gateway/main", ON], ["Gateway/main/http", KEYS])).toEqual(KEPT);
+  });
+
+  test("works under an IP list, and beside the route's own credentials", () => {
+    expect(outcome("HTTPRoute/shop", ["Gateway/main", { ...IP, ...ON }])).toEqual(UNDONE);
+    expect(outcome("HTTPRoute/shop/admin", ["Gateway/main", ON], ["HTTPRoute/shop", KEYS])).toEqual(UNDONE);
+  });
+});
+
+describe("a policy for a rule that the route lacks", () => {
+  const rulesUnder = (spec: object, ...more: m.Manifest[]) => {
+    const { ir, policy } = translated(m.trafficPolicy("p", "HTTPRoute/shop/staff", spec), ...more);
+    const { rules } = [...ir.virtualHosts.entries()][0]![1];
+    return { rules: rules.filter(({ match }) => match.path.type === "prefix"), accepted: policy()["Accepted"] };
+  };
+
+  test("puts its access rules, and no other setting, on every rule", () => {
+    const { rules, accepted } = rulesUnder({ ...IP, maxRequestSize: 1, respond: { statusCode: 503 } });
+    expect(rules.map(({ checks, maxRequestBytes, action }) => [checks?.length, maxRequestBytes, action.type])).toEqual([
+      [1, undefined, "forward"],
+      [1, undefined, "forward"],
+    ]);
+    expect(accepted).toMatch(/^False TargetNotFound: .*protects every rule/);
+  });
+
+  test("blocks every rule if it blocks a path", () => {
+    const { rules } = rulesUnder({ respond: { statusCode: 403 } });
+    expect(rules.map(({ action }) => action)).toMatchObject([{ status: 403 }, { status: 403 }]);
+  });
+
+  test("skips no wider policy, and no rule skips it", () => {
+    const exempting = { ...IP, exemptNamespaces: ["default"] };
+    const { rules } = rulesUnder(
+      { ...exempting, skipInheritedAccess: true },
+      m.trafficPolicy("wide", "Gateway/main", exempting),
+      m.trafficPolicy("skip", "HTTPRoute/shop/admin", { skipInheritedAccess: true }),
+    );
+    expect(rules.map(({ checks }) => checks?.map(({ policy }) => policy))).toEqual([
+      ["default/p"],
+      ["default/wide", "default/p"],
+    ]);
+  });
+
+  test("leaves the route alone if it keeps nobody out", () => {
+    const { rules, accepted } = rulesUnder({ rewrite: { pattern: "(", replacement: "/" } });
+    expect(rules.map(({ action }) => action.type)).toEqual(["forward", "forward"]);
+    expect(accepted).toMatch(/nothing there has this policy/);
+  });
+
+  test("puts its IP list on a TCP route", () => {
+    const { ir } = translated(
+      m.gateway("main", [{ name: "tcp", protocol: "TCP", port: 81 }]),
+      m.object("TCPRoute", "db", {
+        parentRefs: [{ name: "main" }],
+        rules: [{ backendRefs: [{ name: "web", port: 80 }] }],
+      }),
+      m.trafficPolicy("p", "TCPRoute/db/staff", IP),
+    );
+    expect([...ir.tcpProxies.entries()][0]![1].ipRules).toMatchObject([{ allow: [{ address: "10.0.0.0" }] }]);
+  });
+});
+
 test("another namespace's listener cannot have a filter that would come before the Gateway's access rules", () => {
   const externalAuth = { protocol: "HTTP", backendRef: { name: "web", port: 80 }, http: {} };
   const listener = m.http(80, { hostname: "s.test", filters: { requests: [{ type: "ExternalAuth", externalAuth }] } });

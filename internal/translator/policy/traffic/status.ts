@@ -13,7 +13,7 @@ import type { Route } from "../../routes.ts";
 import { ancestorEntry, type AncestorStatus } from "../status.ts";
 import type { PolicyTarget } from "../targets.ts";
 import { canCheck } from "./checkpoints.ts";
-import { overriddenBy, TrafficPolicies } from "./layers.ts";
+import { needsHttps, overriddenBy, protectionOf, TrafficPolicies } from "./layers.ts";
 import { type CheckedPolicy, type Field, isAccessRule } from "./policy.ts";
 import { invalid } from "./references.ts";
 
@@ -95,18 +95,34 @@ function outcomeOf(findings: PolicyFindings, read: Read, policy: CheckedPolicy, 
   const rules: readonly { readonly name?: string }[] | undefined =
     route && read.get(routesOf(findings.table)[kind as RouteKindName], key)?.spec.rules;
   if (section !== undefined && !(rules ?? listeners).some(({ name }) => name === section)) {
-    const message = `${object} has no ${route ? "rule" : "listener"} named ${section}, so nothing there has this policy. Correct the sectionName.`;
+    const effect =
+      route && protectionOf(policy, target) ? "this policy protects every rule of it" : "nothing there has this policy";
+    const message = `${object} has no ${route ? "rule" : "listener"} named ${section}, so ${effect}. Correct the sectionName.`;
     return { ancestors, problems: [new Problem("TargetNotFound", message)] };
   }
 
   const rivals = findings.trafficPolicies.on(read, target);
   const conflicts = policy.settings.flatMap(({ field }) => {
-    const winner = overriddenBy(policy, field, rivals)?.metadata;
+    const winner = overriddenBy(policy, field, rivals);
     if (!winner) return [];
-    const message = `The older policy ${keyOf(winner)} also sets spec.${field} on ${object}, and wins that setting. Remove it from one of the two.`;
+    const which =
+      field === "httpsRedirect" && needsHttps(winner)
+        ? `TrafficPolicy ${keyOf(winner.metadata)}, which asks for credentials,`
+        : `The older policy ${keyOf(winner.metadata)}`;
+    const message = `${which} also sets spec.${field} on ${object}, and wins that setting. Remove it from one of the two.`;
     return new Problem("Conflicted", message);
   });
   const reached = route || section === undefined ? listeners : listeners.filter(({ name }) => name === section);
+  const keptRedirects = (route ? [route] : reached.map((each) => each.policy))
+    .flatMap((each) => each?.keptRedirects ?? [])
+    .filter((each) => each.policy === keyOf(policy.metadata))
+    .map(
+      ({ wider }) =>
+        new Problem(
+          "Conflicted",
+          `spec.httpsRedirect cannot turn the redirect off on ${object}: the credentials that TrafficPolicy ${wider} asks for would travel in the clear. Remove it, or have that policy exempt this namespace.`,
+        ),
+    );
   const kinds = policy.settings.map(({ field }) => field).filter(isAccessRule);
   const closed = reached
     .filter((each) => !carriesHttp(each) && !canCheck(each.protocol === "UDP", kinds, !!route || section !== undefined))
@@ -121,5 +137,5 @@ function outcomeOf(findings: PolicyFindings, read: Read, policy: CheckedPolicy, 
   const idle = invalid(
     `spec.httpsRedirect does nothing on ${object}, where no listener that it reaches takes plain HTTP. Aim it at the Gateway or its HTTP listener.`,
   );
-  return { ancestors, problems: [...conflicts, ...closed, ...(isIdle ? [idle] : [])] };
+  return { ancestors, problems: [...conflicts, ...keptRedirects, ...closed, ...(isIdle ? [idle] : [])] };
 }

@@ -18,6 +18,9 @@ export const CLIENT_HEADER = "x-postern-client";
 /** Carries `rewritten` there. */
 export const REWRITTEN_HEADER = "x-postern-rewritten";
 
+/** Carries the client's scheme there, if the check is `httpsOnly`. */
+export const SCHEME_HEADER = "x-postern-scheme";
+
 /**
  * All but these are sent. With a gRPC Content-Type, Envoy would turn the checkpoint's refusal into a 200. The others are
  * about a body or a connection that the checkpoint does not get, or could steer it.
@@ -56,13 +59,14 @@ export function checkSettings(checks: readonly Check[], inherited?: readonly Che
 
 const IDLE = pack(ExtAuthzPerRouteSchema, { override: { case: "disabled", value: true } });
 
-function asking({ name, identityHeaders, rewritten }: Check): Any {
+function asking({ name, identityHeaders, rewritten, httpsOnly }: Check): Any {
   const service = {
     serverUri: serverUri(name),
     authorizationRequest: {
       headersToAdd: [
         { key: CLIENT_HEADER, value: "%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT%" },
         ...(rewritten ? [{ key: REWRITTEN_HEADER, value: String(rewritten) }] : []),
+        ...(httpsOnly ? [{ key: SCHEME_HEADER, value: "%REQ(X-FORWARDED-PROTO)%" }] : []),
       ],
     },
     authorizationResponse: {

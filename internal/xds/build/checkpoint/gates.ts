@@ -3,7 +3,7 @@ import type { Checkpoint } from "../../../ir/checkpoint.ts";
 import type { Extension } from "../common.ts";
 import { TO_REMOVE } from "../http/auth-server.ts";
 import { luaFilter } from "../lua.ts";
-import { REWRITTEN_HEADER } from "./checks.ts";
+import { REWRITTEN_HEADER, SCHEME_HEADER } from "./checks.ts";
 import { FORWARD_AUTH } from "./forward-auth.ts";
 
 const SCRIPT = `
@@ -39,11 +39,15 @@ function envoy_on_request(handle)
     -- These two carry credentials as well, which the filters must see.
     if isOpen or (name ~= "authorization" and name ~= "cookie") then headers:remove(name) end
   end
-  if isOpen then admit(handle) end
+  if isOpen then
+    admit(handle)
+  elseif headers:get("${SCHEME_HEADER}") == "http" then
+    handle:respond({[":status"] = "403", ["content-type"] = "text/plain"}, "This needs credentials, so it is served only over HTTPS.")
+  end
 end
 `;
 
-/** Removes any identity that the client claims, and lets exempt paths through. */
+/** Removes any identity that the client claims, lets exempt paths through, and refuses plain HTTP if it is told to. */
 export function entrance({ identityHeaders, exemptPaths }: Checkpoint): Extension {
   return luaFilter("postern.entrance", SCRIPT, { identity: [...identityHeaders], exempt: [...exemptPaths] });
 }
