@@ -171,7 +171,7 @@ spec:
                         - NodePort
                         - ClusterIP
                     annotations:
-                      description: Annotations for the Service alone.
+                      description: Annotations for the Service alone. They win over those of a Gateway's spec.infrastructure.
                       type: object
                       additionalProperties:
                         type: string
@@ -206,7 +206,7 @@ spec:
                             maximum: 65535
                             type: integer
                     externalTrafficPolicy:
-                      description: Local keeps the client's address.
+                      description: Local keeps the client's address. The default is Local for a LoadBalancer, and Cluster for a NodePort.
                       type: string
                       enum:
                         - Cluster
@@ -244,7 +244,7 @@ spec:
                   type: object
                   properties:
                     delaySeconds:
-                      description: How long it keeps taking connections while its health check fails. The default is 15.
+                      description: How long it keeps taking connections while its health check fails, and how long a rollout waits after a new proxy is ready. The default is 30.
                       minimum: 0
                       maximum: 3600
                       type: integer

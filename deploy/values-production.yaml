@@ -1,6 +1,6 @@
 # helm install postern deploy/chart --namespace postern-system --create-namespace --values deploy/values-production.yaml
 
-# Deleting a class takes its load balancers with it, so the deletion waits until no Gateway uses the class.
+# Deleting a class stops its proxies, so the deletion waits until no Gateway uses the class.
 protectClasses: true
 
 gatewayClass:
@@ -11,10 +11,6 @@ proxyConfig:
   replicas: 2
   disruptionBudget:
     maxUnavailable: 1
-  # A cloud load balancer sends new connections until several health checks have failed.
-  drain:
-    delaySeconds: 30
-    timeSeconds: 60
   scheduling:
     topologySpreadConstraints:
       - topologyKey: kubernetes.io/hostname

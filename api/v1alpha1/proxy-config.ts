@@ -24,7 +24,10 @@ const service = section("The Service in front of the proxies.", {
     "NodePort",
     "ClusterIP",
   ]),
-  annotations: mapOf("Annotations for the Service alone.", Type.String()),
+  annotations: mapOf(
+    "Annotations for the Service alone. They win over those of a Gateway's spec.infrastructure.",
+    Type.String(),
+  ),
   loadBalancerClass: Type.String({
     description: "Who implements the load balancer. Kubernetes does not let it change.",
   }),
@@ -39,7 +42,10 @@ const service = section("The Service in front of the proxies.", {
       "x-kubernetes-list-map-keys": ["port"],
     },
   ),
-  externalTrafficPolicy: choice("Local keeps the client's address.", ["Cluster", "Local"]),
+  externalTrafficPolicy: choice(
+    "Local keeps the client's address. The default is Local for a LoadBalancer, and Cluster for a NodePort.",
+    ["Cluster", "Local"],
+  ),
   ipFamilies: Type.Array(choice("An IP family.", ["IPv4", "IPv6"]), {
     description: "The Service's IP families.",
     maxItems: 2,
@@ -114,7 +120,7 @@ export const ProxyConfigSpec = section(
     ),
     drain: section("How a proxy stops.", {
       delaySeconds: integer(
-        "How long it keeps taking connections while its health check fails. The default is 15.",
+        "How long it keeps taking connections while its health check fails, and how long a rollout waits after a new proxy is ready. The default is 30.",
         0,
         3600,
       ),

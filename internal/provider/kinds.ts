@@ -1,5 +1,6 @@
 // Every kind that Postern reads: where the API server keeps it, and what is left of it in the table.
 import type { V1ConfigMap, V1Endpoint, V1EndpointSlice, V1Secret, V1Service } from "@kubernetes/client-node";
+import type { OlderBackendTLSPolicySpec, OlderGatewaySpec } from "../../api/gateway/older.ts";
 import type { IssuerEndpoints } from "../../api/v1alpha1/traffic-policy.ts";
 import type { ApiResource, KubeObject } from "../kube/object.ts";
 import type * as table from "../table/resources.ts";
@@ -61,6 +62,38 @@ const TrafficPolicy: Kind<table.TrafficPolicy> = {
   trim(object) {
     const { status, malformed } = object as { status?: { issuers?: IssuerEndpoints[] }; malformed?: boolean };
     return { ...(policyKind.trim(object) as table.TrafficPolicy), savedIssuers: status?.issuers, malformed };
+  },
+};
+
+const plainGatewayKind = gatewayKind<table.Gateway>("Gateway", "gateways", ["v1beta1"]);
+
+const Gateway: Kind<table.Gateway> = {
+  ...plainGatewayKind,
+  trim(object) {
+    const { backendTLS: backend, ...rest } = (object.spec ?? {}) as OlderGatewaySpec;
+    return plainGatewayKind.trim(backend ? { ...object, spec: { ...rest, tls: { backend } } } : object);
+  },
+};
+
+const tlsPolicyKind = gatewayKind<table.BackendTLSPolicy>("BackendTLSPolicy", "backendtlspolicies", [
+  "v1alpha3",
+  "v1alpha2",
+]);
+
+/** v1alpha2 has other names for the same fields. If it were not read, its backends would get plain text. */
+const BackendTLSPolicy: Kind<table.BackendTLSPolicy> = {
+  ...tlsPolicyKind,
+  trim(object) {
+    const { targetRef, tls } = (object.spec ?? {}) as Partial<OlderBackendTLSPolicySpec>;
+    if (!targetRef || !tls) return tlsPolicyKind.trim(object);
+    const { namespace = object.metadata.namespace, ...target } = targetRef;
+    const { hostname, caCertRefs: caCertificateRefs, wellKnownCACerts: wellKnownCACertificates } = tls;
+    const spec = {
+      // A policy cannot reach into another namespace.
+      targetRefs: namespace === object.metadata.namespace ? [target] : [],
+      validation: { hostname, caCertificateRefs, wellKnownCACertificates },
+    };
+    return tlsPolicyKind.trim({ ...object, spec });
   },
 };
 
@@ -189,14 +222,14 @@ const CustomResourceDefinition: Kind<table.CustomResourceDefinition> = {
 
 export const KINDS = {
   GatewayClass: gatewayKind<table.GatewayClass>("GatewayClass", "gatewayclasses", ["v1beta1"]),
-  Gateway: gatewayKind<table.Gateway>("Gateway", "gateways", ["v1beta1"]),
+  Gateway,
   ListenerSet: gatewayKind<table.ListenerSet>("ListenerSet", "listenersets", []),
   HTTPRoute: gatewayKind<table.HTTPRoute>("HTTPRoute", "httproutes", ["v1beta1"]),
   GRPCRoute: gatewayKind<table.GRPCRoute>("GRPCRoute", "grpcroutes", []),
   TLSRoute: gatewayKind<table.StreamRoute>("TLSRoute", "tlsroutes", ["v1alpha3", "v1alpha2"]),
   TCPRoute: gatewayKind<table.StreamRoute>("TCPRoute", "tcproutes", ["v1alpha2"]),
   UDPRoute: gatewayKind<table.StreamRoute>("UDPRoute", "udproutes", ["v1alpha2"]),
-  BackendTLSPolicy: gatewayKind<table.BackendTLSPolicy>("BackendTLSPolicy", "backendtlspolicies", ["v1alpha3"]),
+  BackendTLSPolicy,
   ReferenceGrant: gatewayKind<table.ReferenceGrant>("ReferenceGrant", "referencegrants", ["v1beta1"]),
   XBackend: alphaKind<table.XBackend>(EXPERIMENTAL_GROUP, "XBackend", "xbackends"),
   XBackendTrafficPolicy: alphaKind<table.XBackendTrafficPolicy>(

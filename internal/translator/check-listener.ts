@@ -1,5 +1,6 @@
 // What can be told of one listener without looking at the others.
-import type { GatewayListener } from "../../api/gateway/types.ts";
+import type { OlderListenerTLS } from "../../api/gateway/older.ts";
+import { BUNDLE_VERSION, type GatewayListener } from "../../api/gateway/types.ts";
 import type { Collection } from "../collection/collection.ts";
 import type { Read } from "../collection/derive.ts";
 import { restricts } from "../ir/checkpoint.ts";
@@ -107,6 +108,12 @@ function findUnsupported({ protocol, tls }: GatewayListener): Problem | undefine
   if (!ROUTE_KINDS.has(protocol)) {
     const served = [...ROUTE_KINDS.keys()].join(", ");
     return new Problem("UnsupportedProtocol", `Protocol ${protocol} is not supported. Use one of ${served}.`);
+  }
+  if ((tls as OlderListenerTLS | undefined)?.frontendValidation !== undefined) {
+    return unsupported(
+      "tls.frontendValidation, from an older Gateway API,",
+      `Use the Gateway's spec.tls.frontend, which needs the CRDs of ${BUNDLE_VERSION}. Remove this listener until they are installed: they drop the field, and would let in clients with no certificate.`,
+    );
   }
   return Object.keys(tls?.options ?? {}).length > 0 ? unsupported("tls.options") : undefined;
 }

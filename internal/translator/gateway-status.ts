@@ -60,7 +60,7 @@ export function gatewayStatus(
   excluded: readonly Problem[],
   showsRoutability: boolean,
 ): GatewayStatus {
-  const { metadata, listeners, sets, clientCertificate, logCollector, insecureFrontend } = gateway;
+  const { metadata, listeners, sets, clientCertificate, logCollector, insecureFrontend, overridden } = gateway;
   const { addresses, shortfall } = assignAddresses(gateway.addressRequests, report);
   const down = outageOf(gateway, report);
   const states = listeners.map((listener) => listenerState(listener, report, down));
@@ -86,6 +86,7 @@ export function gatewayStatus(
       resolvedRefs(metadata, unresolved),
       verdict(metadata, "AddressesAssigned", shortfall, "The Gateway has its addresses."),
       ...(insecureFrontend ? [condition(metadata, "InsecureFrontendValidationMode", "True", INSECURE)] : []),
+      ...(overridden ? [condition(metadata, "PartiallyInvalid", "True", overridden)] : []),
     ],
     attachedListenerSets: ofSets.filter((set) => set.some((state) => !state.invalid)).length,
     listeners: states.map((state) => listenerStatus(metadata, state, attachedRoutes(state.listener.id))),

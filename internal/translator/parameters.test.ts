@@ -20,7 +20,7 @@ test("the Gateway's settings win over its class's, field by field", () => {
       image: "envoy:1",
       replicas: 3,
       disruptionBudget: { minAvailable: 2 },
-      service: { type: "NodePort", annotations: { a: "1", b: "1" }, ipFamilies: ["IPv4", "IPv6"] },
+      service: { type: "NodePort", annotations: { a: "1" }, ipFamilies: ["IPv4", "IPv6"] },
     },
     {
       autoscaling: { maxReplicas: 5 },

@@ -13,6 +13,7 @@ import {
 } from "../table/resources.ts";
 import type { Table } from "../table/table.ts";
 import { combine, Problem } from "./conditions.ts";
+import { limitService } from "./exposure.ts";
 import type { Settings } from "./settings.ts";
 
 interface ParametersRef {
@@ -35,7 +36,10 @@ export interface Parameters {
   readonly badParameters?: Problem;
   /** Undefined if a reference is bad and nothing was saved for it. */
   readonly layers?: ConfigLayers;
+  /** Its `service.annotations` are all that the Service gets, so they include those of `spec.infrastructure`. */
   readonly config: Config;
+  /** Names what the Gateway asks for and the operator does not allow. */
+  readonly overridden?: Problem;
 }
 
 /** Only the layer whose reference is bad falls back to what was saved, so a tenant's typo cannot hold off the operator. */
@@ -66,11 +70,35 @@ export function gatewayConfig(
     .lookup(table.proxyConfigsByNamespace, settings.operatorNamespace)
     .filter((config) => config.spec.gateways?.some((target) => keyOf(target) === keyOf(metadata)))
     .sort((a, b) => oldestFirst(b.metadata, a.metadata));
+
+  // In the operator's namespace, a Gateway's own ProxyConfig is the operator's too.
+  const isOperators = metadata.namespace === settings.operatorNamespace;
+  const own = ofGateway ?? {};
+  const merged = (middle: Config): Config => [ofClass ?? {}, middle, ...aimed.map(configOf)].reduce(layer, {});
+  const annotations = spec.infrastructure?.annotations;
+  const asked = layer(annotations ? { service: { annotations } } : {}, isOperators ? {} : own);
+  const { allowed, overridden } = limitTenant(merged(isOperators ? own : {}), asked);
   return {
     badParameters,
     layers: ofClass && ofGateway && { ofClass, ofGateway },
-    config: [ofClass ?? {}, ofGateway ?? {}, ...aimed.map(configOf)].reduce(layer, {}),
+    config: merged(isOperators ? layer(allowed, own) : allowed),
+    overridden,
   };
+}
+
+/** Leaves out the tenant's settings that would let more clients reach the proxies than the operator's do. */
+function limitTenant(operator: Config, tenant: Config): { allowed: Config; overridden?: Problem } {
+  const service = limitService(operator.service ?? {}, tenant.service ?? {});
+  const allowed = { ...tenant, ...(tenant.service && { service: service.allowed }) };
+  const names = [...service.overridden];
+  // With host ports, the choice of nodes is the choice of network.
+  if (operator.hostPorts && operator.scheduling && tenant.scheduling) {
+    delete allowed.scheduling;
+    names.push("scheduling");
+  }
+  if (names.length === 0) return { allowed };
+  const message = `The operator's ProxyConfig overrides what spec.infrastructure gives for ${names.join(", ")}. Remove that, or ask the operator.`;
+  return { allowed, overridden: new Problem("OverriddenByOperator", message) };
 }
 
 function resolve(

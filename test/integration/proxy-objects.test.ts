@@ -97,6 +97,7 @@ describe("while it runs", () => {
 
     expect(await specOf("service", "plain-postern")()).toMatchObject({
       type: "LoadBalancer",
+      externalTrafficPolicy: "Local",
       ports: [{ port: 80 }, { port: 443 }],
     });
     await expect
@@ -294,6 +295,41 @@ describe("while it runs", () => {
     await expect.poll(objectsOf("shaped")).toHaveLength(4);
   });
 
+  test("the operator's annotation replaces a tenant's on a Service that exists, and status says so", async () => {
+    const [internal, scheme] = ["internal", "scheme"].map(
+      (key) => `service.beta.kubernetes.io/aws-load-balancer-${key}`,
+    );
+    const asked = { [internal!]: "false", [scheme!]: "internet-facing", team: "a" };
+    const annotations = async () => (await find("service", "tenant-postern")())?.metadata.annotations;
+    await api.apply(m.gateway("tenant", [m.http(80)], { infrastructure: { annotations: asked } }));
+    await expect.poll(annotations).toMatchObject(asked);
+
+    await api.apply(
+      m.proxyConfig("postern-system/internal", {
+        gateways: [{ namespace: "default", name: "tenant" }],
+        service: { annotations: { [internal!]: "true" } },
+      }),
+    );
+    await expect.poll(annotations).toMatchObject({ [internal!]: "true", team: "a" });
+    expect(await annotations()).not.toHaveProperty([scheme]);
+    await expect
+      .poll(condition("tenant", "PartiallyInvalid"))
+      .toMatchObject({ status: "True", message: expect.stringContaining(scheme!) });
+  });
+
+  test("a Service can go from a load balancer to any other type, and back", async () => {
+    await create("retyped");
+    for (const [type, externalTrafficPolicy] of [
+      ["NodePort", "Cluster"],
+      ["LoadBalancer", "Local"],
+      ["ClusterIP", undefined],
+    ]) {
+      await api.apply(m.proxyConfig("retyped", { service: { type } }));
+      await expect.poll(specOf("service", "retyped-postern")).toMatchObject({ type });
+      expect((await specOf("service", "retyped-postern")()).externalTrafficPolicy).toBe(externalTrafficPolicy);
+    }
+  });
+
   test("a renamed Service stays until the new one has an address, and as it is until host ports serve", async () => {
     await create("renamed");
     await api.apply(m.proxyConfig("renamed", { service: { name: "new-name" } }));
@@ -405,6 +441,46 @@ describe("across restarts", () => {
     expect(await writes()).toBe(before);
     await api.kubectl(["delete", "service", "kept-postern", "--wait=false"]);
     await expect.poll(objectsOf("kept")).toHaveLength(5);
+  });
+
+  test("a Service outlives its class and a lost election, until its Gateway is deleted or moves", async () => {
+    await api.kubectl(["delete", "gateways", "--all"]);
+    const first = await forThisTest(serve());
+    const names = ["stays", "deleted", "moved", "replaced", "orphaned"];
+    for (const name of names) await create(name, { replicas: 2 });
+    const ingress = [{ ip: "192.0.2.1" }];
+    await patch("service", "stays-postern", { status: { loadBalancer: { ingress } } }, "--subresource=status");
+    await expect.poll(addresses("stays")).toEqual([{ type: "IPAddress", value: "192.0.2.1" }]);
+    const service = await api.get("service", "stays-postern");
+    // From here, its settings exist only in its ConfigMap.
+    await api.kubectl(["delete", "proxyconfig", "stays"]);
+    const waiting = (name: string) => [`configmap/${name}-postern`, `service/${name}-postern`];
+
+    await api.apply(m.gatewayClass("next"));
+    await api.kubectl(["delete", "gatewayclass", "postern"]);
+    for (const name of names) await expect.poll(objectsOf(name)).toEqual(waiting(name));
+    await expect.poll(addresses("stays")).toEqual([]);
+
+    await api.kubectl(["delete", "gateway", "deleted"]);
+    await patch("gateway", "moved", { spec: { gatewayClassName: "elsewhere" } });
+    await patch("service", "orphaned-postern", { metadata: { ownerReferences: null } });
+    await api.kubectl(["delete", "gateway", "orphaned"]);
+    for (const name of ["deleted", "moved", "orphaned"]) await expect.poll(objectsOf(name)).toEqual([]);
+    await first.stop();
+
+    // The class is back, but younger than the one that took over.
+    await api.apply(m.gatewayClass("postern"));
+    await api.kubectl(["delete", "gateway", "replaced"]);
+    await api.apply(m.gateway("replaced", [m.http(80)]));
+    const second = await forThisTest(serve());
+    await expect.poll(objectsOf("replaced")).toEqual([]);
+    await expect.poll(isIdle(second)).toEqual([1, 0]);
+    expect(await objectsOf("stays")()).toEqual(waiting("stays"));
+
+    await api.kubectl(["delete", "gatewayclass", "next"]);
+    await expect.poll(specOf("deployment", "stays-postern")).toMatchObject({ replicas: 2 });
+    await expect.poll(addresses("stays")).toEqual([{ type: "IPAddress", value: "192.0.2.1" }]);
+    expect(await api.get("service", "stays-postern")).toEqual(service);
   });
 
   test("--watch-namespaces leaves every other namespace alone", async () => {

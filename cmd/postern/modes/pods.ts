@@ -86,6 +86,7 @@ export function podMode(
       observed: fleet.observed,
       faults: fleet.faults,
       served: provider.table.gateways,
+      allGateways: provider.allGateways,
       confirmView: (gateway) => confirmView(client, provider, health(), gateway, namespace),
       log,
     });

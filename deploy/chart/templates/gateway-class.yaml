@@ -1,4 +1,4 @@
-{{- /* Deleting the class takes its load balancers with it, so it and its settings outlive the release. */ -}}
+{{- /* Deleting the class stops its Gateways' proxies, so it and its settings outlive the release. */ -}}
 {{- define "postern.kept" -}}
 name: {{ quote .name }}
 labels:

@@ -1,8 +1,17 @@
+import type { V1ServiceSpec } from "@kubernetes/client-node";
 import { expect, test } from "vitest";
 import * as m from "../../../test/support/manifests.ts";
 import { manifestsIn } from "../../../test/support/pages.ts";
 import { createWorld } from "../../../test/support/world.ts";
 import { planFor } from "./plan.ts";
+
+function objectsWith(spec: object) {
+  const world = createWorld({ proxies: "kubernetes" });
+  const gateway = m.gateway("main", [m.http(80)], { infrastructure: m.parametersRef("own") });
+  world.change([m.gatewayClass("postern"), gateway, m.proxyConfig("own", spec)]);
+  const options = { defaultImage: "envoy", xdsHostname: "postern", xdsPort: 1, protocol: "delta" } as const;
+  return planFor(world.ir.gateways.get("default/main")!, "uid", { bundle: "", signingKey: "key" }, options).objects;
+}
 
 test("an address that is refused leaves the Service alone, and so cannot make a private Gateway public", () => {
   function planWith(address: object) {
@@ -21,20 +30,28 @@ test("an address that is refused leaves the Service alone, and so cannot make a 
   expect(planWith({ type: "Hostname", value: "a.example", routability: "Cluster" })).toEqual({ complete: false });
 });
 
+test.each([
+  [{}, "Local"],
+  [{ externalTrafficPolicy: "Cluster" }, "Cluster"],
+  [{ type: "NodePort" }, undefined],
+  [{ type: "ClusterIP", externalTrafficPolicy: "Local" }, undefined],
+])("the Service settings %j give the externalTrafficPolicy %s", (service, expected) => {
+  const spec = objectsWith({ service }).find(({ kind }) => kind === "Service")?.spec;
+  expect((spec as V1ServiceSpec).externalTrafficPolicy).toBe(expected);
+});
+
+test("a rollout gives a load balancer as long to find a new pod as to drop an old one", () => {
+  const specWith = (config: object) => objectsWith(config).find(({ kind }) => kind === "Deployment")?.spec;
+  expect(specWith({})).toMatchObject({ minReadySeconds: 30 });
+  expect(specWith({ drain: { delaySeconds: 900 } })).toMatchObject({
+    minReadySeconds: 900,
+    progressDeadlineSeconds: 1500,
+  });
+  expect(specWith({ drain: { delaySeconds: 0 } })).not.toHaveProperty("minReadySeconds");
+});
+
 test("the settings for clients and for the access log restart no pod", () => {
-  function workloadWith(spec: object) {
-    const world = createWorld({ proxies: "kubernetes" });
-    const gateway = m.gateway("main", [m.http(80)], { infrastructure: m.parametersRef("own") });
-    world.change([m.gatewayClass("postern"), gateway, m.proxyConfig("own", spec)]);
-    const options = { defaultImage: "envoy", xdsHostname: "postern", xdsPort: 1, protocol: "delta" } as const;
-    const { objects } = planFor(
-      world.ir.gateways.get("default/main")!,
-      "uid",
-      { bundle: "", signingKey: "key" },
-      options,
-    );
-    return objects.filter(({ kind }) => kind === "Deployment");
-  }
+  const workloadWith = (spec: object) => objectsWith(spec).filter(({ kind }) => kind === "Deployment");
   const settings = [...manifestsIn("clients.md"), ...manifestsIn("proxies.md")].filter(
     ({ kind, metadata }) => kind === "ProxyConfig" && metadata.name !== "web",
   );

@@ -41,13 +41,15 @@ export function planFor(
   const first = [
     generate(gateway, { kind: "ServiceAccount" }),
     // With an address that cannot be read, the Service stays as it is: any guess might publish a private Gateway.
-    ...(gateway.frozen ? [] : [generate(gateway, service, serviceName(gateway), gateway.config.service?.annotations)]),
+    ...(gateway.frozen
+      ? []
+      : [generate(gateway, service, serviceName(gateway), gateway.config.service?.annotations ?? {})]),
   ];
   if (!accountUid || !keys) return { objects: first, complete: false };
 
   // The account's UID is known only within its namespace. Through this secret, a new account also brings new pods,
   // as it must: the old ones' tokens died with the old account.
-  const drain = { delaySeconds: 15, timeSeconds: 60, ...gateway.config.drain, secret: hash(`drain ${accountUid}`) };
+  const drain = { delaySeconds: 30, timeSeconds: 60, ...gateway.config.drain, secret: hash(`drain ${accountUid}`) };
   const paths = { configDir: CONFIG_DIR, tokenFile: TOKEN_FILE };
   const bootstrap = podBootstrap({
     gateway: gateway.name,
@@ -64,12 +66,12 @@ export function planFor(
     bootstrapHash: hash(JSON.stringify(readOnce)).slice(0, 16),
   });
 
-  const rest: Part[] = [{ kind: "ConfigMap", data }, ...workload(gateway, template)];
+  const rest: Part[] = [{ kind: "ConfigMap", data }, ...workload(gateway, template, drain)];
   return { objects: [...first, ...rest.map((part) => generate(gateway, part))], complete: !gateway.frozen };
 }
 
-function generate(gateway: Gateway, part: Part, name = homeOf(gateway).name, moreAnnotations = {}): Generated {
-  const { labels, annotations } = marksOf(gateway);
+function generate(gateway: Gateway, part: Part, name = homeOf(gateway).name, wanted = gateway.annotations): Generated {
+  const { labels, annotations } = marksOf({ ...gateway, annotations: wanted });
   const { namespace, name: gatewayName } = partsOf(gateway);
   const owner = {
     apiVersion: "gateway.networking.k8s.io/v1",
@@ -78,13 +80,7 @@ function generate(gateway: Gateway, part: Part, name = homeOf(gateway).name, mor
     uid: gateway.uid,
     controller: true,
   };
-  const metadata = {
-    namespace,
-    name,
-    labels,
-    annotations: { ...moreAnnotations, ...annotations },
-    ownerReferences: [owner],
-  };
+  const metadata = { namespace, name, labels, annotations, ownerReferences: [owner] };
   const json = JSON.stringify({ apiVersion: apiVersionOf(GENERATED[part.kind]), ...part, metadata });
 
   // Comparing fields shows what was changed or added. This shows that one is no longer wanted.

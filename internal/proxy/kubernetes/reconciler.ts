@@ -6,8 +6,11 @@ import type { Input } from "../../collection/input.ts";
 import { hasStatus } from "../../kube/api-error.ts";
 import type { KubeClient } from "../../kube/client.ts";
 import { WriteQueue } from "../../kube/write-queue.ts";
+import { PROXY_LABEL } from "../../provider/pod-zones.ts";
+import type { Provider } from "../../provider/provider.ts";
 import { satisfies } from "./drift.ts";
 import { type Generated, idOf } from "./kinds.ts";
+import { homeOf } from "./names.ts";
 import type { Observed } from "./observed.ts";
 import type { Plan } from "./plan.ts";
 import { applyObject, deleteObject, NameTaken } from "./writes.ts";
@@ -17,6 +20,8 @@ export interface ReconcilerOptions {
   readonly plans: Collection<Plan>;
   /** The Gateways in the table. One whose translation failed has no plan, but keeps its objects. */
   readonly served: Collection<unknown>;
+  /** Those whose class is missing or not served too. */
+  readonly allGateways: Provider["allGateways"];
   readonly observed: Observed;
   /** For each Gateway, why one of its objects cannot be written. */
   readonly faults: Input<string>;
@@ -27,6 +32,9 @@ export interface ReconcilerOptions {
 
 const WORKLOADS = ["Deployment", "DaemonSet"];
 
+/** What cannot be made again: the Service has the load balancer's address, and the ConfigMap the saved settings. */
+const OUTLIVE_CLASS = ["Service", "ConfigMap"];
+
 /** Makes each Gateway's objects agree with its plan, whichever of the two has changed. Only the leader runs one. */
 export class Reconciler {
   /** Emits once every Gateway has been looked at, and `faults` is known. */
@@ -36,7 +44,7 @@ export class Reconciler {
   readonly #subscription = new Subscription();
 
   constructor(private readonly options: ReconcilerOptions) {
-    const { plans, observed, log } = options;
+    const { plans, allGateways, observed, log } = options;
     const queue = new WriteQueue({
       write: (gateway) => this.#reconcile(gateway),
       onError: (gateway, error) =>
@@ -54,6 +62,7 @@ export class Reconciler {
       }),
     );
     this.#subscription.add(plans.watch().subscribe((batch) => batch.forEach(({ key }) => queue.add(key))));
+    this.#subscription.add(allGateways.changes.subscribe((batch) => batch.forEach(({ key }) => queue.add(key))));
     const owned: Collection<{ readonly gateway: string }>[] = [observed.objects, observed.pods];
     for (const collection of owned) {
       this.#subscription.add(
@@ -133,12 +142,24 @@ export class Reconciler {
       service &&
       (service.spec as V1ServiceSpec).type === "LoadBalancer" &&
       !observed.ingresses.get(idOf("Service", service.metadata))?.length;
-    const others = this.#others(gateway, objects).filter(({ kind }) => !isPending || kind !== "Service");
-    if (others.length === 0) return;
+    const unwanted = (): Generated[] =>
+      this.#others(gateway, objects).filter((object) =>
+        plan ? !isPending || object.kind !== "Service" : !this.#awaitsClass(gateway, object),
+      );
+    if (unwanted().length === 0) return;
     await confirmView(gateway);
     // A new plan has queued another run.
     if (plans.get(gateway) !== plan) return;
-    for (const object of others) await deleteObject(client, object);
+    for (const object of unwanted()) await deleteObject(client, object);
+  }
+
+  /** Whether an object of a Gateway that is not served stays: that same Gateway must exist, and name the same class. */
+  #awaitsClass(key: string, { kind, metadata }: Generated): boolean {
+    const gateway = this.options.allGateways.get(key);
+    if (!gateway || !OUTLIVE_CLASS.includes(kind)) return false;
+    const owner = metadata.ownerReferences?.find(({ controller }) => controller);
+    const { name } = homeOf({ name: key, className: gateway.spec.gatewayClassName });
+    return (!owner || owner.uid === gateway.metadata.uid) && metadata.labels?.[PROXY_LABEL] === name;
   }
 }
 

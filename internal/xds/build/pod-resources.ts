@@ -34,8 +34,18 @@ const LOOPBACK = [
 /** The health port's routes. They travel by RDS, so that Postern can keep a pod unready: Envoy starts even after a NACK. */
 export const READINESS = "readiness";
 
+/**
+ * For the kubelet's probe. Unlike `/ready`, it passes during a drain: kube-proxy drops what a load balancer still sends
+ * to a node once that node's last pod fails its probe.
+ */
+export const SERVING_PATH = "/serving";
+
 export function encodeReadiness(): Uint8Array {
-  const routes = [toAdmin("/ready", "/ready")];
+  const serving: Init<typeof RouteSchema> = {
+    match: { pathSpecifier: { case: "path", value: SERVING_PATH } },
+    action: { case: "directResponse", value: { status: 200 } },
+  };
+  const routes = [toAdmin("/ready", "/ready"), serving];
   return encode(RouteConfigurationSchema, {
     name: READINESS,
     virtualHosts: [{ name: READINESS, domains: ["*"], routes }],

@@ -5,6 +5,7 @@ import { GROUP, VERSION } from "../../../../api/v1alpha1/schema.ts";
 import { EXPERIMENTAL_GROUP, GATEWAY_GROUP } from "../../../table/resources.ts";
 import type { Fault } from "../mistake.ts";
 import { CORE_TYPES, withMetadata } from "./core.ts";
+import { withOlderFields } from "./older-fields.ts";
 import { type Fields, isFields, type Schema } from "./schema.ts";
 import { closest } from "./spelling.ts";
 
@@ -30,10 +31,12 @@ export const TYPES: readonly ObjectType[] = [
   ...CORE_TYPES,
 ].map((type) => ({ ...type, schema: withMetadata(type.kind, type.schema) }));
 
+const ADMITTED_TYPES = TYPES.map((type) => ({ ...type, schema: withOlderFields(type.kind, type.schema) }));
+
 const KNOWN_KINDS = [...new Set(TYPES.map(({ kind }) => kind))];
 
 export function typeOf({ apiVersion, kind }: Fields): ObjectType | undefined {
-  return TYPES.find((type) => type.apiVersion === apiVersion && type.kind === kind);
+  return ADMITTED_TYPES.find((type) => type.apiVersion === apiVersion && type.kind === kind);
 }
 
 /** The known kind that this is, or misspells. */

@@ -3,7 +3,7 @@ import { byName, overlay } from "../../../../api/v1alpha1/overlay.ts";
 import type { Gateway } from "../../../ir/gateway.ts";
 import { QUIET_REQUESTS } from "../../../xds/build/bootstrap.ts";
 import { type Drain, DRAIN_HEADER } from "../../../xds/build/drain.ts";
-import { HEALTH_PORT, METRICS_PORT } from "../../../xds/build/pod-resources.ts";
+import { HEALTH_PORT, METRICS_PORT, SERVING_PATH } from "../../../xds/build/pod-resources.ts";
 import { XDS_AUDIENCE } from "../../../xds/security/gatekeeper.ts";
 import { homeOf, marksOf, selectorOf } from "../names.ts";
 import { listenerPorts } from "../ports.ts";
@@ -93,7 +93,7 @@ function envoy(gateway: Gateway, { defaultImage, drain }: PodOptions): V1Contain
     resources: overlay({ requests: Object.fromEntries(requests) }, resources ?? {}),
     // This passes once Envoy has accepted all its configuration. A liveness probe would kill it for waiting.
     readinessProbe: {
-      httpGet: { path: "/ready", port: HEALTH_PORT },
+      httpGet: { path: SERVING_PATH, port: HEALTH_PORT },
       periodSeconds: 1,
       timeoutSeconds: 5,
       failureThreshold: 5,

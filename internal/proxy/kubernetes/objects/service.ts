@@ -36,7 +36,8 @@ export function serviceSpec(gateway: Gateway): V1ServiceSpec {
     ipFamilies,
     ipFamilyPolicy,
     clusterIP,
-    ...(onNodes && { externalTrafficPolicy }),
+    // With Cluster, the proxies would see the nodes' addresses in place of the clients'.
+    ...(onNodes && { externalTrafficPolicy: externalTrafficPolicy ?? (type === "LoadBalancer" ? "Local" : undefined) }),
     ...(type === "LoadBalancer" && { loadBalancerClass, loadBalancerSourceRanges, loadBalancerIP: requested }),
   };
 }
