@@ -1,5 +1,6 @@
 import type { CheckedListener } from "./check-listener.ts";
 import { Problem } from "./conditions.ts";
+import { ANY_HOST } from "./hostnames.ts";
 import { inSameHolder, portNameOf, ROUTE_KINDS, usesTls } from "./listeners.ts";
 
 /**
@@ -7,14 +8,17 @@ import { inSameHolder, portNameOf, ROUTE_KINDS, usesTls } from "./listeners.ts";
  * An earlier object keeps what it has. Within one object the spec forbids picking a winner, so all are refused.
  */
 export function markConflicts(holders: readonly (readonly CheckedListener[])[]): CheckedListener[][] {
-  const firstOnPort = new Map<string, CheckedListener>();
+  // For each port, a listener of each protocol. Where those conflict, no later listener can have the port.
+  const onPort = new Map<string, Map<string, CheckedListener>>();
   const byHostname = new Map<string, CheckedListener>();
-  const hostKey = (listener: CheckedListener): string => `${portNameOf(listener)} ${listener.hostname}`;
 
   return holders.map((listeners) => {
     const known = listeners.filter(({ protocol }) => ROUTE_KINDS.has(protocol));
     const lost = new Map(
-      known.map((each) => [each, conflictOf(each, [firstOnPort.get(portNameOf(each)), byHostname.get(hostKey(each))])]),
+      known.map((each) => [
+        each,
+        conflictOf(each, [...(onPort.get(portNameOf(each))?.values() ?? []), byHostname.get(hostKey(each))]),
+      ]),
     );
     const contenders = known.filter((each) => !lost.get(each));
 
@@ -24,11 +28,46 @@ export function markConflicts(holders: readonly (readonly CheckedListener[])[]):
     });
     // Even if they conflict with each other, or a later object could take over what they were meant to serve.
     for (const listener of contenders) {
-      if (!firstOnPort.has(portNameOf(listener))) firstOnPort.set(portNameOf(listener), listener);
+      const byProtocol = onPort.get(portNameOf(listener)) ?? new Map<string, CheckedListener>();
+      if (!byProtocol.has(listener.protocol)) byProtocol.set(listener.protocol, listener);
+      onPort.set(portNameOf(listener), byProtocol);
       byHostname.set(hostKey(listener), listener);
     }
     return marked;
   });
+}
+
+/**
+ * The listener that owns each hostname on each port, whether or not it can be served, so that the hostname never falls to
+ * a wider listener. One that has lost its port or hostname to an earlier object owns nothing. Takes them in order of precedence.
+ */
+export function hostnameOwners(listeners: readonly CheckedListener[]): CheckedListener[] {
+  const firstOnPort = new Map<string, CheckedListener>();
+  const owners = new Map<string, CheckedListener>();
+  for (const listener of listeners.filter(({ protocol }) => ROUTE_KINDS.has(protocol))) {
+    const first = firstOnPort.get(portNameOf(listener)) ?? listener;
+    firstOnPort.set(portNameOf(listener), first);
+    const twin = owners.get(hostKey(listener));
+    // Of two in one object, HTTPS counts, so that their order changes no answer.
+    const isOwner = !twin || (inSameHolder(twin, listener) && listener.protocol === "HTTPS");
+    if (isOwner && canSharePort(first, listener)) owners.set(hostKey(listener), listener);
+  }
+  // A misspelt protocol counts as that of its port. One with a domain before it is meant for another implementation.
+  for (const listener of listeners.filter(({ protocol }) => !ROUTE_KINDS.has(protocol) && !protocol.includes("/"))) {
+    const first = firstOnPort.get(portNameOf(listener));
+    if (first && listener.hostname !== ANY_HOST && !owners.has(hostKey(listener)))
+      owners.set(hostKey(listener), { ...listener, protocol: first.protocol });
+  }
+  return [...owners.values()];
+}
+
+function hostKey(listener: CheckedListener): string {
+  return `${portNameOf(listener)} ${listener.hostname}`;
+}
+
+/** HTTPS and TLS can, since both begin with SNI. */
+function canSharePort(a: CheckedListener, b: CheckedListener): boolean {
+  return a.protocol === b.protocol || (usesTls(a) && usesTls(b));
 }
 
 function conflictOf(listener: CheckedListener, others: readonly (CheckedListener | undefined)[]): Problem | undefined {
@@ -38,10 +77,7 @@ function conflictOf(listener: CheckedListener, others: readonly (CheckedListener
   const nameOf = (other: CheckedListener): string =>
     inSameHolder(listener, other) ? `Listener ${other.name}` : `A listener of an earlier ${other.origin.kind}`;
 
-  // HTTPS and TLS can share a port, since both begin with SNI.
-  const foreign = rivals.find(
-    (other) => other.protocol !== listener.protocol && !(usesTls(other) && usesTls(listener)),
-  );
+  const foreign = rivals.find((other) => !canSharePort(other, listener));
   if (foreign)
     return new Problem(
       "ProtocolConflict",

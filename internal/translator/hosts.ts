@@ -7,9 +7,10 @@ import type { AccessLog } from "../ir/clients.ts";
 import { keyIn } from "../ir/gateway.ts";
 import type { ExternalAuth } from "../ir/http.ts";
 import { type ObjectMeta, oldestFirst } from "../table/resources.ts";
+import { hostnameOwners } from "./conflicts.ts";
 import { allListeners, type CheckedGateway } from "./gateways.ts";
 import { covering, intersect } from "./hostnames.ts";
-import { type Place, placeOf, portNameOf, ROUTE_KINDS } from "./listeners.ts";
+import { type Place, placeOf, portNameOf } from "./listeners.ts";
 import type { Stack } from "./policy/traffic/stack.ts";
 import { idOf, type Route, servedOn } from "./routes.ts";
 
@@ -39,18 +40,16 @@ interface Entry<Rule> {
 
 export function ownerCollection(gateways: Collection<CheckedGateway>): Collection<Owner> {
   const ownersOf = (gateway: CheckedGateway): Owner[] =>
-    allListeners(gateway)
-      .filter(({ protocol, conflict }) => ROUTE_KINDS.has(protocol) && !conflict)
-      .map((listener) => ({
-        ...placeOf(listener),
-        refused: !!listener.refusal,
-        auth: listener.auth,
-        policy: listener.policy,
-        keepsEscapes: gateway.config.http?.escapedSlashes === "Keep",
-        ruleMetrics: !!gateway.config.metrics?.perRoute,
-        accessLog: gateway.accessLog,
-        tcpIdle: gateway.config.timeouts?.tcpIdle,
-      }));
+    hostnameOwners(allListeners(gateway)).map((listener) => ({
+      ...placeOf(listener),
+      refused: !!listener.refusal,
+      auth: listener.auth,
+      policy: listener.policy,
+      keepsEscapes: gateway.config.http?.escapedSlashes === "Keep",
+      ruleMetrics: !!gateway.config.metrics?.perRoute,
+      accessLog: gateway.accessLog,
+      tcpIdle: gateway.config.timeouts?.tcpIdle,
+    }));
   return expand("hostOwners", [gateways], ownersOf, (owner) => keyIn(owner.gateway, portNameOf(owner), owner.hostname));
 }
 

@@ -10,6 +10,7 @@ import { compareText, keyOf } from "../table/resources.ts";
 import { serviceRequest } from "./addresses.ts";
 import { type CheckedListener, isServable } from "./check-listener.ts";
 import { clientsOf } from "./clients.ts";
+import { hostnameOwners } from "./conflicts.ts";
 import { allListeners, type CheckedGateway } from "./gateways.ts";
 import { carriesHttp, portNameOf, routeConfigurationOf, terminatesTls, transportOf, usesTls } from "./listeners.ts";
 import type { Settings } from "./settings.ts";
@@ -87,7 +88,7 @@ function listenersOf(
   const key = keyOf(gateway.metadata);
   const clients = clientsOf(gateway.config);
   // A listener that cannot be served still holds its SNI name, or its connections would reach a wider one.
-  const closed = allListeners(gateway).filter((each) => usesTls(each) && !each.conflict && !isServable(each));
+  const closed = hostnameOwners(allListeners(gateway)).filter((each) => usesTls(each) && !isServable(each));
   return portsOf(gateway)
     .filter(([{ name, open }]) => open && (!report || (report.ports[name]?.state ?? "unavailable") !== "unavailable"))
     .map(([{ name, transport, port }, listeners]) => {

@@ -2,7 +2,6 @@
 // each request is made to fit one match and then, often, changed a little.
 import {
   attaches,
-  distinct,
   type Listener,
   listenerFor,
   type Match,
@@ -196,7 +195,7 @@ function drawRequest({ pick, chance, some }: Dice, { listeners, routes }: Scenar
   const name = (chance(0.92) && pick(hostsOf(route))) || pick(HOSTS);
   const anyCase = (text: string) => (chance(0.1) ? text.toUpperCase() : text);
   const sni = listener.protocol === "HTTP" ? undefined : chance(0.85) ? anyCase(name) : pick(["", ...HOSTS]);
-  const isStream = listenerFor(distinct(listeners), listener.port, sni ?? name)?.protocol === "TLS";
+  const isStream = listenerFor(listeners, listener.port, sni ?? name)?.protocol === "TLS";
   const grpc = !isStream && chance(route.kind === "GRPCRoute" ? 0.9 : 0.1);
 
   const example = (type: string | undefined, value: string | undefined, patterns: Patterns, any: string[]) =>

@@ -95,7 +95,7 @@ function mostSpecific<T>(items: readonly T[], pattern: (item: T) => string, name
   return ranked(covering.map((item) => ({ item, rank: hostnameRank(pattern(item)) })))[0]?.item;
 }
 
-/** Listeners that cannot be told apart do not exist. */
+/** Listeners that cannot be told apart are not served, but keep their hostname. */
 export const distinct = (listeners: readonly Listener[]) =>
   listeners.filter((a) => !listeners.some((b) => a !== b && a.port === b.port && a.hostname === b.hostname));
 
@@ -217,13 +217,15 @@ function candidates(route: Route, name: string, request: Request) {
 
 export function decide(scenario: Scenario, request: Request): Decision {
   const { port, sni } = request;
-  const listeners = distinct(scenario.listeners);
+  const { listeners } = scenario;
+  const served = distinct(listeners);
   const host = request.host.toLowerCase().replace(/:\d+$/, "");
 
   const listener = listenerFor(listeners, port, sni ?? host);
   if (!listener) return sni === undefined ? { answer: 404, reason: "no listener" } : closed("no listener for the SNI");
+  if (!served.includes(listener)) return closed("listeners conflict");
   if (listener.protocol === "HTTPS") {
-    const alike = listeners.filter(({ protocol }) => protocol === "HTTPS");
+    const alike = listeners.filter((each) => each.protocol === "HTTPS" || !served.includes(each));
     if (!listenerFor(alike, port, host)) return { answer: 404, reason: "no listener for the Host" };
     if (listenerFor(listeners, port, host) !== listener) return { answer: 421, reason: "misdirected" };
   }

@@ -1,3 +1,4 @@
+import { hostnameOwners } from "../conflicts.ts";
 import { allListeners, type CheckedGateway } from "../gateways.ts";
 import { ANY_HOST, covering } from "../hostnames.ts";
 import type { Host } from "../hosts.ts";
@@ -5,8 +6,8 @@ import { carriesHttp, type Place, placeOf, usesTls } from "../listeners.ts";
 
 /** A listener holds its own hostname even with no routes, so that its requests never reach another listener's. */
 export function listenerHosts(gateway: CheckedGateway): Host[] {
-  const listeners = allListeners(gateway)
-    .filter((each) => (carriesHttp(each) || usesTls(each)) && !each.conflict)
+  const listeners = hostnameOwners(allListeners(gateway))
+    .filter((each) => carriesHttp(each) || usesTls(each))
     .map(placeOf);
   const secure = new Map<number, Map<string, Place>>();
   for (const each of listeners.filter(({ protocol }) => protocol === "HTTPS"))
