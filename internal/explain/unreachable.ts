@@ -1,7 +1,15 @@
 // The rules of accepted routes that no request can reach. A rule is named only if that is certain.
 import { isDeepStrictEqual } from "node:util";
 import { headerConditions } from "../ir/header-conditions.ts";
-import { describeOrigin, type HttpMatch, type HttpRule, nameOf, type Origin, type ValueMatch } from "../ir/http.ts";
+import {
+  describeOrigin,
+  type HttpMatch,
+  type HttpRule,
+  nameOf,
+  type Origin,
+  ruleNames,
+  type ValueMatch,
+} from "../ir/http.ts";
 import { routesOf } from "../table/table.ts";
 import { prefixesOf } from "../translator/http/overlap.ts";
 import { pathMatches } from "./matching.ts";
@@ -29,8 +37,8 @@ export function unreachableRules(world: World): Unreachable[] {
       const isSound =
         conditions.some(({ type, status }) => type === "Accepted" && status === "True") &&
         !conditions.some(({ type }) => type === "PartiallyInvalid");
-      return (isSound ? (spec.rules ?? []) : [])
-        .map(({ name }, index) => ({ kind, object, section: name ?? String(index) }))
+      return (isSound ? ruleNames(spec.rules) : [])
+        .map((section) => ({ kind, object, section }))
         .filter((origin) => !reached.has(nameOf(origin)))
         .map((origin) => ({
           origin,

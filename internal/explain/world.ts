@@ -1,5 +1,5 @@
 import type { Collection } from "../collection/collection.ts";
-import type { Origin } from "../ir/http.ts";
+import { type Origin, ruleNames } from "../ir/http.ts";
 import { keyOf, type RouteKindName } from "../table/resources.ts";
 import { routesOf, type Table } from "../table/table.ts";
 import type { ParentRef } from "../translator/attachment.ts";
@@ -57,5 +57,5 @@ export function partsOf(message: string): string[] {
 
 export function ruleIndex(table: Table, { kind, object, section }: Origin): number {
   const rules = routesOf(table)[kind as RouteKindName].get(object)?.spec.rules ?? [];
-  return rules.findIndex(({ name }, index) => (name ?? String(index)) === section);
+  return ruleNames(rules).indexOf(section);
 }

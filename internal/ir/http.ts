@@ -28,7 +28,7 @@ export interface VirtualHost {
 export interface Origin {
   readonly kind: string;
   readonly object: string;
-  /** A rule's name or else its index, or a listener's name. */
+  /** A listener's name, or what `ruleNames` gives a rule. */
   readonly section: string;
 }
 
@@ -214,6 +214,16 @@ export function objectOf({ kind, object }: Origin): string {
 /** As in "HTTPRoute default/web, rule admin". */
 export function describeOrigin({ kind, object, section }: Origin): string {
   return `${kind} ${object}, ${kind.endsWith("Route") ? "rule" : "listener"} ${section}`;
+}
+
+/** Each rule's name, or else its index. An index is in brackets where it is another rule's name, so that no two are alike. */
+export function ruleNames(rules: readonly { readonly name?: string }[] = []): string[] {
+  const given = rules.map(({ name }) => name);
+  return given.map((name, index) => {
+    // The standard CRDs admit two rules with one name.
+    if (name !== undefined) return given.indexOf(name) === index ? name : `[${index}]`;
+    return given.includes(String(index)) ? `[${index}]` : String(index);
+  });
 }
 
 /** How a rule is known in Envoy's configuration, logs and metrics. */

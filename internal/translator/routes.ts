@@ -4,6 +4,7 @@ import { derive, type Read } from "../collection/derive.ts";
 import type { Index } from "../collection/index.ts";
 import type { Backend } from "../ir/backend.ts";
 import { keyIn } from "../ir/gateway.ts";
+import { ruleNames } from "../ir/http.ts";
 import { GATEWAY_GROUP, keyOf, type ObjectMeta, type Resource, titleOf } from "../table/resources.ts";
 import { attach, type ParentRef } from "./attachment.ts";
 import type { BackendInputs } from "./backends.ts";
@@ -111,11 +112,12 @@ function translateRoute<SpecRule, Rule>(
   const protections = strays.flatMap(([, layer]) => layer.protections ?? []);
   // Listeners that have the same policies share one translation, and most have none.
   const inherited = [...new Set(listeners.length > 0 ? listeners.map(({ policy }) => policy) : [undefined])];
+  const names = ruleNames(spec.rules);
   const variants = inherited.map((above) => {
     const ofRoute = routeStack(above, inherited, layers);
     return (spec.rules ?? []).map((rule, index) =>
       translateRule(inputs, read, kind, rule, {
-        origin: { kind: kind.name, object: keyOf(metadata), section: rule.name ?? String(index) },
+        origin: { kind: kind.name, object: keyOf(metadata), section: names[index] as string },
         field: `spec.rules[${index}]`,
         policy: protections.reduce(stacked, rule.name ? stacked(ofRoute, layers?.get(rule.name)) : ofRoute),
       }),

@@ -1,5 +1,5 @@
 import { describeMatch } from "../../explain/matching.ts";
-import { type HttpRule, objectOf } from "../../ir/http.ts";
+import { type HttpRule, objectOf, ruleNames } from "../../ir/http.ts";
 import { keyOf, ROUTE_KIND_NAMES } from "../../table/resources.ts";
 import { routesOf, type Table } from "../../table/table.ts";
 import type { BackendRef } from "../../translator/backends.ts";
@@ -19,12 +19,15 @@ export function routeItems(table: Table, translated: Translation["routes"], find
     [...routesOf(table)[kind].entries()].flatMap(([key, { metadata, spec }]) => {
       const route = translated[kind].get(key);
       if (!route && !findings.has(`${kind} ${key}`)) return [];
+      const names = ruleNames(spec.rules);
       return {
         ...findings.claim(kind, key),
         hostnames: spec.hostnames ?? [],
         parents: (spec.parentRefs ?? []).map((ref) => idOf(ref, metadata.namespace)),
         listeners: (route?.listeners ?? []).map(({ origin }) => listenerId(objectOf(origin), origin.section)),
-        rules: (spec.rules ?? []).map((rule, index) => ruleOf(rule, index, metadata.namespace, route?.rules ?? [])),
+        rules: (spec.rules ?? []).map((rule, index) =>
+          ruleOf(rule, names[index] as string, metadata.namespace, route?.rules ?? []),
+        ),
       };
     }),
   );
@@ -36,12 +39,11 @@ function idOf({ kind, namespace, name }: Pick<BackendRef, "kind" | "namespace" |
 
 /** The shares are as written, so that one whose backend is missing shows too. */
 function ruleOf(
-  { name: given, backendRefs = [] }: SpecRule,
-  index: number,
+  { backendRefs = [] }: SpecRule,
+  name: string,
   namespace: string,
   translated: readonly (HttpRule | StreamRule)[],
 ): Rule {
-  const name = given ?? String(index);
   const own = translated.flatMap((rule) =>
     "match" in rule && rule.origin.section === name && !rule.match.preflight && !rule.match.insecure ? rule : [],
   );
