@@ -1,10 +1,12 @@
 // What stands between a request and its rule's action, in the order in which Envoy runs it. No credential is ever tried,
 // or the admin API could be used to guess them.
 import type { Check, Checkpoint, IpRule } from "../ir/checkpoint.ts";
+import { UNKNOWN_CLIENT } from "../ir/clients.ts";
 import { keyIn } from "../ir/gateway.ts";
 import { checksOf, describeOrigin, type ExternalAuth, type Origin } from "../ir/http.ts";
+import { within } from "../translator/address-ranges.ts";
 import { answersPreflight, nameOfBackend, tcpProxyOf } from "./outcomes.ts";
-import { type Answer, within } from "./reception.ts";
+import type { Answer } from "./reception.ts";
 import { valuesOf, type Request } from "./request.ts";
 import type { Trace } from "./trace.ts";
 import type { World } from "./world.ts";
@@ -128,6 +130,8 @@ function ofCheckpoint(
 function ofIp({ allow, deny }: IpRule, { from }: Request, status: Answer["status"]): Finding {
   if (!from) return depends("It goes by the client's address, which was not given.");
   if (within(deny, from)) return refuses(status, `${from} is in its deny list.`);
+  if (allow && from === UNKNOWN_CLIENT)
+    return refuses(status, "X-Forwarded-For gives no address for the client, so it is on no allow list.");
   return allow && !within(allow, from)
     ? refuses(status, `${from} is not in its allow list.`)
     : { result: "passes", detail: `${from} is allowed.` };

@@ -1,8 +1,8 @@
 // What Envoy does to a request before it looks for a rule, as xds/build/http/connection-manager.ts has it set up.
 import { METHODS } from "node:http";
-import { BlockList, isIPv6 } from "node:net";
-import type { AddressRange, Clients } from "../ir/clients.ts";
+import type { Clients } from "../ir/clients.ts";
 import { withoutNeedlessEscapes } from "../translator/http/matches.ts";
+import { identifyClient } from "./client-address.ts";
 import { valuesOf, type Request } from "./request.ts";
 
 export interface Answer {
@@ -15,7 +15,7 @@ export interface Answer {
 const KNOWN_METHODS = METHODS.filter((each) => !["CONNECT", "M-SEARCH", "QUERY"].includes(each));
 
 export function receive(request: Request, clients: Clients): Request | Answer {
-  const { escapedSlashes = "Auto", underscoreHeaders = "Drop", trustedHops, trustedRanges } = clients;
+  const { escapedSlashes = "Auto", underscoreHeaders = "Drop" } = clients;
   if (!KNOWN_METHODS.includes(request.method))
     return {
       status: 400,
@@ -31,22 +31,9 @@ export function receive(request: Request, clients: Clients): Request | Answer {
     return { status: 400, reason: "The path has an escaped slash, and http.escapedSlashes is Reject." };
   if (request.path.includes("%00")) return { status: 400, reason: "The path has an escaped null byte." };
 
-  const [claimed] = valuesOf(request, "x-forwarded-proto");
-  const isTrusted = !!trustedHops || (!!request.from && !!trustedRanges && within(trustedRanges, request.from));
-  const kept = request.headers.filter(
-    ([name]) => !/^x-forwarded-(for|proto)$/.test(name) && (underscoreHeaders === "Keep" || !name.includes("_")),
-  );
-  const hops = [...valuesOf(request, "x-forwarded-for"), ...(request.from ? [request.from] : [])];
+  const headers = request.headers.filter(([name]) => underscoreHeaders === "Keep" || !name.includes("_"));
   const path = escapedSlashes === "Decode" ? request.path.replace(/%2f|%5c/gi, "/") : request.path;
-  return {
-    ...request,
-    path: normalize(path),
-    headers: [
-      ...kept,
-      ...(hops.length > 0 ? [["x-forwarded-for", hops.join(",")] as const] : []),
-      ["x-forwarded-proto", (isTrusted && claimed) || request.scheme],
-    ],
-  };
+  return identifyClient({ ...request, path: normalize(path), headers }, clients);
 }
 
 /** Envoy looks at this once it has found a rule. */
@@ -78,13 +65,4 @@ function normalize(path: string): string {
   const resolved = `/${segments.join("/")}`;
   // Its merging leaves two slashes in a path that has nothing else.
   return /^\/\/+$/.test(resolved) ? "//" : resolved.replace(/\/+/g, "/");
-}
-
-export function within(ranges: readonly AddressRange[], address: string): boolean {
-  const familyOf = (each: string): "ipv4" | "ipv6" => (isIPv6(each) ? "ipv6" : "ipv4");
-  const list = new BlockList();
-  // As in Envoy, an IPv4 range covers both forms of an address, and an IPv6 range only IPv6's.
-  for (const range of ranges.filter((each) => isIPv6(address) || !isIPv6(each.address)))
-    list.addSubnet(range.address, range.length, familyOf(range.address));
-  return list.check(address, familyOf(address));
 }

@@ -22,6 +22,9 @@ export interface Clients {
   readonly upgrades?: readonly string[];
 }
 
+/** Stands for a client whose entry in X-Forwarded-For is no address. No allow list admits it. */
+export const UNKNOWN_CLIENT = "::";
+
 /** The address has no bits set past the length. */
 export interface AddressRange {
   readonly address: string;

@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import * as m from "../../test/support/manifests.ts";
 import { selfSigned } from "../../test/support/certificates.ts";
 import { createWorld, type World } from "../../test/support/world.ts";
-import { addressRanges } from "./address-ranges.ts";
+import { addressRanges, checkedRanges } from "./address-ranges.ts";
 
 const pair = await selfSigned("a.test");
 
@@ -31,11 +31,29 @@ test.each([
     ["0:0:0:0:0:0:102:304/128", "1:0:0:0:0:0:0:0/128"],
   ],
   [
+    ["::ffff:10.0.0.0/104", "0:0:0:0:0:ffff:10.0.0.0/104", "0::FFFF:a00:1/104", "10.0.0.0/8", "::0:ffff:c000:201"],
+    ["10.0.0.0/8", "192.0.2.1/32"],
+  ],
+  [["::ffff:0:0/96"], ["0.0.0.0/1", "128.0.0.0/1"]],
+  [
     ["1.2.3.4/0", "0.0.0.0/1"],
     ["0.0.0.0/1", "128.0.0.0/1"],
   ],
 ])("the ranges %j are %j", (texts, expected) => {
   expect(addressRanges(texts).map(({ address, length }) => `${address}/${length}`)).toEqual(expected);
+});
+
+test.each([
+  "010.0.0.1",
+  "10.1",
+  "0x0a.0.0.1",
+  "10.0.0.0/33",
+  "10.0.0.0/",
+  "fe80::1%eth0",
+  "::ffff:10.0.0.0/8",
+  "::/129",
+])("%s is refused as a range", (text) => {
+  expect(checkedRanges(["::1", text], "deny")).toMatchObject({ message: expect.stringContaining("deny[1]") });
 });
 
 test.each([

@@ -9,7 +9,7 @@ export function clientsOf({ clientAddress, tls, limits, timeouts, http }: ProxyC
   const { trustedRanges, trustedHops, proxyProtocol: { mode = "Off", from } = {} } = clientAddress ?? {};
   return {
     trustedRanges: trustedRanges && addressRanges(trustedRanges),
-    trustedHops,
+    trustedHops: trustedHops || undefined,
     proxyProtocol: mode === "Off" ? undefined : { optional: mode === "Optional", from: from && addressRanges(from) },
     tls: tls && tlsParameters(tls),
     maxConnections: limits?.connections || undefined,

@@ -119,7 +119,7 @@ describe.concurrent("the client's address", () => {
     ["ranges", STRANGER, `203.0.113.1, ${BALANCER}`, STRANGER, "http"],
     ["ranges", BALANCER, "203.0.113.1", "203.0.113.1", "https"],
     ["ranges", BALANCER, "10.6.6.6, 203.0.113.1, 2001:db8:aa::1, 192.0.2.11", "203.0.113.1", "https"],
-    ["ranges", BALANCER, "10.6.6.6, nonsense", BALANCER, "https"],
+    ["ranges", BALANCER, "10.6.6.6, nonsense", "::", "https"],
     ["hops", BALANCER, "10.6.6.6, 203.0.113.1, 198.51.100.1", "203.0.113.1", "https"],
     ["hops", BALANCER, "10.6.6.6", BALANCER, "https"],
   ])("with %s, from %s, for %s, is %s over %s", async (name, localAddress, forwarded, client, scheme) => {

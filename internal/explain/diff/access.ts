@@ -5,7 +5,7 @@ import { keyIn } from "../../ir/gateway.ts";
 import { checksOf, type ExternalAuth, type HttpRule } from "../../ir/http.ts";
 import { verdictsOn } from "../checks.ts";
 import { tcpProxyOf } from "../outcomes.ts";
-import { within } from "../reception.ts";
+import { within } from "../../translator/address-ranges.ts";
 import type { Trace } from "../trace.ts";
 import { describeDifference, differences } from "./fields.ts";
 import type { Both } from "./search.ts";

@@ -33,22 +33,27 @@ export function joinedRoutes(
   const named = expand(
     "routeConfigurations",
     [listeners],
-    ({ gateway, chains }) => chains.filter(({ type }) => type === "http").map(({ name }) => ({ gateway, name })),
+    ({ gateway, chains, clients }) => {
+      const isBehindProxies = !!(clients.trustedHops ?? clients.trustedRanges);
+      return chains.filter(({ type }) => type === "http").map(({ name }) => ({ gateway, name, isBehindProxies }));
+    },
     keyInGateway,
   );
-  return derive("joinedHosts", named, ({ gateway, name }, read, key) => {
+  return derive("joinedHosts", named, ({ gateway, ...configuration }, read, key) => {
     const parts = read.lookup(bundlesByConfiguration, key);
     const { gatewayWide } = parts[0]?.members[0]?.host ?? {};
     return {
       gateway,
-      name,
-      version: digest([digest(joinVirtualHosts(name, [], gatewayWide)), ...parts.map(({ version }) => version)].join()),
+      name: configuration.name,
+      version: digest(
+        [digest(joinVirtualHosts(configuration, [], gatewayWide)), ...parts.map(({ version }) => version)].join(),
+      ),
       body: joinVirtualHosts(
-        name,
+        configuration,
         parts.map(({ body }) => body),
         gatewayWide,
       ),
-      makeup: new Makeup(ROUTES, { name, hosts: parts.map(({ members }) => members) }),
+      makeup: new Makeup(ROUTES, { ...configuration, hosts: parts.map(({ members }) => members) }),
     };
   });
 }

@@ -10,7 +10,7 @@ import { encodeCheckpoint } from "./checkpoint/checkpoint.ts";
 import { encodeCluster } from "./cluster.ts";
 import { encode, inline } from "./common.ts";
 import { encodeEndpoints } from "./endpoints.ts";
-import { joinVirtualHosts } from "./http/route-configuration.ts";
+import { joinVirtualHosts, type RouteConfiguration } from "./http/route-configuration.ts";
 import { encodeVirtualHost } from "./http/virtual-host.ts";
 import { encodeListener } from "./listener.ts";
 import { encodeKeyPair } from "./secret.ts";
@@ -75,9 +75,9 @@ export const LISTENER: Recipe<Listener> = {
     }),
 };
 
-export const ROUTES: Recipe<{ name: string; hosts: readonly (readonly EncodedHost[])[] }> = {
+export const ROUTES: Recipe<RouteConfiguration & { hosts: readonly (readonly EncodedHost[])[] }> = {
   pieces: ({ hosts }) => hosts.flat().flatMap(({ host }) => piecesOf(host)),
-  encode({ name, hosts }, closed) {
+  encode({ hosts, ...configuration }, closed) {
     const kept = hosts.flat().filter(({ host }) => !closed.has(remnant(host.hostname)));
     const bodies = kept.map(({ host, body }) =>
       [host, ...host.rules].some(({ origin }) => closed.has(objectOf(origin)))
@@ -85,7 +85,7 @@ export const ROUTES: Recipe<{ name: string; hosts: readonly (readonly EncodedHos
         : body,
     );
     return joinVirtualHosts(
-      name,
+      configuration,
       bodies,
       kept.find(({ host }) => !closed.has(objectOf(host.origin)))?.host.gatewayWide,
     );

@@ -3,7 +3,7 @@ import { PrincipalSchema, RBACSchema as RulesSchema } from "../../../../api/envo
 import { RBACSchema } from "../../../../api/envoy/envoy/extensions/filters/http/rbac/v3/rbac_pb.ts";
 import { ValueMatcherSchema } from "../../../../api/envoy/envoy/type/matcher/v3/value_pb.ts";
 import type { IpRule, Jwt } from "../../../ir/checkpoint.ts";
-import type { AddressRange } from "../../../ir/clients.ts";
+import { type AddressRange, UNKNOWN_CLIENT } from "../../../ir/clients.ts";
 import { cidrRanges } from "../address-ranges.ts";
 import { type Extension, extension, type Init } from "../common.ts";
 import { stringMatcher } from "../http/matches.ts";
@@ -18,7 +18,9 @@ export function ipFilter(rule: IpRule): Extension {
 function ipPrincipals({ allow, deny }: IpRule): Principal[] {
   const within = (cidrs: readonly AddressRange[]): Principal =>
     anyOfThese(cidrRanges(cidrs).map((value) => ({ identifier: { case: "remoteIp", value } })));
-  const outside: Principal[] = deny.length > 0 ? [{ identifier: { case: "notId", value: within(deny) } }] : [];
+  // An allow list may be as wide as ::/0, and must still not admit a client without an address.
+  const refused = allow ? [...deny, { address: UNKNOWN_CLIENT, length: 128 }] : deny;
+  const outside: Principal[] = refused.length > 0 ? [{ identifier: { case: "notId", value: within(refused) } }] : [];
   return [...(allow ? [within(allow)] : []), ...outside];
 }
 
