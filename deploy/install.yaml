@@ -1824,6 +1824,153 @@ spec:
                         description: Its keys.
                         type: string
                     description: What the issuer last said of itself. It is used while the issuer cannot be reached.
+                protected:
+                  description: What the policy's routes, listeners and ListenerSets take. If one goes missing, that traffic stays protected until the policy is edited or deleted.
+                  type: object
+                  required:
+                    - observedGeneration
+                    - targets
+                  properties:
+                    observedGeneration:
+                      description: The generation of the policy that this is for.
+                      type: integer
+                    targets:
+                      description: An entry for each target.
+                      maxItems: 16
+                      type: array
+                      items:
+                        description: The traffic that one target takes, or last took.
+                        type: object
+                        required:
+                          - target
+                          - listeners
+                        properties:
+                          target:
+                            description: Its kind, namespace and name.
+                            type: string
+                          listeners:
+                            description: Where it is served.
+                            type: array
+                            items:
+                              description: A listener.
+                              type: object
+                              required:
+                                - gateway
+                                - port
+                                - hostname
+                              properties:
+                                gateway:
+                                  description: Its Gateway's namespace and name.
+                                  type: string
+                                port:
+                                  description: Its port, as in tcp-443.
+                                  type: string
+                                hostname:
+                                  description: Its hostname, or * for any.
+                                  type: string
+                          sectionName:
+                            description: The rule or listener.
+                            type: string
+                          missing:
+                            description: Whether the target is gone.
+                            type: boolean
+                          hostnames:
+                            description: A route's hostnames.
+                            type: array
+                            items:
+                              description: A hostname, or * for any.
+                              type: string
+                          createdAt:
+                            description: When a route was created. Of two equal matches, the older route's wins.
+                            type: string
+                          matches:
+                            description: A route's matches. Without them, all its requests count.
+                            type: array
+                            items:
+                              description: One match of a rule.
+                              type: object
+                              required:
+                                - path
+                              properties:
+                                path:
+                                  description: Its path.
+                                  type: object
+                                  required:
+                                    - type
+                                    - value
+                                  properties:
+                                    type:
+                                      description: How to compare.
+                                      type: string
+                                      enum:
+                                        - exact
+                                        - prefix
+                                        - regex
+                                    value:
+                                      description: The value.
+                                      type: string
+                                method:
+                                  description: Its method.
+                                  type: string
+                                headers:
+                                  description: Its headers.
+                                  type: array
+                                  items:
+                                    description: A condition.
+                                    type: object
+                                    required:
+                                      - name
+                                      - type
+                                      - value
+                                    properties:
+                                      name:
+                                        description: The name.
+                                        type: string
+                                      type:
+                                        description: How to compare.
+                                        type: string
+                                        enum:
+                                          - exact
+                                          - regex
+                                      value:
+                                        description: The value.
+                                        type: string
+                                queryParams:
+                                  description: Its query parameters.
+                                  type: array
+                                  items:
+                                    description: A condition.
+                                    type: object
+                                    required:
+                                      - name
+                                      - type
+                                      - value
+                                    properties:
+                                      name:
+                                        description: The name.
+                                        type: string
+                                      type:
+                                        description: How to compare.
+                                        type: string
+                                        enum:
+                                          - exact
+                                          - regex
+                                      value:
+                                        description: The value.
+                                        type: string
+                                grpc:
+                                  description: Set if it matches only gRPC. The lengths give its precedence.
+                                  type: object
+                                  required:
+                                    - serviceLength
+                                    - methodLength
+                                  properties:
+                                    serviceLength:
+                                      description: Of the service.
+                                      type: integer
+                                    methodLength:
+                                      description: Of the method.
+                                      type: integer
               description: What came of the policy.
           required:
             - spec

@@ -3,6 +3,7 @@ import { choice, listOf, opaque, record, section, text } from "./schema.ts";
 import { ACCESS_FIELDS, EXEMPTION_FIELDS } from "./traffic-policy/access.ts";
 import { BACKEND_FIELDS } from "./traffic-policy/backends.ts";
 import { HTTP_FIELDS } from "./traffic-policy/http.ts";
+import { ProtectedTraffic } from "./traffic-policy/protected.ts";
 
 const targetRef = record(
   "A target.",
@@ -62,4 +63,5 @@ export const TrafficPolicyStatus = section("What came of the policy.", {
     0,
   ),
   issuers: listOf("The issuers that Postern has asked for their endpoints.", endpoints, 2, 0),
+  protected: ProtectedTraffic,
 });

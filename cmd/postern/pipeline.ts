@@ -7,6 +7,7 @@ import type { ProxyReport } from "../../internal/ir/report.ts";
 import { Provider } from "../../internal/provider/provider.ts";
 import { KubernetesFleet } from "../../internal/proxy/kubernetes/fleet.ts";
 import { wantedStatus } from "../../internal/status/wanted.ts";
+import type { Remembered } from "../../internal/translator/policy/traffic/protected-traffic.ts";
 import type { Settings } from "../../internal/translator/settings.ts";
 import { translate, type Translation } from "../../internal/translator/translator.ts";
 import { buildResources } from "../../internal/xds/build/build.ts";
@@ -20,6 +21,8 @@ export interface Pipeline extends Translating {
   readonly reports: Input<ProxyReport>;
   /** The last valid settings of their Gateways. */
   readonly savedConfigs: Input<ConfigLayers>;
+  /** What each TrafficPolicy protected as of the last batch. */
+  readonly memory: Input<Remembered>;
   /** Set if the proxies are pods. */
   readonly fleet: KubernetesFleet | undefined;
   readonly routes: Translation["routes"];
@@ -51,6 +54,7 @@ export function createPipeline(options: PipelineOptions): Pipeline {
   const provider = new Provider(graph, acceptClasses);
   const reports = new Input<ProxyReport>(graph, "processReports");
   const savedConfigs = new Input<ConfigLayers>(graph, "configsInMemory");
+  const memory = new Input<Remembered>(graph, "protectedInMemory");
   const fleet = proxies === "kubernetes" ? new KubernetesFleet(graph) : undefined;
 
   const bindAddress = options.bind ?? (fleet ? podAddress() : "127.0.0.1");
@@ -63,7 +67,9 @@ export function createPipeline(options: PipelineOptions): Pipeline {
     ...options.settings,
   };
   const feedback = proxies === "process" ? { savedConfigs, reportsOn: () => reports } : (fleet ?? { savedConfigs });
-  const { ir, routes, status, wantedIssuers } = translate(provider.table, settings, feedback);
+  const { ir, routes, status, wantedIssuers, protectedTraffic } = translate(provider.table, settings, memory, feedback);
+  // Subscribers hear of a batch before the next begins, so the one that loses a target always finds it here.
+  protectedTraffic.changes.subscribe((batch) => batch.forEach(({ key, value }) => memory.set(key, value)));
   return {
     graph,
     provider,
@@ -71,6 +77,7 @@ export function createPipeline(options: PipelineOptions): Pipeline {
     table: provider.table,
     reports,
     savedConfigs,
+    memory,
     fleet,
     ir,
     routes,

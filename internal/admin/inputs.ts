@@ -43,10 +43,15 @@ export interface SecretShape extends Partial<Record<"users" | "apiKeys" | "clien
   readonly pair?: { readonly names: readonly string[]; readonly expiresAt: number } | false;
 }
 
-export function inputsOf({ provider, operator, ir }: Translating): Inputs {
+export function inputsOf({ provider, operator, ir, statuses }: Translating): Inputs {
+  const objects = Object.entries(provider.inputs).map(([name, input]) => [name, [...input.entries()]] as const);
+  // The stored status may be behind, and files have none.
+  const policies = [...provider.inputs.TrafficPolicy.entries()].map(
+    ([key, policy]) => [key, { ...policy, savedProtected: statuses.TrafficPolicy.get(key)?.protected }] as const,
+  );
   return {
     operator,
-    objects: Object.fromEntries(Object.entries(provider.inputs).map(([name, input]) => [name, [...input.entries()]])),
+    objects: { ...Object.fromEntries(objects), TrafficPolicy: policies },
     savedConfigs: valuesIn(ir.gateways).flatMap(({ name, layers }) => (layers ? [[name, layers] as const] : [])),
   };
 }

@@ -20,6 +20,8 @@ export interface Explanation {
   readonly rule?: Origin & { readonly match?: string };
   /** The TrafficPolicies that apply, widest first. */
   readonly policies: readonly string[];
+  /** For each of those that applies while one of its targets is missing: what its status says of that. */
+  readonly missingTargets?: Readonly<Record<string, string>>;
   readonly checks: readonly Verdict[];
   /** What becomes of the request if it passes those. */
   readonly outcomes: readonly Outcome[];
@@ -66,12 +68,22 @@ function explanationOf(world: World, trace: Trace, sent: Request): Explanation {
     certificate: certificateOf(world, trace),
     rule: origin?.kind.endsWith("Route") ? { ...origin, match: taken && describeMatch(taken.match) } : undefined,
     policies: taken?.policies ?? [],
+    missingTargets: missingTargetsOf(world, taken?.policies ?? []),
     checks: verdictsOn(world, trace),
     outcomes: outcomesOf(world, trace),
     settings: settingsOf(world, trace),
     nearMisses: nearMisses.slice(0, MOST_NEAR_MISSES),
     moreNearMisses: Math.max(0, nearMisses.length - MOST_NEAR_MISSES),
   };
+}
+
+function missingTargetsOf({ statuses }: World, policies: readonly string[]): Explanation["missingTargets"] {
+  const notes = policies.flatMap((policy) => {
+    const conditions = statuses.TrafficPolicy.get(policy)?.ancestors.flatMap((each) => each.conditions) ?? [];
+    const message = conditions.find(({ reason }) => reason === "TargetNotFound")?.message;
+    return message ? [[policy, message] as const] : [];
+  });
+  return notes.length > 0 ? Object.fromEntries(notes) : undefined;
 }
 
 /** The one that was named, or those that have the URL's address, or else all. */

@@ -20,6 +20,7 @@ export function sectionsOf(explanation: Explanation): Section[] {
     certificate,
     rule,
     policies,
+    missingTargets,
     checks,
     outcomes,
     settings,
@@ -33,7 +34,7 @@ export function sectionsOf(explanation: Explanation): Section[] {
     Listener: gateway ? [{ text: listenerText(gateway, listener) }] : undefined,
     Certificate: certificate && certificateLines(certificate),
     Rule: rule && [{ text: describeOrigin(rule) }, ...details(rule.match)],
-    Policies: policies.map((policy) => ({ text: `TrafficPolicy ${policy}` })),
+    Policies: policies.flatMap((policy) => [{ text: `TrafficPolicy ${policy}` }, ...details(missingTargets?.[policy])]),
     Checks: checks.flatMap(({ source, check, result, detail }) => [
       { text: `${source}: ${check}`, tone: ({ passes: "good", refuses: "bad", depends: "warning" } as const)[result] },
       ...details(detail),

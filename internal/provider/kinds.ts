@@ -1,7 +1,8 @@
 // Every kind that Postern reads: where the API server keeps it, and what is left of it in the table.
 import type { V1ConfigMap, V1Endpoint, V1EndpointSlice, V1Secret, V1Service } from "@kubernetes/client-node";
 import type { OlderBackendTLSPolicySpec, OlderGatewaySpec } from "../../api/gateway/older.ts";
-import type { IssuerEndpoints } from "../../api/v1alpha1/traffic-policy.ts";
+import type { Static } from "@sinclair/typebox";
+import type { TrafficPolicyStatus } from "../../api/v1alpha1/traffic-policy.ts";
 import type { ApiResource, KubeObject } from "../kube/object.ts";
 import type * as table from "../table/resources.ts";
 import {
@@ -60,8 +61,13 @@ const policyKind = alphaKind<table.TrafficPolicy>(POSTERN_GROUP, "TrafficPolicy"
 const TrafficPolicy: Kind<table.TrafficPolicy> = {
   ...policyKind,
   trim(object) {
-    const { status, malformed } = object as { status?: { issuers?: IssuerEndpoints[] }; malformed?: boolean };
-    return { ...(policyKind.trim(object) as table.TrafficPolicy), savedIssuers: status?.issuers, malformed };
+    const { status, malformed } = object as { status?: Static<typeof TrafficPolicyStatus>; malformed?: boolean };
+    return {
+      ...(policyKind.trim(object) as table.TrafficPolicy),
+      savedIssuers: status?.issuers,
+      savedProtected: status?.protected,
+      malformed,
+    };
   },
 };
 

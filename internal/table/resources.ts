@@ -2,6 +2,7 @@
 import type * as api from "../../api/gateway/types.ts";
 import type { ProxyConfigSpec } from "../../api/v1alpha1/proxy-config.ts";
 import { type IssuerEndpoints, TrafficPolicySpec } from "../../api/v1alpha1/traffic-policy.ts";
+import type { ProtectedTraffic } from "../../api/v1alpha1/traffic-policy/protected.ts";
 
 export const GATEWAY_GROUP = "gateway.networking.k8s.io";
 export const EXPERIMENTAL_GROUP = "gateway.networking.x-k8s.io";
@@ -43,6 +44,7 @@ export type ProxyConfig = Resource<ProxyConfigSpec>;
 export interface TrafficPolicy extends Resource<TrafficPolicySpec> {
   /** From its status, where they outlast a restart. */
   readonly savedIssuers?: readonly IssuerEndpoints[];
+  readonly savedProtected?: ProtectedTraffic;
   /** It is from a file, and an API server would have refused it. `spec` has only its targets. */
   readonly malformed?: boolean;
 }

@@ -11,6 +11,7 @@ import { allListeners, type CheckedGateway } from "./gateways.ts";
 import { carriesHttp } from "./listeners.ts";
 import { Reach } from "./policy/reach.ts";
 import type { CheckpointDefinition } from "./policy/traffic/checkpoints.ts";
+import type { MissingTarget } from "./policy/traffic/missing-targets.ts";
 import { backendsUnder } from "./policy/traffic/stack.ts";
 import { type Route, servedOn } from "./routes.ts";
 import { backendsOf } from "./stream/forwarding.ts";
@@ -19,16 +20,19 @@ import type { Stream } from "./stream/streams.ts";
 export function namedBackends(
   gateways: Collection<CheckedGateway>,
   streams: Collection<Stream>,
+  missingTargets: Collection<MissingTarget>,
   httpRoutes: readonly Collection<Route<unknown>>[],
 ): Collection<GatewayBackend> {
   const of = (gateway: string, backends: readonly Backend[]): GatewayBackend[] =>
     backends.map((backend) => ({ gateway, ...backend }));
-  return expand<CheckedGateway | Stream | Route<unknown>, GatewayBackend>(
+  return expand<CheckedGateway | Stream | MissingTarget | Route<unknown>, GatewayBackend>(
     "namedBackends",
-    [gateways, streams, ...httpRoutes],
+    [gateways, streams, missingTargets, ...httpRoutes],
     (each) => {
       if ("sets" in each) return of(keyOf(each.metadata), ownBackends(each));
       if ("shares" in each) return of(each.listener.gateway, backendsOf(each));
+      if ("protection" in each)
+        return carriesHttp(each.listener) ? of(each.listener.gateway, backendsUnder(each.protection)) : [];
       return each.listeners.flatMap((listener) => of(listener.gateway, servedOn(each, listener).backends));
     },
     keyInGateway,

@@ -179,6 +179,23 @@ describe("a change costs what it touches", () => {
     });
   });
 
+  test("renaming a protected route, or trusting a header, reruns only the hosts concerned", () => {
+    const apiKeys = { secretRef: { name: "keys" }, identityHeader: "X-User" };
+    const [few, many] = [5, 50].map((size) => {
+      const world = populated(size);
+      world.change([m.opaqueSecret("keys", { "api-keys": "a:b" }), routeTo(1000, "app-1")]);
+      const protecting = world.change([m.trafficPolicy("own", "HTTPRoute/route-1", { apiKeys })]);
+      const renamed = { ...routeTo(1), metadata: { ...routeTo(1).metadata, name: "renamed" } };
+      return { protecting, renaming: world.change([renamed], [routeTo(1)]), after: world.change([]) };
+    });
+    expect(few).toMatchObject({
+      protecting: { translatedHTTPRoutes: 1, virtualHosts: 1, encodedHosts: 2 },
+      renaming: { translatedHTTPRoutes: 1, virtualHosts: 1, encodedHosts: 1 },
+    });
+    expect(few!.after).toEqual({ protectedTraffic: 1 });
+    expect(many).toEqual(few);
+  });
+
   test("a late Service wakes only the route that missed it", () => {
     const world = populated(50);
     world.change([routeTo(1000)]);
@@ -388,6 +405,7 @@ describe("incremental equals fresh", { timeout: 600_000 }, () => {
 
   test("after any edits, the IR, the status and the xDS bytes are those of a fresh build in another order", () => {
     const edit = fc.record({ object, remove: one(false, false, false, true) });
+    const leaving = m.route("r2", [m.rule("/a", "x")], { hostnames: ["a.example"] });
     const start = [
       m.gatewayClass("postern"),
       m.gateway("main", [m.http(80), m.https(443, ["tls"])]),
@@ -398,11 +416,15 @@ describe("incremental equals fresh", { timeout: 600_000 }, () => {
         exemptNamespaces: ["default"],
         httpsRedirect: {},
       }),
+      leaving,
+      m.trafficPolicy("p2", "HTTPRoute/r2", {
+        apiKeys: { secretRef: { name: "credentials" }, identityHeader: "x-client" },
+      }),
       m.service("x"),
       m.service("team/y"),
       m.secret("tls", pairA),
     ];
-    const reached = { traffic: 0, checkpoint: 0, conflict: 0, exemption: 0, redirect: 0 };
+    const reached = { traffic: 0, checkpoint: 0, conflict: 0, exemption: 0, redirect: 0, missingTarget: 0 };
     fc.assert(
       fc.property(
         fc.array(fc.array(edit, { minLength: 1, maxLength: 4 }), { minLength: 5, maxLength: 15 }),
@@ -410,17 +432,24 @@ describe("incremental equals fresh", { timeout: 600_000 }, () => {
           const world = createWorld();
           const objects = new Map<string, m.Manifest>();
           const idOf = ({ kind, metadata }: m.Manifest) => `${kind}/${metadata.namespace}/${metadata.name}`;
-          for (const batch of [start.map((each) => ({ object: each, remove: false })), ...batches]) {
+          for (const batch of [
+            start.map((each) => ({ object: each, remove: false })),
+            [{ object: leaving, remove: true }],
+            ...batches,
+          ]) {
             const last = [...new Map(batch.map((each) => [idOf(each.object), each])).values()];
             for (const each of last) {
               if (each.remove) objects.delete(idOf(each.object));
               else objects.set(idOf(each.object), each.object);
             }
+            world.graph.flush();
+            const memory = [...world.memory.entries()];
             world.change(
               last.filter(({ remove }) => !remove).map((each) => each.object),
               last.filter(({ remove }) => remove).map((each) => each.object),
             );
             const fresh = createWorld();
+            for (const [policy, remembered] of memory) fresh.memory.set(policy, remembered);
             fresh.change([...objects.values()].reverse());
             // The matcher takes most of the time if it has to compare bytes.
             if (!isDeepStrictEqual(outputs(world), outputs(fresh))) expect(outputs(world)).toEqual(outputs(fresh));
@@ -431,6 +460,7 @@ describe("incremental equals fresh", { timeout: 600_000 }, () => {
               reached.conflict++;
             if (rules.some(({ lifted }) => lifted)) reached.exemption++;
             if (rules.some(({ match }) => match.insecure)) reached.redirect++;
+            if (rules.some(({ checks }) => checks?.some(({ missingTarget }) => missingTarget))) reached.missingTarget++;
           }
         },
       ),

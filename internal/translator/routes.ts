@@ -11,6 +11,7 @@ import type { BackendInputs } from "./backends.ts";
 import { Problem } from "./conditions.ts";
 import { type DefaultGateway, parentRefsOf } from "./default-gateways.ts";
 import { ANY_HOST } from "./hostnames.ts";
+import type { TrustedHeader } from "./http/identity-headers.ts";
 import type { Parent, ParentListener, Place } from "./listeners.ts";
 import type { Layers } from "./policy/traffic/layers.ts";
 import { type KeptRedirect, routeStack, stacked } from "./policy/traffic/stack.ts";
@@ -45,6 +46,7 @@ export interface Route<Rule> extends Served<Rule> {
   readonly status: RouteStatus;
   /** For the status of the policies concerned. */
   readonly keptRedirects?: readonly KeptRedirect[];
+  readonly trustedHeaders?: readonly TrustedHeader[];
   /** For each of the status's parents, the Gateway that it attached the route to. */
   readonly gateways: readonly (string | undefined)[];
 }
@@ -130,6 +132,7 @@ function translateRoute<SpecRule, Rule>(
   const translatedFor = (some: readonly ParentListener[]): TranslatedRule<Rule>[] =>
     variants.filter((_, index) => some.length === 0 || some.some(({ policy }) => policy === inherited[index])).flat();
   const keptRedirects = new Set(variants.flat().flatMap(({ policy }) => policy?.keptRedirects ?? []));
+  const trustedHeaders = variants.flat().flatMap((each) => each.trustedHeaders);
 
   return {
     kind: kind.name,
@@ -148,6 +151,7 @@ function translateRoute<SpecRule, Rule>(
         : undefined,
     valid: isValid(variants.flat()),
     keptRedirects: keptRedirects.size > 0 ? [...keptRedirects] : undefined,
+    trustedHeaders: trustedHeaders.length > 0 ? trustedHeaders : undefined,
     gateways: attachments.map(({ result }) => (result instanceof Problem ? undefined : result[0]?.gateway)),
     status: {
       parents: attachments.map(({ ref, result }) =>

@@ -4,6 +4,7 @@ import type { Backend } from "../ir/backend.ts";
 import type { Origin } from "../ir/http.ts";
 import { type BackendInputs, type BackendRef, refusedTls, resolveBackend } from "./backends.ts";
 import { Problem } from "./conditions.ts";
+import { headersTrustedBy, type TrustedHeader } from "./http/identity-headers.ts";
 import { tuned } from "./policy/traffic/backends.ts";
 import type { Stack } from "./policy/traffic/stack.ts";
 
@@ -14,6 +15,8 @@ export interface RouteKind<SpecRule, Rule> {
   translateRule(rule: SpecRule, context: RuleContext): Rule[];
   /** What stands in for a rule that cannot be served, so that its requests do not fall to a more open one. */
   closeRule(rule: SpecRule, context: RuleContext): Rule[];
+  /** The headers in which the rule's checks tell its backends who the client is. */
+  identityHeaders?(rule: SpecRule, policy: Stack | undefined): string[];
   /** Takes what either of the two gave. */
   applyPolicy(rules: Rule[], policy: Stack, context: RuleContext): Rule[];
 }
@@ -47,6 +50,7 @@ export interface RuleFindings {
 export interface TranslatedRule<Rule> extends RuleFindings {
   readonly rules: readonly Rule[];
   readonly backends: readonly Backend[];
+  readonly trustedHeaders: readonly TrustedHeader[];
 }
 
 export function isValid(rules: readonly RuleFindings[]): boolean {
@@ -87,10 +91,15 @@ export function translateRule<SpecRule, Rule>(
   };
 
   let rules = kind.translateRule(rule, context);
+  // A backend goes on trusting these while the rule is refused.
+  const trustedHeaders = headersTrustedBy(
+    backends.filter(({ protocol }) => !protocol.startsWith("auth")).map(({ target }) => target),
+    kind.identityHeaders?.(rule, policy) ?? [],
+  );
   if (refusals.length > 0) {
     rules = kind.closeRule(rule, context);
     backends.length = 0;
   }
   if (policy) rules = kind.applyPolicy(rules, policy, context);
-  return { rules, backends, refusals, unresolved, policy };
+  return { rules, backends, trustedHeaders, refusals, unresolved, policy };
 }

@@ -18,6 +18,7 @@ import { lostLoginPaths } from "./http/login-paths.ts";
 import { withinCopyLimit } from "./http/copies.ts";
 import { GRPC_ROUTE } from "./http/grpc-route.ts";
 import { HTTP_ROUTE } from "./http/http-route.ts";
+import { withoutForgedIdentities } from "./http/identity-headers.ts";
 import { virtualHostCollection } from "./http/virtual-hosts.ts";
 import { listenerSetCollection } from "./listener-sets.ts";
 import { parentCollection } from "./parents.ts";
@@ -25,6 +26,8 @@ import { tlsPolicies } from "./policy/backend-tls.ts";
 import { Reach } from "./policy/reach.ts";
 import { telemetryPolicies } from "./policy/telemetry.ts";
 import { TrafficPolicies } from "./policy/traffic/layers.ts";
+import { MissingTargets } from "./policy/traffic/missing-targets.ts";
+import { protectedTrafficCollection, type Remembered } from "./policy/traffic/protected-traffic.ts";
 import { wantedIssuers } from "./policy/traffic/tokens.ts";
 import { xBackendTrafficPolicies } from "./policy/xbackend-traffic.ts";
 import { listenerCollection, proxyOf } from "./ports.ts";
@@ -47,6 +50,8 @@ export interface Translation {
   readonly routes: Readonly<Record<RouteKindName, Collection<Route<HttpRule | StreamRule>>>>;
   /** For whoever fills the table's issuers. */
   readonly wantedIssuers: Collection<WantedIssuer>;
+  /** To be copied into `memory` after each batch. */
+  readonly protectedTraffic: Collection<Remembered>;
 }
 
 /** What comes back from whatever runs the proxies. */
@@ -58,7 +63,12 @@ export interface Feedback {
 }
 
 /** There are no reports where Postern does not run the proxies. */
-export function translate(table: Table, settings: Settings, feedback?: Feedback): Translation {
+export function translate(
+  table: Table,
+  settings: Settings,
+  memory: Collection<Remembered>,
+  feedback?: Feedback,
+): Translation {
   const secrets = secretCollection(table);
   const xBackends = xBackendCollection(table, secrets, settings);
   const forBackends = {
@@ -96,8 +106,14 @@ export function translate(table: Table, settings: Settings, feedback?: Feedback)
   };
 
   const owners = ownerCollection(gateways);
-  const virtualHosts = virtualHostCollection(gateways, owners, secrets, [routes.HTTPRoute, routes.GRPCRoute]);
-  const streams = streamCollection(gateways, owners, trafficPolicies.checkpoints, [
+  const forTargets = { table, policies: trafficPolicies.all, policyLayers, parents, owners, routes, memory };
+  const protectedTraffic = protectedTrafficCollection(forTargets);
+  const missingTargets = new MissingTargets(forTargets, protectedTraffic);
+  const virtualHosts = virtualHostCollection(gateways, owners, secrets, missingTargets, [
+    routes.HTTPRoute,
+    routes.GRPCRoute,
+  ]);
+  const streams = streamCollection(gateways, owners, trafficPolicies.checkpoints, missingTargets, [
     routes.TLSRoute,
     routes.TCPRoute,
     routes.UDPRoute,
@@ -105,7 +121,7 @@ export function translate(table: Table, settings: Settings, feedback?: Feedback)
   const tcpProxies = expand("tcpProxies", [streams], tcpProxyOf, keyInGateway);
 
   const listeners = listenerCollection(gateways, streams, reports, settings);
-  const named = namedBackends(gateways, streams, [routes.HTTPRoute, routes.GRPCRoute]);
+  const named = namedBackends(gateways, streams, missingTargets.all, [routes.HTTPRoute, routes.GRPCRoute]);
   const reach = new Reach(table, named, {
     BackendTLSPolicy: forBackends.tlsPolicies,
     XBackendTrafficPolicy: forBackends.xBackendTraffic,
@@ -114,6 +130,7 @@ export function translate(table: Table, settings: Settings, feedback?: Feedback)
   const checkpoints = checkpointCollection(named, trafficPolicies.checkpoints);
   const findings = {
     trafficPolicies,
+    protectedTraffic,
     parents,
     bypasses: new Bypasses(virtualHosts),
     lostLoginPaths: lostLoginPaths(virtualHosts),
@@ -129,7 +146,7 @@ export function translate(table: Table, settings: Settings, feedback?: Feedback)
     ir: {
       gateways: proxies,
       listeners,
-      virtualHosts,
+      virtualHosts: withoutForgedIdentities(virtualHosts, named, [routes.HTTPRoute, routes.GRPCRoute]),
       tcpProxies,
       checkpoints,
       backends,
@@ -139,5 +156,6 @@ export function translate(table: Table, settings: Settings, feedback?: Feedback)
     status: statusCollections({ ...forBackends, ...findings }),
     routes,
     wantedIssuers: wantedIssuers(trafficPolicies.all),
+    protectedTraffic,
   };
 }

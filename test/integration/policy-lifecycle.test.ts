@@ -1,10 +1,13 @@
 // Policies from the moment that Postern starts: in files, and in an API server.
-import { expect, test } from "vitest";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { expect, onTestFinished, test } from "vitest";
 import { startApiServer } from "../support/api-server.ts";
 import * as m from "../support/manifests.ts";
 import { freePort } from "../support/ports.ts";
 import { forThisTest, postern, ROOT, runManifests, startPostern, toYaml } from "../support/postern.ts";
-import { reach, startBackend } from "../support/traffic.ts";
+import { host, reach, startBackend } from "../support/traffic.ts";
 
 async function shop() {
   const [port, web] = [await freePort(), await forThisTest(startBackend("web"))];
@@ -64,4 +67,109 @@ test("in a cluster, a broken policy closes its targets from the start, and kubec
   await api.kubectl(["delete", "trafficpolicy", "admin"]);
   await expect.poll(() => reach(port, "/admin")).toBe("web");
   await expect.poll(routeConditions).not.toContain("TrafficPolicy");
+});
+
+const DENY = { ip: { deny: ["127.0.0.1"] } };
+const ALLOWED = { localAddress: "127.0.0.2" };
+
+/** Each of a rule, a route and a listener is called `name`, and has a policy that names "old". */
+async function renamable() {
+  const [port, web] = [await freePort(), await forThisTest(startBackend("web"))];
+  const named = (name: string) => [
+    m.gateway("main", [m.http(port), m.http(port, { name, hostname: "listener.test" })]),
+    m.route("rules", [m.rule("/", "web", { name })], { hostnames: ["rule.test"] }),
+    m.route(name, [m.rule("/admin", "web")]),
+    m.route("root", [m.rule("/", "web"), m.rule(`/${name}`, "absent")]),
+  ];
+  const policies = ["HTTPRoute/rules/old", "HTTPRoute/old", "Gateway/main/old"].map((target, index) =>
+    m.trafficPolicy(`p${index}`, target, DENY),
+  );
+  const answers = async (options: object = {}) => [
+    await reach(port, "/", { ...host("rule.test"), ...options }),
+    await reach(port, "/admin/x", options),
+    await reach(port, "/", { ...host("listener.test"), ...options }),
+    await reach(port, "/", options),
+  ];
+  /** Fails if a protected request gets through at any time before the rename is live, or then. */
+  async function staysClosedUntilRenamed() {
+    const seen = new Set<string>();
+    await expect
+      .poll(async () => {
+        const isLive = (await reach(port, "/new")) === 500;
+        seen.add(String(await answers()));
+        return isLive;
+      })
+      .toBe(true);
+    expect([...seen]).toEqual(["403,403,403,web"]);
+  }
+  const rest = [m.gatewayClass("postern"), ...m.backedService("web", web)];
+  return { named, policies, rest, answers, staysClosedUntilRenamed };
+}
+
+test("in files, a renamed rule, route or listener stays protected until its policy is edited", async () => {
+  const { named, policies, rest, answers, staysClosedUntilRenamed } = await renamable();
+  const running = await forThisTest(runManifests([...rest, ...named("old"), ...policies]));
+  await expect.poll(answers).toEqual([403, 403, 403, "web"]);
+
+  running.write([...rest, ...named("new"), ...policies]);
+  await staysClosedUntilRenamed();
+  expect(await answers(ALLOWED)).toEqual(["web", "web", "web", "web"]);
+  await expect.poll(running.summary).toMatch(/HTTPRoute default\/old does not exist.*stays protected/);
+
+  const elsewhere = policies.map(({ metadata }) => m.trafficPolicy(metadata.name, "HTTPRoute/other", DENY));
+  running.write([...rest, ...named("new"), ...elsewhere]);
+  await expect.poll(answers).toEqual(["web", "web", "web", "web"]);
+});
+
+test("diff takes such a rename for a loss, since a Postern that starts on the new files has no memory", async () => {
+  const { named, policies, rest } = await renamable();
+  const folder = mkdtempSync(join(tmpdir(), "postern-test-"));
+  onTestFinished(() => rmSync(folder, { recursive: true }));
+  const files = ["old", "new"].map((name) => {
+    writeFileSync(join(folder, `${name}.yaml`), toYaml([...rest, ...named(name), ...policies]));
+    return join(folder, `${name}.yaml`);
+  });
+  const { code, stdout } = await postern(["diff", ...files, "--fail-on=access"]);
+  expect(code).toBe(1);
+  expect(new Set(stdout.match(/(?<=ip of TrafficPolicy default\/)p[12]/g))).toEqual(new Set(["p1", "p2"]));
+});
+
+test("in a cluster, what was renamed while Postern was down stays protected, across a second restart too", async () => {
+  const api = await forThisTest(startApiServer({ crds: "standard" }));
+  await api.kubectl(["apply", "--filename", `${ROOT}/deploy/chart/crds`]);
+  await api.kubectl(["wait", "--for=condition=Established", "crd", "--all"]);
+  const { named, policies, rest, answers } = await renamable();
+  await api.apply([...rest, ...named("old"), ...policies]);
+  const serve = () =>
+    forThisTest(startPostern(["serve", "--proxies=process"], { env: { KUBECONFIG: api.kubeconfig } }));
+  const recorded = (field: string) =>
+    api.kubectl([
+      "get",
+      "trafficpolicy",
+      "p1",
+      "p2",
+      `--output=jsonpath={.items[*].status.protected.targets[0].${field}}`,
+    ]);
+  const firstAnswers = async () => {
+    await expect.poll(async () => (await answers())[3]).toBe("web");
+    return answers();
+  };
+
+  let running = await serve();
+  await expect.poll(() => recorded("target")).toBe("HTTPRoute default/old Gateway default/main");
+  await running.stop();
+  await api.kubectl(["delete", "httproute", "old"]);
+  await api.apply(named("new"));
+
+  running = await serve();
+  expect(await firstAnswers()).toEqual([403, 403, 403, "web"]);
+  await expect.poll(() => recorded("missing")).toBe("true true");
+  await running.stop();
+
+  await serve();
+  expect(await firstAnswers()).toEqual([403, 403, 403, "web"]);
+  expect(await answers(ALLOWED)).toEqual(["web", "web", "web", "web"]);
+  await api.apply(m.trafficPolicy("p1", "HTTPRoute/old", { ip: { deny: ["127.0.0.1", "127.0.0.3"] } }));
+  await api.kubectl(["delete", "trafficpolicy", "p2"]);
+  await expect.poll(answers).toEqual([403, "web", "web", "web"]);
 });

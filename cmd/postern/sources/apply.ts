@@ -1,4 +1,5 @@
 // Puts the objects of files beside, or in the place of, those that were there before, as an API server would.
+import { isDeepStrictEqual } from "node:util";
 import type { InputName, Inputs } from "../../../internal/admin/inputs.ts";
 import { type ClusterFacts, clusterFaults } from "../../../internal/check/cluster-faults.ts";
 import type { Input } from "../../../internal/collection/input.ts";
@@ -72,9 +73,12 @@ export async function applyFiles(
     const isImplied = !report.locate(kind, key) && !(kind === "GatewayClass" && options.classes.includes(key));
     if (!prune && isImplied && (old || kind === "GatewayClass")) continue;
     if ("malformed" in object && (old || !prune)) continue;
-    const { uid, createdAt = newest } = old?.metadata ?? {};
-    const metadata = { ...object.metadata, uid, creationTimestamp: new Date(createdAt).toISOString() };
-    provider.put(kind, { ...object, metadata, status: old?.savedIssuers && { issuers: old.savedIssuers } });
+    const { uid, createdAt = newest, generation: last = 0 } = old?.metadata ?? {};
+    const generation = isDeepStrictEqual(old?.spec, object.spec) ? last : last + 1;
+    const metadata = { ...object.metadata, uid, generation, creationTimestamp: new Date(createdAt).toISOString() };
+    // Files that stand alone must be safe for a Postern that starts on them, with no memory of what was protected.
+    const status = { issuers: old?.savedIssuers, protected: prune ? undefined : old?.savedProtected };
+    provider.put(kind, { ...object, metadata, status: kind === "TrafficPolicy" ? status : undefined });
   }
   return { ...report, mistakes };
 }

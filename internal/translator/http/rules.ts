@@ -1,5 +1,5 @@
 // HTTPRoute and GRPCRoute differ in their matches, and in how they say that they have failed.
-import type { HTTPRouteRule } from "../../../api/gateway/types.ts";
+import type { HTTPRouteFilter, HTTPRouteRule } from "../../../api/gateway/types.ts";
 import type { HttpMatch, HttpRule } from "../../ir/http.ts";
 import { Problem } from "../conditions.ts";
 import { backendsUnder } from "../policy/traffic/stack.ts";
@@ -45,6 +45,11 @@ export function httpKind<Match>(kind: HttpKind<Match>): RouteKind<SpecRule<Match
         return [...preflightRule(match, rules), ...rules];
       });
     },
+    identityHeaders: (rule, policy) => [
+      ...(policy?.guards ?? []).flatMap(({ check }) => check.identityHeaders),
+      ...(policy?.vouchedByListener ?? []),
+      ...filtersOf(rule).flatMap(({ externalAuth }) => externalAuth?.http?.allowedResponseHeaders ?? []),
+    ],
     applyPolicy(rules, policy, context) {
       for (const backend of backendsUnder(policy)) context.use(backend);
       return rules.length > 0
@@ -52,14 +57,18 @@ export function httpKind<Match>(kind: HttpKind<Match>): RouteKind<SpecRule<Match
         : [];
     },
     closeRule(rule, context) {
-      const filters = [rule, ...(rule.backendRefs ?? [])].flatMap((each) => each.filters ?? []);
-      const auth = filters.some(({ externalAuth }) => externalAuth) ? [] : undefined;
+      const auth = filtersOf(rule).some(({ externalAuth }) => externalAuth) ? [] : undefined;
       const action = { type: "respond", status: kind.errorStatus } as const;
       return matchesOf(rule, context).flatMap((match) =>
         match instanceof Problem ? [] : [{ origin: context.origin, match, action, auth }],
       );
     },
   };
+}
+
+/** The rule's own, and those of its backends. */
+function filtersOf(rule: SpecRule<unknown>): HTTPRouteFilter[] {
+  return [rule, ...(rule.backendRefs ?? [])].flatMap((each) => each.filters ?? []);
 }
 
 function replacesPrefix({ action }: Branch): boolean {

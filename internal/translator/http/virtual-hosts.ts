@@ -7,6 +7,7 @@ import type { CheckedGateway } from "../gateways.ts";
 import { ANY_HOST } from "../hostnames.ts";
 import { type Host, Hosts, type Owner, ownerOf } from "../hosts.ts";
 import { routeConfigurationOf } from "../listeners.ts";
+import type { MissingTargets } from "../policy/traffic/missing-targets.ts";
 import type { Route } from "../routes.ts";
 import type { CheckedSecret } from "../tls/certificates.ts";
 import { refuseAmbiguousPaths } from "./ambiguous-paths.ts";
@@ -15,6 +16,7 @@ import { listenerHosts } from "./listener-hosts.ts";
 import { matchesAll } from "./matches.ts";
 import { byPrecedence } from "./precedence.ts";
 import { redirectsFrom } from "./redirect.ts";
+import { underMissingTargets } from "./under-missing-targets.ts";
 import { underPolicy } from "./under-policy.ts";
 import { Unguarded } from "./unguarded.ts";
 
@@ -22,18 +24,24 @@ export function virtualHostCollection(
   gateways: Collection<CheckedGateway>,
   owners: Collection<Owner>,
   secrets: Collection<CheckedSecret>,
+  missingTargets: MissingTargets,
   routes: Sources<Route<HttpRule>>,
 ): Collection<VirtualHost> {
   const redirects = new HttpsRedirects(gateways, secrets, routes);
-  const hosts = new Hosts("http", [derive("httpListenerHosts", gateways, listenerHosts), ...redirects.hosts], routes);
+  const hosts = new Hosts(
+    "http",
+    [derive("httpListenerHosts", gateways, listenerHosts), ...redirects.hosts, missingTargets.httpHosts],
+    routes,
+  );
   const unguarded = new Unguarded(routes);
 
   // Envoy picks one virtual host and never falls back, so each also gets the rules of the wider hostnames that cover it.
   // The spec ranks by the route's own hostname first, then by match, then by the route's age.
   function gather(host: Host, read: Read, { origin, auth, policy, keepsEscapes }: Owner, isCeded: boolean): HttpRule[] {
-    const ranked = unguarded
+    const sorted = unguarded
       .close(read, host, hosts.rulesFor(read, host))
       .map((rules) => rules.sort((a, b) => byPrecedence(a.match, b.match)));
+    const ranked = underMissingTargets(missingTargets, read, host, policy, sorted);
     const guarded = keepsEscapes ? ranked : refuseAmbiguousPaths(ranked, policy ?? {});
     // Envoy runs no filter on a request that matches nothing, and a check may be what makes it match.
     const needsLast = auth.length > 0 || isCeded || (policy && !ranked.flat().some(({ match }) => matchesAll(match)));

@@ -1,13 +1,14 @@
 // Where each TCP port, SNI name and UDP port sends its traffic. Nothing tells two routes on one apart, so the first has it all.
 import type { Collection } from "../../collection/collection.ts";
-import { derive } from "../../collection/derive.ts";
+import { derive, type Read } from "../../collection/derive.ts";
 import type { Sources } from "../../collection/expand.ts";
 import type { Backend } from "../../ir/backend.ts";
 import type { IpRule } from "../../ir/checkpoint.ts";
 import { allListeners, type CheckedGateway } from "../gateways.ts";
 import { type Host, Hosts, type Owner, ownerOf } from "../hosts.ts";
 import { carriesHttp, placeOf, portNameOf } from "../listeners.ts";
-import type { CheckpointDefinition } from "../policy/traffic/checkpoints.ts";
+import { canCheck, type CheckpointDefinition } from "../policy/traffic/checkpoints.ts";
+import type { MissingTargets } from "../policy/traffic/missing-targets.ts";
 import type { Route } from "../routes.ts";
 import type { StreamRule } from "./stream-route.ts";
 
@@ -22,6 +23,7 @@ export function streamCollection(
   gateways: Collection<CheckedGateway>,
   owners: Collection<Owner>,
   checkpoints: Collection<CheckpointDefinition>,
+  missing: MissingTargets,
   routes: Sources<Route<StreamRule>>,
 ): Collection<Stream> {
   // A listener holds its own hostname even with no routes, so that its connections never reach another listener's.
@@ -30,12 +32,17 @@ export function streamCollection(
       .filter((each) => !carriesHttp(each))
       .map((each) => ({ listener: placeOf(each), hostname: each.hostname })),
   );
-  const hosts = new Hosts("stream", [own], routes);
+  const hosts = new Hosts("stream", [own, missing.streamHosts], routes);
 
   return derive("streams", hosts.all, (host, read): Stream | undefined => {
     const listener = ownerOf(owners, read, host);
     if (listener?.id !== host.listener.id || listener.refused) return undefined;
-    const [rule = { origin: listener.origin, shares: [] }] = hosts.rulesFor(read, host).flat();
+    const lists = hosts.rulesFor(read, host);
+    const rank = lists.findIndex((rules) => rules.length > 0);
+    const first = lists[rank]?.[0];
+    const rule = first
+      ? underMissingTargets(missing, read, host, first, rank)
+      : { origin: listener.origin, shares: [] };
     const { origin, idleMs, ipChecks = [] } = rule;
     const ipRules = ipChecks.flatMap((name) => read.get(checkpoints, name)?.ip ?? []);
     // A list that is missing could not be used.
@@ -52,6 +59,30 @@ export function streamCollection(
         : shares,
     };
   });
+}
+
+/** Adds the IP lists of the policies whose missing target used to take this traffic. Any other access rule closes it. */
+function underMissingTargets(
+  missing: MissingTargets,
+  read: Read,
+  host: Host,
+  rule: StreamRule,
+  rank: number,
+): StreamRule {
+  const { origin, ipChecks = [] } = rule;
+  const protections = missing
+    .on(read, host)
+    .filter((target) => missing.precedes(read, host, target, { origin, rank }))
+    .map(({ protection }) => protection);
+  const guards = protections.flatMap((each) => each.guards).filter((guard) => !missing.skips(read, origin, guard));
+  const isUdp = host.listener.protocol === "UDP";
+  if (
+    protections.some(({ refusal }) => refusal) ||
+    guards.some(({ check, isAimed }) => !canCheck(isUdp, check.kinds, isAimed))
+  )
+    return { origin, shares: [] };
+  const added = guards.filter(({ check }) => check.kinds.includes("ip")).map(({ check }) => check.name);
+  return { ...rule, ipChecks: [...new Set([...ipChecks, ...added])] };
 }
 
 /** What is passed through is TLS already, so no BackendTLSPolicy may wrap it again. */

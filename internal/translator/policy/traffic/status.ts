@@ -1,5 +1,6 @@
 // A TrafficPolicy's status. It is in force on all its Gateways, even those that the status has no room for.
 import { CLOSING, type IssuerEndpoints } from "../../../../api/v1alpha1/traffic-policy.ts";
+import type { ProtectedTraffic } from "../../../../api/v1alpha1/traffic-policy/protected.ts";
 import type { Collection } from "../../../collection/collection.ts";
 import { derive, type Read } from "../../../collection/derive.ts";
 import type { Index } from "../../../collection/index.ts";
@@ -15,16 +16,20 @@ import type { PolicyTarget } from "../targets.ts";
 import { canCheck } from "./checkpoints.ts";
 import { needsHttps, overriddenBy, protectionOf, TrafficPolicies } from "./layers.ts";
 import { type CheckedPolicy, type Field, isAccessRule } from "./policy.ts";
+import { bounded, recordOf } from "./protected-traffic.ts";
 import { invalid } from "./references.ts";
 
 export interface TrafficPolicyStatus extends AncestorStatus {
   /** Kept here so that a restart during an issuer's outage closes no route. */
   readonly issuers?: readonly IssuerEndpoints[];
+  /** Kept here so that a restart after a target's rename opens nothing. */
+  readonly protected?: ProtectedTraffic;
 }
 
 export interface PolicyFindings {
   readonly table: Table;
   readonly trafficPolicies: TrafficPolicies;
+  readonly protectedTraffic: Collection<ProtectedTraffic>;
   readonly parents: Collection<Parent>;
   readonly routes: Readonly<Record<RouteKindName, Collection<Route<unknown>>>>;
   readonly bypasses: Bypasses;
@@ -36,6 +41,9 @@ interface Outcome {
   readonly ancestors: readonly string[];
   readonly problems: readonly Problem[];
 }
+
+const STILL_PROTECTED =
+  "The traffic that it took stays protected until this policy is edited or deleted. Put its new name in spec.targetRefs, or remove it from there.";
 
 export function trafficPolicyStatuses(findings: PolicyFindings): Collection<TrafficPolicyStatus> {
   return derive("trafficPolicyStatus", findings.trafficPolicies.all, (policy, read): TrafficPolicyStatus => {
@@ -59,6 +67,7 @@ export function trafficPolicyStatuses(findings: PolicyFindings): Collection<Traf
       .slice(0, MAX_POLICY_ANCESTORS);
     const known = settings.flatMap((each) => each.issuers).flatMap(({ endpoints }) => endpoints ?? []);
     const issuers = [...new Map(known.map((each) => [each.issuer, each])).values()];
+    const traffic = read.get(findings.protectedTraffic, keyOf(metadata));
 
     return {
       ancestors: listed.map((ancestor) => {
@@ -70,6 +79,7 @@ export function trafficPolicyStatuses(findings: PolicyFindings): Collection<Traf
         ]);
       }),
       ...(issuers.length > 0 && { issuers }),
+      ...(traffic && { protected: bounded(traffic) }),
     };
   });
 }
@@ -86,8 +96,10 @@ function outcomeOf(findings: PolicyFindings, read: Read, policy: CheckedPolicy, 
   const [kind = "", key = ""] = object.split(" ");
   const route = kind.endsWith("Route") ? read.get(findings.routes[kind as RouteKindName], key) : undefined;
   const listeners = (route ?? read.get(findings.parents, object))?.listeners ?? [];
+  const isRemembered = !!recordOf(read.get(findings.protectedTraffic, keyOf(policy.metadata)), target)?.missing;
   if (listeners.length === 0) {
-    const message = `${object} does not exist, or belongs to no Gateway that Postern serves. Correct spec.targetRefs.`;
+    const remedy = isRemembered ? STILL_PROTECTED : "Correct spec.targetRefs.";
+    const message = `${object} does not exist, or belongs to no Gateway that Postern serves. ${remedy}`;
     return { ancestors: [object], problems: [new Problem("TargetNotFound", message)] };
   }
 
@@ -97,7 +109,8 @@ function outcomeOf(findings: PolicyFindings, read: Read, policy: CheckedPolicy, 
   if (section !== undefined && !(rules ?? listeners).some(({ name }) => name === section)) {
     const effect =
       route && protectionOf(policy, target) ? "this policy protects every rule of it" : "nothing there has this policy";
-    const message = `${object} has no ${route ? "rule" : "listener"} named ${section}, so ${effect}. Correct the sectionName.`;
+    const lack = `${object} has no ${route ? "rule" : "listener"} named ${section}`;
+    const message = isRemembered ? `${lack}. ${STILL_PROTECTED}` : `${lack}, so ${effect}. Correct the sectionName.`;
     return { ancestors, problems: [new Problem("TargetNotFound", message)] };
   }
 

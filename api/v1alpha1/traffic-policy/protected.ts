@@ -1,0 +1,72 @@
+// The part of a TrafficPolicy's status that lets it outlast the rename of a target.
+import { type Static, type TString, Type } from "@sinclair/typebox";
+import { choice, listOf, record, toggle } from "../schema.ts";
+
+const string = (description: string): TString => Type.String({ description });
+
+const valueMatch = record(
+  "A condition.",
+  { name: string("The name."), type: choice("How to compare.", ["exact", "regex"]), value: string("The value.") },
+  {},
+);
+
+const match = record(
+  "One match of a rule.",
+  {
+    path: record(
+      "Its path.",
+      { type: choice("How to compare.", ["exact", "prefix", "regex"]), value: string("The value.") },
+      {},
+    ),
+  },
+  {
+    method: string("Its method."),
+    headers: Type.Array(valueMatch, { description: "Its headers." }),
+    queryParams: Type.Array(valueMatch, { description: "Its query parameters." }),
+    grpc: record(
+      "Set if it matches only gRPC. The lengths give its precedence.",
+      {
+        serviceLength: Type.Integer({ description: "Of the service." }),
+        methodLength: Type.Integer({ description: "Of the method." }),
+      },
+      {},
+    ),
+  },
+);
+
+const listener = record(
+  "A listener.",
+  {
+    gateway: string("Its Gateway's namespace and name."),
+    port: string("Its port, as in tcp-443."),
+    hostname: string("Its hostname, or * for any."),
+  },
+  {},
+);
+
+const target = record(
+  "The traffic that one target takes, or last took.",
+  {
+    target: string("Its kind, namespace and name."),
+    listeners: Type.Array(listener, { description: "Where it is served." }),
+  },
+  {
+    sectionName: string("The rule or listener."),
+    missing: toggle("Whether the target is gone."),
+    hostnames: Type.Array(string("A hostname, or * for any."), { description: "A route's hostnames." }),
+    createdAt: string("When a route was created. Of two equal matches, the older route's wins."),
+    matches: Type.Array(match, { description: "A route's matches. Without them, all its requests count." }),
+  },
+);
+
+export const ProtectedTraffic = record(
+  "What the policy's routes, listeners and ListenerSets take. If one goes missing, that traffic stays protected until the policy is edited or deleted.",
+  {
+    observedGeneration: Type.Integer({ description: "The generation of the policy that this is for." }),
+    targets: listOf("An entry for each target.", target, 16, 0),
+  },
+  {},
+);
+
+export type ProtectedTraffic = Static<typeof ProtectedTraffic>;
+export type ProtectedTarget = Static<typeof target>;

@@ -1,0 +1,142 @@
+// Records which traffic each of a policy's routes, listeners and ListenerSets takes, so that the policy can go on
+// protecting that traffic once the target is renamed or deleted. The record comes back as an input: from this process's
+// memory, or after a restart from the policy's status.
+import type { ProtectedTarget, ProtectedTraffic } from "../../../../api/v1alpha1/traffic-policy/protected.ts";
+import type { Collection } from "../../../collection/collection.ts";
+import { derive, type Read } from "../../../collection/derive.ts";
+import { keyIn } from "../../../ir/gateway.ts";
+import type { HttpRule } from "../../../ir/http.ts";
+import { keyOf, type RouteKindName } from "../../../table/resources.ts";
+import type { Table } from "../../../table/table.ts";
+import type { Owner } from "../../hosts.ts";
+import { carriesHttp, type Parent, type Place, portNameOf } from "../../listeners.ts";
+import { type Route, servedOn } from "../../routes.ts";
+import type { PolicyTarget } from "../targets.ts";
+import { type Layer, protectionOf } from "./layers.ts";
+import type { CheckedPolicy } from "./policy.ts";
+
+/** The `uid` tells a policy from an earlier one of the same name. */
+export interface Remembered extends ProtectedTraffic {
+  readonly uid: string;
+}
+
+export interface ProtectedInputs {
+  readonly table: Table;
+  readonly policies: Collection<CheckedPolicy>;
+  readonly parents: Collection<Parent>;
+  readonly owners: Collection<Owner>;
+  readonly routes: Readonly<Record<RouteKindName, Collection<Route<unknown>>>>;
+  /** What this collection held after the last batch. */
+  readonly memory: Collection<Remembered>;
+}
+
+type Match = NonNullable<ProtectedTarget["matches"]>[number];
+type Traffic = Omit<ProtectedTarget, "target" | "sectionName" | "missing">;
+
+/** By policy. It reads the earlier record only for a target that is missing. */
+export function protectedTrafficCollection(inputs: ProtectedInputs): Collection<Remembered> {
+  return derive("protectedTraffic", inputs.policies, (policy, read) => {
+    const targets = policy.targets.flatMap((target): ProtectedTarget | [] => {
+      const protection = !isWholeGateway(target) && protectionOf(policy, target);
+      if (!protection) return [];
+      const traffic = trafficOf(inputs, read, protection, target);
+      if (traffic) return { target: target.object, sectionName: target.section, ...traffic };
+      const earlier = recall(inputs, read, policy, target);
+      return earlier ? { ...earlier, missing: true } : [];
+    });
+    const { uid, generation } = policy.metadata;
+    // Through JSON, so that it equals what the status gives back.
+    return targets.length > 0
+      ? { uid, observedGeneration: generation, targets: JSON.parse(JSON.stringify(targets)) as ProtectedTarget[] }
+      : undefined;
+  });
+}
+
+export function recordOf(
+  traffic: ProtectedTraffic | undefined,
+  { object, section }: PolicyTarget,
+): ProtectedTarget | undefined {
+  return traffic?.targets.find(({ target, sectionName }) => target === object && sectionName === section);
+}
+
+function isWholeGateway({ object, section }: PolicyTarget): boolean {
+  return object.startsWith("Gateway ") && section === undefined;
+}
+
+/** An edit of the policy releases the targets that were missing before it. One that goes with the edit is kept. */
+function recall(
+  { table, memory }: ProtectedInputs,
+  read: Read,
+  { metadata }: CheckedPolicy,
+  target: PolicyTarget,
+): ProtectedTarget | undefined {
+  const key = keyOf(metadata);
+  const remembered = read.get(memory, key);
+  const sources = [
+    remembered?.uid === metadata.uid ? remembered : undefined,
+    read.get(table.trafficPolicies, key)?.savedProtected,
+  ];
+  const source = sources.find((each) => recordOf(each, target));
+  const record = recordOf(source, target);
+  return record?.missing && source?.observedGeneration !== metadata.generation ? undefined : record;
+}
+
+/** Undefined if the target does not exist, or no listener takes it. */
+function trafficOf(
+  { routes, parents, owners }: ProtectedInputs,
+  read: Read,
+  protection: Layer,
+  { object, section }: PolicyTarget,
+): Traffic | undefined {
+  const [kind = "", key = ""] = object.split(" ");
+  if (kind.endsWith("Route")) {
+    const route = read.get(routes[kind as RouteKindName], key);
+    if (!route?.listeners.length) return undefined;
+    return {
+      listeners: route.listeners.map(addressOf),
+      hostnames: [...route.hostnames],
+      createdAt: new Date(route.metadata.createdAt).toISOString(),
+      matches: route.listeners.some(carriesHttp) ? matchesOf(route as Route<HttpRule>, protection, section) : undefined,
+    };
+  }
+  const listeners = read.get(parents, object)?.listeners.filter(({ name }) => (section ?? name) === name);
+  if (!listeners?.length) return undefined;
+  // A listener that has lost its hostname to another protects nothing.
+  const serving = listeners.filter((listener) => {
+    const owner = read.get(owners, keyIn(listener.gateway, portNameOf(listener), listener.hostname));
+    return !owner || owner.refused || owner.id === listener.id;
+  });
+  return { listeners: serving.map(addressOf) };
+}
+
+/** Without the listener's name, which may change too. */
+function addressOf(listener: Place): ProtectedTarget["listeners"][number] {
+  return { gateway: listener.gateway, port: portNameOf(listener), hostname: listener.hostname };
+}
+
+/** The matches of the rule with that name, or else of all the route's rules, except those that skip the policy. */
+function matchesOf(route: Route<HttpRule>, { guards }: Layer, section: string | undefined): Match[] {
+  const checkpoints = guards.map(({ check }) => check.name);
+  const rules = [...new Set(route.listeners.map((listener) => servedOn(route, listener)))]
+    .flatMap((served) => served.rules)
+    .filter(({ match, action }) => !match.preflight && !(action.type === "respond" && action.login));
+  const named = rules.filter(({ origin }) => origin.section === section);
+  const matches = (named.length > 0 ? named : rules)
+    .filter(({ lifted = [] }) => !lifted.some((name) => checkpoints.includes(name)))
+    .map(({ match: { path, method, headers, queryParams, grpc } }) => ({ path, method, headers, queryParams, grpc }));
+  return [...new Set(matches.map((match) => JSON.stringify(match)))].map((text) => JSON.parse(text) as Match);
+}
+
+/** A policy has at most 16 targets, and an API server stores no object above 1.5 MiB. */
+const MAX_TARGET_BYTES = 32 * 1024;
+
+/** For the status. A record that is too large loses its matches, and so covers every path; then its last listeners. */
+export function bounded({ observedGeneration, targets }: ProtectedTraffic): ProtectedTraffic {
+  const fits = (record: ProtectedTarget): boolean => Buffer.byteLength(JSON.stringify(record)) <= MAX_TARGET_BYTES;
+  function shrunk(record: ProtectedTarget): ProtectedTarget {
+    if (fits(record)) return record;
+    const { matches, listeners, ...rest } = record;
+    return shrunk({ ...rest, listeners: matches ? listeners : listeners.slice(0, listeners.length >> 1) });
+  }
+  return { observedGeneration, targets: targets.map(shrunk) };
+}
