@@ -415,7 +415,7 @@ spec:
                   type: object
                   properties:
                     escapedSlashes:
-                      description: For %2F and %5C in a path. Auto, the default, keeps them, but answers 400 on a host whose rules differ in their access checks. Keep never answers 400, and Reject always does. Decode turns them into slashes before anything is matched. Changing it drains open HTTP connections, except between Auto and Keep.
+                      description: For %2F and %5C in a path. Auto, the default, keeps them, and also applies the checks of the rule that the decoded path would meet. Keep does not apply those. Reject answers 400. Decode turns them into slashes before anything is matched. Changing it drains open HTTP connections, except between Auto and Keep.
                       type: string
                       enum:
                         - Auto

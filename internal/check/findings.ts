@@ -19,7 +19,7 @@ export interface Checked extends World {
 
 /** Files cannot tell of these: endpoints come with pods, and nothing asks an issuer. */
 const UNKNOWABLE = ["NoEndpoints", "Pending"];
-const WARNINGS = ["TargetNotFound", "OpenRuleTakesRequests"];
+const WARNINGS = ["TargetNotFound", "OpenRuleTakesRequests", "NewerRuleIsKeptOut"];
 const EXPIRY_WARNING_DAYS = 30;
 const DAY_MS = 86_400_000;
 

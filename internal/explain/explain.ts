@@ -18,6 +18,8 @@ export interface Explanation {
   readonly listener?: Origin & { readonly port: number };
   readonly certificate?: Presented;
   readonly rule?: Origin & { readonly match?: string };
+  /** A stricter rule whose checks apply too, since a backend could read the request as one of its own. */
+  readonly readAs?: Origin;
   /** The TrafficPolicies that apply, widest first. */
   readonly policies: readonly string[];
   /** For each of those that applies while one of its targets is missing: what its status says of that. */
@@ -67,6 +69,7 @@ function explanationOf(world: World, trace: Trace, sent: Request): Explanation {
     listener: place && { ...place, port: listener.port },
     certificate: certificateOf(world, trace),
     rule: origin?.kind.endsWith("Route") ? { ...origin, match: taken && describeMatch(taken.match) } : undefined,
+    readAs: taken?.action.type === "respond" ? undefined : taken?.readAs,
     policies: taken?.policies ?? [],
     missingTargets: missingTargetsOf(world, taken?.policies ?? []),
     checks: verdictsOn(world, trace),

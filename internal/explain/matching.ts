@@ -1,7 +1,7 @@
 // Whether a request meets a match, and if not, why.
 import { headerConditions } from "../ir/header-conditions.ts";
 import { ACME_PREFIX, type HttpMatch, type ValueMatch } from "../ir/http.ts";
-import { trimSlash } from "../translator/http/matches.ts";
+import { trimSlash, withCapitalEscapes } from "../translator/http/matches.ts";
 import { matcherOf } from "../translator/regex.ts";
 import { valuesOf, type Request } from "./request.ts";
 
@@ -11,8 +11,8 @@ type Comparison = Omit<ValueMatch, "name">;
 export function mismatches(match: HttpMatch, request: Request): string[] {
   const headers = headerConditions(match).flatMap((condition) => {
     const { name } = condition;
-    const values = name === ":method" ? [request.method] : valuesOf(request, name);
-    if (values.some((value) => holds(condition, value))) return [];
+    const values = valuesOf(request, name);
+    if (values.some((value) => holds(condition, value) !== !!condition.inverted)) return [];
     if (name === ":method") return `has the method ${request.method}`;
     const dropped = name.includes("_") ? " (those with underscores are dropped by default)" : "";
     return values.length > 0 ? `has another value in the header ${name}` : `lacks the header ${name}${dropped}`;
@@ -38,8 +38,10 @@ export function matches(match: HttpMatch, request: Request): boolean {
 
 export function pathMatches(wanted: HttpMatch["path"], path: string): boolean {
   const { type, value } = wanted;
-  if (type === "prefix") return path === value || path.startsWith(`${value}/`);
-  return holds(wanted as Comparison, type === "exact" && path === "//" ? "/" : path);
+  if (type === "regex") return holds(wanted as Comparison, path);
+  const [literal, sent] = [withCapitalEscapes(value), withCapitalEscapes(path)];
+  if (type === "exact") return literal === (sent === "//" ? "/" : sent);
+  return sent === literal || sent.startsWith(`${literal}/`);
 }
 
 function pathMismatch({ type, value }: HttpMatch["path"], path: string): string {

@@ -25,10 +25,8 @@ export function nearMissesOf(world: World, trace: Trace): NearMiss[] {
   if (chain && chain.type !== "http") return [];
   const winner = branches[0]?.rule;
   const rules = (host?.rules ?? []).filter(({ origin, match, action }) => {
-    const isPosterns =
-      match.insecure ||
-      match.preflight ||
-      (action.type === "respond" && ["login", "ambiguous-path"].includes(action.why ?? ""));
+    const isLogin = action.type === "respond" && action.why === "login";
+    const isPosterns = match.insecure || match.preflight || match.also || isLogin;
     return origin.kind.endsWith("Route") && !isPosterns && !(winner && nameOf(origin) === nameOf(winner.origin));
   });
   const misses = rules.flatMap((rule) => {
@@ -61,6 +59,8 @@ function whyBeaten({ table }: World, request: Request, winner: HttpRule, loser: 
   const but = (advantage: string): string => `It matches too, but ${advantage}.`;
   if (!ours || !theirs || (winner.action.type === "respond" && winner.action.why === "ambiguous-path"))
     return but("the request does not get that far");
+  if (loser.yieldsTo?.some(({ origin }) => nameOf(origin) === nameOf(winner.origin)))
+    return but("the winner is another namespace's, is older, and has more access control");
   if (rank(ours.spec.hostnames) !== rank(theirs.spec.hostnames))
     return but("the winner's route has a more specific hostname");
   const criterion = decidingCriterion(asWritten(winner.match), asWritten(loser.match));

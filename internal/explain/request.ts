@@ -91,7 +91,9 @@ function asSent(text: string): string {
 }
 
 /** One for each time that it is sent. */
-export function valuesOf({ authority, headers }: Request, name: string): string[] {
+export function valuesOf({ method, authority, path, query, headers }: Request, name: string): string[] {
+  if (name === ":method") return [method];
+  if (name === ":path") return [path + query];
   if (name === "host" || name === ":authority") return [authority];
   return headers.filter(([each]) => each === name).map(([, value]) => value);
 }

@@ -19,6 +19,7 @@ export function sectionsOf(explanation: Explanation): Section[] {
     listener,
     certificate,
     rule,
+    readAs,
     policies,
     missingTargets,
     checks,
@@ -33,7 +34,14 @@ export function sectionsOf(explanation: Explanation): Section[] {
     Request: [{ text: request }],
     Listener: gateway ? [{ text: listenerText(gateway, listener) }] : undefined,
     Certificate: certificate && certificateLines(certificate),
-    Rule: rule && [{ text: describeOrigin(rule) }, ...details(rule.match)],
+    Rule: rule && [
+      { text: describeOrigin(rule) },
+      ...details(
+        rule.match,
+        readAs &&
+          `A backend could read the request as one for ${describeOrigin(readAs)}, so that rule's checks apply too.`,
+      ),
+    ],
     Policies: policies.flatMap((policy) => [{ text: `TrafficPolicy ${policy}` }, ...details(missingTargets?.[policy])]),
     Checks: checks.flatMap(({ source, check, result, detail }) => [
       { text: `${source}: ${check}`, tone: ({ passes: "good", refuses: "bad", depends: "warning" } as const)[result] },

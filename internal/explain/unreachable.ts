@@ -1,18 +1,7 @@
 // The rules of accepted routes that no request can reach. A rule is named only if that is certain.
-import { isDeepStrictEqual } from "node:util";
-import { headerConditions } from "../ir/header-conditions.ts";
-import {
-  describeOrigin,
-  type HttpMatch,
-  type HttpRule,
-  nameOf,
-  type Origin,
-  ruleNames,
-  type ValueMatch,
-} from "../ir/http.ts";
+import { describeOrigin, type HttpMatch, type HttpRule, nameOf, type Origin, ruleNames } from "../ir/http.ts";
 import { routesOf } from "../table/table.ts";
-import { prefixesOf } from "../translator/http/overlap.ts";
-import { pathMatches } from "./matching.ts";
+import { covers, prefixesOf } from "../translator/http/overlap.ts";
 import { valuesIn, type World } from "./world.ts";
 
 export interface Unreachable {
@@ -57,10 +46,10 @@ const TAKEN_PORT = "an older route or a narrower listener has all its traffic. G
 function obstaclesIn(rules: readonly HttpRule[], dropsUnderscores: boolean): [HttpRule, string | undefined][] {
   const byPath = new Map<string, HttpRule[]>();
   return rules
-    .filter(({ match }) => !match.preflight && !match.insecure)
+    .filter(({ match }) => !match.preflight && !match.insecure && !match.also)
     .map((rule) => {
       const paths = prefixesOf(rule.match);
-      const first = paths.flatMap((path) => byPath.get(path) ?? []).find(({ match }) => takesAllOf(match, rule.match));
+      const first = paths.flatMap((path) => byPath.get(path) ?? []).find(({ match }) => covers(match, rule.match));
       const own = paths.at(-1) as string;
       if (!first && !rule.match.upTo) byPath.set(own, [...(byPath.get(own) ?? []), rule]);
       const shadowed =
@@ -76,32 +65,4 @@ function impossibility({ path, headers = [] }: HttpMatch, dropsUnderscores: bool
     return `the header ${underscored.name} is dropped for its underscore. Use a hyphen, or set http.underscoreHeaders to Keep`;
   const beginsWrong = path.type === "regex" && /^\^?\w(?![?*{])/.test(path.value) && !path.value.includes("|");
   return beginsWrong ? "its pattern must match the whole path, and so begin with a slash. Correct it" : undefined;
-}
-
-function takesAllOf(wide: HttpMatch, narrow: HttpMatch): boolean {
-  const implies = (ours: readonly ValueMatch[] = [], theirs: readonly ValueMatch[] = []): boolean =>
-    ours.every((each) => theirs.some((other) => isDeepStrictEqual(each, other)));
-  return (
-    (!wide.grpc || !!narrow.grpc) &&
-    implies(headerConditions(wide), headerConditions(narrow)) &&
-    implies(wide.queryParams, narrow.queryParams) &&
-    coversPath(wide.path, narrow.path)
-  );
-}
-
-function coversPath(wide: HttpMatch["path"], narrow: HttpMatch["path"]): boolean {
-  if (narrow.type === "exact" || (narrow.type === "prefix" && wide.type === "prefix"))
-    return pathMatches(wide, narrow.value);
-  if (isDeepStrictEqual(wide, narrow)) return true;
-  // Of patterns, only plain text followed by ".*" is understood.
-  const start =
-    wide.type === "regex"
-      ? /^\^?([\w/~-]*)\.\*\$?$/.exec(wide.value)?.[1]
-      : wide.type === "prefix"
-        ? `${wide.value}/`
-        : undefined;
-  return (
-    start !== undefined &&
-    (narrow.type === "prefix" ? narrow.value || "/" : `${prefixesOf({ path: narrow }).at(-1)}/`).startsWith(start)
-  );
 }

@@ -4,7 +4,11 @@ import type { HttpMatch, ValueMatch } from "./http.ts";
 const IN_PREFLIGHT = /^(host|origin|referer|user-agent|x-forwarded-.*)$/;
 
 /** All that a match asks of a request's headers, with the method as `:method`. */
-export function headerConditions({ method, headers = [], preflight }: HttpMatch): readonly ValueMatch[] {
+export function headerConditions(match: HttpMatch): readonly ValueMatch[] {
+  return match.also ? [...asWritten(match), ...match.also] : asWritten(match);
+}
+
+function asWritten({ method, headers = [], preflight }: HttpMatch): readonly ValueMatch[] {
   if (!preflight) return method ? [{ name: ":method", type: "exact", value: method }, ...headers] : headers;
   const listed = ({ name }: ValueMatch): ValueMatch => ({
     name: "access-control-request-headers",

@@ -49,6 +49,10 @@ export interface HttpRule extends Shaping {
   readonly checks?: readonly Check[];
   /** The checks that it skips, with their owners' leave. */
   readonly lifted?: readonly string[];
+  /** It takes only requests that a backend could read as those of this stricter rule, and has that rule's checks or refuses. */
+  readonly readAs?: Origin;
+  /** The older rules of other namespaces that keep their requests from it, each with a policy that it lacks, if that is why. */
+  readonly yieldsTo?: readonly { readonly origin: Origin; readonly policy?: string }[];
   /** Where its host has HTTPS. */
   readonly httpsRedirect?: HttpsRedirect;
 }
@@ -67,6 +71,8 @@ export interface HttpMatch {
   readonly method?: string;
   readonly headers?: readonly ValueMatch[];
   readonly queryParams?: readonly ValueMatch[];
+  /** Conditions of Postern's own, on headers or on `:path`, which has the query too. They do not count for precedence. */
+  readonly also?: readonly ValueMatch[];
   /** Matches only gRPC requests. The lengths give its precedence. */
   readonly grpc?: { readonly serviceLength: number; readonly methodLength: number };
   /** Matches not the requests that the rest describes, but the CORS preflights that announce them. */

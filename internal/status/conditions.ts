@@ -1,5 +1,5 @@
 import type { Condition } from "../translator/conditions.ts";
-import { BYPASSED } from "../translator/http/bypasses.ts";
+import { BYPASSED, OVERRULED } from "../translator/http/bypasses.ts";
 import { AFFECTED } from "../translator/route-status.ts";
 
 export interface StoredCondition extends Omit<Condition, "observedGeneration"> {
@@ -20,6 +20,7 @@ const OWN_TYPES = new Set([
   "SupportedVersion",
   AFFECTED,
   BYPASSED,
+  OVERRULED,
 ]);
 
 /** Every condition keeps its place, and its `lastTransitionTime` unless its status flips. */

@@ -9,7 +9,7 @@ import { ANCESTOR_KIND_NAMES, type Gateway, keyOf, ROUTE_KIND_NAMES } from "../t
 import { routesOf } from "../table/table.ts";
 import { type Condition, Problem } from "../translator/conditions.ts";
 import type { GatewayStatus } from "../translator/gateway-status.ts";
-import { BYPASSED } from "../translator/http/bypasses.ts";
+import { BYPASSED, OVERRULED } from "../translator/http/bypasses.ts";
 import type { Statuses, Translation } from "../translator/translator.ts";
 
 /** A Gateway's listeners, or one thing that is wrong with an object. */
@@ -144,7 +144,7 @@ function complaints(conditions: readonly Condition[]): Condition[] {
   return conditions.filter(({ type, status, reason }) => {
     if (reason === "Pending") return false;
     if (type === "Accepted" || type === "ResolvedRefs") return status !== "True";
-    return type === "PartiallyInvalid" || type === BYPASSED || (type === "Programmed" && status === "False");
+    return ["PartiallyInvalid", BYPASSED, OVERRULED].includes(type) || (type === "Programmed" && status === "False");
   });
 }
 

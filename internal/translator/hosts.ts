@@ -3,10 +3,11 @@ import type { Collection } from "../collection/collection.ts";
 import type { Read } from "../collection/derive.ts";
 import { expand, type Sources } from "../collection/expand.ts";
 import { Index } from "../collection/index.ts";
+import type { Backend } from "../ir/backend.ts";
 import type { AccessLog } from "../ir/clients.ts";
 import { keyIn } from "../ir/gateway.ts";
 import type { ExternalAuth } from "../ir/http.ts";
-import { type ObjectMeta, oldestFirst } from "../table/resources.ts";
+import { type ObjectMeta, oldestFirst, titleOf } from "../table/resources.ts";
 import { hostnameOwners } from "./conflicts.ts";
 import { allListeners, type CheckedGateway } from "./gateways.ts";
 import { covering, intersect } from "./hostnames.ts";
@@ -36,6 +37,16 @@ interface Entry<Rule> {
   readonly id: string;
   readonly route: ObjectMeta;
   readonly rules: readonly Rule[];
+  readonly title: string;
+  readonly backends: readonly Backend[];
+}
+
+/** A route that covers a host. */
+export interface HostRoute {
+  readonly metadata: ObjectMeta;
+  /** The most specific of its own hostnames that does. */
+  readonly hostname: string;
+  readonly backends: readonly Backend[];
 }
 
 export function ownerCollection(gateways: Collection<CheckedGateway>): Collection<Owner> {
@@ -92,6 +103,15 @@ export class Hosts<Rule> {
         .flatMap((entry) => entry.rules),
     );
   }
+
+  /** The routes that cover the host, by title, as in "HTTPRoute default/web". */
+  routesFor(read: Read, host: Host): Map<string, HostRoute> {
+    const routes = new Map<string, HostRoute>();
+    for (const hostname of covering(host.hostname).toReversed())
+      for (const { title, route, backends } of read.lookup(this.#entries, groupOf(host.listener, hostname)))
+        routes.set(title, { metadata: route, hostname, backends });
+    return routes;
+  }
 }
 
 export function groupOf({ gateway, id }: Place, hostname: string): string {
@@ -109,12 +129,15 @@ export function routeHosts({ listeners, unguarded = [], hostnames }: Route<unkno
 function entriesOf<Rule>(route: Route<Rule>): Entry<Rule>[] {
   const { metadata, listeners, hostnames } = route;
   const id = idOf(route);
+  const title = titleOf(route.kind, metadata);
   return listeners.flatMap((listener) =>
     hostnames.map((hostname) => ({
       group: groupOf(listener, hostname),
       id,
       route: metadata,
+      title,
       rules: servedOn(route, listener).rules,
+      backends: servedOn(route, listener).backends,
     })),
   );
 }

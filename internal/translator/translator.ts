@@ -109,7 +109,7 @@ export function translate(
   const forTargets = { table, policies: trafficPolicies.all, policyLayers, parents, owners, routes, memory };
   const protectedTraffic = protectedTrafficCollection(forTargets);
   const missingTargets = new MissingTargets(forTargets, protectedTraffic);
-  const virtualHosts = virtualHostCollection(gateways, owners, secrets, missingTargets, [
+  const virtualHosts = virtualHostCollection(gateways, owners, secrets, missingTargets, table.trafficPolicies, [
     routes.HTTPRoute,
     routes.GRPCRoute,
   ]);

@@ -372,8 +372,9 @@ describe.concurrent("unusual HTTP", () => {
   });
 
   test("on a host with one guarded rule, an escaped slash passes only if it is to be kept", async () => {
-    expect(await reach(at("plain").http, "/a%2Fb")).toBe(400);
-    expect((await send(at("keep").http, "/a%2Fb")).seen?.url).toBe("/a%2Fb");
+    expect(await reach(at("plain").http, "/guarded%2Fb")).toBe(403);
+    expect((await send(at("keep").http, "/guarded%2Fb")).seen?.url).toBe("/guarded%2Fb");
+    expect(await reach(at("keep").http, "/Guarded;b")).toBe(403);
   });
 
   test("escaped slashes are refused in the path, and not in the query", async () => {

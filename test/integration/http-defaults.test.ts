@@ -51,6 +51,7 @@ beforeAll(async () => {
     ),
     on("www.test", m.rule("/x", "b")),
     on("guarded.test", m.rule("/admin", "b", { filters: [check("a")] })),
+    on("denied.test", m.rule("/admin", "b", { filters: [check("empty")] })),
     on("refused.test", m.rule("/admin", "b", { filters: [check("missing")] })),
   ]);
   await vi.waitFor(() => expect(postern.summary()).toMatch(/http .* ready[^]*own .* ready/), PATIENCE);
@@ -87,14 +88,17 @@ test("an escaped slash reaches the backend as it was sent, and dot segments are 
   expect((await send(port, "/y/../a%2Fb")).seen?.url).toBe("/a%2Fb");
 });
 
-test.each(["guarded.test", "refused.test"])(
-  "an escaped slash gets 400 on %s, where it could slip past the one rule that has a check",
-  async (name) => {
-    for (const path of ["/admin%2Fx", "/x/..%2fadmin", "/admin%5Cx"])
-      expect(await reach(port, path, host(name)), path).toBe(400);
-    expect(await reach(port, "/x?next=%2Fadmin", host(name))).toBe("a");
-  },
-);
+test("an escaped slash does not slip past the one rule that has an ExternalAuth filter", async () => {
+  const ask = (path: string, name: string) => reach(port, path, host(`${name}.test`));
+  for (const path of ["/admin%2Fx", "/admin%5Cx"])
+    expect([await ask(path, "denied"), await ask(path, "guarded"), await ask(path, "refused")]).toEqual([
+      403,
+      "a",
+      400,
+    ]);
+  for (const name of ["denied", "guarded", "refused"])
+    expect([await ask("/x/..%2fadmin", name), await ask("/x?next=%2Fadmin", name)]).toEqual([400, "a"]);
+});
 
 test("an escaped slash is kept on a host whose rules all have the same check", async () => {
   expect((await send(port, "/a%2Fb", host("uniform.test"))).seen?.url).toBe("/a%2Fb");

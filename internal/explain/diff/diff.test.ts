@@ -279,10 +279,7 @@ test.each<[string, m.Manifest[], m.Manifest[], string[]]>([
     "a guarded rule whose requests fall to an open one",
     [web(m.rule("/", "a"), m.rule("/admin", "a", EXTERNAL)), outside(80)],
     [ALL],
-    [
-      "lost ExternalAuth of auth.test:80 at http://web.test/admin",
-      "http://web.test/;: 400, as for any path with %2F, %5C or ; where a host's rules differ in their checks => a",
-    ],
+    ["lost ExternalAuth of auth.test:80 at http://web.test/admin"],
   ],
   [
     "a route that moves to a Gateway without the policy",

@@ -77,7 +77,7 @@ export function searchPlace(
       for (const question of questionsFor(search, place, path, pair, rivals)) {
         if (++tries > MOST_TRIES.forPlace) return search.doubt(TOO_MANY);
         const taken = search.probe(question).map((trace) => trace?.branches[0]?.rule);
-        if (taken.every((rule, index) => rule === pair[index]?.rule)) break;
+        if (taken.every((rule, index) => rule === pair[index]?.rule || rule?.readAs)) break;
         if (--left > 0) continue;
         search.doubt(TOO_MANY);
         break;
@@ -92,7 +92,8 @@ const KEYS = new WeakMap<HttpMatch, string>();
 function choicesOf(side: Side, host: VirtualHost | undefined): Choice[] {
   const choices = new Map<string, Choice>();
   const whole = new Set<string>();
-  for (const rule of host?.rules ?? []) {
+  // The guards against other spellings follow from the rules, and differ only where those do.
+  for (const rule of host?.rules.filter(({ readAs }) => !readAs) ?? []) {
     const { upTo, ...match } = rule.match;
     const key = KEYS.get(rule.match) ?? JSON.stringify(match);
     KEYS.set(rule.match, key);
@@ -134,7 +135,9 @@ function* pairsOf(before: readonly Choice[], after: readonly Choice[]): Generato
 function conditionsOf(match: HttpMatch): Condition[] {
   return [
     ...(match.grpc ? [GRPC] : []),
-    ...headerConditions(match).map((each) => ({ ...each, part: each.name === ":authority" ? "host" : each.name })),
+    ...headerConditions(match)
+      .filter(({ name }) => name !== ":path")
+      .map((each) => ({ ...each, part: each.name === ":authority" ? "host" : each.name })),
     ...(match.queryParams ?? []).map((each) => ({ ...each, part: `?${each.name}` })),
   ];
 }

@@ -15,7 +15,7 @@ const ANY_POD = { address: "pod", port: 1 };
 const WHY: Readonly<Record<string, string>> = {
   fixed: ", as a fixed response",
   login: ", unless the login answers",
-  "ambiguous-path": ", as for any path with %2F, %5C or ; where a host's rules differ in their checks",
+  "ambiguous-path": ", as another spelling of a protected request",
 };
 
 /** Where a request comes to a rule. */

@@ -1,5 +1,7 @@
-// Finds the rules that take requests which a later rule, with more access control, would have had. That may be meant, as
-// for a health check, or not, as when a canary is added beside a rule that a policy names. So it is only a warning.
+// The warnings about rules that match requests of a later rule with more access control.
+//
+// Within a namespace the open rule gets them. That may be meant, as for a health check, or not, as when a canary is added
+// beside a rule that a policy names, so it is `Bypassed`. Another namespace's newer rule does not get them, and is `Overruled`.
 import type { Collection } from "../../collection/collection.ts";
 import { derive, type Read } from "../../collection/derive.ts";
 import { expand } from "../../collection/expand.ts";
@@ -10,16 +12,21 @@ import { checksOf, type HttpRule, nameOf, objectOf, type Origin, type VirtualHos
 import { keyOf, type ObjectMeta, titleOf } from "../../table/resources.ts";
 import { condition, type Condition } from "../conditions.ts";
 import { mayOverlap, prefixesOf } from "./overlap.ts";
+import { PathIndex } from "./path-index.ts";
 
 export const BYPASSED = "postern.dev/Bypassed";
+export const OVERRULED = "postern.dev/Overruled";
 
 const MOST_PER_HOST = 1000;
+const MOST_IN_MESSAGE = 5;
 
 interface Bypass {
   readonly open: Origin;
   readonly guarded: Origin;
-  /** Undefined if what it lacks is an ExternalAuth filter. */
+  /** Undefined if what it lacks is an ExternalAuth filter or a fixed refusal. */
   readonly policy?: string;
+  /** The guarded rule keeps its requests. */
+  readonly isPrevented?: boolean;
 }
 
 export class Bypasses {
@@ -27,33 +34,53 @@ export class Bypasses {
   readonly #byPolicy: Index<Bypass>;
 
   constructor(hosts: Collection<VirtualHost>) {
+    const ofHosts = derive("hostBypasses", hosts, (host) => {
+      const found = [...preventedIn(host), ...bypassesIn(host)];
+      return found.length > 0 ? found : undefined;
+    });
     const all = expand(
       "bypasses",
-      [derive("hostBypasses", hosts, bypassesIn)],
+      [ofHosts],
       (each) => each,
-      ({ open, guarded, policy = "" }) => keyIn(nameOf(open), nameOf(guarded), policy),
+      ({ open, guarded, policy = "", isPrevented }) =>
+        keyIn(nameOf(open), nameOf(guarded), policy, String(!!isPrevented)),
     );
     this.#byRoute = new Index(all, ({ open }) => objectOf(open));
     this.#byPolicy = new Index(all, ({ policy = "" }) => policy);
   }
 
-  /** For the route whose rule is the open one. */
+  /** For the route whose rule is the open one. It is not told the names of another namespace's objects. */
   byRoute(read: Read, kind: string, metadata: ObjectMeta): Condition[] {
-    // What another namespace protects is its own concern, and shows on its policy.
-    const own = read
-      .lookup(this.#byRoute, titleOf(kind, metadata))
-      .filter(({ guarded }) => guarded.object.startsWith(`${metadata.namespace}/`));
-    return warning(metadata, own);
+    const all = read.lookup(this.#byRoute, titleOf(kind, metadata));
+    const own = all.filter(({ guarded }) => guarded.object.startsWith(`${metadata.namespace}/`));
+    const rules = new Set(all.filter(({ isPrevented }) => isPrevented).map(({ open }) => open.section));
+    const sentences = [...rules].map(
+      (rule) => `Rule ${rule} does not get the requests that another namespace's older rule protects.`,
+    );
+    const remedy =
+      "Give it another hostname or path, or ask that namespace to list this path in its TrafficPolicy's exemptPaths, " +
+      `or ${metadata.namespace} in its exemptNamespaces.`;
+    return [...bypassed(metadata, own), ...overruled(metadata, "OlderRuleIsProtected", sentences, remedy)];
   }
 
   ofPolicy(read: Read, metadata: ObjectMeta): Condition[] {
-    return warning(metadata, read.lookup(this.#byPolicy, keyOf(metadata)));
+    const all = read.lookup(this.#byPolicy, keyOf(metadata));
+    const sentences = all
+      .filter(({ isPrevented }) => isPrevented)
+      .map(({ open, guarded }) => `Rule ${describe(open)} is kept from the requests of rule ${describe(guarded)}.`);
+    const remedy =
+      "If it should get them, list its path in spec.exemptPaths, or its namespace in spec.exemptNamespaces.";
+    const taken = all.filter(({ isPrevented }) => !isPrevented);
+    return [...bypassed(metadata, taken), ...overruled(metadata, "NewerRuleIsKeptOut", sentences, remedy)];
   }
 }
 
-function warning(metadata: ObjectMeta, bypasses: readonly Bypass[]): Condition[] {
-  const describe = (origin: Origin): string => `${origin.section} of ${objectOf(origin)}`;
-  const found = bypasses.slice(0, 5).map(({ open, guarded, policy }) => {
+function describe(origin: Origin): string {
+  return `${origin.section} of ${objectOf(origin)}`;
+}
+
+function bypassed(metadata: ObjectMeta, bypasses: readonly Bypass[]): Condition[] {
+  const found = bypasses.slice(0, MOST_IN_MESSAGE).map(({ open, guarded, policy }) => {
     const what = policy ? `TrafficPolicy ${policy}` : "ExternalAuth filter";
     return `Rule ${describe(open)} takes requests from rule ${describe(guarded)}, without its ${what}.`;
   });
@@ -61,33 +88,37 @@ function warning(metadata: ObjectMeta, bypasses: readonly Bypass[]): Condition[]
   return found.length > 0 ? [condition(metadata, BYPASSED, "True", { reason: "OpenRuleTakesRequests", message })] : [];
 }
 
-function bypassesIn(host: VirtualHost): Bypass[] | undefined {
-  if (!host.rules.some(({ auth, checks }) => auth?.length || checks?.length)) return undefined;
+function overruled(metadata: ObjectMeta, reason: string, sentences: readonly string[], remedy: string): Condition[] {
+  const message = [...sentences.slice(0, MOST_IN_MESSAGE), remedy].join(" ");
+  return sentences.length > 0 ? [condition(metadata, OVERRULED, "True", { reason, message })] : [];
+}
+
+function preventedIn({ rules }: VirtualHost): Bypass[] {
+  return rules.flatMap(({ origin: open, yieldsTo = [] }) =>
+    yieldsTo.map(({ origin: guarded, policy }) => ({ open, guarded, policy, isPrevented: true })),
+  );
+}
+
+function bypassesIn(host: VirtualHost): Bypass[] {
+  if (!host.rules.some(({ auth, checks }) => auth?.length || checks?.length)) return [];
   const bypasses: Bypass[] = [];
-  // By the path that each has, and by each path above that, so that a host with thousands is not compared pair by pair.
-  const at = new Map<string, HttpRule[]>();
-  const under = new Map<string, HttpRule[]>();
-  const file = (map: typeof at, path: string, rule: HttpRule): unknown =>
-    map.get(path)?.push(rule) ?? map.set(path, [rule]);
+  const later = new PathIndex<HttpRule>();
 
   for (const rule of host.rules.toReversed()) {
-    if (rule.action.type !== "forward" || rule.match.preflight) continue;
-    const paths = prefixesOf(rule.match);
-    const own = paths.at(-1) as string;
+    if (rule.action.type !== "forward" || rule.match.preflight || rule.match.also) continue;
+    const prefixes = prefixesOf(rule.match);
     const checks = checksOf(rule, host).filter(restricts);
     const has = [...checks.map(({ name }) => name), ...(rule.lifted ?? [])];
-    const later = [...paths.flatMap((path) => at.get(path) ?? []), ...(under.get(own) ?? [])];
-    for (const guarded of later.filter(({ match }) => mayOverlap(rule.match, match))) {
+    const yielded = rule.yieldsTo?.map(({ origin }) => nameOf(origin)) ?? [];
+    for (const guarded of later.related(prefixes)) {
+      if (!mayOverlap(rule.match, guarded.match) || yielded.includes(nameOf(guarded.origin))) continue;
       const pair = { open: rule.origin, guarded: guarded.origin };
       const lacked = checksOf(guarded, host).filter((check) => restricts(check) && !has.includes(check.name));
       bypasses.push(...lacked.map(({ policy }) => ({ ...pair, policy })));
       if (guarded.auth?.length && !rule.auth?.length) bypasses.push(pair);
     }
-    if (rule.auth?.length || rule.checks?.some(restricts)) {
-      file(at, own, rule);
-      for (const path of paths.slice(0, -1)) file(under, path, rule);
-    }
+    if (rule.auth?.length || rule.checks?.some(restricts)) later.add(prefixes, rule);
     if (bypasses.length >= MOST_PER_HOST) break;
   }
-  return bypasses.length > 0 ? bypasses : undefined;
+  return bypasses;
 }

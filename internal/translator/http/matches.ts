@@ -37,13 +37,18 @@ export function checkPatterns(patterns: readonly string[], field: string): Probl
 
 function pathValue({ type, value }: HTTPRouteMatch["path"]): string {
   if (type === "RegularExpression") return value;
-  const decoded = withoutNeedlessEscapes(value);
+  const decoded = withCapitalEscapes(withoutNeedlessEscapes(value));
   return type === "PathPrefix" ? trimSlash(decoded) : decoded;
 }
 
 /** Envoy decodes those of a request, such as %7E, before it matches. */
 export function withoutNeedlessEscapes(path: string): string {
   return path.replace(/%[0-7][0-9a-f]/gi, (escape) => /[\w.~-]/.exec(decodeURIComponent(escape))?.[0] ?? escape);
+}
+
+/** The case of an escape's digits means nothing. Browsers send capitals, and curl small letters. */
+export function withCapitalEscapes(path: string): string {
+  return path.replace(/%[0-9a-f]{2}/gi, (escape) => escape.toUpperCase());
 }
 
 function valueMatch({ name, type, value }: HTTPRouteHeader): ValueMatch {

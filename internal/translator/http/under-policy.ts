@@ -28,7 +28,7 @@ export function underPolicy(rule: HttpRule, stack: Stack | undefined): HttpRule 
 const WHOLE_PATH = 1_000_000;
 
 /** A rule for one exact path can open no other by rewriting it. */
-function rewrittenBy({ match, action }: HttpRule): number {
+export function rewrittenBy({ match, action }: HttpRule): number {
   if (action.type !== "forward" || !action.path || match.path.type === "exact") return 0;
   return action.path.type === "prefix" ? match.path.value.length : WHOLE_PATH;
 }

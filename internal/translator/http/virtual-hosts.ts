@@ -2,7 +2,8 @@
 import type { Collection } from "../../collection/collection.ts";
 import { derive, type Read } from "../../collection/derive.ts";
 import type { Sources } from "../../collection/expand.ts";
-import { answerAll, type HttpRule, type VirtualHost } from "../../ir/http.ts";
+import { answerAll, type HttpRule, objectOf, type VirtualHost } from "../../ir/http.ts";
+import type { TrafficPolicy } from "../../table/resources.ts";
 import type { CheckedGateway } from "../gateways.ts";
 import { ANY_HOST } from "../hostnames.ts";
 import { type Host, Hosts, type Owner, ownerOf } from "../hosts.ts";
@@ -10,12 +11,14 @@ import { routeConfigurationOf } from "../listeners.ts";
 import type { MissingTargets } from "../policy/traffic/missing-targets.ts";
 import type { Route } from "../routes.ts";
 import type { CheckedSecret } from "../tls/certificates.ts";
-import { refuseAmbiguousPaths } from "./ambiguous-paths.ts";
+import { hasOwnRequirements, hostRulesOf } from "./host-rule.ts";
 import { HttpsRedirects } from "./https-redirect.ts";
 import { listenerHosts } from "./listener-hosts.ts";
 import { matchesAll } from "./matches.ts";
 import { byPrecedence } from "./precedence.ts";
 import { redirectsFrom } from "./redirect.ts";
+import { guardSpellings } from "./spellings/guards.ts";
+import { preventTakeovers } from "./takeovers.ts";
 import { underMissingTargets } from "./under-missing-targets.ts";
 import { underPolicy } from "./under-policy.ts";
 import { Unguarded } from "./unguarded.ts";
@@ -25,6 +28,7 @@ export function virtualHostCollection(
   owners: Collection<Owner>,
   secrets: Collection<CheckedSecret>,
   missingTargets: MissingTargets,
+  policies: Collection<TrafficPolicy>,
   routes: Sources<Route<HttpRule>>,
 ): Collection<VirtualHost> {
   const redirects = new HttpsRedirects(gateways, secrets, routes);
@@ -37,18 +41,28 @@ export function virtualHostCollection(
 
   // Envoy picks one virtual host and never falls back, so each also gets the rules of the wider hostnames that cover it.
   // The spec ranks by the route's own hostname first, then by match, then by the route's age.
-  function gather(host: Host, read: Read, { origin, auth, policy, keepsEscapes }: Owner, isCeded: boolean): HttpRule[] {
+  function gather(host: Host, read: Read, self: Owner, isCeded: boolean): HttpRule[] {
+    const { origin, auth, policy } = self;
     const sorted = unguarded
       .close(read, host, hosts.rulesFor(read, host))
       .map((rules) => rules.sort((a, b) => byPrecedence(a.match, b.match)));
     const ranked = underMissingTargets(missingTargets, read, host, policy, sorted);
-    const guarded = keepsEscapes ? ranked : refuseAmbiguousPaths(ranked, policy ?? {});
     // Envoy runs no filter on a request that matches nothing, and a check may be what makes it match.
     const needsLast = auth.length > 0 || isCeded || (policy && !ranked.flat().some(({ match }) => matchesAll(match)));
     const last = needsLast ? [underPolicy(answerAll(origin, 404), policy)] : [];
-    return redirects
-      .add(read, host, [...guarded, last])
-      .flatMap((rule) => (rule.action.type === "redirect" ? redirectsFrom(host.listener, rule, rule.action) : rule));
+    return protect(host, read, self, redirects.add(read, host, [...ranked, last])).flatMap((rule) =>
+      rule.action.type === "redirect" ? redirectsFrom(host.listener, rule, rule.action) : rule,
+    );
+  }
+
+  // Where rules differ in what they demand, precedence alone would leave ways around the stricter ones.
+  function protect(host: Host, read: Read, self: Owner, rules: HttpRule[]): HttpRule[] {
+    if (rules.length < 2 || !rules.some(hasOwnRequirements)) return rules;
+    const wide = { gatewayWide: self.policy?.gatewayWide };
+    const routes = hosts.routesFor(read, host);
+    const ordered = preventTakeovers(hostRulesOf(rules, routes, wide), { read, policies, listener: host.listener });
+    const ofListener = rules.filter(({ origin }) => !routes.has(objectOf(origin)));
+    return [...guardSpellings(ordered, wide, self.keepsEscapes), ...ofListener];
   }
 
   return derive(

@@ -44,9 +44,21 @@ export function headerMatcher(match: ValueMatch): Init<typeof HeaderMatcherSchem
 function pathSpecifier({ type, value }: HttpMatch["path"]): RouteMatch["pathSpecifier"] {
   // Envoy's merging leaves two slashes in a path that has nothing else.
   if (type === "exact" && value === "/") return { case: "safeRegex", value: { regex: "//?" } };
-  if (type === "exact") return { case: "path", value };
   if (type === "regex") return { case: "safeRegex", value: { regex: value } };
+  if (hasLetterInEscape(value))
+    return { case: "safeRegex", value: { regex: patternOfPath(value) + (type === "prefix" ? "(?:/.*)?" : "") } };
+  if (type === "exact") return { case: "path", value };
   return value === "" ? { case: "prefix", value: "/" } : { case: "pathSeparatedPrefix", value };
+}
+
+/** Such a path has several spellings, which only a pattern can match. */
+export function hasLetterInEscape(path: string): boolean {
+  return /%[A-F]|%\d[A-F]/.test(path);
+}
+
+/** Matches the path, with its escapes in either case. */
+export function patternOfPath(path: string): string {
+  return `\\Q${path.replace(/(%[0-9A-F]{2})+/g, String.raw`\E(?i:$&)\Q`)}\\E`;
 }
 
 export function stringMatcher({ type, value }: Omit<ValueMatch, "name">): Init<typeof StringMatcherSchema> {

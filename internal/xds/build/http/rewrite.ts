@@ -1,6 +1,7 @@
 import type { RegexMatchAndSubstituteSchema } from "../../../../api/envoy/envoy/type/matcher/v3/regex_pb.ts";
 import type { HttpMatch, PathChange } from "../../../ir/http.ts";
 import type { Init } from "../common.ts";
+import { hasLetterInEscape, patternOfPath } from "./matches.ts";
 
 export type PathRewrite =
   | { case: "prefixRewrite"; value: string }
@@ -13,9 +14,10 @@ export function pathRewrite(change: PathChange, { path }: HttpMatch): PathRewrit
   if (type === "full") return substitute("^.*$", value);
   // The empty prefix is matched as "/", and Envoy replaces that slash too.
   if (path.value === "") return { case: "prefixRewrite", value: `${value}/` };
-  if (value !== "") return { case: "prefixRewrite", value };
+  const prefix = `^${patternOfPath(path.value)}`;
+  if (value !== "") return hasLetterInEscape(path.value) ? substitute(prefix, value) : { case: "prefixRewrite", value };
   // To Envoy an empty replacement means none, and "/" would turn /prefix/rest into //rest.
-  return substitute(`^\\Q${path.value}\\E/?`, "/");
+  return substitute(`${prefix}/?`, "/");
 }
 
 function substitute(regex: string, substitution: string): PathRewrite {
