@@ -4,6 +4,7 @@ import type { Check, Checkpoint, IpRule } from "../ir/checkpoint.ts";
 import { UNKNOWN_CLIENT } from "../ir/clients.ts";
 import { keyIn } from "../ir/gateway.ts";
 import { checksOf, describeOrigin, type ExternalAuth, type Origin } from "../ir/http.ts";
+import { isScriptRequest } from "../ir/script-request.ts";
 import { within } from "../translator/address-ranges.ts";
 import { answersPreflight, nameOfBackend, tcpProxyOf } from "./outcomes.ts";
 import type { Answer } from "./reception.ts";
@@ -75,8 +76,10 @@ function ofCheckpoint(
 ): Record<string, Finding | undefined> {
   const { gateway, policy, closed, exemptPaths, ip, rateLimits, basicAuth, apiKeys, oidc, jwt, forwardAuth } =
     checkpoint;
+  const isLoginPath = [oidc?.callbackPath, oidc?.logoutPath].includes(request.path);
   const under = exemptPaths.filter(
-    (prefix) => request.path.startsWith(prefix) && /^(\/[\w/.~-]*)?$/.test(request.path.slice(prefix.length)),
+    (prefix) =>
+      !isLoginPath && request.path.startsWith(prefix) && /^(\/[\w/.~-]*)?$/.test(request.path.slice(prefix.length)),
   );
   const exempt = under.find((prefix) => prefix.length > rewritten);
   if (exempt !== undefined) return { exemptPaths: { result: "passes", detail: `The path is under ${exempt || "/"}.` } };
@@ -99,6 +102,7 @@ function ofCheckpoint(
     isThere
       ? depends(`The request has ${what}, which the proxy will check.`)
       : refuses(status, `The request lacks ${what}.`);
+  const isScript = isScriptRequest((name) => valuesOf(request, name).join().toLowerCase());
   const limits = rateLimits?.map(
     ({ requests, seconds, header }) => `${requests} in ${seconds} s for each ${header ?? "address"}`,
   );
@@ -111,9 +115,9 @@ function ofCheckpoint(
     apiKeys: apiKeys && needs(has(apiKeys.header.toLowerCase()), `a key in ${apiKeys.header}`),
     oidc:
       oidc &&
-      ([oidc.callbackPath, oidc.logoutPath].includes(request.path)
+      (isLoginPath
         ? depends("The login answers this path itself.")
-        : needs(hasCookie("Postern"), `a session from ${new URL(oidc.authorizationUrl).host}`, 302)),
+        : needs(hasCookie("Postern"), `a session from ${new URL(oidc.authorizationUrl).host}`, isScript ? 401 : 302)),
     jwt:
       jwt &&
       needs(

@@ -39,6 +39,10 @@ export interface Check {
   readonly kinds: readonly (keyof AccessRules)[];
   /** In lower case. The backend gets the checkpoint's value for each, or none. */
   readonly identityHeaders: readonly string[];
+  /** In lower case. They hold the passwords and keys that it checks, and no server behind it gets them. */
+  readonly credentialHeaders: readonly string[];
+  /** The domain to whose hosts a browser sends its login's cookies. */
+  readonly cookieDomain?: string;
   /** How much of the path's start the rule rewrites. An exempt path must be longer, or the backend could not tell it from another. */
   readonly rewritten?: number;
   /** Plain HTTP gets 403, except on an exempt path, so that no credential is asked for or accepted in the clear. */
@@ -55,6 +59,20 @@ export function restricts({ kinds }: Check): boolean {
 /** Whether clients send a password, key, token or session cookie to pass these access rules. */
 export function takesCredentials(kinds: Check["kinds"]): boolean {
   return kinds.some((kind) => kind !== "ip" && kind !== "rateLimits");
+}
+
+export function isLogin({ kinds }: Check): boolean {
+  return kinds.includes("oidc");
+}
+
+/** The headers that still hold a password or a key after these checks. A later check may have put an identity there. */
+export function consumedBy(checks: readonly Check[]): string[] {
+  const consumed = new Set<string>();
+  for (const { credentialHeaders, identityHeaders } of checks) {
+    for (const name of credentialHeaders) consumed.add(name);
+    for (const name of identityHeaders) consumed.delete(name);
+  }
+  return [...consumed];
 }
 
 export interface IpRule {

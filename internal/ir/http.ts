@@ -20,6 +20,8 @@ export interface VirtualHost {
    * the hostname before that listener came: it is served once more as it was, and then closed.
    */
   readonly ceded?: boolean;
+  /** Browsers may send it the cookies of a login, its own or another host's. Only the logins get to see them. */
+  readonly getsLoginCookies?: boolean;
   /** The first that matches takes the request. With none, it gets 404. */
   readonly rules: readonly HttpRule[];
 }

@@ -14,6 +14,7 @@ import { backendCollection, checkpointCollection, namedBackends } from "./gatewa
 import { gatewayCollection } from "./gateways.ts";
 import { ownerCollection } from "./hosts.ts";
 import { Bypasses } from "./http/bypasses.ts";
+import { markLoginCookies } from "./http/login-cookies.ts";
 import { lostLoginPaths } from "./http/login-paths.ts";
 import { withinCopyLimit } from "./http/copies.ts";
 import { GRPC_ROUTE } from "./http/grpc-route.ts";
@@ -146,7 +147,9 @@ export function translate(
     ir: {
       gateways: proxies,
       listeners,
-      virtualHosts: withoutForgedIdentities(virtualHosts, named, [routes.HTTPRoute, routes.GRPCRoute]),
+      virtualHosts: markLoginCookies(
+        withoutForgedIdentities(virtualHosts, named, [routes.HTTPRoute, routes.GRPCRoute]),
+      ),
       tcpProxies,
       checkpoints,
       backends,

@@ -84,7 +84,9 @@ const upload = (url: string, bytes: number, from = 10) => status(url, { from, bo
 const announce = (url: string, bytes: number, from = 10) => status(url, { from, headers: { "content-length": bytes } });
 const ANN = { headers: basic("ann", "secret") };
 const bearer = (claims: object) => ({
-  headers: { authorization: `Bearer ${signToken(provider.key, { iss: provider.url, ...claims }, "RS256")}` },
+  headers: {
+    authorization: `Bearer ${signToken(provider.key, { iss: provider.url, exp: Math.floor(Date.now() / 1000) + 3600, ...claims }, "RS256")}`,
+  },
 });
 
 /** What these do to traffic takes minutes or many endpoints to show, which policy-backends.test.ts does. */

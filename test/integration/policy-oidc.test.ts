@@ -1,6 +1,7 @@
 // OIDC logins through Envoy, against a real provider.
 import { createHmac } from "node:crypto";
 import { afterAll, beforeAll, beforeEach, describe, expect, test, vi } from "vitest";
+import { isScriptRequest } from "../../internal/ir/script-request.ts";
 import { selfSigned } from "../support/certificates.ts";
 import { startLoopback } from "../support/issuers.ts";
 import { browser, startProvider } from "../support/logins.ts";
@@ -8,7 +9,7 @@ import * as m from "../support/manifests.ts";
 import { type PolicyGateway, site, startPolicyGateway } from "../support/policies.ts";
 import { freePort } from "../support/ports.ts";
 import { forThisTest, PATIENCE } from "../support/postern.ts";
-import { openSocket } from "../support/traffic.ts";
+import { openSocket, send } from "../support/traffic.ts";
 
 const provider = await startProvider([
   ...["plain", "claims", "api", "asks", "late", "shop.wide"].map((name) => `http://${name}.test/oauth2/callback`),
@@ -36,13 +37,27 @@ const oidc = (rest: object = {}) => ({
 });
 const EMAIL = { claimHeaders: [{ claim: "email", header: "X-Email" }] };
 const STAFF = { ...EMAIL, requiredClaims: [{ name: "groups", values: ["staff"] }] };
+const AUTH = { name: "auth", port: 80 };
+const ASKS_WITH_COOKIES = {
+  type: "ExternalAuth",
+  externalAuth: { protocol: "HTTP", backendRef: AUTH, http: { allowedHeaders: ["Cookie"] } },
+};
 const MANIFESTS = [
   secret(),
   m.secret("tls", await selfSigned("plain.test")),
   ...m.backedService("auth", authServer),
   site("plain", [m.rule("/app", "web")]),
-  ...["claims", "api", "asks", "shop.wide", "blog.wide"].map((name) => site(name)),
-  site("two", [m.rule("/a", "web", { name: "a" }), m.rule("/b", "web", { name: "b" }), m.rule("/", "web")]),
+  ...["claims", "api", "asks", "shop.wide", "blog.wide", "open.wide"].map((name) => site(name)),
+  site("two", [
+    m.rule("/a", "web", { name: "a" }),
+    m.rule("/b", "web", { name: "b" }),
+    m.rule("/mirrored", "web", { filters: [{ type: "RequestMirror", requestMirror: { backendRef: AUTH } }] }),
+    m.rule("/filtered", "web", { filters: [ASKS_WITH_COOKIES] }),
+    m.rule("/", "web"),
+  ]),
+  m.route("sibling", [m.rule("/sibling", "web")], { hostnames: ["two.test"] }),
+  m.route("asking", [m.rule("/asking", "web")], { hostnames: ["two.test"] }),
+  m.trafficPolicy("asking", "HTTPRoute/asking", { forwardAuth: { backendRef: AUTH } }),
   m.trafficPolicy("plain", "HTTPRoute/plain", oidc()),
   m.trafficPolicy("claims", "HTTPRoute/claims", oidc(STAFF)),
   m.trafficPolicy("api", "HTTPRoute/api", oidc({ ...EMAIL, forwardAccessToken: true })),
@@ -55,7 +70,10 @@ const MANIFESTS = [
     ["HTTPRoute/shop.wide", "HTTPRoute/blog.wide"],
     oidc({ ...EMAIL, clientID: "urn:app", cookieDomain: "wide.test", endSessionURL: `${provider.url}/out?tenant=a` }),
   ),
-  m.trafficPolicy("a", "HTTPRoute/two/a", oidc({ callbackPath: "/a/back", logoutPath: "/a/out" })),
+  m.trafficPolicy("a", "HTTPRoute/two/a", {
+    ...oidc({ callbackPath: "/a/back", logoutPath: "/a/out" }),
+    exemptPaths: ["/a/open", "/a/back", "/a/out"],
+  }),
   m.trafficPolicy("b", "HTTPRoute/two/b", oidc({ callbackPath: "/b/back", logoutPath: "/b/out" })),
 ];
 
@@ -170,6 +188,77 @@ test("cookieDomain shares a session among hosts, here for a client whose ID has 
   });
 });
 
+test("no server gets a login's cookies, wherever the browser sends them, and the others arrive", async () => {
+  settings.padding = 5000;
+  const ann = await signedIn("http://two.test/a");
+  await ann.get("http://two.test/b");
+  expect((await ann.visit("http://two.test/b")).seen?.headers).not.toHaveProperty("cookie");
+  await ann.visit("http://shop.wide.test/");
+  await ann.visit("http://asks.test/");
+  ann.cookies.set("theme", "dark").set("PosternFan-00000000", "a=b, c");
+  const cookie = "theme=dark; PosternFan-00000000=a=b, c";
+
+  const paths = ["a", "b", "a/open", "", "sibling"].map((path) => `two.test/${path}`);
+  for (const place of [...paths, "shop.wide.test/", "open.wide.test/"]) {
+    const { seen } = await ann.get(`http://${place}`);
+    expect(seen?.headers.cookie, place).toBe(cookie);
+    expect(JSON.stringify(seen), place).not.toMatch(/PosternHMAC/);
+  }
+  for (const place of ["two.test/mirrored", "two.test/filtered", "two.test/asking", "asks.test/"]) {
+    asked = "";
+    expect((await ann.get(`http://${place}`)).status).toBe(200);
+    await expect.poll(() => asked && JSON.parse(asked).cookie, { message: place }).toBe(cookie);
+    expect(asked, place).not.toMatch(/PosternHMAC/);
+  }
+  const lines = [`${ann.nameOf("HMAC")}=a; one=1`, `two=2;${ann.nameOf("ID")}=b`];
+  const raw = ["host", "two.test", ...lines.flatMap((line) => ["cookie", line])];
+  expect((await send(gateway.port, "/", { headers: raw })).seen?.headers.cookie).toBe("one=1; two=2");
+});
+
+test("a login on a whole Gateway hides its cookies too, even from a listener's auth server", async () => {
+  const own = await forThisTest(startPolicyGateway());
+  const port = await freePort();
+  await own.apply([
+    secret(),
+    ...m.backedService("auth", authServer),
+    m.gateway("wide", [m.http(port, { filters: { requests: [ASKS_WITH_COOKIES] } })]),
+    site("late", undefined, { parentRefs: [{ name: "wide" }] }),
+    m.trafficPolicy("wide", "Gateway/wide", oidc()),
+  ]);
+  const ann = browser("ann", { http: port });
+  ann.cookies.set("theme", "dark");
+  await expect.poll(async () => (await ann.visit("http://late.test/")).seen?.headers.cookie).toBe("theme=dark");
+  expect(JSON.parse(asked).cookie).toBe("theme=dark");
+});
+
+test("sign-ins that are never finished leave few cookies, and the latest can all be finished", async () => {
+  const ann = as("ann");
+  const begin = async (page: number) => (await ann.get(`http://claims.test/${page}`)).headers.location!;
+  // As when a browser restores its tabs, and none sees the cookies of another.
+  await Promise.all(Array.from({ length: 60 }, (_, page) => begin(page)));
+  const tabs = [];
+  for (let page = 0; page < 12; page++) tabs.push(await begin(page));
+  expect([...ann.cookies].flat().join("; ").length).toBeLessThan(4096);
+  for (const [page, tab] of tabs.entries()) expect((await ann.visit(tab)).seen?.url).toBe(`/${page}`);
+});
+
+test.each([
+  [{ "sec-fetch-mode": "cors", accept: "*/*" }, 401],
+  [{ "sec-fetch-mode": "no-cors", accept: "image/*" }, 401],
+  [{ "sec-fetch-mode": "same-origin", accept: "text/html" }, 401],
+  [{ "x-requested-with": "XMLHttpRequest" }, 401],
+  [{ accept: "application/json, text/plain, */*" }, 401],
+  [{ accept: "text/event-stream" }, 401],
+  [{ "sec-websocket-version": "13" }, 401],
+  [{ "sec-fetch-mode": "navigate", accept: "application/json" }, 302],
+  [{ accept: "text/html,application/json", "x-requested-with": "com.example.app" }, 302],
+  [{ accept: "*/*", "x-postern-script": "true" }, 302],
+])("a request with %j and no session gets %i, as explain says", async (headers, expected) => {
+  const { status, headers: answer } = await gateway.get("claims", headers);
+  expect([status, "set-cookie" in answer]).toEqual([expected, expected === 302]);
+  expect(isScriptRequest((name) => new Headers(headers).get(name)?.toLowerCase() ?? "")).toBe(expected === 401);
+});
+
 describe("a logout", () => {
   test("ends the session, and goes on to a provider that accepts it", async () => {
     const ann = await signedIn("http://claims.test/");
@@ -230,6 +319,15 @@ describe("a session that has run out", () => {
         url: "/a?b",
         headers: { "x-email": "ann@example.com" },
       });
+  });
+
+  test("is renewed for a script too, which gets 401 if that brings no ID token", async () => {
+    const script = { "sec-fetch-mode": "cors" };
+    expect((await (await lapsed("http://claims.test/")).get("http://claims.test/", script)).status).toBe(200);
+    settings.renewsIdToken = false;
+    const ann = await lapsed("http://claims.test/");
+    expect((await ann.get("http://claims.test/", script)).status).toBe(401);
+    expect((await ann.visit("http://claims.test/")).status).toBe(200);
   });
 
   test("is not renewed as the owner of another's ID token", async () => {

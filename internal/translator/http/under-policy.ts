@@ -49,7 +49,7 @@ function hidden(
     ...auth.flatMap(({ responseHeaders }) => responseHeaders.map((name) => name.toLowerCase())),
   ];
   const remove = [
-    ...guards.flatMap(({ credentialHeaders }) => credentialHeaders),
+    ...guards.flatMap(({ check }) => check.credentialHeaders),
     ...lifted.flatMap(({ check }) => check.identityHeaders),
     ...reserved.filter((name) => !vouchedByListener.includes(name)),
   ].filter((name) => !vouched.includes(name));

@@ -197,6 +197,28 @@ default/main:
                       end
                 shared_vm_id: postern
                 "@type": type.googleapis.com/envoy.extensions.filters.http.lua.v3.Lua
+            - name: postern.login_cookies
+              typed_config:
+                source_codes:
+                  hide:
+                    inline_string: |
+                      
+                      local KINDS = {Access = true, ID = true, Refresh = true, HMAC = true, Expires = true, Nonce = true, Verifier = true}
+
+                      function envoy_on_request(handle)
+                        local headers, kept, taken = handle:headers(), {}, {}
+                        for index = 0, headers:getNumValues("cookie") - 1 do
+                          for cookie in headers:getAtIndex("cookie", index):gmatch("[^;%s][^;]*") do
+                            table.insert(KINDS[cookie:match("^Postern(%a+)%-%x%x%x%x%x%x%x%x[.=_-]")] and taken or kept, cookie)
+                          end
+                        end
+                        if #taken == 0 then return end
+                        if #kept == 0 then headers:remove("cookie") else headers:replace("cookie", table.concat(kept, "; ")) end
+                        handle:streamInfo():dynamicMetadata():set("postern.login_cookies", "cookies", table.concat(taken, "; "))
+                      end
+                clear_route_cache: false
+                shared_vm_id: postern
+                "@type": type.googleapis.com/envoy.extensions.filters.http.lua.v3.Lua
             - name: postern.compression
               typed_config:
                 extension_config:

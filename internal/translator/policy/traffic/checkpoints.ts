@@ -17,8 +17,6 @@ export interface Guard {
   readonly exemptNamespaces: readonly string[];
   /** The checkpoint's own, and those that it calls. */
   readonly backends: readonly Backend[];
-  /** The headers that only the checkpoint is to see. */
-  readonly credentialHeaders: readonly string[];
   /** The paths that the checkpoint answers itself, which must therefore be routed to it. */
   readonly ownPaths: readonly string[];
   /** The header may be an identity from another policy on the same target, so it goes after those. */
@@ -53,6 +51,7 @@ export function checkpointOf(
     ...[oidc, jwt].flatMap((each) => each?.claimHeaders ?? []).map(({ header }) => header),
     ...(forwardAuth?.identityHeaders ?? []),
   ]);
+  const credentialHeaders = usable([basicAuth && "authorization", apiKeys && (apiKeys.header ?? API_KEY_HEADER)]);
   const policy = keyOf(metadata);
   const ofRoute = object.includes("Route ");
   const own: Backend = {
@@ -70,10 +69,9 @@ export function checkpointOf(
       ...rules,
     },
     guard: {
-      check: { name, policy, kinds, identityHeaders },
+      check: { name, policy, kinds, identityHeaders, credentialHeaders, cookieDomain: oidc?.cookieDomain },
       exemptNamespaces: spec.exemptNamespaces ?? [],
       backends: [own, ...valid.flatMap(({ backends }) => backends)],
-      credentialHeaders: usable([basicAuth && "authorization", apiKeys && (apiKeys.header ?? API_KEY_HEADER)]),
       ownPaths: rules.oidc ? [rules.oidc.callbackPath, rules.oidc.logoutPath] : [],
       countsByHeader: rateLimits.some(({ header }) => header),
       isAimed: ofRoute || section !== undefined,

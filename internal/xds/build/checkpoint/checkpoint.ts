@@ -6,7 +6,7 @@ import { FilterChainConfigSchema } from "../../../../api/envoy/envoy/extensions/
 import { HttpConnectionManager_ServerHeaderTransformation } from "../../../../api/envoy/envoy/extensions/filters/network/http_connection_manager/v3/http_connection_manager_pb.ts";
 import { CustomHeaderConfigSchema } from "../../../../api/envoy/envoy/extensions/http/original_ip_detection/custom_header/v3/custom_header_pb.ts";
 import { StatusCode } from "../../../../api/envoy/envoy/type/v3/http_status_pb.ts";
-import type { Checkpoint } from "../../../ir/checkpoint.ts";
+import type { Checkpoint, RateLimit } from "../../../ir/checkpoint.ts";
 import { discovered, encode, type Extension, extension, typedExtension } from "../common.ts";
 import { filterGroup } from "../http/composite.ts";
 import { fixedRoute, plainConnectionManager } from "../http/plain.ts";
@@ -67,15 +67,16 @@ export function encodeCheckpoint(checkpoint: Checkpoint, attempt?: number): Uint
 /** A limit by address guards what follows it. One by header may need an identity that only a later filter establishes. */
 function filtersOf(checkpoint: Checkpoint): Extension[] {
   const { name, ip, rateLimits = [], basicAuth, apiKeys, oidc, jwt, forwardAuth, identityHeaders } = checkpoint;
+  const limitFilters = (limit: RateLimit): Extension[] => rateLimitFilters(limit, identityHeaders);
   return [
     ...(ip ? [ipFilter(ip)] : []),
-    ...rateLimits.filter(({ header }) => !header).flatMap(rateLimitFilters),
+    ...rateLimits.filter(({ header }) => !header).flatMap(limitFilters),
     ...(basicAuth ? [basicAuthFilter(basicAuth)] : []),
     ...(apiKeys ? [apiKeyFilter(apiKeys)] : []),
     ...(oidc ? oidcFilters(name, oidc) : []),
     ...(jwt ? jwtFilters("jwt", jwt) : []),
     ...(forwardAuth ? [forwardAuthFilter(forwardAuth)] : []),
-    ...rateLimits.filter(({ header }) => header).flatMap(rateLimitFilters),
+    ...rateLimits.filter(({ header }) => header).flatMap(limitFilters),
     exit(identityHeaders, !!forwardAuth),
   ];
 }

@@ -8,8 +8,9 @@ import {
 } from "../../../../api/envoy/envoy/extensions/filters/http/ext_authz/v3/ext_authz_pb.ts";
 import { ListStringMatcherSchema } from "../../../../api/envoy/envoy/type/matcher/v3/string_pb.ts";
 import { StatusCode } from "../../../../api/envoy/envoy/type/v3/http_status_pb.ts";
-import { type Check, MAX_CHECKS } from "../../../ir/checkpoint.ts";
-import { extension, httpUri, type Init, pack, seconds } from "../common.ts";
+import { type Check, consumedBy, isLogin, MAX_CHECKS } from "../../../ir/checkpoint.ts";
+import { extension, httpUri, type Init, literal, pack, seconds } from "../common.ts";
+import { LOGIN_COOKIES } from "../http/login-cookies.ts";
 import { anyOf } from "../http/matches.ts";
 
 /** Carries the client's address to the checkpoint. */
@@ -20,6 +21,15 @@ export const REWRITTEN_HEADER = "x-postern-rewritten";
 
 /** Carries the client's scheme there, if the check is `httpsOnly`. */
 export const SCHEME_HEADER = "x-postern-scheme";
+
+/** Carries the cookies of logins to a login. They are no longer in Cookie. */
+export const LOGIN_COOKIES_HEADER = "x-postern-cookies";
+
+/** Lists for forward auth the headers whose credentials an earlier check has consumed. */
+export const CONSUMED_HEADER = "x-postern-consumed";
+
+/** Lists for rate limits the headers that an earlier check has set. */
+export const VOUCHED_HEADER = "x-postern-vouched";
 
 /**
  * All but these are sent. With a gRPC Content-Type, Envoy would turn the checkpoint's refusal into a 200. The others are
@@ -49,22 +59,43 @@ export const CHECK_FILTERS = Array.from({ length: MAX_CHECKS }, (_, index) =>
 /** For the filters in which `checks` differ from those that wider settings have, or for all if there are none of those. */
 export function checkSettings(checks: readonly Check[], inherited?: readonly Check[]): Record<string, Any> {
   const settings = CHECK_FILTERS.flatMap(({ name }, index) => {
-    const check = checks[index];
-    return inherited && isDeepStrictEqual(check, inherited[index])
+    const question = questionAt(checks, index);
+    return inherited && isDeepStrictEqual(question, questionAt(inherited, index))
       ? []
-      : [[name, check ? asking(check) : IDLE] as const];
+      : [[name, question ? asking(question) : IDLE] as const];
   });
   return Object.fromEntries(settings);
 }
 
+/** A check, with what it needs to know of those before it. */
+interface Question extends Check {
+  readonly consumed: string;
+  readonly vouched: string;
+}
+
+function questionAt(checks: readonly Check[], index: number): Question | undefined {
+  const [check, earlier] = [checks[index], checks.slice(0, index)];
+  return (
+    check && {
+      ...check,
+      consumed: check.kinds.includes("forwardAuth") ? consumedBy(earlier).join() : "",
+      vouched: check.kinds.includes("rateLimits") ? earlier.flatMap((each) => each.identityHeaders).join() : "",
+    }
+  );
+}
+
 const IDLE = pack(ExtAuthzPerRouteSchema, { override: { case: "disabled", value: true } });
 
-function asking({ name, identityHeaders, rewritten, httpsOnly }: Check): Any {
+function asking(question: Question): Any {
+  const { name, identityHeaders, rewritten, httpsOnly, consumed, vouched } = question;
   const service = {
     serverUri: serverUri(name),
     authorizationRequest: {
       headersToAdd: [
         { key: CLIENT_HEADER, value: "%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT%" },
+        ...(isLogin(question) ? [{ key: LOGIN_COOKIES_HEADER, value: LOGIN_COOKIES }] : []),
+        ...(consumed ? [{ key: CONSUMED_HEADER, value: literal(consumed) }] : []),
+        ...(vouched ? [{ key: VOUCHED_HEADER, value: literal(vouched) }] : []),
         ...(rewritten ? [{ key: REWRITTEN_HEADER, value: String(rewritten) }] : []),
         ...(httpsOnly ? [{ key: SCHEME_HEADER, value: "%REQ(X-FORWARDED-PROTO)%" }] : []),
       ],

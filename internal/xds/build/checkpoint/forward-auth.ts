@@ -1,13 +1,14 @@
 // ext_authz takes only 200 for consent, and cannot turn a 401 into a sign-in, so a script asks the server.
 import type { ForwardAuth } from "../../../ir/checkpoint.ts";
+import { IS_SCRIPT_REQUEST } from "../../../ir/script-request.ts";
 import type { Extension } from "../common.ts";
 import { luaFilter } from "../lua.ts";
-import { CLIENT_HEADER } from "./checks.ts";
+import { CLIENT_HEADER, CONSUMED_HEADER } from "./checks.ts";
 
 /** The filter's name, and that of the metadata in which it records consent. */
 export const FORWARD_AUTH = "postern.forward_auth";
 
-const SCRIPT = `
+const SCRIPT = `${IS_SCRIPT_REQUEST}
 local function joined(value) return type(value) == "table" and table.concat(value, ",") or value end
 
 function envoy_on_request(handle)
@@ -24,6 +25,7 @@ function envoy_on_request(handle)
       table.insert(question[name], value)
     end
   end
+  for name in (headers:get("${CONSUMED_HEADER}") or ""):gmatch("[^,]+") do question[name] = nil end
   for name, value in pairs({
     [":method"] = "GET", [":authority"] = server.host, [":path"] = server.path,
     ["x-forwarded-method"] = method, ["x-forwarded-host"] = host, ["x-forwarded-uri"] = path,
@@ -42,7 +44,7 @@ function envoy_on_request(handle)
     local metadata = handle:streamInfo():dynamicMetadata()
     metadata:set("${FORWARD_AUTH}", "status", status)
     if cookies then metadata:set("${FORWARD_AUTH}", "cookies", cookies) end
-  elseif status == "401" and signIn then
+  elseif status == "401" and signIn and not isScriptRequest(handle:headers()) then
     local escaped = url:gsub("[^%w._~-]", function(char) return string.format("%%%02X", char:byte()) end)
     local location = signIn .. (signIn:find("?", 1, true) and "&" or "?") .. "rd=" .. escaped
     handle:respond({[":status"] = "302", location = location, ["set-cookie"] = cookies}, nil)

@@ -3,7 +3,7 @@ import type { Checkpoint } from "../../../ir/checkpoint.ts";
 import type { Extension } from "../common.ts";
 import { TO_REMOVE } from "../http/auth-server.ts";
 import { luaFilter } from "../lua.ts";
-import { REWRITTEN_HEADER, SCHEME_HEADER } from "./checks.ts";
+import { CLIENT_HEADER, REWRITTEN_HEADER, SCHEME_HEADER } from "./checks.ts";
 import { FORWARD_AUTH } from "./forward-auth.ts";
 
 const SCRIPT = `
@@ -34,7 +34,11 @@ function envoy_on_request(handle)
     if asked or not context:get("asks") then admit(handle, asked and asked.cookies) end
     return
   end
-  local isOpen = isExempt(headers:get(":path"):match("^[^?]*"), context:get("exempt"), headers:get("${REWRITTEN_HEADER}"))
+  -- A load balancer may name one IPv4 client in either form.
+  headers:replace("${CLIENT_HEADER}", (headers:get("${CLIENT_HEADER}"):gsub("^::ffff:(%d+%.)", "%1")))
+  local path = headers:get(":path"):match("^[^?]*")
+  local isOpen = isExempt(path, context:get("exempt"), headers:get("${REWRITTEN_HEADER}"))
+  for _, own in ipairs(context:get("loginPaths")) do isOpen = isOpen and path ~= own end
   for _, name in ipairs(context:get("identity")) do
     -- These two carry credentials as well, which the filters must see.
     if isOpen or (name ~= "authorization" and name ~= "cookie") then headers:remove(name) end
@@ -48,8 +52,13 @@ end
 `;
 
 /** Removes any identity that the client claims, lets exempt paths through, and refuses plain HTTP if it is told to. */
-export function entrance({ identityHeaders, exemptPaths }: Checkpoint): Extension {
-  return luaFilter("postern.entrance", SCRIPT, { identity: [...identityHeaders], exempt: [...exemptPaths] });
+export function entrance({ identityHeaders, exemptPaths, oidc }: Checkpoint): Extension {
+  const loginPaths = oidc ? [oidc.callbackPath, oidc.logoutPath] : [];
+  return luaFilter("postern.entrance", SCRIPT, {
+    identity: [...identityHeaders],
+    exempt: [...exemptPaths],
+    loginPaths,
+  });
 }
 
 /** Answers 200, with the identity headers to set and those to remove. */

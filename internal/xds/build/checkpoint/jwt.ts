@@ -33,8 +33,8 @@ function envoy_on_request(handle)
     if inHeader then headers:replace("authorization", "Bearer " .. inHeader) else count = 2 end
   end
   if cookie then
-    local cookies = headers:get("cookie") or ""
-    for name, after in cookies:gmatch("([^%s;,=]+)%s*=%s*()") do
+    local cookies = ";" .. (headers:get("cookie") or "")
+    for name, after in cookies:gmatch("%f[^%s;,=]([^%s;,=]+)%s*=%s*()") do
       if name == cookie then count, inCookie = count + 1, cookies:find("^[^;]", after) end
     end
     headers:replace("${PLACE_HEADER}", not inCookie and "header" or inHeader and "both" or "cookie")

@@ -6,9 +6,10 @@ import {
 import { PathMatcherSchema } from "../../../../api/envoy/envoy/type/matcher/v3/path_pb.ts";
 import type { Checkpoint, Oidc } from "../../../ir/checkpoint.ts";
 import { type Extension, extension, FROM_ADS, httpUri, type Init, seconds } from "../common.ts";
-import { stringMatcher } from "../http/matches.ts";
+import { loginCookie, type LoginCookieKind } from "../http/login-cookies.ts";
+import { headerMatcher, stringMatcher } from "../http/matches.ts";
 import { jwtFilters } from "./jwt.ts";
-import { afterLogin, beforeLogin, ID_TOKEN, ID_TOKEN_HEADER } from "./session-gates.ts";
+import { afterLogin, beforeLogin, ID_TOKEN, ID_TOKEN_HEADER, SCRIPT_HEADER } from "./session-gates.ts";
 
 export function oidcFilters(checkpoint: string, oidc: Oidc): Extension[] {
   const { clientId, cookieSuffix, cookieDomain, callbackPath, logoutPath, forwardAccessToken, idToken } = oidc;
@@ -16,7 +17,7 @@ export function oidcFilters(checkpoint: string, oidc: Oidc): Extension[] {
     name,
     sdsConfig: FROM_ADS,
   }));
-  const cookie = (name: string): string => `Postern${name}-${cookieSuffix}`;
+  const cookie = (kind: LoginCookieKind): string => loginCookie(kind, cookieSuffix);
   const lax = { sameSite: CookieConfig_SameSite.LAX };
   const exactly = (value: string): Init<typeof PathMatcherSchema> => ({
     rule: { case: "path", value: stringMatcher({ type: "exact", value }) },
@@ -54,6 +55,7 @@ export function oidcFilters(checkpoint: string, oidc: Oidc): Extension[] {
       redirectUri: `%REQ(x-forwarded-proto)%://%REQ(:authority)%${callbackPath}`,
       redirectPathMatcher: exactly(callbackPath),
       signoutPath: exactly(logoutPath),
+      denyRedirectMatcher: [headerMatcher({ name: SCRIPT_HEADER, type: "exact", value: "true" })],
       defaultExpiresIn: seconds(3600),
       forwardBearerToken: forwardAccessToken,
       preserveAuthorizationHeader: !forwardAccessToken,

@@ -1,7 +1,11 @@
-// The filters on either side of a login. They keep its tokens to itself, and restart a session that has lost its ID token.
+// The filters on either side of a login. They hand it its cookies, keep its tokens from later filters, drop the cookies
+// of abandoned sign-ins, and restart a session that has lost its ID token.
 import type { Oidc } from "../../../ir/checkpoint.ts";
+import { IS_SCRIPT_REQUEST } from "../../../ir/script-request.ts";
 import type { Extension } from "../common.ts";
 import { luaFilter } from "../lua.ts";
+import { LOGIN_COOKIES_HEADER } from "./checks.ts";
+import { JWT_METADATA } from "./rbac.ts";
 
 /** Takes the ID token from the login filter to the one that checks its claims. No client can send it. */
 export const ID_TOKEN_HEADER = "x-postern-id-token";
@@ -9,9 +13,18 @@ export const ID_TOKEN_HEADER = "x-postern-id-token";
 /** Names the filter that checks the ID token, and the metadata in which that leaves its claims. */
 export const ID_TOKEN = "id_token";
 
+/** Tells the login filter to answer 401 where it would redirect. */
+export const SCRIPT_HEADER = "x-postern-script";
+
 const SESSION = "postern.session";
 
-const BEFORE = `
+/** Each sign-in that is under way has two cookies, of about 250 bytes together. A browser keeps the newest this many. */
+const MAX_SIGN_INS = 12;
+
+/** For one response, which may have only 100 headers. */
+const MAX_DROPPED_COOKIES = 64;
+
+const BEFORE = `${IS_SCRIPT_REQUEST}
 local DIGITS = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_"
 
 local function decoded(base64url)
@@ -40,9 +53,30 @@ local function all(headers, name)
   return table.concat(values, "; ")
 end
 
+local function drop(headers, name, context)
+  headers:add("set-cookie", name .. "=;Max-Age=0;path=/;secure;HttpOnly" .. context:get("domain"))
+end
+
+-- Browsers send older cookies first.
+local function dropOldSignIns(headers, cookies, context)
+  local names = {}
+  for name, kind in cookies:gmatch("%f[%w._-](Postern(%a+)%-" .. context:get("suffix") .. "%.%x+)=") do
+    if kind == "Nonce" or kind == "Verifier" then table.insert(names, name) end
+  end
+  for index = 1, math.min(#names - ${2 * MAX_SIGN_INS}, ${MAX_DROPPED_COOKIES}) do drop(headers, names[index], context) end
+end
+
 function envoy_on_request(handle)
   local headers, metadata = handle:headers(), handle:streamInfo():dynamicMetadata()
-  metadata:set("${SESSION}", "cookies", all(headers, "cookie"))
+  local others = all(headers, "cookie")
+  local cookies = (headers:get("${LOGIN_COOKIES_HEADER}") or "") .. "; " .. others
+  headers:replace("cookie", cookies)
+  if isScriptRequest(headers) then
+    headers:replace("${SCRIPT_HEADER}", "true")
+    metadata:set("${SESSION}", "isScript", true)
+  end
+  metadata:set("${SESSION}", "others", others)
+  metadata:set("${SESSION}", "cookies", cookies)
   metadata:set("${SESSION}", "url", headers:get("x-forwarded-proto") .. "://" .. headers:get(":authority") .. headers:get(":path"))
   metadata:set("${SESSION}", "path", headers:get(":path"):match("^[^?#]*"))
 end
@@ -63,24 +97,28 @@ function envoy_on_response(handle)
   end
 
   -- A renewal need not bring a new ID token. Without one, the session would get 401 for as long as it can be renewed.
-  local isChecked = (metadata:get("envoy.filters.http.jwt_authn") or {})["${ID_TOKEN}"]
+  local isChecked = (metadata:get("${JWT_METADATA}") or {})["${ID_TOKEN}"]
   local isRenewed = request.path ~= context:get("callbackPath") and headers:get("set-cookie")
   if context:get("needsIdToken") and isRenewed and not isChecked and headers:get(":status") == "401" then
-    headers:replace(":status", "302")
-    headers:replace("location", request.url)
+    if not request.isScript then
+      headers:replace(":status", "302")
+      headers:replace("location", request.url)
+    end
     headers:remove("www-authenticate")
     headers:remove("set-cookie")
-    for name in request.cookies:gmatch("(Postern%a+%-" .. context:get("suffix") .. "[%w._-]*)=") do
-      headers:add("set-cookie", name .. "=;Max-Age=0;path=/;secure;HttpOnly" .. context:get("domain"))
+    for name in request.cookies:gmatch("%f[%w._-](Postern%a+%-" .. context:get("suffix") .. "[%w._-]*)=") do
+      if not name:find("^PosternNonce") and not name:find("^PosternVerifier") then drop(headers, name, context) end
     end
   end
+  if request.path ~= context:get("logoutPath") then dropOldSignIns(headers, request.cookies, context) end
 end
 `;
 
 const AFTER = `
 function envoy_on_request(handle)
-  handle:headers():remove("${ID_TOKEN_HEADER}")
-  handle:headers():replace("cookie", handle:streamInfo():dynamicMetadata():get("${SESSION}").cookies)
+  local headers, others = handle:headers(), handle:streamInfo():dynamicMetadata():get("${SESSION}").others
+  headers:remove("${ID_TOKEN_HEADER}")
+  if others == "" then headers:remove("cookie") else headers:replace("cookie", others) end
 end
 `;
 
@@ -102,7 +140,7 @@ export function beforeLogin({
   });
 }
 
-/** The login filter decrypts the request's cookies in place. Later rules, such as forward auth, get them as they came. */
+/** The login filter decrypts the request's cookies in place. Later rules, such as forward auth, get only those of no login. */
 export function afterLogin(): Extension {
   return luaFilter("postern.session_end", AFTER);
 }

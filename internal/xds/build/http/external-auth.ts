@@ -12,18 +12,28 @@ export const ROUTE_AUTH = slots("postern.route_auth", MAX_AUTH_CHECKS);
 
 const TIMEOUT = seconds(10);
 
-/** Envoy's own per-route settings for ext_authz cannot say which request headers to send. */
-export function authSettings(filters: readonly Extension[], checks: readonly ExternalAuth[] = []): Record<string, Any> {
+/**
+ * Envoy's own per-route settings for ext_authz cannot say which request headers to send. `consumed` names those with
+ * credentials that a policy has checked. No server gets them, until one has put a value of its own there.
+ */
+export function authSettings(
+  filters: readonly Extension[],
+  checks: readonly ExternalAuth[] = [],
+  consumed: readonly string[] = [],
+): Record<string, Any> {
   const settings = checks.map((check, index): [string, Any] => {
     const filter = filters[index];
     if (!filter) throw new Error("there are more checks than slots");
-    return [filter.name, run([extAuthz(check, filters === LISTENER_AUTH)])];
+    const replaced = checks.slice(0, index).flatMap(({ responseHeaders }) => responseHeaders);
+    const withheld = consumed.filter((name) => !replaced.some((each) => each.toLowerCase() === name));
+    return [filter.name, run([extAuthz(check, withheld, filters === LISTENER_AUTH)])];
   });
   return Object.fromEntries(settings);
 }
 
 function extAuthz(
   { backend, protocol, pathPrefix, requestHeaders, responseHeaders, maxBodyBytes }: ExternalAuth,
+  withheld: readonly string[],
   reroutes: boolean,
 ): Extension {
   return extension("envoy.filters.http.ext_authz", ExtAuthzSchema, {
@@ -46,6 +56,7 @@ function extAuthz(
             },
           },
     allowedHeaders: anyOf(requestHeaders),
+    disallowedHeaders: anyOf(withheld),
     withRequestBody: maxBodyBytes ? { maxRequestBytes: maxBodyBytes, packAsBytes: protocol === "grpc" } : undefined,
     clearRouteCache: reroutes,
     validateMutations: true,

@@ -13,6 +13,7 @@ import { CORS_FILTER } from "./cors.ts";
 import { DROP_FILTER, PAGE_FILTER } from "./error-pages.ts";
 import { LISTENER_AUTH, ROUTE_AUTH } from "./external-auth.ts";
 import { INVALID_HOST_FILTER } from "./invalid-host.ts";
+import { LOGIN_COOKIES_FILTER } from "./login-cookies.ts";
 import { RETRY_BUDGET_FILTER } from "./retry-budget.ts";
 import { SESSION_FILTER } from "./session.ts";
 import { COMPRESSION_FILTER, SIZE_LIMIT_FILTER } from "./shaping.ts";
@@ -23,6 +24,7 @@ import { COMPRESSION_FILTER, SIZE_LIMIT_FILTER } from "./shaping.ts";
  */
 const FILTERS = [
   CEDED_FILTER,
+  LOGIN_COOKIES_FILTER,
   COMPRESSION_FILTER,
   PAGE_FILTER,
   ...LISTENER_AUTH,

@@ -1,10 +1,12 @@
 import { RouteConfigurationSchema } from "../../../../api/envoy/envoy/config/route/v3/route_pb.ts";
+import { isLogin } from "../../../ir/checkpoint.ts";
 import type { GatewayWide } from "../../../ir/shaping.ts";
 import { concat } from "../../wire.ts";
 import { checkSettings } from "../checkpoint/checks.ts";
 import { EXTERNAL_ADDRESS } from "../client-address.ts";
 import { encode } from "../common.ts";
 import { switchedOn } from "./filters.ts";
+import { LOGIN_COOKIES_SETTINGS } from "./login-cookies.ts";
 import { shapingSettings } from "./shaping.ts";
 
 /** Four bytes for each character that a policy's body may have. */
@@ -30,7 +32,12 @@ export function joinVirtualHosts(
     maxDirectResponseBodySizeBytes: MAX_BODY_BYTES,
     typedPerFilterConfig: {
       ...checkSettings([]),
-      ...(gatewayWide && switchedOn({ ...checkSettings(gatewayWide.checks, []), ...shapingSettings(gatewayWide) })),
+      ...(gatewayWide &&
+        switchedOn({
+          ...checkSettings(gatewayWide.checks, []),
+          ...shapingSettings(gatewayWide),
+          ...(gatewayWide.checks.some(isLogin) && LOGIN_COOKIES_SETTINGS),
+        })),
     },
   });
   return concat([own, ...hosts]);

@@ -2,7 +2,8 @@ import {
   type RouteSchema,
   VirtualHostSchema,
 } from "../../../../api/envoy/envoy/config/route/v3/route_components_pb.ts";
-import { type HttpRule, nameOf, type VirtualHost } from "../../../ir/http.ts";
+import { consumedBy } from "../../../ir/checkpoint.ts";
+import { checksOf, type HttpRule, nameOf, type VirtualHost } from "../../../ir/http.ts";
 import { checkSettings } from "../checkpoint/checks.ts";
 import { encode, type Init, inline } from "../common.ts";
 import { directoryName } from "../directory.ts";
@@ -49,7 +50,7 @@ function route(rule: HttpRule, { ruleMetrics, gatewayWide }: HostSettings): Init
       ...(isBudgeted(rule) && RETRY_BUDGET_SETTINGS),
       ...shapingSettings(rule),
       ...(rule.checks && checkSettings(rule.checks, gatewayWide?.checks ?? [])),
-      ...authSettings(ROUTE_AUTH, rule.auth),
+      ...authSettings(ROUTE_AUTH, rule.auth, rule.auth && consumedBy(checksOf(rule, { gatewayWide }))),
     }),
     ...headers,
   };

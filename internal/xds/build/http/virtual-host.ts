@@ -1,6 +1,7 @@
 import { VirtualHostSchema } from "../../../../api/envoy/envoy/config/route/v3/route_components_pb.ts";
 import { RouteConfigurationSchema } from "../../../../api/envoy/envoy/config/route/v3/route_pb.ts";
 import { withoutDots } from "../../../ir/backend.ts";
+import { isLogin } from "../../../ir/checkpoint.ts";
 import { withFinalDot } from "../../../ir/host-header.ts";
 import type { VirtualHost } from "../../../ir/http.ts";
 import { concat, embed } from "../../wire.ts";
@@ -8,16 +9,30 @@ import { encode } from "../common.ts";
 import { CEDED_SETTINGS } from "./ceded.ts";
 import { authSettings, LISTENER_AUTH } from "./external-auth.ts";
 import { switchedOn } from "./filters.ts";
+import { LOGIN_COOKIES_SETTINGS } from "./login-cookies.ts";
 import { encodeRules } from "./route.ts";
 
 /** Gives a route configuration that holds this one host and nothing else, ready to be joined to the others. */
-export function encodeVirtualHost({ hostname, auth, ceded, rules, ...setting }: VirtualHost): Uint8Array {
+export function encodeVirtualHost({
+  hostname,
+  auth,
+  ceded,
+  getsLoginCookies,
+  rules,
+  ...setting
+}: VirtualHost): Uint8Array {
   const { field } = VirtualHostSchema;
-  const settings = switchedOn({ ...(ceded && CEDED_SETTINGS), ...authSettings(LISTENER_AUTH, auth) });
+  // For a login on the whole Gateway, the route configuration hides the cookies.
+  const hidesCookies = getsLoginCookies && !setting.gatewayWide?.checks.some(isLogin);
+  const settings = switchedOn({
+    ...(ceded && CEDED_SETTINGS),
+    ...(hidesCookies && LOGIN_COOKIES_SETTINGS),
+    ...authSettings(LISTENER_AUTH, auth),
+  });
   const host = [
     embed(field.name, [withoutDots(hostname)]),
     ...withFinalDot(hostname).map((domain) => embed(field.domains, [domain])),
-    ...(auth || ceded ? [encode(VirtualHostSchema, { typedPerFilterConfig: settings })] : []),
+    ...(auth || ceded || hidesCookies ? [encode(VirtualHostSchema, { typedPerFilterConfig: settings })] : []),
     ...encodeRules(rules, setting),
   ];
   return concat([embed(RouteConfigurationSchema.field.virtualHosts, host)]);
