@@ -222,7 +222,7 @@ const CHECKS: Record<string, Record<string, (block: m.Manifest[]) => Promise<voi
       expect([await status("api"), await status("api", bearer({ aud: "other" }))]).toEqual([401, 403]);
     },
     async "own-keys"() {
-      expect([await status("api", bearer({})), await status("www")]).toEqual([401, 200]);
+      expect([await status("api", bearer({ aud: "api" })), await status("www")]).toEqual([401, 200]);
     },
     async admins() {
       const claims = { aud: "api", sub: "ann", scope: "read write", realm_access: { roles: ["owner"] } };

@@ -3,7 +3,7 @@ import { createHmac } from "node:crypto";
 import { afterAll, beforeAll, beforeEach, describe, expect, test, vi } from "vitest";
 import { isScriptRequest } from "../../internal/ir/script-request.ts";
 import { selfSigned } from "../support/certificates.ts";
-import { startLoopback } from "../support/issuers.ts";
+import { startIssuer, startLoopback } from "../support/issuers.ts";
 import { browser, startProvider } from "../support/logins.ts";
 import * as m from "../support/manifests.ts";
 import { type PolicyGateway, site, startPolicyGateway } from "../support/policies.ts";
@@ -340,6 +340,23 @@ describe("a session that has run out", () => {
       expect([status, seen?.headers["x-email"]]).toEqual([200, undefined]);
     }
   });
+});
+
+test("a session whose key is withdrawn signs in again, and only once if the new token is refused too", async () => {
+  const [own, others] = await Promise.all([forThisTest(startPolicyGateway()), forThisTest(startIssuer())]);
+  const trust = (jwksURL: string) =>
+    own.apply([secret(), site("late"), m.trafficPolicy("late", "HTTPRoute/late", oidc({ ...STAFF, jwksURL }))]);
+  const ann = browser("ann", { http: own.port });
+  const visit = async (headers?: object) => (await ann.visit("http://late.test/", headers)).status;
+  await trust(`${provider.url}/jwks`);
+  await expect.poll(() => visit()).toBe(200);
+
+  const count = issued.length;
+  await trust(`${others.url}/keys`);
+  await expect.poll(() => visit({ "sec-fetch-mode": "cors" })).toBe(401);
+  expect([await visit(), await visit(), issued.length]).toEqual([401, 401, count + 1]);
+  await trust(`${provider.url}/jwks`);
+  await expect.poll(() => visit()).toBe(200);
 });
 
 test("a session outlasts an outage of the provider, and a restart", async () => {

@@ -16,7 +16,7 @@ import { claimsFilter, JWT_METADATA } from "./rbac.ts";
 const PLACE_HEADER = "x-postern-token-in";
 
 /** The key in the JWT filter's metadata that says why it refused a token. */
-const FAILURE = "failure";
+export const FAILURE = "failure";
 
 /**
  * Envoy picks the tokens that it knows out of a header, and a backend might read another. The scheme's case is free.

@@ -1,10 +1,11 @@
 // The filters on either side of a login. They hand it its cookies, keep its tokens from later filters, drop the cookies
-// of abandoned sign-ins, and restart a session that has lost its ID token.
+// of abandoned sign-ins, and restart a session whose ID token is lost or no longer valid.
 import type { Oidc } from "../../../ir/checkpoint.ts";
 import { IS_SCRIPT_REQUEST } from "../../../ir/script-request.ts";
 import type { Extension } from "../common.ts";
 import { luaFilter } from "../lua.ts";
 import { LOGIN_COOKIES_HEADER } from "./checks.ts";
+import { FAILURE } from "./jwt.ts";
 import { JWT_METADATA } from "./rbac.ts";
 
 /** Takes the ID token from the login filter to the one that checks its claims. No client can send it. */
@@ -66,6 +67,22 @@ local function dropOldSignIns(headers, cookies, context)
   for index = 1, math.min(#names - ${2 * MAX_SIGN_INS}, ${MAX_DROPPED_COOKIES}) do drop(headers, names[index], context) end
 end
 
+-- A renewal need not bring a new ID token, and the key that signed one may be withdrawn. The person must then sign in again.
+local function restart(headers, request, context)
+  -- If that brings a token that is refused too, redirecting again would never end. A cookie marks the first try for a minute.
+  local mark, isRenewed = "PosternNonce-" .. context:get("suffix") .. ".restarted=1", headers:get("set-cookie")
+  if not isRenewed and (request.isScript or request.cookies:find(mark, 1, true)) then return end
+  headers:remove("set-cookie")
+  for name in request.cookies:gmatch("%f[%w._-](Postern%a+%-" .. context:get("suffix") .. "[%w._-]*)=") do
+    if not name:find("^PosternNonce") and not name:find("^PosternVerifier") then drop(headers, name, context) end
+  end
+  if request.isScript then return end
+  headers:add("set-cookie", mark .. ";Max-Age=60;path=/;secure;HttpOnly" .. context:get("domain"))
+  headers:replace(":status", "302")
+  headers:replace("location", request.url)
+  headers:remove("www-authenticate")
+end
+
 function envoy_on_request(handle)
   local headers, metadata = handle:headers(), handle:streamInfo():dynamicMetadata()
   local others = all(headers, "cookie")
@@ -96,20 +113,9 @@ function envoy_on_response(handle)
     end)))
   end
 
-  -- A renewal need not bring a new ID token. Without one, the session would get 401 for as long as it can be renewed.
-  local isChecked = (metadata:get("${JWT_METADATA}") or {})["${ID_TOKEN}"]
-  local isRenewed = request.path ~= context:get("callbackPath") and headers:get("set-cookie")
-  if context:get("needsIdToken") and isRenewed and not isChecked and headers:get(":status") == "401" then
-    if not request.isScript then
-      headers:replace(":status", "302")
-      headers:replace("location", request.url)
-    end
-    headers:remove("www-authenticate")
-    headers:remove("set-cookie")
-    for name in request.cookies:gmatch("%f[%w._-](Postern%a+%-" .. context:get("suffix") .. "[%w._-]*)=") do
-      if not name:find("^PosternNonce") and not name:find("^PosternVerifier") then drop(headers, name, context) end
-    end
-  end
+  local verdicts = metadata:get("${JWT_METADATA}") or {}
+  local isRefused = headers:get(":status") == "401" and verdicts["${FAILURE}"] and not verdicts["${ID_TOKEN}"]
+  if context:get("needsIdToken") and isRefused then restart(headers, request, context) end
   if request.path ~= context:get("logoutPath") then dropOldSignIns(headers, request.cookies, context) end
 end
 `;
@@ -122,19 +128,11 @@ function envoy_on_request(handle)
 end
 `;
 
-export function beforeLogin({
-  clientId,
-  cookieSuffix,
-  cookieDomain,
-  callbackPath,
-  logoutPath,
-  idToken,
-}: Oidc): Extension {
+export function beforeLogin({ clientId, cookieSuffix, cookieDomain, logoutPath, idToken }: Oidc): Extension {
   return luaFilter(SESSION, BEFORE, {
     client: clientId,
     suffix: cookieSuffix,
     domain: cookieDomain ? `;domain=${cookieDomain}` : "",
-    callbackPath,
     logoutPath,
     needsIdToken: !!idToken,
   });
