@@ -69,8 +69,9 @@ conformance: node_modules/.package-lock.json $(if $(NAMED_CLUSTER),,cluster-up)
 	@scripts/install-tool kubernetes conformance
 	@test/conformance/run $(if $(NAMED_CLUSTER),named,lab) $(ARGS)
 
-## Runs test/e2e in the lab cluster. ARGS goes to vitest.
+## Runs test/e2e in the lab cluster. ARGS goes to vitest. The upgrade test needs the git history.
 e2e: cluster-up
+	@test/cluster/load-release
 	test/cluster/cluster exec npx vitest run --project e2e $(ARGS)
 
 bench: bench-shapes bench-cluster

@@ -1,4 +1,5 @@
-// Under steady load: keep-alive clients and fresh TLS handshakes, through the Service and through a slow balancer.
+// Under steady load: keep-alive clients and fresh TLS handshakes, through the Service from inside and outside the
+// cluster, and through a slow balancer.
 import { once } from "node:events";
 import { createServer, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
@@ -7,6 +8,7 @@ import { startBalancer } from "../support/balancer.ts";
 import { selfSigned } from "../support/certificates.ts";
 import {
   createSpace,
+  get,
   installPostern,
   isReady,
   kubectl,
@@ -16,6 +18,7 @@ import {
   type Space,
 } from "../support/cluster.ts";
 import * as m from "../support/manifests.ts";
+import { OUTSIDE_IP, startOutsideRelay } from "../support/outside.ts";
 import { forThisTest } from "../support/postern.ts";
 import { load, reach, send, startBackend } from "../support/traffic.ts";
 
@@ -25,12 +28,15 @@ const slow = createServer((_, response) => held.push(response)).listen(0, NODE_I
 await once(slow, "listening");
 let space: Space;
 let host: string;
+let relay: { stop(): Promise<void> } | undefined;
+
+// Longer than the slow balancer takes to notice. The cluster's own values have no delay.
+const drain = { delaySeconds: 12, timeSeconds: 60 };
 
 beforeAll(async () => {
   space = await createSpace("availability");
   await space.apply(
-    // The defaults, which the cluster's own values shorten.
-    m.proxyConfig("settings", { replicas: 2, drain: { delaySeconds: 15, timeSeconds: 60 } }),
+    m.proxyConfig("settings", { replicas: 2, drain }),
     m.gateway("main", [m.http(80), m.https(443, ["tls"])], { infrastructure: m.parametersRef("settings") }),
     m.secret("tls", await selfSigned("x.test")),
     ...m.backedService("app", backend),
@@ -38,6 +44,7 @@ beforeAll(async () => {
     m.route("web", [m.rule("/", "app"), m.rule("/slow", "slow")]),
   );
   host = await space.address();
+  relay = await startOutsideRelay(host, 80);
   await vi.waitFor(
     async () => {
       expect((await space.pods()).filter(isReady)).toHaveLength(2);
@@ -49,17 +56,19 @@ beforeAll(async () => {
 afterAll(async () => {
   backend.stop();
   slow.close().closeAllConnections();
+  await relay?.stop();
   await space.stop();
 });
 
 const podIPs = async () => (await space.pods()).flatMap(({ status }) => status.podIP ?? []);
 
 async function underLoad(what: string, disturb: () => Promise<void>): Promise<void> {
-  const balancer = await forThisTest(startBalancer(podIPs, [80, 443], 10_000));
+  const balancer = await forThisTest(startBalancer(podIPs, [80, 443], 8000));
   const tls = { servername: "x.test" };
   const loads = [
     load(80, { host }, 25),
     load(443, { host, ...tls }, 100),
+    load(80, { host: OUTSIDE_IP }, 100),
     load(balancer.ports[0]!, {}, 25),
     load(balancer.ports[1]!, tls, 100),
   ];
@@ -79,6 +88,10 @@ async function changeGoesThrough(name: string, statusWithinMs?: number): Promise
   console.log(`${name}: status after ${Math.round(performance.now() - began)} ms`);
   for (const pod of await podIPs()) await expect.poll(() => reach(80, `/${name}`, { host: pod })).toBe(500);
 }
+
+test("by default, a proxy sees the address of a client outside the cluster", async () => {
+  expect((await send(80, "/", { host: OUTSIDE_IP })).seen?.headers["x-forwarded-for"]).toBe(OUTSIDE_IP);
+});
 
 test("no request fails while the leader is killed", () =>
   underLoad("leader killed", async () => {
@@ -121,3 +134,15 @@ test("no request fails while the proxies are rolled, and one in flight outlasts 
     expect((await inFlight).body).toBe("done");
     await expect.poll(podIPs, { interval: 1000 }).not.toContain(first);
   }));
+
+test("a node whose last proxy stops fails its health check, and serves what the load balancer still sends", async () => {
+  const { healthCheckNodePort } = (await get(`service main-postern -n ${space.name}`)).spec;
+  const nodeHealth = () => reach(healthCheckNodePort, "/", { host: NODE_IP });
+  expect(await nodeHealth()).toBe(200);
+  await space.apply(m.proxyConfig("settings", { replicas: 0, drain }));
+  await expect.poll(nodeHealth).toBe(503);
+
+  const late = await forThisTest(load(80, { host: OUTSIDE_IP }, 100));
+  await new Promise((resolve) => setTimeout(resolve, 8000));
+  expect(await late.stop()).toEqual(new Set(["a"]));
+});

@@ -62,6 +62,16 @@ test("uninstalling leaves no finalizer, and reinstalling, by either method, keep
   expect([await serviceUid(), await space.address()]).toEqual([uid, host]);
 });
 
+test("deleting the class stops the proxies, and its return brings the traffic back on the same address", async () => {
+  const host = await space.address();
+  const uid = await serviceUid();
+  await kubectl("delete gatewayclass postern");
+  await expect.poll(space.pods).toEqual([]);
+  await installPostern();
+  expect([await space.address(), await serviceUid()]).toEqual([host, uid]);
+  await serves(host, "/with-class");
+});
+
 test("limited to one namespace, Postern serves that one and has no rights in another", async () => {
   await installPostern(`--set=namespaces={${space.name}}`);
   await expect.poll(async () => (await controllers()).trim().split("\n")).toHaveLength(2);
