@@ -10,6 +10,7 @@ import {
 import { FROM_ADS, type Init, seconds, unixSocket } from "./common.ts";
 import { INTERNAL_LISTENERS } from "./directory.ts";
 import type { Drain } from "./drain.ts";
+import { FILTER_GROUP } from "./http/filters.ts";
 import { messageToJson } from "./json.ts";
 import { ADMIN_SOCKET, podResources } from "./pod-resources.ts";
 import { statsConfig } from "./stats.ts";
@@ -53,7 +54,8 @@ function common(
   staticResources: Init<typeof Bootstrap_StaticResourcesSchema>,
 ): JsonValue {
   const message = create(BootstrapSchema, {
-    node: { id: gateway, cluster: gateway },
+    // A running Envoy keeps its filter group, so a new group must bring new pods. Stream.receive says why.
+    node: { id: gateway, cluster: gateway, metadata: { filterGroup: FILTER_GROUP.version } },
     admin: adminSocket ? { address: unixSocket(adminSocket) } : undefined,
     dynamicResources: {
       ldsConfig: FROM_ADS,

@@ -15,7 +15,12 @@ import type { Subscription, Update } from "./subscription.ts";
 export interface Request {
   readonly typeUrl: string;
   /** Sure to be there only on a stream's first request. */
-  readonly node?: { readonly id: string; readonly cluster: string; readonly locality?: { readonly zone: string } };
+  readonly node?: {
+    readonly id: string;
+    readonly cluster: string;
+    readonly locality?: { readonly zone: string };
+    readonly metadata?: Readonly<Record<string, unknown>>;
+  };
   /** The nonce of the response that this answers, if it answers one. */
   readonly responseNonce: string;
   /** Its presence makes the request a NACK. */

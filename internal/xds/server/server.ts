@@ -3,6 +3,7 @@ import { promisify } from "node:util";
 import { Server, ServerCredentials, type ServerDuplexStream, status } from "@grpc/grpc-js";
 import type { Logger } from "pino";
 import { EMPTY, type Observable, of, Subject, Subscription } from "rxjs";
+import { FILTER_GROUP } from "../build/http/filters.ts";
 import type { Resources, ResourceType } from "../resource.ts";
 import { Cache } from "./cache.ts";
 import type { Outcome } from "./channel.ts";
@@ -199,6 +200,7 @@ export class XdsServer {
     const proxy = node?.id ?? "";
     const log = this.log.child({ gateway, proxy });
     const stream = new Stream(this.#cache, gateway, {
+      isOtherRelease: node?.metadata?.["filterGroup"] !== FILTER_GROUP.version,
       ...this.timing,
       protocol,
       turn: () => (this.#lastTurn = this.#lastTurn.then(() => nextTurn())),

@@ -1,4 +1,5 @@
 import { Lane } from "../../collection/lane.ts";
+import { FILTER_GROUP } from "../build/http/filters.ts";
 import { READINESS } from "../build/pod-resources.ts";
 import { type Resource, RESOURCE_TYPES, type ResourceType, TYPE_URLS } from "../resource.ts";
 import type { Cache, View } from "./cache.ts";
@@ -24,6 +25,8 @@ export interface Timing {
 
 export interface StreamOptions extends Timing {
   readonly protocol: Protocol;
+  /** Whether the proxy's bootstrap is from a release of Postern with another filter group. */
+  readonly isOtherRelease?: boolean;
   readonly turn: () => Promise<void>;
   readonly write: (bytes: Uint8Array) => Promise<void>;
   readonly onOutcome: (type: ResourceType, outcome: Outcome, seconds: number) => void;
@@ -93,8 +96,14 @@ export class Stream {
     const type = RESOURCE_TYPES.find((each) => TYPE_URLS[each] === request.typeUrl);
     if (!type) return;
     if (request.errorDetail) this.options.onNack(type, request.errorDetail.message);
-    if (!this.#channels[type].subscription.started && request.held.some(([name]) => !name)) this.#keepDeparted(type);
+    const { subscription } = this.#channels[type];
+    const held = subscription.started ? [] : request.held.map(([name]) => name);
+    if (held.includes("")) this.#keepDeparted(type);
     this.#channels[type].receive(request);
+    // When Envoy replaces a filter group, it frees the names by which requests in flight find their routes' settings.
+    // Those requests then fail, or skip a filter. So a proxy keeps the group that it has, until its pod is replaced.
+    const holdsGroup = type === "extensions" && (held.includes("") || held.includes(FILTER_GROUP.name));
+    if (holdsGroup && this.options.isOtherRelease) subscription.skip(FILTER_GROUP.name);
     this.#wake();
   }
 

@@ -95,6 +95,11 @@ export class Subscription {
     if (this.#wants(name)) this.#dirty.add(name);
   }
 
+  /** Leaves the proxy with the version that it has. */
+  skip(name: string): void {
+    this.#dirty.delete(name);
+  }
+
   resourceChanged(name: string): void {
     this.#retired.delete(name);
     this.touch(name);

@@ -13,7 +13,8 @@ export async function startAuthServer(key: KeyObject) {
   const server = createHttpServer(({ url, headers }, response) => {
     const issuer = started.url;
     if (url === "/keys") return response.end(jwksOf(key));
-    if (url === "/auth") return response.writeHead(headers["x-pass"] ? 200 : 403).end();
+    // Slowly, so that some requests are always in flight when a proxy's configuration changes.
+    if (url === "/auth") return setTimeout(() => response.writeHead(headers["x-pass"] ? 200 : 403).end(), 1000);
     if (!started.answersDiscovery) return response.writeHead(503).end();
     const endpoints = ["authorization", "token", "end_session"].map((name) => [
       `${name}_endpoint`,
