@@ -92,7 +92,7 @@ export interface CheckpointTarget extends Named {
 /** Several targets as one. The traffic of a member with no target is dropped. */
 export interface PoolTarget {
   readonly type: "pool";
-  readonly members: readonly { readonly target?: Target; readonly weight: number }[];
+  readonly members: readonly { readonly target?: Target; readonly weight: number; readonly probeHost?: string }[];
 }
 
 /** A backend that a Gateway's rules name. */
@@ -122,6 +122,8 @@ export interface Endpoint {
   readonly address: string;
   readonly port: number;
   readonly weight?: number;
+  /** In a pool, the Host for health checks of the member that it belongs to. */
+  readonly probeHost?: string;
   /** The zones whose proxies prefer it. Either all of a backend's endpoints have some, or none has. */
   readonly forZones?: readonly string[];
 }

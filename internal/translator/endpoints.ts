@@ -59,7 +59,7 @@ export function addressesOf(table: Table, read: Read, target: Target, preferZone
     for (const { address, port } of found.length > 0 ? found : [NOWHERE]) {
       const key = `${address} ${port}`;
       const weight = Math.ceil((member.weight / total / (found.length || 1)) * MILLION);
-      pooled.set(key, { address, port, weight: weight + (pooled.get(key)?.weight ?? 0) });
+      pooled.set(key, { address, port, weight: weight + (pooled.get(key)?.weight ?? 0), probeHost: member.probeHost });
     }
   }
   return [...pooled.values()];

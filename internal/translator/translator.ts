@@ -28,6 +28,7 @@ import { Reach } from "./policy/reach.ts";
 import { telemetryPolicies } from "./policy/telemetry.ts";
 import { TrafficPolicies } from "./policy/traffic/layers.ts";
 import { MissingTargets } from "./policy/traffic/missing-targets.ts";
+import { withNeighbours } from "./policy/traffic/neighbours.ts";
 import { protectedTrafficCollection, type Remembered } from "./policy/traffic/protected-traffic.ts";
 import { wantedIssuers } from "./policy/traffic/tokens.ts";
 import { xBackendTrafficPolicies } from "./policy/xbackend-traffic.ts";
@@ -108,8 +109,8 @@ export function translate(
 
   const owners = ownerCollection(gateways);
   const forTargets = { table, policies: trafficPolicies.all, policyLayers, parents, owners, routes, memory };
-  const protectedTraffic = protectedTrafficCollection(forTargets);
-  const missingTargets = new MissingTargets(forTargets, protectedTraffic);
+  const targetTraffic = protectedTrafficCollection(forTargets);
+  const missingTargets = new MissingTargets(forTargets, targetTraffic);
   const virtualHosts = virtualHostCollection(gateways, owners, secrets, missingTargets, table.trafficPolicies, [
     routes.HTTPRoute,
     routes.GRPCRoute,
@@ -120,6 +121,7 @@ export function translate(
     routes.UDPRoute,
   ]);
   const tcpProxies = expand("tcpProxies", [streams], tcpProxyOf, keyInGateway);
+  const protectedTraffic = withNeighbours(targetTraffic, missingTargets, virtualHosts, streams);
 
   const listeners = listenerCollection(gateways, streams, reports, settings);
   const named = namedBackends(gateways, streams, missingTargets.all, [routes.HTTPRoute, routes.GRPCRoute]);

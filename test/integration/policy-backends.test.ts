@@ -210,6 +210,17 @@ describe("health checks", () => {
       .toEqual(["h2c.default.svc", "api.test", "shop.test"]);
   });
 
+  test("backends that share a session are each probed under their own name", async () => {
+    const pods = [await startPod("a"), await startPod("b")] as const;
+    await gateway.apply([
+      ...service("one", [pods[0]]),
+      ...service("two", [pods[1]]),
+      ...under("pooled", { healthCheck, loadBalancing: { cookieAffinity: {} } }, ["one", "two"]),
+    ]);
+    await expect.poll(() => pods.map(({ probes }) => probes.length > 2), PATIENCE).toEqual([true, true]);
+    expect(pods.map(({ probes }) => [...new Set(probes)])).toEqual([["one.default.svc"], ["two.default.svc"]]);
+  });
+
   test("no request fails as checks come and change and the pods are replaced, and a removed pod goes though it passes", async () => {
     const [a, b, c] = await startPods();
     const state = (pod: m.Target, spec: object) => gateway.apply([...service("app", [pod]), ...under("app", spec)]);

@@ -56,6 +56,10 @@ const target = record(
     hostnames: Type.Array(string("A hostname, or * for any."), { description: "A route's hostnames." }),
     createdAt: string("When a route was created. Of two equal matches, the older route's wins."),
     matches: Type.Array(match, { description: "A route's matches. Without them, all its requests count." }),
+    backends: Type.Array(string("Its kind, namespace and name."), { description: "A route's backends." }),
+    neighbours: Type.Array(string("A hash of its hostname and match."), {
+      description: "The rules or listeners of the namespace that have precedence over it.",
+    }),
   },
 );
 

@@ -24,7 +24,14 @@ export function poolOf(
   return {
     name: `pool:${withoutDots(route).replace("/", ":")}:${contents}`,
     protocol,
-    target: { type: "pool", members: members.map(({ backend, weight }) => ({ target: backend.target, weight })) },
+    target: {
+      type: "pool",
+      members: members.map(({ backend, weight }) => ({
+        target: backend.target,
+        weight,
+        probeHost: backend.tuning?.healthCheck?.host,
+      })),
+    },
     tls,
     tuning,
     retryBudget,

@@ -7,7 +7,8 @@ import type { Host } from "../hosts.ts";
 import type { MissingTarget, MissingTargets } from "../policy/traffic/missing-targets.ts";
 import { type Stack, stacked } from "../policy/traffic/stack.ts";
 import { followedBy } from "./header-modifier.ts";
-import { areDisjoint, covers, narrowed } from "./narrowing.ts";
+import { narrowedTo } from "./narrowing.ts";
+import { covers, mayOverlap } from "./overlap.ts";
 import { byPrecedence } from "./precedence.ts";
 import { loginRules, underPolicy } from "./under-policy.ts";
 
@@ -43,8 +44,8 @@ export function underMissingTargets(
       const before = pending.filter(
         (old) =>
           !(isLogin && old.target.route) &&
-          !areDisjoint(old.match, match) &&
-          missing.precedes(read, host, old.target, { origin, rank }, byPrecedence(match, old.match)),
+          mayOverlap(old.match, match) &&
+          missing.protects(read, host, old.target, { origin, rank, match }, old.match),
       );
       if (before.length === 0) return rule;
       // No later rule gets any of these requests.
@@ -54,14 +55,14 @@ export function underMissingTargets(
         if (!logins.has(policy) && !rule.policies?.includes(policy) && logins.add(policy))
           added.push(...loginRules(origin, stacked(above, protection) ?? protection).filter(answersFor(policy)));
       }
-      const protect = (part: HttpRule): HttpRule => {
-        const over = before.filter((old) => covers(old.match, part.match)).map(({ target }) => target);
-        return over.reduce((each, target) => withProtection(missing, read, above, target, each, match), part);
-      };
-      const parts = before
-        .filter((old) => !covers(old.match, match))
-        .map((old) => narrowed(rule, old.match) ?? closed({ ...rule, match: old.match }));
-      return [...new Map(parts.map((part) => [JSON.stringify(part.match), part])).values(), rule].map(protect);
+      // `within` is a match that all the part's requests meet.
+      const protect = (part: HttpRule, within: HttpMatch): HttpRule =>
+        before
+          .filter((old) => covers(old.match, within) || covers(old.match, part.match))
+          .reduce((each, { target }) => withProtection(missing, read, above, target, each, match), part);
+      const partial = before.filter((old) => !covers(old.match, match)).map((old) => old.match);
+      const distinct = new Map(partial.map((each) => [JSON.stringify(each), each])).values();
+      return [...Array.from(distinct, (each) => protect(narrowedTo(rule, each), each)), protect(rule, match)];
     });
     return [...added, ...split];
   });

@@ -4,11 +4,12 @@ import { derive, type Read } from "../../collection/derive.ts";
 import type { Sources } from "../../collection/expand.ts";
 import type { Backend } from "../../ir/backend.ts";
 import type { IpRule } from "../../ir/checkpoint.ts";
+import { objectOf } from "../../ir/http.ts";
 import { allListeners, type CheckedGateway } from "../gateways.ts";
 import { type Host, Hosts, type Owner, ownerOf } from "../hosts.ts";
 import { carriesHttp, placeOf, portNameOf } from "../listeners.ts";
 import { canCheck, type CheckpointDefinition } from "../policy/traffic/checkpoints.ts";
-import type { MissingTargets } from "../policy/traffic/missing-targets.ts";
+import { type MissingTargets, namespaceOf } from "../policy/traffic/missing-targets.ts";
 import type { Route } from "../routes.ts";
 import type { StreamRule } from "./stream-route.ts";
 
@@ -17,6 +18,8 @@ export interface Stream extends Omit<StreamRule, "ipChecks"> {
   readonly listener: Owner;
   readonly hostname: string;
   readonly name: string;
+  /** The other routes of the winner's namespace that cover the hostname, as in "TLSRoute default/web". */
+  readonly passedOver?: readonly string[];
 }
 
 export function streamCollection(
@@ -44,6 +47,10 @@ export function streamCollection(
       ? underMissingTargets(missing, read, host, first, rank)
       : { origin: listener.origin, shares: [] };
     const { origin, idleMs, ipChecks = [] } = rule;
+    const passedOver = lists
+      .flat()
+      .filter((each) => each !== first && namespaceOf(each.origin.object) === namespaceOf(origin.object))
+      .map((each) => objectOf(each.origin));
     const ipRules = ipChecks.flatMap((name) => read.get(checkpoints, name)?.ip ?? []);
     // A list that is missing could not be used.
     const shares = ipRules.length === ipChecks.length ? rule.shares : [];
@@ -52,6 +59,7 @@ export function streamCollection(
       hostname: host.hostname,
       name: `${portNameOf(listener)}/${host.hostname}`,
       origin,
+      passedOver: passedOver.length > 0 ? passedOver : undefined,
       ipRules,
       idleMs,
       shares: listener.passthrough
@@ -72,7 +80,7 @@ function underMissingTargets(
   const { origin, ipChecks = [] } = rule;
   const protections = missing
     .on(read, host)
-    .filter((target) => missing.precedes(read, host, target, { origin, rank }))
+    .filter((target) => missing.protects(read, host, target, { origin, rank }))
     .map(({ protection }) => protection);
   const guards = protections.flatMap((each) => each.guards).filter((guard) => !missing.skips(read, origin, guard));
   const isUdp = host.listener.protocol === "UDP";

@@ -42,12 +42,13 @@ export function encodeEndpoints({ name, probed, addresses }: Endpoints, { zone, 
   ]);
 }
 
-const NO_PROBES = embed(
-  EndpointSchema.field.healthCheckConfig,
-  integer(Endpoint_HealthCheckConfigSchema.field.disableActiveHealthCheck, 1),
-);
+const { disableActiveHealthCheck, hostname: probeHostname } = Endpoint_HealthCheckConfigSchema.field;
 
-function lbEndpoint({ address, port, weight }: Endpoint, unprobed = false): Part[] {
+function lbEndpoint({ address, port, weight, probeHost }: Endpoint, unprobed = false): Part[] {
+  const probing = [
+    ...(probeHost ? [embed(probeHostname, [probeHost])] : []),
+    ...(unprobed ? integer(disableActiveHealthCheck, 1) : []),
+  ];
   const { endpoint, loadBalancingWeight } = LbEndpointSchema.field;
   const socket = [
     embed(SocketAddressSchema.field.address, [address]),
@@ -56,7 +57,7 @@ function lbEndpoint({ address, port, weight }: Endpoint, unprobed = false): Part
   return [
     embed(endpoint, [
       embed(EndpointSchema.field.address, [embed(AddressSchema.field.socketAddress, socket)]),
-      ...(unprobed ? [NO_PROBES] : []),
+      ...(probing.length > 0 ? [embed(EndpointSchema.field.healthCheckConfig, probing)] : []),
     ]),
     ...(weight ? [embed(loadBalancingWeight, integer(UInt32ValueSchema.field.value, weight))] : []),
   ];

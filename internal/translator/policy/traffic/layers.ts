@@ -11,6 +11,7 @@ import { Problem } from "../../conditions.ts";
 import { Attachments, type PolicyTarget } from "../targets.ts";
 import { type CheckpointDefinition, checkpointOf } from "./checkpoints.ts";
 import { checkedPolicies, type CheckedPolicy, type Field, isAccessRule, type Setting } from "./policy.ts";
+import { replacedHeaders } from "./shaping.ts";
 import type { PolicyFault, Stack } from "./stack.ts";
 
 /** The policies on one target. */
@@ -137,6 +138,11 @@ function merge(target: PolicyTarget, shares: readonly Share[]): Merged {
     guards: guarded.map(({ guard }) => guard).sort((a, b) => Number(a.countsByHeader) - Number(b.countsByHeader)),
     settings: Object.fromEntries(usable.map(({ field, value }) => [field, value])),
     backends: usable.flatMap(({ backends }) => backends),
+    reserved: shares.flatMap(({ policy, won }) =>
+      won.some((each) => each.field === "requestHeaders" && isBroken(each))
+        ? replacedHeaders(policy.spec.requestHeaders)
+        : [],
+    ),
     refusal: refusalFor(CLOSING.filter((field) => field in BACKEND_FIELDS)),
     httpRefusal: refusalFor(CLOSING),
     skipsAs: shares.find(({ policy }) => policy.spec.skipInheritedAccess)?.policy.metadata.namespace,

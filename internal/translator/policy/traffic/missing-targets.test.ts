@@ -116,6 +116,46 @@ describe("after a route is renamed", () => {
     expect(statuses("a.test/admin/public", "b.test/admin", "a.test/tie", "a.test/admin")).toEqual([200, 200, 200, 403]);
   });
 
+  test("to narrower matches or hostnames, they are protected if they lead to the same backend", () => {
+    const old = site("admin", [m.rule("/", "web")], ["*.test"]);
+    const beside = site("beside", [m.rule("/public", "web")], ["*.test"]);
+    const { change, statuses } = start(old, policy, beside, ...m.backedService("other", TARGET));
+    change(
+      [
+        site("users", [m.rule("/users", "web")], ["*.test"]),
+        site("host", [m.rule("/", "web")], ["b.test"]),
+        site("unrelated", [m.rule("/", "other")], ["c.test"]),
+        withMetadata(beside, { name: "public" }),
+      ],
+      [old, beside],
+    );
+    expect(statuses("a.test/users", "b.test/", "c.test/", "a.test/public")).toEqual([403, 403, 200, 200]);
+  });
+
+  test("its other rules, and those that skipped the policy, are as open as they were", () => {
+    const rules = [
+      m.rule("/", "web", { name: "pages" }),
+      m.rule("/admin", "web", { name: "admin" }),
+      m.rule("/admin/login", "web"),
+    ];
+    const skipping = [m.rule("/", "web"), m.rule("/health", "web", { name: "health" })];
+    const named = (name: string) => [site(name, rules), site(`${name}-b`, skipping, ["b.test"])];
+    const { change, statuses } = start(
+      ...named("old"),
+      m.trafficPolicy("p", ["HTTPRoute/old/admin", "HTTPRoute/old-b"], { ...IP, exemptNamespaces: ["default"] }),
+      m.trafficPolicy("skip", "HTTPRoute/old-b/health", { skipInheritedAccess: true }),
+    );
+    change(named("new"), named("old"));
+    expect(statuses("a.test/", "a.test/admin", "a.test/admin/login")).toEqual([200, 403, 200]);
+    expect(statuses("b.test/", "b.test/health")).toEqual([403, 200]);
+  });
+
+  test("other spellings of its path are protected too", () => {
+    const { change, statuses } = start(admin, policy, root);
+    change([], [admin]);
+    expect(statuses("a.test/Admin", "a.test/admin;x", "a.test/Other")).toEqual([403, 403, 200]);
+  });
+
   test("each policy keeps to the rule that it named, with its method, headers and query", () => {
     const narrow = {
       ...m.prefix("/api"),
@@ -136,7 +176,7 @@ describe("after a route is renamed", () => {
     ]).toEqual([403, 200, 200, 200, 200]);
   });
 
-  test.each([m.prefix("/v1/admin"), { path: { type: "Exact", value: "/v1/admin/x" } }])(
+  test.each([m.prefix("/v1/admin"), { path: { type: "Exact", value: "/v1/admin/x" } }, pattern("/v1/adm.n/.*")])(
     "a wider rule rewrites the requests of %j as it does its others",
     (match) => {
       const old = site("admin", [matching(match)]);
@@ -213,6 +253,23 @@ describe("after a route is renamed", () => {
     expect(restarted.statuses("a.test/admin", "b.test/")).toEqual([403, 200]);
   });
 
+  test("a TLS route that was beside it stays open, and one that replaces it does not", () => {
+    const tls = (name: string, hostname: string) =>
+      m.object("TLSRoute", name, {
+        parentRefs: [{ name: "main" }],
+        hostnames: [hostname],
+        rules: [{ backendRefs: [{ name: "web", port: 80 }] }],
+      });
+    const { change, statuses } = start(
+      gateway({ name: "tls", protocol: "TLS", port: 2, tls: { mode: "Passthrough" } }),
+      tls("old", "*.test"),
+      tls("beside", "a.test"),
+      m.trafficPolicy("p", "TLSRoute/old", IP),
+    );
+    change([tls("new", "b.test")], [tls("old", "*.test")]);
+    expect(statuses("tls://a.test:2", "tls://b.test:2")).toEqual([200, "closed"]);
+  });
+
   test("a TCP route keeps its IP list, and a TLS route its name under a wider one", () => {
     const stream = (kind: string, name: string, hostnames?: string[]) =>
       m.object(kind, name, {
@@ -246,7 +303,12 @@ describe("after a listener is renamed or removed", () => {
       everywhere,
       m.trafficPolicy("p", "Gateway/main/admin", IP),
     );
-    for (const renamed of [[listener("staff", "*.admin.test")], [], [listener("again", "*.test")]]) {
+    for (const renamed of [
+      [listener("staff", "*.admin.test")],
+      [],
+      [listener("again", "*.test")],
+      [listener("one", "a.admin.test")],
+    ]) {
       change([gateway(...renamed, ...others)]);
       expect(statuses(...URLS)).toEqual([403, 200, 200, 200]);
     }

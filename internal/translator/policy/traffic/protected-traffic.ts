@@ -97,6 +97,7 @@ function trafficOf(
       hostnames: [...route.hostnames],
       createdAt: new Date(route.metadata.createdAt).toISOString(),
       matches: route.listeners.some(carriesHttp) ? matchesOf(route as Route<HttpRule>, protection, section) : undefined,
+      backends: backendsOf(route),
     };
   }
   const listeners = read.get(parents, object)?.listeners.filter(({ name }) => (section ?? name) === name);
@@ -107,6 +108,14 @@ function trafficOf(
     return !owner || owner.refused || owner.id === listener.id;
   });
   return { listeners: serving.map(addressOf) };
+}
+
+/** As in "Service default/web". */
+export function backendsOf({ backends }: Route<unknown>): string[] {
+  const named = backends.flatMap(({ target }) =>
+    target.type === "pool" || target.type === "checkpoint" ? [] : target,
+  );
+  return [...new Set(named.map(({ object }) => object))];
 }
 
 /** Without the listener's name, which may change too. */
@@ -130,13 +139,15 @@ function matchesOf(route: Route<HttpRule>, { guards }: Layer, section: string | 
 /** A policy has at most 16 targets, and an API server stores no object above 1.5 MiB. */
 const MAX_TARGET_BYTES = 32 * 1024;
 
-/** For the status. A record that is too large loses its matches, and so covers every path; then its last listeners. */
+/** For the status. A record that is too large loses its neighbours, then its matches, and then its last listeners. */
 export function bounded({ observedGeneration, targets }: ProtectedTraffic): ProtectedTraffic {
-  const fits = (record: ProtectedTarget): boolean => Buffer.byteLength(JSON.stringify(record)) <= MAX_TARGET_BYTES;
-  function shrunk(record: ProtectedTarget): ProtectedTarget {
-    if (fits(record)) return record;
-    const { matches, listeners, ...rest } = record;
-    return shrunk({ ...rest, listeners: matches ? listeners : listeners.slice(0, listeners.length >> 1) });
-  }
   return { observedGeneration, targets: targets.map(shrunk) };
+}
+
+function shrunk(record: ProtectedTarget): ProtectedTarget {
+  if (Buffer.byteLength(JSON.stringify(record)) <= MAX_TARGET_BYTES) return record;
+  const { neighbours, backends, ...withMatches } = record;
+  if (neighbours ?? backends) return shrunk(withMatches);
+  const { matches, listeners, ...rest } = withMatches;
+  return shrunk({ ...rest, listeners: matches ? listeners : listeners.slice(0, listeners.length >> 1) });
 }

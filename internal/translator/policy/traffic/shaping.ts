@@ -2,9 +2,10 @@
 import type { Header, HeaderChanges, HttpsRedirect, PathChange, Respond } from "../../../ir/http.ts";
 import type { Compression, ErrorPage } from "../../../ir/shaping.ts";
 import { Problem } from "../../conditions.ts";
-import { translateHeaderModifier } from "../../http/header-modifier.ts";
+import { TOKEN, translateHeaderModifier } from "../../http/header-modifier.ts";
 import { PATH } from "../../http/rewrite.ts";
 import { groupCount, regexFault } from "../../regex.ts";
+import { RESERVED } from "./access.ts";
 import { fetchFrom, invalid, type SettingContext, type Spec } from "./references.ts";
 
 const UNIT_BYTES: Readonly<Record<string, number>> = { k: 1e3, M: 1e6, G: 1e9, Ki: 2 ** 10, Mi: 2 ** 20, Gi: 2 ** 30 };
@@ -86,4 +87,10 @@ export function translateHeaders(
     headers.map(({ name, from, value = `(${from})` }) => ({ name, value, from }));
   const changes = translateHeaderModifier({ set: valued(set), add: valued(add), remove }, field);
   return changes instanceof Problem ? invalid(changes.message) : changes;
+}
+
+/** The headers that these changes keep a client from sending. They are removed even while the changes cannot be used. */
+export function replacedHeaders({ set = [], remove = [] }: Spec<"requestHeaders"> = {}): string[] {
+  const names = [...set.map(({ name }) => name), ...remove].map((name) => name.toLowerCase());
+  return names.filter((name) => TOKEN.test(name) && !RESERVED.test(name));
 }

@@ -25,7 +25,10 @@ export interface Stack {
   readonly guards: readonly Guard[];
   /** Those that `skipInheritedAccess` took away. */
   readonly lifted?: readonly Guard[];
-  /** The identity headers of the checks on the route's other rules and listeners, which may lead to the same backend. */
+  /**
+   * Headers that a client may not send: those that a broken `requestHeaders` was to replace, and the identity headers of
+   * the checks on the route's other rules and listeners.
+   */
   readonly reserved?: readonly string[];
   /** Set if the listener has ExternalAuth filters. They vouch for these headers. */
   readonly vouchedByListener?: readonly string[];
@@ -77,7 +80,7 @@ export function stacked(above: Stack | undefined, layer: Layer | undefined): Sta
     policies: [...wider.policies, ...layer.policies],
     guards: guards.slice(0, MAX_CHECKS),
     lifted: [...(wider.lifted ?? []), ...lifted],
-    reserved: wider.reserved,
+    reserved: [...(wider.reserved ?? []), ...(layer.reserved ?? [])],
     vouchedByListener: wider.vouchedByListener,
     settings: {
       ...wider.settings,
@@ -126,7 +129,7 @@ export function routeStack(
     .flatMap(({ check }) => check.identityHeaders)
     // These two carry credentials as well.
     .filter((name) => name !== "authorization" && name !== "cookie");
-  return reserved.length > 0 ? { ...(stack ?? NOTHING), reserved } : stack;
+  return reserved.length > 0 ? { ...(stack ?? NOTHING), reserved: [...(stack?.reserved ?? []), ...reserved] } : stack;
 }
 
 /** What a proxy must have for HTTP under this stack. */

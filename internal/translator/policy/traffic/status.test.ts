@@ -156,6 +156,18 @@ test.each([
   expect(translated(m.trafficPolicy("p", "HTTPRoute/shop", spec)).policy()["Accepted"]).toMatch(message);
 });
 
+test("a broken requestHeaders lets no client send what it would have replaced, and a wider policy's value stays", () => {
+  const set = (...names: string[]) => names.map((name) => ({ name, value: "a" }));
+  const { ir } = translated(
+    m.trafficPolicy("wide", "Gateway/main", { requestHeaders: { set: set("X-Zone") } }),
+    m.trafficPolicy("p", "HTTPRoute/shop", { requestHeaders: { set: set("X-Zone", "Host"), remove: ["X-Debug"] } }),
+  );
+  expect([...ir.virtualHosts.entries()][0]![1].rules[0]?.requestHeaders).toMatchObject({
+    set: set("X-Zone"),
+    remove: ["x-zone", "x-debug"],
+  });
+});
+
 test("a rule under more checks than there is room for is closed", () => {
   const kinds = [IP, { rateLimits: [{ requests: 1 }] }];
   const targets = ["Gateway/main", "Gateway/main/http", "HTTPRoute/shop", "HTTPRoute/shop/admin"];
