@@ -45,6 +45,8 @@ export interface HttpRule extends Shaping {
   readonly session?: Session;
   /** Empty if the rule has checks but is refused. */
   readonly auth?: readonly ExternalAuth[];
+  /** Headers that are removed before `auth` runs, since a server there may set them. */
+  readonly removedBeforeAuth?: readonly string[];
   /** The TrafficPolicies that apply to it, widest first. */
   readonly policies?: readonly string[];
   /** All that it has, the Gateway's included. Left out if those are all. They run before `auth`. */

@@ -26,10 +26,17 @@ await once(auth, "listening");
 
 // The bytes of a CheckResponse whose status has the code OK, and of one with PERMISSION_DENIED.
 const [ALLOW, DENY] = [Buffer.from([0x0a, 0x00]), Buffer.from([0x0a, 0x02, 0x08, 0x07])];
+/** A message's field with this number and contents, which are shorter than 128 bytes. */
+const field = (number: number, ...parts: (Buffer | string)[]) => {
+  const bytes = Buffer.concat(parts.map((each) => Buffer.from(each)));
+  return Buffer.concat([Buffer.from([(number << 3) | 2, bytes.length]), bytes]);
+};
+// With ok_response.headers, which set X-Role.
+const ALLOW_AS_STAFF = Buffer.concat([ALLOW, field(3, field(2, field(1, field(1, "x-role"), field(2, "staff"))))]);
 const grpc = new Server();
 const same = (bytes: Buffer) => bytes;
 const check = ({ request }: { request: Buffer }, reply: (error: null, bytes: Buffer) => void) =>
-  reply(null, request.includes("alice") ? ALLOW : DENY);
+  reply(null, request.includes("alice") ? ALLOW_AS_STAFF : DENY);
 grpc.register("/envoy.service.auth.v3.Authorization/Check", check, same, same, "unary");
 await new Promise((resolve) => grpc.bindAsync(`127.0.0.1:${grpcPort}`, ServerCredentials.createInsecure(), resolve));
 
@@ -108,6 +115,11 @@ test("a listed header that the server does not set is not the client's to set", 
   const { seen } = await send(port, "/unset", as("alice", { "x-role": "admin", "x-user": "root" }));
   expect([seen?.headers["x-user"], seen?.headers["x-role"]]).toEqual(["alice", undefined]);
   expect(asked.headers["x-postern-listed"]).toBeUndefined();
+});
+
+test("beside those, a gRPC server's header reaches the backend, and the client's does not", async () => {
+  const { seen } = await send(port, "/grpc", as("alice", { "x-role": "admin", "x-user": "root" }));
+  expect([seen?.headers["x-role"], seen?.headers["x-user"]]).toEqual(["staff", undefined]);
 });
 
 test("a header that the answer's Connection names is not copied", async () => {

@@ -1360,6 +1360,18 @@ spec:
                                     methodLength:
                                       description: Of the method.
                                       type: integer
+                          backends:
+                            description: A route's backends.
+                            type: array
+                            items:
+                              description: Its kind, namespace and name.
+                              type: string
+                          neighbours:
+                            description: The rules or listeners of the namespace that have precedence over it.
+                            type: array
+                            items:
+                              description: A hash of its hostname and match.
+                              type: string
               description: What came of the policy.
           required:
             - spec

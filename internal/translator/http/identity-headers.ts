@@ -6,7 +6,7 @@ import { expand, type Sources } from "../../collection/expand.ts";
 import { Index } from "../../collection/index.ts";
 import type { GatewayBackend, Target } from "../../ir/backend.ts";
 import { keyIn } from "../../ir/gateway.ts";
-import { checksOf, type HttpRule, type VirtualHost } from "../../ir/http.ts";
+import { checksOf, type ExternalAuth, type HttpRule, type VirtualHost } from "../../ir/http.ts";
 import { RESERVED } from "../policy/traffic/access.ts";
 import type { Route } from "../routes.ts";
 import { followedBy, TOKEN } from "./header-modifier.ts";
@@ -78,15 +78,19 @@ function backendsOf({ action }: HttpRule): string[] {
 function forgeableOn(headersByName: Collection<string[]>, read: Read, host: VirtualHost, rule: HttpRule): string[] {
   const trusted = backendsOf(rule).flatMap((name) => read.get(headersByName, keyIn(host.gateway, name)) ?? []);
   if (trusted.length === 0) return [];
+  // The listener's server has run before the backend is known, and what it set cannot be told from the client's.
+  if (host.auth?.some(setsAnyHeader)) return [];
   const filters = [...(host.auth ?? []), ...(rule.auth ?? [])];
-  // A gRPC server may set any header, and its own cannot be told from the client's.
-  if (filters.some(({ protocol }) => protocol === "grpc")) return [];
   const settled = [
     ...checksOf(rule, host).flatMap(({ identityHeaders }) => identityHeaders),
     ...filters.flatMap(({ responseHeaders }) => responseHeaders),
     ...(rule.requestHeaders?.remove ?? []),
   ].map((name) => name.toLowerCase());
   return [...new Set(trusted)].filter((name) => !settled.includes(name));
+}
+
+function setsAnyHeader({ protocol }: ExternalAuth): boolean {
+  return protocol === "grpc";
 }
 
 /** Rules are encoded once for as long as they stay the same object. */
@@ -98,7 +102,9 @@ function removing(remove: readonly string[], rule: HttpRule): HttpRule {
   const names = remove.join();
   const known = KNOWN.get(rule);
   if (known?.names === names) return known.result;
-  const result = { ...rule, requestHeaders: followedBy({ set: [], add: [], remove }, rule.requestHeaders) };
+  const result = rule.auth?.some(setsAnyHeader)
+    ? { ...rule, removedBeforeAuth: remove }
+    : { ...rule, requestHeaders: followedBy({ set: [], add: [], remove }, rule.requestHeaders) };
   KNOWN.set(rule, { names, result });
   return result;
 }

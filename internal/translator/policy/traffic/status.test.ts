@@ -342,7 +342,10 @@ describe("a policy for a rule that the route lacks", () => {
   const rulesUnder = (spec: object, ...more: m.Manifest[]) => {
     const { ir, policy } = translated(m.trafficPolicy("p", "HTTPRoute/shop/staff", spec), ...more);
     const { rules } = [...ir.virtualHosts.entries()][0]![1];
-    return { rules: rules.filter(({ match }) => match.path.type === "prefix"), accepted: policy()["Accepted"] };
+    return {
+      rules: rules.filter(({ match }) => match.path.type === "prefix" && !match.also),
+      accepted: policy()["Accepted"],
+    };
   };
 
   test("puts its access rules, and no other setting, on every rule", () => {

@@ -50,7 +50,12 @@ function route(rule: HttpRule, { ruleMetrics, gatewayWide }: HostSettings): Init
       ...(isBudgeted(rule) && RETRY_BUDGET_SETTINGS),
       ...shapingSettings(rule),
       ...(rule.checks && checkSettings(rule.checks, gatewayWide?.checks ?? [])),
-      ...authSettings(ROUTE_AUTH, rule.auth, rule.auth && consumedBy(checksOf(rule, { gatewayWide }))),
+      ...authSettings(
+        ROUTE_AUTH,
+        rule.auth,
+        rule.auth && consumedBy(checksOf(rule, { gatewayWide })),
+        rule.removedBeforeAuth,
+      ),
     }),
     ...headers,
   };
