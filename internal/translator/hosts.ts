@@ -10,7 +10,7 @@ import type { ExternalAuth } from "../ir/http.ts";
 import { type ObjectMeta, oldestFirst, titleOf } from "../table/resources.ts";
 import { hostnameOwners } from "./conflicts.ts";
 import { allListeners, type CheckedGateway } from "./gateways.ts";
-import { covering, intersect } from "./hostnames.ts";
+import { ANY_HOST, covering, intersect } from "./hostnames.ts";
 import { type Place, placeOf, portNameOf } from "./listeners.ts";
 import type { Stack } from "./policy/traffic/stack.ts";
 import { idOf, type Route, servedOn } from "./routes.ts";
@@ -43,11 +43,13 @@ interface Entry<Rule> {
 
 /** A route that covers a host. */
 export interface HostRoute {
-  readonly metadata: ObjectMeta;
+  readonly route: ObjectMeta;
   /** The most specific of its own hostnames that does. */
   readonly hostname: string;
   readonly backends: readonly Backend[];
 }
+
+type Claimant = Omit<HostRoute, "backends">;
 
 export function ownerCollection(gateways: Collection<CheckedGateway>): Collection<Owner> {
   const ownersOf = (gateway: CheckedGateway): Owner[] =>
@@ -109,9 +111,23 @@ export class Hosts<Rule> {
     const routes = new Map<string, HostRoute>();
     for (const hostname of covering(host.hostname).toReversed())
       for (const { title, route, backends } of read.lookup(this.#entries, groupOf(host.listener, hostname)))
-        routes.set(title, { metadata: route, hostname, backends });
+        routes.set(title, { route, hostname, backends });
     return routes;
   }
+}
+
+/**
+ * Whether a route of another namespace must leave `owner` what that protects. Of two routes of one age, either may be
+ * the newcomer, so each has a claim against the other.
+ */
+export function hasPriorClaim(owner: Claimant, newcomer: Claimant, listener: Place): boolean {
+  // A route for every host would otherwise get the traffic of each team that came after it.
+  const isFallback = ({ hostname }: Claimant): boolean => hostname === ANY_HOST && listener.hostname === ANY_HOST;
+  return (
+    owner.route.createdAt <= newcomer.route.createdAt &&
+    owner.route.namespace !== newcomer.route.namespace &&
+    (!isFallback(owner) || isFallback(newcomer))
+  );
 }
 
 export function groupOf({ gateway, id }: Place, hostname: string): string {

@@ -115,11 +115,14 @@ export function translate(
     routes.HTTPRoute,
     routes.GRPCRoute,
   ]);
-  const streams = streamCollection(gateways, owners, trafficPolicies.checkpoints, missingTargets, [
-    routes.TLSRoute,
-    routes.TCPRoute,
-    routes.UDPRoute,
-  ]);
+  const streams = streamCollection(
+    gateways,
+    owners,
+    trafficPolicies.checkpoints,
+    missingTargets,
+    table.trafficPolicies,
+    [routes.TLSRoute, routes.TCPRoute, routes.UDPRoute],
+  );
   const tcpProxies = expand("tcpProxies", [streams], tcpProxyOf, keyInGateway);
   const protectedTraffic = withNeighbours(targetTraffic, missingTargets, virtualHosts, streams);
 
@@ -135,7 +138,7 @@ export function translate(
     trafficPolicies,
     protectedTraffic,
     parents,
-    bypasses: new Bypasses(virtualHosts),
+    bypasses: new Bypasses(virtualHosts, streams),
     lostLoginPaths: lostLoginPaths(virtualHosts),
     telemetry,
     gateways,

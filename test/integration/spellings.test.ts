@@ -48,7 +48,7 @@ describe("beside an open /", () => {
     for (const url of urls) {
       expect(await gateway.status(host + url), url).toBe(401);
       const { seen } = await gateway.get(host + url, ANN);
-      expect(seen?.url).toBe(url);
+      expect([seen?.url, seen?.headers.authorization]).toEqual([url, undefined]);
     }
   });
 

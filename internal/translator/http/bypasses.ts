@@ -11,6 +11,7 @@ import { keyIn } from "../../ir/gateway.ts";
 import { checksOf, type HttpRule, nameOf, objectOf, type Origin, type VirtualHost } from "../../ir/http.ts";
 import { keyOf, type ObjectMeta, titleOf } from "../../table/resources.ts";
 import { condition, type Condition } from "../conditions.ts";
+import type { Stream } from "../stream/streams.ts";
 import { mayOverlap, prefixesOf } from "./overlap.ts";
 import { PathIndex } from "./path-index.ts";
 
@@ -33,14 +34,17 @@ export class Bypasses {
   readonly #byRoute: Index<Bypass>;
   readonly #byPolicy: Index<Bypass>;
 
-  constructor(hosts: Collection<VirtualHost>) {
+  constructor(hosts: Collection<VirtualHost>, streams: Collection<Stream>) {
     const ofHosts = derive("hostBypasses", hosts, (host) => {
       const found = [...preventedIn(host), ...bypassesIn(host)];
       return found.length > 0 ? found : undefined;
     });
+    const ofStreams = derive("streamBypasses", streams, ({ overruled }) =>
+      overruled?.map((each): Bypass => ({ ...each, isPrevented: true })),
+    );
     const all = expand(
       "bypasses",
-      [ofHosts],
+      [ofHosts, ofStreams],
       (each) => each,
       ({ open, guarded, policy = "", isPrevented }) =>
         keyIn(nameOf(open), nameOf(guarded), policy, String(!!isPrevented)),

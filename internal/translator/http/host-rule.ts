@@ -72,15 +72,15 @@ export function hostRulesOf(
   host: Host,
 ): HostRule[] {
   return rules.flatMap((rule, index) => {
-    const route = routes.get(objectOf(rule.origin));
-    if (!route || rule.match.insecure) return [];
+    const own = routes.get(objectOf(rule.origin));
+    if (!own || rule.match.insecure) return [];
     const previous = rules[index - 1];
     return {
       rule,
       httpsRedirect: previous?.match.insecure ? previous : undefined,
-      route: route.metadata,
-      hostname: route.hostname,
-      namespaces: [route.metadata.namespace, ...backendNamespaces(rule, route)],
+      route: own.route,
+      hostname: own.hostname,
+      namespaces: [own.route.namespace, ...backendNamespaces(rule, own)],
       requirements: requirementsOf(rule, host),
     };
   });

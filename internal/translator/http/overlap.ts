@@ -7,11 +7,18 @@ import { matcherOf } from "../regex.ts";
 /** At a pattern's start, up to a slash that no repetition can apply to. RE2 looks past `\Q\E` and `(?i)` for what to repeat. */
 const LITERAL_SEGMENTS = /^\^?((?:\/[\w~-]+)*)\/(?![?*{]|\\Q\\E|\(\?[\w-]*\))/;
 
+const KNOWN_PREFIXES = new WeakMap<HttpMatch["path"], readonly string[]>();
+
 /** The whole segments that every matching path begins with, and each path above: "", "/a", "/a/b". */
-export function prefixesOf({ path: { type, value } }: HttpMatch): string[] {
+export function prefixesOf({ path }: HttpMatch): readonly string[] {
+  const known = KNOWN_PREFIXES.get(path);
+  if (known) return known;
+  const { type, value } = path;
   const literal = type !== "regex" ? value : value.includes("|") ? "" : (LITERAL_SEGMENTS.exec(value)?.[1] ?? "");
   const segments = literal.split("/");
-  return segments.map((_, index) => segments.slice(0, index + 1).join("/"));
+  const prefixes = segments.map((_, index) => segments.slice(0, index + 1).join("/"));
+  KNOWN_PREFIXES.set(path, prefixes);
+  return prefixes;
 }
 
 export function mayOverlap(a: HttpMatch, b: HttpMatch): boolean {

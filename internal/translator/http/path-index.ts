@@ -15,9 +15,9 @@ export class PathIndex<T> {
     }
   }
 
-  /** The items with the same prefix, or a shorter one that leads to it. */
+  /** The items with the same prefix, and then those with each shorter one that leads to it. */
   *atOrAbove(prefixes: readonly string[]): Generator<T> {
-    for (const prefix of prefixes) yield* this.#at.get(prefix) ?? [];
+    for (const prefix of prefixes.toReversed()) yield* this.#at.get(prefix) ?? [];
   }
 
   /** Those, and the items with a longer one. No other can share a request with it. */

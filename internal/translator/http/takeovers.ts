@@ -5,7 +5,7 @@ import type { Read } from "../../collection/derive.ts";
 import { headerConditions } from "../../ir/header-conditions.ts";
 import { ACME_PREFIX, type HttpRule, type ValueMatch } from "../../ir/http.ts";
 import type { TrafficPolicy } from "../../table/resources.ts";
-import { ANY_HOST } from "../hostnames.ts";
+import { hasPriorClaim } from "../hosts.ts";
 import type { Place } from "../listeners.ts";
 import { type HostRule, lacking, narrowed, type PlacedRule, type Requirement } from "./host-rule.ts";
 import { trimSlash } from "./matches.ts";
@@ -13,13 +13,19 @@ import { covers, coversPath, mayOverlap, prefixesOf } from "./overlap.ts";
 import { PathIndex } from "./path-index.ts";
 import { exactly } from "./spellings/patterns.ts";
 
-/** A rule that overlaps with more protected ones goes last on the host, so that the copies stay few. */
-const MOST_COPIES = 16;
+/** A rule that overlaps with more protected rules, or would have to be compared with more, goes last on the host. */
+const MOST = { copies: 16, comparisons: 64 };
 
 export interface TakeoverContext {
   readonly read: Read;
   readonly policies: Collection<TrafficPolicy>;
   readonly listener: Place;
+}
+
+/** A protected rule that comes after the newcomer, and the first thing that it demands and the newcomer does not. */
+interface Owner {
+  readonly owner: PlacedRule;
+  readonly unmet: Requirement;
 }
 
 /**
@@ -28,74 +34,65 @@ export interface TakeoverContext {
  */
 export function preventTakeovers(rules: readonly HostRule[], context: TakeoverContext): readonly HostRule[] {
   if (rules.every(({ route }) => route.namespace === rules[0]?.route.namespace)) return rules;
-  const protectedByNamespace = new Map<string, PathIndex<PlacedRule>>();
+  const protectedRules = new PathIndex<PlacedRule>();
   const unhindered = new PathIndex<PlacedRule>();
   const kept: HostRule[][] = [];
   const last: HostRule[] = [];
 
   // From the end, so that the indexes hold just the rules that come later.
   for (const [position, each] of [...rules.entries()].toReversed()) {
-    const prefixes = prefixesOf(each.rule.match);
-    const others = [...protectedByNamespace].filter(([namespace]) => namespace !== each.route.namespace);
-    const rivals = others.flatMap(([, index]) => rivalsOf(each, index.related(prefixes), context.listener));
-    const { owners, exempted } = ownersAmong(each, reachable(each, rivals, unhindered), context);
+    const { rule } = each;
+    const prefixes = prefixesOf(rule.match);
+    const { candidates, exempted } = stricterThan(each, protectedRules.related(prefixes), context);
+    const owners = candidates.length > MOST.comparisons ? candidates : overlapping(rule, candidates, unhindered);
 
-    const lifted = exempted.length > 0 ? [...(each.rule.lifted ?? []), ...exempted] : each.rule.lifted;
-    const yieldsTo = owners.slice(0, MOST_COPIES).map(({ owner, policy }) => ({ origin: owner.rule.origin, policy }));
-    const self = owners.length + exempted.length > 0 ? { ...each, rule: { ...each.rule, lifted, yieldsTo } } : each;
-    if (owners.length > MOST_COPIES || owners.some(({ owner }) => covers(owner.rule.match, each.rule.match)))
+    const lifted = exempted.length > 0 ? [...(rule.lifted ?? []), ...exempted] : rule.lifted;
+    const yieldsTo = owners
+      .slice(0, MOST.copies)
+      .map(({ owner, unmet }) => ({ origin: owner.rule.origin, policy: unmet.policy }));
+    const self = owners.length + exempted.length > 0 ? { ...each, rule: { ...rule, lifted, yieldsTo } } : each;
+    if (owners.length > MOST.copies || owners.some(({ owner }) => covers(owner.rule.match, rule.match)))
       last.push(self);
-    else kept.push([...owners.map(({ owner }) => sharedPart(owner, each.rule)), self]);
+    else kept.push([...owners.map(({ owner }) => sharedPart(owner, rule)), self]);
 
-    if (owners.length === 0) unhindered.add(prefixes, { ...each, position });
-    if (each.requirements.some(({ restricts }) => restricts)) {
-      const index = protectedByNamespace.get(each.route.namespace) ?? new PathIndex<PlacedRule>();
-      protectedByNamespace.set(each.route.namespace, index);
-      index.add(prefixes, { ...each, position });
-    }
+    const placed = { ...each, position };
+    if (owners.length === 0) unhindered.add(prefixes, placed);
+    if (each.requirements.some(({ restricts }) => restricts)) protectedRules.add(prefixes, placed);
   }
   return [...kept.reverse().flat(), ...last.reverse()];
 }
 
-/** Of two routes of one age, either may be the newcomer, so protection wins. */
-function rivalsOf(newcomer: HostRule, candidates: Iterable<PlacedRule>, listener: Place): PlacedRule[] {
-  // A route for every host would otherwise get the requests of each team that came after it.
-  const isFallback = ({ hostname }: HostRule): boolean => hostname === ANY_HOST && listener.hostname === ANY_HOST;
-  return [...candidates].filter(
-    (each) =>
-      each.route.createdAt <= newcomer.route.createdAt &&
-      (!isFallback(each) || isFallback(newcomer)) &&
-      lacking(newcomer, each).some(({ restricts }) => restricts) &&
-      mayOverlap(newcomer.rule.match, each.rule.match),
-  );
-}
-
-/** In order, up to the first rule that would take all of the newcomer's requests anyway. */
-function reachable({ rule }: HostRule, rivals: PlacedRule[], later: PathIndex<PlacedRule>): PlacedRule[] {
-  if (rivals.length === 0) return rivals;
-  let end = Infinity;
-  for (const { position, rule: other } of later.atOrAbove(prefixesOf(rule.match)))
-    if (position < end && covers(other.match, rule.match)) end = position;
-  return rivals.filter(({ position }) => position <= end).sort((a, b) => a.position - b.position);
-}
-
-/** The rivals that keep their requests, and the checks whose policies let the newcomer have them. */
-function ownersAmong(
+/** The rules that the newcomer may take nothing from, and the checks whose policies exempt it. Stops past the limit. */
+function stricterThan(
   newcomer: HostRule,
-  rivals: readonly PlacedRule[],
+  rules: Iterable<PlacedRule>,
   context: TakeoverContext,
-): { owners: { owner: HostRule; policy?: string }[]; exempted: string[] } {
+): { candidates: Owner[]; exempted: string[] } {
+  const candidates: Owner[] = [];
   const exempted = new Set<string>();
-  const owners = rivals.flatMap((owner) => {
+  for (const owner of rules) {
+    if (!hasPriorClaim(owner, newcomer, context.listener)) continue;
     const lacked = lacking(newcomer, owner).filter(
-      ({ id, restricts }) => restricts && !newcomer.rule.lifted?.includes(id),
+      ({ id, restricts }) => restricts && !exempted.has(id) && !newcomer.rule.lifted?.includes(id),
     );
     const unmet = lacked.find((requirement) => !isExempt(newcomer, requirement, context));
-    if (unmet) return { owner, policy: unmet.policy };
-    for (const { id } of lacked) exempted.add(id);
-    return [];
-  });
-  return { owners, exempted: [...exempted] };
+    if (!unmet) for (const { id } of lacked) exempted.add(id);
+    else if (candidates.push({ owner, unmet }) > MOST.comparisons) break;
+  }
+  return { candidates, exempted: [...exempted] };
+}
+
+/** Those that the newcomer would take requests from, in order. None does that comes after a rule that has all of them anyway. */
+function overlapping({ match }: HttpRule, candidates: readonly Owner[], later: PathIndex<PlacedRule>): Owner[] {
+  const owners = candidates.filter(({ owner }) => mayOverlap(match, owner.rule.match));
+  if (owners.length === 0) return owners;
+  let end = Infinity;
+  let comparisons = 0;
+  for (const { position, rule } of later.atOrAbove(prefixesOf(match))) {
+    if (position < end && covers(rule.match, match)) end = position;
+    if (++comparisons > MOST.comparisons) break;
+  }
+  return owners.filter(({ owner }) => owner.position <= end).sort((a, b) => a.owner.position - b.owner.position);
 }
 
 function isExempt({ rule, route }: HostRule, { policy }: Requirement, context: TakeoverContext): boolean {

@@ -5,6 +5,7 @@ import type { Sources } from "../../collection/expand.ts";
 import type { Backend } from "../../ir/backend.ts";
 import type { IpRule } from "../../ir/checkpoint.ts";
 import { objectOf } from "../../ir/http.ts";
+import type { TrafficPolicy } from "../../table/resources.ts";
 import { allListeners, type CheckedGateway } from "../gateways.ts";
 import { type Host, Hosts, type Owner, ownerOf } from "../hosts.ts";
 import { carriesHttp, placeOf, portNameOf } from "../listeners.ts";
@@ -12,6 +13,7 @@ import { canCheck, type CheckpointDefinition } from "../policy/traffic/checkpoin
 import { type MissingTargets, namespaceOf } from "../policy/traffic/missing-targets.ts";
 import type { Route } from "../routes.ts";
 import type { StreamRule } from "./stream-route.ts";
+import { chooseRule, type Overruled } from "./takeovers.ts";
 
 export interface Stream extends Omit<StreamRule, "ipChecks"> {
   readonly ipRules: readonly IpRule[];
@@ -20,6 +22,7 @@ export interface Stream extends Omit<StreamRule, "ipChecks"> {
   readonly name: string;
   /** The other routes of the winner's namespace that cover the hostname, as in "TLSRoute default/web". */
   readonly passedOver?: readonly string[];
+  readonly overruled?: readonly Overruled[];
 }
 
 export function streamCollection(
@@ -27,6 +30,7 @@ export function streamCollection(
   owners: Collection<Owner>,
   checkpoints: Collection<CheckpointDefinition>,
   missing: MissingTargets,
+  policies: Collection<TrafficPolicy>,
   routes: Sources<Route<StreamRule>>,
 ): Collection<Stream> {
   // A listener holds its own hostname even with no routes, so that its connections never reach another listener's.
@@ -41,8 +45,8 @@ export function streamCollection(
     const listener = ownerOf(owners, read, host);
     if (listener?.id !== host.listener.id || listener.refused) return undefined;
     const lists = hosts.rulesFor(read, host);
-    const rank = lists.findIndex((rules) => rules.length > 0);
-    const first = lists[rank]?.[0];
+    const { winner: first, overruled } = chooseRule({ policies, checkpoints }, read, hosts, host, lists.flat());
+    const rank = lists.findIndex((rules) => first && rules.includes(first));
     const rule = first
       ? underMissingTargets(missing, read, host, first, rank)
       : { origin: listener.origin, shares: [] };
@@ -60,6 +64,7 @@ export function streamCollection(
       name: `${portNameOf(listener)}/${host.hostname}`,
       origin,
       passedOver: passedOver.length > 0 ? passedOver : undefined,
+      overruled: overruled.length > 0 ? overruled : undefined,
       ipRules,
       idleMs,
       shares: listener.passthrough

@@ -2,7 +2,8 @@
 //
 // `/Admin`, `/admin;x` and `/admin%2Fx` miss a rule for `/admin`, and go to the one for `/`. So that rule gets a copy ahead
 // of it, which matches just those spellings and has the checks of both. The request is still routed and forwarded as it was sent.
-import { MAX_CHECKS } from "../../../ir/checkpoint.ts";
+import { isDeepStrictEqual } from "node:util";
+import { consumedBy, MAX_CHECKS } from "../../../ir/checkpoint.ts";
 import { checksOf, type HttpRule, type VirtualHost } from "../../../ir/http.ts";
 import {
   comparisonGroups,
@@ -13,6 +14,7 @@ import {
   type PlacedRule,
   rulesOf,
 } from "../host-rule.ts";
+import { followedBy } from "../header-modifier.ts";
 import { matchesAll } from "../matches.ts";
 import { mayOverlap } from "../overlap.ts";
 import { PathIndex } from "../path-index.ts";
@@ -22,7 +24,7 @@ import { type Conditions, decodedPrefixesOf, departuresFrom, readingsAs } from "
 import { blanketRefusals, hiddenParentRefusal, refusal } from "./refusals.ts";
 
 /** Past these, the other spellings of a host's protected paths get 400, which takes one rule for each. */
-const MOST = { comparisonsPerRule: 50, copies: 200, copiesPerProtectedRule: 4 };
+const MOST = { comparisons: 2000, comparisonsPerRule: 20, copies: 200, copiesPerProtectedRule: 4 };
 
 type Host = Pick<VirtualHost, "gatewayWide">;
 
@@ -83,7 +85,7 @@ function copiesFor(
 ): Map<number, HttpRule[]> | undefined {
   const index = new PathIndex<Placed>();
   for (const each of demanding) index.add(each.prefixes, each);
-  let comparisons = MOST.comparisonsPerRule * (lenient.length + demanding.length);
+  let comparisons = MOST.comparisons + MOST.comparisonsPerRule * (lenient.length + demanding.length);
   let room = MOST.copies + MOST.copiesPerProtectedRule * demanding.length;
   function related(rule: Placed): Placed[] {
     const found = comparisons < 0 ? [] : [...index.related(rule.prefixes)];
@@ -98,16 +100,28 @@ function copiesFor(
       .sort((a, b) => a.position - b.position);
     const ways = new Map(stricter.map((other) => [other, waysFrom(each, other, paths)]));
     const rules = [...ways].flatMap(([other, conditions]) => {
-      if (conditions.length === 0) return [];
+      if (conditions.length === 0 || comparisons < 0) return [];
       // Another backend could read the same request as one for a further rule.
       const further = related(other).filter((next) => next.position > other.position && ways.get(next)?.length);
       const copy = withChecksOf(each, [other, ...further], host);
-      return conditions.flatMap((way) => rulesOf(copy).map((rule) => narrowed(rule, way)));
+      const fresh = conditions.flatMap((way) => rulesOf(copy).map((rule) => narrowed(rule, way)));
+      return reused(each.rule, other.rule, fresh);
     });
     room -= rules.length;
     if (room < 0 || comparisons < 0) return undefined;
     copies.set(each.position, rules);
   }
+  return copies;
+}
+
+const LAST_COPIES = new WeakMap<HttpRule, WeakMap<HttpRule, HttpRule[]>>();
+
+/** Rules are encoded once for each object, so a host's other changes should leave the same copies. */
+function reused(lenient: HttpRule, stricter: HttpRule, copies: HttpRule[]): HttpRule[] {
+  const byStricter = LAST_COPIES.get(lenient) ?? new WeakMap<HttpRule, HttpRule[]>();
+  const last = byStricter.get(stricter);
+  if (last && isDeepStrictEqual(last, copies)) return last;
+  LAST_COPIES.set(lenient, byStricter.set(stricter, copies));
   return copies;
 }
 
@@ -156,8 +170,10 @@ function withChecksOf(
 
   const redirect = [lenient, ...stricter].find(({ httpsRedirect }) => httpsRedirect)?.httpsRedirect;
   const policies = [...new Set([...(rule.policies ?? []), ...added.map(({ policy }) => policy)])];
+  const checks = [...own, ...added];
+  const requestHeaders = followedBy({ set: [], add: [], remove: consumedBy(checks) }, rule.requestHeaders);
   return {
-    rule: { ...rule, readAs, policies, checks: [...own, ...added], auth: filters[0] },
+    rule: { ...rule, readAs, policies, checks, auth: filters[0], requestHeaders },
     httpsRedirect: redirect && { ...redirect, readAs, match: { ...rule.match, insecure: true } },
   };
 }
