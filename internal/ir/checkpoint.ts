@@ -47,8 +47,6 @@ export interface Check {
   readonly rewritten?: number;
   /** Plain HTTP gets 403, except on an exempt path, so that no credential is asked for or accepted in the clear. */
   readonly httpsOnly?: boolean;
-  /** Set if the rule has it only because the policy's target, which is gone, used to take these requests. */
-  readonly missingTarget?: string;
 }
 
 /** Whether it keeps some clients out altogether. */

@@ -49,6 +49,8 @@ export interface HttpRule extends Shaping {
   readonly removedBeforeAuth?: readonly string[];
   /** The TrafficPolicies that apply to it, widest first. */
   readonly policies?: readonly string[];
+  /** Those of them that apply only because their own target, which is missing, used to take these requests. */
+  readonly inherited?: readonly string[];
   /** All that it has, the Gateway's included. Left out if those are all. They run before `auth`. */
   readonly checks?: readonly Check[];
   /** The checks that it skips, with their owners' leave. */

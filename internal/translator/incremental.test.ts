@@ -460,7 +460,7 @@ describe("incremental equals fresh", { timeout: 600_000 }, () => {
               reached.conflict++;
             if (rules.some(({ lifted }) => lifted)) reached.exemption++;
             if (rules.some(({ match }) => match.insecure)) reached.redirect++;
-            if (rules.some(({ checks }) => checks?.some(({ missingTarget }) => missingTarget))) reached.missingTarget++;
+            if (rules.some(({ inherited }) => inherited)) reached.missingTarget++;
           }
         },
       ),

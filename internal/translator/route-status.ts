@@ -1,6 +1,7 @@
 import { CONTROLLER_NAME, type ObjectMeta } from "../table/resources.ts";
 import type { ParentRef } from "./attachment.ts";
 import { combine, condition, type Condition, Problem, resolvedRefs, verdict } from "./conditions.ts";
+import type { Inheritance } from "./policy/traffic/inheritance.ts";
 import type { Layer } from "./policy/traffic/layers.ts";
 import { isValid, type RuleFindings } from "./rules.ts";
 
@@ -95,4 +96,23 @@ export function withWarnings({ status, gateways }: Attached, warnings: readonly 
     gateways[index] ? { ...parent, conditions: [...parent.conditions, ...warnings] } : parent,
   );
   return { parents };
+}
+
+/** Adds the policies that apply to the route only because their own target is missing. */
+export function withInherited(route: Attached, inheritances: readonly Inheritance[]): Attached {
+  if (inheritances.length === 0) return route;
+  const parents = route.status.parents.map((parent, index) => {
+    const notes = inheritances
+      .filter(({ gateway }) => gateway === route.gateways[index])
+      .map(({ policy }) => {
+        const message = `TrafficPolicy ${policy} applies to the traffic that its missing target used to take. See its status.`;
+        return new Problem("PolicyTargetMissing", message);
+      });
+    if (notes.length === 0) return parent;
+    const own = parent.conditions.filter(({ type }) => type === AFFECTED);
+    const affected = combine(own[0]?.reason === "PoliciesApplied" ? [...notes, ...own] : [...own, ...notes]) as Problem;
+    const others = parent.conditions.filter(({ type }) => type !== AFFECTED);
+    return { ...parent, conditions: [...others, condition(route.metadata, AFFECTED, "True", affected)] };
+  });
+  return { ...route, status: { parents } };
 }

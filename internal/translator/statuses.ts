@@ -5,7 +5,7 @@ import { expand } from "../collection/expand.ts";
 import { Index } from "../collection/index.ts";
 import { keyIn } from "../ir/gateway.ts";
 import type { ProxyReport } from "../ir/report.ts";
-import { GATEWAY_GROUP, keyOf, type RouteKindName } from "../table/resources.ts";
+import { GATEWAY_GROUP, keyOf, type RouteKindName, titleOf } from "../table/resources.ts";
 import { classStatus, type GatewayClassStatus } from "./class-status.ts";
 import { Problem } from "./conditions.ts";
 import { gatewayStatus, type GatewayStatus, outageOf, unmanagedReport } from "./gateway-status.ts";
@@ -15,8 +15,9 @@ import type { OfferedSet } from "./listener-sets.ts";
 import { classConfig } from "./parameters.ts";
 import { type AncestorFindings, type AncestorStatuses, ancestorStatuses } from "./policy/ancestors.ts";
 import { exclusionProblem } from "./policy/reach.ts";
+import type { Inheritance } from "./policy/traffic/inheritance.ts";
 import { type PolicyFindings, type TrafficPolicyStatus, trafficPolicyStatuses } from "./policy/traffic/status.ts";
-import { type RouteStatus, withWarnings } from "./route-status.ts";
+import { type RouteStatus, withInherited, withWarnings } from "./route-status.ts";
 import { idOf } from "./routes.ts";
 
 export interface Statuses extends AncestorStatuses, Readonly<Record<RouteKindName, Collection<RouteStatus>>> {
@@ -29,6 +30,7 @@ export interface Statuses extends AncestorStatuses, Readonly<Record<RouteKindNam
 export interface Findings extends AncestorFindings, PolicyFindings {
   readonly gateways: Collection<CheckedGateway>;
   readonly sets: Collection<OfferedSet>;
+  readonly inheritances: Index<Inheritance>;
   readonly reports: Collection<ProxyReport> | undefined;
 }
 
@@ -66,7 +68,12 @@ export function statusCollections(findings: Findings): Statuses {
   const outages = derive("outages", gateways, (gateway, read, key) => outageOf(gateway, read.get(reports, key)));
   const routeStatuses = Object.entries(routes).map(([kind, each]) => [
     kind,
-    derive(`${kind}Status`, each, (route, read) => withWarnings(route, bypasses.byRoute(read, kind, route.metadata))),
+    derive(`${kind}Status`, each, (route, read) =>
+      withWarnings(
+        withInherited(route, read.lookup(findings.inheritances, titleOf(kind, route.metadata))),
+        bypasses.byRoute(read, kind, route.metadata),
+      ),
+    ),
   ]);
 
   return {

@@ -26,6 +26,7 @@ import { parentCollection } from "./parents.ts";
 import { tlsPolicies } from "./policy/backend-tls.ts";
 import { Reach } from "./policy/reach.ts";
 import { telemetryPolicies } from "./policy/telemetry.ts";
+import { inheritances } from "./policy/traffic/inheritance.ts";
 import { TrafficPolicies } from "./policy/traffic/layers.ts";
 import { MissingTargets } from "./policy/traffic/missing-targets.ts";
 import { withNeighbours } from "./policy/traffic/neighbours.ts";
@@ -139,6 +140,7 @@ export function translate(
     protectedTraffic,
     parents,
     bypasses: new Bypasses(virtualHosts, streams),
+    inheritances: inheritances(virtualHosts, streams),
     lostLoginPaths: lostLoginPaths(virtualHosts),
     telemetry,
     gateways,

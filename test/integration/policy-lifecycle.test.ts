@@ -116,6 +116,14 @@ test("in files, a renamed rule, route or listener stays protected until its poli
   expect(await answers(ALLOWED)).toEqual(["web", "web", "web", "web"]);
   await expect.poll(running.summary).toMatch(/HTTPRoute default\/old does not exist.*stays protected/);
 
+  // Applying a policy again as it is opens nothing, and editing it does.
+  const diffWith = async (policy: m.Manifest) => {
+    const args = ["diff", "--cluster", "-", `--admin=${running.adminPort}`, "--fail-on=access"];
+    return (await postern(args, { stdin: toYaml([policy]) })).code;
+  };
+  const edited = m.trafficPolicy("p1", "HTTPRoute/old", { ...DENY, maxRequestSize: 1 });
+  expect([await diffWith(policies[1]!), await diffWith(edited)]).toEqual([0, 1]);
+
   const elsewhere = policies.map(({ metadata }) => m.trafficPolicy(metadata.name, "HTTPRoute/other", DENY));
   running.write([...rest, ...named("new"), ...elsewhere]);
   await expect.poll(answers).toEqual(["web", "web", "web", "web"]);

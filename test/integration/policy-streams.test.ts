@@ -177,7 +177,7 @@ test("with the PROXY protocol, a list goes by the address in the header, however
 });
 
 test("a Gateway's JWT leaves TCP alone, and one that is aimed at a TCPRoute closes it", async () => {
-  const jwt = { issuer: "https://id.test", jwksRef: { kind: "Secret", name: "keys" } };
+  const jwt = { issuer: "https://id.test", audiences: ["app"], jwksRef: { kind: "Secret", name: "keys" } };
   const keys = m.opaqueSecret("keys", {
     "jwks.json": JSON.stringify({ keys: [{ kty: "oct", alg: "HS256", k: "a".repeat(43) }] }),
   });

@@ -45,7 +45,7 @@ export function withoutForgedIdentities(
 ): Collection<VirtualHost> {
   const ofMissingTargets = derive("missingTargetHeaders", hosts, (host, read) => {
     const trusted = host.rules.flatMap((rule) => {
-      const headers = rule.checks?.flatMap((check) => (check.missingTarget ? check.identityHeaders : []));
+      const headers = rule.inherited && rule.checks?.flatMap(({ identityHeaders }) => identityHeaders);
       if (!headers?.length) return [];
       const targets = backendsOf(rule).flatMap((name) => read.get(backends, keyIn(host.gateway, name))?.target ?? []);
       return headersTrustedBy(targets, headers);

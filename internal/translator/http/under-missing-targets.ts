@@ -77,15 +77,19 @@ function withProtection(
   missing: MissingTargets,
   read: Read,
   above: Stack | undefined,
-  { policy, object, protection, route }: MissingTarget,
+  { policy, protection, route }: MissingTarget,
   rule: HttpRule,
   original: HttpMatch,
 ): HttpRule {
   if (rule.policies?.includes(policy)) return rule;
   const { origin, action, auth } = rule;
-  const policies = [...(rule.policies ?? []), policy];
+  const marked = {
+    ...rule,
+    policies: [...(rule.policies ?? []), policy],
+    inherited: [...(rule.inherited ?? []), policy],
+  };
   const stack = stacked(above, protection) ?? protection;
-  if (stack.refusal ?? protection.httpRefusal) return closed({ ...rule, policies });
+  if (stack.refusal ?? protection.httpRefusal) return closed(marked);
 
   const all = stack.guards.filter(({ check }) => check.policy === policy);
   const lifted = all.filter((guard) => missing.skips(read, origin, guard));
@@ -94,19 +98,14 @@ function withProtection(
   const added = underPolicy({ origin, match: original, action, auth }, { ...protection, guards, lifted });
   // After the listener's checks, and before the route's.
   const wider = own.filter(({ name }) => above?.guards.some(({ check }) => check.name === name));
-  const checks = [
-    ...wider,
-    ...(added.checks ?? []).map((check) => ({ ...check, missingTarget: object })),
-    ...own.filter((check) => !wider.includes(check)),
-  ];
-  if (checks.length > MAX_CHECKS) return closed({ ...rule, policies });
+  const checks = [...wider, ...(added.checks ?? []), ...own.filter((check) => !wider.includes(check))];
+  if (checks.length > MAX_CHECKS) return closed(marked);
 
   const vouched = own.flatMap(({ identityHeaders }) => identityHeaders);
   const remove = added.requestHeaders?.remove.filter((name) => !vouched.includes(name)) ?? [];
   const { headers, ...respond } = protection.settings.respond ?? {};
   return {
-    ...rule,
-    policies,
+    ...marked,
     checks: added.checks ? checks : rule.checks,
     lifted: added.lifted ? [...(rule.lifted ?? []), ...added.lifted] : rule.lifted,
     errorPages: route ? rule.errorPages : rule.errorPages?.map((page) => ({ ...page, behindChecks: true })),
@@ -116,6 +115,6 @@ function withProtection(
   };
 }
 
-function closed({ origin, match, policies, checks, httpsRedirect }: HttpRule): HttpRule {
-  return { origin, match, policies, checks, httpsRedirect, action: { type: "respond", status: 500 } };
+function closed({ origin, match, policies, inherited, checks, httpsRedirect }: HttpRule): HttpRule {
+  return { origin, match, policies, inherited, checks, httpsRedirect, action: { type: "respond", status: 500 } };
 }

@@ -22,6 +22,8 @@ export interface Stream extends Omit<StreamRule, "ipChecks"> {
   readonly name: string;
   /** The other routes of the winner's namespace that cover the hostname, as in "TLSRoute default/web". */
   readonly passedOver?: readonly string[];
+  /** The policies that apply only because their own target, which is missing, used to take this traffic. */
+  readonly inherited?: readonly string[];
   readonly overruled?: readonly Overruled[];
 }
 
@@ -47,7 +49,7 @@ export function streamCollection(
     const lists = hosts.rulesFor(read, host);
     const { winner: first, overruled } = chooseRule({ policies, checkpoints }, read, hosts, host, lists.flat());
     const rank = lists.findIndex((rules) => first && rules.includes(first));
-    const rule = first
+    const rule: StreamRule & Pick<Stream, "inherited"> = first
       ? underMissingTargets(missing, read, host, first, rank)
       : { origin: listener.origin, shares: [] };
     const { origin, idleMs, ipChecks = [] } = rule;
@@ -65,6 +67,7 @@ export function streamCollection(
       origin,
       passedOver: passedOver.length > 0 ? passedOver : undefined,
       overruled: overruled.length > 0 ? overruled : undefined,
+      inherited: rule.inherited,
       ipRules,
       idleMs,
       shares: listener.passthrough
@@ -81,21 +84,21 @@ function underMissingTargets(
   host: Host,
   rule: StreamRule,
   rank: number,
-): StreamRule {
+): StreamRule & Pick<Stream, "inherited"> {
   const { origin, ipChecks = [] } = rule;
-  const protections = missing
-    .on(read, host)
-    .filter((target) => missing.protects(read, host, target, { origin, rank }))
-    .map(({ protection }) => protection);
+  const targets = missing.on(read, host).filter((target) => missing.protects(read, host, target, { origin, rank }));
+  if (targets.length === 0) return rule;
+  const inherited = targets.map(({ policy }) => policy);
+  const protections = targets.map(({ protection }) => protection);
   const guards = protections.flatMap((each) => each.guards).filter((guard) => !missing.skips(read, origin, guard));
   const isUdp = host.listener.protocol === "UDP";
   if (
     protections.some(({ refusal }) => refusal) ||
     guards.some(({ check, isAimed }) => !canCheck(isUdp, check.kinds, isAimed))
   )
-    return { origin, shares: [] };
+    return { origin, inherited, shares: [] };
   const added = guards.filter(({ check }) => check.kinds.includes("ip")).map(({ check }) => check.name);
-  return { ...rule, ipChecks: [...new Set([...ipChecks, ...added])] };
+  return { ...rule, inherited, ipChecks: [...new Set([...ipChecks, ...added])] };
 }
 
 /** What is passed through is TLS already, so no BackendTLSPolicy may wrap it again. */

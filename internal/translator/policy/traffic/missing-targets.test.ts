@@ -3,6 +3,7 @@ import * as m from "../../../../test/support/manifests.ts";
 import { createWorld } from "../../../../test/support/world.ts";
 import { explain } from "../../../explain/explain.ts";
 import type { Question } from "../../../explain/request.ts";
+import { AFFECTED } from "../../route-status.ts";
 
 const IP = { ip: { allow: ["10.0.0.0/8"] } };
 const ANYONE = { allowedRoutes: { namespaces: { from: "All" } } };
@@ -38,6 +39,8 @@ function start(...manifests: m.Manifest[]) {
     return checks.find(({ result }) => result === "refuses")?.status ?? outcomes[0]!.status ?? 200;
   }
   const policy = () => world.statuses.TrafficPolicy.get("default/p")!;
+  const affected = (kind: "HTTPRoute" | "TLSRoute", name: string) =>
+    world.statuses[kind].get(`default/${name}`)!.parents[0]!.conditions.find(({ type }) => type === AFFECTED)?.reason;
   /** Gives the policy what only an API server sets. */
   function store(metadata: object, stored?: object) {
     const { spec } = world.table.trafficPolicies.get("default/p")!;
@@ -50,6 +53,7 @@ function start(...manifests: m.Manifest[]) {
   return {
     ...world,
     store,
+    affected,
     explained,
     status,
     statuses: (...urls: string[]) => urls.map((url) => status(url)),
@@ -80,7 +84,7 @@ describe("after a route is renamed", () => {
       ],
     ],
   ])("%s, its path is never open, and the rest of the host always is", (_, steps) => {
-    const { change, statuses, explained } = start(admin, policy, root);
+    const { change, statuses, explained, affected } = start(admin, policy, root);
     for (const [put, remove] of steps) {
       change(put, remove);
       expect(statuses("a.test/admin/x", "a.test/", "a.test/administrator")).toEqual([403, 200, 200]);
@@ -88,6 +92,7 @@ describe("after a route is renamed", () => {
     const { rule, checks, missingTargets } = explained("a.test/admin", { from: "10.0.0.1" });
     expect([rule?.object, checks[0]?.result]).toEqual(["default/staff", "passes"]);
     expect(missingTargets?.["default/p"]).toMatch(/HTTPRoute default\/admin does not exist.*stays protected/);
+    expect([affected("HTTPRoute", "staff"), affected("HTTPRoute", "root")]).toEqual(["PolicyTargetMissing", undefined]);
   });
 
   test("to wider matches, only the old hostnames, paths and ports are protected", () => {
@@ -260,7 +265,7 @@ describe("after a route is renamed", () => {
         hostnames: [hostname],
         rules: [{ backendRefs: [{ name: "web", port: 80 }] }],
       });
-    const { change, statuses } = start(
+    const { change, statuses, affected } = start(
       gateway({ name: "tls", protocol: "TLS", port: 2, tls: { mode: "Passthrough" } }),
       tls("old", "*.test"),
       tls("beside", "a.test"),
@@ -268,6 +273,7 @@ describe("after a route is renamed", () => {
     );
     change([tls("new", "b.test")], [tls("old", "*.test")]);
     expect(statuses("tls://a.test:2", "tls://b.test:2")).toEqual([200, "closed"]);
+    expect([affected("TLSRoute", "beside"), affected("TLSRoute", "new")]).toEqual([undefined, "PolicyTargetMissing"]);
   });
 
   test("a TCP route keeps its IP list, and a TLS route its name under a wider one", () => {
