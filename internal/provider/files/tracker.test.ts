@@ -5,7 +5,7 @@ import { dirname, join, relative } from "node:path";
 import { afterEach, beforeEach, describe, expect, test, vi } from "vitest";
 import type { Changes } from "./inventory.ts";
 import { MAX_FILE_BYTES, readContent } from "./read.ts";
-import { BATCH_MS, SETTLE_MS, SHRUNK_SETTLE_MS, Tracker } from "./tracker.ts";
+import { BATCH_MS, SETTLE_MS, SHRUNK_SETTLE_MS, Tracker, WRITER_MS } from "./tracker.ts";
 
 vi.mock("./read.ts", { spy: true });
 vi.mock("node:fs/promises", { spy: true });
@@ -101,6 +101,18 @@ describe("a poll", () => {
     }
     write("a.yaml", "one three");
     expect([await pollAfter(1), await pollAfter(SETTLE_MS)]).toEqual([{}, { "a.yaml": "one three" }]);
+  });
+
+  test("waits for a writer that stalls, though not for ever, and for no reader", async () => {
+    const [writer, reader] = [fs.openSync(at("a.yaml"), "w"), fs.openSync(at("a.yaml"), "r")];
+    fs.writeSync(writer, "one");
+    expect([await settled(), await pollAfter(WRITER_MS / 2)]).toEqual([{}, {}]);
+    expect(await pollAfter(WRITER_MS)).toEqual({ "a.yaml": "one" });
+    fs.writeSync(writer, " three");
+    expect(await settled()).toEqual({});
+    fs.closeSync(writer);
+    expect(await pollAfter(SHRUNK_SETTLE_MS)).toEqual({ "a.yaml": "one three" });
+    fs.closeSync(reader);
   });
 
   test("sees no change in a file that is deleted and written again", async () => {

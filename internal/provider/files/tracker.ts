@@ -4,6 +4,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { Changes } from "./inventory.ts";
 import { type Content, readContent } from "./read.ts";
 import { isMissing, scan, type Sighting } from "./scan.ts";
+import { openForWriting } from "./writers.ts";
 
 /** How long a changed file must stay the same before it is read. */
 export const SETTLE_MS = 50;
@@ -11,10 +12,13 @@ export const SETTLE_MS = 50;
 export const SHRUNK_SETTLE_MS = 500;
 /** How long a settled file waits for others, so that a change to several files is applied as one. */
 export const BATCH_MS = 2000;
+/** How long a file that does not change waits for its writer to close it. Some programs never do. */
+export const WRITER_MS = 60_000;
 
 interface Pending {
   /** Unset for a file that is gone. */
   readonly sighting?: Sighting;
+  readonly changedAt: number;
   readonly settledAt: number;
   /** The last poll at which the file was as it has been read. */
   readonly since: number;
@@ -53,6 +57,7 @@ export class Tracker {
   /** What has changed and settled since the last call. `now` is in milliseconds, on a clock that only goes forward. */
   async poll(now: number): Promise<Changes> {
     this.#note(await scan(this.paths), now);
+    this.#waitForWriters(now);
     const settled = [...this.#pending].filter(([, { settledAt }]) => settledAt <= now);
     const isOverdue = settled.some(([, { settledAt }]) => settledAt + BATCH_MS <= now);
     if (settled.length === 0 || (settled.length < this.#pending.size && !isOverdue)) return new Map();
@@ -75,6 +80,14 @@ export class Tracker {
     return changes;
   }
 
+  #waitForWriters(now: number): void {
+    const due = [...this.#pending].filter(([, each]) => each.settledAt <= now && now < each.changedAt + WRITER_MS);
+    const open = openForWriting(due.map(([path]) => path));
+    for (const [path, pending] of due) {
+      if (open.has(path)) this.#pending.set(path, { ...pending, settledAt: now + SHRUNK_SETTLE_MS });
+    }
+  }
+
   #note(found: ReadonlyMap<string, Sighting>, now: number): void {
     const closedFolders = [...found].filter(([, { trouble }]) => trouble).map(([path]) => resolve(path) + sep);
     const pending = new Map<string, Pending>();
@@ -89,7 +102,7 @@ export class Tracker {
       const hasShrunk = !sighting || sighting.size < (last?.size ?? 0);
       const isStill = earlier && earlier.sighting?.stamp === sighting?.stamp;
       const settledAt = now + (hasShrunk ? SHRUNK_SETTLE_MS : SETTLE_MS);
-      pending.set(path, isStill ? earlier : { sighting, settledAt, since: earlier?.since ?? this.#polledAt });
+      pending.set(path, isStill ? earlier : { sighting, changedAt: now, settledAt, since: earlier?.since ?? this.#polledAt });
     }
     this.#pending = pending;
     this.#polledAt = now;
