@@ -31,10 +31,10 @@ export function addFlags(command: Command, flags: readonly Option[]): Command {
   return command;
 }
 
-/** For a command that always reads files. It lets a `-f` before them pass, as kubectl and the other commands teach it. */
-export function addPaths(command: Command): Command {
+/** For a command whose arguments are files. It lets a `-f` before them pass, as kubectl and the other commands teach it. */
+export function addPaths(command: Command, argument: "<path...>" | "[path...]" = "<path...>"): Command {
   return command
-    .argument("<path...>", "files and folders of YAML or JSON; - is standard input")
+    .argument(argument, "files and folders of YAML or JSON; - is standard input")
     .addOption(new Option("-f").hideHelp());
 }
 

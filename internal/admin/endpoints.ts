@@ -1,4 +1,5 @@
 // What the admin API answers. A command that reads files calls the same functions.
+import { REVISION } from "../check/upgrade/upgrade.ts";
 import { explain } from "../explain/explain.ts";
 import { BadQuestion, type Question } from "../explain/request.ts";
 import type { World } from "../explain/world.ts";
@@ -6,7 +7,7 @@ import type { FileReport } from "../provider/files/inventory.ts";
 import type { SourceHealth } from "../provider/source.ts";
 import type { XdsServer } from "../xds/server/server.ts";
 import { AdminError, type Endpoints } from "./api-server.ts";
-import { inputsOf, type Translating, withoutSecrets } from "./inputs.ts";
+import { type Inputs, inputsOf, type Translating, withoutSecrets } from "./inputs.ts";
 import { overviewEndpoint, type Subject } from "./overview/build.ts";
 import type { ReplicaView } from "./overview/fleet.ts";
 import { type Origin, rolloutEndpoint } from "./rollout/report.ts";
@@ -19,6 +20,11 @@ export interface Controller {
   readonly xds: XdsServer;
   readonly origin: () => Origin;
   readonly localEnvoys?: LocalEnvoys;
+}
+
+export interface ServedInputs extends Inputs {
+  /** Tells a newer `postern check` which upgrade steps lie ahead. The first release has none. */
+  readonly revision?: number;
 }
 
 export function adminEndpoints({ world, health, xds, localEnvoys, origin }: Controller): Endpoints {
@@ -36,10 +42,11 @@ export function adminEndpoints({ world, health, xds, localEnvoys, origin }: Cont
   }
 
   return {
-    inputs: whenSynced((query) => {
+    inputs: whenSynced(async (query): Promise<ServedInputs> => {
       const inputs = inputsOf(world);
       const omitted = query.get("endpoints") === "false" && { EndpointSlice: [], Pod: [] };
-      return withoutSecrets({ ...inputs, objects: { ...inputs.objects, ...omitted } });
+      const shown = await withoutSecrets({ ...inputs, objects: { ...inputs.objects, ...omitted } });
+      return { ...shown, revision: REVISION };
     }),
     origin: () => origin().type,
     rollout: whenSynced(rolloutEndpoint({ world, health, xds, origin })),

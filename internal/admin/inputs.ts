@@ -83,7 +83,7 @@ export async function withoutSecrets(inputs: Inputs): Promise<Inputs> {
 /** Each HMAC key becomes the same few bytes. Normalising drops the private half of any other. */
 function publicKeys(jwks: string): string {
   const normal = normalizeJwks(jwks, "");
-  if (normal instanceof Problem) return "unusable";
+  if (normal instanceof Problem) return JSON.stringify({ keys: [] });
   return JSON.stringify(JSON.parse(normal), (name, value: unknown) => (name === "k" ? "c3RhbmQtaW4" : value));
 }
 

@@ -7,12 +7,15 @@ import { Provider } from "../provider/provider.ts";
 import { describeExpiry, type Note, notesNow } from "../status/summary.ts";
 import { ANCESTOR_KIND_NAMES, compareText } from "../table/resources.ts";
 import { assumeGateways } from "./assumed-gateways.ts";
+import { credentialsInClear } from "./plain-http.ts";
+import type { Installation } from "./upgrade/step.ts";
+import { awaitsUpgradeStep, REVISION, upgradeSteps } from "./upgrade/upgrade.ts";
 
 export interface Finding extends Partial<Omit<Mistake, "message" | "leavesOpen">>, Pick<Mistake, "message"> {
   readonly severity: "error" | "warning";
 }
 
-export interface Checked extends World {
+export interface Checked extends Installation {
   readonly provider: Provider;
   readonly report: FileReport;
 }
@@ -23,8 +26,17 @@ const WARNINGS = ["TargetNotFound", "OpenRuleTakesRequests", "NewerRuleIsKeptOut
 const EXPIRY_WARNING_DAYS = 30;
 const DAY_MS = 86_400_000;
 
-/** Of the objects that were there `before` and are not in the files, only new problems are reported. */
-export function findingsOf(checked: Checked, now: number, before?: Checked): Finding[] {
+/** The cluster that the files are applied over. */
+export interface Cluster {
+  readonly before: Checked;
+  /** Of the Postern that runs there. */
+  readonly revision: number;
+  /** There are no files, so it is the cluster's own objects that are checked. */
+  readonly isSubject: boolean;
+}
+
+/** Of a cluster's objects that are not in the files, it reports only what the files or an upgrade would change. */
+export function findingsOf(checked: Checked, now: number, cluster?: Cluster): Finding[] {
   const { provider, table, ir, report } = checked;
   const about = (
     kind: string,
@@ -34,20 +46,24 @@ export function findingsOf(checked: Checked, now: number, before?: Checked): Fin
     field = fieldIn(checked, kind, key, message),
   ): Finding[] => {
     const place = report.locate(kind, key, field);
-    return place ? [{ severity, ...place, object: `${kind} ${key}`, message }] : [];
+    return place || cluster?.isSubject ? [{ severity, ...place, object: `${kind} ${key}`, message }] : [];
   };
-  const known = new Set(before && problemsIn(before).map((each) => JSON.stringify(each)));
+  const known = new Set(cluster && problemsIn(cluster.before).map((each) => JSON.stringify(each)));
   const problems = (): Finding[] =>
-    problemsIn(checked).flatMap((note) => {
+    problemsIn(checked).flatMap((note): Finding[] => {
       const { kind, key, reason, problem } = note;
+      const object = `${kind} ${key}`;
       const severity = WARNINGS.includes(reason) ? "warning" : "error";
-      if (report.locate(kind, key)) return partsOf(problem).flatMap((part) => about(kind, key, severity, part));
-      const isCaused = before && !known.has(JSON.stringify(note));
-      return isCaused ? { severity, object: `${kind} ${key}`, message: `Once the files are applied: ${problem}` } : [];
+      if (!cluster || cluster.isSubject || report.locate(kind, key))
+        return partsOf(problem).flatMap((part) => about(kind, key, severity, part));
+      if (!known.has(JSON.stringify(note)))
+        return [{ severity, object, message: `Once the files are applied: ${problem}` }];
+      const isOfUpgrade = cluster.revision < REVISION || awaitsUpgradeStep(checked, kind, key);
+      return isOfUpgrade ? [{ severity: "warning", object, message: `With this version: ${problem}` }] : [];
     });
 
   // An application's files seldom hold their Gateway. Without any, a parent that is missing is no typo.
-  const assumed = provider.allGateways.size === 0 ? assumeGateways(provider) : [];
+  const assumed = provider.allGateways.size === 0 && !cluster?.isSubject ? assumeGateways(provider) : [];
   table.gateways.graph.flush();
   const findings: Finding[] = [
     ...report.mistakes.map(({ leavesOpen: _, ...mistake }) => ({ severity: "error" as const, ...mistake })),
@@ -59,6 +75,13 @@ export function findingsOf(checked: Checked, now: number, before?: Checked): Fin
     ...withoutTarget(checked).flatMap(({ kind, key }) =>
       about(kind, key, "warning", "Its spec.targetRefs name nothing that a Gateway of Postern's uses. Correct them."),
     ),
+    // An assumed Gateway's protocol is made up.
+    ...(assumed.length > 0 ? [] : credentialsInClear(checked)).flatMap(({ policy, routes, message }) => {
+      const ofPolicy = about("TrafficPolicy", policy, "warning", message);
+      if (ofPolicy.length > 0) return ofPolicy;
+      const inherited = `In TrafficPolicy ${policy}, ${message}`;
+      return routes.flatMap(({ kind, object }) => about(kind, object, "warning", inherited, ["spec", "parentRefs"]));
+    }),
     ...valuesIn(ir.certificates).flatMap(({ gateway, secret, expiresAt }) => {
       if (expiresAt - now >= EXPIRY_WARNING_DAYS * DAY_MS) return [];
       const when = describeExpiry(expiresAt, now);
@@ -66,10 +89,22 @@ export function findingsOf(checked: Checked, now: number, before?: Checked): Fin
         ? about("Secret", secret, "warning", `Its certificate ${when}. Renew it.`)
         : about("Gateway", gateway, "warning", `The certificate in Secret ${secret} ${when}. Renew it.`);
     }),
-    ...[...assumed, ...report.hints].map((message) => ({ severity: "warning" as const, message })),
+    ...(cluster ? upgradeSteps(checked, cluster.revision) : []).map(({ kind, key, message }) => ({
+      severity: "warning" as const,
+      ...report.locate(kind, key),
+      object: `${kind} ${key}`,
+      message: `Before you upgrade: ${message}`,
+    })),
+    ...[...assumed, ...(cluster?.isSubject ? [] : report.hints)].map((message) => ({
+      severity: "warning" as const,
+      message,
+    })),
   ];
   return [...new Map(findings.map((each) => [JSON.stringify(each), each])).values()].sort(
-    (a, b) => compareText(a.file ?? "", b.file ?? "") || (a.line ?? 0) - (b.line ?? 0),
+    (a, b) =>
+      compareText(a.file ?? "", b.file ?? "") ||
+      (a.line ?? 0) - (b.line ?? 0) ||
+      (cluster?.isSubject ? compareText(a.object ?? "", b.object ?? "") : 0),
   );
 }
 

@@ -24,10 +24,41 @@ const pattern = (value: string) => ({
 
 test("sound files have no findings, though their Services have no endpoints and their issuer is not asked", async () => {
   const jwt = m.trafficPolicy("p", "HTTPRoute/a", { jwt: { issuer: "https://issuer.invalid", audiences: ["api"] } });
-  expect(await check([...BASE, m.route("a", [m.rule("/", "web"), m.rule("/b", "web")]), jwt], "--strict")).toEqual({
+  const route = m.route("a", [m.rule("/", "web"), m.rule("/b", "web")]);
+  const manifests = [m.gateway("main", [m.https(443, ["site"])]), m.service("web"), route, jwt];
+  expect(await check(manifests, "--strict", "--assume-secrets")).toEqual({ code: 0, findings: [] });
+});
+
+test("a password, key or token over plain HTTP is a warning, unless a redirect or a proxy in front may prevent it", async () => {
+  const secretRef = { name: "users" };
+  const guarded = (name: string, spec: object, ...parentRefs: object[]) => [
+    m.route(name, [m.rule("/", "web")], { hostnames: [`${name}.test`], parentRefs }),
+    m.trafficPolicy(name, `HTTPRoute/${name}`, spec),
+  ];
+  const [main, basicAuth] = [{ name: "main" }, { secretRef }];
+  const manifests = [
+    m.service("web"),
+    m.gateway("main", [m.http(80), m.https(443, ["site"])]),
+    ...guarded("password", { basicAuth }, main),
+    ...guarded("key", { apiKeys: { secretRef } }, main),
+    ...guarded("token", { jwt: { issuer: "https://issuer.invalid", audiences: ["api"] } }, main),
+    ...guarded("list", { ip: { allow: ["10.0.0.0/8"] } }, main),
+    ...guarded("secure", { basicAuth }, { ...main, sectionName: "https" }),
+    ...guarded("redirected", { basicAuth, httpsRedirect: {} }, main),
+    m.gateway("behind", [m.http(81)], { infrastructure: m.parametersRef("behind") }),
+    m.proxyConfig("behind", { clientAddress: { trustedHops: 1 } }),
+    ...guarded("behind", { basicAuth }, { name: "behind" }),
+  ];
+  expect(await check(manifests, "--assume-secrets")).toEqual({
     code: 0,
-    findings: [],
+    findings: matching(
+      /^warning . TrafficPolicy default.password . basicAuth: . .*Gateway default.main, listener http, so its passwords/,
+      /^warning . TrafficPolicy default.key . apiKeys: . /,
+      /^warning . TrafficPolicy default.token . jwt: . /,
+    ),
   });
+  const withoutGateway = await check([m.service("web"), ...guarded("a", { basicAuth }, main)], "--assume-secrets");
+  expect(withoutGateway.findings).toEqual(matching(/Gateway default.main is not in the files/));
 });
 
 test("what an API server and what Postern would refuse are errors, each on the line of its field", async () => {

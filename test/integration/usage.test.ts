@@ -8,6 +8,7 @@ test.each([
   ["check --strict examples/shop", 0, "No problems."],
   ["check -f examples/shop -f examples/https", 1, "Secret default/site"],
   ["check --cluster examples/shop", 2, "no kubeconfig"],
+  ["check", 2, "give files to check, or --cluster"],
   ["dashboard examples/shop", 2, "Give files with -f."],
   ["proxy config", 2, "Usage: postern proxy config [options] <gateway>"],
   ["status", 2, "--admin PORT"],

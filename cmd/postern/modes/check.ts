@@ -1,12 +1,11 @@
 import { count } from "../../../internal/admin/overview/wording.ts";
 import { githubAnnotation } from "../../../internal/check/annotations.ts";
-import { type Finding, findingsOf } from "../../../internal/check/findings.ts";
+import { type Cluster, type Finding, findingsOf } from "../../../internal/check/findings.ts";
 import { formatMistake, formatPlace } from "../../../internal/provider/files/mistake.ts";
 import type { Format } from "../flags.ts";
 import { print, styled } from "../print.ts";
-import { loadChange } from "../sources/change.ts";
-import type { OverClusterFlags } from "../sources/cluster.ts";
-import { loadFiles } from "../sources/files.ts";
+import { type OverClusterFlags, readCluster } from "../sources/cluster.ts";
+import { type Loaded, loadFiles } from "../sources/files.ts";
 
 export interface CheckFlags extends OverClusterFlags {
   readonly output?: Format | "github";
@@ -14,17 +13,25 @@ export interface CheckFlags extends OverClusterFlags {
 }
 
 export async function check(paths: readonly string[], flags: CheckFlags): Promise<void> {
-  const [before, loaded] = flags.cluster
-    ? await loadChange(undefined, paths, flags)
-    : [undefined, await loadFiles(paths, flags)];
+  const [loaded, cluster] = flags.cluster ? await overCluster(paths, flags) : [await loadFiles(paths, flags)];
   const findings = [
-    ...findingsOf(loaded, Date.now(), before),
+    ...findingsOf(loaded, Date.now(), cluster),
     ...loaded.failures.map((message) => ({ severity: "error" as const, message })),
   ];
   if (flags.output === "github")
     print(findings, undefined, (all) => [...all.map((each) => styled(githubAnnotation(each))), tally(all)]);
   else print(findings, flags.output, (all) => [...all.map(line), tally(all)]);
   if (findings.some(({ severity }) => flags.strict || severity === "error")) process.exitCode = 1;
+}
+
+async function overCluster(paths: readonly string[], flags: CheckFlags): Promise<[Loaded, Cluster]> {
+  const options = { ...flags, ...(await readCluster(flags, { endpoints: false })) };
+  const before = await loadFiles([], options);
+  const isSubject = paths.length === 0;
+  return [
+    isSubject ? before : await loadFiles(paths, options),
+    { before, revision: options.over.revision ?? 0, isSubject },
+  ];
 }
 
 /** As compilers have it, so that an editor can jump there. */

@@ -1,5 +1,5 @@
 import { askAny } from "../../../internal/admin/client.ts";
-import type { Inputs } from "../../../internal/admin/inputs.ts";
+import type { ServedInputs } from "../../../internal/admin/endpoints.ts";
 import type { ClusterFlags, SourceFlags } from "../flags.ts";
 import type { LoadOptions } from "./files.ts";
 import { withReplicas } from "./replicas.ts";
@@ -11,9 +11,9 @@ import { withReplicas } from "./replicas.ts";
 export function readCluster(
   flags: ClusterFlags & SourceFlags,
   { endpoints = true } = {},
-): Promise<Pick<LoadOptions, "over" | "namespace">> {
+): Promise<{ over: ServedInputs; namespace?: string }> {
   return withReplicas(flags, async (replicas) => ({
-    over: await askAny<Inputs>(await replicas.list(), "inputs", { endpoints: String(endpoints) }),
+    over: await askAny<ServedInputs>(await replicas.list(), "inputs", { endpoints: String(endpoints) }),
     namespace: flags.namespace ?? replicas.namespace,
   }));
 }

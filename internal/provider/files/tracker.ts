@@ -102,7 +102,10 @@ export class Tracker {
       const hasShrunk = !sighting || sighting.size < (last?.size ?? 0);
       const isStill = earlier && earlier.sighting?.stamp === sighting?.stamp;
       const settledAt = now + (hasShrunk ? SHRUNK_SETTLE_MS : SETTLE_MS);
-      pending.set(path, isStill ? earlier : { sighting, changedAt: now, settledAt, since: earlier?.since ?? this.#polledAt });
+      pending.set(
+        path,
+        isStill ? earlier : { sighting, changedAt: now, settledAt, since: earlier?.since ?? this.#polledAt },
+      );
     }
     this.#pending = pending;
     this.#polledAt = now;
