@@ -1,4 +1,17 @@
 # Generated from deploy/chart by `make manifests`. Do not edit. To uninstall, see docs/install.md.
+---
+# Source: postern/templates/gateway-class.yaml
+apiVersion: gateway.networking.k8s.io/v1
+kind: GatewayClass
+metadata:
+  name: "postern"
+  labels:
+    app.kubernetes.io/name: postern
+  annotations:
+    helm.sh/resource-policy: keep
+spec:
+  controllerName: postern.dev/gateway-controller
+---
 apiVersion: v1
 kind: Namespace
 metadata:
@@ -2294,15 +2307,3 @@ spec:
             httpGet: { path: /healthz, port: metrics }
             timeoutSeconds: 10
             failureThreshold: 6
----
-# Source: postern/templates/gateway-class.yaml
-apiVersion: gateway.networking.k8s.io/v1
-kind: GatewayClass
-metadata:
-  name: "postern"
-  labels:
-    app.kubernetes.io/name: postern
-  annotations:
-    helm.sh/resource-policy: keep
-spec:
-  controllerName: postern.dev/gateway-controller

@@ -27,6 +27,10 @@ test("the documented delete of install.yaml spares the class and what it needs",
   expect([...new Set(kinds(spared))]).toEqual(["CustomResourceDefinition", "GatewayClass", "Namespace"]);
 });
 
+test("deleting all of install.yaml stops the Gateways being served before it deletes their policies", () => {
+  expect(parseObjects(read("deploy/install.yaml"))[0].kind).toBe("GatewayClass");
+});
+
 test("in production, neither Helm nor Argo CD deletes the class or the ProxyConfig that it names", () => {
   const objects = render(...PRODUCTION);
   const kept = objects.filter(({ metadata }) => metadata.annotations?.["helm.sh/resource-policy"] === "keep");

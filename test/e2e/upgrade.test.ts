@@ -104,7 +104,7 @@ async function upgradeAsDocumented(): Promise<void> {
     `postern() { node dist/postern.js "$@"; }`,
     commands.replace("TAG", JSON.parse(read("package.json")).version),
   ];
-  console.log(await run("bash", ["-ec", script.join("\n"), "upgrade", ROOT]));
+  await run("bash", ["-ec", script.join("\n"), "upgrade", ROOT]);
 }
 
 /** A request for each kind of policy, and what it must get at any moment: the backend's name, or a status. */

@@ -3,8 +3,9 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { run } from "./cluster.ts";
 
-export const OUTSIDE_IP = "192.0.2.2";
-const ROUTER_IP = "192.0.2.1";
+/** Pods have no default route, so these are two addresses of the load balancers' range that no Service gets. */
+export const OUTSIDE_IP = "10.97.0.2";
+const ROUTER_IP = "10.97.0.1";
 
 const RELAY = `
 const { connect, createServer } = require("node:net");

@@ -40,6 +40,20 @@ test.each([
   expect((spec as V1ServiceSpec).externalTrafficPolicy).toBe(expected);
 });
 
+test("on the pods, the operator's patch wins over a Gateway's labels and annotations", () => {
+  const world = createWorld({ proxies: "kubernetes" });
+  const marks = (value: string) => ({ labels: { zone: value }, annotations: { network: value } });
+  world.change([
+    m.gatewayClass("postern", m.parametersRef("defaults", "postern-system")),
+    m.proxyConfig("postern-system/defaults", { podPatch: { metadata: marks("operator") } }),
+    m.gateway("main", [m.http(80)], { infrastructure: marks("tenant") }),
+  ]);
+  const options = { defaultImage: "envoy", xdsHostname: "postern", xdsPort: 1, protocol: "delta" } as const;
+  const plan = planFor(world.ir.gateways.get("default/main")!, "uid", { bundle: "", signingKey: "key" }, options);
+  const deployment = plan.objects.find(({ kind }) => kind === "Deployment");
+  expect(deployment?.spec).toMatchObject({ template: { metadata: marks("operator") } });
+});
+
 test("a rollout gives a load balancer as long to find a new pod as to drop an old one", () => {
   const specWith = (config: object) => objectsWith(config).find(({ kind }) => kind === "Deployment")?.spec;
   expect(specWith({})).toMatchObject({ minReadySeconds: 30 });
