@@ -128,7 +128,7 @@ spec:
                         pattern: ^[0-9]+(\.[0-9]+)?([KMGTPE]i|[mkMGTPE])?$
                         x-kubernetes-int-or-string: true
                     limits:
-                      description: The most that it may use. There is no default.
+                      description: The most that it may use. There is no default. A proxy sheds load as it nears its memory limit, or 2Gi if it has none.
                       type: object
                       additionalProperties:
                         description: A quantity, such as 500m or 1Gi.
@@ -364,7 +364,7 @@ spec:
                   type: object
                   properties:
                     connections:
-                      description: The most open connections to one listener, or to one hostname of a TLSRoute. Further ones are closed. Those from trustedRanges are counted apart. The default is 0, for no limit. Changing it drains open connections.
+                      description: The most open connections to one listener, or to one hostname of a TLSRoute. Further ones are closed. Those from trustedRanges are counted apart. The default is 0, which leaves only the cap that follows from a proxy's memory. Changing it drains open connections.
                       minimum: 0
                       maximum: 10000000
                       type: integer
@@ -379,22 +379,27 @@ spec:
                       maximum: 10000
                       type: integer
                     concurrentStreams:
-                      description: The most requests at once on one HTTP/2 connection. The default is 1024. Changing it drains open HTTP connections.
+                      description: The most requests at once on one HTTP/2 connection. The default is 100. Changing it drains open HTTP connections.
                       minimum: 1
                       maximum: 100000
+                      type: integer
+                    streamWindowKiB:
+                      description: How much of one HTTP/2 request or response a proxy holds for a peer that is slow. An upload from a client, or a response from a backend, moves at most this much in each round trip. The default is 128. Changing it drains open HTTP connections.
+                      minimum: 64
+                      maximum: 65536
                       type: integer
                   description: How much clients may ask of each proxy.
                 timeouts:
                   type: object
                   properties:
                     handshake:
-                      description: For the PROXY header and TLS's first message, and again for the rest of TLS's handshake. The default is 15s for the first, and for ever for the second. Changing it drains open connections.
+                      description: For the PROXY header and TLS's first message, and again for the rest of TLS's handshake. The default is 15s. Changing it drains open connections.
                       minLength: 1
                       maxLength: 28
                       pattern: ^([0-9]{1,5}(h|m|s|ms)){1,4}$
                       type: string
                     requestHeaders:
-                      description: For a request's headers, from their first byte. The client then gets 408. The default is 0s. Changing it drains open HTTP connections.
+                      description: For a request's headers, from their first byte. The client then gets 408. The default is 30s. Changing it drains open HTTP connections.
                       minLength: 1
                       maxLength: 28
                       pattern: ^([0-9]{1,5}(h|m|s|ms)){1,4}$

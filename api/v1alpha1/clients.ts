@@ -85,7 +85,7 @@ export const tls = section(
 
 export const limits = section("How much clients may ask of each proxy.", {
   connections: integer(
-    `The most open connections to one listener, or to one hostname of a TLSRoute. Further ones are closed. Those from trustedRanges are counted apart. The default is 0, for no limit. ${DRAINS}`,
+    `The most open connections to one listener, or to one hostname of a TLSRoute. Further ones are closed. Those from trustedRanges are counted apart. The default is 0, which leaves only the cap that follows from a proxy's memory. ${DRAINS}`,
     0,
     10_000_000,
   ),
@@ -100,18 +100,23 @@ export const limits = section("How much clients may ask of each proxy.", {
     10_000,
   ),
   concurrentStreams: integer(
-    `The most requests at once on one HTTP/2 connection. The default is 1024. ${DRAINS_HTTP}`,
+    `The most requests at once on one HTTP/2 connection. The default is 100. ${DRAINS_HTTP}`,
     1,
     100_000,
+  ),
+  streamWindowKiB: integer(
+    `How much of one HTTP/2 request or response a proxy holds for a peer that is slow. An upload from a client, or a response from a backend, moves at most this much in each round trip. The default is 128. ${DRAINS_HTTP}`,
+    64,
+    65_536,
   ),
 });
 
 export const timeouts = section("How long a proxy waits for clients. Each is a duration such as 30s, or 0s for ever.", {
   handshake: duration(
-    `For the PROXY header and TLS's first message, and again for the rest of TLS's handshake. The default is 15s for the first, and for ever for the second. ${DRAINS}`,
+    `For the PROXY header and TLS's first message, and again for the rest of TLS's handshake. The default is 15s. ${DRAINS}`,
   ),
   requestHeaders: duration(
-    `For a request's headers, from their first byte. The client then gets 408. The default is 0s. ${DRAINS_HTTP}`,
+    `For a request's headers, from their first byte. The client then gets 408. The default is 30s. ${DRAINS_HTTP}`,
   ),
   requestIdle: duration(
     `For the next byte of a request, a response or a WebSocket, unless a TrafficPolicy says otherwise. The default is 5m. ${DRAINS_HTTP}`,

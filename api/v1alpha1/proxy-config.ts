@@ -96,7 +96,9 @@ export const ProxyConfigSpec = section(
     ),
     resources: section("The resources of each proxy.", {
       requests: quantities("What it is sure to get. The default is 20m of CPU and 64Mi of memory."),
-      limits: quantities("The most that it may use. There is no default."),
+      limits: quantities(
+        "The most that it may use. There is no default. A proxy sheds load as it nears its memory limit, or 2Gi if it has none.",
+      ),
     }),
     scheduling,
     service,

@@ -25,11 +25,14 @@ export function addBootstrap(program: Command): void {
     .default(DEFAULT_XDS_PORT);
   addFlags(command, [port, protocolFlag(), outputFlag()]).action(
     async (gateway: string, { xdsPort, xdsProtocol, output }: Flags) => {
-      const [{ bootstrap }, { serialize }] = await Promise.all([
+      const [{ bootstrap }, { localCapacity }, { serialize }] = await Promise.all([
         import("../../internal/xds/build/bootstrap.ts"),
+        import("../../internal/proxy/process/capacity.ts"),
         import("./print.ts"),
       ]);
-      process.stdout.write(serialize(bootstrap({ gateway, xdsPort, protocol: xdsProtocol }), output));
+      process.stdout.write(
+        serialize(bootstrap({ gateway, xdsPort, protocol: xdsProtocol, capacity: localCapacity() }), output),
+      );
     },
   );
 }

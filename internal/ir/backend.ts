@@ -15,6 +15,8 @@ export interface Backend {
   readonly leavesRetries?: boolean;
   /** It is asked only for an issuer's keys, which the proxy caches. */
   readonly servesKeys?: boolean;
+  /** It gets only copies of requests. */
+  readonly isMirror?: boolean;
   /** For the rules that have none of their own. */
   readonly session?: Session;
 }
@@ -98,6 +100,8 @@ export interface PoolTarget {
 /** A backend that a Gateway's rules name. */
 export interface GatewayBackend extends Backend {
   readonly gateway: string;
+  /** The Gateway's own, if it sets one and the backend speaks HTTP/2. */
+  readonly streamWindowKiB?: number;
 }
 
 export interface BackendTls {

@@ -10,6 +10,7 @@ export interface Clients {
   readonly maxRequestHeadersKiB?: number;
   readonly maxRequestHeaderCount?: number;
   readonly maxConcurrentStreams?: number;
+  readonly streamWindowKiB?: number;
   readonly handshakeMs?: number;
   readonly requestHeadersMs?: number;
   readonly requestIdleMs?: number;

@@ -16,6 +16,7 @@ export function clientsOf({ clientAddress, tls, limits, timeouts, http }: ProxyC
     maxRequestHeadersKiB: limits?.requestHeadersKiB,
     maxRequestHeaderCount: limits?.requestHeaderCount,
     maxConcurrentStreams: limits?.concurrentStreams,
+    streamWindowKiB: limits?.streamWindowKiB,
     handshakeMs: timeoutMs(timeouts?.handshake),
     requestHeadersMs: timeoutMs(timeouts?.requestHeaders),
     requestIdleMs: timeoutMs(timeouts?.requestIdle),

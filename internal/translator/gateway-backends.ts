@@ -46,8 +46,11 @@ export function backendCollection(
   reach: Reach,
 ): Collection<GatewayBackend> {
   const clientCertificates = derive("clientCertificates", gateways, ({ clientCertificate }) => clientCertificate);
-  return derive("backends", named, (backend, read): GatewayBackend => {
-    const { gateway, tls, target } = backend;
+  const streamWindows = derive("streamWindows", gateways, ({ config }) => config.limits?.streamWindowKiB);
+  return derive("backends", named, (plain, read): GatewayBackend => {
+    const { gateway, protocol, tls, target } = plain;
+    const streamWindowKiB = protocol === "h2c" ? read.get(streamWindows, gateway) : undefined;
+    const backend = streamWindowKiB ? { ...plain, streamWindowKiB } : plain;
     if (reach.excludes(read, backend)) return { ...backend, tls: "refused" };
     // An XBackend's mode says whether it gets a client certificate, and the Gateway's is not for hosts outside.
     if (typeof tls !== "object" || target.type === "pool" || !target.object.startsWith("Service ")) return backend;

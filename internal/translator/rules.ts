@@ -31,7 +31,12 @@ export interface RulePlace {
 /** How a rule reaches the rest of the world, and reports what is wrong with it. */
 export interface RuleContext extends RulePlace {
   /** Undefined if the reference is invalid, which then shows in ResolvedRefs. */
-  readonly backend: (ref: BackendRef, field: string, protocol?: Backend["protocol"]) => Backend | undefined;
+  readonly backend: (
+    ref: BackendRef,
+    field: string,
+    protocol?: Backend["protocol"],
+    adapt?: (backend: Backend) => Backend,
+  ) => Backend | undefined;
   /** The same for one of the rule's own backendRefs, to which its policy applies. */
   readonly destination: (ref: BackendRef, field: string, adapt?: (backend: Backend) => Backend) => Backend | undefined;
   /** Adds a backend of the rule's own making. */
@@ -78,8 +83,8 @@ export function translateRule<SpecRule, Rule>(
   }
   const context: RuleContext = {
     ...place,
-    backend: (ref, field, protocol = kind.protocol) =>
-      take(resolveBackend(inputs, read, { ...from, protocol }, ref, field), field),
+    backend: (ref, field, protocol = kind.protocol, adapt) =>
+      take(resolveBackend(inputs, read, { ...from, protocol }, ref, field), field, adapt),
     destination(ref, field, adapt) {
       const referrer = { ...from, protocol: kind.protocol, unverifiedTls: policy?.settings.unverifiedTLS };
       const result = resolveBackend(inputs, read, referrer, ref, field);

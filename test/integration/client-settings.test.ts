@@ -290,8 +290,8 @@ describe.concurrent("limits", () => {
   );
 
   test.each([
-    ["plain", 1024],
-    ["limits", 100],
+    ["plain", 100],
+    ["limits", 1000],
   ])("with %s, an HTTP/2 connection may have %i requests at once", async (name, count) => {
     const session = connectHttp2(`http://127.0.0.1:${at(name).http}`);
     const [settings] = await once(session, "remoteSettings");

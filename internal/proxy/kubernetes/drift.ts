@@ -30,7 +30,7 @@ export function satisfies(stored: unknown, wanted: unknown, spell: (value: unkno
 }
 
 /** A quantity rounded up to thousandths, as the API server does. Anything else is left as text. */
-function thousandths(quantity: unknown): number | string {
+export function thousandths(quantity: unknown): number | string {
   const [, digits, prefix = " ", binary] =
     /^([-+.\d]+(?:[eE][-+]?\d+)?)([numkKMGTPE])?(i)?$/.exec(String(quantity)) ?? [];
   const power = "num KMGTPE".indexOf(prefix === "k" ? "K" : prefix) - 3;

@@ -64,6 +64,18 @@ test("a rollout gives a load balancer as long to find a new pod as to drop an ol
   expect(specWith({ drain: { delaySeconds: 0 } })).not.toHaveProperty("minReadySeconds");
 });
 
+test.each([
+  [{}, 2048],
+  [{ limits: { memory: "500Mi" } }, 500],
+  [{ limits: { memory: "1.5Gi" }, requests: { memory: "1Gi" } }, 1536],
+  [{ limits: { memory: 524_288_000 } }, 500],
+  [{ limits: { cpu: 1 }, requests: { memory: "5Gi" } }, 5120],
+])("with the resources %j, the overload manager is sized for %i MiB", (resources, mebibytes) => {
+  const { data } = objectsWith({ resources }).find(({ kind }) => kind === "ConfigMap")!;
+  const [heap] = JSON.parse(data!["bootstrap.json"]!).overload_manager.resource_monitors;
+  expect(heap.typed_config.max_heap_size_bytes / 2 ** 20).toBeCloseTo(0.8 * mebibytes);
+});
+
 test("the settings for clients and for the access log restart no pod", () => {
   const workloadWith = (spec: object) => objectsWith(spec).filter(({ kind }) => kind === "Deployment");
   const settings = [...manifestsIn("clients.md"), ...manifestsIn("proxies.md")].filter(

@@ -4,7 +4,7 @@ import { podBootstrap, type XdsProtocol } from "../../xds/build/bootstrap.ts";
 import { credentialFiles } from "../../xds/build/xds-cluster.ts";
 import { apiVersionOf, GENERATED, type Generated } from "./kinds.ts";
 import { hash, homeOf, marksOf, partsOf } from "./names.ts";
-import { BOOTSTRAP_FILE, CONFIG_DIR, podTemplate, TOKEN_FILE } from "./objects/pod.ts";
+import { BOOTSTRAP_FILE, CONFIG_DIR, envoyMemoryBytes, podTemplate, TOKEN_FILE } from "./objects/pod.ts";
 import { serviceName, serviceSpec } from "./objects/service.ts";
 import { type Part, workload } from "./objects/workload.ts";
 import { saveConfig } from "./saved-config.ts";
@@ -57,6 +57,7 @@ export function planFor(
     xds: { hostname: options.xdsHostname, port: options.xdsPort, ...paths },
     address: gateway.addresses[0] ?? "",
     drain,
+    capacity: { memoryBytes: envoyMemoryBytes(gateway) },
   });
   const readOnce = { [BOOTSTRAP_FILE]: JSON.stringify(bootstrap), ...credentialFiles(paths) };
   const data = { ...readOnce, "ca.crt": keys.bundle, ...saveConfig(keys.signingKey, gateway.name, gateway.layers) };

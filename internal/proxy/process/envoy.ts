@@ -12,6 +12,7 @@ import type { Logger } from "pino";
 import { getOver } from "../../kube/get-over.ts";
 import { DUMP_PATHS, type DumpKind } from "../../xds/dump/requests.ts";
 import { bootstrap, type BootstrapOptions, QUIET_REQUESTS } from "../../xds/build/bootstrap.ts";
+import { localCapacity } from "./capacity.ts";
 
 const FLAGS = [
   "--disable-hot-restart",
@@ -60,7 +61,10 @@ export class Envoy {
     const folder = mkdtempSync(join(Buffer.byteLength(tmpdir()) > LONGEST_TMPDIR ? "/tmp" : tmpdir(), "postern-"));
     const config = join(folder, "bootstrap.json");
     this.#adminSocket = join(folder, "admin");
-    writeFileSync(config, JSON.stringify(bootstrap({ ...options, adminSocket: this.#adminSocket })));
+    writeFileSync(
+      config,
+      JSON.stringify(bootstrap({ ...options, adminSocket: this.#adminSocket, capacity: localCapacity() })),
+    );
 
     // Detached, so that Ctrl-C reaches Postern alone and it can stop things in order.
     const child = spawn(program, ["--config-path", config, ...FLAGS], {

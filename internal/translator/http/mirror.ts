@@ -1,4 +1,5 @@
 import type { HTTPRouteRequestMirror } from "../../../api/gateway/types.ts";
+import type { Backend } from "../../ir/backend.ts";
 import { type Mirror, MILLION } from "../../ir/http.ts";
 import type { RuleContext } from "../rules.ts";
 
@@ -8,7 +9,12 @@ export function translateMirror(
   field: string,
   context: RuleContext,
 ): Mirror[] {
-  const backend = context.backend(backendRef, `${field}.requestMirror.backendRef`);
+  const backend = context.backend(backendRef, `${field}.requestMirror.backendRef`, undefined, asMirror);
   const share = fraction ? fraction.numerator / fraction.denominator : percent / 100;
   return backend ? [{ backend: backend.name, perMillion: Math.round(share * MILLION) }] : [];
+}
+
+/** A mirror has connections of its own, with larger buffers. */
+function asMirror(backend: Backend): Backend {
+  return { ...backend, name: `${backend.name}/mirror`, isMirror: true };
 }

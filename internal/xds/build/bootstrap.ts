@@ -12,6 +12,7 @@ import { INTERNAL_LISTENERS } from "./directory.ts";
 import type { Drain } from "./drain.ts";
 import { FILTER_GROUP } from "./http/filters.ts";
 import { messageToJson } from "./json.ts";
+import { type Capacity, OVERLOAD_RUNTIME, overloadManager } from "./overload.ts";
 import { ADMIN_SOCKET, podResources } from "./pod-resources.ts";
 import { statsConfig } from "./stats.ts";
 import { localXdsCluster, secureXdsCluster, XDS_CLUSTER } from "./xds-cluster.ts";
@@ -24,6 +25,7 @@ interface CommonOptions {
   readonly protocol: XdsProtocol;
   /** The path of a Unix socket for Envoy's admin interface. Unlike a port, no backend can be aimed at it. */
   readonly adminSocket?: string;
+  readonly capacity?: Capacity;
 }
 
 export interface BootstrapOptions extends CommonOptions {
@@ -50,13 +52,14 @@ export function podBootstrap(options: PodOptions): JsonValue {
 }
 
 function common(
-  { gateway, protocol, adminSocket }: CommonOptions,
+  { gateway, protocol, adminSocket, capacity = {} }: CommonOptions,
   staticResources: Init<typeof Bootstrap_StaticResourcesSchema>,
 ): JsonValue {
   const message = create(BootstrapSchema, {
     // A running Envoy keeps its filter group, so a new group must bring new pods. Stream.receive says why.
     node: { id: gateway, cluster: gateway, metadata: { filterGroup: FILTER_GROUP.version } },
-    admin: adminSocket ? { address: unixSocket(adminSocket) } : undefined,
+    admin: adminSocket ? { address: unixSocket(adminSocket), ignoreGlobalConnLimit: true } : undefined,
+    overloadManager: overloadManager(capacity),
     dynamicResources: {
       ldsConfig: FROM_ADS,
       cdsConfig: FROM_ADS,
@@ -87,8 +90,14 @@ function common(
       layers: [
         {
           name: "postern",
-          // Envoy's default of 100 rejects everyday patterns. The translator sets the limit instead, rule by rule.
-          layerSpecifier: { case: "staticLayer", value: { "re2.max_program_size.error_level": 1_000_000 } },
+          layerSpecifier: {
+            case: "staticLayer",
+            value: {
+              // Envoy's default of 100 rejects everyday patterns. The translator sets the limit instead, rule by rule.
+              "re2.max_program_size.error_level": 1_000_000,
+              ...OVERLOAD_RUNTIME,
+            },
+          },
         },
       ],
     },

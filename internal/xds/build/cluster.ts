@@ -11,6 +11,7 @@ import { concat, embed } from "../wire.ts";
 import { JWKS_SERVER_FILTERS } from "./checkpoint/jwks-cache.ts";
 import { type ClusterInit, dnsCluster, internalCluster, protocolOptions } from "./cluster-parts.ts";
 import { encode, FROM_ADS, type Init, optionalMs, seconds } from "./common.ts";
+import { CONNECTION_BUFFER_BYTES, http2Limits, MIRROR_LIMITS } from "./flow-control.ts";
 import { healthCheck, outlierDetection, WHILE_ANY_IS_HEALTHY } from "./health.ts";
 import { AUTH_SERVER_FILTERS } from "./http/auth-server.ts";
 import { DEFAULT_RETRY, retryPolicy } from "./http/retry.ts";
@@ -31,13 +32,17 @@ const KEEP_ALIVE_MS = 4000;
 
 const ALGORITHMS = { RoundRobin: Cluster_LbPolicy.ROUND_ROBIN, ConsistentHash: Cluster_LbPolicy.MAGLEV };
 
-function httpOptions({ servesKeys, protocol, leavesRetries, tuning }: GatewayBackend): Record<string, Any> | undefined {
+function httpOptions(backend: GatewayBackend): Record<string, Any> | undefined {
+  const { servesKeys, protocol, leavesRetries, tuning } = backend;
+  const { streamWindowKiB } = backend.isMirror ? MIRROR_LIMITS : backend;
   if (!ALPN[protocol]) return undefined;
-  const version = protocol.endsWith("h2c") ? "http2ProtocolOptions" : "httpProtocolOptions";
+  const protocolConfig = protocol.endsWith("h2c")
+    ? ({ case: "http2ProtocolOptions", value: http2Limits({ streamWindowKiB }) } as const)
+    : ({ case: "httpProtocolOptions", value: {} } as const);
   return protocolOptions({
     commonHttpProtocolOptions: { idleTimeout: optionalMs(tuning?.keepAliveMs ?? KEEP_ALIVE_MS) },
     httpFilters: protocol.startsWith("auth") ? AUTH_SERVER_FILTERS : servesKeys ? JWKS_SERVER_FILTERS : [],
-    upstreamProtocolOptions: { case: "explicitHttpConfig", value: { protocolConfig: { case: version, value: {} } } },
+    upstreamProtocolOptions: { case: "explicitHttpConfig", value: { protocolConfig } },
     // On each virtual host instead, this would be two thirds of what Envoy rebuilds whenever a route changes.
     retryPolicy: leavesRetries ? undefined : retryPolicy(DEFAULT_RETRY),
   });
@@ -53,7 +58,8 @@ const BY_EDS: ClusterInit = {
 const PLAIN_CLUSTERS = new Map<string, Uint8Array>();
 
 export function encodeCluster(backend: GatewayBackend): Uint8Array {
-  const { name, protocol, target, tls, tuning, retryBudget, leavesRetries, servesKeys } = backend;
+  const { name, protocol, target, tls, tuning, retryBudget, leavesRetries, servesKeys, isMirror, streamWindowKiB } =
+    backend;
   // With no endpoints it answers 503, and nothing that was meant for TLS goes in the clear.
   if (tls === "refused") return encode(ClusterSchema, { name });
   if (target.type === "checkpoint")
@@ -61,7 +67,8 @@ export function encodeCluster(backend: GatewayBackend): Uint8Array {
   if (target.type === "dns")
     return encode(ClusterSchema, { ...dnsCluster(name, target.hostname, target.port), ...settingsOf(backend, tls) });
 
-  const kind = tls || tuning || retryBudget || leavesRetries || servesKeys ? undefined : protocol;
+  const kind =
+    tls || tuning || retryBudget || leavesRetries || servesKeys || isMirror || streamWindowKiB ? undefined : protocol;
   const rest = (kind && PLAIN_CLUSTERS.get(kind)) || encode(ClusterSchema, { ...BY_EDS, ...settingsOf(backend, tls) });
   if (kind) PLAIN_CLUSTERS.set(kind, rest);
   return concat([embed(ClusterSchema.field.name, [name]), rest]);
@@ -75,6 +82,7 @@ function settingsOf(backend: GatewayBackend, tls: BackendTls | "unverified" | un
   const serverName = target.type === "dns" && !isIP(target.hostname) ? target.hostname.replace(/\.$/, "") : undefined;
   return {
     lbPolicy: algorithm ? ALGORITHMS[algorithm] : Cluster_LbPolicy.LEAST_REQUEST,
+    perConnectionBufferLimitBytes: backend.isMirror ? MIRROR_LIMITS.connectionBufferBytes : CONNECTION_BUFFER_BYTES,
     connectTimeout: optionalMs(connectMs),
     outlierDetection: outlierDetection(backend),
     commonLbConfig: tuning.healthCheck || tuning.outlierEjection ? WHILE_ANY_IS_HEALTHY : undefined,

@@ -9,10 +9,14 @@ import { concat } from "../wire.ts";
 import { cidrRanges } from "./address-ranges.ts";
 import { proxyProtocolFilter } from "./client-address.ts";
 import { encode, type Extension, extension, type Init, optionalMs, socketAddress } from "./common.ts";
+import { CONNECTION_BUFFER_BYTES } from "./flow-control.ts";
 import { type ChainSettings, connectionManager } from "./http/connection-manager.ts";
 import { tcpProxyFilters } from "./tcp-proxy.ts";
 import { downstreamTls } from "./tls.ts";
 import { udpProxyFilter } from "./udp-proxy.ts";
+
+/** The same as Envoy's default for listener filters, which read what comes before the rest of the handshake. */
+const HANDSHAKE_MS = 15_000;
 
 /** Holds only the names of routes and certificates. A change to a listener drains its connections; theirs must not. */
 export function encodeListener(
@@ -32,7 +36,9 @@ export function encodeListener(
     ...where,
     // Otherwise two Envoys on one machine would share a port without an error.
     enableReusePort: !sharesMachine,
-    perConnectionBufferLimitBytes: 32 * 1024,
+    perConnectionBufferLimitBytes: CONNECTION_BUFFER_BYTES,
+    // Otherwise a worker would take a whole burst of connections before it hears that memory has run out.
+    maxConnectionsToAcceptPerSocketEvent: 1,
     listenerFilters: [
       ...(clients.proxyProtocol ? [proxyProtocolFilter(clients.proxyProtocol.optional)] : []),
       ...(chains.some(({ serverName }) => serverName) ? [inspector] : []),
@@ -53,7 +59,7 @@ export function encodeChain(chain: FilterChain, port: ChainSettings): Uint8Array
 
 function filterChain(chain: FilterChain, listener: ChainSettings): Init<typeof FilterChainSchema> {
   const { type, serverName = "*", tls } = chain;
-  const { trustedRanges, proxyProtocol, maxConnections, handshakeMs } = listener.clients;
+  const { trustedRanges, proxyProtocol, maxConnections, handshakeMs = HANDSHAKE_MS } = listener.clients;
   const name = trustedRanges ? `${chain.name}/trusted` : chain.name;
   const match = {
     serverNames: serverName === "*" ? [] : withFinalDot(serverName),

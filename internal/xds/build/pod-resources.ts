@@ -19,6 +19,7 @@ import {
 } from "./common.ts";
 import { ADMIN_CLUSTER, type Drain, drainFilter, PAUSE_CLUSTER, PAUSE_SECONDS } from "./drain.ts";
 import { dumpFilter } from "./dump-filter.ts";
+import { http2Limits } from "./flow-control.ts";
 import { headerMatcher } from "./http/matches.ts";
 import { plainConnectionManager } from "./http/plain.ts";
 
@@ -30,6 +31,9 @@ const LOOPBACK = [
   { addressPrefix: "127.0.0.1", prefixLen: 32 },
   { addressPrefix: "::1", prefixLen: 128 },
 ];
+
+/** An overloaded proxy must still answer probes, report its metrics and drain. */
+const DESPITE_OVERLOAD = { bypassOverloadManager: true, ignoreGlobalConnLimit: true };
 
 /** The health port's routes. They travel by RDS, so that Postern can keep a pod unready: Envoy starts even after a NACK. */
 export const READINESS = "readiness";
@@ -81,7 +85,7 @@ export function podResources(
         ],
       },
       { name: "pause", address: unixSocket(PAUSE_SOCKET), filterChains: [chain("pause", [], delay)] },
-    ],
+    ].map((listener) => ({ ...listener, ...DESPITE_OVERLOAD })),
     clusters: [
       staticCluster(ADMIN_CLUSTER, unixSocket(ADMIN_SOCKET)),
       staticCluster(PAUSE_CLUSTER, unixSocket(PAUSE_SOCKET)),
@@ -133,6 +137,9 @@ function chain(
     // The drain's request is idle for as long as it lasts.
     streamIdleTimeout: seconds(0),
     requestHeadersTimeout: seconds(10),
+    // No cap counts these connections.
+    commonHttpProtocolOptions: { idleTimeout: seconds(10) },
+    http2ProtocolOptions: http2Limits(),
   });
   return { filters: [manager] };
 }

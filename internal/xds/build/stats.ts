@@ -37,7 +37,7 @@ const OF_CLUSTERS = [
 
 /** The groups that do not grow with the routes, and `vhost`, which does only if that is asked for. */
 const GROUPS =
-  "access_logs cluster.postern cluster_manager connection_limit control_plane http http1 http2 listener listener_manager proxy_proto sds server tcp tls_inspector tracing udp vhost";
+  "access_logs cluster.postern cluster_manager connection_limit control_plane http http1 http2 listener listener_manager overload proxy_proto sds server tcp tls_inspector tracing udp vhost";
 
 /** Every series names its Gateway, which also tells it from those of other Envoys, however it is scraped. */
 export const statsConfig = (gateway: string): Init<typeof StatsConfigSchema> => ({

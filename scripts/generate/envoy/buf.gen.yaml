@@ -6,7 +6,6 @@ inputs:
     types:
       - envoy.config.bootstrap.v3.Bootstrap
       - envoy.config.overload.v3.ScaleTimersOverloadActionConfig
-      - envoy.config.overload.v3.ShrinkHeapConfig
       - envoy.config.route.v3.FilterConfig
       - envoy.config.route.v3.RouteConfiguration
       - envoy.config.trace.v3.OpenTelemetryConfig

@@ -45,6 +45,10 @@ default/main:
                 http_protocol_options:
                   ignore_http_11_upgrade:
                     - prefix: TLS/
+                http2_protocol_options:
+                  max_concurrent_streams: 100
+                  initial_stream_window_size: 131072
+                  initial_connection_window_size: 26214400
                 use_remote_address: true
                 upgrade_configs:
                   - upgrade_type: websocket
@@ -63,6 +67,7 @@ default/main:
                       body:
                         inline_string: |
                           The Host header must be a hostname or an address, with or without a port.
+                request_headers_timeout: 30s
                 path_with_escaped_slashes_action: KEEP_UNCHANGED
                 early_header_mutation_extensions:
                   - name: envoy.http.early_header_mutation.header_mutation
@@ -77,6 +82,7 @@ default/main:
           name: http-80
       per_connection_buffer_limit_bytes: 32768
       enable_reuse_port: false
+      max_connections_to_accept_per_socket_event: 1
   routes:
     - name: http-80
       virtual_hosts:
@@ -153,6 +159,7 @@ default/main:
           initial_fetch_timeout: 15s
           resource_api_version: V3
       connect_timeout: 5s
+      per_connection_buffer_limit_bytes: 32768
       lb_policy: LEAST_REQUEST
       circuit_breakers:
         thresholds:

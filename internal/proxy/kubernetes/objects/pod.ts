@@ -1,10 +1,17 @@
-import type { V1Container, V1PodTemplateSpec, V1TopologySpreadConstraint } from "@kubernetes/client-node";
+import type {
+  V1Container,
+  V1PodTemplateSpec,
+  V1ResourceRequirements,
+  V1TopologySpreadConstraint,
+} from "@kubernetes/client-node";
 import { byName, overlay } from "../../../../api/v1alpha1/overlay.ts";
 import type { Gateway } from "../../../ir/gateway.ts";
 import { QUIET_REQUESTS } from "../../../xds/build/bootstrap.ts";
 import { type Drain, DRAIN_HEADER } from "../../../xds/build/drain.ts";
+import { DEFAULT_MEMORY_BYTES } from "../../../xds/build/overload.ts";
 import { HEALTH_PORT, METRICS_PORT, SERVING_PATH } from "../../../xds/build/pod-resources.ts";
 import { XDS_AUDIENCE } from "../../../xds/security/gatekeeper.ts";
+import { thousandths } from "../drift.ts";
 import { homeOf, marksOf, selectorOf } from "../names.ts";
 import { listenerPorts } from "../ports.ts";
 
@@ -62,6 +69,20 @@ export function podTemplate(gateway: Gateway, options: PodOptions): V1PodTemplat
     },
   };
   return overlay(template, podPatch, byName);
+}
+
+/** Its limit. Without one, it is the default, or the request if that is more. */
+export function envoyMemoryBytes({ config }: Gateway): number {
+  const own: V1PodTemplateSpec = {
+    spec: { containers: [{ name: "envoy", resources: config.resources as V1ResourceRequirements }] },
+  };
+  const { spec } = overlay(own, config.podPatch ?? {}, byName);
+  const { limits, requests } = spec?.containers?.find(({ name }) => name === "envoy")?.resources ?? {};
+  const bytes = (quantity: unknown): number => Number(thousandths(quantity)) / 1000 || 0;
+  return (
+    bytes(limits?.["memory"] ?? spec?.resources?.limits?.["memory"]) ||
+    Math.max(DEFAULT_MEMORY_BYTES, bytes(requests?.["memory"]))
+  );
 }
 
 function envoy(gateway: Gateway, { defaultImage, drain }: PodOptions): V1Container {

@@ -9,6 +9,7 @@ import type { FilterChain, Listener } from "../../../ir/gateway.ts";
 import { httpAccessLogs } from "../access-log.ts";
 import { addressDetection } from "../client-address.ts";
 import { extension, FROM_ADS, type Init, optionalMs } from "../common.ts";
+import { http2Limits } from "../flow-control.ts";
 import { HTTP_FILTERS } from "./filters.ts";
 import { INVALID_HOST_REPLY } from "./invalid-host.ts";
 import { tracingOf } from "./tracing.ts";
@@ -33,7 +34,7 @@ export function connectionManager(
   { gateway, clients, accessLog, tracing }: ChainSettings,
 ): Init<typeof FilterSchema> {
   const { escapedSlashes = "Auto", underscoreHeaders = "Drop", requestIdleMs = 300_000, upgrades = [] } = clients;
-  const { http10, maxConcurrentStreams, connectionAgeMs } = clients;
+  const { http10, connectionAgeMs, requestHeadersMs = 30_000 } = clients;
   return extension("envoy.filters.network.http_connection_manager", HttpConnectionManagerSchema, {
     statPrefix,
     routeSpecifier: { case: "rds", value: { routeConfigName: chain.name, configSource: FROM_ADS } },
@@ -59,9 +60,9 @@ export function connectionManager(
       acceptHttp10: !!http10,
       defaultHostForHttp10: http10?.defaultHost,
     },
-    http2ProtocolOptions: maxConcurrentStreams ? { maxConcurrentStreams } : undefined,
+    http2ProtocolOptions: http2Limits(clients),
     maxRequestHeadersKb: clients.maxRequestHeadersKiB,
-    requestHeadersTimeout: optionalMs(clients.requestHeadersMs),
+    requestHeadersTimeout: optionalMs(requestHeadersMs),
     serverHeaderTransformation: ServerHeader.PASS_THROUGH,
     streamIdleTimeout: optionalMs(requestIdleMs),
     upgradeConfigs: ["websocket", ...upgrades].map((upgradeType) => ({ upgradeType })),

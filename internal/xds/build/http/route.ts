@@ -7,6 +7,7 @@ import { checksOf, type HttpRule, nameOf, type VirtualHost } from "../../../ir/h
 import { checkSettings } from "../checkpoint/checks.ts";
 import { encode, type Init, inline } from "../common.ts";
 import { directoryName } from "../directory.ts";
+import { RETRY_BUFFER_BYTES } from "../flow-control.ts";
 import { corsSettings, withCorsHeaders } from "./cors.ts";
 import { authSettings, ROUTE_AUTH } from "./external-auth.ts";
 import { switchedOn } from "./filters.ts";
@@ -44,6 +45,7 @@ function route(rule: HttpRule, { ruleMetrics, gatewayWide }: HostSettings): Init
     statPrefix: ruleMetrics ? name : undefined,
     match: routeMatch(rule.match),
     action: actionOf(rule),
+    requestBodyBufferLimit: rule.action.type === "forward" && rule.action.retry ? RETRY_BUFFER_BYTES : undefined,
     typedPerFilterConfig: switchedOn({
       ...(rule.cors && corsSettings(rule.cors)),
       ...(rule.session && sessionSettings(rule.session)),

@@ -7,14 +7,14 @@ import { enumDesc, fileDesc, messageDesc } from "@bufbuild/protobuf/codegenv2";
 import type { Percent } from "../../../type/v3/percent_pb.ts";
 import { file_envoy_type_v3_percent } from "../../../type/v3/percent_pb.ts";
 import type { Any, Duration } from "@bufbuild/protobuf/wkt";
-import { file_google_protobuf_any, file_google_protobuf_duration, file_google_protobuf_wrappers } from "@bufbuild/protobuf/wkt";
+import { file_google_protobuf_any, file_google_protobuf_duration } from "@bufbuild/protobuf/wkt";
 import type { Message } from "@bufbuild/protobuf";
 
 /**
  * Describes the file envoy/config/overload/v3/overload.proto.
  */
 export const file_envoy_config_overload_v3_overload: GenFile = /*@__PURE__*/
-  fileDesc("CidlbnZveS9jb25maWcvb3ZlcmxvYWQvdjMvb3ZlcmxvYWQucHJvdG8SGGVudm95LmNvbmZpZy5vdmVybG9hZC52MyJqCg9SZXNvdXJjZU1vbml0b3ISDAoEbmFtZRgBIAEoCRIsCgx0eXBlZF9jb25maWcYAyABKAsyFC5nb29nbGUucHJvdG9idWYuQW55SABCDQoLY29uZmlnX3R5cGVKBAgCEANSBmNvbmZpZyIhChBUaHJlc2hvbGRUcmlnZ2VyEg0KBXZhbHVlGAEgASgBIkgKDVNjYWxlZFRyaWdnZXISGQoRc2NhbGluZ190aHJlc2hvbGQYASABKAESHAoUc2F0dXJhdGlvbl90aHJlc2hvbGQYAiABKAEipAEKB1RyaWdnZXISDAoEbmFtZRgBIAEoCRI/Cgl0aHJlc2hvbGQYAiABKAsyKi5lbnZveS5jb25maWcub3ZlcmxvYWQudjMuVGhyZXNob2xkVHJpZ2dlckgAEjkKBnNjYWxlZBgDIAEoCzInLmVudm95LmNvbmZpZy5vdmVybG9hZC52My5TY2FsZWRUcmlnZ2VySABCDwoNdHJpZ2dlcl9vbmVvZiKiBAofU2NhbGVUaW1lcnNPdmVybG9hZEFjdGlvbkNvbmZpZxJhChN0aW1lcl9zY2FsZV9mYWN0b3JzGAEgAygLMkQuZW52b3kuY29uZmlnLm92ZXJsb2FkLnYzLlNjYWxlVGltZXJzT3ZlcmxvYWRBY3Rpb25Db25maWcuU2NhbGVUaW1lchrSAQoKU2NhbGVUaW1lchJSCgV0aW1lchgBIAEoDjJDLmVudm95LmNvbmZpZy5vdmVybG9hZC52My5TY2FsZVRpbWVyc092ZXJsb2FkQWN0aW9uQ29uZmlnLlRpbWVyVHlwZRIwCgttaW5fdGltZW91dBgCIAEoCzIZLmdvb2dsZS5wcm90b2J1Zi5EdXJhdGlvbkgAEisKCW1pbl9zY2FsZRgDIAEoCzIWLmVudm95LnR5cGUudjMuUGVyY2VudEgAQhEKD292ZXJsb2FkX2FkanVzdCLGAQoJVGltZXJUeXBlEg8KC1VOU1BFQ0lGSUVEEAASIwofSFRUUF9ET1dOU1RSRUFNX0NPTk5FQ1RJT05fSURMRRABEh8KG0hUVFBfRE9XTlNUUkVBTV9TVFJFQU1fSURMRRACEhwKGFRSQU5TUE9SVF9TT0NLRVRfQ09OTkVDVBADEiIKHkhUVFBfRE9XTlNUUkVBTV9DT05ORUNUSU9OX01BWBAEEiAKHEhUVFBfRE9XTlNUUkVBTV9TVFJFQU1fRkxVU0gQBSKFAQoQU2hyaW5rSGVhcENvbmZpZxIxCg50aW1lcl9pbnRlcnZhbBgBIAEoCzIZLmdvb2dsZS5wcm90b2J1Zi5EdXJhdGlvbhI+ChhtYXhfdW5mcmVlZF9tZW1vcnlfYnl0ZXMYAiABKAsyHC5nb29nbGUucHJvdG9idWYuVUludDY0VmFsdWUifwoOT3ZlcmxvYWRBY3Rpb24SDAoEbmFtZRgBIAEoCRIzCgh0cmlnZ2VycxgCIAMoCzIhLmVudm95LmNvbmZpZy5vdmVybG9hZC52My5UcmlnZ2VyEioKDHR5cGVkX2NvbmZpZxgDIAEoCzIULmdvb2dsZS5wcm90b2J1Zi5BbnkiUgoNTG9hZFNoZWRQb2ludBIMCgRuYW1lGAEgASgJEjMKCHRyaWdnZXJzGAIgAygLMiEuZW52b3kuY29uZmlnLm92ZXJsb2FkLnYzLlRyaWdnZXIiRAoTQnVmZmVyRmFjdG9yeUNvbmZpZxItCiVtaW5pbXVtX2FjY291bnRfdG9fdHJhY2tfcG93ZXJfb2ZfdHdvGAEgASgNItcCCg9PdmVybG9hZE1hbmFnZXISMwoQcmVmcmVzaF9pbnRlcnZhbBgBIAEoCzIZLmdvb2dsZS5wcm90b2J1Zi5EdXJhdGlvbhJEChFyZXNvdXJjZV9tb25pdG9ycxgCIAMoCzIpLmVudm95LmNvbmZpZy5vdmVybG9hZC52My5SZXNvdXJjZU1vbml0b3ISOQoHYWN0aW9ucxgDIAMoCzIoLmVudm95LmNvbmZpZy5vdmVybG9hZC52My5PdmVybG9hZEFjdGlvbhJACg9sb2Fkc2hlZF9wb2ludHMYBSADKAsyJy5lbnZveS5jb25maWcub3ZlcmxvYWQudjMuTG9hZFNoZWRQb2ludBJMChVidWZmZXJfZmFjdG9yeV9jb25maWcYBCABKAsyLS5lbnZveS5jb25maWcub3ZlcmxvYWQudjMuQnVmZmVyRmFjdG9yeUNvbmZpZ2IGcHJvdG8z", [file_envoy_type_v3_percent, file_google_protobuf_any, file_google_protobuf_duration, file_google_protobuf_wrappers]);
+  fileDesc("CidlbnZveS9jb25maWcvb3ZlcmxvYWQvdjMvb3ZlcmxvYWQucHJvdG8SGGVudm95LmNvbmZpZy5vdmVybG9hZC52MyJqCg9SZXNvdXJjZU1vbml0b3ISDAoEbmFtZRgBIAEoCRIsCgx0eXBlZF9jb25maWcYAyABKAsyFC5nb29nbGUucHJvdG9idWYuQW55SABCDQoLY29uZmlnX3R5cGVKBAgCEANSBmNvbmZpZyIhChBUaHJlc2hvbGRUcmlnZ2VyEg0KBXZhbHVlGAEgASgBIkgKDVNjYWxlZFRyaWdnZXISGQoRc2NhbGluZ190aHJlc2hvbGQYASABKAESHAoUc2F0dXJhdGlvbl90aHJlc2hvbGQYAiABKAEipAEKB1RyaWdnZXISDAoEbmFtZRgBIAEoCRI/Cgl0aHJlc2hvbGQYAiABKAsyKi5lbnZveS5jb25maWcub3ZlcmxvYWQudjMuVGhyZXNob2xkVHJpZ2dlckgAEjkKBnNjYWxlZBgDIAEoCzInLmVudm95LmNvbmZpZy5vdmVybG9hZC52My5TY2FsZWRUcmlnZ2VySABCDwoNdHJpZ2dlcl9vbmVvZiKiBAofU2NhbGVUaW1lcnNPdmVybG9hZEFjdGlvbkNvbmZpZxJhChN0aW1lcl9zY2FsZV9mYWN0b3JzGAEgAygLMkQuZW52b3kuY29uZmlnLm92ZXJsb2FkLnYzLlNjYWxlVGltZXJzT3ZlcmxvYWRBY3Rpb25Db25maWcuU2NhbGVUaW1lchrSAQoKU2NhbGVUaW1lchJSCgV0aW1lchgBIAEoDjJDLmVudm95LmNvbmZpZy5vdmVybG9hZC52My5TY2FsZVRpbWVyc092ZXJsb2FkQWN0aW9uQ29uZmlnLlRpbWVyVHlwZRIwCgttaW5fdGltZW91dBgCIAEoCzIZLmdvb2dsZS5wcm90b2J1Zi5EdXJhdGlvbkgAEisKCW1pbl9zY2FsZRgDIAEoCzIWLmVudm95LnR5cGUudjMuUGVyY2VudEgAQhEKD292ZXJsb2FkX2FkanVzdCLGAQoJVGltZXJUeXBlEg8KC1VOU1BFQ0lGSUVEEAASIwofSFRUUF9ET1dOU1RSRUFNX0NPTk5FQ1RJT05fSURMRRABEh8KG0hUVFBfRE9XTlNUUkVBTV9TVFJFQU1fSURMRRACEhwKGFRSQU5TUE9SVF9TT0NLRVRfQ09OTkVDVBADEiIKHkhUVFBfRE9XTlNUUkVBTV9DT05ORUNUSU9OX01BWBAEEiAKHEhUVFBfRE9XTlNUUkVBTV9TVFJFQU1fRkxVU0gQBSJ/Cg5PdmVybG9hZEFjdGlvbhIMCgRuYW1lGAEgASgJEjMKCHRyaWdnZXJzGAIgAygLMiEuZW52b3kuY29uZmlnLm92ZXJsb2FkLnYzLlRyaWdnZXISKgoMdHlwZWRfY29uZmlnGAMgASgLMhQuZ29vZ2xlLnByb3RvYnVmLkFueSJSCg1Mb2FkU2hlZFBvaW50EgwKBG5hbWUYASABKAkSMwoIdHJpZ2dlcnMYAiADKAsyIS5lbnZveS5jb25maWcub3ZlcmxvYWQudjMuVHJpZ2dlciJEChNCdWZmZXJGYWN0b3J5Q29uZmlnEi0KJW1pbmltdW1fYWNjb3VudF90b190cmFja19wb3dlcl9vZl90d28YASABKA0i1wIKD092ZXJsb2FkTWFuYWdlchIzChByZWZyZXNoX2ludGVydmFsGAEgASgLMhkuZ29vZ2xlLnByb3RvYnVmLkR1cmF0aW9uEkQKEXJlc291cmNlX21vbml0b3JzGAIgAygLMikuZW52b3kuY29uZmlnLm92ZXJsb2FkLnYzLlJlc291cmNlTW9uaXRvchI5CgdhY3Rpb25zGAMgAygLMiguZW52b3kuY29uZmlnLm92ZXJsb2FkLnYzLk92ZXJsb2FkQWN0aW9uEkAKD2xvYWRzaGVkX3BvaW50cxgFIAMoCzInLmVudm95LmNvbmZpZy5vdmVybG9hZC52My5Mb2FkU2hlZFBvaW50EkwKFWJ1ZmZlcl9mYWN0b3J5X2NvbmZpZxgEIAEoCzItLmVudm95LmNvbmZpZy5vdmVybG9hZC52My5CdWZmZXJGYWN0b3J5Q29uZmlnYgZwcm90bzM", [file_envoy_type_v3_percent, file_google_protobuf_any, file_google_protobuf_duration]);
 
 /**
  * @generated from message envoy.config.overload.v3.ResourceMonitor
@@ -210,28 +210,6 @@ export const ScaleTimersOverloadActionConfig_TimerTypeSchema: GenEnum<ScaleTimer
   enumDesc(file_envoy_config_overload_v3_overload, 4, 0);
 
 /**
- * @generated from message envoy.config.overload.v3.ShrinkHeapConfig
- */
-export type ShrinkHeapConfig = Message<"envoy.config.overload.v3.ShrinkHeapConfig"> & {
-  /**
-   * @generated from field: google.protobuf.Duration timer_interval = 1;
-   */
-  timerInterval?: Duration | undefined;
-
-  /**
-   * @generated from field: google.protobuf.UInt64Value max_unfreed_memory_bytes = 2;
-   */
-  maxUnfreedMemoryBytes?: bigint | undefined;
-};
-
-/**
- * Describes the message envoy.config.overload.v3.ShrinkHeapConfig.
- * Use `create(ShrinkHeapConfigSchema)` to create a new message.
- */
-export const ShrinkHeapConfigSchema: GenMessage<ShrinkHeapConfig> = /*@__PURE__*/
-  messageDesc(file_envoy_config_overload_v3_overload, 5);
-
-/**
  * @generated from message envoy.config.overload.v3.OverloadAction
  */
 export type OverloadAction = Message<"envoy.config.overload.v3.OverloadAction"> & {
@@ -256,7 +234,7 @@ export type OverloadAction = Message<"envoy.config.overload.v3.OverloadAction"> 
  * Use `create(OverloadActionSchema)` to create a new message.
  */
 export const OverloadActionSchema: GenMessage<OverloadAction> = /*@__PURE__*/
-  messageDesc(file_envoy_config_overload_v3_overload, 6);
+  messageDesc(file_envoy_config_overload_v3_overload, 5);
 
 /**
  * @generated from message envoy.config.overload.v3.LoadShedPoint
@@ -278,7 +256,7 @@ export type LoadShedPoint = Message<"envoy.config.overload.v3.LoadShedPoint"> & 
  * Use `create(LoadShedPointSchema)` to create a new message.
  */
 export const LoadShedPointSchema: GenMessage<LoadShedPoint> = /*@__PURE__*/
-  messageDesc(file_envoy_config_overload_v3_overload, 7);
+  messageDesc(file_envoy_config_overload_v3_overload, 6);
 
 /**
  * @generated from message envoy.config.overload.v3.BufferFactoryConfig
@@ -295,7 +273,7 @@ export type BufferFactoryConfig = Message<"envoy.config.overload.v3.BufferFactor
  * Use `create(BufferFactoryConfigSchema)` to create a new message.
  */
 export const BufferFactoryConfigSchema: GenMessage<BufferFactoryConfig> = /*@__PURE__*/
-  messageDesc(file_envoy_config_overload_v3_overload, 8);
+  messageDesc(file_envoy_config_overload_v3_overload, 7);
 
 /**
  * @generated from message envoy.config.overload.v3.OverloadManager
@@ -332,5 +310,5 @@ export type OverloadManager = Message<"envoy.config.overload.v3.OverloadManager"
  * Use `create(OverloadManagerSchema)` to create a new message.
  */
 export const OverloadManagerSchema: GenMessage<OverloadManager> = /*@__PURE__*/
-  messageDesc(file_envoy_config_overload_v3_overload, 9);
+  messageDesc(file_envoy_config_overload_v3_overload, 8);
 
