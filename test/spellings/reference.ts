@@ -63,7 +63,7 @@ export function rulesOver(rules: readonly Rule[], { method, url, override }: Req
       const decoded = fold(decode(path));
       const byPath = inOrder(rules).filter(({ type, path: value }) => {
         if (type === "RegularExpression") {
-          const pattern = new RegExp(`^(?:${value})$`, "s");
+          const pattern = new RegExp(`^(?:${value})$`, fold === keep ? "s" : "si");
           return pattern.test(decoded) || pattern.test(`${decoded}/`);
         }
         const literal = fold(decode(value));
