@@ -7,7 +7,7 @@ import * as m from "../support/manifests.ts";
 import { htpasswd, site } from "../support/policies.ts";
 import { freePort } from "../support/ports.ts";
 import { forThisTest, postern, ROOT, type SpawnOptions, startPostern, toYaml } from "../support/postern.ts";
-import { buildRelease, hasRelease } from "../support/release.ts";
+import { buildRelease } from "../support/release.ts";
 
 const issuer = "https://issuer.invalid";
 const jwksOf = (modulusLength: number) =>
@@ -110,44 +110,40 @@ const STEPS = {
 const matching = (patterns: Record<string, RegExp>) =>
   Object.fromEntries(Object.entries(patterns).map(([object, pattern]) => [object, expect.stringMatching(pattern)]));
 
-test.skipIf(!hasRelease)(
-  "it names the objects that an upgrade concerns, and no steps afterwards",
-  { timeout: 300_000 },
-  async () => {
-    const release = await forThisTest(buildRelease());
-    const api = await forThisTest(startApiServer({ crds: "experimental" }));
-    await api.kubectl(["apply", "--server-side", "--filename", release.crds]);
-    await api.kubectl(["wait", "--for=condition=Established", "crd", "--all"]);
-    await api.apply(STORED);
+test("it names the objects that an upgrade concerns, and no steps afterwards", { timeout: 300_000 }, async () => {
+  const release = await forThisTest(buildRelease());
+  const api = await forThisTest(startApiServer({ crds: "experimental" }));
+  await api.kubectl(["apply", "--server-side", "--filename", release.crds]);
+  await api.kubectl(["wait", "--for=condition=Established", "crd", "--all"]);
+  await api.apply(STORED);
 
-    async function serve(command?: SpawnOptions["command"]) {
-      const options = { command, env: { KUBECONFIG: api.kubeconfig } };
-      const running = await forThisTest(startPostern(["serve", `--xds-port=${await freePort()}`], options));
-      await expect.poll(() => running.logs("ready")).toHaveLength(1);
-      async function check(files?: m.Manifest[]) {
-        const args = ["check", "--cluster", `--admin=${running.adminPort}`, "-o", "json", ...(files ? ["-"] : [])];
-        const { code, stdout } = await postern(args, { stdin: files && toYaml(files) });
-        const [problems, steps]: Record<string, string>[] = [{}, {}];
-        for (const { severity, object, message } of JSON.parse(stdout) as Record<string, string>[])
-          (message!.startsWith("Before you upgrade: ") ? steps : problems)![object!] ??= `${severity} ${message}`;
-        return { code, problems, steps };
-      }
-      return { check, stop: running.stop };
+  async function serve(command?: SpawnOptions["command"]) {
+    const options = { command, env: { KUBECONFIG: api.kubeconfig } };
+    const running = await forThisTest(startPostern(["serve", `--xds-port=${await freePort()}`], options));
+    await expect.poll(() => running.logs("ready")).toHaveLength(1);
+    async function check(files?: m.Manifest[]) {
+      const args = ["check", "--cluster", `--admin=${running.adminPort}`, "-o", "json", ...(files ? ["-"] : [])];
+      const { code, stdout } = await postern(args, { stdin: files && toYaml(files) });
+      const [problems, steps]: Record<string, string>[] = [{}, {}];
+      for (const { severity, object, message } of JSON.parse(stdout) as Record<string, string>[])
+        (message!.startsWith("Before you upgrade: ") ? steps : problems)![object!] ??= `${severity} ${message}`;
+      return { code, problems, steps };
     }
+    return { check, stop: running.stop };
+  }
 
-    const old = await serve(release.command);
-    expect(await old.check()).toEqual({ code: 1, problems: matching(PROBLEMS), steps: matching(STEPS) });
-    const withFiles = await old.check([m.service("other")]);
-    expect(withFiles).toMatchObject({ code: 0, steps: matching(STEPS) });
-    expect(Object.keys(withFiles.problems!).sort()).toEqual(Object.keys(PROBLEMS));
-    await old.stop();
+  const old = await serve(release.command);
+  expect(await old.check()).toEqual({ code: 1, problems: matching(PROBLEMS), steps: matching(STEPS) });
+  const withFiles = await old.check([m.service("other")]);
+  expect(withFiles).toMatchObject({ code: 0, steps: matching(STEPS) });
+  expect(Object.keys(withFiles.problems!).sort()).toEqual(Object.keys(PROBLEMS));
+  await old.stop();
 
-    await api.kubectl(["apply", "--server-side", "--filename", `${ROOT}/deploy/chart/crds`]);
-    const upgraded = await serve();
-    expect(await upgraded.check()).toEqual({ code: 1, problems: matching(PROBLEMS), steps: {} });
-    expect(Object.keys((await upgraded.check([m.service("other")])).problems!).sort()).toEqual([
-      "TrafficPolicy default/any-account",
-      "TrafficPolicy default/no-audiences",
-    ]);
-  },
-);
+  await api.kubectl(["apply", "--server-side", "--filename", `${ROOT}/deploy/chart/crds`]);
+  const upgraded = await serve();
+  expect(await upgraded.check()).toEqual({ code: 1, problems: matching(PROBLEMS), steps: {} });
+  expect(Object.keys((await upgraded.check([m.service("other")])).problems!).sort()).toEqual([
+    "TrafficPolicy default/any-account",
+    "TrafficPolicy default/no-audiences",
+  ]);
+});

@@ -39,7 +39,8 @@ function resolve(path: string): string {
     if (segment === "..") kept.pop();
     else if (segment !== "" && segment !== ".") kept.push(segment);
   }
-  return `/${kept.join("/")}`;
+  // The case of an escape's digits means nothing, even to a backend that does not decode it.
+  return `/${kept.join("/")}`.replace(/%[0-9a-f]{2}/gi, (escape) => escape.toUpperCase());
 }
 
 /** The Gateway API's order, with patterns between exact paths and prefixes. The sort is stable. */

@@ -7,10 +7,9 @@ import { ROOT } from "./postern.ts";
 
 const COMMIT = "5fc2c4ae522973c4eb8529c03f994b8ffcad3f8c";
 
-/** A shallow clone or an archive lacks it. */
-export const hasRelease = spawnSync("git", ["cat-file", "-e", COMMIT], { cwd: ROOT }).status === 0;
-
 export function buildRelease() {
+  if (spawnSync("git", ["cat-file", "-e", COMMIT], { cwd: ROOT }).status !== 0)
+    throw new Error(`This checkout lacks commit ${COMMIT}. Use a full clone, or run: git fetch --unshallow`);
   const folder = mkdtempSync(join(tmpdir(), "postern-release-"));
   const archive = join(folder, "source.tar");
   execFileSync("git", ["archive", "--output", archive, COMMIT], { cwd: ROOT });

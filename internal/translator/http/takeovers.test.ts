@@ -36,6 +36,15 @@ test.each([
   expect(reasonsOf("TLSRoute").includes("OlderRuleIsProtected")).toBe(winner === "old/app");
 });
 
+test("a protected route that is made again keeps its claim, which is as old as its policy", () => {
+  const { reasonsOf } = translated([
+    since(2020, m.trafficPolicy("old/office", "HTTPRoute/app", IP)),
+    since(2021, m.route("new/app", [m.rule("/admin/users", "web")], on("shop.test"))),
+    since(2022, m.route("old/app", [m.rule("/admin", "web")], on("shop.test"))),
+  ]);
+  expect(reasonsOf("HTTPRoute")).toContain("OlderRuleIsProtected");
+});
+
 test("a rule that overlaps with very many protected ones goes last, and adds no copies", () => {
   const protectedRoutes = Array.from({ length: 100 }, (_, index) => [
     since(2020, m.route(`old/r${index}`, [m.rule(`/p${index}`, "web")], on("*.shop.test"))),

@@ -40,7 +40,7 @@ export function preventTakeovers(rules: readonly HostRule[], context: TakeoverCo
   const last: HostRule[] = [];
 
   // From the end, so that the indexes hold just the rules that come later.
-  for (const [position, each] of [...rules.entries()].toReversed()) {
+  for (const [position, each] of [...rules.map((rule) => asOldAsItsPolicies(rule, context)).entries()].toReversed()) {
     const { rule } = each;
     const prefixes = prefixesOf(rule.match);
     const { candidates, exempted } = stricterThan(each, protectedRules.related(prefixes), context);
@@ -60,6 +60,16 @@ export function preventTakeovers(rules: readonly HostRule[], context: TakeoverCo
     if (each.requirements.some(({ restricts }) => restricts)) protectedRules.add(prefixes, placed);
   }
   return [...kept.reverse().flat(), ...last.reverse()];
+}
+
+/** A route that is renamed, or deleted and made again, is a new object. Its policies outlast that, and so must its claim. */
+function asOldAsItsPolicies(rule: HostRule, { read, policies }: TakeoverContext): HostRule {
+  const { route, requirements } = rule;
+  const ages = requirements
+    .flatMap(({ policy, restricts }) => (policy && restricts ? (read.get(policies, policy) ?? []) : []))
+    .filter(({ spec }) => spec.targetRefs.every(({ kind }) => kind.endsWith("Route")))
+    .map(({ metadata }) => metadata.createdAt);
+  return { ...rule, route: { ...route, createdAt: Math.min(route.createdAt, ...ages) } };
 }
 
 /** The rules that the newcomer may take nothing from, and the checks whose policies exempt it. Stops past the limit. */
