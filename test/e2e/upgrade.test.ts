@@ -95,16 +95,17 @@ async function installRelease(): Promise<void> {
   ]);
 }
 
-/** Runs the commands of the manual's section on upgrades. */
-async function upgradeAsDocumented(): Promise<void> {
+/** Runs the commands of the manual's section on upgrades, and gives their output. */
+function upgradeAsDocumented(): Promise<string> {
   const read = (file: string) => readFileSync(join(ROOT, file), "utf8");
   const [, commands = ""] = /## Upgrade\n.*?```sh\n(.*?)```/s.exec(read("docs/install.md")) ?? [];
   const script = [
     `cd "$1"`,
-    `postern() { node dist/postern.js "$@"; }`,
+    // Its exit code is 1 if it names an error, as it must for the Gateway "saved".
+    `postern() { node dist/postern.js "$@" || [ $? = 1 ]; }`,
     commands.replace("TAG", JSON.parse(read("package.json")).version),
   ];
-  await run("bash", ["-ec", script.join("\n"), "upgrade", ROOT]);
+  return run("bash", ["-ec", script.join("\n"), "upgrade", ROOT]);
 }
 
 /** A request for each kind of policy, and what it must get at any moment: the backend's name, or a status. */
@@ -210,7 +211,9 @@ test("an upgrade fails no request, and keeps every object, the xDS CA and saved 
   // Pausing the rollouts makes sure that proxies with the old bootstrap get the new controller's configuration.
   const deployments = "deployment/main-postern deployment/saved-postern";
   await space.kubectl(`rollout pause ${deployments}`);
-  await upgradeAsDocumented();
+  const output = await upgradeAsDocumented();
+  expect(output).toMatch(/^warning: Gateway \S+\/saved: .*externalTrafficPolicy/m);
+  expect(output).not.toMatch(/^error: (TrafficPolicy|ProxyConfig)/m);
   await kubectl("rollout status deployment/postern -n postern-system");
   await expect
     .poll(async () => (await controllers()).filter((pod) => before.controllers.includes(pod)), { interval: 500 })
