@@ -1,10 +1,7 @@
 import { type Command, InvalidArgumentError } from "commander";
-import type { XdsProtocol } from "../../internal/xds/build/bootstrap.ts";
-import { addFlags, DEFAULT_XDS_PORT, flag, type Format, outputFlag, parsePort, protocolFlag } from "./flags.ts";
+import { addFlags, type Format, outputFlag, type XdsFlags, xdsFlags } from "./flags.ts";
 
-interface Flags {
-  readonly xdsPort: number;
-  readonly xdsProtocol: XdsProtocol;
+interface Flags extends XdsFlags {
   readonly output: Format;
 }
 
@@ -20,19 +17,14 @@ export function addBootstrap(program: Command): void {
     .argument("<namespace/gateway>", "the Gateway that it is to serve", parseGateway)
     .addHelpText("after", "\nExample:\n  postern bootstrap default/demo > envoy.yaml && envoy -c envoy.yaml");
 
-  const port = flag("--xds-port <port>", "Postern's loopback port for xDS")
-    .argParser(parsePort)
-    .default(DEFAULT_XDS_PORT);
-  addFlags(command, [port, protocolFlag(), outputFlag()]).action(
-    async (gateway: string, { xdsPort, xdsProtocol, output }: Flags) => {
-      const [{ bootstrap }, { localCapacity }, { serialize }] = await Promise.all([
-        import("../../internal/xds/build/bootstrap.ts"),
-        import("../../internal/proxy/process/capacity.ts"),
-        import("./print.ts"),
-      ]);
-      process.stdout.write(
-        serialize(bootstrap({ gateway, xdsPort, protocol: xdsProtocol, capacity: localCapacity() }), output),
-      );
-    },
-  );
+  addFlags(command, [...xdsFlags(), outputFlag()]).action(async (gateway: string, flags: Flags) => {
+    const [{ bootstrap }, { localCapacity }, { agreedXds }, { serialize }] = await Promise.all([
+      import("../../internal/xds/build/bootstrap.ts"),
+      import("../../internal/proxy/process/capacity.ts"),
+      import("./local-xds.ts"),
+      import("./print.ts"),
+    ]);
+    const config = bootstrap({ gateway, protocol: flags.xdsProtocol, capacity: localCapacity(), ...agreedXds(flags) });
+    process.stdout.write(serialize(config, flags.output));
+  });
 }

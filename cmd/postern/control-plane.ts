@@ -21,8 +21,10 @@ import type { SourceHealth } from "../../internal/provider/source.ts";
 import { requireEnvoy } from "../../internal/proxy/process/envoy.ts";
 import { ProcessFleet } from "../../internal/proxy/process/fleet.ts";
 import { saveConfigsInMemory } from "../../internal/proxy/saved-configs.ts";
+import type { LocalXds } from "../../internal/xds/build/xds-cluster.ts";
 import { TIMING, XdsServer } from "../../internal/xds/server/server.ts";
-import { type ControlPlaneFlags, DEFAULT_XDS_PORT } from "./flags.ts";
+import type { ControlPlaneFlags } from "./flags.ts";
+import { agreedXds, ownXds } from "./local-xds.ts";
 import { createPipeline, type Pipeline, type PipelineOptions } from "./pipeline.ts";
 
 export interface Context extends Pipeline {
@@ -42,7 +44,7 @@ export interface Mode {
   /** Fills the provider for as long as it is subscribed to. */
   readonly source: Observable<SourceHealth>;
   readonly origin: () => Origin;
-  /** Opens the xDS port, if not on loopback. */
+  /** Opens the xDS port, if the proxies are on other machines. */
   readonly listen?: (xds: XdsServer) => Promise<number>;
   /** Called once, when every kind has been read and translated. */
   readonly onSynced: () => void;
@@ -106,8 +108,9 @@ async function start(
   if (flags.proxies === "process") await requireEnvoy(flags.envoy);
 
   onStop(() => xds.close());
-  const loopbackPort = flags.xdsPort ?? (flags.proxies === "none" ? DEFAULT_XDS_PORT : 0);
-  const xdsPort = await (mode.listen?.(xds) ?? xds.listen(loopbackPort)).catch(blame("--xds-port"));
+  const xdsAddress = mode.listen
+    ? { xdsPort: await mode.listen(xds).catch(blame("--xds-port")) }
+    : await listenLocally(xds, flags.proxies === "process" ? ownXds(flags, onStop) : agreedXds(flags));
 
   async function listen(server: Server, port: number, address: string, flagName: string): Promise<number> {
     onStop(() => server.close().closeAllConnections());
@@ -126,7 +129,7 @@ async function start(
   const itself = localReplica(endpoints);
   const adminServer = createAdminServer({ ...endpoints, ...pageEndpoints(async () => [itself], false) }, pageAssets());
   const adminPort = await listen(adminServer, flags.adminPort, ADMIN_ADDRESS, "--admin-port");
-  log.info({ xdsPort, healthPort, adminPort }, "listening");
+  log.info({ ...xdsAddress, healthPort, adminPort }, "listening");
 
   function begin(): void {
     isTranslated = true;
@@ -136,7 +139,7 @@ async function start(
     if (!pipeline.fleet) following.add(saveConfigsInMemory(ir.gateways, savedConfigs));
     mode.onSynced();
     if (flags.proxies === "process") {
-      const options = { envoy: flags.envoy, xdsPort, protocol: flags.xdsProtocol, log, onError: fail };
+      const options = { envoy: flags.envoy, xds: xdsAddress, protocol: flags.xdsProtocol, log, onError: fail };
       fleet = new ProcessFleet(ir.gateways, reports, options);
       onStop(() => fleet?.stop());
     }
@@ -158,8 +161,15 @@ async function start(
   onStop(() => subscription.unsubscribe());
 }
 
-function blame(flagName: string): (cause: Error) => never {
+/** Resolves with the address, in which a port of 0 has become the real one. */
+async function listenLocally(xds: XdsServer, address: LocalXds): Promise<LocalXds> {
+  if ("xdsPort" in address) return { xdsPort: await xds.listen(address.xdsPort).catch(blame("--xds-port")) };
+  await xds.listenOnSocket(address.xdsSocket).catch(blame("--xds-socket", "path"));
+  return address;
+}
+
+function blame(flagName: string, what = "port"): (cause: Error) => never {
   return (cause) => {
-    throw new Error(`${cause.message}. Choose another port with ${flagName}.`, { cause });
+    throw new Error(`${cause.message}. Choose another ${what} with ${flagName}.`, { cause });
   };
 }

@@ -1,5 +1,6 @@
 // The flags that subcommands share.
 import { isIP } from "node:net";
+import { resolve } from "node:path";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import type { AcceptClasses } from "../../internal/provider/election.ts";
 import type { XdsProtocol } from "../../internal/xds/build/bootstrap.ts";
@@ -48,6 +49,11 @@ export function parsePort(text: string): number {
 
 function parseAddress(text: string): string {
   return isIP(text) ? text : invalid("Give an IP address, such as 127.0.0.1 or 0.0.0.0.");
+}
+
+function parseSocketPath(text: string): string {
+  const path = resolve(text);
+  return Buffer.byteLength(path) <= 103 ? path : invalid("Give a path that has at most 103 bytes when it is absolute.");
 }
 
 export function parseList(text: string, earlier: readonly string[] = []): string[] {
@@ -122,7 +128,26 @@ export function refuseIdleClusterFlags(command: Command): void {
 export const overClusterFlag = (): Option =>
   switchFlag("--cluster", "apply the files over what the cluster has, as a dry run");
 
-export const protocolFlag = (): Option =>
+export interface XdsFlags {
+  readonly xdsSocket?: string;
+  readonly xdsPort?: number;
+  readonly xdsProtocol: XdsProtocol;
+}
+
+export function xdsFlags(): Option[] {
+  return [
+    flag("--xds-socket <path>", "the Unix socket for xDS on this machine (default: one that only you can open)")
+      .argParser(parseSocketPath)
+      .conflicts("xdsPort"),
+    flag(
+      "--xds-port <port>",
+      `a loopback port for xDS instead, from which any local user can read TLS keys; for proxies in pods, the TLS port, which is otherwise ${DEFAULT_XDS_PORT}`,
+    ).argParser(parsePort),
+    protocolFlag(),
+  ];
+}
+
+const protocolFlag = (): Option =>
   flag("--xds-protocol <variant>", "how Envoy asks for updates: the changes, or the state of the world")
     .choices(["delta", "sotw"])
     .default("delta");
@@ -148,12 +173,10 @@ export function translationFlags(): Option[] {
   ];
 }
 
-export interface ControlPlaneFlags extends TranslationFlags {
+export interface ControlPlaneFlags extends TranslationFlags, XdsFlags {
   readonly proxies: "kubernetes" | "process" | "none";
   readonly envoy: string;
   readonly zone?: string;
-  readonly xdsPort?: number;
-  readonly xdsProtocol: XdsProtocol;
   readonly healthAddress: string;
   readonly healthPort: number;
   readonly adminPort: number;
@@ -169,11 +192,7 @@ export function controlPlaneFlags(defaults: Pick<ControlPlaneFlags, "healthPort"
     ...translationFlags(),
     flag("--envoy <program>", "the Envoy to run").default("envoy"),
     flag("--zone <name>", "the zone of proxies that are not pods and name none themselves"),
-    flag(
-      "--xds-port <port>",
-      `the port for xDS (default: ${DEFAULT_XDS_PORT}, or any free one with --proxies process)`,
-    ).argParser(parsePort),
-    protocolFlag(),
+    ...xdsFlags(),
     flag("--health-address <address>", "where to serve /healthz, /readyz and /metrics")
       .argParser(parseAddress)
       .default("127.0.0.1"),

@@ -1,9 +1,8 @@
 import { type ChildProcess, execFile, spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { writeFileSync } from "node:fs";
 import { get, type IncomingMessage } from "node:http";
 import { connect } from "node:net";
-import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { text } from "node:stream/consumers";
@@ -13,6 +12,7 @@ import { getOver } from "../../kube/get-over.ts";
 import { DUMP_PATHS, type DumpKind } from "../../xds/dump/requests.ts";
 import { bootstrap, type BootstrapOptions, QUIET_REQUESTS } from "../../xds/build/bootstrap.ts";
 import { localCapacity } from "./capacity.ts";
+import { temporaryFolder } from "./private-folder.ts";
 
 const FLAGS = [
   "--disable-hot-restart",
@@ -28,10 +28,7 @@ const FLAGS = [
 ];
 
 /** Waits for a line from Postern. If the pipe ends first, Postern was killed, and its Envoy must not outlive it. */
-const WATCHDOG = 'read -r _ || { kill -KILL "$1"; rm -rf "$2"; }';
-
-/** The path of a Unix socket may have 103 bytes on macOS, and 107 on Linux. */
-const LONGEST_TMPDIR = 80;
+const WATCHDOG = 'read -r _ || kill -KILL "$1"';
 
 interface ListenerDump {
   readonly listener_statuses?: readonly { readonly name: string }[];
@@ -58,9 +55,9 @@ export class Envoy {
   readonly #adminSocket: string;
 
   constructor(program: string, options: BootstrapOptions, log: Logger) {
-    const folder = mkdtempSync(join(Buffer.byteLength(tmpdir()) > LONGEST_TMPDIR ? "/tmp" : tmpdir(), "postern-"));
-    const config = join(folder, "bootstrap.json");
-    this.#adminSocket = join(folder, "admin");
+    const folder = temporaryFolder();
+    const config = join(folder.path, "bootstrap.json");
+    this.#adminSocket = join(folder.path, "admin");
     writeFileSync(
       config,
       JSON.stringify(bootstrap({ ...options, adminSocket: this.#adminSocket, capacity: localCapacity() })),
@@ -71,7 +68,7 @@ export class Envoy {
       detached: true,
       stdio: ["ignore", "inherit", "pipe"],
     });
-    const watchdog = spawn("/bin/sh", ["-c", WATCHDOG, "watchdog", String(child.pid), folder], {
+    const watchdog = spawn("/bin/sh", ["-c", WATCHDOG, "watchdog", String(child.pid)], {
       detached: true,
       stdio: ["pipe", "ignore", "ignore"],
     });
@@ -88,7 +85,7 @@ export class Envoy {
       .catch((error: Error) => `Envoy could not be started: ${error.message}.`)
       .finally(() => {
         watchdog.stdin.end("\n");
-        rmSync(folder, { recursive: true, force: true });
+        folder.remove();
       });
   }
 

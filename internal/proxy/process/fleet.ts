@@ -7,13 +7,14 @@ import { Lane } from "../../collection/lane.ts";
 import type { Gateway } from "../../ir/gateway.ts";
 import type { ProxyReport } from "../../ir/report.ts";
 import type { XdsProtocol } from "../../xds/build/bootstrap.ts";
+import type { LocalXds } from "../../xds/build/xds-cluster.ts";
 import { Envoy } from "./envoy.ts";
 import { LocalProxy } from "./local-proxy.ts";
 import { addressFault, overlap } from "./sockets.ts";
 
 export interface FleetOptions {
   readonly envoy: string;
-  readonly xdsPort: number;
+  readonly xds: LocalXds;
   readonly protocol: XdsProtocol;
   readonly log: Logger;
   readonly onError: (error: unknown) => void;
@@ -98,9 +99,9 @@ export class ProcessFleet {
     if (fault) return fault;
     await current?.stop();
 
-    const { envoy, xdsPort, protocol } = this.options;
+    const { envoy, xds, protocol } = this.options;
     const log = this.options.log.child({ gateway });
-    const start = (): Envoy => new Envoy(envoy, { gateway, xdsPort, protocol }, log);
+    const start = (): Envoy => new Envoy(envoy, { gateway, protocol, ...xds }, log);
     this.#proxies.set(gateway, new LocalProxy(addresses, start, () => this.#passes.wake(), log));
     return undefined;
   }

@@ -15,7 +15,7 @@ import { messageToJson } from "./json.ts";
 import { type Capacity, OVERLOAD_RUNTIME, overloadManager } from "./overload.ts";
 import { ADMIN_SOCKET, podResources } from "./pod-resources.ts";
 import { statsConfig } from "./stats.ts";
-import { localXdsCluster, secureXdsCluster, XDS_CLUSTER } from "./xds-cluster.ts";
+import { type LocalXds, localXdsCluster, secureXdsCluster, XDS_CLUSTER } from "./xds-cluster.ts";
 
 export type XdsProtocol = "delta" | "sotw";
 
@@ -28,9 +28,7 @@ interface CommonOptions {
   readonly capacity?: Capacity;
 }
 
-export interface BootstrapOptions extends CommonOptions {
-  readonly xdsPort: number;
-}
+export type BootstrapOptions = CommonOptions & LocalXds;
 
 export interface PodOptions extends Omit<CommonOptions, "adminSocket"> {
   readonly xds: Parameters<typeof secureXdsCluster>[0];
@@ -40,7 +38,7 @@ export interface PodOptions extends Omit<CommonOptions, "adminSocket"> {
 
 /** For an Envoy on Postern's own machine. */
 export function bootstrap(options: BootstrapOptions): JsonValue {
-  return common(options, { clusters: [localXdsCluster(options.xdsPort)] });
+  return common(options, { clusters: [localXdsCluster(options)] });
 }
 
 export function podBootstrap(options: PodOptions): JsonValue {

@@ -15,8 +15,8 @@ import {
 } from "../../../api/envoy/envoy/extensions/transport_sockets/tls/v3/secret_pb.ts";
 import { UpstreamTlsContextSchema } from "../../../api/envoy/envoy/extensions/transport_sockets/tls/v3/tls_pb.ts";
 import { DiscoveryResponseSchema } from "../../../api/envoy/envoy/service/discovery/v3/discovery_pb.ts";
-import { type ClusterInit, dnsCluster, protocolOptions, UPSTREAM_CODEC } from "./cluster-parts.ts";
-import { extension, type Init, pack, PACKED, seconds } from "./common.ts";
+import { type ClusterInit, dnsCluster, protocolOptions, staticCluster, UPSTREAM_CODEC } from "./cluster-parts.ts";
+import { extension, type Init, pack, PACKED, seconds, socketAddress, unixSocket } from "./common.ts";
 
 export interface CredentialPaths {
   /** Holds `credentialFiles`, and the authorities to trust as `ca.crt`. */
@@ -31,13 +31,17 @@ export interface SecureXdsOptions extends CredentialPaths {
   readonly port: number;
 }
 
+/** The path of a Unix socket, or a port on loopback. */
+export type LocalXds = { readonly xdsSocket: string } | { readonly xdsPort: number };
+
 export const XDS_CLUSTER = "postern";
 
 const AUTHORITIES = "xds-ca";
 const TOKEN = "xds-token";
 
-export function localXdsCluster(port: number): ClusterInit {
-  return xdsCluster("127.0.0.1", port, []);
+export function localXdsCluster(xds: LocalXds): ClusterInit {
+  const address = "xdsSocket" in xds ? unixSocket(xds.xdsSocket) : socketAddress("127.0.0.1", xds.xdsPort);
+  return { ...staticCluster(XDS_CLUSTER, address), ...xdsSettings([]) };
 }
 
 export function secureXdsCluster({ hostname, port, configDir }: SecureXdsOptions): ClusterInit {
@@ -67,7 +71,7 @@ export function secureXdsCluster({ hostname, port, configDir }: SecureXdsOptions
       },
     },
   });
-  return { ...xdsCluster(hostname, port, filters), transportSocket };
+  return { ...dnsCluster(XDS_CLUSTER, hostname, port), ...xdsSettings(filters), transportSocket };
 }
 
 /**
@@ -86,9 +90,8 @@ export function credentialFiles({ configDir, tokenFile }: CredentialPaths): Reco
   };
 }
 
-function xdsCluster(address: string, port: number, httpFilters: Init<typeof HttpFilterSchema>[]): ClusterInit {
+function xdsSettings(httpFilters: Init<typeof HttpFilterSchema>[]): ClusterInit {
   return {
-    ...dnsCluster(XDS_CLUSTER, address, port),
     waitForWarmOnInit: true,
     typedExtensionProtocolOptions: protocolOptions({
       httpFilters,

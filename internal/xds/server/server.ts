@@ -13,6 +13,7 @@ import { DELTA, type Protocol, type Request, STATE_OF_THE_WORLD } from "./protoc
 import { type ProxyState, stateOf } from "./proxy-state.ts";
 import { Stream, type Timing } from "./stream.ts";
 import { TlsListener, type TlsListenerOptions } from "./tls-listener.ts";
+import { listenPrivately } from "./unix-listener.ts";
 import { withoutSecrets } from "./verdict.ts";
 
 export interface Exchange {
@@ -89,12 +90,16 @@ export class XdsServer {
     return Array.from(this.#streams, ([stream, proxy]) => stateOf(stream, proxy));
   }
 
-  /**
-   * Only on loopback: streams carry private keys, and are not authenticated. A proxy names its Gateway as its node's
-   * cluster. Resolves with the port.
-   */
+  /** For the user who runs Postern alone, since streams carry private keys. */
+  async listenOnSocket(path: string): Promise<void> {
+    const { injectConnection } = this.#localServer().createConnectionInjector(ServerCredentials.createInsecure());
+    const listener = await listenPrivately(path, injectConnection);
+    this.#shutdown.add(() => void listener.close());
+  }
+
+  /** On loopback, where any user of the machine can connect. Resolves with the port. */
   listen(port: number): Promise<number> {
-    const server = this.#grpcServer((call, protocol) => this.#serve(call, protocol, ({ node }) => node?.cluster ?? ""));
+    const server = this.#localServer();
     return promisify(server.bindAsync.bind(server))(`127.0.0.1:${port}`, ServerCredentials.createInsecure());
   }
 
@@ -118,6 +123,11 @@ export class XdsServer {
   close(): void {
     for (const stream of this.#streams.keys()) stream.close();
     this.#shutdown.unsubscribe();
+  }
+
+  /** Its streams are not authenticated. A proxy names its Gateway as its node's cluster. */
+  #localServer(): Server {
+    return this.#grpcServer((call, protocol) => this.#serve(call, protocol, ({ node }) => node?.cluster ?? ""));
   }
 
   /** Serves the two ADS streams and nothing else, so no call can get around `accept`. */
