@@ -41,6 +41,10 @@ export interface Check {
   readonly identityHeaders: readonly string[];
   /** In lower case. They hold the passwords and keys that it checks, and no server behind it gets them. */
   readonly credentialHeaders: readonly string[];
+  /** Its forward auth server, with the identity headers that the policy's other access rules set before it is asked. */
+  readonly authServer?: { readonly backend: string; readonly identityHeaders: readonly string[] };
+  /** Headers that `authServer` would take for a verified identity, and that nothing has verified here. It does not get them. */
+  readonly withheld?: readonly string[];
   /** The domain to whose hosts a browser sends its login's cookies. */
   readonly cookieDomain?: string;
   /** How much of the path's start the rule rewrites. An exempt path must be longer, or the backend could not tell it from another. */

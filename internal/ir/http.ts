@@ -159,6 +159,8 @@ export interface ExternalAuth {
   readonly requestHeaders: readonly string[];
   /** What is copied from its answer into the request. */
   readonly responseHeaders: readonly string[];
+  /** Headers that the backend would take for a verified identity, and that nothing has verified here. It does not get them. */
+  readonly withheld?: readonly string[];
   /** The body is sent too, and a larger one gets 413. */
   readonly maxBodyBytes?: number;
 }

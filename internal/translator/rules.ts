@@ -6,7 +6,7 @@ import { type BackendInputs, type BackendRef, refusedTls, resolveBackend } from 
 import { Problem } from "./conditions.ts";
 import { headersTrustedBy, type TrustedHeader } from "./http/identity-headers.ts";
 import { tuned } from "./policy/traffic/backends.ts";
-import type { Stack } from "./policy/traffic/stack.ts";
+import { type Stack, vouchedUnder } from "./policy/traffic/stack.ts";
 
 export interface RouteKind<SpecRule, Rule> {
   readonly name: string;
@@ -97,9 +97,11 @@ export function translateRule<SpecRule, Rule>(
 
   let rules = kind.translateRule(rule, context);
   // A backend goes on trusting these while the rule is refused.
-  const trustedHeaders = headersTrustedBy(
-    backends.filter(({ protocol }) => !protocol.startsWith("auth")).map(({ target }) => target),
-    kind.identityHeaders?.(rule, policy) ?? [],
+  const trustedHeaders = backends.flatMap(({ protocol, target }) =>
+    headersTrustedBy(
+      [target],
+      protocol.startsWith("auth") ? vouchedUnder(policy) : (kind.identityHeaders?.(rule, policy) ?? []),
+    ),
   );
   if (refusals.length > 0) {
     rules = kind.closeRule(rule, context);

@@ -10,6 +10,7 @@ import { PATIENCE, type Postern, runManifests } from "../support/postern.ts";
 import { reach, send, startBackend } from "../support/traffic.ts";
 
 const [port, filtered, grpcPort, nobody] = [await freePort(), await freePort(), await freePort(), await freePort()];
+const overGrpc = await freePort();
 const [a, admin] = [await startBackend("a"), await startBackend("admin")];
 
 /** Lets in the users in the path's first segment, and sends anyone else to sign in. */
@@ -58,6 +59,7 @@ beforeAll(async () => {
         name: "filtered",
         filters: { requests: [only("alice,bob,carol", { allowedResponseHeaders: ["X-User"] })] },
       }),
+      m.http(overGrpc, { name: "grpc", filters: { requests: [filter("grpc", { protocol: "GRPC", grpc: {} })] } }),
       m.http(port, {
         name: "broken",
         hostname: "broken.test",
@@ -76,6 +78,11 @@ beforeAll(async () => {
       guarded("/thrice", only("alice"), only("alice"), only("alice")),
       guarded("/body", only("alice", {}, { forwardBody: { maxSize: 10 } })),
       guarded("/grpc", filter("grpc", { protocol: "GRPC", grpc: {} })),
+      guarded(
+        "/both",
+        only("alice", { allowedResponseHeaders: ["X-User"] }),
+        filter("grpc", { protocol: "GRPC", grpc: {} }),
+      ),
       guarded("/down", only("alice", {}, {}, "down")),
       guarded("/missing", only("alice", {}, {}, "missing")),
       guarded("/control", only("alice", { allowedResponseHeaders: ["Transfer-Encoding"] })),
@@ -120,6 +127,16 @@ test("a listed header that the server does not set is not the client's to set", 
 test("beside those, a gRPC server's header reaches the backend, and the client's does not", async () => {
   const { seen } = await send(port, "/grpc", as("alice", { "x-role": "admin", "x-user": "root" }));
   expect([seen?.headers["x-role"], seen?.headers["x-user"]]).toEqual(["staff", undefined]);
+});
+
+test("a listener's gRPC filter does not let the client's header through to the backend", async () => {
+  const { backend, seen } = await send(overGrpc, "/open", as("alice", { "x-user": "root" }));
+  expect([backend, seen?.headers["x-user"]]).toEqual(["a", undefined]);
+});
+
+test("a gRPC server that gets a header from another filter gets it from no client", async () => {
+  const forged = as("bob", { "x-user": "alice" });
+  expect([await reach(port, "/grpc", forged), await reach(overGrpc, "/open", forged)]).toEqual([403, 403]);
 });
 
 test("a header that the answer's Connection names is not copied", async () => {

@@ -106,6 +106,57 @@ test("an ExternalAuth filter's headers count, even while its rule is refused, bu
   expect([await gateway.status("filtered"), await userAt("sibling")]).toEqual([500, undefined]);
 });
 
+test("an auth server that gets it from a check gets it from no client", async () => {
+  const server = await startRecorder("auth");
+  const backendRef = { name: "auth", port: 80 };
+  const externalAuth = { protocol: "HTTP", backendRef, http: { allowedHeaders: ["X-User"] } };
+  const filtered = [m.rule("/", "web", { filters: [{ type: "ExternalAuth", externalAuth }] })];
+  const apiKeys = { secretRef: { name: "keys" }, identityHeader: "X-User" };
+  const others = [
+    keys,
+    ...server.manifests,
+    site("forward"),
+    m.trafficPolicy("forward", "HTTPRoute/forward", { forwardAuth: { backendRef } }),
+    site("filter", filtered),
+    site("plain", [m.rule("/", "auth")]),
+  ];
+  async function seenByServer() {
+    server.users.length = 0;
+    for (const host of ["guarded", "forward", "filter", "plain"])
+      await gateway.get(host, { ...FORGED, "x-api-key": "one" });
+    return server.users;
+  }
+
+  for (const trusting of [
+    [site("guarded"), m.trafficPolicy("keys", "HTTPRoute/guarded", { apiKeys, forwardAuth: { backendRef } })],
+    [site("guarded", filtered), identifying("keys", "HTTPRoute/guarded")],
+  ]) {
+    await gateway.apply([...others, ...trusting]);
+    expect(await seenByServer()).toEqual(["ann", undefined, undefined, undefined]);
+  }
+  await gateway.apply([...others, site("guarded", filtered)]);
+  expect(await seenByServer()).toEqual(["root", "root", "root", "root"]);
+});
+
+test("nor does a server that a whole Gateway or a listener asks", async () => {
+  const [server, port] = [await startRecorder("auth"), await freePort()];
+  const backendRef = { name: "auth", port: 80 };
+  const externalAuth = { protocol: "HTTP", backendRef, http: { allowedHeaders: ["X-User"] } };
+  await gateway.apply([
+    keys,
+    identifying("keys", "HTTPRoute/guarded"),
+    ...server.manifests,
+    site("guarded", [m.rule("/", "web", { filters: [{ type: "ExternalAuth", externalAuth }] })]),
+    m.gateway("second", [m.http(port, { filters: { requests: [{ type: "ExternalAuth", externalAuth }] } })]),
+    m.route("second", [m.rule("/", "web")], { parentRefs: [{ name: "second" }] }),
+    m.trafficPolicy("wide", "Gateway/second", { forwardAuth: { backendRef } }),
+  ]);
+  await expect.poll(async () => (await send(port, "/")).status).toBe(200);
+  server.users.length = 0;
+  await send(port, "/", { headers: FORGED });
+  expect(server.users).toEqual([undefined, undefined]);
+});
+
 test("it stays removed after the protected route is renamed", async () => {
   await gateway.apply([...guarded, site("sibling")]);
   const renamed = site("renamed", undefined, { hostnames: ["guarded.test"] });

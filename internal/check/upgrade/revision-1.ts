@@ -21,6 +21,7 @@ export const REVISION_1: readonly Change[] = [
   headReadAsGet,
   forwardingHeadersRemoved,
   identityHeadersRemoved,
+  identityHeadersKeptFromAuthServers,
   credentialsKeptFromAuthServers,
   headerListsSplit,
   renamedCookies,
@@ -171,6 +172,19 @@ function identityHeadersRemoved(installation: Installation): UpgradeStep[] {
         stepFor(
           rule,
           `A client's own ${header} will no longer reach its backend, which gets that header from an access rule elsewhere. If clients send it on purpose, give this route a Service of its own.`,
+        ),
+      ),
+  );
+}
+
+function identityHeadersKeptFromAuthServers(world: World): UpgradeStep[] {
+  return rulesIn(world).flatMap(({ host, rule }) =>
+    [...(host.auth ?? []), ...checksOf(rule, host), ...(rule.auth ?? [])]
+      .flatMap(({ withheld = [] }) => withheld)
+      .map((header) =>
+        stepFor(
+          rule,
+          `A client's own ${header} will no longer reach its auth server, which gets that header from an access rule elsewhere. If clients send it on purpose, give that server a second Service for this route.`,
         ),
       ),
   );

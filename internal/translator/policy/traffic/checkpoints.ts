@@ -44,13 +44,15 @@ export function checkpointOf(
     kinds.map((kind) => [kind, spec[kind]]),
   );
   const { rateLimits = [], basicAuth, apiKeys, oidc, jwt, forwardAuth } = written;
-  const identityHeaders = usable([
+  const setBeforeForwardAuth = usable([
     basicAuth?.identityHeader,
     apiKeys?.identityHeader,
     oidc?.forwardAccessToken ? "authorization" : undefined,
     ...[oidc, jwt].flatMap((each) => each?.claimHeaders ?? []).map(({ header }) => header),
-    ...(forwardAuth?.identityHeaders ?? []),
   ]);
+  const identityHeaders = usable([...setBeforeForwardAuth, ...(forwardAuth?.identityHeaders ?? [])]);
+  const backend = rules.forwardAuth?.server.backend;
+  const authServer = backend === undefined ? undefined : { backend, identityHeaders: setBeforeForwardAuth };
   const credentialHeaders = usable([basicAuth && "authorization", apiKeys && (apiKeys.header ?? API_KEY_HEADER)]);
   const policy = keyOf(metadata);
   const ofRoute = object.includes("Route ");
@@ -69,7 +71,7 @@ export function checkpointOf(
       ...rules,
     },
     guard: {
-      check: { name, policy, kinds, identityHeaders, credentialHeaders, cookieDomain: oidc?.cookieDomain },
+      check: { name, policy, kinds, identityHeaders, credentialHeaders, authServer, cookieDomain: oidc?.cookieDomain },
       exemptNamespaces: spec.exemptNamespaces ?? [],
       backends: [own, ...valid.flatMap(({ backends }) => backends)],
       ownPaths: rules.oidc ? [rules.oidc.callbackPath, rules.oidc.logoutPath] : [],

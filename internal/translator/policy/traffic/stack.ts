@@ -132,6 +132,11 @@ export function routeStack(
   return reserved.length > 0 ? { ...(stack ?? NOTHING), reserved: [...(stack?.reserved ?? []), ...reserved] } : stack;
 }
 
+/** The identity headers that are set before a rule's own filters run. */
+export function vouchedUnder(stack: Stack | undefined): string[] {
+  return [...(stack?.vouchedByListener ?? []), ...(stack?.guards ?? []).flatMap(({ check }) => check.identityHeaders)];
+}
+
 /** What a proxy must have for HTTP under this stack. */
 export function backendsUnder(stack: Stack | undefined): Backend[] {
   return stack ? [...stack.guards.flatMap(({ backends }) => backends), ...stack.backends] : [];

@@ -25,7 +25,7 @@ export const SCHEME_HEADER = "x-postern-scheme";
 /** Carries the cookies of logins to a login. They are no longer in Cookie. */
 export const LOGIN_COOKIES_HEADER = "x-postern-cookies";
 
-/** Lists for forward auth the headers whose credentials an earlier check has consumed. */
+/** Lists for forward auth the headers to keep from its server: consumed credentials, and identities that nothing verified. */
 export const CONSUMED_HEADER = "x-postern-consumed";
 
 /** Lists for rate limits the headers that an earlier check has set. */
@@ -78,7 +78,7 @@ function questionAt(checks: readonly Check[], index: number): Question | undefin
   return (
     check && {
       ...check,
-      consumed: check.kinds.includes("forwardAuth") ? consumedBy(earlier).join() : "",
+      consumed: check.kinds.includes("forwardAuth") ? [...consumedBy(earlier), ...(check.withheld ?? [])].join() : "",
       vouched: check.kinds.includes("rateLimits") ? earlier.flatMap((each) => each.identityHeaders).join() : "",
     }
   );

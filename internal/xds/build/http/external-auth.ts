@@ -33,7 +33,8 @@ export function authSettings(
     const filter = filters[index];
     if (!filter) throw new Error("there are more checks than slots");
     const replaced = checks.slice(0, index).flatMap(({ responseHeaders }) => responseHeaders);
-    const withheld = consumed.filter((name) => !replaced.some((each) => each.toLowerCase() === name));
+    const credentials = consumed.filter((name) => !replaced.some((each) => each.toLowerCase() === name));
+    const withheld = [...credentials, ...(check.withheld ?? [])];
     const first =
       index === 0 && removed.length > 0 ? [luaFilter("postern.remove", REMOVE, { names: [...removed] })] : [];
     return [filter.name, run([...first, extAuthz(check, withheld, filters === LISTENER_AUTH)])];
