@@ -54,7 +54,7 @@ function common(
   staticResources: Init<typeof Bootstrap_StaticResourcesSchema>,
 ): JsonValue {
   const message = create(BootstrapSchema, {
-    // A running Envoy keeps its filter group, so a new group must bring new pods. Stream.receive says why.
+    // A running Envoy keeps its filter group, so a new group must bring new pods. server/stream.ts says why.
     node: { id: gateway, cluster: gateway, metadata: { filterGroup: FILTER_GROUP.version } },
     admin: adminSocket ? { address: unixSocket(adminSocket), ignoreGlobalConnLimit: true } : undefined,
     overloadManager: overloadManager(capacity),

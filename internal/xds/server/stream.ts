@@ -38,6 +38,17 @@ export interface StreamOptions extends Timing {
 }
 
 /**
+ * Of what a proxy from another release holds, what it keeps until its pod is replaced or an edit changes it. Envoy cannot
+ * replace these under traffic. With a filter group, it frees the names by which requests in flight find their routes'
+ * settings. With a cluster, it resets the calls that filters have open, such as those to an auth server.
+ */
+function keptAcrossReleases(type: ResourceType, held: readonly string[]): readonly string[] {
+  if (type === "clusters") return held;
+  // In state of the world, one empty name stands for all that the proxy holds.
+  return type === "extensions" && (held.includes("") || held.includes(FILTER_GROUP.name)) ? [FILTER_GROUP.name] : [];
+}
+
+/**
  * One proxy's ADS stream. It makes before it breaks: no route names a cluster that is not yet warm, and no cluster
  * goes while a route may name it. Endpoints and secrets have lanes of their own, since warming waits for them.
  */
@@ -100,10 +111,7 @@ export class Stream {
     const held = subscription.started ? [] : request.held.map(([name]) => name);
     if (held.includes("")) this.#keepDeparted(type);
     this.#channels[type].receive(request);
-    // When Envoy replaces a filter group, it frees the names by which requests in flight find their routes' settings.
-    // Those requests then fail, or skip a filter. So a proxy keeps the group that it has, until its pod is replaced.
-    const holdsGroup = type === "extensions" && (held.includes("") || held.includes(FILTER_GROUP.name));
-    if (holdsGroup && this.options.isOtherRelease) subscription.skip(FILTER_GROUP.name);
+    if (this.options.isOtherRelease) for (const name of keptAcrossReleases(type, held)) subscription.skip(name);
     this.#wake();
   }
 
