@@ -79,7 +79,7 @@ export function leavingRetries(backend: Backend): Backend {
 }
 
 export function refusedTls(field: string): Problem {
-  const message = `${field} names a backend whose BackendTLSPolicy is invalid. Correct what that policy's status names.`;
+  const message = `${field} names a backend whose BackendTLSPolicy is invalid, or names a port that the Service lacks. Correct what that policy's status names.`;
   return new Problem("InvalidBackendTLSPolicy", message);
 }
 
@@ -106,15 +106,14 @@ function ofService(
 
   const { name: portName, targetPort, appProtocol = "" } = servicePort;
   const object = `Service ${service}`;
-  const policy = spoken === "udp" ? undefined : tlsPolicies.valueFor(read, { object, section: portName });
-  if (!policy && !unverified && isHttp(spoken) && TLS_APP_PROTOCOLS.includes(appProtocol.toLowerCase())) {
+  const tls = spoken === "udp" ? undefined : tlsPolicyFor(tlsPolicies, read, object, found.ports, portName);
+  if (!tls && !unverified && isHttp(spoken) && TLS_APP_PROTOCOLS.includes(appProtocol.toLowerCase())) {
     return new Problem(
       "UnsupportedProtocol",
       `whose port ${port} has appProtocol ${appProtocol}. Give it a BackendTLSPolicy, or use a port without TLS.`,
     );
   }
   if (spoken === "h2c" && appProtocol.startsWith("kubernetes.io/ws")) return WRONG_PROTOCOL;
-  const tls = policy instanceof Problem ? "refused" : policy;
   const protocol = spoken === "http1" && appProtocol === "kubernetes.io/h2c" ? "h2c" : spoken;
   const name = [service, port, ...(protocol === "http1" ? [] : [protocol])].join("/");
 
@@ -135,6 +134,22 @@ function ofService(
     tls,
     target: { type: "dns", object, hostname, port: typeof targetPort === "number" ? targetPort : servicePort.port },
   };
+}
+
+/** A policy whose sectionName names no port may have been meant for any, so those with no other policy are refused. */
+function tlsPolicyFor(
+  policies: Policies<BackendTls>,
+  read: Read,
+  object: string,
+  ports: readonly { readonly name?: string }[],
+  portName: string | undefined,
+): Backend["tls"] {
+  const policy = policies.valueFor(read, { object, section: portName });
+  if (policy) return policy instanceof Problem ? "refused" : policy;
+  const namesNoPort = read
+    .lookup(policies.byObject, object)
+    .some(({ section }) => !ports.some(({ name }) => name === section));
+  return namesNoPort ? "refused" : undefined;
 }
 
 function ofXBackend(

@@ -8,6 +8,20 @@ const tlsPolicy = (name: string, ...services: string[]) =>
     validation: { hostname: "app.example", wellKnownCACertificates: "System" },
   });
 
+const onPort = (name: string, sectionName: string) =>
+  m.object("BackendTLSPolicy", name, {
+    targetRefs: [{ group: "", kind: "Service", name: "x", sectionName }],
+    validation: { hostname: "app.example", wellKnownCACertificates: "System" },
+  });
+const TWO_PORTS = m.manifest("v1", "Service", "x", {
+  spec: {
+    ports: [
+      { name: "http", port: 80 },
+      { name: "other", port: 81 },
+    ],
+  },
+});
+
 /** Each Gateway is older than the next, and has a route to its Service. */
 function worldOf(services: Record<string, string>, ...policies: m.Manifest[]) {
   const world = createWorld();
@@ -64,9 +78,26 @@ test("a policy with no room cuts off only what it would apply to", () => {
   const loser = worldOf({ ...crowd, last: "y" }, tlsPolicy("a", "y"), tlsPolicy("b", "x", "y"));
   expect(refusedOn(loser)).toEqual([]);
 
-  const onOtherPort = m.object("BackendTLSPolicy", "tls", {
-    targetRefs: [{ group: "", kind: "Service", name: "x", sectionName: "other" }],
-    validation: { hostname: "app.example", wellKnownCACertificates: "System" },
+  expect(refusedOn(worldOf({ ...crowd, last: "x" }, TWO_PORTS, onPort("tls", "other")))).toEqual([]);
+});
+
+test("a policy that names no port of its Service closes the ports that have no other, and both statuses say so", () => {
+  const world = worldOf({ one: "x", two: "y" }, TWO_PORTS, onPort("typo", "htps"));
+  const ofRoute = () =>
+    world.statuses.HTTPRoute.get("default/one")!.parents[0]!.conditions.find(({ type }) => type === "ResolvedRefs");
+  expect(refusedOn(world)).toEqual(["default/one"]);
+  expect(ancestorsOf(world, "typo")[0]!.conditions[0]!.message).toMatch(/no port named htps.*get no traffic/);
+  expect(ofRoute()).toMatchObject({
+    status: "False",
+    message: expect.stringContaining("a port that the Service lacks"),
   });
-  expect(refusedOn(worldOf({ ...crowd, last: "x" }, onOtherPort))).toEqual([]);
+
+  for (const other of [onPort("own", "http"), tlsPolicy("whole", "x")]) {
+    world.change([other]);
+    expect([refusedOn(world), ofRoute()?.status]).toEqual([[], "True"]);
+    world.change([], [other]);
+    expect(refusedOn(world)).toEqual(["default/one"]);
+  }
+  world.change([onPort("typo", "other")]);
+  expect(refusedOn(world)).toEqual([]);
 });

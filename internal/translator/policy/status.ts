@@ -41,7 +41,8 @@ export function policyConditions(
       section !== undefined &&
       !read.get(table.services, object.replace("Service ", ""))?.ports.some(({ name }) => name === section)
     ) {
-      return [new Problem("TargetNotFound", `${object} has no port named ${section}. Correct the sectionName.`)];
+      const message = `${object} has no port named ${section}, so its TCP ports that have no other BackendTLSPolicy get no traffic. Correct the sectionName.`;
+      return [new Problem("TargetNotFound", message)];
     }
     const winner = policies.winnerOn(read, target)?.metadata;
     if (!winner || winner.name === metadata.name) return [];
