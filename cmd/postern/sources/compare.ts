@@ -6,7 +6,7 @@ import type { Gateway } from "../../../internal/ir/gateway.ts";
 import { formatMistake } from "../../../internal/provider/files/mistake.ts";
 import { planFor } from "../../../internal/proxy/kubernetes/plan.ts";
 import { summarize } from "../../../internal/status/summary.ts";
-import { ROUTE_KIND_NAMES } from "../../../internal/table/resources.ts";
+import { keyOf, ROUTE_KIND_NAMES } from "../../../internal/table/resources.ts";
 import { routesOf } from "../../../internal/table/table.ts";
 import { encodeChain, encodeListener } from "../../../internal/xds/build/listener.ts";
 import { DEFAULT_XDS_PORT } from "../flags.ts";
@@ -38,25 +38,26 @@ function versionOf(loaded: Loaded): Version {
       "problem" in note && note.kind !== "Service" ? { object: `${note.kind} ${note.key}`, message: note.problem } : [],
     ),
   ];
-  return { ...loaded, complaints, foreign: loaded.isOverCluster ? new Map() : foreignIn(loaded) };
+  return { ...loaded, complaints, objects: loaded.isOverCluster ? new Map() : objectsIn(loaded) };
 }
 
 /** Files may only lack their Gateway or its class. */
-function foreignIn({ provider, table, statuses }: Loaded): Map<string, unknown> {
+function objectsIn({ provider, table, statuses }: Loaded): Version["objects"] {
   const among = (
     kind: string,
     all: Collection<{ spec: unknown }>,
     isOurs: (key: string) => unknown,
-  ): [string, unknown][] =>
-    [...all.entries()].filter(([key]) => !isOurs(key)).map(([key, { spec }]) => [`${kind} ${key}`, spec]);
+  ): [string, { spec: unknown; isForeign: boolean }][] =>
+    [...all.entries()].map(([key, { spec }]) => [`${kind} ${key}`, { spec, isForeign: !isOurs(key) }]);
   return new Map([
     ...among("Gateway", provider.allGateways, (key) => table.gateways.get(key)),
     ...ROUTE_KIND_NAMES.flatMap((kind) =>
       among(kind, routesOf(table)[kind], (key) => statuses[kind].get(key)?.parents.length),
     ),
     ...among("TrafficPolicy", table.trafficPolicies, (key) =>
-      statuses.TrafficPolicy.get(key)?.ancestors.some(({ conditions }) =>
-        conditions.every(({ reason }) => reason !== "TargetNotFound"),
+      statuses.TrafficPolicy.get(key)?.ancestors.some(
+        ({ ancestorRef: { kind, namespace, name } }) =>
+          kind === "Gateway" && table.gateways.get(keyOf({ namespace, name })),
       ),
     ),
   ]);

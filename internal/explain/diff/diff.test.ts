@@ -387,6 +387,19 @@ test("losses come first, and no secret is shown", async () => {
   expect(JSON.stringify(diff)).not.toMatch(/hunter2|[0-9a-f]{64}/);
 });
 
+test("a policy is doubted only if it differs and reaches no Gateway", async () => {
+  const named = (name: string) => web(m.rule("/", "a", { name }));
+  const doubts = async (olds: m.Manifest[], news: m.Manifest[]) =>
+    (await run(olds, news)).diff.doubts.map(({ message }) => message);
+  const before = [named("admin"), policy(STAFF, "HTTPRoute/web/admin")];
+  expect(await doubts(before, [named("staff"), policy(STAFF, "HTTPRoute/web/admin")])).toEqual([]);
+  expect(await doubts(before, [named("admin"), policy(STAFF, "HTTPRoute/web/admim")])).toEqual([]);
+  expect(await doubts(before, [policy(STAFF, "HTTPRoute/web/admin")])).toEqual([]);
+  expect(await doubts([policy(STAFF, "Gateway/absent")], [policy(BASIC, "Gateway/absent")])).toEqual([
+    expect.stringContaining("TrafficPolicy default/p differs, but belongs to no Gateway"),
+  ]);
+});
+
 test("Markdown keeps users' text inside its fences, and a comment within GitHub's limit", async () => {
   const { diff, after } = await run([], [web(when({ headers: [{ name: "x", value: "```` <b>@all it's" }] }, "a"))]);
   expect(markdownOf(diff, String).join("\n")).toMatch(

@@ -21,8 +21,8 @@ export interface Complaint {
 
 export interface Version extends World {
   readonly complaints: readonly Complaint[];
-  /** The spec of each object that Postern does not serve, by its title. */
-  readonly foreign: ReadonlyMap<string, unknown>;
+  /** The Gateways, routes and TrafficPolicies in the files, by title. A foreign one belongs to no Gateway of Postern's. */
+  readonly objects: ReadonlyMap<string, { readonly spec: unknown; readonly isForeign: boolean }>;
 }
 
 /** All that one cause touches. */
@@ -72,9 +72,10 @@ export function diff(before: Version, after: Version, builders: Builders): Diff 
 }
 
 /** Its Gateway or its class may only be missing from the files. */
-function foreignDoubts({ foreign: olds }: Version, { foreign: news }: Version): Diff["doubts"] {
+function foreignDoubts({ objects: olds }: Version, { objects: news }: Version): Diff["doubts"] {
   return [...new Set([...olds.keys(), ...news.keys()])]
-    .filter((title) => !isDeepStrictEqual(olds.get(title), news.get(title)))
+    .filter((title) => olds.get(title)?.isForeign || news.get(title)?.isForeign)
+    .filter((title) => !isDeepStrictEqual(olds.get(title)?.spec, news.get(title)?.spec))
     .sort(compareText)
     .map((title) => ({
       message: `${title} differs, but belongs to no Gateway of Postern's in these files. If it does in the cluster, add the Gateway, --class or --cluster.`,
