@@ -1853,8 +1853,8 @@ spec:
                       description: The generation of the policy that this is for.
                       type: integer
                     targets:
-                      description: An entry for each target.
-                      maxItems: 16
+                      description: An entry for each target, and one for the route of each rule that is missing.
+                      maxItems: 32
                       type: array
                       items:
                         description: The traffic that one target takes, or last took.

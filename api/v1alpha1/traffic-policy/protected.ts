@@ -67,7 +67,7 @@ export const ProtectedTraffic = record(
   "What the policy's routes, listeners and ListenerSets take. If one goes missing, that traffic stays protected until the policy is edited or deleted.",
   {
     observedGeneration: Type.Integer({ description: "The generation of the policy that this is for." }),
-    targets: listOf("An entry for each target.", target, 16, 0),
+    targets: listOf("An entry for each target, and one for the route of each rule that is missing.", target, 32, 0),
   },
   {},
 );

@@ -86,7 +86,10 @@ function underMissingTargets(
   rank: number,
 ): StreamRule & Pick<Stream, "inherited"> {
   const { origin, ipChecks = [] } = rule;
-  const targets = missing.on(read, host).filter((target) => missing.protects(read, host, target, { origin, rank }));
+  const targets = missing
+    .on(read, host)
+    // A route that lacks the rule which a policy names has that policy's protection already.
+    .filter((target) => target.object !== objectOf(origin) && missing.protects(read, host, target, { origin, rank }));
   if (targets.length === 0) return rule;
   const inherited = targets.map(({ policy }) => policy);
   const protections = targets.map(({ protection }) => protection);

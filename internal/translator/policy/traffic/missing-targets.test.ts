@@ -297,6 +297,44 @@ describe("after a route is renamed", () => {
   });
 });
 
+describe("while a rule is missing", () => {
+  const [admin, pages] = [m.rule("/admin", "web", { name: "admin" }), m.rule("/shop", "web")];
+  const policy = m.trafficPolicy("p", "HTTPRoute/shop/admin", IP);
+  const [whole, rest, moved] = [site("shop", [admin, pages]), site("shop", [pages]), site("shop-admin", [admin])];
+  const root = site("root", [m.rule("/", "web")]);
+  const URLS = ["a.test/admin", "a.test/shop", "a.test/other"];
+
+  test.each([2019, 2021])("its requests stay protected in a route from %i, until the policy is edited", (year) => {
+    const running = start(since(2020, whole), policy, root);
+    expect(running.statuses(...URLS)).toEqual([403, 200, 200]);
+    running.change([since(2020, rest), since(year, moved)]);
+    expect(running.statuses(...URLS)).toEqual([403, 403, 200]);
+    expect(running.affected("HTTPRoute", "shop-admin")).toBe("PolicyTargetMissing");
+    expect(running.policy().ancestors[0]?.conditions[0]?.message).toMatch(/every rule of it, and the requests that/);
+
+    const restarted = start(since(2020, rest), since(year, moved), policy, root);
+    restarted.store({}, running.policy());
+    restarted.change([]);
+    expect(restarted.statuses(...URLS)).toEqual([403, 403, 200]);
+
+    running.store({ generation: 2 });
+    running.change([]);
+    expect(running.statuses(...URLS)).toEqual([200, 403, 200]);
+  });
+
+  test("its whole route stays protected through a rename, and no longer once the rule is back", () => {
+    const { change, statuses } = start(whole, policy, root);
+    const renamed = site("store", [pages]);
+    change([rest]);
+    change([renamed], [rest]);
+    expect(statuses(...URLS)).toEqual([403, 403, 200]);
+    change([whole], [renamed]);
+    expect(statuses(...URLS)).toEqual([403, 200, 200]);
+    change([renamed], [whole]);
+    expect(statuses(...URLS)).toEqual([403, 200, 200]);
+  });
+});
+
 describe("after a listener is renamed or removed", () => {
   const listener = (name: string, hostname?: string, port = 80) => m.http(port, { name, hostname, ...ANYONE });
   const others = [listener("wide"), listener("narrow", "open.admin.test"), listener("port", "*.admin.test", 81)];

@@ -1,4 +1,4 @@
-// Records which traffic each of a policy's routes, listeners and ListenerSets takes, so that the policy can go on
+// Records which traffic each of a policy's routes, rules, listeners and ListenerSets takes, so that the policy can go on
 // protecting that traffic once the target is renamed or deleted. The record comes back as an input: from this process's
 // memory, or after a restart from the policy's status.
 import type { ProtectedTarget, ProtectedTraffic } from "../../../../api/v1alpha1/traffic-policy/protected.ts";
@@ -7,7 +7,7 @@ import { derive, type Read } from "../../../collection/derive.ts";
 import { keyIn } from "../../../ir/gateway.ts";
 import type { HttpRule } from "../../../ir/http.ts";
 import { keyOf, type RouteKindName } from "../../../table/resources.ts";
-import type { Table } from "../../../table/table.ts";
+import { routesOf, type Table } from "../../../table/table.ts";
 import type { Owner } from "../../hosts.ts";
 import { carriesHttp, type Parent, type Place, portNameOf } from "../../listeners.ts";
 import { type Route, servedOn } from "../../routes.ts";
@@ -36,20 +36,34 @@ type Traffic = Omit<ProtectedTarget, "target" | "sectionName" | "missing">;
 /** By policy. It reads the earlier record only for a target that is missing. */
 export function protectedTrafficCollection(inputs: ProtectedInputs): Collection<Remembered> {
   return derive("protectedTraffic", inputs.policies, (policy, read) => {
-    const targets = policy.targets.flatMap((target): ProtectedTarget | [] => {
-      const protection = !isWholeGateway(target) && protectionOf(policy, target);
-      if (!protection) return [];
-      const traffic = trafficOf(inputs, read, protection, target);
-      if (traffic) return { target: target.object, sectionName: target.section, ...traffic };
-      const earlier = recall(inputs, read, policy, target);
-      return earlier ? { ...earlier, missing: true } : [];
-    });
+    const records = policy.targets.flatMap((target) => recordsFor(inputs, read, policy, target));
+    const targets = [...new Map(records.map((each) => [keyIn(each.target, each.sectionName ?? ""), each])).values()];
     const { uid, generation } = policy.metadata;
     // Through JSON, so that it equals what the status gives back.
     return targets.length > 0
       ? { uid, observedGeneration: generation, targets: JSON.parse(JSON.stringify(targets)) as ProtectedTarget[] }
       : undefined;
   });
+}
+
+function recordsFor(
+  inputs: ProtectedInputs,
+  read: Read,
+  policy: CheckedPolicy,
+  target: PolicyTarget,
+): ProtectedTarget[] {
+  const protection = !isWholeGateway(target) && protectionOf(policy, target);
+  if (!protection) return [];
+  const { object, section } = target;
+  const traffic = trafficOf(inputs, read, protection, target);
+  if (traffic) return [{ target: object, sectionName: section, ...traffic }];
+  const earlier = recall(inputs, read, policy, target);
+  // While a rule is missing its policy covers the whole route, and that must outlast a rename of the route too.
+  const isRule = section !== undefined && object.includes("Route ");
+  return [
+    ...(earlier ? [{ ...earlier, missing: true }] : []),
+    ...(isRule ? recordsFor(inputs, read, policy, { object }) : []),
+  ];
 }
 
 export function recordOf(
@@ -83,7 +97,7 @@ function recall(
 
 /** Undefined if the target does not exist, or no listener takes it. */
 function trafficOf(
-  { routes, parents, owners }: ProtectedInputs,
+  { table, routes, parents, owners }: ProtectedInputs,
   read: Read,
   protection: Layer,
   { object, section }: PolicyTarget,
@@ -92,6 +106,11 @@ function trafficOf(
   if (kind.endsWith("Route")) {
     const route = read.get(routes[kind as RouteKindName], key);
     if (!route?.listeners.length) return undefined;
+    const rules: readonly { readonly name?: string }[] | undefined = read.get(
+      routesOf(table)[kind as RouteKindName],
+      key,
+    )?.spec.rules;
+    if (section !== undefined && !rules?.some(({ name }) => name === section)) return undefined;
     return {
       listeners: route.listeners.map(addressOf),
       hostnames: [...route.hostnames],
@@ -136,7 +155,7 @@ function matchesOf(route: Route<HttpRule>, { guards }: Layer, section: string | 
   return [...new Set(matches.map((match) => JSON.stringify(match)))].map((text) => JSON.parse(text) as Match);
 }
 
-/** A policy has at most 16 targets, and an API server stores no object above 1.5 MiB. */
+/** A policy has at most 32 records, and an API server stores no object above 1.5 MiB. */
 const MAX_TARGET_BYTES = 32 * 1024;
 
 /** For the status. A record that is too large loses its neighbours, then its matches, and then its last listeners. */

@@ -56,6 +56,15 @@ test("a target that does not exist comes first in the status, and a rule that do
   );
 });
 
+test.each([[[]], [[{ name: "mian" }]], [[{ name: "main", sectionName: "htp" }]]])(
+  "a target with the parentRefs %j is the one to correct, and not the policy",
+  (parentRefs) => {
+    const lost = m.route("lost", [ADMIN], { parentRefs });
+    const accepted = translated(lost, m.trafficPolicy("p", "HTTPRoute/lost", IP)).policy()["Accepted"];
+    expect(accepted).toMatch(/^False TargetNotFound: HTTPRoute default\/lost is attached to no .*spec\.parentRefs\.$/);
+  },
+);
+
 describe("two policies on one target", () => {
   const both = (target: string, older: object, newer: object, ...more: m.Manifest[]) =>
     translated(

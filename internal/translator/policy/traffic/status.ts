@@ -42,8 +42,8 @@ interface Outcome {
   readonly problems: readonly Problem[];
 }
 
-const STILL_PROTECTED =
-  "The traffic that it took stays protected until this policy is edited or deleted. Put its new name in spec.targetRefs, or remove it from there.";
+const STILL_PROTECTED = "The traffic that it took stays protected until this policy is edited or deleted.";
+const RETARGET = "Put its new name in spec.targetRefs, or remove it from there.";
 
 export function trafficPolicyStatuses(findings: PolicyFindings): Collection<TrafficPolicyStatus> {
   return derive("trafficPolicyStatus", findings.trafficPolicies.all, (policy, read): TrafficPolicyStatus => {
@@ -90,16 +90,30 @@ function withEffect({ reason, message }: Problem, field?: Field): Problem {
   return new Problem(reason, `${message} Until then, ${effect}.`);
 }
 
+/** If the target exists, the mistake is in its own parents and not in the policy. */
+function whyNotServed(table: Table, read: Read, object: string, isProtected: boolean): string {
+  const [kind = "", key = ""] = object.split(" ");
+  const parents =
+    (kind.endsWith("Route") && read.get(routesOf(table)[kind as RouteKindName], key) && "spec.parentRefs") ||
+    (kind === "ListenerSet" && read.get(table.listenerSets, key) && "spec.parentRef");
+  const effect = isProtected ? ` ${STILL_PROTECTED}` : "";
+  if (parents)
+    return `${object} is attached to no Gateway that Postern serves.${effect} Check that ${kind}'s ${parents}.`;
+  const remedy = isProtected ? RETARGET : "Correct spec.targetRefs.";
+  return `${object} does not exist, or belongs to no Gateway that Postern serves.${effect} ${remedy}`;
+}
+
 /** A target that leads to no Gateway is its own ancestor, so that a typo shows. */
 function outcomeOf(findings: PolicyFindings, read: Read, policy: CheckedPolicy, target: PolicyTarget): Outcome {
   const { object, section } = target;
   const [kind = "", key = ""] = object.split(" ");
   const route = kind.endsWith("Route") ? read.get(findings.routes[kind as RouteKindName], key) : undefined;
   const listeners = (route ?? read.get(findings.parents, object))?.listeners ?? [];
-  const isRemembered = !!recordOf(read.get(findings.protectedTraffic, keyOf(policy.metadata)), target)?.missing;
+  const traffic = read.get(findings.protectedTraffic, keyOf(policy.metadata));
+  const isRemembered = !!recordOf(traffic, target)?.missing;
   if (listeners.length === 0) {
-    const remedy = isRemembered ? STILL_PROTECTED : "Correct spec.targetRefs.";
-    const message = `${object} does not exist, or belongs to no Gateway that Postern serves. ${remedy}`;
+    const isProtected = isRemembered || !!recordOf(traffic, { object })?.missing;
+    const message = whyNotServed(findings.table, read, object, isProtected);
     return { ancestors: [object], problems: [new Problem("TargetNotFound", message)] };
   }
 
@@ -110,7 +124,10 @@ function outcomeOf(findings: PolicyFindings, read: Read, policy: CheckedPolicy, 
     const effect =
       route && protectionOf(policy, target) ? "this policy protects every rule of it" : "nothing there has this policy";
     const lack = `${object} has no ${route ? "rule" : "listener"} named ${section}`;
-    const message = isRemembered ? `${lack}. ${STILL_PROTECTED}` : `${lack}, so ${effect}. Correct the sectionName.`;
+    const message =
+      isRemembered && !route
+        ? `${lack}. ${STILL_PROTECTED} ${RETARGET}`
+        : `${lack}, so ${effect}${isRemembered ? ", and the requests that the rule took" : ""}. Correct the sectionName.`;
     return { ancestors, problems: [new Problem("TargetNotFound", message)] };
   }
 
