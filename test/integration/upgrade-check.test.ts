@@ -74,6 +74,19 @@ const STORED = [
   ...guarded("by-client", { rateLimits: [{ requests: 1, header: "X-Client" }] }),
   ...guarded("asks", { basicAuth }, [m.rule("/", "web", { name: "all" })]),
   m.trafficPolicy("asks-server", "HTTPRoute/asks/all", { forwardAuth: { backendRef: { name: "web", port: 80 } } }),
+  m.service("auth"),
+  ...guarded(
+    "vouches",
+    { basicAuth: { ...basicAuth, identityHeader: "x-name" }, forwardAuth: { backendRef: { name: "auth", port: 80 } } },
+    [m.rule("/", "auth")],
+  ),
+  ...guarded("unvouched", { forwardAuth: { backendRef: { name: "auth", port: 80 } } }),
+  m.service("inner"),
+  site("inner", [m.rule("/", "inner")], secure),
+  m.object("BackendTLSPolicy", "no-port", {
+    targetRefs: [{ group: "", kind: "Service", name: "inner", sectionName: "htps" }],
+    validation: { hostname: "inner.test", wellKnownCACertificates: "System" },
+  }),
   site("plain-only", undefined, plain),
   m.trafficPolicy("plain-only", "HTTPRoute/plain-only", { basicAuth, httpsRedirect: {} }),
   site("cookies", [m.rule("/a", "web", { name: "1", ...sticky }), m.rule("/b", "web", sticky)], secure),
@@ -81,7 +94,9 @@ const STORED = [
 
 /** By object. These are true whichever version runs. */
 const PROBLEMS = {
+  "BackendTLSPolicy default/no-port": /^warning .*no port named htps.*get no traffic/,
   "Gateway default/public": /^error .*operator's ProxyConfig overrides/,
+  "HTTPRoute default/inner": /^error .*a port that the Service lacks/,
   "HTTPRoute team/owner": /^error .*another namespace's older rule/,
   "TrafficPolicy default/any-account": /^error spec.oidc.requiredClaims is missing/,
   "TrafficPolicy default/no-audiences": /^error spec.jwt.audiences is missing/,
@@ -97,6 +112,7 @@ const STEPS = {
   "HTTPRoute default/head": /HEAD requests will have to pass/,
   "HTTPRoute default/plain-only": /plain HTTP will get 403/,
   "HTTPRoute default/sibling": /own x-user will no longer reach/,
+  "HTTPRoute default/unvouched": /own x-name will no longer reach its auth server/,
   "TrafficPolicy default/any-account": /script's request without a session will get 401/,
   "TrafficPolicy default/asks-server": /server will no longer get authorization/,
   "TrafficPolicy default/by-client": /each item of a list in x-client/i,

@@ -28,7 +28,6 @@ export const REVISION_1: readonly Change[] = [
   localTrafficPolicy,
   ownAnnotationsWin,
   olderBackendTlsRead,
-  portsClosedByTlsPolicies,
 ];
 
 /** Postern sees neither the tokens nor the keys that a proxy fetches, so it cannot tell which of these matter. */
@@ -279,16 +278,6 @@ function olderBackendTlsRead({ table }: World): UpgradeStep[] {
       key,
       message: "spec.backendTLS is ignored now, and will be used. Check that its certificate is valid, or remove it.",
     }));
-}
-
-function portsClosedByTlsPolicies({ statuses }: World): UpgradeStep[] {
-  const message =
-    "Its sectionName names no port of its Service, so the TCP ports that have no other BackendTLSPolicy will get no traffic. Correct the sectionName, or delete the policy.";
-  return [...statuses.BackendTLSPolicy.entries()]
-    .filter(([, { ancestors }]) =>
-      ancestors.some(({ conditions }) => conditions.some(({ reason }) => reason === "TargetNotFound")),
-    )
-    .map(([key]) => ({ kind: "BackendTLSPolicy", key, message }));
 }
 
 function rulesIn({ ir }: World): { host: VirtualHost; rule: HttpRule }[] {
