@@ -78,8 +78,7 @@ function ofCheckpoint(
     checkpoint;
   const isLoginPath = [oidc?.callbackPath, oidc?.logoutPath].includes(request.path);
   const under = exemptPaths.filter(
-    (prefix) =>
-      !isLoginPath && request.path.startsWith(prefix) && /^(\/[\w/.~-]*)?$/.test(request.path.slice(prefix.length)),
+    (prefix) => !isLoginPath && request.path.startsWith(prefix) && staysWithin(request.path.slice(prefix.length)),
   );
   const exempt = under.find((prefix) => prefix.length > rewritten);
   if (exempt !== undefined) return { exemptPaths: { result: "passes", detail: `The path is under ${exempt || "/"}.` } };
@@ -129,6 +128,12 @@ function ofCheckpoint(
       ),
     forwardAuth: forwardAuth && depends(`${nameOfBackend(world, gateway, forwardAuth.server.backend)} decides.`),
   };
+}
+
+/** Whether what follows an exempt prefix keeps the path under it, as the checkpoint's first filter decides. */
+function staysWithin(rest: string): boolean {
+  const hidesDots = /%25[25]*2e|%[25]*(c[01]|u)/i.test(rest);
+  return /^(\/|$)/.test(rest) && !hidesDots && !(rest.includes("..") && /[%;]/.test(rest));
 }
 
 function ofIp({ allow, deny }: IpRule, { from }: Request, status: Answer["status"]): Finding {

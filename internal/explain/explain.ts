@@ -68,7 +68,11 @@ function explanationOf(world: World, trace: Trace, sent: Request): Explanation {
     gateway: listener.gateway,
     listener: place && { ...place, port: listener.port },
     certificate: certificateOf(world, trace),
-    rule: origin?.kind.endsWith("Route") ? { ...origin, match: taken && describeMatch(taken.match) } : undefined,
+    // The refusal of another spelling is no rule's own answer.
+    rule:
+      origin?.kind.endsWith("Route") && !(taken?.readAs && taken.action.type === "respond")
+        ? { ...origin, match: taken && describeMatch(taken.match) }
+        : undefined,
     readAs: taken?.action.type === "respond" ? undefined : taken?.readAs,
     policies: taken?.policies ?? [],
     missingTargets: missingTargetsOf(world, taken?.policies ?? []),

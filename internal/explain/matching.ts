@@ -1,4 +1,5 @@
 // Whether a request meets a match, and if not, why.
+import { FORWARDING_HEADERS } from "../ir/forwarding-headers.ts";
 import { headerConditions } from "../ir/header-conditions.ts";
 import { ACME_PREFIX, type HttpMatch, type ValueMatch } from "../ir/http.ts";
 import { trimSlash, withCapitalEscapes } from "../translator/http/matches.ts";
@@ -14,7 +15,11 @@ export function mismatches(match: HttpMatch, request: Request): string[] {
     const values = valuesOf(request, name);
     if (values.some((value) => holds(condition, value) !== !!condition.inverted)) return [];
     if (name === ":method") return `has the method ${request.method}`;
-    const dropped = name.includes("_") ? " (those with underscores are dropped by default)" : "";
+    const dropped = name.includes("_")
+      ? " (those with underscores are dropped by default)"
+      : FORWARDING_HEADERS.includes(name)
+        ? " (it is removed unless it comes from a trusted proxy)"
+        : "";
     return values.length > 0 ? `has another value in the header ${name}` : `lacks the header ${name}${dropped}`;
   });
   const parameters = (match.queryParams ?? []).flatMap((condition) => {

@@ -85,7 +85,7 @@ export function answersPreflight({ cors, action }: HttpRule, request: Request): 
 const WHY: Readonly<Record<NonNullable<Respond["why"]>, string>> = {
   fixed: "A TrafficPolicy gives a fixed response.",
   "ambiguous-path":
-    "A backend could read the request as one for this rule, whose checks it would not have passed. Spell it as the rule does.",
+    "A backend could read the request as one for a protected rule, whose checks it would not have passed. Send it without escapes, dot segments or a change of case.",
   login: "The path is part of a TrafficPolicy's login.",
   "lost-guard":
     "Another route of this namespace kept requests out, and its Gateway has no room for it. Its status says more.",

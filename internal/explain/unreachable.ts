@@ -51,7 +51,8 @@ function obstaclesIn(rules: readonly HttpRule[], dropsUnderscores: boolean): [Ht
       const paths = prefixesOf(rule.match);
       const first = paths.flatMap((path) => byPath.get(path) ?? []).find(({ match }) => covers(match, rule.match));
       const own = paths.at(-1) as string;
-      if (!first && !rule.match.upTo) byPath.set(own, [...(byPath.get(own) ?? []), rule]);
+      // A rule that yields to others does not get all that it matches.
+      if (!first && !rule.match.upTo && !rule.yieldsTo?.length) byPath.set(own, [...(byPath.get(own) ?? []), rule]);
       const shadowed =
         first &&
         `${describeOrigin(first.origin)} goes first, and takes all that it would. Narrow either match, or remove one`;

@@ -46,10 +46,12 @@ export interface HostRoute {
   readonly route: ObjectMeta;
   /** The most specific of its own hostnames that does. */
   readonly hostname: string;
+  /** Neither it nor its listener names a hostname. */
+  readonly isFallback: boolean;
   readonly backends: readonly Backend[];
 }
 
-type Claimant = Omit<HostRoute, "backends">;
+type Claimant = Pick<HostRoute, "route" | "isFallback">;
 
 export function ownerCollection(gateways: Collection<CheckedGateway>): Collection<Owner> {
   const ownersOf = (gateway: CheckedGateway): Owner[] =>
@@ -109,24 +111,25 @@ export class Hosts<Rule> {
   /** The routes that cover the host, by title, as in "HTTPRoute default/web". */
   routesFor(read: Read, host: Host): Map<string, HostRoute> {
     const routes = new Map<string, HostRoute>();
-    for (const hostname of covering(host.hostname).toReversed())
+    for (const hostname of covering(host.hostname).toReversed()) {
+      const isFallback = hostname === ANY_HOST && host.listener.hostname === ANY_HOST;
       for (const { title, route, backends } of read.lookup(this.#entries, groupOf(host.listener, hostname)))
-        routes.set(title, { route, hostname, backends });
+        routes.set(title, { route, hostname, isFallback, backends });
+    }
     return routes;
   }
 }
 
 /**
- * Whether a route of another namespace must leave `owner` what that protects. Of two routes of one age, either may be
- * the newcomer, so each has a claim against the other.
+ * Whether a route of another namespace must leave `owner` what that has protected `since`. Of two routes of one age, either
+ * may be the newcomer, so each has a claim against the other.
  */
-export function hasPriorClaim(owner: Claimant, newcomer: Claimant, listener: Place): boolean {
-  // A route for every host would otherwise get the traffic of each team that came after it.
-  const isFallback = ({ hostname }: Claimant): boolean => hostname === ANY_HOST && listener.hostname === ANY_HOST;
+export function hasPriorClaim(owner: Claimant, newcomer: Claimant, since = owner.route.createdAt): boolean {
   return (
-    owner.route.createdAt <= newcomer.route.createdAt &&
+    since <= newcomer.route.createdAt &&
     owner.route.namespace !== newcomer.route.namespace &&
-    (!isFallback(owner) || isFallback(newcomer))
+    // A route for every host would otherwise get the traffic of each team that came after it.
+    (!owner.isFallback || newcomer.isFallback)
   );
 }
 

@@ -312,8 +312,13 @@ describe("rules at two levels", () => {
       "/..;/..;/admin",
       "/%2e%2e/%2e%2e/admin",
       "/..%5Cadmin",
+      "/%252e%252e/admin",
+      "/.%252E/admin",
+      "/%c0%ae%c0%ae/admin",
     ])
       expect(await gateway.status(acme + rest), rest).toBe(401);
+    for (const rest of ["/a%20b", "/caf%C3%A9.png", "/logo@2x.png", "/a%2Fb;c", "/a..b"])
+      expect(await gateway.status(acme + rest), rest).toBe(200);
     expect(await gateway.status("unknown")).toBe(401);
   });
 

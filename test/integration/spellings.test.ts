@@ -43,7 +43,17 @@ describe("beside an open /", () => {
     ],
     ["exact", ["/a@b/caf%c3%a9", "/a%40b/caf%C3%A9", "/a@b/CAF%C3%89", "/a@b/caf%C3%A9/", "/a@b;v=1/caf%C3%A9"]],
     ["pattern", ["/users/12%3Adelete", "/Users/12:delete/", "/users%2F12:delete", "/a/b.PHP", "/b.php;x?y"]],
-    ["query", ["/?%61s=the%20boss", "/?as=the+boss", "/?as=me&as=the%20boss", "/?a=b;as=the%20boss"]],
+    [
+      "query",
+      [
+        "/?%61s=the%20boss",
+        "/?as=the+boss",
+        "/?as=me&as=the%20boss",
+        "/?a=b;as=the%20boss",
+        "/?as[]=the+boss",
+        "/?+as=the+boss",
+      ],
+    ],
   ])("other spellings of the %s match need its password, and are forwarded as they were sent", async (host, urls) => {
     for (const url of urls) {
       expect(await gateway.status(host + url), url).toBe(401);
@@ -95,6 +105,57 @@ describe("beside an open /", () => {
     expect(stdout).toMatch(/as one for HTTPRoute default\/prefix, rule protected[^]*Result +401/);
   });
 });
+
+test("an open rule ahead of a protected / takes only what a backend reads as its own", async () => {
+  const open = [
+    { ...m.prefix("/tenant"), headers: [{ name: "x-tenant", value: "de-mo" }] },
+    { ...m.prefix("/view"), queryParams: [{ name: "v", value: "public" }] },
+    path("RegularExpression", "/projects/.*"),
+    path("RegularExpression", "/files/[^/]+"),
+  ];
+  await gateway.apply([
+    USERS,
+    site("a", [...open.map((each) => matching(each)), m.rule("/", "web", { name: "rest" })]),
+    m.trafficPolicy("a", "HTTPRoute/a/rest", BASIC),
+  ]);
+  const withLines = (...lines: string[]) => gateway.status("a/tenant", { "x-tenant": lines });
+  expect([await withLines("de-mo"), await withLines("de-mo", "de-mo")]).toEqual([200, 200]);
+  for (const other of ["prod", "de", "de-mos"]) expect(await withLines(other, "de-mo"), other).toBe(401);
+  for (const url of ["/view?v=public", "/projects/a%2Fb;x", "/files/a%20b"])
+    expect(await gateway.status(`a${url}`), url).toBe(200);
+  for (const url of ["/view?v=public&v[]=all", "/files/a%2Fb"]) expect(await gateway.status(`a${url}`), url).toBe(401);
+});
+
+test("a rewrite is no way to a protected path of the same backend", async () => {
+  const rewriting = (prefix: string, replacePrefixMatch: string, backend = "web") =>
+    m.rule(prefix, backend, {
+      filters: [{ type: "URLRewrite", urlRewrite: { path: { type: "ReplacePrefixMatch", replacePrefixMatch } } }],
+    });
+  const rules = [rewriting("/v1", "/"), rewriting("/assets", "/admin/static"), rewriting("/blog", "/", "blog")];
+  await gateway.apply([
+    USERS,
+    ...m.backedService("blog", gateway.web),
+    site("a", [m.rule("/admin", "web", { name: "admin" }), ...rules]),
+    m.trafficPolicy("a", "HTTPRoute/a/admin", BASIC),
+  ]);
+  const statuses = (...urls: string[]) => Promise.all(urls.map((url) => gateway.status(`a${url}`)));
+  expect(await statuses("/v1/admin", "/v1/Admin;x", "/assets/..%2Fsecret")).toEqual([401, 401, 400]);
+  expect(await statuses("/v1/shop", "/assets/app.js", "/blog/admin")).toEqual([200, 200, 200]);
+  expect((await gateway.get("a/v1/admin/x", ANN)).seen?.url).toBe("/admin/x");
+});
+
+test.each([
+  ["/(admin|ops/.*", 500],
+  ["/admin(?!/public).*", 200],
+  ["/x|/admin(", 500],
+])(
+  "a protected rule with the bad pattern %s keeps its requests from the open /, and /shop gets %i",
+  async (value, status) => {
+    await gateway.apply([USERS, ...partlyProtected("a", path("RegularExpression", value)), site("b")]);
+    const statuses = ["a/admin/x", "a/shop", "b/admin/x"].map((url) => gateway.status(url, ANN));
+    expect(await Promise.all(statuses)).toEqual([500, status, 200]);
+  },
+);
 
 test("an escape's digits match in either case, and its prefix is still rewritten", async () => {
   const urlRewrite = { path: { type: "ReplacePrefixMatch", replacePrefixMatch: "/menu" } };

@@ -99,3 +99,26 @@ test("only the Gateway's namespace may answer ACME challenges under a protected 
   await gateway.apply([...owner, ...solver("new")]);
   expect(await who(`shop${challenge}`)).toBe(403);
 });
+
+test.each(["shop.test", "*.test"])("a ListenerSet for %s takes no protected request", async (hostname) => {
+  const listeners = [{ name: "own", protocol: "HTTP", port: gateway.port, hostname }];
+  const everyone = { namespaces: { from: "All" } };
+  const version = m.http(gateway.port, { name: "version", hostname: "version.test" });
+  await gateway.apply(
+    [
+      ...m.backedService("old/web", gateway.web),
+      ...m.backedService("new/web", newcomers),
+      m.opaqueSecret("old/users", { auth: htpasswd("ann", "secret") }),
+      since(2020, m.route("old/shop", [m.rule("/admin", "web")], { ...PARENT, hostnames: ["shop.test"] })),
+      m.trafficPolicy("old/staff", "HTTPRoute/shop", { basicAuth: { secretRef: { name: "users" } } }),
+      m.object("ListenerSet", "new/set", { parentRef: PARENT.parentRefs[0], listeners }),
+      since(
+        2021,
+        m.route("new/newcomer", [m.rule("/", "web")], { parentRefs: [{ kind: "ListenerSet", name: "set" }] }),
+      ),
+    ],
+    { listeners: [m.http(gateway.port, { allowedRoutes: everyone }), version], allowedListeners: everyone },
+  );
+  expect([await who("shop/admin", {}), await who("shop/admin"), await who("shop/")]).toEqual([401, "web", "newcomer"]);
+  await expect.poll(gateway.postern.summary).toMatch(/new\/newcomer: Rule 0 does not get the requests/);
+});

@@ -87,6 +87,14 @@ const STORED = [
     targetRefs: [{ group: "", kind: "Service", name: "inner", sectionName: "htps" }],
     validation: { hostname: "inner.test", wellKnownCACertificates: "System" },
   }),
+  ...guarded("long-form", { ip: { deny: ["0:0:0:0:0:ffff:10.0.0.0/104"] } }),
+  m.proxyConfig("behind", { service: { externalTrafficPolicy: "Cluster" }, clientAddress: { trustedHops: 1 } }),
+  m.gateway("calls", [m.http(80)], { infrastructure: m.parametersRef("behind") }),
+  m.object("GRPCRoute", "calls", {
+    parentRefs: [{ name: "calls" }],
+    rules: [{ backendRefs: [{ name: "web", port: 80 }] }],
+  }),
+  m.trafficPolicy("all-of-ipv6", "GRPCRoute/calls", { ip: { allow: ["::/0"] } }),
   site("plain-only", undefined, plain),
   m.trafficPolicy("plain-only", "HTTPRoute/plain-only", { basicAuth, httpsRedirect: {} }),
   site("cookies", [m.rule("/a", "web", { name: "1", ...sticky }), m.rule("/b", "web", sticky)], secure),
@@ -106,6 +114,9 @@ const PROBLEMS = {
 };
 
 const STEPS = {
+  "Gateway default/calls": /100 streams, not 1,024/,
+  "TrafficPolicy default/all-of-ipv6": /add 0.0.0.0\/0/,
+  "TrafficPolicy default/long-form": /covers no IPv4 client now/,
   "Gateway default/main": /externalTrafficPolicy: Local/,
   "HTTPRoute default/case": /GET \/Admin as a request for HTTPRoute default\/case, rule admin/,
   "HTTPRoute default/cookies": /spec.rules\[1\] shares its session cookie/,

@@ -19,9 +19,9 @@ export const site = (key: string, rules: object[] = [m.rule("/", "web")], spec: 
 export async function startPolicyGateway(listeners: object[] = [], args: string[] = [], options?: SpawnOptions) {
   const [port, web] = [await freePort(), await startBackend("web")];
   let version = 0;
-  const manifestsWith = (more: readonly m.Manifest[]) => [
+  const manifestsWith = (more: readonly m.Manifest[], spec?: object) => [
     m.gatewayClass("postern"),
-    m.gateway("main", [m.http(port, { allowedRoutes: { namespaces: { from: "All" } } }), ...listeners]),
+    m.gateway("main", [m.http(port, { allowedRoutes: { namespaces: { from: "All" } } }), ...listeners], spec),
     ...m.backedService("web", web),
     // Routes are sent last and together, so once this one is live, so is all the rest.
     site("version", [{}]),
@@ -47,8 +47,8 @@ export async function startPolicyGateway(listeners: object[] = [], args: string[
     get,
     status: async (...request: Parameters<typeof get>) => (await get(...request)).status,
     /** Replaces what the last call added, and waits until that is live. A Gateway's access rules must exempt "default" or /version. */
-    async apply(more: readonly m.Manifest[]) {
-      postern.write(manifestsWith(more));
+    async apply(more: readonly m.Manifest[], gatewaySpec?: object) {
+      postern.write(manifestsWith(more, gatewaySpec));
       await vi.waitFor(
         async () => expect((await get("version/version")).body, postern.summary()).toBe(String(version)),
         PATIENCE,

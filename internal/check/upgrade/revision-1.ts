@@ -28,6 +28,9 @@ export const REVISION_1: readonly Change[] = [
   localTrafficPolicy,
   ownAnnotationsWin,
   olderBackendTlsRead,
+  fewerStreams,
+  ipv4OutsideIpv6Ranges,
+  mappedRangesRead,
 ];
 
 /** Postern sees neither the tokens nor the keys that a proxy fetches, so it cannot tell which of these matter. */
@@ -278,6 +281,41 @@ function olderBackendTlsRead({ table }: World): UpgradeStep[] {
       key,
       message: "spec.backendTLS is ignored now, and will be used. Check that its certificate is valid, or remove it.",
     }));
+}
+
+function fewerStreams({ ir, routes }: Installation): UpgradeStep[] {
+  const withGrpc = new Set(
+    valuesIn(routes.GRPCRoute).flatMap(({ listeners }) => listeners.map(({ gateway }) => gateway)),
+  );
+  const message =
+    "An HTTP/2 connection will carry 100 streams, not 1,024. If its gRPC clients hold more on one, set limits.concurrentStreams in its ProxyConfig.";
+  return valuesIn(ir.gateways)
+    .filter(({ name, config }) => withGrpc.has(name) && !config.limits?.concurrentStreams)
+    .map(({ name }) => ({ kind: "Gateway", key: name, message }));
+}
+
+/** Only a proxy in front names an IPv4 client in IPv6's form. */
+function ipv4OutsideIpv6Ranges({ ir, table }: World): UpgradeStep[] {
+  const message =
+    "In spec.ip, ::/0 will not cover the IPv4 clients that a load balancer names in IPv6's form. If it should, add 0.0.0.0/0.";
+  const hasOnlyAllOfIpv6 = (ranges: readonly string[] = []): boolean =>
+    ranges.includes("::/0") && !ranges.includes("0.0.0.0/0");
+  return valuesIn(ir.checkpoints)
+    .filter(({ gateway }) => ir.gateways.get(gateway)?.config.clientAddress)
+    .filter(({ policy }) => Object.values(table.trafficPolicies.get(policy)?.spec.ip ?? {}).some(hasOnlyAllOfIpv6))
+    .map(({ policy }) => ({ kind: "TrafficPolicy", key: policy, message }));
+}
+
+function mappedRangesRead({ table }: World): UpgradeStep[] {
+  return [...table.trafficPolicies.entries()].flatMap(([key, { spec }]) =>
+    [...(spec.ip?.allow ?? []), ...(spec.ip?.deny ?? [])]
+      .filter((range) => /^0[0:]*:ffff:/i.test(range))
+      .map((range) => ({
+        kind: "TrafficPolicy",
+        key,
+        message: `spec.ip has ${range}, which covers no IPv4 client now, and will. Remove it if that is not meant.`,
+      })),
+  );
 }
 
 function rulesIn({ ir }: World): { host: VirtualHost; rule: HttpRule }[] {

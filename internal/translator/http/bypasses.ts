@@ -116,6 +116,7 @@ function bypassesIn(host: VirtualHost): Bypass[] {
     const yielded = rule.yieldsTo?.map(({ origin }) => nameOf(origin)) ?? [];
     for (const guarded of later.related(prefixes)) {
       if (!mayOverlap(rule.match, guarded.match) || yielded.includes(nameOf(guarded.origin))) continue;
+      if (guarded.yieldsTo?.some(({ origin }) => nameOf(origin) === nameOf(rule.origin))) continue;
       const pair = { open: rule.origin, guarded: guarded.origin };
       const lacked = checksOf(guarded, host).filter((check) => restricts(check) && !has.includes(check.name));
       bypasses.push(...lacked.map(({ policy }) => ({ ...pair, policy })));

@@ -1,6 +1,7 @@
 import type { GRPCRouteMatch, GRPCRouteMethod, HTTPRouteMatch } from "../../../api/gateway/types.ts";
 import { Problem } from "../conditions.ts";
-import { checkPatterns, translateMatch } from "./matches.ts";
+import { regexFault } from "../regex.ts";
+import { checkPatterns, translateMatch, withoutBadPatterns } from "./matches.ts";
 import { httpKind } from "./rules.ts";
 
 export const GRPC_ROUTE = httpKind<GRPCRouteMatch>({
@@ -18,6 +19,14 @@ export const GRPC_ROUTE = httpKind<GRPCRouteMatch>({
     return {
       ...match,
       grpc: { serviceLength: method?.service?.length ?? 0, methodLength: method?.method?.length ?? 0 },
+    };
+  },
+  widen({ method, headers }) {
+    const usable = (pattern?: string): string | undefined => (pattern && regexFault(pattern) ? undefined : pattern);
+    const isPattern = method?.type === "RegularExpression";
+    return {
+      method: isPattern ? { ...method, service: usable(method.service), method: usable(method.method) } : method,
+      headers: withoutBadPatterns(headers),
     };
   },
 });

@@ -11,6 +11,7 @@ export interface HostRule {
   readonly route: ObjectMeta;
   /** The route's own hostname that covers this host. */
   readonly hostname: string;
+  readonly isFallback: boolean;
   /** The route's namespace, and those of the rule's backends. */
   readonly namespaces: readonly string[];
   readonly requirements: readonly Requirement[];
@@ -80,6 +81,7 @@ export function hostRulesOf(
       httpsRedirect: previous?.match.insecure ? previous : undefined,
       route: own.route,
       hostname: own.hostname,
+      isFallback: own.isFallback,
       namespaces: [own.route.namespace, ...backendNamespaces(rule, own)],
       requirements: requirementsOf(rule, host),
     };

@@ -1,5 +1,5 @@
 import type { HTTPRouteMatch } from "../../../api/gateway/types.ts";
-import { translateMatch } from "./matches.ts";
+import { translateMatch, widenMatch } from "./matches.ts";
 import { httpKind } from "./rules.ts";
 
 export const HTTP_ROUTE = httpKind<HTTPRouteMatch>({
@@ -8,4 +8,5 @@ export const HTTP_ROUTE = httpKind<HTTPRouteMatch>({
   everyRequest: { path: { type: "PathPrefix", value: "/" } },
   errorStatus: 500,
   translateMatch,
+  widen: widenMatch,
 });

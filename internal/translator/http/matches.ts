@@ -35,6 +35,38 @@ export function checkPatterns(patterns: readonly string[], field: string): Probl
   );
 }
 
+/** Leaves out each bad pattern. One for the path gives way to the text that it begins with. */
+export function widenMatch(match: HTTPRouteMatch): HTTPRouteMatch {
+  const { path, headers, queryParams } = match;
+  const value = isBadPattern(path) ? String.raw`\Q${literalStartOf(path.value)}\E.*` : path.value;
+  return {
+    ...match,
+    path: { ...path, value },
+    headers: withoutBadPatterns(headers),
+    queryParams: withoutBadPatterns(queryParams),
+  };
+}
+
+type Comparison = { readonly type: string; readonly value: string };
+
+function isBadPattern({ type, value }: Comparison): boolean {
+  return type === "RegularExpression" && !!regexFault(value);
+}
+
+export function withoutBadPatterns<T extends Comparison>(comparisons: readonly T[] | undefined): T[] | undefined {
+  return comparisons?.filter((each) => !isBadPattern(each));
+}
+
+/** Empty if a bar outside all parentheses offers another start. */
+function literalStartOf(pattern: string): string {
+  let depth = 0;
+  for (const [token] of pattern.matchAll(/\\.|[()|]/gs)) {
+    depth += Number(token === "(") - Number(token === ")");
+    if (token === "|" && depth <= 0) return "";
+  }
+  return /^\^?((?:[\w/~-](?![?*{])){0,200})/.exec(pattern)?.[1] ?? "";
+}
+
 function pathValue({ type, value }: HTTPRouteMatch["path"]): string {
   if (type === "RegularExpression") return value;
   const decoded = withCapitalEscapes(withoutNeedlessEscapes(value));

@@ -16,6 +16,8 @@ export interface HttpKind<Match> extends Pick<RouteKind<unknown, unknown>, "name
   /** For requests that a refused rule or an invalid backend takes. */
   readonly errorStatus: 500 | 503;
   translateMatch(match: Match, field: string): HttpMatch | Problem;
+  /** A match for all the requests that one with a bad pattern may have been meant for. */
+  readonly widen: (match: Match) => Match;
 }
 
 /** Each match of a rule becomes a rule of the IR, since each has its own precedence. */
@@ -59,7 +61,11 @@ export function httpKind<Match>(kind: HttpKind<Match>): RouteKind<SpecRule<Match
     closeRule(rule, context) {
       const auth = filtersOf(rule).some(({ externalAuth }) => externalAuth) ? [] : undefined;
       const action = { type: "respond", status: kind.errorStatus } as const;
-      return matchesOf(rule, context).flatMap((match) =>
+      // Without its match, what the rule keeps out would go to the next rule.
+      const { guards = [], settings } = context.policy ?? {};
+      const isProtected = auth || guards.some(({ ofRoute }) => ofRoute) || (settings?.respond?.status ?? 0) >= 400;
+      const matches = isProtected ? rule.matches?.map(kind.widen) : rule.matches;
+      return matchesOf({ ...rule, matches }, context).flatMap((match) =>
         match instanceof Problem ? [] : [{ origin: context.origin, match, action, auth }],
       );
     },

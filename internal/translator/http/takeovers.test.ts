@@ -45,6 +45,20 @@ test("a protected route that is made again keeps its claim, which is as old as i
   expect(reasonsOf("HTTPRoute")).toContain("OlderRuleIsProtected");
 });
 
+test.each([
+  ["a longer path", "/admin/users", true],
+  ["a shorter one", "/", false],
+])("an old policy gives a new route with %s no claim to what is protected already", (_, path, isOverruled) => {
+  const { reasonsOf, statuses } = translated([
+    since(2019, m.trafficPolicy("new/early", "HTTPRoute/app", IP)),
+    since(2020, m.trafficPolicy("old/office", "HTTPRoute/app", IP)),
+    since(2020, m.route("old/app", [m.rule("/admin", "web")], on("shop.test"))),
+    since(2021, m.route("new/app", [m.rule(path, "web")], on("shop.test"))),
+  ]);
+  expect(reasonsOf("HTTPRoute").includes("OlderRuleIsProtected")).toBe(isOverruled);
+  expect(JSON.stringify(statuses.HTTPRoute.get("old/app"))).not.toContain("OlderRuleIsProtected");
+});
+
 test("a rule that overlaps with very many protected ones goes last, and adds no copies", () => {
   const protectedRoutes = Array.from({ length: 100 }, (_, index) => [
     since(2020, m.route(`old/r${index}`, [m.rule(`/p${index}`, "web")], on("*.shop.test"))),

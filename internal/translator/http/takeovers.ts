@@ -7,6 +7,7 @@ import { ACME_PREFIX, type HttpRule, type ValueMatch } from "../../ir/http.ts";
 import type { TrafficPolicy } from "../../table/resources.ts";
 import { hasPriorClaim } from "../hosts.ts";
 import type { Place } from "../listeners.ts";
+import { namespaceOf } from "../policy/traffic/missing-targets.ts";
 import { type HostRule, lacking, narrowed, type PlacedRule, type Requirement } from "./host-rule.ts";
 import { trimSlash } from "./matches.ts";
 import { covers, coversPath, mayOverlap, prefixesOf } from "./overlap.ts";
@@ -22,6 +23,11 @@ export interface TakeoverContext {
   readonly listener: Place;
 }
 
+interface ProtectedRule extends PlacedRule {
+  /** Milliseconds since the epoch. */
+  readonly since: number;
+}
+
 /** A protected rule that comes after the newcomer, and the first thing that it demands and the newcomer does not. */
 interface Owner {
   readonly owner: PlacedRule;
@@ -34,13 +40,13 @@ interface Owner {
  */
 export function preventTakeovers(rules: readonly HostRule[], context: TakeoverContext): readonly HostRule[] {
   if (rules.every(({ route }) => route.namespace === rules[0]?.route.namespace)) return rules;
-  const protectedRules = new PathIndex<PlacedRule>();
+  const protectedRules = new PathIndex<ProtectedRule>();
   const unhindered = new PathIndex<PlacedRule>();
   const kept: HostRule[][] = [];
   const last: HostRule[] = [];
 
   // From the end, so that the indexes hold just the rules that come later.
-  for (const [position, each] of [...rules.map((rule) => asOldAsItsPolicies(rule, context)).entries()].toReversed()) {
+  for (const [position, each] of [...rules.entries()].toReversed()) {
     const { rule } = each;
     const prefixes = prefixesOf(rule.match);
     const { candidates, exempted } = stricterThan(each, protectedRules.related(prefixes), context);
@@ -57,31 +63,38 @@ export function preventTakeovers(rules: readonly HostRule[], context: TakeoverCo
 
     const placed = { ...each, position };
     if (owners.length === 0) unhindered.add(prefixes, placed);
-    if (each.requirements.some(({ restricts }) => restricts)) protectedRules.add(prefixes, placed);
+    if (isProtected(each)) protectedRules.add(prefixes, { ...placed, since: protectedSince(each, context) });
   }
   return [...kept.reverse().flat(), ...last.reverse()];
 }
 
-/** A route that is renamed, or deleted and made again, is a new object. Its policies outlast that, and so must its claim. */
-function asOldAsItsPolicies(rule: HostRule, { read, policies }: TakeoverContext): HostRule {
-  const { route, requirements } = rule;
+function isProtected({ requirements }: HostRule): boolean {
+  return requirements.some(({ restricts }) => restricts);
+}
+
+/** The creation of the route, or of an older policy on it: a route that is renamed or made again is a new object. */
+function protectedSince({ route, requirements }: HostRule, { read, policies }: TakeoverContext): number {
   const ages = requirements
     .flatMap(({ policy, restricts }) => (policy && restricts ? (read.get(policies, policy) ?? []) : []))
     .filter(({ spec }) => spec.targetRefs.every(({ kind }) => kind.endsWith("Route")))
     .map(({ metadata }) => metadata.createdAt);
-  return { ...rule, route: { ...route, createdAt: Math.min(route.createdAt, ...ages) } };
+  return Math.min(route.createdAt, ...ages);
 }
 
 /** The rules that the newcomer may take nothing from, and the checks whose policies exempt it. Stops past the limit. */
 function stricterThan(
   newcomer: HostRule,
-  rules: Iterable<PlacedRule>,
+  rules: Iterable<ProtectedRule>,
   context: TakeoverContext,
 ): { candidates: Owner[]; exempted: string[] } {
   const candidates: Owner[] = [];
   const exempted = new Set<string>();
+  // An old policy must not let a new route take what is protected already, so between two such rules only the routes count.
+  const hasOwnProtection = newcomer.requirements.some(
+    ({ policy, restricts }) => restricts && (!policy || namespaceOf(policy) === newcomer.route.namespace),
+  );
   for (const owner of rules) {
-    if (!hasPriorClaim(owner, newcomer, context.listener)) continue;
+    if (!hasPriorClaim(owner, newcomer, hasOwnProtection ? owner.route.createdAt : owner.since)) continue;
     const lacked = lacking(newcomer, owner).filter(
       ({ id, restricts }) => restricts && !exempted.has(id) && !newcomer.rule.lifted?.includes(id),
     );

@@ -2,7 +2,7 @@
 import type { Collection } from "../../collection/collection.ts";
 import { derive, type Read } from "../../collection/derive.ts";
 import type { Sources } from "../../collection/expand.ts";
-import { answerAll, type HttpRule, objectOf, type VirtualHost } from "../../ir/http.ts";
+import { answerAll, type HttpRule, objectOf, type Origin, type VirtualHost } from "../../ir/http.ts";
 import type { TrafficPolicy } from "../../table/resources.ts";
 import type { CheckedGateway } from "../gateways.ts";
 import { ANY_HOST } from "../hostnames.ts";
@@ -11,7 +11,8 @@ import { routeConfigurationOf } from "../listeners.ts";
 import type { MissingTargets } from "../policy/traffic/missing-targets.ts";
 import type { Route } from "../routes.ts";
 import type { CheckedSecret } from "../tls/certificates.ts";
-import { hasOwnRequirements, hostRulesOf } from "./host-rule.ts";
+import { displacedBy, displacedHosts } from "./displaced-hosts.ts";
+import { hasOwnRequirements, type HostRule, hostRulesOf } from "./host-rule.ts";
 import { HttpsRedirects } from "./https-redirect.ts";
 import { listenerHosts } from "./listener-hosts.ts";
 import { matchesAll } from "./matches.ts";
@@ -34,15 +35,19 @@ export function virtualHostCollection(
   const redirects = new HttpsRedirects(gateways, secrets, routes);
   const hosts = new Hosts(
     "http",
-    [derive("httpListenerHosts", gateways, listenerHosts), ...redirects.hosts, missingTargets.httpHosts],
+    [
+      derive("httpListenerHosts", gateways, listenerHosts),
+      ...redirects.hosts,
+      missingTargets.httpHosts,
+      ...displacedHosts(owners, routes),
+    ],
     routes,
   );
   const unguarded = new Unguarded(routes);
 
   // Envoy picks one virtual host and never falls back, so each also gets the rules of the wider hostnames that cover it.
   // The spec ranks by the route's own hostname first, then by match, then by the route's age.
-  function gather(host: Host, read: Read, self: Owner, isCeded: boolean): HttpRule[] {
-    const { origin, auth, policy } = self;
+  function inOrder(host: Host, read: Read, { origin, auth, policy }: Owner, isCeded = false): HttpRule[] {
     const sorted = unguarded
       .close(read, host, hosts.rulesFor(read, host))
       .map((rules) => rules.sort((a, b) => byPrecedence(a.match, b.match)));
@@ -50,19 +55,41 @@ export function virtualHostCollection(
     // Envoy runs no filter on a request that matches nothing, and a check may be what makes it match.
     const needsLast = auth.length > 0 || isCeded || (policy && !ranked.flat().some(({ match }) => matchesAll(match)));
     const last = needsLast ? [underPolicy(answerAll(origin, 404), policy)] : [];
-    return protect(host, read, self, redirects.add(read, host, [...ranked, last])).flatMap((rule) =>
-      rule.action.type === "redirect" ? redirectsFrom(host.listener, rule, rule.action) : rule,
-    );
+    return redirects.add(read, host, [...ranked, last]);
+  }
+
+  // The rules that a wider listener has for the host. Its own filters cannot run here, so under any they answer 500.
+  function displacedRules(wider: Owner, hostname: string, read: Read): HostRule[] {
+    const host = { listener: wider, hostname };
+    const closed = ({ origin, match }: HttpRule): HttpRule => ({ ...answerAll(origin, 500), match, auth: [] });
+    const rules = inOrder(host, read, wider).map((rule) => (wider.auth.length > 0 ? closed(rule) : rule));
+    if (!rules.some(hasOwnRequirements)) return [];
+    return hostRulesOf(rules, hosts.routesFor(read, host), { gatewayWide: wider.policy?.gatewayWide });
   }
 
   // Where rules differ in what they demand, precedence alone would leave ways around the stricter ones.
   function protect(host: Host, read: Read, self: Owner, rules: HttpRule[]): HttpRule[] {
-    if (rules.length < 2 || !rules.some(hasOwnRequirements)) return rules;
+    const displaced = displacedBy(owners, read, self).flatMap((wider) => displacedRules(wider, host.hostname, read));
+    if (displaced.length === 0 && (rules.length < 2 || !rules.some(hasOwnRequirements))) return rules;
     const wide = { gatewayWide: self.policy?.gatewayWide };
     const routes = hosts.routesFor(read, host);
-    const ordered = preventTakeovers(hostRulesOf(rules, routes, wide), { read, policies, listener: host.listener });
-    const ofListener = rules.filter(({ origin }) => !routes.has(objectOf(origin)));
-    return [...guardSpellings(ordered, wide, self.keepsEscapes), ...ofListener];
+    const own = hostRulesOf(rules, routes, wide);
+    const context = { read, policies, listener: host.listener };
+
+    // A wider listener's rules come back only if one of this listener's would take protected requests from them.
+    const withDisplaced = displaced.length > 0 ? preventTakeovers([...own, ...displaced], context) : [];
+    const isOwn = (origin: Origin): boolean => routes.has(objectOf(origin));
+    const takesFromDisplaced = withDisplaced.some(
+      ({ rule }) => isOwn(rule.origin) && rule.yieldsTo?.some(({ origin }) => !isOwn(origin)),
+    );
+    const ordered = takesFromDisplaced ? withDisplaced : preventTakeovers(own, context);
+    return [...guardSpellings(ordered, wide, self.keepsEscapes), ...rules.filter(({ origin }) => !isOwn(origin))];
+  }
+
+  function gather(host: Host, read: Read, self: Owner, isCeded: boolean): HttpRule[] {
+    return protect(host, read, self, inOrder(host, read, self, isCeded)).flatMap((rule) =>
+      rule.action.type === "redirect" ? redirectsFrom(host.listener, rule, rule.action) : rule,
+    );
   }
 
   return derive(

@@ -33,7 +33,7 @@ export function chooseRule(
 
   function claimAgainst(rule: StreamRule, other: StreamRule): Overruled[] {
     const [newcomer, owner] = [rule, other].map(({ origin }) => routes.get(objectOf(origin)));
-    if (!newcomer || !owner || !hasPriorClaim(owner, newcomer, host.listener)) return [];
+    if (!newcomer || !owner || !hasPriorClaim(owner, newcomer)) return [];
     return (other.ipChecks ?? [])
       .filter((name) => !rule.ipChecks?.includes(name))
       .flatMap((name) => read.get(checkpoints, name)?.policy ?? [])

@@ -22,6 +22,7 @@ import { rewrittenBy } from "../under-policy.ts";
 import { type PathSpellings, pathSpellings } from "./patterns.ts";
 import { type Conditions, decodedPrefixesOf, departuresFrom, readingsAs } from "./readings.ts";
 import { blanketRefusals, hiddenParentRefusal, refusal } from "./refusals.ts";
+import { aliasOf, replacementOf } from "./rewritten-paths.ts";
 
 /** Past these, the other spellings of a host's protected paths get 400, which takes one rule for each. */
 const MOST = { comparisons: 2000, comparisonsPerRule: 20, copies: 200, copiesPerProtectedRule: 4 };
@@ -93,16 +94,32 @@ function copiesFor(
     return found.filter((other) => mayShareDecodedPath(rule, other));
   }
 
+  // They count as coming first, since the lenient rule was not meant to take them.
+  function aliases(rewriting: Placed): Placed[] {
+    if (replacementOf(rewriting.rule) === undefined) return [];
+    comparisons -= demanding.length;
+    return (comparisons < 0 ? [] : demanding).flatMap((other) => {
+      const match = aliasOf(other.rule, rewriting.rule);
+      return match
+        ? { ...other, rule: { ...other.rule, match }, position: -1, prefixes: decodedPrefixesOf(match) }
+        : [];
+    });
+  }
+
   const copies = new Map<number, HttpRule[]>();
   for (const each of lenient) {
-    const stricter = related(each)
+    const stricter = [...related(each), ...aliases(each)]
       .filter((other) => concerns(each, other) && lacking(each, other).length > 0)
       .sort((a, b) => a.position - b.position);
     const ways = new Map(stricter.map((other) => [other, waysFrom(each, other, paths)]));
     const rules = [...ways].flatMap(([other, conditions]) => {
       if (conditions.length === 0 || comparisons < 0) return [];
       // Another backend could read the same request as one for a further rule.
-      const further = related(other).filter((next) => next.position > other.position && ways.get(next)?.length);
+      const near =
+        other.position < 0 ? stricter.filter((next) => mayOverlap(other.rule.match, next.rule.match)) : related(other);
+      const further = near.filter(
+        (next) => next !== other && next.position >= other.position && ways.get(next)?.length,
+      );
       const copy = withChecksOf(each, [other, ...further], host);
       const fresh = conditions.flatMap((way) => rulesOf(copy).map((rule) => narrowed(rule, way)));
       return reused(each.rule, other.rule, fresh);

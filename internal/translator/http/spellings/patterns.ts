@@ -85,6 +85,17 @@ export function exactly({ type, value }: Path): string {
   return type === "exact" ? `${body}${ANY_QUERY}` : `${body}(?:[/?].*)?`;
 }
 
+export function quoted(text: string): string {
+  return text.replace(/[^\w\P{ASCII}]/gu, String.raw`\$&`);
+}
+
+/** Any text but this one. Only its first characters are compared, up to 100 and while they are ASCII. */
+export function otherThan(text: string): string {
+  const [start = ""] = /^[ -~]{0,100}/.exec(text) ?? [];
+  const goesOn = start === text ? ".+" : NOTHING;
+  return [...start].map(quoted).reduceRight((rest, each) => `(?:|[^${each}].*|${each}${rest})`, goesOn);
+}
+
 /** Up to a parameter's name. Some parsers split at semicolons too. */
 const BEFORE_PARAMETER = String.raw`(?i)[^?]*\?(?:.*[&;])?`;
 
@@ -93,13 +104,18 @@ export function withParameter({ name, type, value }: ValueMatch): string {
   const spelled = spell(type === "regex" ? tokensOfPattern(value) : tokensOfText(value), "&");
   // A pattern may match the empty value of a parameter that has no equals sign.
   const assignment = type === "regex" ? `(?:=(?:${spelled}))?` : `=${spelled}`;
-  return `${BEFORE_PARAMETER}${spell(tokensOfText(name), "&")}${assignment}(?:[&;].*)?`;
+  return `${BEFORE_PARAMETER}${parameterName(name)}${assignment}(?:[&;].*)?`;
 }
 
 /** Envoy reads the first of a repeated parameter, and many backends the last. */
 export function withRepeatedParameter(name: string): string {
-  const spelled = spell(tokensOfText(name), "&");
+  const spelled = parameterName(name);
   return `${BEFORE_PARAMETER}${spelled}(?:=.*)?[&;]${spelled}(?:[=&;].*)?`;
+}
+
+/** PHP drops spaces before a name, and it, Rails and Express read `name[]` as `name`. */
+function parameterName(name: string): string {
+  return String.raw`(?:\+|${PERCENT}20)*${spell(tokensOfText(name), "&")}(?:(?:\[|${PERCENT}5b)[^=&]*)?`;
 }
 
 /** `end` is the character that ends the text unless it is escaped. In a path, `slash` stands for each slash. */

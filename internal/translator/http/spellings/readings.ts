@@ -1,7 +1,7 @@
 // Which requests a backend could read otherwise than Envoy does. Each way is a list of conditions, all of which must hold.
 import type { HttpMatch, ValueMatch } from "../../../ir/http.ts";
 import { prefixesOf } from "../overlap.ts";
-import { exactly, type PathSpellings, withParameter, withRepeatedParameter } from "./patterns.ts";
+import { exactly, otherThan, quoted, type PathSpellings, withParameter, withRepeatedParameter } from "./patterns.ts";
 
 export type Conditions = readonly ValueMatch[];
 
@@ -28,13 +28,20 @@ export function readingsAs(wanted: HttpMatch, sent: HttpMatch, paths: PathSpelli
 /** A gRPC server also takes `application/grpc;x` and gRPC-Web, which Envoy's match does not. */
 const GRPC: ValueMatch = { name: "content-type", type: "regex", value: "(?i)application/grpc.*" };
 
+/** Such as `/api/.*` and `^/api(/.*)?$`, which take all that a path below them can be decoded to. */
+const LIKE_A_PREFIX = /^(\(\?i\))?\^?[\w/~-]*(\.\*|\(\/\.\*\)\?)\$?$/;
+
 /** The ways in which a request that `sent` matches could be read as one that it does not, and so fall to `later`. */
 export function departuresFrom(sent: HttpMatch, later: HttpMatch, paths: PathSpellings): Conditions[] {
-  const { path, method, queryParams = [] } = sent;
+  const { path, method, headers = [], queryParams = [] } = sent;
   const outsideLater = isAnyPath(later.path) ? [] : [[{ ...onPath(exactly(later.path)), inverted: true }]];
   const ofPattern = [[onPath(paths.withHiddenSeparator())], ...outsideLater];
   return [
-    ...(path.type === "regex" ? ofPattern : []),
+    ...(path.type === "regex" && !LIKE_A_PREFIX.test(path.value) ? ofPattern : []),
+    // Envoy takes any one line of a repeated header, and a backend the first, the last or all.
+    ...headers
+      .filter(({ type }) => type === "exact")
+      .map(({ name, value }): Conditions => [{ name, type: "regex", value: otherThan(value) }]),
     ...queryParams.map(({ name }) => [onPath(withRepeatedParameter(name))]),
     ...(method === "POST" ? ANY_OVERRIDE : []),
   ];
@@ -70,10 +77,15 @@ function overrides(methods: string): Conditions[] {
 
 /** In any case, and as any item of a list, since a backend cannot tell a list from repeated lines. */
 function anySpellingOfHeader({ name, type, value }: ValueMatch): ValueMatch {
-  if (type === "regex") return { name, type, value: `(?i)${value}` };
-  const text = value.replace(/[^\w\P{ASCII}]/gu, String.raw`\$&`);
-  const pattern = name === "host" ? String.raw`${text}\.?(?::\d*)?` : String.raw`(?:.*,\s*)?${text}(?:\s*,.*)?`;
+  const text = type === "regex" ? closingQuotation(value) : quoted(value);
+  const pattern = name === "host" ? String.raw`(?:${text})\.?(?::\d*)?` : String.raw`(?:.*,\s*)?(?:${text})(?:\s*,.*)?`;
   return { name, type: "regex", value: `(?i)${pattern}` };
+}
+
+/** A `\Q` that a pattern leaves open would swallow what follows the pattern. */
+function closingQuotation(pattern: string): string {
+  const last = pattern.match(/\\Q.*?(?:\\E|$)|\\./gs)?.at(-1) ?? "";
+  return last.startsWith(String.raw`\Q`) && !last.endsWith(String.raw`\E`) ? String.raw`${pattern}\E` : pattern;
 }
 
 /** As `prefixesOf`, but equal for any two spellings of a path. */

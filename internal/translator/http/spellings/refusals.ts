@@ -45,7 +45,9 @@ export function hiddenParentRefusal(
     if (!stricter) continue;
     const lastSegments = demanding.map(({ rule }) => decodedPrefixesOf(rule.match).at(-1)?.split("/").at(-1) ?? "");
     const segments = [...new Set(lastSegments)];
-    const isNamed = !segments.includes("") && segments.length <= MOST_SEGMENTS;
+    // A rewrite can supply the segments itself.
+    const isRewritten = lenient.some(({ rule: { action } }) => "path" in action && action.path);
+    const isNamed = !isRewritten && !segments.includes("") && segments.length <= MOST_SEGMENTS;
     const patterns = [paths.withHiddenParent(), ...(isNamed ? [paths.withSegment(segments)] : [])];
     return { position: each.position, rule: narrowed(refusal(stricter.rule.origin), patterns.map(onPath)) };
   }

@@ -17,12 +17,17 @@ local function admit(handle, cookies)
   handle:respond(answer, nil)
 end
 
--- What follows the prefix must be plain, or a backend could read it as a way out of the prefix.
+-- Two dots beside an escape or a semicolon could lead a backend out of the prefix. So could dots that are escaped twice, or in overlong UTF-8.
+local function staysWithin(rest)
+  local hidesDots = rest:find("%%25[25]*2[eE]") or rest:find("%%[25]*[cC][01]") or rest:find("%%[25]*[uU]")
+  return not hidesDots and not (rest:find("..", 1, true) and rest:find("[%%;]"))
+end
+
 local function isExempt(path, prefixes, rewritten)
   for _, prefix in ipairs(prefixes) do
     local rest = path:sub(#prefix + 1)
     local isKept = not rewritten or #prefix > tonumber(rewritten)
-    if isKept and path:sub(1, #prefix) == prefix and (rest == "" or rest:match("^/[%w/._~-]*$")) then return true end
+    if isKept and path:sub(1, #prefix) == prefix and (rest == "" or rest:find("^/") and staysWithin(rest)) then return true end
   end
 end
 

@@ -95,8 +95,8 @@ local function usableKeys(body)
   local keys, lists = body:gsub('("keys"%s*:%s*%[)%s*(.)', function(start, next)
     return start .. '${PLACEHOLDER_KEY}' .. (next == "]" and "" or ",") .. next
   end)
-  -- Some issuers publish certificates by their IDs instead, which Envoy reads too.
-  if lists == 0 then return body:find("BEGIN CERTIFICATE", 1, true) and body end
+  -- Envoy would also read a map of certificates, whose keys could not be measured here.
+  if lists == 0 then return nil end
   return (keys:gsub('"n"%s*:%s*"([^"]*)"', function(modulus)
     if bitsIn((modulus:gsub("\\\\/", "/"))) < ${MIN_RSA_BITS} then return '"n":null' end
   end))
