@@ -2275,7 +2275,7 @@ spec:
           matchLabelKeys: [pod-template-hash]
       containers:
         - name: postern
-          image: "localhost/postern:0.1.0"
+          image: "localhost/postern:0.2.0"
           imagePullPolicy: IfNotPresent
           securityContext:
             allowPrivilegeEscalation: false

@@ -8,7 +8,7 @@ implementation:
   organization: postern
   project: postern
   url: https://postern.dev
-  version: v0.1.0
+  version: v0.2.0
 kind: ConformanceReport
 mode: default
 profiles:
