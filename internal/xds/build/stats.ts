@@ -46,7 +46,12 @@ export const statsConfig = (gateway: string): Init<typeof StatsConfigSchema> => 
       case: "inclusionList",
       value: {
         patterns: [
-          ...GROUPS.split(" ").map((group) => ({ matchPattern: { case: "prefix" as const, value: `${group}.` } })),
+          // Envoy tries a case-sensitive prefix that ends in a dot whenever it looks up a stat, which it does about ten times
+          // for each request. It tries any other pattern once for each name.
+          ...GROUPS.split(" ").map((group) => ({
+            matchPattern: { case: "prefix" as const, value: `${group}.` },
+            ignoreCase: true,
+          })),
           ...OF_CLUSTERS.map((name) => ({ matchPattern: { case: "suffix" as const, value: `.${name}` } })),
         ],
       },
