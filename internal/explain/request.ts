@@ -99,5 +99,8 @@ export function valuesOf({ method, authority, path, query, headers }: Request, n
 }
 
 export function hostnameOf({ authority }: Request): string {
-  return authority.toLowerCase().replace(/\.?(:\d*)?$/, "");
+  return authority
+    .toLowerCase()
+    .replace(/:[^:\]]*$/, "")
+    .replace(/\.$/, "");
 }

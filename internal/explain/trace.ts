@@ -25,10 +25,12 @@ export interface Trace {
 
 const isValidHost = matcherOf(VALID_HOST);
 
-const INVALID_HOST: Answer = {
-  status: 400,
-  reason: "The Host header is not a hostname or an address, with or without a port.",
-};
+/** A wildcard host checks the whole header. Any other has had its name matched, so only a user could hide behind the port. */
+function invalidHost({ hostname }: VirtualHost, { authority }: Request): Answer | undefined {
+  const reason = "The Host header is not a hostname or an address, with or without a port.";
+  if (hostname.startsWith(ANY_HOST)) return isValidHost(authority) ? undefined : { status: 400, reason };
+  return authority.includes("@") ? { status: 404, reason } : undefined;
+}
 
 export class Tracer {
   readonly #listeners: readonly Listener[];
@@ -59,11 +61,12 @@ export class Tracer {
 
     const request = receive({ ...sent, scheme: chain.tls ? "https" : "http" }, listener.clients);
     if ("reason" in request) return { ...start, chain, answer: request };
-    if (!isValidHost(request.authority)) return { ...start, chain, answer: INVALID_HOST };
     const hostname = hostnameOf(request);
     const [host] = covering(hostname).flatMap(
       (each) => this.#hosts.get(keyIn(listener.gateway, chain.name, each)) ?? [],
     );
+    const invalid = host && invalidHost(host, request);
+    if (invalid) return { ...start, chain, answer: invalid };
     const branches = host ? branchesFor(host, request) : [];
     const refusal = branches.length > 0 && refusedUpgrade(request, listener.clients);
     if (refusal) return { ...start, chain, answer: refusal };

@@ -51,10 +51,10 @@ describe("a change costs what it touches", () => {
     expect(many).toEqual(few);
   });
 
-  test("a host adds under 110 bytes to what every proxy rebuilds, and a change joins only its own bundle", () => {
+  test("a host adds under 130 bytes to what every proxy rebuilds, and a change joins only its own bundle", () => {
     const world = populated(500);
     const size = () => [...world.resources.routes!.entries()].reduce((sum, [, { body }]) => sum + body.length, 0);
-    expect(size()).toBeLessThan(500 * 110);
+    expect(size()).toBeLessThan(500 * 130);
     expect(world.change([routeTo(7, "app-8")])).toMatchObject({ encodedHosts: 1, bundles: 1, joinedHosts: 1 });
   });
 

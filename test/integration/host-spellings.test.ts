@@ -36,9 +36,9 @@ test.each(["shop.test.", "SHOP.test.:8080", "www.shop.test."])("%s is the protec
 
 test.each([
   "ann@shop.test",
-  "open.test:80@shop.test",
+  "ann:secret@shop.test",
   "shop%2Etest",
-  "open.test:%38",
+  "%77ww.shop.test",
   "shop.test..",
   ".shop.test",
   "shop.test:1:2",
@@ -49,6 +49,13 @@ test.each([
   expect(await ask(host, ANN)).toMatchObject({ status: 400, body: expect.stringContaining("The Host header must be") });
   const question = [`http://open.test:${gateway.port}/`, "-H", `Host: ${host}`, `--admin=${gateway.postern.adminPort}`];
   expect((await postern(["explain", ...question])).stdout).toMatch(/Result +400/);
+});
+
+test("a Host that hides another behind its port matches no rule, and explain knows it", async () => {
+  const host = "open.test:80@shop.test";
+  expect((await ask(host)).status).toBe(404);
+  const question = [`http://open.test:${gateway.port}/`, "-H", `Host: ${host}`, `--admin=${gateway.postern.adminPort}`];
+  expect((await postern(["explain", ...question])).stdout).toMatch(/Result +404[^]*Host header is not/);
 });
 
 test.each(["other.test", "other.test.", "my_host:", "192.0.2.1:80", "[2001:db8::1]:80"])(

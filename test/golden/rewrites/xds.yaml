@@ -16,20 +16,6 @@ default/main:
                     resource_api_version: V3
                   route_config_name: http-80
                 http_filters:
-                  - name: postern.invalid_host
-                    typed_config:
-                      abort:
-                        http_status: 400
-                        percentage:
-                          numerator: 1000000
-                          denominator: MILLION
-                      headers:
-                        - name: :authority
-                          invert_match: true
-                          string_match:
-                            safe_regex:
-                              regex: (?:[\w-]+(?:\.[\w-]+)*\.?|\[[0-9A-Fa-f:.]+\])?(?::[0-9]*)?
-                      "@type": type.googleapis.com/envoy.extensions.filters.http.fault.v3.HTTPFault
                   - name: postern.filters
                     config_discovery:
                       config_source:
@@ -58,15 +44,6 @@ default/main:
                 server_header_transformation: PASS_THROUGH
                 common_http_protocol_options:
                   headers_with_underscores_action: DROP_HEADER
-                local_reply_config:
-                  mappers:
-                    - filter:
-                        response_flag_filter:
-                          flags:
-                            - FI
-                      body:
-                        inline_string: |
-                          The Host header must be a hostname or an address, with or without a port.
                 request_headers_timeout: 30s
                 path_with_escaped_slashes_action: KEEP_UNCHANGED
                 early_header_mutation_extensions:
@@ -89,6 +66,39 @@ default/main:
         - name: "*"
           domains:
             - "*"
+          routes:
+            - match:
+                prefix: /
+                headers:
+                  - name: :authority
+                    invert_match: true
+                    string_match:
+                      safe_regex:
+                        regex: (?:[\w-]+(?:\.[\w-]+)*\.?|\[[0-9A-Fa-f:.]+\])?(?::[0-9]*)?
+              direct_response:
+                status: 400
+                body:
+                  inline_string: |
+                    The Host header must be a hostname or an address, with or without a port.
+              typed_per_filter_config:
+                postern.check_0:
+                  disabled: true
+                  "@type": type.googleapis.com/envoy.extensions.filters.http.ext_authz.v3.ExtAuthzPerRoute
+                postern.check_1:
+                  disabled: true
+                  "@type": type.googleapis.com/envoy.extensions.filters.http.ext_authz.v3.ExtAuthzPerRoute
+                postern.check_2:
+                  disabled: true
+                  "@type": type.googleapis.com/envoy.extensions.filters.http.ext_authz.v3.ExtAuthzPerRoute
+                postern.check_3:
+                  disabled: true
+                  "@type": type.googleapis.com/envoy.extensions.filters.http.ext_authz.v3.ExtAuthzPerRoute
+                postern.check_4:
+                  disabled: true
+                  "@type": type.googleapis.com/envoy.extensions.filters.http.ext_authz.v3.ExtAuthzPerRoute
+                postern.check_5:
+                  disabled: true
+                  "@type": type.googleapis.com/envoy.extensions.filters.http.ext_authz.v3.ExtAuthzPerRoute
         - name: www_example_com
           domains:
             - www.example.com
@@ -99,6 +109,10 @@ default/main:
                   - name: :method
                     string_match:
                       exact: GET
+                  - name: :authority
+                    invert_match: true
+                    string_match:
+                      contains: "@"
                 path_separated_prefix: /v1.0
               route:
                 cluster: default/app/80
@@ -119,6 +133,10 @@ default/main:
                     string_match:
                       safe_regex:
                         regex: .*:[0-9]+
+                  - name: :authority
+                    invert_match: true
+                    string_match:
+                      contains: "@"
               redirect:
                 response_code: PERMANENT_REDIRECT
                 scheme_redirect: https
@@ -126,6 +144,11 @@ default/main:
               name: HTTPRoute/default/web/1
             - match:
                 prefix: /
+                headers:
+                  - name: :authority
+                    invert_match: true
+                    string_match:
+                      contains: "@"
               redirect:
                 response_code: PERMANENT_REDIRECT
                 scheme_redirect: https

@@ -11,7 +11,6 @@ import { addressDetection } from "../client-address.ts";
 import { extension, FROM_ADS, type Init, optionalMs } from "../common.ts";
 import { http2Limits } from "../flow-control.ts";
 import { HTTP_FILTERS } from "./filters.ts";
-import { INVALID_HOST_REPLY } from "./invalid-host.ts";
 import { tracingOf } from "./tracing.ts";
 
 /** What a chain has from its port. */
@@ -39,7 +38,6 @@ export function connectionManager(
     statPrefix,
     routeSpecifier: { case: "rds", value: { routeConfigName: chain.name, configSource: FROM_ADS } },
     httpFilters: HTTP_FILTERS,
-    localReplyConfig: INVALID_HOST_REPLY,
     tracing: tracing && tracingOf(gateway, tracing),
     accessLog: accessLog && httpAccessLogs(gateway, accessLog),
     ...addressDetection(clients),

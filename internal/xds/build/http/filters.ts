@@ -12,7 +12,6 @@ import { filterGroup } from "./composite.ts";
 import { CORS_FILTER } from "./cors.ts";
 import { DROP_FILTER, PAGE_FILTER } from "./error-pages.ts";
 import { LISTENER_AUTH, ROUTE_AUTH } from "./external-auth.ts";
-import { INVALID_HOST_FILTER } from "./invalid-host.ts";
 import { LOGIN_COOKIES_FILTER } from "./login-cookies.ts";
 import { RETRY_BUDGET_FILTER } from "./retry-budget.ts";
 import { SESSION_FILTER } from "./session.ts";
@@ -48,7 +47,6 @@ export function switchedOn(settings: Record<string, Any>): Record<string, Any> {
 }
 
 export const HTTP_FILTERS: Init<typeof HttpFilterSchema>[] = [
-  INVALID_HOST_FILTER,
   { ...discovered(GROUP, FilterChainConfigSchema), disabled: true },
   extension("envoy.filters.http.router", RouterSchema, { suppressEnvoyHeaders: true }),
 ];

@@ -1,23 +1,26 @@
-// Refuses a request whose Host is not a plain name and port. Envoy itself takes `shop.test:80@other.test` for shop.test.
-// This is one filter and not a route, which each virtual host would need. The fault filter is the cheapest that can refuse.
-import { HTTPFaultSchema } from "../../../../api/envoy/envoy/extensions/filters/http/fault/v3/fault_pb.ts";
-import type { LocalReplyConfigSchema } from "../../../../api/envoy/envoy/extensions/filters/network/http_connection_manager/v3/http_connection_manager_pb.ts";
+// Keeps a request whose Host is not a plain name and port from every backend. A filter would cost each request about 2%.
+import { VirtualHostSchema } from "../../../../api/envoy/envoy/config/route/v3/route_components_pb.ts";
 import { VALID_HOST } from "../../../ir/host-header.ts";
-import { MILLION } from "../../../ir/http.ts";
-import { extension, fraction, type Init, inline } from "../common.ts";
+import { checkSettings } from "../checkpoint/checks.ts";
+import { encode, inline } from "../common.ts";
 import { headerMatcher } from "./matches.ts";
 
-export const INVALID_HOST_FILTER = extension("postern.invalid_host", HTTPFaultSchema, {
-  headers: [headerMatcher({ name: ":authority", type: "regex", value: VALID_HOST, inverted: true })],
-  abort: { errorType: { case: "httpStatus", value: 400 }, percentage: fraction(MILLION).defaultValue },
-});
-
-/** Replaces that filter's own text, "fault filter abort". */
-export const INVALID_HOST_REPLY: Init<typeof LocalReplyConfigSchema> = {
-  mappers: [
+/** The first route of each wildcard host, which is where a name such as `user@shop.test` or `shop%2Etest` arrives. */
+export const INVALID_HOST_ROUTE = encode(VirtualHostSchema, {
+  routes: [
     {
-      filter: { filterSpecifier: { case: "responseFlagFilter", value: { flags: ["FI"] } } },
-      body: inline("The Host header must be a hostname or an address, with or without a port.\n"),
+      match: {
+        pathSpecifier: { case: "prefix", value: "/" },
+        headers: [headerMatcher({ name: ":authority", type: "regex", value: VALID_HOST, inverted: true })],
+      },
+      action: {
+        case: "directResponse",
+        value: {
+          status: 400,
+          body: inline("The Host header must be a hostname or an address, with or without a port.\n"),
+        },
+      },
+      typedPerFilterConfig: checkSettings([]),
     },
   ],
-};
+});

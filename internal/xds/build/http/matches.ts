@@ -22,13 +22,20 @@ const INSECURE: Init<typeof HeaderMatcherSchema>[] = [
   },
 ];
 
+/** Envoy takes `shop.test:80@other.test` for shop.test with a port, and a backend for other.test. It matches no route. */
+const WITHOUT_USER: Init<typeof HeaderMatcherSchema> = {
+  name: ":authority",
+  headerMatchSpecifier: { case: "stringMatch", value: { matchPattern: { case: "contains", value: "@" } } },
+  invertMatch: true,
+};
+
 export function routeMatch(match: HttpMatch): RouteMatch {
   const { path, queryParams = [], grpc, insecure, upTo } = match;
   return {
     pathSpecifier: pathSpecifier(path),
     grpc: grpc && {},
     runtimeFraction: upTo ? fraction(upTo) : undefined,
-    headers: [...headerConditions(match).map(headerMatcher), ...(insecure ? INSECURE : [])],
+    headers: [...headerConditions(match).map(headerMatcher), ...(insecure ? INSECURE : []), WITHOUT_USER],
     queryParameters: queryParams.map((each) => ({
       name: each.name,
       queryParameterMatchSpecifier: { case: "stringMatch", value: stringMatcher(each) },

@@ -9,6 +9,7 @@ import { encode } from "../common.ts";
 import { CEDED_SETTINGS } from "./ceded.ts";
 import { authSettings, LISTENER_AUTH } from "./external-auth.ts";
 import { switchedOn } from "./filters.ts";
+import { INVALID_HOST_ROUTE } from "./invalid-host.ts";
 import { LOGIN_COOKIES_SETTINGS } from "./login-cookies.ts";
 import { encodeRules } from "./route.ts";
 
@@ -33,6 +34,7 @@ export function encodeVirtualHost({
     embed(field.name, [withoutDots(hostname)]),
     ...withFinalDot(hostname).map((domain) => embed(field.domains, [domain])),
     ...(auth || ceded || hidesCookies ? [encode(VirtualHostSchema, { typedPerFilterConfig: settings })] : []),
+    ...(hostname.startsWith("*") ? [INVALID_HOST_ROUTE] : []),
     ...encodeRules(rules, setting),
   ];
   return concat([embed(RouteConfigurationSchema.field.virtualHosts, host)]);
