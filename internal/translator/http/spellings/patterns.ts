@@ -131,7 +131,7 @@ function spell(tokens: readonly Token[], end: "?" | "&", slash?: string): string
 
   const parts = tokens.map((token) => {
     // The whole pattern ignores case, so no part of it may change that.
-    if (token.type === "syntax") return token.source.replace(/^\(\?[\w-]*\)$/, "").replace(/^\(\?[\w-]*:$/, "(?:");
+    if (token.type === "syntax") return token.source.replace(/^\(\?[\w-]*\)$/, "(?i)").replace(/^\(\?[\w-]*:$/, "(?:");
     if (token.type === "class")
       return either([...anyOf(token.ascii), ...(token.beyondAscii ? [`${PERCENT}[89a-f][0-9a-f]`] : [])]);
     const { character, source } = token;

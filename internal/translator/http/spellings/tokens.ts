@@ -35,6 +35,8 @@ export function tokensOfText(text: string): Token[] {
 export function tokensOfPattern(pattern: string): Token[] {
   return [...pattern.matchAll(IN_PATTERN)].flatMap(({ groups = {} }): Token | Token[] => {
     const { quoted, assertion, syntax, set, character = "" } = groups;
+    // Even an empty one keeps two repetitions apart.
+    if (quoted === "") return { type: "syntax", source: String.raw`\Q\E` };
     if (quoted !== undefined) return tokensOfText(quoted);
     if (assertion) return { type: "syntax", source: "(?:)" };
     if (syntax) return { type: "syntax", source: syntax.replace(/^\((\?P?<\w+>)?$/, "(?:") };
