@@ -114,7 +114,7 @@ const CHECKS: Record<string, Record<string, (block: m.Manifest[]) => Promise<voi
       ]);
     },
     async private() {
-      for (const url of ["www", "www/healthzx", "www/healthz/a;b"])
+      for (const url of ["www", "www/healthzx", "www/healthz/..%2Fb"])
         expect(await byClient(url), url).toEqual([200, 403, 403]);
       for (const url of ["www/healthz", "api/healthz/a", "status"])
         expect(await byClient(url), url).toEqual([200, 200, 200]);

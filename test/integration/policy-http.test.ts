@@ -312,7 +312,7 @@ describe("a redirect to HTTPS", () => {
     ]);
     const ann = basic("ann", "one");
     expect(await outcome("off/x", ann)).toBe("308 https://off.test/x");
-    for (const url of [`off${challenge}`, "plain/x", "plain/open/%2F", "nobody"]) {
+    for (const url of [`off${challenge}`, "plain/x", "plain/open/..%2Fx", "nobody"]) {
       expect([url, await outcome(url), await outcome(url, ann)]).toEqual([url, 403, 403]);
     }
     const forged = { ...ann, "x-forwarded-proto": "https", "x-postern-scheme": "https" };
