@@ -196,9 +196,16 @@ export function awkwardObjects(seed: string, channel: Channel, shared: Ports, sp
     const first = random.below(ROUTE_NAMES.length);
     return Array.from({ length: COUNTS[kind] ?? 1 }, (_, index) => {
       const type = typeOf(random, kind, channel);
-      const { apiVersion: _version, kind: _kind, metadata: _metadata, status, ...body } = type.schema.properties ?? {};
+      const {
+        apiVersion: _version,
+        kind: _kind,
+        metadata: _metadata,
+        status: _status,
+        ...body
+      } = type.schema.properties ?? {};
       const required = ["spec", "ports"].filter((name) => body[name]?.["type"] ?? body[name]?.["enum"]);
-      const schema = { ...type.schema, required, properties: kind === "Pod" ? { ...body, status: status! } : body };
+      // Only a Pod's status is read, and a Pod without one is no endpoint.
+      const schema = kind === "Pod" ? type.schema : { ...type.schema, required, properties: body };
       const fields = values.of(schema, kind) as { spec: { listeners: Fields[] } } | undefined;
       if (!fields) throw new Error(`No valid ${kind} was found. Add a hint for what its schema demands.`);
       if (kind === "Gateway")
