@@ -35,7 +35,7 @@ export function createWorld(options: Partial<PipelineOptions> = {}) {
 
 export type World = ReturnType<typeof createWorld>;
 
-function admitted(manifest: Manifest): KubeObject {
+export function admitted(manifest: Manifest): KubeObject {
   const { object, faults } = admit(JSON.parse(JSON.stringify(manifest)));
   if (!object) throw new Error(`${manifest.kind} ${manifest.metadata.name} is invalid: ${JSON.stringify(faults)}`);
   return object;
