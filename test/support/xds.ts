@@ -4,6 +4,7 @@ import { once } from "node:events";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { createInterface } from "node:readline";
 import { pino } from "pino";
 import { bootstrap, podBootstrap, type XdsProtocol } from "../../internal/xds/build/bootstrap.ts";
 import type { Resources } from "../../internal/xds/resource.ts";
@@ -27,12 +28,13 @@ export async function startXds(resources: Resources, port = 0, timing: Partial<T
   return forThisTest({ server, logs, port: await server.listen(port), stop: () => server.close() });
 }
 
-/** Lasts until the end of the test. What it drains, it closes after a second. */
+/** Lasts until the end of the test. What it drains, it closes after `drainSeconds`. */
 export function startEnvoy(
   xdsPort: number,
   protocol: XdsProtocol,
   gateway = GATEWAY,
   adjust = (config: Bootstrap) => config,
+  drainSeconds = 1,
 ) {
   const folder = mkdtempSync(join(tmpdir(), "postern-test-"));
   const adminSocket = join(folder, "admin");
@@ -41,15 +43,22 @@ export function startEnvoy(
     [
       ["--config-yaml", JSON.stringify(adjust(bootstrap({ gateway, xdsPort, protocol, adminSocket }) as Bootstrap))],
       ["--disable-hot-restart", "--concurrency", "2", "--log-level", "error"],
-      ["--drain-strategy", "immediate", "--drain-time-s", "1"],
+      ["--drain-strategy", "immediate", "--drain-time-s", String(drainSeconds)],
     ].flat(),
-    { stdio: ["ignore", "ignore", "inherit"] },
+    { stdio: ["ignore", "ignore", "pipe"] },
   );
+  const errors: string[] = [];
+  createInterface(child.stderr).on("line", (line) => {
+    errors.push(line);
+    process.stderr.write(`${line}\n`);
+  });
   const exited = once(child, "close");
   const admin = async (path: string) => (await send(0, path, { socketPath: adminSocket })).body;
 
   return forThisTest({
     admin,
+    /** The lines that it has logged. */
+    errors,
     /** The sum of the counters and gauges whose names match. Throws if there is none. */
     async stat(pattern: string): Promise<number> {
       const answer = await admin(`/stats?filter=${encodeURIComponent(pattern)}`);

@@ -1,4 +1,5 @@
 import { CHECKPOINT_PREFIX } from "../../ir/checkpoint.ts";
+import { JWKS_CACHE } from "../build/checkpoint/jwks-cache.ts";
 import type { Resource, ResourceType } from "../resource.ts";
 import type { View } from "./cache.ts";
 import { Refusal } from "./gatekeeper.ts";
@@ -110,6 +111,8 @@ export class Subscription {
     if (this.type === "listeners" && !name.startsWith(CHECKPOINT_PREFIX)) return this.touch(name);
     const retiree = { resource };
     this.#retired.set(name, retiree);
+    // A JWT filter polls this cluster until Envoy frees the filter. A draining listener or a request can put that off.
+    if (this.type === "clusters" && name === JWKS_CACHE) return;
     this.#newlyRetired.push([name, retiree]);
   }
 

@@ -14,7 +14,7 @@ import { internalCluster, protocolOptions, UPSTREAM_CODEC } from "../cluster-par
 import { encode, type Extension, httpUri, type Init, seconds } from "../common.ts";
 import { luaFilter } from "../lua.ts";
 
-const CLUSTER = "jwks-cache";
+export const JWKS_CACHE = "jwks-cache";
 
 /** A change at the issuer takes hold within `MIN_AGE_SECONDS` and two polls. */
 const POLL_SECONDS = 3;
@@ -65,12 +65,13 @@ local function answer(handle)
   local entry = entryFor(id, now)
   -- The clock may have been set back.
   if math.abs(now - entry.askedAt) >= entry.age then
-    entry.askedAt, entry.age = now, math.min(entry.age * 2, ${MIN_AGE_SECONDS})
     backend = backend:gsub("%%(%x%x)", function(code) return string.char(tonumber(code, 16)) end)
-    handle:httpCall(backend, {
+    -- A filter can outlive its policy's backend. The call then fails, and is left to the next filter that polls this entry.
+    local isAsked = pcall(handle.httpCall, handle, backend, {
       [":method"] = "GET", [":authority"] = headers:get(":authority"), [":path"] = path,
       ["user-agent"] = "postern", ["${ENTRY_HEADER}"] = id,
     }, nil, {timeout_ms = 10000, asynchronous = true, send_xff = false})
+    if isAsked then entry.askedAt, entry.age = now, math.min(entry.age * 2, ${MIN_AGE_SECONDS}) end
   end
   if entry.keys then return handle:respond({[":status"] = "200"}, entry.keys) end
   if now - entry.createdAt > ${WAIT_SECONDS} then return handle:respond({[":status"] = "503"}, nil) end
@@ -110,14 +111,14 @@ end
 
 function envoy_on_request(handle)
   if handle:filterContext():get("answers") then return answer(handle) end
-  handle:streamInfo():dynamicMetadata():set("${CLUSTER}", "id", handle:headers():get("${ENTRY_HEADER}"))
+  handle:streamInfo():dynamicMetadata():set("${JWKS_CACHE}", "id", handle:headers():get("${ENTRY_HEADER}"))
   handle:headers():remove("${ENTRY_HEADER}")
 end
 
 -- Any answer that is not a set of keys leaves the entry as it is, so keys outlast an outage.
 function envoy_on_response(handle)
   if handle:filterContext():get("answers") or handle:headers():get(":status") ~= "200" then return end
-  local id, fresh = handle:streamInfo():dynamicMetadata():get("${CLUSTER}").id, secondsFresh(handle:headers())
+  local id, fresh = handle:streamInfo():dynamicMetadata():get("${JWKS_CACHE}").id, secondsFresh(handle:headers())
   local chunks, size = {}, 0
   for chunk in handle:bodyChunks() do
     size = size + chunk:length()
@@ -139,7 +140,7 @@ export interface JwksCache {
 
 /** A Gateway has one, if any of its policies has remote keys. */
 export function jwksCacheOf({ gateway, jwt, oidc }: Checkpoint): JwksCache[] {
-  return [jwt, oidc?.idToken].some((each) => typeof each?.jwks === "object") ? [{ gateway, name: CLUSTER }] : [];
+  return [jwt, oidc?.idToken].some((each) => typeof each?.jwks === "object") ? [{ gateway, name: JWKS_CACHE }] : [];
 }
 
 export function encodeJwksCache({ name }: JwksCache): Uint8Array {
@@ -171,7 +172,7 @@ export function cachedJwks({ url, backend, isDirect }: RemoteKeys): Init<typeof 
   const entry = hash("sha256", JSON.stringify([url, isDirect ? "" : backend]));
   const uri = `http://${host}/${entry}/${encodeURIComponent(backend)}${pathname}${search}`;
   return {
-    httpUri: httpUri(uri, CLUSTER, seconds(WAIT_SECONDS * 2)),
+    httpUri: httpUri(uri, JWKS_CACHE, seconds(WAIT_SECONDS * 2)),
     // Envoy fetches 5 s before this has passed.
     cacheDuration: seconds(POLL_SECONDS + 5),
     asyncFetch: { fastListener: true, failedRefetchDuration: seconds(POLL_SECONDS) },
