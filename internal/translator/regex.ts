@@ -1,40 +1,55 @@
+// Users' RE2 patterns. They are judged from their syntax, and compiled only to match a text.
 import { RE2JS } from "re2js";
+import { BoundedCache } from "./bounded-cache.ts";
+import { asBytes, measurePattern, type PatternFault, type PatternMeasures } from "./regex-syntax.ts";
 
-/** Far below the limit that the bootstrap gives Envoy, since the two libraries count a little differently. */
-const MAX_PROGRAM_SIZE = 1000;
+const MAX_SIZE = 1000;
+/** RE2 gives up at about 700,000. A pattern within `MAX_SIZE` gets here only by repeating alternatives that are all alike. */
+const MAX_ENVOY_SIZE = 300_000;
+
+const MIB = 1024 * 1024;
+const MEASURED = new BoundedCache<PatternMeasures | PatternFault>(16 * MIB, (pattern) => 150 + 2 * pattern.length);
+const COMPILED = new BoundedCache<RE2JS>(
+  64 * MIB,
+  (pattern, compiled) => 2000 + 20 * pattern.length + 400 * compiled.programSize(),
+);
 
 /** Why Envoy could not compile the pattern, if it could not. One such pattern makes it reject every route. */
 export function regexFault(pattern: string): string | undefined {
-  const latin1 = asBytes(pattern);
-  for (const [escape, hex, octal] of latin1.matchAll(/\\(?:x\{([0-9a-fA-F]+)\}|([0-7]{3})|.)/gs)) {
-    const beyondByte = Number.parseInt(hex ?? "0", 16) > 0xff || Number.parseInt(octal ?? "0", 8) > 0xff;
-    if (beyondByte || escape === "\\p" || escape === "\\P") return `${escape} needs Unicode, but Envoy matches bytes`;
-  }
   if (pattern === "") return "it is empty";
-  try {
-    const size = RE2JS.compile(latin1).programSize();
-    return size > MAX_PROGRAM_SIZE
-      ? `it compiles to ${size} instructions, and the limit is ${MAX_PROGRAM_SIZE}`
-      : undefined;
-  } catch (error) {
-    return (error as Error).message;
-  }
+  const measures = MEASURED.get(pattern, measurePattern);
+  if ("fault" in measures) return measures.fault;
+  const { size, envoySize } = measures;
+  if (size > MAX_SIZE) return `it compiles to ${size} instructions, and the limit is ${MAX_SIZE}`;
+  return envoySize > MAX_ENVOY_SIZE
+    ? `its classes and alternatives come to ${envoySize} instructions in Envoy, and the limit is ${MAX_ENVOY_SIZE}`
+    : undefined;
 }
 
-/** Of a pattern that has no fault. */
+/** All are 0 if its syntax is wrong. */
+export function patternMeasures(pattern: string): PatternMeasures {
+  const measures = MEASURED.get(pattern, measurePattern);
+  return "fault" in measures ? { size: 0, envoySize: 0, groups: 0 } : measures;
+}
+
+/** In RE2 instructions. */
+export function patternSize(pattern: string): number {
+  return patternMeasures(pattern).size;
+}
+
 export function groupCount(pattern: string): number {
-  return RE2JS.compile(asBytes(pattern)).groupCount();
+  return patternMeasures(pattern).groups;
 }
 
-/** Envoy runs RE2 in Latin-1 mode: each byte is a character, and there is nothing above 0xFF. */
-function asBytes(pattern: string): string {
-  return Buffer.from(pattern).toString("latin1");
+/** The syntax must be valid. Matches bytes, as `asBytes` gives them. */
+export function compiledPattern(pattern: string): RE2JS {
+  return COMPILED.get(pattern, () => RE2JS.compile(asBytes(pattern)));
 }
 
-/** The pattern must have no fault. If it matches the whole text, as Envoy has it, the result gives the text and then each group. */
+/** The syntax must be valid. If it matches the whole text, as Envoy has it, the result gives the text and then each group. */
 export function matcherOf(pattern: string): (text: string) => string[] | undefined {
-  const compiled = RE2JS.compile(asBytes(pattern));
   return (text) => {
+    const compiled = compiledPattern(pattern);
     const matcher = compiled.matcher(asBytes(text));
     if (!matcher.matches()) return undefined;
     return Array.from({ length: compiled.groupCount() + 1 }, (_, index) => matcher.group(index) ?? "");

@@ -1,5 +1,5 @@
 // Runs several patterns side by side, a character at a time, on the programs that re2js compiles them to.
-import { RE2JS } from "re2js";
+import { compiledPattern } from "../../translator/regex.ts";
 
 interface Instruction {
   readonly op: number;
@@ -34,9 +34,7 @@ export interface State {
 }
 
 export function startOf(patterns: readonly string[]): State {
-  const programs = patterns.map(
-    (pattern) => (RE2JS.compile(Buffer.from(pattern).toString("latin1")).re2() as unknown as { prog: Program }).prog,
-  );
+  const programs = patterns.map((pattern) => (compiledPattern(pattern).re2() as unknown as { prog: Program }).prog);
   const states = new Map<string, State>();
 
   function stateOf(threads: readonly (readonly number[])[], last: Neighbour): State {

@@ -23,7 +23,7 @@ HTTPRoute:
         conditions:
           - Accepted
           - ResolvedRefs
-          - "PartiallyInvalid=True UnsupportedValue - Dropped Rule, which now forwards nothing: spec.rules[1].matches[0] has the pattern \"*.png\", which cannot be used: error parsing regexp: missing argument to repetition operator: `*`. Correct it, in RE2 syntax. In spec.rules[2].filters[0], header \"Host\" cannot be modified. Use a URLRewrite filter's hostname. spec.rules[3].filters[0].urlRewrite.path has \"a b\", which is not a path. Begin it with \"/\", leave out any query, and percent-encode special characters."
+          - "PartiallyInvalid=True UnsupportedValue - Dropped Rule, which now forwards nothing: spec.rules[1].matches[0] has the pattern \"*.png\", which cannot be used: missing argument to repetition operator: `*`. Correct it, in RE2 syntax. In spec.rules[2].filters[0], header \"Host\" cannot be modified. Use a URLRewrite filter's hostname. spec.rules[3].filters[0].urlRewrite.path has \"a b\", which is not a path. Begin it with \"/\", leave out any query, and percent-encode special characters."
   default/wholly:
     parents:
       - parentRef: main gateway.networking.k8s.io Gateway

@@ -1,5 +1,6 @@
 // Splits a path, a query value or an RE2 pattern into what matches one character, and the syntax around that.
-import { matcherOf } from "../../regex.ts";
+import { hasByte } from "../../byte-set.ts";
+import { bytesOf } from "../../regex-syntax.ts";
 
 export type Token =
   /** One character, which may have been written as escapes. */
@@ -51,6 +52,7 @@ function characterOf(source: string): Token {
 }
 
 function classOf(source: string): Token {
-  const matches = matcherOf(`(?s:${source})+`);
-  return { type: "class", ascii: ASCII.filter((each) => matches(each)).join(""), beyondAscii: !!matches("é") };
+  const bytes = bytesOf(source) ?? "";
+  const ascii = ASCII.filter((_, byte) => hasByte(bytes, byte)).join("");
+  return { type: "class", ascii, beyondAscii: Buffer.from("é").every((byte) => hasByte(bytes, byte)) };
 }
