@@ -13,6 +13,7 @@ import {
   type TranslationFlags,
   translationFlags,
 } from "./flags.ts";
+import { type Row, writeErrors } from "./terminal.ts";
 
 interface Flags extends TranslationFlags, ClusterFlags, SourceFlags {
   readonly cluster?: boolean;
@@ -47,7 +48,7 @@ export function addDiff(program: Command): void {
   ]).action(async (paths: string[], flags: Flags) => {
     if (!flags.cluster && paths.length !== 2) command.error("error: give OLD and NEW, or --cluster and NEW");
     if (paths.filter((each) => each === "-").length > 1) command.error("error: standard input can be read only once");
-    const [{ loadChange }, { compare }, { reportMistakes }, { print, printable, styled }, text] = await Promise.all([
+    const [{ loadChange }, { compare }, { reportMistakes }, { print }, text] = await Promise.all([
       import("./sources/change.ts"),
       import("./sources/compare.ts"),
       import("./sources/files.ts"),
@@ -58,14 +59,14 @@ export function addDiff(program: Command): void {
     const result = compare(before, after);
     const { output, failOn } = flags;
     print(result, output === "markdown" ? undefined : output, () => {
-      if (output === "markdown") return text.markdownOf(result, printable);
+      if (output === "markdown") return text.markdownOf(result);
       const chapters = text
         .chaptersOf(result)
-        .flatMap(({ title, paragraphs }) => [
-          styled(title, "title"),
-          ...paragraphs.flatMap(({ headline, tone, lines }) => [
-            `  ${styled(headline, tone)}`,
-            ...lines.map((line) => `    ${styled(line)}`),
+        .flatMap(({ title, paragraphs }): Row[] => [
+          [{ text: title, tone: "title" }],
+          ...paragraphs.flatMap(({ headline, tone, lines }): Row[] => [
+            [{ text: `  ${headline}`, tone }],
+            ...lines.map((line) => `    ${line}`),
             "",
           ]),
         ]);
@@ -73,9 +74,9 @@ export function addDiff(program: Command): void {
     });
     // A mistake in OLD must not fail the change that mends it.
     if (before.report.mistakes.length > 0)
-      console.error("Hint: OLD has mistakes, and is compared without what they are in.");
+      writeErrors(["Hint: OLD has mistakes, and is compared without what they are in."]);
     if (flags.cluster && [...before.table.secrets.entries()].some(([key]) => after.report.locate("Secret", key)))
-      console.error("Hint: the cluster's Secrets are never read, so one that is in the files too counts as changed.");
+      writeErrors(["Hint: the cluster's Secrets are never read, so one that is in the files too counts as changed."]);
     reportMistakes({ ...after, failures: [...before.failures, ...after.failures] });
     if (failOn === "access" ? text.weakensAccess(result) : failOn && text.chaptersOf(result).length > 0)
       process.exitCode = 1;

@@ -12,6 +12,7 @@ import { addProxy } from "./proxy.ts";
 import { addRun } from "./run.ts";
 import { addServe } from "./serve.ts";
 import { addStatus } from "./status.ts";
+import { DetailedError, writeErrors } from "./terminal.ts";
 import { addTranslate } from "./translate.ts";
 import { addUnprotect } from "./unprotect.ts";
 import { addWait } from "./wait.ts";
@@ -19,6 +20,8 @@ import { addWait } from "./wait.ts";
 const CANNOT_RUN = 2;
 
 const program = new Command("postern").description(manifest.description).version(manifest.version).exitOverride();
+// Commander quotes the arguments that it refuses, and may add a suggestion on a line of its own.
+program.configureOutput({ outputError: (text) => writeErrors(text.trimEnd().split(/\n(?=\(Did you mean .*$)/)) });
 for (const add of [
   addRun,
   addServe,
@@ -48,11 +51,14 @@ process.noDeprecation = true;
 
 // Whoever read the output has had enough, as `head` does.
 process.stdout.on("error", () => process.exit());
+// An error that nobody reads still has its exit status.
+process.stderr.on("error", () => {});
 
 try {
   await program.parseAsync();
 } catch (error) {
   // Commander has printed its own.
-  if (!(error instanceof CommanderError)) console.error(`postern: ${(error as Error).message}`);
+  if (!(error instanceof CommanderError))
+    writeErrors([`postern: ${(error as Error).message}`, ...(error instanceof DetailedError ? error.details : [])]);
   process.exitCode = error instanceof CommanderError && error.exitCode === 0 ? 0 : CANNOT_RUN;
 }

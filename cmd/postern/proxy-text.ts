@@ -3,20 +3,21 @@ import type { Section } from "../../internal/explain/text.ts";
 import { type ConfigDump, summarize } from "../../internal/xds/dump/config.ts";
 import { backendsIn, type ClustersDump } from "../../internal/xds/dump/endpoints.ts";
 import type { DumpKind } from "../../internal/xds/dump/requests.ts";
-import { renderSections, styled } from "./print.ts";
+import { renderSections } from "./print.ts";
 import type { Dump } from "./sources/proxies.ts";
+import type { Row } from "./terminal.ts";
 
 type Line = Section["lines"][number];
 
 const MOST_LINES = 20;
 const MOST_RULES = 3;
 
-export function renderDump(kind: DumpKind, { source, content }: Dump): string[] {
+export function renderDump(kind: DumpKind, { source, content }: Dump): Row[] {
   const body = kind === "config" ? renderConfig(content as ConfigDump) : renderEndpoints(content as ClustersDump);
-  return [styled(source, "title"), "", ...body];
+  return [[{ text: source, tone: "title" }], "", ...body];
 }
 
-function renderConfig(dump: ConfigDump): string[] {
+function renderConfig(dump: ConfigDump): Row[] {
   const { rejected, warming, draining, listeners, chains, hosts, clusters, certificates } = summarize(dump);
   const sections = [
     section(
@@ -82,7 +83,7 @@ function section<T>(
   return { title, lines };
 }
 
-function renderEndpoints(dump: ClustersDump): string[] {
+function renderEndpoints(dump: ClustersDump): Row[] {
   const rows = backendsIn(dump).flatMap(([cluster, endpoints]) =>
     endpoints.length === 0
       ? [{ isWell: false, cells: [cluster, "-", "no endpoints"] }]
@@ -95,8 +96,8 @@ function renderEndpoints(dump: ClustersDump): string[] {
   const titles = ["CLUSTER", "ENDPOINT", "HEALTH", "WEIGHT", "PRIORITY", "REQUESTS", "ERRORS"];
   const [heading = "", ...lines] = aligned([titles, ...rows.map(({ cells }) => cells)]);
   return [
-    styled(heading, "title"),
-    ...lines.map((line, index) => styled(line, rows[index]?.isWell ? undefined : "bad")),
+    [{ text: heading, tone: "title" }],
+    ...lines.map((text, index): Row => [{ text, tone: rows[index]?.isWell ? undefined : "bad" }]),
   ];
 }
 

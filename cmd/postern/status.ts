@@ -40,14 +40,12 @@ export function addStatus(program: Command): void {
     classFlag(),
     ...translationFlags(),
   ]).action(async (gateway: string | undefined, flags: Flags) => {
-    const [{ print, styled }, { renderTree }] = await Promise.all([
+    const [{ print }, { renderTree }] = await Promise.all([
       import("./print.ts"),
       import("../../internal/admin/overview/tree.ts"),
     ]);
     const overview = narrowed(await read(flags), gateway, flags.namespace);
-    print(overview, flags.output, () =>
-      renderTree(overview, !!flags.all).map((row) => row.map(({ text, tone }) => styled(text, tone)).join("")),
-    );
+    print(overview, flags.output, () => renderTree(overview, !!flags.all));
     if (itemsIn(overview).some(hasProblems)) process.exitCode = 1;
   });
 }

@@ -4,6 +4,7 @@ import { count } from "../../internal/admin/overview/wording.ts";
 import type { Origin } from "../../internal/admin/rollout/report.ts";
 import type { Result } from "../../internal/admin/rollout/wait.ts";
 import { addFlags, clusterFlags, type ClusterFlags, flag, type Format, formatFlag } from "./flags.ts";
+import { writeErrors } from "./terminal.ts";
 
 interface Flags extends ClusterFlags {
   readonly namespace?: string;
@@ -29,21 +30,21 @@ export function addWait(program: Command): void {
     formatFlag(),
     ...clusterFlags(),
   ]).action(async (texts: string[], flags: Flags) => {
-    const { print, printable } = await import("./print.ts");
+    const { print } = await import("./print.ts");
     const began = performance.now();
     const said = new Set<string>();
     const results = await wait(texts, flags, ({ object, reasons }) => {
       if (performance.now() - began < QUIET_MS) return;
       for (const line of reasons.map((reason) => `Waiting for ${object}. ${reason}`)) {
-        if (!said.has(line)) console.error(printable(line));
+        if (!said.has(line)) writeErrors([line]);
         said.add(line);
       }
     });
 
     const hasFailed = results.some(({ state }) => state === "refused" || state === "missing");
     const failures = results.filter(({ state }) => state !== "live" && !(hasFailed && state === "waiting"));
-    for (const failure of failures) console.error(printable(describe(failure)));
-    if (flags.output || failures.length === 0) print(results, flags.output, (all) => all.map(describe).map(printable));
+    writeErrors(failures.flatMap(describe));
+    if (flags.output || failures.length === 0) print(results, flags.output, (all) => all.flatMap(describe));
     // A replica that does not answer would keep the process until its own deadline.
     process.stdout.write("", () => process.stderr.write("", () => process.exit(failures.length > 0 ? 1 : 0)));
   });
@@ -91,14 +92,14 @@ async function wait(texts: readonly string[], flags: Flags, onProgress: (result:
   });
 }
 
-function describe({ object, state, reasons, proxies: { length } }: Result): string {
+function describe({ object, state, reasons, proxies: { length } }: Result): string[] {
   const headline = {
     live: `${object} is live on ${count(length, "proxy")}.`,
     waiting: `Timed out waiting for ${object}.`,
     refused: `${object} is not served as it is written.`,
     missing: `${object} does not exist.`,
   }[state];
-  return [headline, ...reasons].join("\n  ");
+  return [headline, ...reasons.map((reason) => `  ${reason}`)];
 }
 
 function parseNamespace(text: string): string {

@@ -1,5 +1,6 @@
 // The admin API. It binds loopback, so in a cluster it is reached by port-forward, which Kubernetes RBAC governs.
 import { createServer, type IncomingMessage, type Server } from "node:http";
+import { printableJson } from "../text/escape.ts";
 
 /** Each only reads, and gives JSON that holds no secret data. */
 export type Endpoints = Readonly<Record<string, (query: URLSearchParams) => unknown>>;
@@ -58,5 +59,5 @@ export function createAdminServer(endpoints: Endpoints, assets: ReadonlyMap<stri
 }
 
 function asJson(value: unknown): Asset {
-  return { type: "application/json", body: JSON.stringify(value ?? null) };
+  return { type: "application/json", body: printableJson(JSON.stringify(value ?? null)) };
 }

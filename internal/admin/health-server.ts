@@ -1,6 +1,7 @@
 import { createServer, type Server } from "node:http";
 import type { Registry } from "prom-client";
 import type { SourceHealth } from "../provider/source.ts";
+import { printable } from "../text/escape.ts";
 import { Strangers } from "../xds/server/strangers.ts";
 
 interface Reply {
@@ -36,5 +37,5 @@ function readiness({ unsynced, stale }: SourceHealth): Reply {
     ...unsynced.map(({ kind, reason }) => `${kind} is not synced: ${reason}`),
     ...stale.map(({ kind, reason }) => `${kind} is stale: ${reason}`),
   ];
-  return { status: unsynced.length > 0 ? 503 : 200, body: `${lines.join("\n")}\n` };
+  return { status: unsynced.length > 0 ? 503 : 200, body: `${lines.map(printable).join("\n")}\n` };
 }

@@ -1,3 +1,4 @@
+import { printable } from "../text/escape.ts";
 import type { Condition } from "../translator/conditions.ts";
 import { BYPASSED, OVERRULED } from "../translator/http/bypasses.ts";
 import { AFFECTED } from "../translator/route-status.ts";
@@ -23,6 +24,17 @@ const OWN_TYPES = new Set([
   OVERRULED,
 ]);
 
+/** The CRDs refuse the whole status if a message is longer, as escapes can make it. */
+const LONGEST_MESSAGE = 32_768;
+
+/** A message quotes users' values, and kubectl prints it. */
+function toStore(condition: Condition, lastTransitionTime: string): StoredCondition {
+  const message = printable(condition.message);
+  const bytes = Buffer.from(message);
+  const fitted = bytes.length > LONGEST_MESSAGE ? `${bytes.toString("utf8", 0, LONGEST_MESSAGE / 2)}...` : message;
+  return { ...condition, message: fitted, lastTransitionTime };
+}
+
 /** Every condition keeps its place, and its `lastTransitionTime` unless its status flips. */
 export function mergeConditions(
   stored: readonly StoredCondition[] | undefined = [],
@@ -32,8 +44,8 @@ export function mergeConditions(
   const kept = stored.flatMap((old) => {
     const next = wanted.find(({ type }) => type === old.type);
     if (!next) return OWN_TYPES.has(old.type) ? [] : [old];
-    return [{ ...next, lastTransitionTime: next.status === old.status ? old.lastTransitionTime : now }];
+    return [toStore(next, next.status === old.status ? old.lastTransitionTime : now)];
   });
   const added = wanted.filter(({ type }) => !stored.some((old) => old.type === type));
-  return [...kept, ...added.map((next) => ({ ...next, lastTransitionTime: now }))];
+  return [...kept, ...added.map((next) => toStore(next, now))];
 }

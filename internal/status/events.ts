@@ -4,6 +4,7 @@ import { KubeClient } from "../kube/client.ts";
 import { type ApiResource, apiVersionsOf, type KubeObject } from "../kube/object.ts";
 import { type KindName, KINDS } from "../provider/kinds.ts";
 import { CONTROLLER_NAME } from "../table/resources.ts";
+import { printable } from "../text/escape.ts";
 import { hasStatus, ignoreNotFound } from "../kube/api-error.ts";
 
 export interface Warning {
@@ -41,7 +42,7 @@ export async function writeWarning(client: KubeClient, { object, reason, message
     involvedObject: { apiVersion: involved.apiVersion, kind, namespace, name, uid },
     type: "Warning",
     reason,
-    message: message.slice(0, MESSAGE_LIMIT),
+    message: printable(message).slice(0, MESSAGE_LIMIT),
     source: { component: CONTROLLER_NAME },
     firstTimestamp: now,
     lastTimestamp: now,

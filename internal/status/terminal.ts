@@ -4,7 +4,7 @@ import type { ListenerNote, Note } from "./summary.ts";
 
 const MOST_PROBLEMS = 30;
 
-export function renderSummary(notes: readonly Note[], files: FileReport, dashboard: string): string {
+export function renderSummary(notes: readonly Note[], files: FileReport, dashboard: string): string[] {
   const sorted = notes.toSorted((a, b) => compareText(a.kind, b.kind) || compareText(a.key, b.key));
   const gateways = sorted.flatMap((note) =>
     "listeners" in note ? [`${note.kind} ${note.key}`, ...columns(note.listeners.map(rowOf))] : [],
@@ -27,7 +27,7 @@ export function renderSummary(notes: readonly Note[], files: FileReport, dashboa
     ...(gateways.length > 0 ? gateways : ["No Gateway is served."]),
     ...section("Problems", problems),
     ...section("Hints", files.hints),
-  ].join("\n");
+  ];
 }
 
 function rowOf({ name, urls, hostname = "any host", attachedRoutes, state }: ListenerNote): string[] {

@@ -3,9 +3,10 @@ import { githubAnnotation } from "../../../internal/check/annotations.ts";
 import { type Cluster, type Finding, findingsOf } from "../../../internal/check/findings.ts";
 import { formatMistake, formatPlace } from "../../../internal/provider/files/mistake.ts";
 import type { Format } from "../flags.ts";
-import { print, styled } from "../print.ts";
+import { print } from "../print.ts";
 import { type OverClusterFlags, readCluster } from "../sources/cluster.ts";
 import { type Loaded, loadFiles } from "../sources/files.ts";
+import type { Row } from "../terminal.ts";
 
 export interface CheckFlags extends OverClusterFlags {
   readonly output?: Format | "github";
@@ -18,8 +19,9 @@ export async function check(paths: readonly string[], flags: CheckFlags): Promis
     ...findingsOf(loaded, Date.now(), cluster),
     ...loaded.failures.map((message) => ({ severity: "error" as const, message })),
   ];
+  // Annotations are the only lines that are meant as commands, so they have escapes of their own.
   if (flags.output === "github")
-    print(findings, undefined, (all) => [...all.map((each) => styled(githubAnnotation(each))), tally(all)]);
+    process.stdout.write(`${[...findings.map(githubAnnotation), tally(findings)].join("\n")}\n`);
   else print(findings, flags.output, (all) => [...all.map(line), tally(all)]);
   if (findings.some(({ severity }) => flags.strict || severity === "error")) process.exitCode = 1;
 }
@@ -35,9 +37,12 @@ async function overCluster(paths: readonly string[], flags: CheckFlags): Promise
 }
 
 /** As compilers have it, so that an editor can jump there. */
-function line({ severity, file, line: number, ...rest }: Finding): string {
-  const place = file ? `${styled(formatPlace({ file, line: number }))}: ` : "";
-  return `${place}${styled(severity, severity === "error" ? "bad" : "warning")}: ${styled(formatMistake({ file: "", ...rest }))}`;
+function line({ severity, file, line: number, ...rest }: Finding): Row {
+  return [
+    { text: file ? `${formatPlace({ file, line: number })}: ` : "" },
+    { text: severity, tone: severity === "error" ? "bad" : "warning" },
+    { text: `: ${formatMistake({ file: "", ...rest })}` },
+  ];
 }
 
 function tally(findings: readonly Finding[]): string {

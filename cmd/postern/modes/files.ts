@@ -7,6 +7,7 @@ import { type Note, summarize } from "../../../internal/status/summary.ts";
 import { renderSummary } from "../../../internal/status/terminal.ts";
 import { runControlPlane } from "../control-plane.ts";
 import type { ControlPlaneFlags } from "../flags.ts";
+import { DetailedError, writeRows } from "../terminal.ts";
 
 /** How long the first summary waits for the proxies, so that a usual start prints only one. */
 const START_MS = 3000;
@@ -25,8 +26,9 @@ export function runFiles(paths: readonly string[], flags: ControlPlaneFlags): Pr
     function show(): void {
       const all = Array.from(notes.entries(), ([, note]) => note);
       if (waitsForProxies && !shown && all.some(isStarting)) return;
-      const text = renderSummary(all, files, dashboard());
-      if (text !== shown) process.stdout.write(`${shown && "\n"}${text}\n`);
+      const lines = renderSummary(all, files, dashboard());
+      const text = lines.join("\n");
+      if (text !== shown) writeRows(shown ? ["", ...lines] : lines);
       shown = text;
     }
 
@@ -64,10 +66,8 @@ function isStarting(note: Note): boolean {
 function requireGuards({ mistakes }: FileReport): void {
   const lines = mistakes.filter(({ leavesOpen }) => leavesOpen).map(formatMistake);
   if (lines.length > 0)
-    throw new Error(
-      [
-        "what may be a policy, or be under one, cannot be read, and what it protects would be open. Correct it:",
-        ...lines,
-      ].join("\n  "),
+    throw new DetailedError(
+      "what may be a policy, or be under one, cannot be read, and what it protects would be open. Correct it:",
+      lines.map((line) => `  ${line}`),
     );
 }

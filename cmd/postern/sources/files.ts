@@ -6,7 +6,7 @@ import { readFiles } from "../../../internal/provider/files/source.ts";
 import type { Settings } from "../../../internal/translator/settings.ts";
 import type { SourceFlags, TranslationFlags } from "../flags.ts";
 import { createPipeline, type Pipeline } from "../pipeline.ts";
-import { printable } from "../print.ts";
+import { writeErrors } from "../terminal.ts";
 import { applyFiles } from "./apply.ts";
 import { standInIssuers, standInSecrets } from "./stand-ins.ts";
 
@@ -57,6 +57,6 @@ export async function loadFiles(paths: readonly string[], options: LoadOptions):
 /** On standard error. What was refused is left out of the answer, so the exit status says so. */
 export function reportMistakes({ report: { mistakes, hints }, failures }: Loaded): void {
   const errors = [...mistakes.map(formatMistake), ...failures];
-  for (const line of [...errors, ...hints.map((hint) => `Hint: ${hint}`)]) console.error(printable(line));
+  writeErrors([...errors, ...hints.map((hint) => `Hint: ${hint}`)]);
   if (errors.length > 0) process.exitCode = 1;
 }

@@ -6,6 +6,7 @@ import { KubeClient } from "../../../internal/kube/client.ts";
 import { loadKubeConfig } from "../../../internal/kube/config.ts";
 import { type KubeObject, PODS } from "../../../internal/kube/object.ts";
 import { PortForwarder } from "../../../internal/kube/port-forward.ts";
+import { DetailedError } from "../terminal.ts";
 
 export type Pod = KubeObject & Pick<V1Pod, "spec" | "status">;
 
@@ -61,9 +62,9 @@ export class Pods {
     if (hasStatus(cause, 401))
       return new Error(`${failure}: the cluster does not accept your credentials. Log in again.`, { cause });
     if (!hasStatus(cause, 403)) return new Error(`${failure}: ${(cause as Error).message}`, { cause });
-    return new Error(
-      `${failure}: it is forbidden. You need "list" on pods, and "get" and "create" on pods/portforward. This grants them:\n` +
-        `  kubectl create rolebinding NAME --namespace ${namespace} --clusterrole postern-operator --user USER`,
+    return new DetailedError(
+      `${failure}: it is forbidden. You need "list" on pods, and "get" and "create" on pods/portforward. This grants them:`,
+      [`  kubectl create rolebinding NAME --namespace ${namespace} --clusterrole postern-operator --user USER`],
       { cause },
     );
   }
@@ -75,7 +76,7 @@ function configOf(context: string | undefined): ReturnType<typeof loadKubeConfig
   } catch (cause) {
     const others =
       "With no cluster, ask a `postern run` with --admin PORT. explain, status and dashboard also read files, with -f.";
-    throw new Error(`${(cause as Error).message}\n${others}`, { cause });
+    throw new DetailedError((cause as Error).message, [others], { cause });
   }
 }
 

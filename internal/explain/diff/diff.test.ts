@@ -402,11 +402,11 @@ test("a policy is doubted only if it differs and reaches no Gateway", async () =
 
 test("Markdown keeps users' text inside its fences, and a comment within GitHub's limit", async () => {
   const { diff, after } = await run([], [web(when({ headers: [{ name: "x", value: "```` <b>@all it's" }] }, "a"))]);
-  expect(markdownOf(diff, String).join("\n")).toMatch(
+  expect(markdownOf(diff).join("\n")).toMatch(
     /^### [^\n]+\n\n`````text\n[^]*'x: ```` <b>@all it'\\''s'[^]*\n`````\n\nNo access/,
   );
   expect(explain(after, diff.routing[0]!.example)[0]!.rule).toMatchObject({ object: "default/web" });
   const long = { ...diff, routing: Array.from({ length: 5000 }, () => diff.routing[0]!) };
   expect(chaptersOf(long)[0]!.paragraphs).toHaveLength(5000);
-  expect(markdownOf(long, String).join("\n").length).toBeLessThan(65_536);
+  expect(markdownOf(long).join("\n").length).toBeLessThan(65_536);
 });

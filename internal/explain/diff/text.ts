@@ -1,4 +1,5 @@
 // A diff in words, for a terminal and for a pull request.
+import { printable, printableLine, replaceUnsafe } from "../../text/escape.ts";
 import type { Question } from "../request.ts";
 import type { Diff, Extent, Way } from "./diff.ts";
 
@@ -107,8 +108,13 @@ export function argumentsOf({ url, method, headers = [], gateway }: Question): s
   ];
 }
 
+/** As a shell reads it. Only `$'...'` has escapes, with which a word that is unsafe to print still means the same. */
 function quoted(word: string): string {
-  return /^[\w./:%@+-]+$/.test(word) ? word : `'${word.replaceAll("'", String.raw`'\''`)}'`;
+  if (/^[\w./:%@+-]+$/.test(word)) return word;
+  if (printable(word) === word) return `'${word.replaceAll("'", String.raw`'\''`)}'`;
+  const inOctal = (char: string): string =>
+    Array.from(Buffer.from(char), (byte) => `\\${byte.toString(8).padStart(3, "0")}`).join("");
+  return `$'${replaceUnsafe(word.replace(/[\\']/g, "\\$&"), inOctal)}'`;
 }
 
 function row(label: string, names: readonly string[]): string[] {
@@ -124,11 +130,11 @@ function labelled(label: string, lines: readonly string[]): string[] {
 const LONGEST_CHAPTER = 9000;
 
 /** Users' text stands only in code blocks, whose fence is longer than any in it, so it is never markup or a mention. */
-export function markdownOf(diff: Diff, printable: (text: string) => string): string[] {
+export function markdownOf(diff: Diff): string[] {
   const blocks = chaptersOf(diff).flatMap(({ title, paragraphs }) => {
     let length = 0;
     const shown = paragraphs
-      .map(({ headline, lines }) => printable([headline, ...lines.map((line) => `  ${line}`)].join("\n")))
+      .map(({ headline, lines }) => [headline, ...lines.map((line) => `  ${line}`)].map(printableLine).join("\n"))
       .filter((text) => (length += text.length + 2) < LONGEST_CHAPTER);
     const body = shown.join("\n\n");
     const fence = "`".repeat(Math.max(2, ...(body.match(/`+/g) ?? []).map((run) => run.length)) + 1);
@@ -137,7 +143,7 @@ export function markdownOf(diff: Diff, printable: (text: string) => string): str
       `### ${title} (${paragraphs.length})`,
       "",
       `${fence}text`,
-      body,
+      ...body.split("\n"),
       fence,
       "",
       ...(more > 0 ? [`And ${more} more.`, ""] : []),

@@ -31,11 +31,9 @@ export function formatPlace({ file, line }: Pick<Mistake, "file" | "line">): str
   return line === undefined ? file : `${file}:${line}`;
 }
 
-/** One line, whatever control characters the names in it hold. */
+/** Whoever prints it escapes it. */
 export function formatMistake(mistake: Mistake): string {
-  const parts = [formatPlace(mistake), mistake.object, mistake.field, mistake.message];
-  return parts
-    .filter(Boolean)
-    .join(": ")
-    .replace(/\p{Cc}+/gu, " ");
+  // In YAML, a key that runs over several lines reads as its words.
+  const field = mistake.field?.replaceAll("\n", " ");
+  return [formatPlace(mistake), mistake.object, field, mistake.message].filter(Boolean).join(": ");
 }
