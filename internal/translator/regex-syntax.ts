@@ -11,6 +11,10 @@ export interface PatternMeasures {
   readonly envoySize: number;
   /** Capturing groups. */
   readonly groups: number;
+  /** The sum of the squares of each repetition's optional copies: 399² for `a{1,400}`. */
+  readonly optionalSquares: number;
+  /** The bytes in classes that ignore case, which RE2 looks up one by one. */
+  readonly foldedBytes: number;
 }
 
 export interface PatternFault {
@@ -39,6 +43,8 @@ export function bytesOf(source: string): ByteSet | undefined {
 const MAX_REPEAT = 1000;
 /** Every program has one instruction that fails and one that matches. */
 const FIXED_INSTRUCTIONS = 2;
+/** As in `\w`. */
+const BYTES_IN_NAMED_CLASS = 63;
 
 /** One of the things that a pattern matches in a row. */
 interface Part {
@@ -123,6 +129,8 @@ class Parser {
   /** Where the last repetition began and ended in the text. */
   #repetition = { start: -1, end: -1 };
   #groups = 0;
+  #optionalSquares = 0;
+  #foldedBytes = 0;
   #ignoresCase = false;
   #dotMatchesAll = false;
   /** A search for `:]` that found none need not be made again. */
@@ -137,7 +145,13 @@ class Parser {
     if (this.#open.length > 0) this.#fail("missing closing )", 0, this.#text.length);
     this.#joinBranches(0);
     const { size, envoySize } = inSequence(this.parts);
-    return { size: size + FIXED_INSTRUCTIONS, envoySize: envoySize + FIXED_INSTRUCTIONS, groups: this.#groups };
+    return {
+      size: size + FIXED_INSTRUCTIONS,
+      envoySize: envoySize + FIXED_INSTRUCTIONS,
+      groups: this.#groups,
+      optionalSquares: this.#optionalSquares,
+      foldedBytes: this.#foldedBytes,
+    };
   }
 
   #next(): void {
@@ -274,6 +288,7 @@ class Parser {
     const choices = max === Infinity || (copies === 1 && !operand.bytes) ? 1 : max - min;
     const repeats = operand.repeats * copies;
     if (repeats > MAX_REPEAT) return this.#fail("invalid repeat count", start);
+    this.#optionalSquares += choices ** 2;
     const key = operand.bytes && min === max ? `${operand.bytes}${min}` : undefined;
     this.#add(part(operand.size * copies + choices, operand.envoySize * copies + choices, repeats, undefined, key));
   }
@@ -289,6 +304,7 @@ class Parser {
       return;
     }
     const perlClass = PERL_CLASSES.get(letter);
+    if (perlClass && this.#ignoresCase) this.#foldedBytes += BYTES_IN_NAMED_CLASS;
     if (perlClass) return this.#add(perlClass);
     this.#literal(this.#escapedByte(start));
   }
@@ -319,6 +335,7 @@ class Parser {
       const named = this.#namedClass();
       if (named) {
         bytes.addSet(named);
+        if (this.#ignoresCase) this.#foldedBytes += BYTES_IN_NAMED_CLASS;
         continue;
       }
       const low = this.#classByte();
@@ -327,6 +344,7 @@ class Parser {
       const high = isRange ? this.#classByte() : low;
       if (high < low) this.#fail("invalid character class range", item);
       bytes.addRange(low, high, this.#ignoresCase);
+      if (this.#ignoresCase) this.#foldedBytes += high - low;
     }
     this.#at++;
     this.#add(oneOf(bytes.build(isNegated)));

@@ -29,7 +29,7 @@ export function regexFault(pattern: string): string | undefined {
 /** All are 0 if its syntax is wrong. */
 export function patternMeasures(pattern: string): PatternMeasures {
   const measures = MEASURED.get(pattern, measurePattern);
-  return "fault" in measures ? { size: 0, envoySize: 0, groups: 0 } : measures;
+  return "fault" in measures ? { size: 0, envoySize: 0, groups: 0, optionalSquares: 0, foldedBytes: 0 } : measures;
 }
 
 /** In RE2 instructions. */
