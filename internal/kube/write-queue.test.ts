@@ -40,6 +40,44 @@ test("repeats collapse, and keys run in order within the concurrency", async () 
   expect([started, queue.size]).toEqual([["a", "b", "c", "d"], 0]);
 });
 
+const keysIn = (namespace: string, count: number) => Array.from({ length: count }, (_, n) => `${namespace}/${n}`);
+
+test("a namespace whose writes never end leaves slots for the others", async () => {
+  const { started, add } = setUp(2);
+  await add(...keysIn("busy", 1500));
+  await add("quiet/web");
+  expect(started).toEqual(["busy/0", "busy/1", "quiet/web"]);
+});
+
+test("when every slot is taken, namespaces take turns", async () => {
+  const { started, add, end } = setUp(2);
+  await add(...["a", "b", "c"].flatMap((namespace) => keysIn(namespace, 500)));
+  expect(started).toEqual(["a/0", "b/0", "c/0", "a/1"]);
+  await add("quiet/web");
+  for (const key of started.splice(0)) await end(key);
+  expect(started).toContain("quiet/web");
+});
+
+test("a namespace whose writes fail sends one at a time, until one succeeds", async () => {
+  const { started, add, end } = setUp(3);
+  await add(...keysIn("a", 100));
+  for (const key of started.splice(0)) await end(key, new ApiError(403, "denied"));
+  expect(started).toEqual(["a/3"]);
+  await end("a/3");
+  expect(started).toEqual(["a/3", "a/4", "a/5", "a/6"]);
+});
+
+test("a pause that the server asked for holds back that whole namespace, and no other", async () => {
+  const { started, add, end } = setUp(1);
+  await add(...keysIn("busy", 100));
+  await end("busy/0", new ApiError(429, "slow down", 1));
+  await add("quiet/web");
+  await pass(999);
+  expect(started).toEqual(["busy/0", "quiet/web"]);
+  await pass(2);
+  expect(started).toEqual(["busy/0", "quiet/web", "busy/1"]);
+});
+
 test("a key added during its write runs once more, afterwards", async () => {
   const { queue, started, add, end } = setUp();
   await add("a");

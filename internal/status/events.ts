@@ -1,7 +1,9 @@
 // Tells an object's owner that a proxy rejected it. Status cannot: only the replica that serves that proxy knows.
 import { createHash } from "node:crypto";
+import type { Logger } from "pino";
 import { KubeClient } from "../kube/client.ts";
 import { type ApiResource, apiVersionsOf, type KubeObject } from "../kube/object.ts";
+import { WriteQueue } from "../kube/write-queue.ts";
 import { type KindName, KINDS } from "../provider/kinds.ts";
 import { CONTROLLER_NAME } from "../table/resources.ts";
 import { printable } from "../text/escape.ts";
@@ -19,8 +21,38 @@ export interface Warning {
 const EVENTS: ApiResource = { group: "", versions: ["v1"], kind: "Event", plural: "events", namespaced: true };
 const MESSAGE_LIMIT = 1000;
 
+/** Writes each warning as an Event, with namespaces taking turns. One that cannot be written is logged and dropped. */
+export class WarningWriter {
+  readonly #waiting = new Map<string, Warning>();
+  readonly #queue: WriteQueue;
+
+  constructor(client: KubeClient, log: Logger) {
+    this.#queue = new WriteQueue({
+      concurrency: 2,
+      write: async (key) => {
+        const warning = this.#waiting.get(key);
+        // This leaves nothing for a retry.
+        this.#waiting.delete(key);
+        if (warning) await writeWarning(client, warning);
+      },
+      onError: (key, error) => log.warn({ object: key.split(" ")[0], error: String(error) }, "cannot write an Event"),
+    });
+  }
+
+  add(warning: Warning): void {
+    const [kind, object] = warning.object.split(" ");
+    const key = `${object} ${kind} ${warning.cause}`;
+    this.#waiting.set(key, warning);
+    this.#queue.add(key);
+  }
+
+  stop(): void {
+    this.#queue.stop();
+  }
+}
+
 /** Does nothing for an object that is gone, or that has no namespace to hold its Events. */
-export async function writeWarning(client: KubeClient, { object, reason, message, cause }: Warning): Promise<void> {
+async function writeWarning(client: KubeClient, { object, reason, message, cause }: Warning): Promise<void> {
   const [, kind = "", namespace, name] = /^(\w+) (.+)\/(.+)$/.exec(object) ?? [];
   const resource = {
     ...KINDS[kind as KindName],

@@ -1,7 +1,7 @@
 import type { Logger } from "pino";
-import { concatMap, groupBy, map, mergeMap, type Subscription, throttleTime, timer } from "rxjs";
+import { finalize, groupBy, map, mergeMap, type Subscription, throttleTime, timer } from "rxjs";
 import { KubeClient } from "../../../internal/kube/client.ts";
-import { type Warning, writeWarning } from "../../../internal/status/events.ts";
+import { type Warning, WarningWriter } from "../../../internal/status/events.ts";
 import { type ProxyRejection, XdsServer } from "../../../internal/xds/server/server.ts";
 import { verdictIn } from "../../../internal/xds/server/verdict.ts";
 
@@ -9,18 +9,15 @@ const QUIET_MS = 60_000;
 
 /** Writes an Event for each rejection. Every proxy of a Gateway rejects the same thing, so repeats are left out for a while. */
 export function reportRejections({ rejections }: XdsServer, client: KubeClient, log: Logger): Subscription {
+  const writer = new WarningWriter(client, log);
   return rejections
     .pipe(
       map(warningOf),
       groupBy(({ object, cause }) => `${object} ${cause}`, { duration: () => timer(QUIET_MS) }),
       mergeMap((repeats) => repeats.pipe(throttleTime(QUIET_MS))),
-      concatMap((warning) =>
-        writeWarning(client, warning).catch((error: unknown) =>
-          log.warn({ object: warning.object, error: String(error) }, "cannot write an Event"),
-        ),
-      ),
+      finalize(() => writer.stop()),
     )
-    .subscribe();
+    .subscribe((warning) => writer.add(warning));
 }
 
 function warningOf({ gateway, proxy, type, name, object, closed, reason }: ProxyRejection): Warning {
