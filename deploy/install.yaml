@@ -2059,6 +2059,8 @@ rules:
   - apiGroups: [authentication.k8s.io]
     resources: [tokenreviews]
     verbs: [create]
+  - nonResourceURLs: [/openid/v1/jwks]
+    verbs: [get]
 ---
 # Source: postern/templates/rbac.yaml
 apiVersion: rbac.authorization.k8s.io/v1

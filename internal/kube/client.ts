@@ -94,6 +94,11 @@ export class KubeClient {
     return resources.some(({ name }) => name === resource.plural);
   }
 
+  /** Reads JSON that is no object, at one of the server's own paths. */
+  async getPath<T>(path: string, type: string): Promise<T> {
+    return this.#json<T>({ path, headers: { accept: type } });
+  }
+
   // Each call below finds its object by `apiVersion` and `metadata`, and resolves with the object as stored.
   // A write that carries a resourceVersion gets 409 unless that is the latest.
 

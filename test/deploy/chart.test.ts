@@ -58,7 +58,7 @@ test("with listed namespaces, rights over Secrets and workloads exist only in th
   const bound = ofKind(objects, "ClusterRoleBinding").map(({ roleRef }) => roleRef.name);
   const clusterWide = ofKind(objects, "ClusterRole")
     .filter(({ metadata }) => bound.includes(metadata.name))
-    .flatMap(({ rules }) => rules.flatMap((r: Rendered) => r.resources));
+    .flatMap(({ rules }) => rules.flatMap((r: Rendered) => r.resources ?? []));
   expect(clusterWide.sort().join(" ")).toBe(
     "clustertrustbundles customresourcedefinitions gatewayclasses gatewayclasses/status namespaces tokenreviews",
   );

@@ -141,6 +141,21 @@ test("the API server restarts in the middle of a change", async (context) => {
 });
 
 describe.concurrent("side by side", () => {
+  test("a proxy that starts while the API server hangs is served by a replica that never saw it", async (context) => {
+    const site = createSite(api, "away", context);
+    const eventually = <T>(read: () => T) => context.expect.poll(read, LONG);
+    const port = await freePort();
+    await site.apply(m.namespace("away"), ...site.rights, m.gateway("main", [m.http(port)]));
+    await site.apply(...m.backedService("a", a), loaded("a"));
+    const replica = await site.startReplica();
+    await eventually(() => replica.logs("read the API server's token keys")).toHaveLength(1);
+    await eventually(() => site.get("Deployment")).toBeDefined();
+
+    replica.proxy.handle = () => {};
+    await site.startEnvoy(replica);
+    await eventually(() => reach(port)).toBe("a");
+  });
+
   test("a leader that is frozen past its Lease is replaced, and writes nothing when it thaws", async (context) => {
     const site = await start("frozen", context);
     const { first, eventually } = site;

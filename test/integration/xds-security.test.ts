@@ -20,6 +20,7 @@ import { type Resource, TYPE_URLS, versioned } from "../../internal/xds/resource
 import { maintainAuthority, type Trust } from "../../internal/xds/security/authority.ts";
 import { createAuthority, issueServing } from "../../internal/xds/security/certificates.ts";
 import { REVIEWS_IN_FLIGHT, tokenGatekeeper, XDS_AUDIENCE } from "../../internal/xds/security/gatekeeper.ts";
+import { IssuerKeys } from "../../internal/xds/security/issuer-keys.ts";
 import { type SecureOptions, XdsServer } from "../../internal/xds/server/server.ts";
 import type { KeyPair } from "../../internal/xds/server/tls-listener.ts";
 import { type Account, createAccount, requestToken, signToken } from "../support/accounts.ts";
@@ -50,11 +51,16 @@ beforeAll(async () => {
 afterAll(() => server.stop());
 afterEach(() => void vi.useRealTimers());
 
-/** The Gateways "red" and "blue" each have an account and a cluster of that name. */
-async function startXds(options: Partial<SecureOptions> = {}) {
+/** The Gateways "red" and "blue" each have an account and a cluster of that name. It has no `keys` unless given them. */
+async function startXds(options: Partial<SecureOptions> = {}, keys = new IssuerKeys()) {
   const graph = new Graph();
   const clusters = new Input<Resource>(graph, "clusters");
   const accounts = new Input<string>(graph, "accounts");
+  const pods = new Input<string>(graph, "pods");
+  function place(podUid: string, owner: string | undefined) {
+    pods.set(podUid, owner && `default/${owner}`);
+    graph.flush();
+  }
   function addCluster(owner: string, name: string) {
     const gateway = `default/${owner}`;
     clusters.set(keyIn(gateway, name), { gateway, name, ...versioned(encode(ClusterSchema, { name })) });
@@ -83,10 +89,10 @@ async function startXds(options: Partial<SecureOptions> = {}) {
     address: "127.0.0.1",
     port: 0,
     certificates: of(await certificateFor("localhost")),
-    gatekeeper: tokenGatekeeper(api.client, accounts),
+    gatekeeper: tokenGatekeeper(api.client, { accounts, pods }, keys),
     ...options,
   });
-  return { xds, port, api, refusals, addCluster, assign };
+  return { xds, port, api, refusals, addCluster, assign, place };
 }
 
 /** Asks for clusters on a connection of its own, as the Gateway "red", and acknowledges each answer. */
@@ -207,6 +213,93 @@ describe("an admitted stream", () => {
     api.handle = forward;
     await stream.becomes(["red", "second"], status.UNAUTHENTICATED);
     expect(refusals).toEqual(["review-failed", "lapsed"]);
+  });
+});
+
+describe("while the API server is away", () => {
+  const keys = new IssuerKeys();
+  beforeAll(async () => {
+    const client = server.client();
+    const following = keys.follow(client, pino({ enabled: false }));
+    await vi.waitUntil(() => keys.verify(redToken), { timeout: 60_000 });
+    following.unsubscribe();
+    client.close();
+  });
+
+  const refuse = ({ response }: Exchange) => void response.destroy();
+  const OUTAGES = [
+    ["drops connections", refuse],
+    ["hangs", () => {}],
+    ["answers 503", ({ response }: Exchange) => void response.writeHead(503).end()],
+  ] as const;
+
+  /** An object, and a token of the account "red" that is bound to it. */
+  async function bound(kind: "Pod" | "Secret", name: string) {
+    const spec = { serviceAccountName: "red", containers: [{ name: "envoy", image: "envoy" }] };
+    await server.apply({ apiVersion: "v1", kind, metadata: { name }, ...(kind === "Pod" && { spec }) });
+    const binding = [`--bound-object-kind=${kind}`, `--bound-object-name=${name}`];
+    const token = await server.kubectl(["create", "token", "red", `--audience=${XDS_AUDIENCE}`, ...binding]);
+    return { uid: (await server.get(kind, name)).metadata.uid as string, token: token.trim() };
+  }
+
+  test.each(OUTAGES)("and %s, a pod's token is admitted by a replica that never saw it", async (how, outage) => {
+    const { port, api, place } = await startXds({}, keys);
+    const { uid, token } = await bound("Pod", how.replace(" ", "-"));
+    place(uid, "red");
+    api.handle = outage;
+    // More than may be under review at once.
+    const streams = Array.from({ length: REVIEWS_IN_FLIGHT.perAccount + 2 }, () => call(port, token));
+    for (const each of streams) await each.becomes(["red"]);
+  });
+
+  test.each(OUTAGES)("and %s, a token that was accepted needs no keys", async (_, outage) => {
+    const { port, api } = await startXds();
+    await call(port, redToken).becomes(["red"]);
+    api.handle = outage;
+    await call(port, redToken).becomes(["red"]);
+  });
+
+  test("a token is refused if it is forged or expired, or what it is bound to may be gone", async () => {
+    const { port, api, place, assign } = await startXds({}, keys);
+    const [pod, secret] = [await bound("Pod", "deleted"), await bound("Secret", "unwatched")];
+    place(pod.uid, "red");
+    vi.setSystemTime(Date.now());
+    const brief = signToken(server, red, XDS_AUDIENCE, 30);
+    for (const token of [pod.token, redToken, brief]) await call(port, token).becomes(["red"]);
+    await call(port, blueToken).becomes(["blue"]);
+
+    api.handle = refuse;
+    place(pod.uid, undefined);
+    assign(blue, undefined);
+    vi.setSystemTime(Date.now() + MINUTE_MS);
+    const unseen = signToken(server, red, XDS_AUDIENCE, 700);
+    for (const token of [
+      pod.token,
+      secret.token,
+      ...[redToken, unseen].map((each) => withSignatureOf(each, blueToken)),
+    ])
+      await call(port, token).becomes([], status.UNAVAILABLE);
+    await call(port, brief).becomes([], status.UNAUTHENTICATED);
+    await call(port, blueToken).becomes([], status.PERMISSION_DENIED);
+    await call(port, unseen).becomes(["red"]);
+  });
+
+  test("a stream ends if the API server refuses its token on returning, and that token stays refused", async () => {
+    const { port, api, place, refusals, addCluster } = await startXds({}, keys);
+    const { uid, token } = await bound("Pod", "gone");
+    place(uid, "red");
+    await server.kubectl(["delete", "pod", "gone"]);
+    api.handle = refuse;
+    const [stream, bystander] = [call(port, token), call(port, redToken)];
+    await Promise.all([stream.becomes(["red"]), bystander.becomes(["red"])]);
+
+    api.handle = forward;
+    await stream.becomes(["red"], status.UNAUTHENTICATED);
+    api.handle = refuse;
+    await call(port, token).becomes([], status.UNAVAILABLE);
+    addCluster("red", "second");
+    await bystander.becomes(["red", "second"]);
+    expect(refusals).toEqual(["rejected", "review-failed"]);
   });
 });
 

@@ -23,6 +23,7 @@ import type { KubernetesFleet } from "../../../internal/proxy/kubernetes/fleet.t
 import { Reconciler } from "../../../internal/proxy/kubernetes/reconciler.ts";
 import { maintainAuthority, type Trust } from "../../../internal/xds/security/authority.ts";
 import { tokenGatekeeper } from "../../../internal/xds/security/gatekeeper.ts";
+import { IssuerKeys } from "../../../internal/xds/security/issuer-keys.ts";
 import type { Context, Mode } from "../control-plane.ts";
 import { DEFAULT_XDS_PORT } from "../flags.ts";
 import type { ServeFlags } from "./cluster.ts";
@@ -45,12 +46,17 @@ export function podMode(
   const { graph, provider, ir, log, metrics, health, onStop } = context;
   const { namespace, xdsPort = DEFAULT_XDS_PORT } = flags;
   const xdsHostname = `${flags.xdsService}.${namespace}.svc`;
-  const { plans, accounts } = fleet.plan(ir.gateways, {
+  const { plans, proxies } = fleet.plan(ir.gateways, {
     defaultImage: flags.proxyImage,
     xdsHostname,
     xdsPort,
     protocol: flags.xdsProtocol,
   });
+
+  const issuerKeys = new IssuerKeys();
+  const followingKeys = issuerKeys.follow(client, log);
+  onStop(() => followingKeys.unsubscribe());
+  const gatekeeper = tokenGatekeeper(client, proxies, issuerKeys);
 
   let trust: Trust | undefined;
   const certificates = new ReplaySubject<Trust["serving"]>(1);
@@ -122,7 +128,7 @@ export function podMode(
     source: combineLatest([source, authority]).pipe(
       map(([{ unsynced, stale }, awaited]) => ({ unsynced: [...unsynced, ...awaited], stale })),
     ),
-    listen: (xds) => xds.listenSecurely({ port: xdsPort, certificates, gatekeeper: tokenGatekeeper(client, accounts) }),
+    listen: (xds) => xds.listenSecurely({ port: xdsPort, certificates, gatekeeper }),
     onSynced() {
       election.leading.pipe(switchMap((leading) => (leading ? writing : NEVER))).subscribe();
       election.start();

@@ -17,6 +17,8 @@
 - apiGroups: [authentication.k8s.io]
   resources: [tokenreviews]
   verbs: [create]
+- nonResourceURLs: [/openid/v1/jwks]
+  verbs: [get]
 {{- end }}
 
 {{/* In each namespace that Postern serves. */}}

@@ -5,6 +5,7 @@ import type { Graph } from "../../collection/graph.ts";
 import { Input } from "../../collection/input.ts";
 import type { ConfigLayers, Gateway } from "../../ir/gateway.ts";
 import type { ProxyReport } from "../../ir/report.ts";
+import type { KnownProxies } from "../../xds/security/offline-check.ts";
 import { idOf } from "./kinds.ts";
 import { homeOf } from "./names.ts";
 import { Observed } from "./observed.ts";
@@ -52,8 +53,7 @@ export class KubernetesFleet {
     );
   }
 
-  /** `accounts` maps the UID of each Gateway's ServiceAccount to the Gateway, which is how a proxy is known. */
-  plan(gateways: Collection<Gateway>, options: PlanOptions): { plans: Collection<Plan>; accounts: Collection<string> } {
+  plan(gateways: Collection<Gateway>, options: PlanOptions): { plans: Collection<Plan>; proxies: KnownProxies } {
     const accountOf = derive("gatewayAccounts", gateways, (gateway, read) => {
       const found = read.get(this.observed.objects, idOf("ServiceAccount", homeOf(gateway)));
       const uid = found?.gateway === gateway.name ? found.object.metadata.uid : undefined;
@@ -65,8 +65,17 @@ export class KubernetesFleet {
       (account) => [account],
       ({ uid }) => uid,
     );
+    const podsByUid = expand(
+      "proxyPodsByUid",
+      [this.observed.pods],
+      (pod) => [pod],
+      ({ uid }) => uid,
+    );
     return {
-      accounts: derive("accounts", byUid, ({ gateway }) => gateway),
+      proxies: {
+        accounts: derive("accounts", byUid, ({ gateway }) => gateway),
+        pods: derive("proxyPodGateways", podsByUid, ({ gateway }) => gateway),
+      },
       plans: derive("plans", gateways, (gateway, read, key) =>
         planFor(gateway, read.get(accountOf, key)?.uid, read.get(this.#keys, ONLY), options),
       ),

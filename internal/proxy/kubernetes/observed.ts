@@ -14,6 +14,7 @@ export interface Found {
 }
 
 export interface Pod {
+  readonly uid: string;
   readonly gateway: string;
   /** The kind of workload that it belongs to. */
   readonly workload: string;
@@ -75,7 +76,7 @@ function failureOf({ status }: V1Deployment): string | undefined {
 }
 
 function trimPod(gateway: string, object: KubeObject): Pod | undefined {
-  const { name, deletionTimestamp, ownerReferences = [] } = object.metadata;
+  const { name, uid = "", deletionTimestamp, ownerReferences = [] } = object.metadata;
   const { conditions = [], containerStatuses = [], hostIPs = [], phase } = (object as V1Pod).status ?? {};
   if (deletionTimestamp || phase === "Failed") return undefined;
 
@@ -83,6 +84,7 @@ function trimPod(gateway: string, object: KubeObject): Pod | undefined {
   const stuck = containerStatuses.map(({ state }) => state?.waiting).find((waiting) => waiting?.message);
   const why = unscheduled ?? stuck;
   return {
+    uid,
     gateway,
     workload: ownerReferences.some(({ kind }) => kind === "DaemonSet") ? "DaemonSet" : "Deployment",
     ready: conditions.some(({ type, status }) => type === "Ready" && status === "True"),

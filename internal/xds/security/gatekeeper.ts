@@ -1,10 +1,29 @@
 // Admits a proxy by its ServiceAccount token. The API server vouches for the account, and its UID names the Gateway.
-import { defer, filter, first, map, merge, mergeMap, type Observable, of, repeat, retry, timer } from "rxjs";
+// While the API server does not answer, the replica judges the token itself, and has it reviewed as soon as it can.
+import { setTimeout as sleep } from "node:timers/promises";
+import {
+  catchError,
+  defer,
+  EMPTY,
+  filter,
+  first,
+  from,
+  map,
+  merge,
+  mergeMap,
+  type Observable,
+  of,
+  repeat,
+  retry,
+  timer,
+} from "rxjs";
 import type { Collection } from "../../collection/collection.ts";
 import { type BackoffLimits, backoffMs } from "../../kube/backoff.ts";
 import type { KubeClient } from "../../kube/client.ts";
 import type { ApiResource, KubeObject } from "../../kube/object.ts";
 import { type Gatekeeper, Refusal } from "../server/gatekeeper.ts";
+import type { IssuerKeys } from "./issuer-keys.ts";
+import { type KnownProxies, OfflineCheck } from "./offline-check.ts";
 import { type Claims, readClaims } from "./token.ts";
 
 export const XDS_AUDIENCE = "postern.dev/xds";
@@ -12,6 +31,8 @@ export const XDS_AUDIENCE = "postern.dev/xds";
 /** The limit for each account keeps a flood in one Gateway's name from shutting out the others. */
 export const REVIEWS_IN_FLIGHT = { total: 64, perAccount: 8 };
 
+/** A review that takes longer than this is not waited for, if the token can be judged without it. */
+const PATIENCE_MS = 1000;
 const BACKOFF: BackoffLimits = { firstMs: 500, maxMs: 30_000 };
 /** A timer overflows at 24.8 days, and a token can last longer. */
 const LONGEST_WAIT_MS = 60 * 60 * 1000;
@@ -32,9 +53,8 @@ interface TokenReview extends KubeObject {
   };
 }
 
-/** `accounts` maps the UID of each ServiceAccount that Postern owns to its Gateway, as "namespace/name". */
-export function tokenGatekeeper(client: KubeClient, accounts: Collection<string>): Gatekeeper {
-  return new TokenGatekeeper(client, accounts);
+export function tokenGatekeeper(client: KubeClient, proxies: KnownProxies, keys: IssuerKeys): Gatekeeper {
+  return new TokenGatekeeper(client, proxies.accounts, new OfflineCheck(proxies, keys));
 }
 
 class TokenGatekeeper implements Gatekeeper {
@@ -43,20 +63,33 @@ class TokenGatekeeper implements Gatekeeper {
   constructor(
     private readonly client: KubeClient,
     private readonly accounts: Collection<string>,
+    private readonly offline: OfflineCheck,
   ) {}
 
   admit(token: string): Observable<string> {
     return defer(() => {
       const claims = this.#screen(token);
-      return defer(() => this.#review(token, claims)).pipe(
+      const review = this.#review(token, claims);
+      return from(this.#isGenuine(token, claims, review)).pipe(
         mergeMap((isGenuine) => {
           if (!isGenuine) throw new Refusal("rejected");
           const gateway = this.accounts.get(claims.accountUid);
           if (gateway === undefined) throw new Refusal("unknown-account");
-          return merge(of(gateway), this.#revocation(claims, gateway), this.#expiry(token, claims));
+          return merge(
+            of(gateway),
+            this.#lateRejection(token, claims, review),
+            this.#revocation(claims, gateway),
+            this.#expiry(token, claims),
+          );
         }),
       );
     });
+  }
+
+  /** An answer from the API server always decides. */
+  async #isGenuine(token: string, claims: Claims, review: Promise<boolean>): Promise<boolean> {
+    const answer = await Promise.race([review.catch(() => undefined), sleep(PATIENCE_MS, undefined, { ref: false })]);
+    return answer ?? ((await this.offline.passes(token, claims)) || review);
   }
 
   /** Refuses what no review could admit. */
@@ -70,7 +103,8 @@ class TokenGatekeeper implements Gatekeeper {
   }
 
   /** Whether the API server confirms the claimed account, for our audience. Throws if there is no answer. */
-  async #review(token: string, { accountUid }: Claims): Promise<boolean> {
+  async #review(token: string, claims: Claims): Promise<boolean> {
+    const { accountUid } = claims;
     const ofAccount = [...this.#reviewing].filter((each) => each.accountUid === accountUid);
     if (this.#reviewing.size >= REVIEWS_IN_FLIGHT.total || ofAccount.length >= REVIEWS_IN_FLIGHT.perAccount) {
       throw new Refusal("busy");
@@ -85,13 +119,35 @@ class TokenGatekeeper implements Gatekeeper {
       });
       // An authenticator that knows nothing of audiences ignores ours, and leaves it out of the answer.
       const isForUs = status?.audiences?.includes(XDS_AUDIENCE) === true;
-      return status?.authenticated === true && isForUs && status.user?.uid === accountUid;
+      const isAccepted = status?.authenticated === true && isForUs && status.user?.uid === accountUid;
+      await this.offline.record(token, claims, isAccepted);
+      return isAccepted;
     } catch (cause) {
       // Something on the way may quote the request in its error.
       throw new Refusal("review-failed", (cause as Error).message.replaceAll(/eyJ[\w.-]+/g, "[token]"));
     } finally {
       this.#reviewing.delete(slot);
     }
+  }
+
+  /** Asks until the API server answers. */
+  #reviewPatiently(token: string, claims: Claims): Observable<boolean> {
+    return defer(() => this.#review(token, claims)).pipe(
+      retry({ delay: (error, failures) => timer(backoffMs(BACKOFF, failures, error)) }),
+    );
+  }
+
+  /** Ends a stream that was admitted before its review was answered, if the answer is no. */
+  #lateRejection(token: string, claims: Claims, review: Promise<boolean>): Observable<never> {
+    return from(review).pipe(
+      catchError((error) =>
+        timer(backoffMs(BACKOFF, 1, error)).pipe(mergeMap(() => this.#reviewPatiently(token, claims))),
+      ),
+      mergeMap((isGenuine) => {
+        if (!isGenuine) throw new Refusal("rejected");
+        return EMPTY;
+      }),
+    );
   }
 
   #revocation({ accountUid }: Claims, gateway: string): Observable<never> {
@@ -108,8 +164,7 @@ class TokenGatekeeper implements Gatekeeper {
     return defer(() => timer(Math.min(Math.max(claims.expiresAt - Date.now(), 0), LONGEST_WAIT_MS))).pipe(
       repeat(),
       first(() => claims.expiresAt <= Date.now()),
-      mergeMap(() => this.#review(token, claims)),
-      retry({ delay: (error, failures) => timer(backoffMs(BACKOFF, failures, error)) }),
+      mergeMap(() => this.#reviewPatiently(token, claims)),
       map(() => {
         throw new Refusal("lapsed");
       }),
