@@ -5,16 +5,16 @@ import { backendsIn, type ClustersDump } from "../../internal/xds/dump/endpoints
 import type { DumpKind } from "../../internal/xds/dump/requests.ts";
 import { renderSections } from "./print.ts";
 import type { Dump } from "./sources/proxies.ts";
-import type { Row } from "./terminal.ts";
+import { renderRows, type Row } from "./terminal.ts";
 
 type Line = Section["lines"][number];
 
 const MOST_LINES = 20;
 const MOST_RULES = 3;
 
-export function renderDump(kind: DumpKind, { source, content }: Dump): Row[] {
+export function renderDump(kind: DumpKind, { source, content }: Dump): string[] {
   const body = kind === "config" ? renderConfig(content as ConfigDump) : renderEndpoints(content as ClustersDump);
-  return [[{ text: source, tone: "title" }], "", ...body];
+  return renderRows([[{ text: source, tone: "title" }], "", ...body]);
 }
 
 function renderConfig(dump: ConfigDump): Row[] {

@@ -27,13 +27,15 @@ export function addProxy(program: Command): void {
       formatFlag(),
       ...clusterFlags().filter((each) => each.name() !== "postern-namespace"),
     ]).action(async (gateway: string, flags: ProxyFlags & { readonly output?: Format }) => {
-      const [{ dumpOf }, { print }, { renderDump }] = await Promise.all([
+      const [{ dumpOf }, { serialize }, { renderDump }] = await Promise.all([
         import("./sources/proxies.ts"),
         import("./print.ts"),
         import("./proxy-text.ts"),
       ]);
       const dump = await dumpOf(gateway, kind, flags);
-      print(dump.content, flags.output, () => renderDump(kind, dump));
+      process.stdout.write(
+        flags.output ? serialize(dump.content, flags.output) : `${renderDump(kind, dump).join("\n")}\n`,
+      );
     });
   }
 }

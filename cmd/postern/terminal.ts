@@ -23,9 +23,14 @@ export class DetailedError extends Error {
   }
 }
 
-export function writeRows(rows: readonly Row[], stream: NodeJS.WriteStream = process.stdout): void {
+/** The lines as they are to be written to the stream. */
+export function renderRows(rows: readonly Row[], stream: NodeJS.WriteStream = process.stdout): string[] {
   const hasColors = stream.isTTY && stream.hasColors();
-  stream.write(rows.map((row) => `${render(row, hasColors)}\n`).join(""));
+  return rows.map((row) => render(row, hasColors));
+}
+
+export function writeRows(rows: readonly Row[], stream: NodeJS.WriteStream = process.stdout): void {
+  if (rows.length > 0) stream.write(`${renderRows(rows, stream).join("\n")}\n`);
 }
 
 export function writeErrors(rows: readonly Row[]): void {
