@@ -83,7 +83,7 @@ bench-shapes: build
 
 ## Measures the chart with one replica, in a new lab cluster. SIZES=100,1000 picks the numbers of routes.
 bench-cluster: cluster-down cluster-up
-	test/cluster/install-postern --set replicas=1
+	test/cluster/install-postern --set replicas=1,proxyConfig.replicas=1
 	test/cluster/cluster exec npx vitest run --project bench cluster.bench $(ARGS)
 	@test/cluster/cluster down
 

@@ -67,7 +67,7 @@ spec:
               type: object
               properties:
                 replicas:
-                  description: How many proxies to run. If it is left out there is one, and the count is left to whoever scales them.
+                  description: How many proxies to run. If it is left out there are two at first, and the count is left to whoever scales them.
                   minimum: 0
                   maximum: 1000
                   type: integer
@@ -75,7 +75,7 @@ spec:
                   type: object
                   properties:
                     minReplicas:
-                      description: The fewest proxies. The default is 1.
+                      description: The fewest proxies. The default is 2, or maxReplicas if that is less.
                       minimum: 1
                       maximum: 1000
                       type: integer
@@ -110,7 +110,7 @@ spec:
                         - type: string
                       pattern: ^(100|[0-9]{1,2})%$
                       x-kubernetes-int-or-string: true
-                  description: Limits how many proxies may be evicted at once.
+                  description: Limits how many proxies may be evicted at once. The default is one at a time.
                   x-kubernetes-validations:
                     - rule: has(self.minAvailable) != has(self.maxUnavailable)
                       message: set either minAvailable or maxUnavailable
@@ -158,7 +158,7 @@ spec:
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                     topologySpreadConstraints:
-                      description: How the proxies spread over nodes and zones.
+                      description: How the proxies spread over nodes and zones. By default they prefer different nodes, and an empty list turns that off.
                       type: array
                       items:
                         description: A constraint. Without a labelSelector, it counts this Gateway's proxies.

@@ -9,10 +9,3 @@ gatewayClass:
 
 proxyConfig:
   replicas: 2
-  disruptionBudget:
-    maxUnavailable: 1
-  scheduling:
-    topologySpreadConstraints:
-      - topologyKey: kubernetes.io/hostname
-        maxSkew: 1
-        whenUnsatisfiable: ScheduleAnyway

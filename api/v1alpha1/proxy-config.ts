@@ -60,7 +60,8 @@ const scheduling = section("Where the proxies run. Each field is as in a Pod.", 
   topologySpreadConstraints: Type.Array(
     opaque("A constraint. Without a labelSelector, it counts this Gateway's proxies."),
     {
-      description: "How the proxies spread over nodes and zones.",
+      description:
+        "How the proxies spread over nodes and zones. By default they prefer different nodes, and an empty list turns that off.",
     },
   ),
   priorityClassName: Type.String({ description: `The pods' priority. ${OPERATOR}` }),
@@ -70,14 +71,14 @@ export const ProxyConfigSpec = section(
   "Settings for the proxies of a Gateway, or of every Gateway of a class.",
   {
     replicas: integer(
-      "How many proxies to run. If it is left out there is one, and the count is left to whoever scales them.",
+      "How many proxies to run. If it is left out there are two at first, and the count is left to whoever scales them.",
       0,
       1000,
     ),
     autoscaling: section(
       "Scales the proxies by their CPU use, relative to resources.requests.cpu.",
       {
-        minReplicas: integer("The fewest proxies. The default is 1.", 1, 1000),
+        minReplicas: integer("The fewest proxies. The default is 2, or maxReplicas if that is less.", 1, 1000),
         maxReplicas: integer("The most proxies. The default is 10, or minReplicas if that is more.", 1, 1000),
         targetCPUUtilizationPercentage: integer("The CPU use to aim for. The default is 70.", 1, 10_000),
       },
@@ -87,7 +88,7 @@ export const ProxyConfigSpec = section(
       },
     ),
     disruptionBudget: section(
-      "Limits how many proxies may be evicted at once.",
+      "Limits how many proxies may be evicted at once. The default is one at a time.",
       {
         minAvailable: pods("How many must stay, or a percentage."),
         maxUnavailable: pods("How many may go, or a percentage."),

@@ -6,7 +6,7 @@ import type { Backend, Endpoint, Endpoints, Target } from "../ir/backend.ts";
 import { MILLION } from "../ir/http.ts";
 import { compareText, type Endpoint as SliceEndpoint, type EndpointSlice } from "../table/resources.ts";
 import type { Table } from "../table/table.ts";
-import { selects } from "./selector.ts";
+import { selects } from "../ir/label-selector.ts";
 
 /** The discard port. Envoy cannot drop a pool's share of the traffic, but it can send them here. */
 export const NOWHERE = { address: "127.0.0.1", port: 9 };

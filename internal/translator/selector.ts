@@ -1,8 +1,7 @@
-import type { GatewayMatchExpression, GatewaySelector } from "../../api/gateway/types.ts";
+import type { GatewaySelector } from "../../api/gateway/types.ts";
 import type { Read } from "../collection/derive.ts";
+import { selects } from "../ir/label-selector.ts";
 import type { Table } from "../table/table.ts";
-
-type Labels = Readonly<Record<string, string>>;
 
 /** Whether an object in `home` takes routes or ListenerSets from `namespace`. */
 export function admits(
@@ -14,30 +13,4 @@ export function admits(
 ): boolean {
   if (from === "Selector") return selects(selector, read.get(table.namespaces, namespace)?.labels ?? {});
   return from === "All" || (from === "Same" && namespace === home);
-}
-
-/** As in Kubernetes, an empty selector matches everything and a missing one nothing. */
-export function selects(selector: GatewaySelector | undefined, labels: Labels): boolean {
-  if (!selector) return false;
-  return (
-    Object.entries(selector.matchLabels ?? {}).every(([key, value]) => labels[key] === value) &&
-    (selector.matchExpressions ?? []).every((expression) => holds(expression, labels))
-  );
-}
-
-function holds({ key, operator, values = [] }: GatewayMatchExpression, labels: Labels): boolean {
-  const listed = values.some((value) => labels[key] === value);
-  switch (operator) {
-    case "In":
-      return listed;
-    case "NotIn":
-      return values.length > 0 && !listed;
-    case "Exists":
-      return Object.hasOwn(labels, key);
-    case "DoesNotExist":
-      return !Object.hasOwn(labels, key);
-    default:
-      // The CRD lets any operator through. A malformed expression admits nobody.
-      return false;
-  }
 }

@@ -36,6 +36,8 @@ beforeAll(async () => {
   space = await createSpace("commands");
   await space.apply(m.secret("tls", pair), ...site);
   host = await space.address();
+  await space.kubectl("scale deployment main-postern --replicas=1");
+  await vi.waitFor(async () => expect((await space.pods()).map(isReady)).toEqual([true]), PATIENCE);
   await vi.waitFor(async () => expect(await request("/")).toBe("a"), PATIENCE);
 });
 afterAll(async () => {

@@ -35,6 +35,7 @@ async function serves(host: string, path: string): Promise<void> {
 test("uninstalling leaves no finalizer, and reinstalling, by either method, keeps the Service and its address", async () => {
   const host = await space.address();
   const uid = await serviceUid();
+  await expect.poll(async () => (await space.pods()).filter(isReady)).toHaveLength(2);
   await installPostern("--set=protectClasses=true");
   await expect.poll(finalizers).toHaveLength(1);
   await run("helm", ["uninstall", "postern", "--namespace=postern-system"]);
@@ -43,16 +44,16 @@ test("uninstalling leaves no finalizer, and reinstalling, by either method, keep
   expect(await reach(80, "/", { host })).toBe("a");
 
   // With no controller, a new proxy has no configuration, and so gets no traffic.
-  await space.kubectl("scale deployment main-postern --replicas=2");
+  await space.kubectl("scale deployment main-postern --replicas=3");
   const running = async () =>
     (await space.pods()).filter(({ status }) => "running" in (status.containerStatuses?.[0]?.state ?? {}));
-  await expect.poll(running).toHaveLength(2);
+  await expect.poll(running).toHaveLength(3);
   await new Promise((resolve) => setTimeout(resolve, 3000));
-  expect((await space.pods()).filter(isReady)).toHaveLength(1);
+  expect((await space.pods()).filter(isReady)).toHaveLength(2);
 
   const manifest = join(ROOT, "deploy/install.yaml");
   await kubectl(`apply --filename=${manifest}`);
-  await expect.poll(async () => (await space.pods()).filter(isReady)).toHaveLength(2);
+  await expect.poll(async () => (await space.pods()).filter(isReady)).toHaveLength(3);
   await serves(host, "/with-kubectl");
   await kubectl(`delete --filename=${manifest} --selector=app.kubernetes.io/component=controller`);
   await expect.poll(controllers).toBe("");

@@ -21,12 +21,12 @@ test("an API key and an IP list hold in a running pod, and in a new one from the
     await reach(80, "/", { host, headers: { "x-api-key": key } }),
   ];
 
-  const [first] = await ready();
-  await space.apply(m.opaqueSecret("keys", { "api-keys": `acme:${key}` }), policy(NODE_IP));
-  await expect.poll(() => answers(first)).toEqual([401, "near"]);
-
-  await space.kubectl("scale deployment main-postern --replicas=2");
   await expect.poll(ready).toHaveLength(2);
+  await space.apply(m.opaqueSecret("keys", { "api-keys": `acme:${key}` }), policy(NODE_IP));
+  for (const host of await ready()) await expect.poll(() => answers(host)).toEqual([401, "near"]);
+
+  await space.kubectl("scale deployment main-postern --replicas=3");
+  await expect.poll(ready).toHaveLength(3);
   for (const host of await ready()) expect(await answers(host)).toEqual([401, "near"]);
 
   await space.apply(policy("192.0.2.1"));

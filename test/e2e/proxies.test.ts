@@ -16,7 +16,7 @@ let host: string;
 beforeAll(async () => {
   space = await createSpace("proxies");
   await space.apply(
-    m.proxyConfig("settings", { metrics: { perRoute: true } }),
+    m.proxyConfig("settings", { replicas: 1, metrics: { perRoute: true } }),
     gateway(m.http(80), m.https(443, ["tls"])),
     ...app,
   );

@@ -84,7 +84,11 @@ describe("while it runs", () => {
     );
     await expect
       .poll(objectsOf("plain"))
-      .toEqual(["serviceaccount", "configmap", "service", "deployment.apps"].map((kind) => `${kind}/plain-postern`));
+      .toEqual(
+        ["serviceaccount", "configmap", "service", "deployment.apps", "poddisruptionbudget.policy"].map(
+          (kind) => `${kind}/plain-postern`,
+        ),
+      );
     const { metadata, spec } = await api.get("deployment", "plain-postern");
     const marks = { labels: { team: "a", "app.kubernetes.io/managed-by": "postern" }, annotations: { note: "b" } };
     expect(metadata.annotations).not.toHaveProperty(["deployment.kubernetes.io/revision"]);
@@ -166,7 +170,7 @@ describe("while it runs", () => {
     await expect.poll(specOf("deployment", "drift-postern")).toEqual({ ...spec, replicas: 4 });
 
     await api.kubectl(["delete", "configmap/drift-postern", "deployment/drift-postern", "--wait=false"]);
-    await expect.poll(objectsOf("drift")).toHaveLength(4);
+    await expect.poll(objectsOf("drift")).toHaveLength(5);
     // The old pods' tokens die with their account, so a new one brings new pods.
     await api.kubectl(["delete", "serviceaccount/drift-postern", "--wait=false"]);
     await expect
@@ -204,7 +208,7 @@ describe("while it runs", () => {
     await api.kubectl(["delete", "gateway", "original"]);
     await expect.poll(objectsOf("original")).toEqual(["service/copy"]);
     await api.kubectl(["delete", "service", "taken-postern", "--wait=false"]);
-    await expect.poll(objectsOf("taken")).toHaveLength(4);
+    await expect.poll(objectsOf("taken")).toHaveLength(5);
   });
 
   test("neither a write nor a deletion reaches an object that took the name after Postern looked", async () => {
@@ -292,7 +296,54 @@ describe("while it runs", () => {
       .toMatchObject({ message: expect.stringContaining("loadBalancerClass") });
     expect((await api.get("service", "front")).metadata.uid).toBe(front.metadata.uid);
     await api.apply(m.proxyConfig("shaped", { service }));
-    await expect.poll(objectsOf("shaped")).toHaveLength(4);
+    await expect.poll(find("hpa", "shaped-postern")).toBeUndefined();
+  });
+
+  /** Has Postern write the Deployment again, and gives its count afterwards. */
+  async function replicasAfterEdit(name: string, cpu: string, config = {}): Promise<number> {
+    await api.apply(m.proxyConfig(name, { ...config, resources: { requests: { cpu } } }));
+    const spec = specOf("deployment", `${name}-postern`);
+    await expect.poll(async () => (await spec()).template.spec.containers[0].resources.requests.cpu).toBe(cpu);
+    return (await spec()).replicas;
+  }
+
+  test("there are two proxies by default, until a ProxyConfig or whoever scales them says otherwise", async () => {
+    expect((await create("pair")).spec).toMatchObject({
+      replicas: 2,
+      template: { spec: { topologySpreadConstraints: [{ whenUnsatisfiable: "ScheduleAnyway" }] } },
+    });
+    expect(await replicasAfterEdit("pair", "21m")).toBe(2);
+    expect(await replicasAfterEdit("pair", "22m", { replicas: 1 })).toBe(1);
+    await expect.poll(find("pdb", "pair-postern")).toBeUndefined();
+    expect(await replicasAfterEdit("pair", "23m")).toBe(2);
+    await api.kubectl(["scale", "deployment", "pair-postern", "--replicas=1"]);
+    expect(await replicasAfterEdit("pair", "24m")).toBe(1);
+  });
+
+  test.each([
+    [1, 2],
+    [0, 0],
+    [5, 5],
+  ])("a Deployment whose count of %i has no manager gets %i", async (count, expected) => {
+    const name = `unmanaged-${count}`;
+    await create(name, { replicas: 3 });
+    await replicasAfterEdit(name, "21m");
+    const handover = { apiVersion: "apps/v1", kind: "Deployment", metadata: { name: `${name}-postern` } };
+    await api.kubectl(["apply", "--server-side", "--field-manager=postern-handover", "-f-"], JSON.stringify(handover));
+    await api.kubectl(["scale", "deployment", `${name}-postern`, `--replicas=${count}`]);
+    expect(await replicasAfterEdit(name, "22m")).toBe(expected);
+  });
+
+  test("the default budget gives way to one of the user's own", async () => {
+    await create("budgeted");
+    const ours = specOf("pdb", "budgeted-postern");
+    await expect.poll(ours).toMatchObject({ maxUnavailable: 1, unhealthyPodEvictionPolicy: "AlwaysAllow" });
+    const selector = { matchLabels: { "gateway.networking.k8s.io/gateway-name": "budgeted" } };
+    await api.apply(m.manifest("policy/v1", "PodDisruptionBudget", "own", { spec: { selector, minAvailable: 1 } }));
+    await expect.poll(ours).toBeUndefined();
+    expect(await specOf("pdb", "plain-postern")()).toBeDefined();
+    await api.kubectl(["delete", "pdb", "own"]);
+    await expect.poll(ours).toBeDefined();
   });
 
   test("the operator's annotation replaces a tenant's on a Service that exists, and status says so", async () => {
@@ -333,7 +384,7 @@ describe("while it runs", () => {
   test("a renamed Service stays until the new one has an address, and as it is until host ports serve", async () => {
     await create("renamed");
     await api.apply(m.proxyConfig("renamed", { service: { name: "new-name" } }));
-    await expect.poll(objectsOf("renamed")).toHaveLength(5);
+    await expect.poll(objectsOf("renamed")).toHaveLength(6);
     await patch(
       "service",
       "new-name",

@@ -191,7 +191,7 @@ describe.concurrent("side by side", () => {
     const site = createSite(api, "partial", context);
     const eventually = <T>(read: () => T) => context.expect.poll(read, LONG);
     const gateway = m.gateway("main", [m.http(80)], { infrastructure: m.parametersRef("config") });
-    const budget = m.proxyConfig("config", { disruptionBudget: { maxUnavailable: 1 } });
+    const budget = m.proxyConfig("config", { replicas: 1, disruptionBudget: { maxUnavailable: 1 } });
     await site.apply(m.namespace("partial"), ...site.rights, budget, gateway);
     const first = await site.startReplica();
     await eventually(() => site.get("PodDisruptionBudget")).toBeDefined();
@@ -206,7 +206,7 @@ describe.concurrent("side by side", () => {
     await second.stop();
 
     // This one lists a ProxyConfig without the budget, and does not hear that it is put back.
-    await site.apply(m.proxyConfig("config", {}));
+    await site.apply(m.proxyConfig("config", { replicas: 1 }));
     const isLagging = ({ verb, path }: Exchange) => verb === "watch" && path.endsWith("/proxyconfigs");
     const third = await site.startReplica({
       handle: (each) => (isLagging(each) || /leases/.test(each.path) ? held.push(each) : each.forward()),

@@ -69,7 +69,13 @@ export interface Pod {
   metadata: { name: string; uid: string; deletionTimestamp?: string };
   status: {
     podIP?: string;
-    containerStatuses?: { ready: boolean; restartCount: number; containerID: string; state: object }[];
+    containerStatuses?: {
+      ready: boolean;
+      restartCount: number;
+      containerID: string;
+      state: object;
+      lastState: { terminated?: { reason: string } };
+    }[];
   };
 }
 

@@ -10,6 +10,7 @@ import { keyIn } from "../../ir/gateway.ts";
 import { checksOf, describeOrigin, type HttpMatch, type HttpRule, nameOf, type VirtualHost } from "../../ir/http.ts";
 import { keyOf, oldestFirst } from "../../table/resources.ts";
 import { checksOverPlainHttp } from "../plain-http.ts";
+import { limitsOfTwoProxies } from "./two-proxies.ts";
 import type { Change, Installation, UpgradeStep } from "./step.ts";
 
 export const REVISION_1: readonly Change[] = [
@@ -31,6 +32,7 @@ export const REVISION_1: readonly Change[] = [
   fewerStreams,
   ipv4OutsideIpv6Ranges,
   mappedRangesRead,
+  limitsOfTwoProxies,
 ];
 
 /** Postern sees neither the tokens nor the keys that a proxy fetches, so it cannot tell which of these matter. */

@@ -1,13 +1,16 @@
+import type { V1PodTemplateSpec } from "@kubernetes/client-node";
 import type { Collection } from "../../collection/collection.ts";
 import { derive } from "../../collection/derive.ts";
 import { expand } from "../../collection/expand.ts";
 import type { Graph } from "../../collection/graph.ts";
 import { Input } from "../../collection/input.ts";
 import type { ConfigLayers, Gateway } from "../../ir/gateway.ts";
+import { selects } from "../../ir/label-selector.ts";
 import type { ProxyReport } from "../../ir/report.ts";
 import type { KnownProxies } from "../../xds/security/offline-check.ts";
 import { idOf } from "./kinds.ts";
-import { homeOf } from "./names.ts";
+import { homeOf, marksOf } from "./names.ts";
+import type { Disruption } from "./objects/disruption-budget.ts";
 import { Observed } from "./observed.ts";
 import { type Keys, type Plan, planFor, type PlanOptions } from "./plan.ts";
 import { reportOn } from "./report.ts";
@@ -71,13 +74,28 @@ export class KubernetesFleet {
       (pod) => [pod],
       ({ uid }) => uid,
     );
+    const disruptions = derive("disruptions", gateways, (gateway, read, key): Disruption => {
+      const patch = gateway.config.podPatch as V1PodTemplateSpec | undefined;
+      const labels = { ...marksOf(gateway).labels, ...patch?.metadata?.labels };
+      const budgets = read.lookup(this.observed.otherBudgetsByNamespace, homeOf(gateway).namespace);
+      return {
+        hasOtherBudget: budgets.some(({ selector }) => selects(selector, labels)),
+        isOnlyNodeCordoned: read.lookup(this.observed.podsByGateway, key).some((pod) => pod.isOnlyNodeCordoned),
+      };
+    });
     return {
       proxies: {
         accounts: derive("accounts", byUid, ({ gateway }) => gateway),
         pods: derive("proxyPodGateways", podsByUid, ({ gateway }) => gateway),
       },
       plans: derive("plans", gateways, (gateway, read, key) =>
-        planFor(gateway, read.get(accountOf, key)?.uid, read.get(this.#keys, ONLY), options),
+        planFor(
+          gateway,
+          read.get(accountOf, key)?.uid,
+          read.get(this.#keys, ONLY),
+          options,
+          read.get(disruptions, key),
+        ),
       ),
     };
   }

@@ -19,6 +19,12 @@ export const GENERATED = {
 
 export const POD = kind("", "v1", "Pod");
 
+/** The budgets that Postern did not make. */
+export const OTHER_BUDGETS: ApiResource = {
+  ...GENERATED.PodDisruptionBudget,
+  labelSelector: GENERATED.PodDisruptionBudget.labelSelector?.replace("=", "!="),
+};
+
 export type GeneratedKind = keyof typeof GENERATED;
 
 export interface Generated extends KubeObject {

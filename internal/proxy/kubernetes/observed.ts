@@ -1,12 +1,14 @@
 // What is in the cluster of what Postern generates. Status is kept apart from the rest, so that its churn writes nothing.
 import type { V1Deployment, V1Pod, V1Service } from "@kubernetes/client-node";
+import type { GatewaySelector } from "../../../api/gateway/types.ts";
 import type { Graph } from "../../collection/graph.ts";
 import { Index } from "../../collection/index.ts";
 import { Input } from "../../collection/input.ts";
 import type { KubeObject } from "../../kube/object.ts";
 import type { Feed } from "../../provider/kubernetes.ts";
-import { GENERATED, type Generated, idOf, POD } from "./kinds.ts";
+import { GENERATED, type Generated, idOf, OTHER_BUDGETS, POD } from "./kinds.ts";
 import { gatewayOf } from "./names.ts";
+import { saysOnlyNodeIsCordoned } from "./scheduler-message.ts";
 
 export interface Found {
   readonly gateway: string;
@@ -22,6 +24,13 @@ export interface Pod {
   readonly hostIPs: readonly string[];
   /** Why it cannot be scheduled or started. */
   readonly trouble?: string;
+  /** It cannot be scheduled, because the one node that could take it is cordoned. */
+  readonly isOnlyNodeCordoned: boolean;
+}
+
+export interface OtherBudget {
+  readonly namespace: string;
+  readonly selector: GatewaySelector | undefined;
 }
 
 /** Each collection is keyed by `idOf`. */
@@ -34,6 +43,8 @@ export class Observed {
   readonly failures: Input<string>;
   readonly pods: Input<Pod>;
   readonly podsByGateway: Index<Pod>;
+  readonly otherBudgets: Input<OtherBudget>;
+  readonly otherBudgetsByNamespace: Index<OtherBudget>;
 
   constructor(graph: Graph) {
     this.objects = new Input(graph, "generatedObjects");
@@ -42,15 +53,24 @@ export class Observed {
     this.failures = new Input(graph, "workloadFailures");
     this.pods = new Input(graph, "proxyPods");
     this.podsByGateway = new Index(this.pods, ({ gateway }) => gateway);
+    this.otherBudgets = new Input(graph, "otherBudgets");
+    this.otherBudgetsByNamespace = new Index(this.otherBudgets, ({ namespace }) => namespace);
   }
 
   /** They select by label. An object that loses the label is seen to go, and is then found by its name and mended. */
   feeds(): Feed[] {
-    return [...Object.values(GENERATED), POD].map((resource) => ({
+    const own = [...Object.values(GENERATED), POD].map((resource): Feed => ({
       resource,
       put: (object) => this.#set(resource.kind, idOf(resource.kind, object.metadata), object),
       remove: (key) => this.#set(resource.kind, `${resource.kind} ${key}`, undefined),
     }));
+    const { kind } = OTHER_BUDGETS;
+    const otherBudgets: Feed = {
+      resource: OTHER_BUDGETS,
+      put: (object) => this.otherBudgets.set(idOf(kind, object.metadata), trimBudget(object)),
+      remove: (key) => this.otherBudgets.set(`${kind} ${key}`, undefined),
+    };
+    return [...own, otherBudgets];
   }
 
   #set(kind: string, id: string, object: KubeObject | undefined): void {
@@ -75,6 +95,12 @@ function failureOf({ status }: V1Deployment): string | undefined {
   return status?.conditions?.find((each) => each.type === "ReplicaFailure" && each.status === "True")?.message;
 }
 
+/** One of Postern's that has lost its label is about to get it back. */
+function trimBudget(object: KubeObject): OtherBudget | undefined {
+  const { selector } = (object.spec ?? {}) as { selector?: GatewaySelector };
+  return gatewayOf(object) ? undefined : { namespace: object.metadata.namespace ?? "", selector };
+}
+
 function trimPod(gateway: string, object: KubeObject): Pod | undefined {
   const { name, uid = "", deletionTimestamp, ownerReferences = [] } = object.metadata;
   const { conditions = [], containerStatuses = [], hostIPs = [], phase } = (object as V1Pod).status ?? {};
@@ -90,5 +116,6 @@ function trimPod(gateway: string, object: KubeObject): Pod | undefined {
     ready: conditions.some(({ type, status }) => type === "Ready" && status === "True"),
     hostIPs: hostIPs.map(({ ip }) => ip),
     trouble: why && `Pod ${name} is ${why.reason}: ${why.message}`,
+    isOnlyNodeCordoned: saysOnlyNodeIsCordoned(unscheduled?.message ?? ""),
   };
 }

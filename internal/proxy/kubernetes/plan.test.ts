@@ -84,3 +84,12 @@ test("the settings for clients and for the access log restart no pod", () => {
   expect(workloadWith({})).toHaveLength(1);
   expect(workloadWith(Object.assign({}, ...settings.map(({ spec }) => spec)))).toEqual(workloadWith({}));
 });
+
+test.each([
+  [{}, 2],
+  [{ maxReplicas: 1 }, 1],
+  [{ minReplicas: 1 }, 1],
+])("autoscaling with %j keeps at least %i", (autoscaling, minReplicas) => {
+  const autoscaler = objectsWith({ autoscaling }).find(({ kind }) => kind === "HorizontalPodAutoscaler");
+  expect(autoscaler?.spec).toMatchObject({ minReplicas });
+});

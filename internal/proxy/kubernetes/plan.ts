@@ -4,9 +4,10 @@ import { podBootstrap, type XdsProtocol } from "../../xds/build/bootstrap.ts";
 import { credentialFiles } from "../../xds/build/xds-cluster.ts";
 import { apiVersionOf, GENERATED, type Generated } from "./kinds.ts";
 import { hash, homeOf, marksOf, partsOf } from "./names.ts";
+import { type Disruption, disruptionBudget } from "./objects/disruption-budget.ts";
 import { BOOTSTRAP_FILE, CONFIG_DIR, envoyMemoryBytes, podTemplate, TOKEN_FILE } from "./objects/pod.ts";
 import { serviceName, serviceSpec } from "./objects/service.ts";
-import { type Part, workload } from "./objects/workload.ts";
+import { DEFAULT_REPLICAS, type Part, workload } from "./objects/workload.ts";
 import { saveConfig } from "./saved-config.ts";
 
 export interface PlanOptions {
@@ -27,6 +28,8 @@ export interface Plan {
   readonly objects: readonly Generated[];
   /** Only then may anything else of the Gateway's be deleted. */
   readonly complete: boolean;
+  /** The size of a Deployment that nobody has scaled. It is not among `objects`, or Postern would undo their scaling. */
+  readonly defaultReplicas?: number;
 }
 
 /** `accountUid` is that of the Gateway's ServiceAccount, once there is one. */
@@ -35,6 +38,7 @@ export function planFor(
   accountUid: string | undefined,
   keys: Keys | undefined,
   options: PlanOptions,
+  disruption: Disruption = {},
 ): Plan {
   if (!gateway.layers || (gateway.frozen && !accountUid)) return { objects: [], complete: false };
   const service = { kind: "Service", spec: serviceSpec(gateway) } as const;
@@ -67,8 +71,16 @@ export function planFor(
     bootstrapHash: hash(JSON.stringify(readOnce)).slice(0, 16),
   });
 
-  const rest: Part[] = [{ kind: "ConfigMap", data }, ...workload(gateway, template, drain)];
-  return { objects: [...first, ...rest.map((part) => generate(gateway, part))], complete: !gateway.frozen };
+  const rest: Part[] = [
+    { kind: "ConfigMap", data },
+    ...workload(gateway, template, drain),
+    ...disruptionBudget(gateway, disruption),
+  ];
+  return {
+    objects: [...first, ...rest.map((part) => generate(gateway, part))],
+    complete: !gateway.frozen,
+    defaultReplicas: gateway.config.autoscaling ? undefined : DEFAULT_REPLICAS,
+  };
 }
 
 function generate(gateway: Gateway, part: Part, name = homeOf(gateway).name, wanted = gateway.annotations): Generated {

@@ -87,9 +87,10 @@ export class Reconciler {
       this.#others(gateway, objects).some(({ kind }) => WORKLOADS.includes(kind)) && !this.#isUp(gateway, objects);
     const isHeld = ({ kind, metadata }: Generated): boolean =>
       isSwitching && kind === "Service" && !!this.options.observed.objects.get(idOf(kind, metadata));
-    const refusals = await this.#applyAll(objects.filter((object) => !isHeld(object))).finally(() =>
-      this.#tried(gateway),
-    );
+    const refusals = await this.#applyAll(
+      objects.filter((object) => !isHeld(object)),
+      plan?.defaultReplicas,
+    ).finally(() => this.#tried(gateway));
     this.options.faults.set(gateway, refusals.join(" ") || undefined);
     if (refusals.length > 0) throw new Error(refusals.join(" "));
     if (!isSwitching && (plan?.complete ?? !this.options.served.get(gateway))) await this.#deleteOthers(gateway, plan);
@@ -100,13 +101,13 @@ export class Reconciler {
   }
 
   /** Returns the refusals that the Gateway's owner must hear of. One refused object does not hold back the rest. */
-  async #applyAll(objects: readonly Generated[]): Promise<string[]> {
+  async #applyAll(objects: readonly Generated[], defaultReplicas: number | undefined): Promise<string[]> {
     const refusals: string[] = [];
     for (const wanted of objects) {
       const id = idOf(wanted.kind, wanted.metadata);
       if (satisfies(this.options.observed.objects.get(id)?.object, wanted)) continue;
       try {
-        await applyObject(this.options.client, wanted);
+        await applyObject(this.options.client, wanted, defaultReplicas);
       } catch (error) {
         // Pods must not start on someone else's ConfigMap.
         if (error instanceof NameTaken && wanted.kind !== "Service") return [...refusals, error.message];

@@ -6,6 +6,8 @@ import { GENERATED, type Generated, idOf } from "./kinds.ts";
 import { gatewayOf } from "./names.ts";
 
 const MANAGER = "postern";
+/** Holds a Deployment's `replicas` once Postern no longer sets it, until someone scales it. */
+const HANDOVER_MANAGER = `${MANAGER}-handover`;
 
 export class NameTaken extends Error {}
 
@@ -15,7 +17,7 @@ function isOurs(stored: KubeObject, gateway: string | undefined): boolean {
   return applied && (gatewayOf(stored) ?? gateway) === gateway;
 }
 
-export async function applyObject(client: KubeClient, wanted: Generated): Promise<void> {
+export async function applyObject(client: KubeClient, wanted: Generated, defaultReplicas?: number): Promise<void> {
   const resource = GENERATED[wanted.kind];
   let stored = await client.get(resource, wanted);
   // A restore from backup loses the record of who wrote it. Under the right name, this very Gateway as owner is enough.
@@ -29,6 +31,8 @@ export async function applyObject(client: KubeClient, wanted: Generated): Promis
     );
   }
   if (stored && wanted.kind === "Service") stored = await restorePorts(client, stored, wanted);
+  if (wanted.kind === "Deployment" && defaultReplicas && takesDefault(stored, defaultReplicas))
+    wanted = { ...wanted, spec: { replicas: defaultReplicas, ...(wanted.spec as object) } };
   if (stored && wanted.kind === "Deployment") stored = await handOverReplicas(client, stored, wanted);
 
   // The write fails if another object has taken the name meanwhile, or if it arrives after that of a later leader.
@@ -62,18 +66,31 @@ async function restorePorts(client: KubeClient, stored: KubeObject, wanted: Gene
   return client.mergePatch(GENERATED.Service, patch);
 }
 
+function managersOfReplicas({ metadata: { managedFields = [] } }: KubeObject): (string | undefined)[] {
+  return managedFields
+    .filter(({ fieldsV1 }) => (fieldsV1 as { "f:spec"?: { "f:replicas"?: object } })["f:spec"]?.["f:replicas"])
+    .map(({ manager }) => manager);
+}
+
+/** Whether a Deployment is new, or is smaller than the default though nobody else has scaled it. */
+function takesDefault(stored: KubeObject | undefined, defaultReplicas: number): boolean {
+  if (!stored) return true;
+  const { replicas = 1 } = stored.spec as V1DeploymentSpec;
+  const managers = managersOfReplicas(stored);
+  // Kubernetes' own default has no manager, and the scaling of such a Deployment is not recorded either.
+  if (managers.length === 0) return replicas === 1;
+  return replicas < defaultReplicas && managers.every((each) => each === MANAGER || each === HANDOVER_MANAGER);
+}
+
 /** A field that its last manager gives up returns to its default, which would scale a fleet down to one. */
 async function handOverReplicas(client: KubeClient, stored: KubeObject, wanted: Generated): Promise<KubeObject> {
-  const { namespace, name, uid, resourceVersion, managedFields = [] } = stored.metadata;
-  const owned = managedFields.some(
-    ({ manager, fieldsV1 }) =>
-      manager === MANAGER && (fieldsV1 as { "f:spec"?: { "f:replicas"?: object } })["f:spec"]?.["f:replicas"],
-  );
+  const { namespace, name, uid, resourceVersion } = stored.metadata;
+  const owned = managersOfReplicas(stored).includes(MANAGER);
   if (!owned || (wanted.spec as V1DeploymentSpec).replicas !== undefined) return stored;
   const { replicas } = stored.spec as V1DeploymentSpec;
   return client.apply(
     GENERATED.Deployment,
     { apiVersion: "apps/v1", metadata: { namespace, name, uid, resourceVersion }, spec: { replicas } },
-    `${MANAGER}-handover`,
+    HANDOVER_MANAGER,
   );
 }

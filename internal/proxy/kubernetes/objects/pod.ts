@@ -23,6 +23,14 @@ export const TOKEN_FILE = `${TOKEN_DIR}/token`;
 /** The user of the distroless images. */
 const NON_ROOT = 65532;
 
+/** Only a preference, so one node is enough. It counts each revision apart, or a rollout could end with all on one node. */
+const OVER_NODES = {
+  topologyKey: "kubernetes.io/hostname",
+  maxSkew: 1,
+  whenUnsatisfiable: "ScheduleAnyway",
+  matchLabelKeys: ["pod-template-hash"],
+};
+
 export interface PodOptions {
   readonly defaultImage: string;
   readonly drain: Drain;
@@ -34,14 +42,14 @@ export interface PodOptions {
 export function podTemplate(gateway: Gateway, options: PodOptions): V1PodTemplateSpec {
   const { name } = homeOf(gateway);
   const { labels, annotations } = marksOf(gateway);
-  const { scheduling, podPatch = {} } = gateway.config;
+  const { scheduling, hostPorts, podPatch = {} } = gateway.config;
   const { delaySeconds, timeSeconds } = options.drain;
 
   const template: V1PodTemplateSpec = {
     metadata: { labels, annotations: { ...annotations, "postern.dev/bootstrap": options.bootstrapHash } },
     spec: {
       ...scheduling,
-      topologySpreadConstraints: scheduling?.topologySpreadConstraints?.map(
+      topologySpreadConstraints: (scheduling?.topologySpreadConstraints ?? (hostPorts ? undefined : [OVER_NODES]))?.map(
         (each) => ({ labelSelector: { matchLabels: selectorOf(gateway) }, ...each }) as V1TopologySpreadConstraint,
       ),
       serviceAccountName: name,

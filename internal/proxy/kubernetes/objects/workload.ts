@@ -6,6 +6,9 @@ import { homeOf, selectorOf } from "../names.ts";
 
 export type Part = Pick<Generated, "kind" | "spec" | "data">;
 
+/** With two, the loss of one pod is no outage. */
+export const DEFAULT_REPLICAS = 2;
+
 /** Kubernetes' default for `progressDeadlineSeconds`, which must be more than `minReadySeconds`. */
 const PROGRESS_SECONDS = 600;
 
@@ -13,18 +16,15 @@ export function workloadKind({ config }: Gateway): "DaemonSet" | "Deployment" {
   return config.hostPorts ? "DaemonSet" : "Deployment";
 }
 
-/** What runs the pods, and what scales and protects them. */
+/** What runs the pods, and what scales them. */
 export function workload(gateway: Gateway, template: V1PodTemplateSpec, { delaySeconds }: Drain): Part[] {
-  const { replicas, autoscaling, disruptionBudget, hostPorts } = gateway.config;
+  const { replicas, autoscaling, hostPorts } = gateway.config;
   const selector = { matchLabels: selectorOf(gateway) };
-  const budget: Part[] = disruptionBudget
-    ? [{ kind: "PodDisruptionBudget", spec: { selector, ...disruptionBudget } }]
-    : [];
   // A load balancer that checks health takes as long to start sending to a new pod's node as to stop sending to an
   // old one's, so the old pod stays for that long. The API server does not store a zero.
   const minReadySeconds = delaySeconds || undefined;
   // Two pods cannot share a node's port, so a DaemonSet stops each before it starts the next.
-  if (hostPorts) return [{ kind: "DaemonSet", spec: { selector, minReadySeconds, template } }, ...budget];
+  if (hostPorts) return [{ kind: "DaemonSet", spec: { selector, minReadySeconds, template } }];
 
   const strategy = { type: "RollingUpdate", rollingUpdate: { maxUnavailable: 0, maxSurge: "25%" } };
   const deployment: Part = {
@@ -39,11 +39,12 @@ export function workload(gateway: Gateway, template: V1PodTemplateSpec, { delayS
       template,
     },
   };
-  return [deployment, ...(autoscaling ? [autoscaler(gateway)] : []), ...budget];
+  return [deployment, ...(autoscaling ? [autoscaler(gateway)] : [])];
 }
 
 function autoscaler(gateway: Gateway): Part {
-  const { minReplicas = 1, maxReplicas = 10, targetCPUUtilizationPercentage = 70 } = gateway.config.autoscaling ?? {};
+  const { maxReplicas = 10, targetCPUUtilizationPercentage = 70 } = gateway.config.autoscaling ?? {};
+  const minReplicas = gateway.config.autoscaling?.minReplicas ?? Math.min(DEFAULT_REPLICAS, maxReplicas);
   const target = { type: "Utilization", averageUtilization: targetCPUUtilizationPercentage };
   return {
     kind: "HorizontalPodAutoscaler",

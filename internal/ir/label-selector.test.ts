@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { selects } from "./selector.ts";
+import { selects } from "./label-selector.ts";
 
 test.each([
   ["team", "In", ["a"], true],
