@@ -4,7 +4,7 @@ import { build } from "esbuild";
 
 rmSync("dist", { recursive: true, force: true });
 await build({
-  entryPoints: { postern: "cmd/postern/main.ts" },
+  entryPoints: { postern: "cmd/postern/main.ts", "watchdog-thread": "internal/watchdog/thread.ts" },
   outdir: "dist",
   bundle: true,
   splitting: true,

@@ -3,8 +3,7 @@ import { once } from "node:events";
 import type { Server } from "node:http";
 import type { AddressInfo } from "node:net";
 import { setFlagsFromString } from "node:v8";
-import { destination, type Logger, pino } from "pino";
-import pretty from "pino-pretty";
+import type { Logger } from "pino";
 import { firstValueFrom, type Observable, of, ReplaySubject } from "rxjs";
 import { ADMIN_ADDRESS, createAdminServer } from "../../internal/admin/api-server.ts";
 import { pageAssets } from "../../internal/admin/assets.ts";
@@ -21,10 +20,12 @@ import type { SourceHealth } from "../../internal/provider/source.ts";
 import { requireEnvoy } from "../../internal/proxy/process/envoy.ts";
 import { ProcessFleet } from "../../internal/proxy/process/fleet.ts";
 import { saveConfigsInMemory } from "../../internal/proxy/saved-configs.ts";
+import { startWatchdog } from "../../internal/watchdog/watchdog.ts";
 import type { LocalXds } from "../../internal/xds/build/xds-cluster.ts";
 import { TIMING, XdsServer } from "../../internal/xds/server/server.ts";
 import type { ControlPlaneFlags } from "./flags.ts";
 import { agreedXds, ownXds } from "./local-xds.ts";
+import { createLog } from "./log.ts";
 import { createPipeline, type Pipeline, type PipelineOptions } from "./pipeline.ts";
 
 export interface Context extends Pipeline {
@@ -57,10 +58,7 @@ export async function runControlPlane(
 ): Promise<void> {
   // By default the heap grows to four times what is live before it is collected.
   setFlagsFromString("--heap-growing-percent=30");
-  const log = pino(
-    { level: flags.logLevel, base: undefined },
-    process.stderr.isTTY ? pretty({ destination: 2, sync: true, singleLine: true }) : destination(2),
-  );
+  const log = createLog(flags.logLevel);
   const stops: (() => unknown)[] = [];
   const onStop = (stop: () => unknown): void => void stops.push(stop);
   const ended = new ReplaySubject<void>();
@@ -80,6 +78,7 @@ async function start(
 ): Promise<void> {
   const pipeline = createPipeline(flags);
   const { graph, ir, reports, savedConfigs } = pipeline;
+  onStop(startWatchdog(graph, Object.values(pipeline.provider.inputs), log));
   graph.failures.subscribe(({ stage, key, error }) =>
     log.error({ stage, key, err: error }, "translation failed for one object"),
   );

@@ -1,4 +1,5 @@
 import { type Collection, Store } from "./collection.ts";
+import { workOn } from "./current-work.ts";
 import type { Index } from "./index.ts";
 import { Reader } from "./readers.ts";
 
@@ -28,6 +29,8 @@ export function derive<From, To>(
 class Derived<From, To> extends Store<To> {
   readonly #dirty = new Set<string>();
   readonly #lastRuns = new Map<string, Reader>();
+  /** The name of the collection that the keys come from. */
+  readonly #origin: string;
 
   constructor(
     name: string,
@@ -35,6 +38,7 @@ class Derived<From, To> extends Store<To> {
     private readonly attempts: readonly Derivation<From, To>[],
   ) {
     super(source.graph, name);
+    this.#origin = source instanceof Derived ? source.#origin : source.name;
     source.follow(({ key }) => this.#dirty.add(key));
   }
 
@@ -44,7 +48,9 @@ class Derived<From, To> extends Store<To> {
       this.#lastRuns.get(key)?.forget();
       this.#lastRuns.delete(key);
       const value = this.source.latest(key);
-      this.write(key, value === undefined ? undefined : this.#run(key, value));
+      workOn(this.name, this.#origin, key, () =>
+        this.write(key, value === undefined ? undefined : this.#run(key, value)),
+      );
       if (isLate()) return false;
     }
     return true;

@@ -1,4 +1,5 @@
 import type { Collection } from "../collection/collection.ts";
+import { workOn } from "../collection/current-work.ts";
 import type { Graph } from "../collection/graph.ts";
 import { Input } from "../collection/input.ts";
 import type { KubeObject } from "../kube/object.ts";
@@ -85,7 +86,10 @@ export class Provider implements Sink {
 
   put(kind: KindName, object: KubeObject): void {
     const key = keyOf(object.metadata);
-    (this.inputs[kind] as Input<unknown>).set(key, KINDS[kind].trim(object));
+    (this.inputs[kind] as Input<unknown>).set(
+      key,
+      workOn("trim", kind, key, () => KINDS[kind].trim(object)),
+    );
     this.#stored.get(kind)?.set(key, withoutSpec(kind, object));
   }
 

@@ -1,3 +1,4 @@
+import { workOn } from "../../collection/current-work.ts";
 import { keyOf } from "../../table/resources.ts";
 import { idOf, type Manifest } from "./admission/admit.ts";
 import { Budget, type Cost, countTokens, MAX_COST, OverBudget } from "./budget.ts";
@@ -54,7 +55,7 @@ export class ManifestFile {
 
   update(text: string): void {
     try {
-      this.#define(text);
+      workOn("parse", "File", this.file, () => this.#define(text));
     } catch (error) {
       if (!(error instanceof OverBudget)) throw error;
       this.fail(error.message, text);
