@@ -97,7 +97,8 @@ export interface ClientValidation {
 /** CA certificates. The name follows from where they came from, or for clients from their port. */
 export interface TrustBundle {
   readonly name: string;
-  readonly pem: string;
+  /** One for each object that they came from. They are not joined, so that all who name an object share its text. */
+  readonly pems: readonly string[];
 }
 
 /** Both are PEM, and are known to be a pair that Envoy can load. */

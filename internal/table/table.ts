@@ -1,5 +1,7 @@
 import type { Collection } from "../collection/collection.ts";
 import { Index } from "../collection/index.ts";
+import { grantedReferents } from "./grants.ts";
+import { PodsByLabel } from "./pod-labels.ts";
 import {
   type ConfigMap,
   GATEWAY_GROUP,
@@ -64,9 +66,9 @@ export interface Resources {
 
 /** All that the translator knows of the world. */
 export interface Table extends Resources {
-  readonly grantsByNamespace: Index<ReferenceGrant>;
+  readonly grantedReferents: Collection<ReadonlySet<string>>;
   readonly proxyConfigsByNamespace: Index<ProxyConfig>;
-  readonly podsByNamespace: Index<Pod>;
+  readonly podsByLabel: PodsByLabel;
   readonly slicesByService: Index<EndpointSlice>;
   readonly definitionsByGroup: Index<CustomResourceDefinition>;
 }
@@ -74,9 +76,9 @@ export interface Table extends Resources {
 export function createTable(resources: Resources): Table {
   return {
     ...resources,
-    grantsByNamespace: new Index(resources.referenceGrants, (grant) => grant.metadata.namespace),
+    grantedReferents: grantedReferents(resources.referenceGrants),
     proxyConfigsByNamespace: new Index(resources.proxyConfigs, (config) => config.metadata.namespace),
-    podsByNamespace: new Index(resources.pods, (pod) => pod.namespace),
+    podsByLabel: new PodsByLabel(resources.pods, resources.xBackends),
     slicesByService: new Index(resources.endpointSlices, (slice) => slice.service),
     definitionsByGroup: new Index(resources.definitions, () => GATEWAY_GROUP),
   };

@@ -3,13 +3,15 @@ import type { HTTPRouteBackendRef as BackendRef } from "../../api/gateway/types.
 import type { Collection } from "../collection/collection.ts";
 import type { Read } from "../collection/derive.ts";
 import { type Backend, type BackendTls, withoutDots } from "../ir/backend.ts";
-import { EXPERIMENTAL_GROUP, keyOf, titleOf } from "../table/resources.ts";
+import { EXPERIMENTAL_GROUP, keyOf, type Service, titleOf } from "../table/resources.ts";
 import type { Table } from "../table/table.ts";
 import { Problem } from "./conditions.ts";
 import { udpAddress } from "./endpoints.ts";
 import { checkGrant, type Referrer } from "./grants.ts";
+import { onceEach } from "./once-each.ts";
 import type { Policies } from "./policy/policies.ts";
 import type { XBackendTraffic } from "./policy/xbackend-traffic.ts";
+import { findPort, hasPortNamed, listPorts } from "./service-ports.ts";
 import { EXTERNAL_REMEDY, type Settings } from "./settings.ts";
 import type { CheckedXBackend } from "./xbackends.ts";
 
@@ -94,19 +96,17 @@ function ofService(
   const found = read.get(table.services, service);
   if (!found) return NOT_FOUND;
   const transport = spoken === "udp" ? "UDP" : "TCP";
-  const ports = found.ports.filter(({ protocol }) => protocol === transport);
-  const servicePort = ports.find((each) => each.port === port);
+  const servicePort = findPort(found, transport, port);
   if (!servicePort) {
-    const known = ports.map((each) => each.port).join(", ") || "none";
     return new Problem(
       "BackendNotFound",
-      `which has no ${transport} port ${port} (it has ${known}). Add that port, or use another.`,
+      `which has no ${transport} port ${port} (it has ${listPorts(found)[transport]}). Add that port, or use another.`,
     );
   }
 
   const { name: portName, targetPort, appProtocol = "" } = servicePort;
   const object = `Service ${service}`;
-  const tls = spoken === "udp" ? undefined : tlsPolicyFor(tlsPolicies, read, object, found.ports, portName);
+  const tls = spoken === "udp" ? undefined : tlsPolicyFor(tlsPolicies, read, object, found, portName);
   if (!tls && !unverified && isHttp(spoken) && TLS_APP_PROTOCOLS.includes(appProtocol.toLowerCase())) {
     return new Problem(
       "UnsupportedProtocol",
@@ -136,20 +136,22 @@ function ofService(
   };
 }
 
+const namesNoPort = onceEach((sections: ReadonlyMap<string, unknown>) =>
+  onceEach((service: Service) => [...sections.keys()].some((section) => !hasPortNamed(service, section))),
+);
+
 /** A policy whose sectionName names no port may have been meant for any, so those with no other policy are refused. */
 function tlsPolicyFor(
   policies: Policies<BackendTls>,
   read: Read,
   object: string,
-  ports: readonly { readonly name?: string }[],
+  service: Service,
   portName: string | undefined,
 ): Backend["tls"] {
   const policy = policies.valueFor(read, { object, section: portName });
   if (policy) return policy instanceof Problem ? "refused" : policy;
-  const namesNoPort = read
-    .lookup(policies.byObject, object)
-    .some(({ section }) => !ports.some(({ name }) => name === section));
-  return namesNoPort ? "refused" : undefined;
+  const sections = read.get(policies.winners, object);
+  return sections && namesNoPort(sections)(service) ? "refused" : undefined;
 }
 
 function ofXBackend(

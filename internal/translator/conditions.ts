@@ -20,14 +20,18 @@ export class Problem {
 /** The CRDs allow 32,768 characters, and refuse the whole status beyond that. */
 const MESSAGE_LIMIT = 8000;
 
+/** It never cuts a surrogate pair in two. */
+export function shortened(message: string, limit = MESSAGE_LIMIT): string {
+  return message.length > limit ? `${message.slice(0, limit).replace(/[\ud800-\udbff]$/, "")}...` : message;
+}
+
 export function condition(
   { generation }: Pick<ObjectMeta, "generation">,
   type: string,
   status: Condition["status"],
   { reason, message }: Problem,
 ): Condition {
-  const fitted = message.length > MESSAGE_LIMIT ? `${[...message].slice(0, MESSAGE_LIMIT).join("")}...` : message;
-  return { type, status, reason, message: fitted, observedGeneration: generation };
+  return { type, status, reason, message: shortened(message), observedGeneration: generation };
 }
 
 /** A condition that is true unless there is a problem. The API's reason for a true one is its own type. */
@@ -42,7 +46,15 @@ export function resolvedRefs(metadata: ObjectMeta, unresolved: Problem | undefin
 /** A condition has room for one reason, so the first gives it, and all give their message. */
 export function combine(problems: readonly Problem[]): Problem | undefined {
   const [first] = problems;
-  return first && new Problem(first.reason, [...new Set(problems.map(({ message }) => message))].join(" "));
+  const messages = new Set<string>();
+  let length = 0;
+  // No condition has room for the rest.
+  for (const { message } of problems) {
+    if (length > MESSAGE_LIMIT) break;
+    if (!messages.has(message)) length += message.length;
+    messages.add(message);
+  }
+  return first && new Problem(first.reason, [...messages].join(" "));
 }
 
 export function unsupported(field: string, remedy = "Remove it."): Problem {

@@ -1,7 +1,7 @@
 import type { CheckedListener } from "./check-listener.ts";
 import { Problem } from "./conditions.ts";
 import { ANY_HOST } from "./hostnames.ts";
-import { inSameHolder, portNameOf, ROUTE_KINDS, usesTls } from "./listeners.ts";
+import { inSameHolder, portNameOf, ROUTE_KINDS, transportOf, usesTls } from "./listeners.ts";
 
 /**
  * Marks the listeners that traffic could not tell apart. `holders` has each object's listeners, in order of precedence.
@@ -71,8 +71,9 @@ function canSharePort(a: CheckedListener, b: CheckedListener): boolean {
 }
 
 function conflictOf(listener: CheckedListener, others: readonly (CheckedListener | undefined)[]): Problem | undefined {
-  const rivals = others.flatMap((other) =>
-    other && other !== listener && portNameOf(other) === portNameOf(listener) ? other : [],
+  const rivals = others.filter(
+    (other): other is CheckedListener =>
+      other?.port === listener.port && other !== listener && transportOf(other) === transportOf(listener),
   );
   const nameOf = (other: CheckedListener): string =>
     inSameHolder(listener, other) ? `Listener ${other.name}` : `A listener of an earlier ${other.origin.kind}`;

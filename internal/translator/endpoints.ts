@@ -7,6 +7,7 @@ import { MILLION } from "../ir/http.ts";
 import { compareText, type Endpoint as SliceEndpoint, type EndpointSlice } from "../table/resources.ts";
 import type { Table } from "../table/table.ts";
 import { selects } from "../ir/label-selector.ts";
+import { onceEach } from "./once-each.ts";
 
 /** The discard port. Envoy cannot drop a pool's share of the traffic, but it can send them here. */
 export const NOWHERE = { address: "127.0.0.1", port: 9 };
@@ -42,8 +43,8 @@ export function addressesOf(table: Table, read: Read, target: Target, preferZone
       preferZone,
     );
   if (target.type === "pods") {
-    const selected = read
-      .lookup(table.podsByNamespace, target.namespace)
+    const selected = table.podsByLabel
+      .candidates(read, target.object.replace("XBackend ", ""))
       .filter(({ labels }) => selects({ matchLabels: target.labels }, labels));
     return usable(selected.map((pod) => ({ ...pod, port: target.port })));
   }
@@ -67,10 +68,12 @@ export function addressesOf(table: Table, read: Read, target: Target, preferZone
 
 type Candidate = SliceEndpoint & { readonly port: number };
 
+const portsByName = onceEach(({ ports }: EndpointSlice) => new Map(ports.map(({ name, port }) => [name, port])));
+
 /** A named target port can be a different number on each pod, so each slice gives its own. */
-function onPort({ ports, endpoints }: EndpointSlice, portName: string): Candidate[] {
-  const port = ports.find(({ name }) => name === portName)?.port;
-  return port ? endpoints.map((endpoint) => ({ ...endpoint, port })) : [];
+function onPort(slice: EndpointSlice, portName: string): Candidate[] {
+  const port = portsByName(slice).get(portName);
+  return port ? slice.endpoints.map((endpoint) => ({ ...endpoint, port })) : [];
 }
 
 function usable(candidates: readonly Candidate[], preferZone = false): Endpoint[] {

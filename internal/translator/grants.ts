@@ -1,4 +1,5 @@
 import type { Read } from "../collection/derive.ts";
+import { granteeKey, referentKey } from "../table/grants.ts";
 import { GATEWAY_GROUP, keyOf } from "../table/resources.ts";
 import type { Table } from "../table/table.ts";
 import { Problem } from "./conditions.ts";
@@ -20,19 +21,10 @@ export interface Referent {
 
 /** Call this before looking the referent up, so that status does not tell what another namespace holds. */
 export function checkGrant(table: Table, read: Read, from: Referrer, to: Referent, field: string): Problem | undefined {
-  const granted =
-    from.namespace === to.namespace ||
-    read
-      .lookup(table.grantsByNamespace, to.namespace)
-      .some(
-        ({ spec }) =>
-          spec.from.some(
-            ({ group, kind, namespace }) =>
-              group === (from.group ?? GATEWAY_GROUP) && kind === from.kind && namespace === from.namespace,
-          ) &&
-          spec.to.some(({ group, kind, name = to.name }) => group === to.group && kind === to.kind && name === to.name),
-      );
-  if (granted) return undefined;
+  if (from.namespace === to.namespace) return undefined;
+  const grantee = granteeKey(to.namespace, { ...from, group: from.group ?? GATEWAY_GROUP });
+  const granted = read.get(table.grantedReferents, grantee);
+  if (granted?.has(referentKey(to)) || granted?.has(referentKey(to, to.name))) return undefined;
   return new Problem(
     "RefNotPermitted",
     `${field} names ${to.kind} ${keyOf(to)}, in another namespace. ` +

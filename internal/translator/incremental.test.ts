@@ -85,7 +85,6 @@ describe("a change costs what it touches", () => {
     expect(populated(50).change([m.secret("tls", pairB)])).toEqual({
       checkedSecrets: 1,
       checkedGateways: 1,
-      certifiedNames: 1,
       certificates: 1,
       encodedPairs: 1,
       sds: 1,

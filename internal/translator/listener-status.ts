@@ -1,6 +1,6 @@
 import type { ProxyReport } from "../ir/report.ts";
 import { GATEWAY_GROUP, type ObjectMeta } from "../table/resources.ts";
-import { condition, type Condition, Problem, resolvedRefs, verdict } from "./conditions.ts";
+import { condition, type Condition, Problem, resolvedRefs, shortened, verdict } from "./conditions.ts";
 import { type CheckedListener, isServable } from "./check-listener.ts";
 import { portNameOf } from "./listeners.ts";
 
@@ -15,6 +15,9 @@ export const STARTING = new Problem("Pending", "The proxy is starting.");
 
 /** The reasons for a proxy to be down that may pass by themselves. */
 const WAITS = ["Pending", "AddressNotAssigned", "NoResources"];
+
+/** The conditions of 64 listeners must fit in one object beside its spec, or the API server would refuse them all. */
+const LISTENER_MESSAGE_LIMIT = 1500;
 
 export interface ListenerState {
   readonly listener: CheckedListener;
@@ -45,7 +48,11 @@ export function listenerState(
 export function listenerStatus(metadata: ObjectMeta, state: ListenerState, attachedRoutes: number): ListenerStatus {
   const { name, kinds } = state.listener;
   const supportedKinds = kinds.map((kind) => ({ group: GATEWAY_GROUP, kind }));
-  return { name, supportedKinds, attachedRoutes, conditions: listenerConditions(metadata, state) };
+  const conditions = listenerConditions(metadata, state).map((each) => ({
+    ...each,
+    message: shortened(each.message, LISTENER_MESSAGE_LIMIT),
+  }));
+  return { name, supportedKinds, attachedRoutes, conditions };
 }
 
 function listenerConditions(metadata: ObjectMeta, { listener, refusal, unprogrammed }: ListenerState): Condition[] {

@@ -61,8 +61,8 @@ function spoiledWorld() {
         const { tls } = chain;
         const bundle = tls?.clientValidation?.bundle;
         if (chain.serverName === "poison.test") return { ...chain, tls: { certificates: [] } };
-        return bundle?.pem.includes(rogue.cert.split("\n")[2]!)
-          ? { ...chain, tls: { ...tls!, clientValidation: { required: true, bundle: { ...bundle, pem: "poison" } } } }
+        return bundle?.pems.join("").includes(rogue.cert.split("\n")[2]!)
+          ? { ...chain, tls: { ...tls!, clientValidation: { required: true, bundle: { ...bundle, pems: ["poison"] } } } }
           : chain;
       }),
     })),

@@ -13,7 +13,7 @@ export const rsa = (modulusLength: number) => ({
 
 /** With no hostname, the certificate names nobody. */
 export async function selfSigned(
-  hostname: string | undefined,
+  hostname: string | string[] | undefined,
   algorithm: typeof ECDSA | ReturnType<typeof rsa> = ECDSA,
   notAfter?: Date,
 ) {
@@ -25,7 +25,7 @@ export async function selfSigned(
       keys,
       notAfter,
       signingAlgorithm: algorithm,
-      extensions: hostname ? [new SubjectAlternativeNameExtension([{ type: "dns", value: hostname }])] : [],
+      extensions: hostname ? [new SubjectAlternativeNameExtension([hostname].flat().map((value) => ({ type: "dns", value })))] : [],
     },
     webcrypto,
   );

@@ -20,7 +20,7 @@ test("counts each turn of a loop, also once V8 has optimised it", () => {
 
 test.each([
   ["a dependency", (list: number[][]) => parse(JSON.stringify(list))],
-  ["Node's own library", (list: number[][]) => isDeepStrictEqual(list, structuredClone(list))],
+  ["deep comparisons", (list: number[][]) => isDeepStrictEqual(list, structuredClone(list))],
   ["the callbacks of built-ins", (list: number[][]) => list.some(([each]) => each! < 0)],
 ])("counts the work in %s", (_where, run) => {
   const stepsFor = (length: number) => {

@@ -1,19 +1,13 @@
-// Counts the work that code does, so that a test can bound it without a clock.
-import { Session } from "node:inspector";
-import type { KindName } from "../../internal/provider/kinds.ts";
+// Counts the work that code does, so that a test can bound it without a clock. Import it first: a function that
+// has run before then, as some do while their module loads, is not counted in full.
+import { session } from "./counters.ts";
 import type { Resources } from "../../internal/xds/resource.ts";
 import type { Manifest } from "./manifests.ts";
-import { admitted, type World } from "./world.ts";
-
-// V8 gives counters only to the functions that it compiles from here on, so this starts before any test runs.
-const session = new Session();
-session.connect();
-session.post("Profiler.enable");
-session.post("Profiler.startPreciseCoverage", { callCount: true, detailed: true });
+import { admitted, putObject, type World } from "./world.ts";
 
 export interface Work {
   /**
-   * How many functions were called and blocks entered, such as loop bodies, in Postern and its dependencies. One call
+   * How many functions were called and blocks entered, such as loop bodies, in Postern and its packages. One call
    * of a built-in, such as `indexOf`, `JSON.stringify` or a RegExp, counts for nothing, however long its input.
    */
   readonly steps: number;
@@ -66,7 +60,7 @@ export function countWork(run: () => unknown): Work {
 export function workOfChange(world: World, put: readonly Manifest[], remove: readonly Manifest[] = []): Work {
   const objects = put.map(admitted);
   return countWork(() => {
-    objects.forEach((object, index) => world.provider.put(put[index]!.kind as KindName, object));
+    for (const object of objects) putObject(world.provider, object);
     world.change([], remove);
   });
 }

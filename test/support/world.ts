@@ -3,6 +3,8 @@ import { createPipeline, type PipelineOptions } from "../../cmd/postern/pipeline
 import type { KubeObject } from "../../internal/kube/object.ts";
 import { admit } from "../../internal/provider/files/admission/admit.ts";
 import type { KindName } from "../../internal/provider/kinds.ts";
+import { trimPod } from "../../internal/provider/pods.ts";
+import type { Provider } from "../../internal/provider/provider.ts";
 import { keyOf } from "../../internal/table/resources.ts";
 import type { Manifest } from "./manifests.ts";
 
@@ -20,8 +22,8 @@ export function createWorld(options: Partial<PipelineOptions> = {}) {
 
   /** One batch. Returns how often each stage ran in it. */
   function change(put: readonly Manifest[], remove: readonly Manifest[] = []): Record<string, number> {
-    for (const { kind, metadata } of remove) provider.remove(kind as KindName, keyOf(metadata));
-    for (const each of put) provider.put(each.kind as KindName, admitted(each));
+    for (const each of remove) removeObject(provider, each);
+    for (const each of put) putObject(provider, admitted(each));
     const before = graph.stages.map(({ runs }) => runs);
     graph.flush();
     if (failures.length > 0) throw failures.pop();
@@ -35,7 +37,21 @@ export function createWorld(options: Partial<PipelineOptions> = {}) {
 
 export type World = ReturnType<typeof createWorld>;
 
+/** Takes an object that has its defaults already. */
+export function putObject(provider: Provider, object: KubeObject): void {
+  const { namespace = "" } = object.metadata;
+  if (object.kind === "Pod") provider.pods.set(keyOf(object.metadata), trimPod(namespace, object));
+  else provider.put(object.kind as KindName, object);
+}
+
+export function removeObject(provider: Provider, { kind, metadata }: Manifest): void {
+  if (kind === "Pod") provider.pods.set(keyOf(metadata), undefined);
+  else provider.remove(kind as KindName, keyOf(metadata));
+}
+
 export function admitted(manifest: Manifest): KubeObject {
+  // File mode reads no Pods, so it has no schema for them.
+  if (manifest.kind === "Pod") return manifest;
   const { object, faults } = admit(JSON.parse(JSON.stringify(manifest)));
   if (!object) throw new Error(`${manifest.kind} ${manifest.metadata.name} is invalid: ${JSON.stringify(faults)}`);
   return object;

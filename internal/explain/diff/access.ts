@@ -148,7 +148,7 @@ function guardsOf(side: Side, trace: Meeting | Trace): Guard[] {
   } = trace;
   const validation = chain?.tls?.clientValidation;
   const ofConnection: Guard[] = [
-    ...(validation?.required ? [{ kind: "client certificate", value: { pem: validation.bundle.pem } }] : []),
+    ...(validation?.required ? [{ kind: "client certificate", value: { pem: validation.bundle.pems.join("") } }] : []),
     ...(tcpProxyOf(world, trace)?.ipRules ?? []).map((value) => ({ kind: "ip", value })),
   ];
   const rule = branches[0]?.rule;

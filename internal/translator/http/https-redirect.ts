@@ -5,17 +5,25 @@ import { expand, type Sources } from "../../collection/expand.ts";
 import { Index } from "../../collection/index.ts";
 import { keyIn } from "../../ir/gateway.ts";
 import type { HttpRule } from "../../ir/http.ts";
-import type { CheckedListener } from "../check-listener.ts";
+import { fingerprint } from "../fingerprint.ts";
 import { allListeners, type CheckedGateway } from "../gateways.ts";
 import { ANY_HOST, covering, intersect } from "../hostnames.ts";
-import { groupOf, type Host, routeHosts } from "../hosts.ts";
+import { groupOf, type Host } from "../hosts.ts";
 import { type Place, placeOf } from "../listeners.ts";
+import { onceEach } from "../once-each.ts";
 import { type Route, servedOn } from "../routes.ts";
 import type { CheckedSecret } from "../tls/certificates.ts";
+import { RedirectingListeners, redirectsAll } from "./redirecting-listeners.ts";
 
 /** A hostname on an HTTP listener that the same Gateway serves over HTTPS. */
 interface SecureHost extends Host {
   readonly port: number;
+}
+
+/** A hostname that some route has on an HTTPS listener. Routes that agree on it share the work that follows. */
+interface Offer extends Host {
+  /** The HTTP listeners on which a route redirects by a policy of its own. Unset for those that redirect every route. */
+  readonly from?: readonly Place[];
 }
 
 export class HttpsRedirects {
@@ -28,35 +36,43 @@ export class HttpsRedirects {
     secrets: Collection<CheckedSecret>,
     routes: Sources<Route<HttpRule>>,
   ) {
-    const willing = derive("redirectingListeners", gateways, (gateway) =>
-      allListeners(gateway)
-        .filter(({ protocol, policy }) => protocol === "HTTP" && policy?.settings.httpsRedirect)
-        .map(placeOf),
+    const listeners = new RedirectingListeners(gateways);
+    const hostless = expand(
+      "hostlessHttpsListeners",
+      [gateways],
+      (gateway) => allListeners(gateway).filter((each) => each.protocol === "HTTPS" && each.hostname === ANY_HOST),
+      ({ gateway, id }) => keyIn(gateway, id),
     );
-    const certified = derive("certifiedNames", gateways, (gateway, read) => {
-      const namesOn = ({ certificates }: CheckedListener): string[] =>
-        certificates
-          .map((key) => read.get(secrets, key))
-          .flatMap((secret) => (secret && "names" in secret ? secret.names : []));
-      return new Map(
-        allListeners(gateway)
-          .filter(({ hostname }) => hostname === ANY_HOST)
-          .map((each) => [each.id, namesOn(each)]),
-      );
-    });
-    this.hosts = routes.map((source) =>
-      derive(`${source.name}SecureHosts`, source, (route, read) => {
-        const hosts = secureHostsOf(
-          route,
-          (gateway) => read.get(willing, gateway) ?? [],
-          ({ gateway, id }) => read.get(certified, gateway)?.get(id) ?? [],
-        );
-        return hosts.length > 0 ? hosts : undefined;
+    // With no hostname on the route or the listener, the certificates say which hosts are meant.
+    const certifiedNames = (read: Read, { gateway, id }: Place): string[] =>
+      (read.get(hostless, keyIn(gateway, id))?.certificates ?? [])
+        .map((key) => read.get(secrets, key))
+        .flatMap((secret) => (secret && "names" in secret ? secret.names : []));
+
+    const [first, ...others] = routes.map((source) =>
+      derive(`${source.name}HttpsOffers`, source, (route, read) => {
+        const offers = offersOf(route, (gateway) => listeners.anyIn(read, gateway));
+        return offers.length > 0 ? offers : undefined;
       }),
     );
+    const offers = expand(
+      "httpsOffers",
+      [first as Collection<Offer[]>, ...others],
+      (each) => each,
+      ({ listener, hostname, from }) => keyIn(groupOf(listener, hostname), from ? keyOfListeners(from) : ""),
+    );
+    const hosts = derive("redirectedHosts", offers, ({ listener: secure, hostname, from }, read): SecureHost[] =>
+      (hostname === ANY_HOST ? certifiedNames(read, secure) : [hostname]).flatMap((name) =>
+        (from ?? listeners.sharing(read, secure.gateway, name)).flatMap((listener) => {
+          const shared = intersect(name, listener.hostname);
+          return shared ? { listener, hostname: shared, port: secure.port } : [];
+        }),
+      ),
+    );
+    this.hosts = [hosts];
     const all = expand(
       "secureHosts",
-      this.hosts as [Collection<readonly SecureHost[]>],
+      [hosts],
       (each) => each,
       ({ listener, hostname, port }) => keyIn(groupOf(listener, hostname), port),
     );
@@ -88,29 +104,25 @@ function redirecting(rule: HttpRule, securePort: number): HttpRule[] {
   return [{ origin, match: { ...match, insecure: true }, action, responseHeaders, checks: [] }, rule];
 }
 
+const keyOfListeners = onceEach((listeners: readonly Place[]) => fingerprint(listeners.map(({ id }) => id).join()));
+
 /** A route's own policy can redirect only on the listeners that the route is attached to. */
-function secureHostsOf(
-  route: Route<HttpRule>,
-  redirectingIn: (gateway: string) => readonly Place[],
-  namesOn: (listener: Place) => readonly string[],
-): SecureHost[] {
-  const own = route.listeners
-    .filter(
-      (each) => each.protocol === "HTTP" && servedOn(route, each).rules.some(({ httpsRedirect }) => httpsRedirect),
-    )
-    .map(placeOf);
-  return (
-    routeHosts(route)
-      .filter(({ listener }) => listener.protocol === "HTTPS")
-      // With no hostname on the route or the listener, the certificates say which hosts are meant.
-      .flatMap((host) =>
-        host.hostname === ANY_HOST ? namesOn(host.listener).map((hostname) => ({ ...host, hostname })) : host,
-      )
-      .flatMap(({ listener: { gateway, port }, hostname: secure }) =>
-        [...redirectingIn(gateway), ...own.filter((each) => each.gateway === gateway)].flatMap((listener) => {
-          const hostname = intersect(secure, listener.hostname);
-          return hostname ? { listener, hostname, port } : [];
-        }),
-      )
-  );
+function offersOf(route: Route<HttpRule>, hasRedirectingListeners: (gateway: string) => boolean): Offer[] {
+  const secure = route.listeners.filter(({ protocol }) => protocol === "HTTPS");
+  return [...new Set(secure.map(({ gateway }) => gateway))].flatMap((gateway) => {
+    const from = route.listeners
+      .filter((each) => each.gateway === gateway && each.protocol === "HTTP" && !redirectsAll(each))
+      .filter((each) => servedOn(route, each).rules.some(({ httpsRedirect }) => httpsRedirect))
+      .map(placeOf);
+    const sources = [...(hasRedirectingListeners(gateway) ? [undefined] : []), ...(from.length > 0 ? [from] : [])];
+    return sources.flatMap((each) =>
+      secure
+        .filter((listener) => listener.gateway === gateway)
+        .flatMap((listener) =>
+          route.hostnames
+            .flatMap((hostname) => intersect(hostname, listener.hostname) ?? [])
+            .map((hostname) => ({ listener: placeOf(listener), hostname, from: each })),
+        ),
+    );
+  });
 }

@@ -119,7 +119,8 @@ function backendsOf({ action }: HttpRule): string[] {
 }
 
 function except(names: readonly string[], settled: readonly string[]): string[] {
-  return [...new Set(names)].filter((name) => !settled.some((each) => each.toLowerCase() === name));
+  const lowerCase = new Set(settled.map((each) => each.toLowerCase()));
+  return [...new Set(names)].filter((name) => !lowerCase.has(name));
 }
 
 /** The headers to keep from each step's server, for the steps that have any. */

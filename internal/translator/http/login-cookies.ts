@@ -32,8 +32,10 @@ export function markLoginCookies(hosts: Collection<VirtualHost>): Collection<Vir
       ...(hostname.startsWith(ANY_HOST) ? [someOf(hostname), someOf(inGateway(gateway, hostname))] : []),
     ];
     const own = keyIn(gateway, routeConfiguration);
-    const getsCookies =
-      !!read.get(ofHosts, key) || keys.some((each) => read.lookup(scopes, each).some(({ except }) => except !== own));
+    // No two scopes of a group have the same exception.
+    const reaches = (group: string): boolean =>
+      read.count(scopes, group) > 1 || read.lookup(scopes, group).some(({ except }) => except !== own);
+    const getsCookies = !!read.get(ofHosts, key) || keys.some(reaches);
     return getsCookies ? { ...host, getsLoginCookies: true } : host;
   });
 }

@@ -1,8 +1,9 @@
 // The Gateway API's own policies, each of which wins or loses a target as a whole.
-import type { Read } from "../../collection/derive.ts";
+import type { Collection } from "../../collection/collection.ts";
+import { derive, type Read } from "../../collection/derive.ts";
 import type { ObjectMeta } from "../../table/resources.ts";
 import type { Problem } from "../conditions.ts";
-import { Attachments, type PolicyTarget } from "./targets.ts";
+import { policiesByObject, type PolicyTarget } from "./targets.ts";
 
 export interface Policy<Value> {
   readonly metadata: ObjectMeta;
@@ -12,9 +13,20 @@ export interface Policy<Value> {
   readonly unresolved: readonly Problem[];
 }
 
-export class Policies<Value> extends Attachments<Policy<Value>> {
-  winnerOn(read: Read, target: PolicyTarget): Policy<Value> | undefined {
-    return this.on(read, target)[0];
+export class Policies<Value> {
+  /** By object and section, the oldest policy there. The empty name is for the whole object. */
+  readonly winners: Collection<ReadonlyMap<string, Policy<Value>>>;
+
+  constructor(readonly all: Collection<Policy<Value>>) {
+    this.winners = derive(
+      `${all.name}Winners`,
+      policiesByObject(all),
+      (sections) => new Map([...sections].map(([section, [oldest]]) => [section, oldest as Policy<Value>])),
+    );
+  }
+
+  winnerOn(read: Read, { object, section = "" }: PolicyTarget): Policy<Value> | undefined {
+    return read.get(this.winners, object)?.get(section);
   }
 
   /** A policy for the section wins over one for the whole object. */

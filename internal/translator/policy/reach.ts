@@ -25,6 +25,7 @@ export interface Exclusion extends Use {
 export class Reach {
   /** By Gateway: the backends that it may not use, since their policy's status has no room for it. */
   readonly exclusions: Index<Exclusion>;
+  readonly #exclusionsByUse: Index<Exclusion>;
   readonly #uses: Index<Use>;
 
   constructor(
@@ -58,6 +59,7 @@ export class Reach {
       ({ gateway, object, section = "", kind }) => keyIn(gateway, object, section, kind),
     );
     this.exclusions = new Index(exclusions, ({ gateway }) => gateway);
+    this.#exclusionsByUse = new Index(exclusions, ({ gateway, object }) => keyIn(gateway, object));
   }
 
   gatewaysOf(read: Read, object: string): string[] {
@@ -80,10 +82,14 @@ export class Reach {
 
   /** Whether a policy that applies to the backend has no room for its Gateway. */
   excludes(read: Read, { gateway, target, tls }: GatewayBackend): boolean {
-    return read.lookup(this.exclusions, gateway).some(({ kind, object, section }) => {
-      const isOnPort = section === undefined || (target.type === "service" ? target.portName === section : !!tls);
-      return objectsIn(target).includes(object) && isOnPort && (kind !== "BackendTLSPolicy" || !!tls);
-    });
+    // Most Gateways have none, and this is one thing to watch for all their backends.
+    if (read.count(this.exclusions, gateway) === 0) return false;
+    return objectsIn(target)
+      .flatMap((object) => read.lookup(this.#exclusionsByUse, keyIn(gateway, object)))
+      .some(({ kind, section }) => {
+        const isOnPort = section === undefined || (target.type === "service" ? target.portName === section : !!tls);
+        return isOnPort && (kind !== "BackendTLSPolicy" || !!tls);
+      });
   }
 }
 

@@ -3,6 +3,7 @@ import { compareText, CONTROLLER_NAME, GATEWAY_GROUP, keyOf } from "../../table/
 import type { Table } from "../../table/table.ts";
 import type { ParentRef } from "../attachment.ts";
 import { combine, type Condition, Problem, resolvedRefs, verdict } from "../conditions.ts";
+import { hasPortNamed } from "../service-ports.ts";
 import type { Policies, Policy } from "./policies.ts";
 import type { PolicyTarget } from "./targets.ts";
 
@@ -39,7 +40,7 @@ export function policyConditions(
     // Only a Service has sections that a policy may name.
     if (
       section !== undefined &&
-      !read.get(table.services, object.replace("Service ", ""))?.ports.some(({ name }) => name === section)
+      !hasPortNamed(read.get(table.services, object.replace("Service ", "")), section)
     ) {
       const message = `${object} has no port named ${section}, so its TCP ports that have no other BackendTLSPolicy get no traffic. Correct the sectionName.`;
       return [new Problem("TargetNotFound", message)];

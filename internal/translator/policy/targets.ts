@@ -1,6 +1,6 @@
 // What policies attach to. On each target the oldest wins.
 import type { Collection } from "../../collection/collection.ts";
-import type { Read } from "../../collection/derive.ts";
+import { derive } from "../../collection/derive.ts";
 import { expand } from "../../collection/expand.ts";
 import { Index } from "../../collection/index.ts";
 import { keyIn } from "../../ir/gateway.ts";
@@ -31,26 +31,28 @@ export function targetsOf(
     .map(({ kind, name, sectionName }) => ({ object: titleOf(kind, { namespace, name }), section: sectionName }));
 }
 
-/** Policies of one kind, by what they attach to. */
-export class Attachments<Policy extends { readonly metadata: ObjectMeta; readonly targets: readonly PolicyTarget[] }> {
-  readonly byObject: Index<PolicyTarget & { readonly policy: Policy }>;
+/** The policies on one object, by section and oldest first. The empty name is for the whole object. */
+export type BySection<Policy> = ReadonlyMap<string, readonly Policy[]>;
 
-  constructor(readonly all: Collection<Policy>) {
-    const attachments = expand(
-      `${all.name}Targets`,
-      [all],
-      (policy) => policy.targets.map((target) => ({ ...target, policy })),
-      ({ object, section = "", policy }) => keyIn(object, section, policy.metadata.name),
-    );
-    this.byObject = new Index(attachments, ({ object }) => object);
-  }
-
-  /** Those with just this target, oldest first. */
-  on(read: Read, { object, section }: PolicyTarget): Policy[] {
-    return read
-      .lookup(this.byObject, object)
-      .filter((each) => each.section === section)
-      .map(({ policy }) => policy)
-      .sort((a, b) => oldestFirst(a.metadata, b.metadata));
-  }
+/** By the title of the object that they attach to. They are sorted here once, and not by each that competes for it. */
+export function policiesByObject<
+  Policy extends { readonly metadata: ObjectMeta; readonly targets: readonly PolicyTarget[] },
+>(all: Collection<Policy>): Collection<BySection<Policy>> {
+  const attachments = expand(
+    `${all.name}Targets`,
+    [all],
+    (policy) => policy.targets.map((target) => ({ ...target, policy })),
+    ({ object, section = "", policy }) => keyIn(object, section, policy.metadata.name),
+  );
+  const byObject = new Index(attachments, ({ object }) => object);
+  const objects = expand(`${all.name}Objects`, [attachments], ({ object }) => [object], String);
+  return derive(`${all.name}ByObject`, objects, (object, read) => {
+    const sections = new Map<string, Policy[]>();
+    for (const { section = "", policy } of read.lookup(byObject, object)) {
+      if (!sections.has(section)) sections.set(section, []);
+      sections.get(section)?.push(policy);
+    }
+    for (const policies of sections.values()) policies.sort((a, b) => oldestFirst(a.metadata, b.metadata));
+    return sections;
+  });
 }

@@ -15,6 +15,8 @@ export interface KeyPair {
 export type CheckedSecret = KeyPair | { readonly fault: string };
 
 const ENVOY_CURVES = ["prime256v1", "secp384r1", "secp521r1"];
+/** Real chains have a few, but some are saved with all the public roots after them. */
+const MAX_CHAIN = 200;
 const MUST_STAPLE = "1.3.6.1.5.5.7.1.24";
 
 /**
@@ -23,7 +25,9 @@ const MUST_STAPLE = "1.3.6.1.5.5.7.1.24";
  */
 export function checkSecret({ certificate, privateKey }: Secret): CheckedSecret {
   if (!certificate || !privateKey) return { fault: "it needs the keys tls.crt and tls.key" };
-  const chain = attempt(() => parseChain(Buffer.from(certificate, "base64").toString()));
+  const pem = Buffer.from(certificate, "base64").toString();
+  if (countCertificates(pem) > MAX_CHAIN) return { fault: `tls.crt has more than ${MAX_CHAIN} certificates` };
+  const chain = attempt(() => parseChain(pem));
   const key = attempt(() => createPrivateKey(Buffer.from(privateKey, "base64")));
   const leaf = chain?.[0];
   if (!chain || !leaf) return { fault: "tls.crt is not a chain of well-formed PEM certificates" };
@@ -43,6 +47,11 @@ export function checkSecret({ certificate, privateKey }: Secret): CheckedSecret 
     expiresAt: Date.parse(leaf.validTo),
     privateKey: usual.export({ type: "pkcs8", format: "pem" }).toString(),
   };
+}
+
+/** Without parsing any. */
+export function countCertificates(pem: string): number {
+  return pem.split("-----BEGIN CERTIFICATE-----").length - 1;
 }
 
 /** Empty unless every certificate in the text can be read. */

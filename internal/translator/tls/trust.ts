@@ -1,17 +1,24 @@
 import type { GatewayCaCertificateRef as CaRef } from "../../../api/gateway/types.ts";
 import type { Read } from "../../collection/derive.ts";
 import type { TrustBundle } from "../../ir/gateway.ts";
-import { keyOf } from "../../table/resources.ts";
+import { type ConfigMap, keyOf } from "../../table/resources.ts";
 import type { Table } from "../../table/table.ts";
 import { Problem } from "../conditions.ts";
 import { checkGrant, type Referrer } from "../grants.ts";
-import { normalizeChain } from "./certificates.ts";
+import { onceEach } from "../once-each.ts";
+import { countCertificates, normalizeChain } from "./certificates.ts";
 
 export interface Trust {
   /** Of the references that are valid. Undefined if none is. */
   readonly bundle?: TrustBundle;
   readonly unresolved: readonly Problem[];
 }
+
+/** In all the objects that one list names. The public roots are about 150. */
+const MAX_AUTHORITIES = 1000;
+
+const countIn = onceEach(({ pem = "" }: ConfigMap) => countCertificates(pem));
+const certificatesIn = onceEach(({ pem = "" }: ConfigMap) => normalizeChain(pem));
 
 /** `kindReason` is for an unknown kind, which the API names differently in each place. */
 export function resolveTrust(
@@ -22,6 +29,7 @@ export function resolveTrust(
   field: string,
   kindReason: string,
 ): Trust {
+  let room = MAX_AUTHORITIES;
   function resolve({ group, kind, namespace = from.namespace, name }: CaRef, index: number): TrustBundle | Problem {
     const here = `${field}[${index}]`;
     const isClusterBundle = group === "certificates.k8s.io" && kind === "ClusterTrustBundle";
@@ -35,10 +43,16 @@ export function resolveTrust(
     if (denied) return denied;
 
     const key = isClusterBundle ? name : keyOf({ namespace, name });
-    const pem = normalizeChain(
-      read.get(isClusterBundle ? table.clusterTrustBundles : table.configMaps, key)?.pem ?? "",
-    );
-    if (pem) return { name: `${kind}/${key}`, pem };
+    const source = read.get(isClusterBundle ? table.clusterTrustBundles : table.configMaps, key) ?? {};
+    if (countIn(source) > room) {
+      return new Problem(
+        "InvalidCACertificateRef",
+        `${here} names ${kind} ${key}, which takes the list past its limit of ${MAX_AUTHORITIES.toLocaleString("en")} CA certificates. Keep only those that are needed.`,
+      );
+    }
+    room -= countIn(source);
+    const pem = certificatesIn(source);
+    if (pem) return { name: `${kind}/${key}`, pems: [pem] };
     const where = isClusterBundle ? "spec.trustBundle" : "the key ca.crt";
     return new Problem(
       "InvalidCACertificateRef",
@@ -51,7 +65,7 @@ export function resolveTrust(
   return {
     bundle:
       valid.length > 0
-        ? { name: valid.map(({ name }) => name).join(), pem: valid.map(({ pem }) => pem).join("") }
+        ? { name: valid.map(({ name }) => name).join(), pems: valid.flatMap(({ pems }) => pems) }
         : undefined,
     unresolved: results.filter((each) => each instanceof Problem),
   };

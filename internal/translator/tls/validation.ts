@@ -8,7 +8,7 @@ import type { Referrer } from "../grants.ts";
 import { NO_VALID_CA, resolveTrust } from "./trust.ts";
 
 /** Node's copy of Mozilla's roots, since a proxy's image need not have any. */
-export const SYSTEM_ROOTS = { name: "System", pem: rootCertificates.join("\n") };
+export const SYSTEM_ROOTS = { name: "System", pems: [rootCertificates.join("\n")] };
 
 /** How a backend's certificate is to be checked. */
 export function checkValidation(

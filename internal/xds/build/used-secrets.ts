@@ -24,7 +24,7 @@ export function usedSecrets(
   const bundles = expand<Listener | GatewayBackend, TrustBundle & Pick<Resource, "gateway">>(
     "trustBundles",
     [listeners, backends],
-    (user) => bundlesOf(user).map(({ name, pem }) => ({ gateway: user.gateway, name: bundleName(name), pem })),
+    (user) => bundlesOf(user).map(({ name, pems }) => ({ gateway: user.gateway, name: bundleName(name), pems })),
     keyInGateway,
   );
   const ofLogins = expand(

@@ -2,11 +2,9 @@
 import { expect } from "vitest";
 import { type TrafficPolicySpec, TrafficPolicyStatus } from "../../../api/v1alpha1/traffic-policy.ts";
 import { ACCESS_FIELDS } from "../../../api/v1alpha1/traffic-policy/access.ts";
-import { trimPod } from "../../../internal/provider/pods.ts";
 import { admit } from "../../../internal/provider/files/admission/admit.ts";
 import type { Fields, Schema } from "../../../internal/provider/files/admission/schema.ts";
 import { validate } from "../../../internal/provider/files/admission/validate.ts";
-import type { KindName } from "../../../internal/provider/kinds.ts";
 import type { StatusKind } from "../../../internal/provider/provider.ts";
 import {
   type Merge,
@@ -21,7 +19,7 @@ import type { XdsProtocol } from "../../../internal/xds/build/bootstrap.ts";
 import type { Manifest } from "../manifests.ts";
 import { basic } from "../policies.ts";
 import { send } from "../traffic.ts";
-import { createWorld, type World } from "../world.ts";
+import { createWorld, putObject, removeObject, type World } from "../world.ts";
 import { CRDS } from "./crds.ts";
 import { POLICY_SETTINGS } from "./hints.ts";
 import { startRig } from "./rig.ts";
@@ -58,16 +56,8 @@ const MERGES: Readonly<Record<string, Merge<never>>> = {
 };
 
 /** The objects have their defaults already. File mode would refuse some that only a cluster admits. */
-function put({ provider }: World, object: Manifest): void {
-  const { namespace = "" } = object.metadata;
-  if (object.kind === "Pod") provider.pods.set(keyOf(object.metadata), trimPod(namespace, object));
-  else provider.put(object.kind as KindName, object);
-}
-
-function remove({ provider }: World, { kind, metadata }: Manifest): void {
-  if (kind === "Pod") provider.pods.set(keyOf(metadata), undefined);
-  else provider.remove(kind as KindName, keyOf(metadata));
-}
+const put = ({ provider }: World, object: Manifest): void => putObject(provider, object);
+const remove = ({ provider }: World, object: Manifest): void => removeObject(provider, object);
 
 function versions({ resources }: World): string {
   return Object.values(resources)

@@ -5,14 +5,14 @@ import type { Collection } from "../../../collection/collection.ts";
 import { derive } from "../../../collection/derive.ts";
 import { expand } from "../../../collection/expand.ts";
 import { takesCredentials } from "../../../ir/checkpoint.ts";
-import { keyOf } from "../../../table/resources.ts";
+import { keyOf, type ObjectMeta, oldestFirst } from "../../../table/resources.ts";
 import type { BackendInputs } from "../../backends.ts";
 import { Problem } from "../../conditions.ts";
-import { Attachments, type PolicyTarget } from "../targets.ts";
+import { type BySection, policiesByObject, type PolicyTarget } from "../targets.ts";
 import { type CheckpointDefinition, checkpointOf } from "./checkpoints.ts";
 import { checkedPolicies, type CheckedPolicy, type Field, isAccessRule, type Setting } from "./policy.ts";
 import { replacedHeaders } from "./shaping.ts";
-import type { PolicyFault, Stack } from "./stack.ts";
+import { NOTHING, type PolicyFault, type Stack } from "./stack.ts";
 
 /** The policies on one target. */
 export interface Layer extends Stack {
@@ -27,20 +27,42 @@ export interface Layer extends Stack {
 /** By section. The empty name is for the whole object. */
 export type Layers = ReadonlyMap<string, Layer>;
 
-export class TrafficPolicies extends Attachments<CheckedPolicy> {
+/** For each setting that is not an access rule, the policy on one target whose value applies. */
+type Winners = ReadonlyMap<Field, CheckedPolicy>;
+
+/** How the policies on one object fared against each other. */
+export interface Standings {
+  /** By section. */
+  readonly winners: ReadonlyMap<string, Winners>;
+  /** The oldest policy for which the object has no room. Neither it nor any newer one applies there. */
+  readonly firstLeftOut?: ObjectMeta;
+}
+
+/** On one object and all its sections. It is enough for the most checks that each of 64 listeners can have. */
+export const MAX_POLICIES = 512;
+
+export class TrafficPolicies {
+  readonly all: Collection<CheckedPolicy>;
   /** By title, as in "HTTPRoute default/web". */
   readonly layers: Collection<Layers>;
+  /** By title too. */
+  readonly standings: Collection<Standings>;
   readonly checkpoints: Collection<CheckpointDefinition>;
 
   constructor(inputs: BackendInputs) {
-    super(checkedPolicies(inputs));
-    const objects = expand("policyTargets", [this.byObject.source], ({ object }) => [object], String);
-    const settled = derive("settledTargets", objects, (object, read) =>
-      [...new Set(read.lookup(this.byObject, object).map(({ section }) => section))].map((section) =>
-        settle({ object, section }, this.on(read, { object, section })),
-      ),
+    this.all = checkedPolicies(inputs);
+    const admitted = derive("admittedPolicies", policiesByObject(this.all), withinLimit);
+    const settled = derive("settledTargets", admitted, ({ sections }, _read, object) =>
+      [...sections].map(([section, policies]) => settle({ object, section: section || undefined }, policies)),
     );
-    this.layers = derive("policyLayers", settled, (all) => new Map(all.map(({ section, layer }) => [section, layer])));
+    this.layers = derive("policyLayers", settled, (all, read, object) => {
+      const layers = new Map(all.map(({ section, layer }) => [section, layer]));
+      return read.get(admitted, object)?.losesProtection ? layers.set("", closed(object, layers.get(""))) : layers;
+    });
+    this.standings = derive("policyStandings", admitted, ({ sections, firstLeftOut }) => ({
+      winners: new Map([...sections].map(([section, policies]) => [section, winnersAmong(policies)])),
+      firstLeftOut,
+    }));
     this.checkpoints = expand(
       "checkpointDefinitions",
       [settled],
@@ -50,15 +72,44 @@ export class TrafficPolicies extends Attachments<CheckedPolicy> {
   }
 }
 
-/** The policy whose `field` applies in place of this one's. `rivals` are the policies on one target, oldest first. */
-export function overriddenBy(
-  policy: CheckedPolicy,
-  field: Field,
-  rivals: readonly CheckedPolicy[],
-): CheckedPolicy | undefined {
-  if (isAccessRule(field)) return undefined;
-  const candidates = rivals.filter(({ settings }) => settings.some((each) => each.field === field));
-  const winner = (field === "httpsRedirect" && candidates.find(needsHttps)) || candidates[0];
+interface Admitted extends Pick<Standings, "firstLeftOut"> {
+  readonly sections: BySection<CheckedPolicy>;
+  /** A policy that was left out keeps requests out. */
+  readonly losesProtection?: boolean;
+}
+
+function withinLimit(sections: BySection<CheckedPolicy>): Admitted {
+  const all = [...new Set([...sections.values()].flat())];
+  if (all.length <= MAX_POLICIES) return { sections };
+  const leftOut = new Set(all.sort((a, b) => oldestFirst(a.metadata, b.metadata)).slice(MAX_POLICIES));
+  const kept = [...sections].map(([name, policies]) => [name, policies.filter((each) => !leftOut.has(each))] as const);
+  return {
+    sections: new Map(kept.filter(([, policies]) => policies.length > 0)),
+    firstLeftOut: all[MAX_POLICIES]?.metadata,
+    losesProtection: [...leftOut].some(isProtective),
+  };
+}
+
+function closed(object: string, layer: Layer = NOTHING): Layer {
+  const refusal = new Problem(
+    "TooManyPolicies",
+    `${object} has more than ${MAX_POLICIES} TrafficPolicies, and one of those that are left out keeps requests out. Merge or delete some of them.`,
+  );
+  return { ...layer, refusal, httpRefusal: refusal };
+}
+
+/** Takes the policies on one target, oldest first. */
+function winnersAmong(policies: readonly CheckedPolicy[]): Winners {
+  const winners = new Map<Field, CheckedPolicy>();
+  for (const policy of policies)
+    for (const { field } of policy.settings) if (!isAccessRule(field) && !winners.has(field)) winners.set(field, policy);
+  const securing = policies.find(needsHttps);
+  return securing ? winners.set("httpsRedirect", securing) : winners;
+}
+
+/** The policy whose `field` applies in place of this one's. */
+export function overriddenBy(policy: CheckedPolicy, field: Field, winners?: Winners): CheckedPolicy | undefined {
+  const winner = winners?.get(field);
   return winner?.metadata.name === policy.metadata.name ? undefined : winner;
 }
 
@@ -72,9 +123,12 @@ export function needsHttps({ settings }: CheckedPolicy): boolean {
 
 /** The part of a policy that stays in force when its target is missing. Undefined if it keeps no request out. */
 export function protectionOf(policy: CheckedPolicy, target: PolicyTarget): Layer | undefined {
-  const won = protectiveSettings(policy);
-  if (won.length === 0 && !policy.fault) return undefined;
-  return { ...merge(target, [{ policy, won }]).layer, skipsAs: undefined };
+  if (!isProtective(policy)) return undefined;
+  return { ...merge(target, [{ policy, won: protectiveSettings(policy) }]).layer, skipsAs: undefined };
+}
+
+export function isProtective(policy: CheckedPolicy): boolean {
+  return !!policy.fault || protectiveSettings(policy).length > 0;
 }
 
 /** Access rules, the redirect that keeps their credentials off plain HTTP, and a `respond` that blocks a path. */
@@ -100,9 +154,10 @@ interface Merged {
 }
 
 function settle(target: PolicyTarget, policies: readonly CheckedPolicy[]): Merged & { section: string } {
+  const winners = winnersAmong(policies);
   const shares = policies.map((policy) => ({
     policy,
-    won: policy.settings.filter(({ field }) => !overriddenBy(policy, field, policies)),
+    won: policy.settings.filter(({ field }) => !overriddenBy(policy, field, winners)),
   }));
   const { layer, checkpoints } = merge(target, shares);
   const isRule = target.section !== undefined && target.object.includes("Route ");

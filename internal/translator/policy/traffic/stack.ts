@@ -48,7 +48,7 @@ const TOO_MANY = unsupported(
   "Merge some of them.",
 );
 
-const NOTHING: Stack = { policies: [], guards: [], settings: {}, backends: [] };
+export const NOTHING: Stack = { policies: [], guards: [], settings: {}, backends: [] };
 
 /** What the policies on a whole Gateway come to. */
 export function gatewayStack(layer: Layer | undefined): Stack | undefined {

@@ -4,7 +4,7 @@ import type { ProtectedTraffic } from "../../../../api/v1alpha1/traffic-policy/p
 import type { Collection } from "../../../collection/collection.ts";
 import { derive, type Read } from "../../../collection/derive.ts";
 import type { Index } from "../../../collection/index.ts";
-import { compareText, keyOf, MAX_POLICY_ANCESTORS, type RouteKindName } from "../../../table/resources.ts";
+import { compareText, keyOf, MAX_POLICY_ANCESTORS, oldestFirst, type RouteKindName } from "../../../table/resources.ts";
 import { routesOf, type Table } from "../../../table/table.ts";
 import { combine, Problem, resolvedRefs, verdict } from "../../conditions.ts";
 import { Bypasses } from "../../http/bypasses.ts";
@@ -14,7 +14,7 @@ import type { Route } from "../../routes.ts";
 import { ancestorEntry, type AncestorStatus } from "../status.ts";
 import type { PolicyTarget } from "../targets.ts";
 import { canCheck } from "./checkpoints.ts";
-import { needsHttps, overriddenBy, protectionOf, TrafficPolicies } from "./layers.ts";
+import { isProtective, MAX_POLICIES, needsHttps, overriddenBy, protectionOf, TrafficPolicies } from "./layers.ts";
 import { type CheckedPolicy, type Field, isAccessRule } from "./policy.ts";
 import { bounded, recordOf } from "./protected-traffic.ts";
 import { invalid } from "./references.ts";
@@ -117,7 +117,13 @@ function outcomeOf(findings: PolicyFindings, read: Read, policy: CheckedPolicy, 
     return { ancestors: [object], problems: [new Problem("TargetNotFound", message)] };
   }
 
-  const ancestors = listeners.map(({ gateway }) => `Gateway ${gateway}`);
+  const ancestors = [...new Set(listeners.map(({ gateway }) => `Gateway ${gateway}`))];
+  const { winners, firstLeftOut } = read.get(findings.trafficPolicies.standings, object) ?? {};
+  if (firstLeftOut && oldestFirst(policy.metadata, firstLeftOut) >= 0) {
+    const effect = isProtective(policy) ? "all of it is closed" : "this one is left out";
+    const message = `${object} has ${MAX_POLICIES} older TrafficPolicies, which is the limit, so ${effect}. Merge or delete some of them.`;
+    return { ancestors, problems: [new Problem("TooManyPolicies", message)] };
+  }
   const rules: readonly { readonly name?: string }[] | undefined =
     route && read.get(routesOf(findings.table)[kind as RouteKindName], key)?.spec.rules;
   if (section !== undefined && !(rules ?? listeners).some(({ name }) => name === section)) {
@@ -131,9 +137,8 @@ function outcomeOf(findings: PolicyFindings, read: Read, policy: CheckedPolicy, 
     return { ancestors, problems: [new Problem("TargetNotFound", message)] };
   }
 
-  const rivals = findings.trafficPolicies.on(read, target);
   const conflicts = policy.settings.flatMap(({ field }) => {
-    const winner = overriddenBy(policy, field, rivals);
+    const winner = overriddenBy(policy, field, winners?.get(section ?? ""));
     if (!winner) return [];
     const which =
       field === "httpsRedirect" && needsHttps(winner)
