@@ -27,7 +27,11 @@ export function grantedReferents(grants: Collection<ReferenceGrant>): Collection
     [grants],
     ({ metadata, spec }) => {
       const referents = spec.to.map((to) => referentKey(to, to.name));
-      return spec.from.map((from) => ({ grantee: granteeKey(metadata.namespace, from), name: metadata.name, referents }));
+      return spec.from.map((from) => ({
+        grantee: granteeKey(metadata.namespace, from),
+        name: metadata.name,
+        referents,
+      }));
     },
     ({ grantee, name }) => `${grantee}|${name}`,
   );

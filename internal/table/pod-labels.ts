@@ -28,10 +28,13 @@ export class PodsByLabel {
       ({ group, key }) => `${group} ${key}`,
     );
     this.#members = new Index(members, ({ group }) => group);
-    this.#smallestGroups = derive("smallestPodGroups", xBackends, ({ metadata, spec }, read) =>
-      groupsOf(metadata.namespace, spec.endpointSelector?.matchLabels ?? {})
-        .map((group) => ({ group, size: read.count(this.#members, group) }))
-        .reduce((smallest, each) => (each.size <= smallest.size ? each : smallest)).group,
+    this.#smallestGroups = derive(
+      "smallestPodGroups",
+      xBackends,
+      ({ metadata, spec }, read) =>
+        groupsOf(metadata.namespace, spec.endpointSelector?.matchLabels ?? {})
+          .map((group) => ({ group, size: read.count(this.#members, group) }))
+          .reduce((smallest, each) => (each.size <= smallest.size ? each : smallest)).group,
     );
   }
 

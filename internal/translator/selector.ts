@@ -19,6 +19,7 @@ export function admits(
   home: string,
   namespace: string,
 ): boolean {
-  if (from === "Selector") return !!selector && answersOf(selector)(read.get(table.namespaces, namespace)?.labels ?? NO_LABELS);
+  if (from === "Selector")
+    return !!selector && answersOf(selector)(read.get(table.namespaces, namespace)?.labels ?? NO_LABELS);
   return from === "All" || (from === "Same" && namespace === home);
 }

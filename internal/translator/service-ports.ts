@@ -6,7 +6,9 @@ import { onceEach } from "./once-each.ts";
 /** Up to this many are searched one by one, which takes no memory, and are named in a message. */
 const FEW = 20;
 
-const byNumber = onceEach(({ ports }: Service) => new Map(ports.map((each) => [`${each.protocol} ${each.port}`, each])));
+const byNumber = onceEach(
+  ({ ports }: Service) => new Map(ports.map((each) => [`${each.protocol} ${each.port}`, each])),
+);
 const names = onceEach(({ ports }: Service) => new Set(ports.map(({ name }) => name)));
 
 export function findPort(service: Service, transport: Transport, port: number | undefined): ServicePort | undefined {

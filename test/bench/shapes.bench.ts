@@ -1,30 +1,16 @@
 // Shapes too large for the lab cluster, each at a tenth of its size and in full. The controller is the built command;
 // the API server and the proxies are simulated, so the times leave out their work.
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
 import { test } from "vitest";
 import type { ResourceType } from "../../internal/xds/resource.ts";
 import { selfSigned } from "../support/certificates.ts";
 import * as m from "../support/manifests.ts";
-import { forThisTest, postern as runPostern, ROOT, startPostern } from "../support/postern.ts";
+import { forThisTest, postern as runPostern, startPostern } from "../support/postern.ts";
 import { connectXds } from "../support/xds-client.ts";
+import { COMMAND, IMAGE_ENV } from "./image.ts";
 import { cpuMs, memoryMiB, quantile, report, round, settle, until } from "./measure.ts";
 import { startSimulatedCluster } from "./simulated-cluster.ts";
 
 const CHANGES = 20;
-/** The Node of the image. NODE_FLAGS=--cpu-prof writes a profile. */
-const NODE = [
-  join(ROOT, ".tools/image-node"),
-  `--import=${join(import.meta.dirname, "stall-probe.mjs")}`,
-  ...(process.env.NODE_FLAGS?.split(" ") ?? []),
-];
-const COMMAND = { command: [...NODE, join(ROOT, "dist/postern.js")] as [string, ...string[]] };
-const IMAGE_ENV = Object.fromEntries(
-  /^ENV (NODE_OPTIONS.*)/m
-    .exec(readFileSync(join(ROOT, "deploy/Dockerfile"), "utf8"))![1]
-    .split(" ")
-    .map((each) => each.split(/=(.*)/)),
-);
 
 interface Shape {
   readonly size: number;

@@ -62,7 +62,10 @@ function spoiledWorld() {
         const bundle = tls?.clientValidation?.bundle;
         if (chain.serverName === "poison.test") return { ...chain, tls: { certificates: [] } };
         return bundle?.pems.join("").includes(rogue.cert.split("\n")[2]!)
-          ? { ...chain, tls: { ...tls!, clientValidation: { required: true, bundle: { ...bundle, pems: ["poison"] } } } }
+          ? {
+              ...chain,
+              tls: { ...tls!, clientValidation: { required: true, bundle: { ...bundle, pems: ["poison"] } } },
+            }
           : chain;
       }),
     })),

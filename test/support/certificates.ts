@@ -25,7 +25,9 @@ export async function selfSigned(
       keys,
       notAfter,
       signingAlgorithm: algorithm,
-      extensions: hostname ? [new SubjectAlternativeNameExtension([hostname].flat().map((value) => ({ type: "dns", value })))] : [],
+      extensions: hostname
+        ? [new SubjectAlternativeNameExtension([hostname].flat().map((value) => ({ type: "dns", value })))]
+        : [],
     },
     webcrypto,
   );

@@ -38,10 +38,7 @@ export function policyConditions(
   function checkTarget(target: PolicyTarget): Problem[] {
     const { object, section } = target;
     // Only a Service has sections that a policy may name.
-    if (
-      section !== undefined &&
-      !hasPortNamed(read.get(table.services, object.replace("Service ", "")), section)
-    ) {
+    if (section !== undefined && !hasPortNamed(read.get(table.services, object.replace("Service ", "")), section)) {
       const message = `${object} has no port named ${section}, so its TCP ports that have no other BackendTLSPolicy get no traffic. Correct the sectionName.`;
       return [new Problem("TargetNotFound", message)];
     }

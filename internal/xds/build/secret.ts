@@ -16,7 +16,10 @@ export function encodeKeyPair({ name, chain, privateKey }: Certificate): Uint8Ar
 }
 
 export function encodeBundle({ name, pems }: TrustBundle): Uint8Array {
-  return encode(SecretSchema, { name, type: { case: "validationContext", value: { trustedCa: inline(pems.join("")) } } });
+  return encode(SecretSchema, {
+    name,
+    type: { case: "validationContext", value: { trustedCa: inline(pems.join("")) } },
+  });
 }
 
 export function encodeGenericSecret({ name, value }: { readonly name: string; readonly value: string }): Uint8Array {

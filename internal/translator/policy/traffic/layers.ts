@@ -102,7 +102,8 @@ function closed(object: string, layer: Layer = NOTHING): Layer {
 function winnersAmong(policies: readonly CheckedPolicy[]): Winners {
   const winners = new Map<Field, CheckedPolicy>();
   for (const policy of policies)
-    for (const { field } of policy.settings) if (!isAccessRule(field) && !winners.has(field)) winners.set(field, policy);
+    for (const { field } of policy.settings)
+      if (!isAccessRule(field) && !winners.has(field)) winners.set(field, policy);
   const securing = policies.find(needsHttps);
   return securing ? winners.set("httpsRedirect", securing) : winners;
 }

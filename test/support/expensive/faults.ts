@@ -1,0 +1,12 @@
+import type { Condition } from "../../../internal/translator/conditions.ts";
+
+/** The conditions, anywhere in a status, that say that something is not served as it was written. */
+export function faultsIn(status: unknown): Condition[] {
+  if (typeof status !== "object" || !status) return [];
+  if (!("reason" in status)) return Object.values(status).flatMap(faultsIn);
+  const condition = status as Condition;
+  const isFault =
+    condition.type === "PartiallyInvalid" ||
+    (["Accepted", "ResolvedRefs"].includes(condition.type) && condition.status === "False");
+  return isFault ? [condition] : [];
+}
