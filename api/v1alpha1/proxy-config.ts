@@ -1,5 +1,6 @@
 import { type Static, Type } from "@sinclair/typebox";
 import { accessLog } from "./access-log.ts";
+import { budget } from "./budget.ts";
 import { clientAddress, http, limits, timeouts, tls } from "./clients.ts";
 import { choice, integer, intOrString, mapOf, opaque, section } from "./schema.ts";
 
@@ -134,6 +135,7 @@ export const ProxyConfigSpec = section(
     limits,
     timeouts,
     http,
+    budget,
     accessLog,
     metrics: section("The proxies' Prometheus metrics.", {
       perRoute: Type.Boolean({

@@ -1,4 +1,5 @@
 import { firstValueFrom, Subject } from "rxjs";
+import { FairQueue } from "./fair-queue.ts";
 
 /** One step of the graph. */
 export interface Stage {
@@ -39,6 +40,7 @@ export class Graph {
   /** Emits after each batch, with the seconds that it took. */
   readonly batches = new Subject<number>();
 
+  readonly #queue = new FairQueue();
   #started = false;
   #cancel: (() => void) | undefined;
   #notBefore = -Infinity;
@@ -66,8 +68,21 @@ export class Graph {
     this.#runSoon();
   }
 
+  /** Has `write` called when it is the namespace's turn. `bytes` is the size of the object. */
+  enqueue(namespace: string, bytes: number, write: () => void): void {
+    if (!this.#started) return write();
+    this.#queue.add(namespace, bytes, write);
+    this.schedule();
+  }
+
+  /** Makes all the writes that wait for their turn, so that what is written next does not overtake them. */
+  dequeueAll(): void {
+    this.#queue.applyAll();
+  }
+
   /** Takes in all that has been written, without a pause. */
   flush(): void {
+    this.dequeueAll();
     if (this.#pass) this.#run(Infinity);
     this.#run(Infinity);
   }
@@ -81,9 +96,10 @@ export class Graph {
   }
 
   #run(deadline: number): void {
+    const pass = (this.#pass ??= this.#begin());
+    // Only now, since the writes that begin a batch ask for one.
     this.#cancel?.();
     this.#cancel = undefined;
-    const pass = (this.#pass ??= this.#begin());
     const isLate = (): boolean => performance.now() > deadline;
     while (this.stages[pass.rank]?.settle(isLate)) pass.rank++;
     if (pass.rank < this.stages.length) return this.#runSoon();
@@ -92,13 +108,15 @@ export class Graph {
     const now = performance.now();
     const earned = Math.max(this.#notBefore, now - PACING.creditMs) + PACING.factor * (now - pass.began);
     this.#notBefore = Math.min(earned, now + PACING.maxMs);
+    this.#queue.charge(now - pass.began, now);
     if (this.#due) this.#runSoon();
     for (const publish of this.stages.map((stage) => stage.commit())) publish?.();
     this.batches.next((performance.now() - pass.began) / 1000);
   }
 
   #begin(): { rank: number; began: number } {
-    this.#due = false;
+    this.#queue.applyShares();
+    this.#due = !this.#queue.isEmpty;
     for (const stage of this.stages) stage.begin?.();
     return { rank: 0, began: performance.now() };
   }

@@ -1,13 +1,14 @@
 // The rules and routes that someone might have expected to take a request, and why they did not.
-import { describeOrigin, type HttpMatch, type HttpRule, nameOf, objectOf } from "../ir/http.ts";
+import { describeOrigin, type HttpMatch, type HttpRule, nameOf, objectOf, type VirtualHost } from "../ir/http.ts";
 import { compareText, type RouteKindName } from "../table/resources.ts";
 import { routesOf } from "../table/table.ts";
 import { ANY_HOST, covering } from "../translator/hostnames.ts";
+import { matchesAll } from "../translator/http/matches.ts";
 import { decidingCriterion } from "../translator/http/precedence.ts";
 import { describeMatch, mismatches } from "./matching.ts";
 import { hostnameOf, type Request } from "./request.ts";
 import type { Trace } from "./trace.ts";
-import { routeConditions, type World } from "./world.ts";
+import { routeConditions, valuesIn, type World } from "./world.ts";
 
 export interface NearMiss {
   /** As in "HTTPRoute default/web, rule 0", or a whole route. */
@@ -24,7 +25,8 @@ export function nearMissesOf(world: World, trace: Trace): NearMiss[] {
   const { chain, host, branches, request } = trace;
   if (chain && chain.type !== "http") return [];
   const winner = branches[0]?.rule;
-  const rules = (host?.rules ?? []).filter(({ origin, match, action }) => {
+  const known = host ? [...host.rules, ...shadowedRules(world, host)] : [];
+  const rules = known.filter(({ origin, match, action }) => {
     const isLogin = action.type === "respond" && action.why === "login";
     const isPosterns = match.insecure || match.preflight || match.also || isLogin;
     return origin.kind.endsWith("Route") && !isPosterns && !(winner && nameOf(origin) === nameOf(winner.origin));
@@ -42,7 +44,20 @@ export function nearMissesOf(world: World, trace: Trace): NearMiss[] {
   const ofRules = misses
     .sort((a, b) => a.distance - b.distance)
     .map(({ miss }) => [JSON.stringify(miss), miss] as const);
-  return [...absentRoutes(world, trace), ...new Map(ofRules).values()];
+  return [...absentRoutes(world, trace, known), ...new Map(ofRules).values()];
+}
+
+/** A host with a rule that takes every request gets no copies of wider open routes, though they cover it. */
+function shadowedRules({ ir }: World, { gateway, origin: listener, hostname, rules }: VirtualHost): HttpRule[] {
+  if (!rules.some(({ origin, match }) => origin.kind.endsWith("Route") && matchesAll(match))) return [];
+  const present = new Set(rules.map(({ origin }) => objectOf(origin)));
+  const wider = covering(hostname).slice(1);
+  return valuesIn(ir.virtualHosts)
+    .filter(
+      (each) => wider.includes(each.hostname) && each.gateway === gateway && nameOf(each.origin) === nameOf(listener),
+    )
+    .sort((a, b) => b.hostname.length - a.hostname.length)
+    .flatMap((each) => each.rules.filter(({ origin }) => !present.has(objectOf(origin))));
 }
 
 function firstSegment(path: string): string | undefined {
@@ -79,9 +94,13 @@ function asWritten(match: HttpMatch): HttpMatch {
 }
 
 /** The routes that name the hostname, or that were refused and name none, and whose rules the request never meets. */
-function absentRoutes(world: World, { listener: { gateway, port }, host, request }: Trace): NearMiss[] {
+function absentRoutes(
+  world: World,
+  { listener: { gateway, port }, request }: Trace,
+  rules: readonly HttpRule[],
+): NearMiss[] {
   const hostnames = covering(hostnameOf(request));
-  const present = new Set(host?.rules.map(({ origin }) => objectOf(origin)));
+  const present = new Set(rules.map(({ origin }) => objectOf(origin)));
   return (["HTTPRoute", "GRPCRoute"] as const).flatMap((kind) =>
     [...routesOf(world.table)[kind].entries()]
       .filter(

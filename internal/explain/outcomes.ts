@@ -89,6 +89,8 @@ const WHY: Readonly<Record<NonNullable<Respond["why"]>, string>> = {
   login: "The path is part of a TrafficPolicy's login.",
   "lost-guard":
     "Another route of this namespace kept requests out, and its Gateway has no room for it. Its status says more.",
+  "not-copied":
+    "This route keeps requests out, and its namespace has no room to copy it into this hostname. Its status says more.",
 };
 
 function faultOf(world: World, origin: Origin | undefined, gateway: string): string {

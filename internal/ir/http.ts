@@ -38,6 +38,8 @@ export interface Origin {
 export interface HttpRule extends Shaping {
   readonly origin: Origin;
   readonly match: HttpMatch;
+  /** The match that gives it its precedence, where `match` has been widened from that. */
+  readonly ranksAs?: HttpMatch;
   readonly action: Forward | Redirect | Respond | Disown;
   readonly requestHeaders?: HeaderChanges;
   readonly responseHeaders?: HeaderChanges;
@@ -185,7 +187,7 @@ export interface Respond {
   readonly status: number;
   readonly body?: string;
   /** Left out if it stands in for a rule that cannot be served, or for no rule at all. */
-  readonly why?: "fixed" | "ambiguous-path" | "login" | "lost-guard";
+  readonly why?: "fixed" | "ambiguous-path" | "login" | "lost-guard" | "not-copied";
   /** The TrafficPolicy whose login has this path. */
   readonly login?: string;
 }

@@ -9,7 +9,13 @@ import { type ApiResource, apiVersionsOf, type KubeObject } from "./object.ts";
 
 export type ReflectorEvent =
   /** To be applied together. A removed key is "namespace/name", or the name alone if the kind is cluster-scoped. */
-  | { readonly type: "changes"; readonly changed: readonly KubeObject[]; readonly removed: readonly string[] }
+  | {
+      readonly type: "changes";
+      readonly changed: readonly KubeObject[];
+      readonly removed: readonly string[];
+      /** The one object that was changed or removed, if this comes from a watch and not from a list. */
+      readonly watched?: KubeObject;
+    }
   /** The changes so far add up to the server's state. A kind that is not served has no objects. */
   | { readonly type: "current"; readonly served: boolean }
   /** An attempt failed, and what was emitted may be out of date until the next "current". */
@@ -202,12 +208,13 @@ class Reflector {
   private apply({ type, object }: WatchEvent, apiVersion: string): void {
     if (type === "BOOKMARK") return;
     const key = keyOf(object);
+    const watched = this.tidy(object, apiVersion);
     if (type === "DELETED") {
       this.known.delete(key);
-      this.emit({ type: "changes", changed: [], removed: [key] });
+      this.emit({ type: "changes", changed: [], removed: [key], watched });
     } else {
       this.known.set(key, stampOf(object, apiVersion));
-      this.emit({ type: "changes", changed: [this.tidy(object, apiVersion)], removed: [] });
+      this.emit({ type: "changes", changed: [watched], removed: [], watched });
     }
   }
 

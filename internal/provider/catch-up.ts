@@ -27,8 +27,12 @@ export class CatchUp<Watch> {
     this.#wait();
   }
 
+  holds(watch: Watch): boolean {
+    return this.#behind.has(watch);
+  }
+
   deliver(watch: Watch, apply: () => void): void {
-    if (!this.#behind.has(watch)) return apply();
+    if (!this.holds(watch)) return apply();
     this.#held.push(apply);
     this.#wait();
   }

@@ -13,6 +13,7 @@ import {
   startWith,
   tap,
 } from "rxjs";
+import type { Graph } from "../collection/graph.ts";
 import { ApiError } from "../kube/api-error.ts";
 import type { KubeClient } from "../kube/client.ts";
 import type { ApiResource, KubeObject } from "../kube/object.ts";
@@ -27,6 +28,9 @@ export interface Feed {
   put(object: KubeObject): void;
   remove(key: string): void;
 }
+
+/** The graph that the feeds write to. */
+export type Intake = Pick<Graph, "enqueue" | "dequeueAll">;
 
 type KindHealth =
   | { readonly kind: string; readonly state: "current" | "absent" }
@@ -51,6 +55,7 @@ export function within(namespaces: readonly string[], feed: Feed): Feed[] {
 export function watchKubernetes(
   client: KubeClient,
   feeds: readonly Feed[],
+  intake: Intake,
   log: Logger,
   timing?: Partial<Timing>,
 ): Observable<SourceHealth> {
@@ -61,7 +66,7 @@ export function watchKubernetes(
       const events = reflect(client, feed.resource, timing).pipe(
         tap(({ type }) => isDefinitions && type === "changes" && client.nudges.next()),
       );
-      return follow(events, feed, catchUp, log);
+      return follow(events, feed, catchUp, intake, log);
     });
     return combineLatest(kinds).pipe(finalize(() => catchUp.stop()));
   }).pipe(
@@ -74,6 +79,7 @@ function follow(
   events: Observable<ReflectorEvent>,
   feed: Feed,
   catchUp: CatchUp<Feed>,
+  intake: Intake,
   log: Logger,
 ): Observable<KindHealth> {
   const { kind } = feed.resource;
@@ -82,9 +88,17 @@ function follow(
   return events.pipe(
     tap((event) => {
       if (event.type !== "changes") return;
+      const { changed, removed, watched } = event;
+      const write = (): void => {
+        for (const key of removed) feed.remove(key);
+        for (const object of changed) feed.put(object);
+      };
+      // A list, or what was missed while a watch was away, is applied whole. Only single changes take turns.
+      if (watched && !catchUp.holds(feed))
+        return intake.enqueue(watched.metadata.namespace ?? "", JSON.stringify(watched).length, write);
       catchUp.deliver(feed, () => {
-        for (const key of event.removed) feed.remove(key);
-        for (const object of event.changed) feed.put(object);
+        intake.dequeueAll();
+        write();
       });
     }),
     filter((event) => event.type !== "changes"),

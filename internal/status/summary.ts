@@ -9,6 +9,7 @@ import { ANCESTOR_KIND_NAMES, type Gateway, keyOf, ROUTE_KIND_NAMES } from "../t
 import { routesOf } from "../table/table.ts";
 import { type Condition, Problem } from "../translator/conditions.ts";
 import type { GatewayStatus } from "../translator/gateway-status.ts";
+import { HOSTNAMES_LEFT_OUT } from "../translator/budget/copies.ts";
 import { BYPASSED, OVERRULED } from "../translator/http/bypasses.ts";
 import type { Statuses, Translation } from "../translator/translator.ts";
 
@@ -144,7 +145,10 @@ function complaints(conditions: readonly Condition[]): Condition[] {
   return conditions.filter(({ type, status, reason }) => {
     if (reason === "Pending") return false;
     if (type === "Accepted" || type === "ResolvedRefs") return status !== "True";
-    return ["PartiallyInvalid", BYPASSED, OVERRULED].includes(type) || (type === "Programmed" && status === "False");
+    return (
+      ["PartiallyInvalid", BYPASSED, OVERRULED, HOSTNAMES_LEFT_OUT].includes(type) ||
+      (type === "Programmed" && status === "False")
+    );
   });
 }
 

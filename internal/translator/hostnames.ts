@@ -8,6 +8,10 @@ export function covering(hostname: string): string[] {
   return labels[0] === ANY_HOST ? wildcards : [hostname, ...wildcards];
 }
 
+export function isWildcard(hostname: string): boolean {
+  return hostname.startsWith(ANY_HOST);
+}
+
 function covers(wide: string, narrow: string): boolean {
   return wide === narrow || (wide.startsWith(ANY_HOST) && narrow.endsWith(wide.slice(1)));
 }

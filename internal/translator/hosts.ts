@@ -7,13 +7,13 @@ import type { Backend } from "../ir/backend.ts";
 import type { AccessLog } from "../ir/clients.ts";
 import { keyIn } from "../ir/gateway.ts";
 import type { ExternalAuth } from "../ir/http.ts";
-import { type ObjectMeta, oldestFirst, titleOf } from "../table/resources.ts";
+import { compareText, type ObjectMeta, oldestFirst, titleOf } from "../table/resources.ts";
 import { hostnameOwners } from "./conflicts.ts";
 import { allListeners, type CheckedGateway } from "./gateways.ts";
 import { ANY_HOST, covering, intersect } from "./hostnames.ts";
-import { type Place, placeOf, portNameOf } from "./listeners.ts";
+import { type ParentListener, type Place, placeOf, portNameOf } from "./listeners.ts";
 import type { Stack } from "./policy/traffic/stack.ts";
-import { idOf, type Route, servedOn } from "./routes.ts";
+import { idOf, type Route, type Served, servedOn } from "./routes.ts";
 
 export interface Host {
   readonly listener: Place;
@@ -31,14 +31,19 @@ export interface Owner extends Place {
   readonly keepsEscapes: boolean;
 }
 
+interface OnListener<Rule> extends Served<Rule> {
+  readonly listener: ParentListener;
+  /** The route is over its budget, and these rules answer 500 in its place. */
+  readonly isRefused?: boolean;
+}
+
 /** A route's rules on one listener, under one of the route's own hostnames. */
-interface Entry<Rule> {
+export interface Entry<Rule> extends OnListener<Rule> {
+  readonly hostname: string;
   readonly group: string;
   readonly id: string;
   readonly route: ObjectMeta;
-  readonly rules: readonly Rule[];
   readonly title: string;
-  readonly backends: readonly Backend[];
 }
 
 /** A route that covers a host. */
@@ -80,13 +85,12 @@ export function ownerOf(owners: Collection<Owner>, read: Read, { listener, hostn
 export class Hosts<Rule> {
   /** Those that listeners hold by themselves, and those that routes bring. */
   readonly all: Collection<Host>;
-  readonly #entries: Index<Entry<Rule>>;
+  readonly entries: Collection<Entry<Rule>>;
+  readonly #byGroup: Index<Entry<Rule>>;
 
   constructor(name: string, ofListeners: Sources<readonly Host[]>, routes: Sources<Route<Rule>>) {
-    this.#entries = new Index(
-      expand(`${name}Entries`, routes, entriesOf, ({ group, id }) => keyIn(group, id)),
-      ({ group }) => group,
-    );
+    this.entries = expand(`${name}Entries`, routes, entriesOf, ({ group, id }) => keyIn(group, id));
+    this.#byGroup = new Index(this.entries, ({ group }) => group);
     this.all = expand<readonly Host[] | Route<Rule>, Host>(
       `${name}Hosts`,
       [...ofListeners, ...routes],
@@ -95,29 +99,37 @@ export class Hosts<Rule> {
     );
   }
 
-  /** The rules that cover the host: a list for each of the routes' own hostnames, most specific first, oldest route first. */
-  rulesFor(read: Read, { listener, hostname }: Host): Rule[][] {
-    const seen = new Set<string>();
-    return covering(hostname).map((each) =>
-      read
-        .lookup(this.#entries, groupOf(listener, each))
-        // A route with several hostnames that cover this one counts under the most specific.
-        .filter(({ id }) => !seen.has(id) && seen.add(id))
-        .sort((a, b) => oldestFirst(a.route, b.route))
-        .flatMap((entry) => entry.rules),
-    );
+  /** The routes that name just this hostname. */
+  entriesAt(read: Read, { listener, hostname }: Host): Entry<Rule>[] {
+    return read.lookup(this.#byGroup, groupOf(listener, hostname));
   }
 
-  /** The routes that cover the host, by title, as in "HTTPRoute default/web". */
-  routesFor(read: Read, host: Host): Map<string, HostRoute> {
-    const routes = new Map<string, HostRoute>();
-    for (const hostname of covering(host.hostname).toReversed()) {
-      const isFallback = hostname === ANY_HOST && host.listener.hostname === ANY_HOST;
-      for (const { title, route, backends } of read.lookup(this.#entries, groupOf(host.listener, hostname)))
-        routes.set(title, { route, hostname, isFallback, backends });
-    }
-    return routes;
+  /** The routes that cover the host: a list for each of the routes' own hostnames, most specific first. */
+  entriesFor(read: Read, { listener, hostname }: Host): Entry<Rule>[][] {
+    return covering(hostname).map((each) => this.entriesAt(read, { listener, hostname: each }));
   }
+}
+
+/** Takes the lists of `entriesFor`, and gives the rules of each, oldest route first. */
+export function rulesIn<Rule>(lists: readonly (readonly Entry<Rule>[])[]): Rule[][] {
+  const seen = new Set<string>();
+  return lists.map((entries) =>
+    entries
+      // A route with several hostnames that cover this one counts under the most specific.
+      .filter(({ id }) => !seen.has(id) && seen.add(id))
+      .sort((a, b) => oldestFirst(a.route, b.route) || compareText(a.id, b.id))
+      .flatMap((entry) => entry.rules),
+  );
+}
+
+/** The routes in those lists by title, as in "HTTPRoute default/web". */
+export function routesIn(lists: readonly (readonly Entry<unknown>[])[]): Map<string, HostRoute> {
+  const routes = new Map<string, HostRoute>();
+  for (const { title, route, hostname, listener, backends } of lists.toReversed().flat()) {
+    const isFallback = hostname === ANY_HOST && listener.hostname === ANY_HOST;
+    routes.set(title, { route, hostname, isFallback, backends });
+  }
+  return routes;
 }
 
 /**
@@ -137,26 +149,34 @@ export function groupOf({ gateway, id }: Place, hostname: string): string {
   return keyIn(gateway, id, hostname);
 }
 
-export function routeHosts({ listeners, unguarded = [], hostnames }: Route<unknown>): Host[] {
-  return [...listeners, ...unguarded].flatMap((listener) =>
-    hostnames
+/** What a route puts on each listener. */
+export function rulesByListener<Rule>(route: Route<Rule>): OnListener<Rule>[] {
+  return [
+    ...route.listeners.map((listener) => {
+      const { rules, backends } = servedOn(route, listener);
+      return { listener, rules, backends };
+    }),
+    ...(route.refusedOn ?? [])
+      .filter(({ rules }) => rules.length > 0)
+      .map(({ listener, rules }) => ({ listener, rules, backends: [], isRefused: true })),
+  ];
+}
+
+export function routeHosts(route: Route<unknown>): Host[] {
+  return rulesByListener(route).flatMap(({ listener }) =>
+    route.hostnames
       .flatMap((each) => intersect(each, listener.hostname) ?? [])
       .map((hostname) => ({ listener: placeOf(listener), hostname })),
   );
 }
 
 function entriesOf<Rule>(route: Route<Rule>): Entry<Rule>[] {
-  const { metadata, listeners, hostnames } = route;
+  const { metadata, hostnames } = route;
   const id = idOf(route);
   const title = titleOf(route.kind, metadata);
-  return listeners.flatMap((listener) =>
-    hostnames.map((hostname) => ({
-      group: groupOf(listener, hostname),
-      id,
-      route: metadata,
-      title,
-      rules: servedOn(route, listener).rules,
-      backends: servedOn(route, listener).backends,
-    })),
+  return rulesByListener(route).flatMap((each) =>
+    hostnames
+      .filter((hostname) => intersect(hostname, each.listener.hostname))
+      .map((hostname) => ({ ...each, hostname, group: groupOf(each.listener, hostname), id, route: metadata, title })),
   );
 }

@@ -128,13 +128,14 @@ function configOf({ metadata: { namespace, name }, spec }: ProxyConfig): Config 
   return spec.accessLog?.otlp ? { ...spec, otlpOwner: { namespace, name } } : spec;
 }
 
-/** With these, whoever may write a Gateway could run any code, take a node's ports, or evict others' pods. */
-function privilegedFields({ image, hostPorts, podPatch, gateways, scheduling }: ProxyConfigSpec): string[] {
+/** With these, whoever may write a Gateway could run any code, take a node's ports, evict others' pods or exhaust Postern. */
+function privilegedFields({ image, hostPorts, podPatch, gateways, scheduling, budget }: ProxyConfigSpec): string[] {
   return Object.entries({
     image,
     hostPorts,
     podPatch,
     gateways,
+    budget,
     "scheduling.priorityClassName": scheduling?.priorityClassName,
   })
     .filter(([, value]) => value !== undefined)

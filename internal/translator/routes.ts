@@ -8,6 +8,7 @@ import { ruleNames } from "../ir/http.ts";
 import { GATEWAY_GROUP, keyOf, type ObjectMeta, type Resource, titleOf } from "../table/resources.ts";
 import { attach, type ParentRef } from "./attachment.ts";
 import type { BackendInputs } from "./backends.ts";
+import { tooManyVariants } from "./budget/variants.ts";
 import { Problem } from "./conditions.ts";
 import { type DefaultGateway, parentRefsOf } from "./default-gateways.ts";
 import { ANY_HOST } from "./hostnames.ts";
@@ -31,14 +32,22 @@ export interface Served<Rule> {
   readonly backends: readonly Backend[];
 }
 
+export interface RefusedOn<Rule> {
+  readonly listener: ParentListener;
+  /** They answer 500 for its matches. Empty if there was no room for these either. */
+  readonly rules: readonly Rule[];
+  /** Whether it would have kept some requests out. */
+  readonly isProtected: boolean;
+}
+
 /** A route with at least one parent of ours. */
 export interface Route<Rule> extends Served<Rule> {
   readonly kind: string;
   readonly metadata: ObjectMeta;
   readonly hostnames: readonly string[];
   readonly listeners: readonly ParentListener[];
-  /** Listeners that had no room for it, though it keeps requests out. */
-  readonly unguarded?: readonly ParentListener[];
+  /** The listeners on which its namespace's budget had no room for it. */
+  readonly refusedOn?: readonly RefusedOn<Rule>[];
   /** By Gateway and listener, if its listeners differ in their policies. */
   readonly variants?: ReadonlyMap<string, Served<Rule>>;
   /** False when every rule was refused. Such a route still holds its matches, but is not counted as attached. */
@@ -70,21 +79,24 @@ export function routeCollection<SpecRule, Rule>(
   source: Collection<Resource<RouteSpec<SpecRule>>>,
   kind: RouteKind<SpecRule, Rule>,
 ): Collection<Route<Rule>> {
-  const failed: RouteKind<SpecRule, Rule> = {
-    ...kind,
-    translateRule(_, context) {
-      context.refuse(
-        new Problem("InternalError", `Postern failed on ${context.field}. Its log has the cause; please report it.`),
-      );
-      return [];
-    },
-  };
+  const failed = refusing(
+    kind,
+    (field) => new Problem("InternalError", `Postern failed on ${field}. Its log has the cause; please report it.`),
+  );
   return derive(
     `translated${kind.name}s`,
     source,
     (route, read) => translateRoute(inputs, read, kind, route),
     (route, read) => translateRoute(inputs, read, failed, route),
   );
+}
+
+/** The same kind, with every rule refused. */
+function refusing<SpecRule, Rule>(
+  kind: RouteKind<SpecRule, Rule>,
+  problemAt: (field: string) => Problem,
+): RouteKind<SpecRule, Rule> {
+  return { ...kind, translateRule: (_, context) => context.refuse(problemAt(context.field)) ?? [] };
 }
 
 function translateRoute<SpecRule, Rule>(
@@ -113,12 +125,15 @@ function translateRoute<SpecRule, Rule>(
   // Any rule may be the one that a policy named before. These go last, so that no rule can skip them.
   const protections = strays.flatMap(([, layer]) => layer.protections ?? []);
   // Listeners that have the same policies share one translation, and most have none.
-  const inherited = [...new Set(listeners.length > 0 ? listeners.map(({ policy }) => policy) : [undefined])];
+  const stacks = [...new Set(listeners.length > 0 ? listeners.map(({ policy }) => policy) : [undefined])];
+  const excess = tooManyVariants(spec, stacks.length);
+  const inherited = excess ? [undefined] : stacks;
+  const translator = excess ? refusing(kind, () => excess) : kind;
   const names = ruleNames(spec.rules);
   const variants = inherited.map((above) => {
     const ofRoute = routeStack(above, inherited, layers);
     return (spec.rules ?? []).map((rule, index) =>
-      translateRule(inputs, read, kind, rule, {
+      translateRule(inputs, read, translator, rule, {
         origin: { kind: kind.name, object: keyOf(metadata), section: names[index] as string },
         field: `spec.rules[${index}]`,
         policy: protections.reduce(stacked, rule.name ? stacked(ofRoute, layers?.get(rule.name)) : ofRoute),
@@ -130,7 +145,9 @@ function translateRoute<SpecRule, Rule>(
     backends: [...new Set(translated.flatMap(({ backends }) => backends))],
   }));
   const translatedFor = (some: readonly ParentListener[]): TranslatedRule<Rule>[] =>
-    variants.filter((_, index) => some.length === 0 || some.some(({ policy }) => policy === inherited[index])).flat();
+    variants
+      .filter((_, index) => excess || some.length === 0 || some.some(({ policy }) => policy === inherited[index]))
+      .flat();
   const keptRedirects = new Set(variants.flat().flatMap(({ policy }) => policy?.keptRedirects ?? []));
   const trustedHeaders = variants.flat().flatMap((each) => each.trustedHeaders);
 

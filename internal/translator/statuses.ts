@@ -6,6 +6,7 @@ import { Index } from "../collection/index.ts";
 import { keyIn } from "../ir/gateway.ts";
 import type { ProxyReport } from "../ir/report.ts";
 import { GATEWAY_GROUP, keyOf, type RouteKindName, titleOf } from "../table/resources.ts";
+import type { Copies } from "./budget/copies.ts";
 import { classStatus, type GatewayClassStatus } from "./class-status.ts";
 import { Problem } from "./conditions.ts";
 import { gatewayStatus, type GatewayStatus, outageOf, unmanagedReport } from "./gateway-status.ts";
@@ -31,6 +32,7 @@ export interface Findings extends AncestorFindings, PolicyFindings {
   readonly gateways: Collection<CheckedGateway>;
   readonly sets: Collection<OfferedSet>;
   readonly inheritances: Index<Inheritance>;
+  readonly copies: Copies;
   readonly reports: Collection<ProxyReport> | undefined;
 }
 
@@ -69,10 +71,10 @@ export function statusCollections(findings: Findings): Statuses {
   const routeStatuses = Object.entries(routes).map(([kind, each]) => [
     kind,
     derive(`${kind}Status`, each, (route, read) =>
-      withWarnings(
-        withInherited(route, read.lookup(findings.inheritances, titleOf(kind, route.metadata))),
-        bypasses.byRoute(read, kind, route.metadata),
-      ),
+      withWarnings(withInherited(route, read.lookup(findings.inheritances, titleOf(kind, route.metadata))), [
+        ...bypasses.byRoute(read, kind, route.metadata),
+        ...findings.copies.warnings(read, route),
+      ]),
     ),
   ]);
 

@@ -8,6 +8,9 @@ import type { Parts } from "../ir/ir.ts";
 import type { ProxyReport } from "../ir/report.ts";
 import type { RouteKindName, WantedIssuer } from "../table/resources.ts";
 import type { Table } from "../table/table.ts";
+import { withinBudget, withRefusals } from "./budget/admission.ts";
+import { budgetCollection } from "./budget/budget.ts";
+import { Copies } from "./budget/copies.ts";
 import { defaultGatewayIndex } from "./default-gateways.ts";
 import { endpointCollection } from "./endpoints.ts";
 import { backendCollection, checkpointCollection, namedBackends } from "./gateway-backends.ts";
@@ -16,10 +19,11 @@ import { ownerCollection } from "./hosts.ts";
 import { Bypasses } from "./http/bypasses.ts";
 import { markLoginCookies } from "./http/login-cookies.ts";
 import { lostLoginPaths } from "./http/login-paths.ts";
-import { withinCopyLimit } from "./http/copies.ts";
 import { GRPC_ROUTE } from "./http/grpc-route.ts";
 import { HTTP_ROUTE } from "./http/http-route.ts";
+import { HttpsRedirects } from "./http/https-redirect.ts";
 import { withoutForgedIdentities } from "./http/identity-headers.ts";
+import { listenerHosts } from "./http/listener-hosts.ts";
 import { virtualHostCollection } from "./http/virtual-hosts.ts";
 import { listenerSetCollection } from "./listener-sets.ts";
 import { parentCollection } from "./parents.ts";
@@ -97,12 +101,18 @@ export function translate(
 
   const parents = parentCollection(table, sets, policyLayers);
   const inputs = { ...forBackends, parents, policyLayers, defaultGateways: defaultGatewayIndex(table) };
+  const budgets = budgetCollection(gateways);
+  const budgeted = withinBudget(budgets, trafficPolicies.checkpoints, [
+    routeCollection(inputs, table.httpRoutes, HTTP_ROUTE),
+    routeCollection(inputs, table.grpcRoutes, GRPC_ROUTE),
+  ]);
+  const ofListeners = derive("httpListenerHosts", gateways, listenerHosts);
+  const redirects = new HttpsRedirects(gateways, secrets, budgeted);
+  const copies = new Copies(budgets, [ofListeners, ...redirects.hosts], budgeted);
+  const httpRoutes = withRefusals("fitted", copies.refusals, budgeted);
   const routes = {
-    ...withinCopyLimit(
-      gateways,
-      routeCollection(inputs, table.httpRoutes, HTTP_ROUTE),
-      routeCollection(inputs, table.grpcRoutes, GRPC_ROUTE),
-    ),
+    HTTPRoute: httpRoutes[0],
+    GRPCRoute: httpRoutes[1],
     TLSRoute: routeCollection(inputs, table.tlsRoutes, TLS_ROUTE),
     TCPRoute: routeCollection(inputs, table.tcpRoutes, TCP_ROUTE),
     UDPRoute: routeCollection(inputs, table.udpRoutes, UDP_ROUTE),
@@ -112,10 +122,10 @@ export function translate(
   const forTargets = { table, policies: trafficPolicies.all, policyLayers, parents, owners, routes, memory };
   const targetTraffic = protectedTrafficCollection(forTargets);
   const missingTargets = new MissingTargets(forTargets, targetTraffic);
-  const virtualHosts = virtualHostCollection(gateways, owners, secrets, missingTargets, table.trafficPolicies, [
-    routes.HTTPRoute,
-    routes.GRPCRoute,
-  ]);
+  const virtualHosts = virtualHostCollection(
+    { owners, ofListeners, redirects, copies, missingTargets, policies: table.trafficPolicies },
+    httpRoutes,
+  );
   const streams = streamCollection(
     gateways,
     owners,
@@ -128,7 +138,7 @@ export function translate(
   const protectedTraffic = withNeighbours(targetTraffic, missingTargets, virtualHosts, streams);
 
   const listeners = listenerCollection(gateways, streams, reports, settings);
-  const named = namedBackends(gateways, streams, missingTargets.all, [routes.HTTPRoute, routes.GRPCRoute]);
+  const named = namedBackends(gateways, streams, missingTargets.all, httpRoutes);
   const reach = new Reach(table, named, {
     BackendTLSPolicy: forBackends.tlsPolicies,
     XBackendTrafficPolicy: forBackends.xBackendTraffic,
@@ -146,6 +156,7 @@ export function translate(
     gateways,
     sets,
     routes,
+    copies,
     reach,
     reports,
   };
@@ -154,9 +165,7 @@ export function translate(
     ir: {
       gateways: proxies,
       listeners,
-      virtualHosts: markLoginCookies(
-        withoutForgedIdentities(virtualHosts, named, [routes.HTTPRoute, routes.GRPCRoute]),
-      ),
+      virtualHosts: markLoginCookies(withoutForgedIdentities(virtualHosts, named, httpRoutes)),
       tcpProxies,
       checkpoints,
       backends,

@@ -3,6 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { pino } from "pino";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { Graph } from "../../internal/collection/graph.ts";
 import type { KubeClient } from "../../internal/kube/client.ts";
 import type { KubeObject } from "../../internal/kube/object.ts";
 import { KIND_NAMES, KINDS } from "../../internal/provider/kinds.ts";
@@ -37,7 +38,7 @@ function start(client: KubeClient) {
     remove: (kind, key) => objects.delete(`${kind} ${key}`),
   };
   const log = pino({ level: "warn" }, { write: (line) => warnings.push(JSON.parse(line)) });
-  const subscription = watchKubernetes(client, tableFeeds(sink), log, QUICK).subscribe((health) => {
+  const subscription = watchKubernetes(client, tableFeeds(sink), new Graph(), log, QUICK).subscribe((health) => {
     reports.push({ health, keys: [...objects.keys()] });
   });
   onTestFinished(() => subscription.unsubscribe());

@@ -11,7 +11,7 @@ const FAULTS = {
 export type Fault = keyof typeof FAULTS;
 
 /** The fault comes when the hostname is split under this function. The route's own translation is the first to split it. */
-const CALLERS = { route: "", host: "rulesFor" };
+const CALLERS = { route: "", host: "inOrder" };
 
 /** For Node's `--import`. */
 export function fatalCode(fault: Fault, stage: keyof typeof CALLERS): string {

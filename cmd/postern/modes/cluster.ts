@@ -22,7 +22,7 @@ export interface ServeFlags extends ControlPlaneFlags {
 
 export function serveCluster(flags: ServeFlags): Promise<void> {
   return runControlPlane({ ...flags, source: "kubernetes" }, (context) => {
-    const { provider, statuses, fleet, log, metrics, xds, onStop } = context;
+    const { graph, provider, statuses, fleet, log, metrics, xds, onStop } = context;
     const client = new KubeClient(loadKubeConfig(flags));
     onStop(() => client.close());
     const reporting = reportRejections(xds, client, log);
@@ -33,7 +33,7 @@ export function serveCluster(flags: ServeFlags): Promise<void> {
       if (!watched?.length) return feed;
       return within(feed.resource.kind === "ProxyConfig" ? [...watched, flags.namespace] : watched, feed);
     });
-    const source = withSelectedPods((some) => watchKubernetes(client, some, log), feeds, provider.pods);
+    const source = withSelectedPods((some) => watchKubernetes(client, some, graph, log), feeds, provider.pods);
 
     const inputs = { provider, statuses, protectedClasses: protectedClasses(provider, flags.protectClasses) };
     let writer: StatusWriter | undefined;

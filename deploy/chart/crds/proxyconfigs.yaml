@@ -451,6 +451,25 @@ spec:
                           - rule: "!self.matches('(?i)^(connect|h2|http/|tls/)')"
                             message: must not be CONNECT, h2c, HTTP or TLS, which would bypass the routes
                   description: What to do with unusual HTTP requests.
+                budget:
+                  type: object
+                  properties:
+                    routes:
+                      description: How many routes it may attach. The default is 25000.
+                      minimum: 1
+                      maximum: 1000000
+                      type: integer
+                    memoryMiB:
+                      description: The memory that its routes may take in each proxy, beyond what as many ordinary routes would. The default is 128.
+                      minimum: 1
+                      maximum: 65536
+                      type: integer
+                    copiesMiB:
+                      description: The memory that the copies of its hostless and wildcard routes may take in each proxy. The default is 80.
+                      minimum: 1
+                      maximum: 65536
+                      type: integer
+                  description: What each namespace may put on the Gateway. Only in a ProxyConfig in Postern's own namespace.
                 accessLog:
                   type: object
                   properties:

@@ -58,7 +58,7 @@ export function withoutBadPatterns<T extends Comparison>(comparisons: readonly T
 }
 
 /** Empty if a bar outside all parentheses offers another start. */
-function literalStartOf(pattern: string): string {
+export function literalStartOf(pattern: string): string {
   let depth = 0;
   for (const [token] of pattern.matchAll(/\\.|[()|]/gs)) {
     depth += Number(token === "(") - Number(token === ")");

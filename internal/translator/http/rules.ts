@@ -6,7 +6,7 @@ import { backendsUnder } from "../policy/traffic/stack.ts";
 import type { RouteKind, RuleContext } from "../rules.ts";
 import { type Branch, branchesOf } from "./branches.ts";
 import { preflightRule } from "./cors.ts";
-import { loginRules, underPolicy } from "./under-policy.ts";
+import { allUnderPolicy, loginRules } from "./under-policy.ts";
 
 type SpecRule<Match> = Omit<HTTPRouteRule, "matches"> & { readonly matches?: readonly Match[] };
 
@@ -54,9 +54,7 @@ export function httpKind<Match>(kind: HttpKind<Match>): RouteKind<SpecRule<Match
     ],
     applyPolicy(rules, policy, context) {
       for (const backend of backendsUnder(policy)) context.use(backend);
-      return rules.length > 0
-        ? [...rules.map((rule) => underPolicy(rule, policy)), ...loginRules(context.origin, policy)]
-        : [];
+      return rules.length > 0 ? [...allUnderPolicy(rules, policy), ...loginRules(context.origin, policy)] : [];
     },
     closeRule(rule, context) {
       const auth = filtersOf(rule).some(({ externalAuth }) => externalAuth) ? [] : undefined;

@@ -25,6 +25,18 @@ export function underPolicy(rule: HttpRule, stack: Stack | undefined): HttpRule 
   };
 }
 
+/** The matches of one branch have the same action. They share its headers and pages too, so those are encoded once. */
+export function allUnderPolicy(rules: readonly HttpRule[], stack: Stack): HttpRule[] {
+  const firsts = new Map<HttpRule["action"], HttpRule>();
+  return rules.map((rule) => {
+    const own = underPolicy(rule, stack);
+    const first = firsts.get(rule.action) ?? own;
+    firsts.set(rule.action, first);
+    const { requestHeaders, responseHeaders, errorPages } = first;
+    return { ...own, requestHeaders, responseHeaders, ...(errorPages && { errorPages }) };
+  });
+}
+
 const WHOLE_PATH = 1_000_000;
 
 /** A rule for one exact path can open no other by rewriting it. */

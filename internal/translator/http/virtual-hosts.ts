@@ -4,17 +4,16 @@ import { derive, type Read } from "../../collection/derive.ts";
 import type { Sources } from "../../collection/expand.ts";
 import { answerAll, type HttpRule, objectOf, type Origin, type VirtualHost } from "../../ir/http.ts";
 import type { TrafficPolicy } from "../../table/resources.ts";
-import type { CheckedGateway } from "../gateways.ts";
+import type { Copies } from "../budget/copies.ts";
 import { ANY_HOST } from "../hostnames.ts";
-import { type Host, Hosts, type Owner, ownerOf } from "../hosts.ts";
+import { type Entry, type Host, Hosts, type Owner, ownerOf, routesIn, rulesIn } from "../hosts.ts";
 import { routeConfigurationOf } from "../listeners.ts";
 import type { MissingTargets } from "../policy/traffic/missing-targets.ts";
 import type { Route } from "../routes.ts";
-import type { CheckedSecret } from "../tls/certificates.ts";
+import { CoveringRoutes } from "./covering-routes.ts";
 import { displacedBy, displacedHosts } from "./displaced-hosts.ts";
 import { hasOwnRequirements, type HostRule, hostRulesOf } from "./host-rule.ts";
-import { HttpsRedirects } from "./https-redirect.ts";
-import { listenerHosts } from "./listener-hosts.ts";
+import type { HttpsRedirects } from "./https-redirect.ts";
 import { matchesAll } from "./matches.ts";
 import { byPrecedence } from "./precedence.ts";
 import { redirectsFrom } from "./redirect.ts";
@@ -24,55 +23,67 @@ import { underMissingTargets } from "./under-missing-targets.ts";
 import { underPolicy } from "./under-policy.ts";
 import { Unguarded } from "./unguarded.ts";
 
+export interface HostInputs {
+  readonly owners: Collection<Owner>;
+  /** The hosts that listeners hold even with no routes. */
+  readonly ofListeners: Collection<readonly Host[]>;
+  readonly redirects: HttpsRedirects;
+  readonly copies: Copies;
+  readonly missingTargets: MissingTargets;
+  readonly policies: Collection<TrafficPolicy>;
+}
+
+/** A host's rules in order of precedence, and the routes that they are from. */
+interface Gathered {
+  readonly rules: HttpRule[];
+  readonly entries: readonly Entry<HttpRule>[][];
+}
+
 export function virtualHostCollection(
-  gateways: Collection<CheckedGateway>,
-  owners: Collection<Owner>,
-  secrets: Collection<CheckedSecret>,
-  missingTargets: MissingTargets,
-  policies: Collection<TrafficPolicy>,
+  { owners, ofListeners, redirects, copies, missingTargets, policies }: HostInputs,
   routes: Sources<Route<HttpRule>>,
 ): Collection<VirtualHost> {
-  const redirects = new HttpsRedirects(gateways, secrets, routes);
   const hosts = new Hosts(
     "http",
-    [
-      derive("httpListenerHosts", gateways, listenerHosts),
-      ...redirects.hosts,
-      missingTargets.httpHosts,
-      ...displacedHosts(owners, routes),
-    ],
+    [ofListeners, ...redirects.hosts, missingTargets.httpHosts, ...displacedHosts(owners, routes)],
     routes,
   );
+  const coveringRoutes = new CoveringRoutes(hosts, copies);
   const unguarded = new Unguarded(routes);
 
   // Envoy picks one virtual host and never falls back, so each also gets the rules of the wider hostnames that cover it.
   // The spec ranks by the route's own hostname first, then by match, then by the route's age.
-  function inOrder(host: Host, read: Read, { origin, auth, policy }: Owner, isCeded = false): HttpRule[] {
-    const sorted = unguarded
-      .close(read, host, hosts.rulesFor(read, host))
-      .map((rules) => rules.sort((a, b) => byPrecedence(a.match, b.match)));
+  function inOrder(host: Host, read: Read, { origin, auth, policy }: Owner, isCeded = false): Gathered {
+    const { entries, lost } = coveringRoutes.on(read, host);
+    const sorted = rulesIn(unguarded.close(read, host, entries)).map((rules) =>
+      rules.sort((a, b) => byPrecedence(a.ranksAs ?? a.match, b.ranksAs ?? b.match)),
+    );
     const ranked = underMissingTargets(missingTargets, read, host, policy, sorted);
     // Envoy runs no filter on a request that matches nothing, and a check may be what makes it match.
     const needsLast = auth.length > 0 || isCeded || (policy && !ranked.flat().some(({ match }) => matchesAll(match)));
-    const last = needsLast ? [underPolicy(answerAll(origin, 404), policy)] : [];
-    return redirects.add(read, host, [...ranked, last]);
+    const last = [
+      ...lost.flatMap(({ rules }) => rules),
+      ...(needsLast ? [underPolicy(answerAll(origin, 404), policy)] : []),
+    ];
+    return { rules: redirects.add(read, host, [...ranked, last]), entries: [...entries, lost] };
   }
 
   // The rules that a wider listener has for the host. Its own filters cannot run here, so under any they answer 500.
   function displacedRules(wider: Owner, hostname: string, read: Read): HostRule[] {
     const host = { listener: wider, hostname };
     const closed = ({ origin, match }: HttpRule): HttpRule => ({ ...answerAll(origin, 500), match, auth: [] });
-    const rules = inOrder(host, read, wider).map((rule) => (wider.auth.length > 0 ? closed(rule) : rule));
+    const gathered = inOrder(host, read, wider);
+    const rules = gathered.rules.map((rule) => (wider.auth.length > 0 ? closed(rule) : rule));
     if (!rules.some(hasOwnRequirements)) return [];
-    return hostRulesOf(rules, hosts.routesFor(read, host), { gatewayWide: wider.policy?.gatewayWide });
+    return hostRulesOf(rules, routesIn(gathered.entries), { gatewayWide: wider.policy?.gatewayWide });
   }
 
   // Where rules differ in what they demand, precedence alone would leave ways around the stricter ones.
-  function protect(host: Host, read: Read, self: Owner, rules: HttpRule[]): HttpRule[] {
+  function protect(host: Host, read: Read, self: Owner, { rules, entries }: Gathered): HttpRule[] {
     const displaced = displacedBy(owners, read, self).flatMap((wider) => displacedRules(wider, host.hostname, read));
     if (displaced.length === 0 && (rules.length < 2 || !rules.some(hasOwnRequirements))) return rules;
     const wide = { gatewayWide: self.policy?.gatewayWide };
-    const routes = hosts.routesFor(read, host);
+    const routes = routesIn(entries);
     const own = hostRulesOf(rules, routes, wide);
     const context = { read, policies, listener: host.listener };
 

@@ -7,7 +7,7 @@ import type { IpRule } from "../../ir/checkpoint.ts";
 import { objectOf } from "../../ir/http.ts";
 import type { TrafficPolicy } from "../../table/resources.ts";
 import { allListeners, type CheckedGateway } from "../gateways.ts";
-import { type Host, Hosts, type Owner, ownerOf } from "../hosts.ts";
+import { type Host, Hosts, type Owner, ownerOf, rulesIn } from "../hosts.ts";
 import { carriesHttp, placeOf, portNameOf } from "../listeners.ts";
 import { canCheck, type CheckpointDefinition } from "../policy/traffic/checkpoints.ts";
 import { type MissingTargets, namespaceOf } from "../policy/traffic/missing-targets.ts";
@@ -46,7 +46,7 @@ export function streamCollection(
   return derive("streams", hosts.all, (host, read): Stream | undefined => {
     const listener = ownerOf(owners, read, host);
     if (listener?.id !== host.listener.id || listener.refused) return undefined;
-    const lists = hosts.rulesFor(read, host);
+    const lists = rulesIn(hosts.entriesFor(read, host));
     const { winner: first, overruled } = chooseRule({ policies, checkpoints }, read, hosts, host, lists.flat());
     const rank = lists.findIndex((rules) => first && rules.includes(first));
     const rule: StreamRule & Pick<Stream, "inherited"> = first

@@ -3,7 +3,7 @@ import type { Collection } from "../../collection/collection.ts";
 import type { Read } from "../../collection/derive.ts";
 import { objectOf, type Origin } from "../../ir/http.ts";
 import type { TrafficPolicy } from "../../table/resources.ts";
-import { hasPriorClaim, type Host, type Hosts } from "../hosts.ts";
+import { hasPriorClaim, type Host, type Hosts, routesIn } from "../hosts.ts";
 import type { CheckpointDefinition } from "../policy/traffic/checkpoints.ts";
 import type { StreamRule } from "./stream-route.ts";
 
@@ -29,7 +29,7 @@ export function chooseRule(
 ): { winner?: StreamRule; overruled: Overruled[] } {
   const guarded = rules.filter(({ ipChecks }) => ipChecks?.length);
   if (rules.length < 2 || guarded.length === 0) return { winner: rules[0], overruled: [] };
-  const routes = hosts.routesFor(read, host);
+  const routes = routesIn(hosts.entriesFor(read, host));
 
   function claimAgainst(rule: StreamRule, other: StreamRule): Overruled[] {
     const [newcomer, owner] = [rule, other].map(({ origin }) => routes.get(objectOf(origin)));

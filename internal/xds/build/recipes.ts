@@ -6,6 +6,7 @@ import type { Checkpoint } from "../../ir/checkpoint.ts";
 import type { Certificate, Listener, TrustBundle } from "../../ir/gateway.ts";
 import { answerAll, objectOf, type VirtualHost } from "../../ir/http.ts";
 import { type Piece, type Recipe, remnant, type Resource } from "../resource.ts";
+import type { Part } from "../wire.ts";
 import { encodeCheckpoint } from "./checkpoint/checkpoint.ts";
 import { encodeCluster } from "./cluster.ts";
 import { encode, inline } from "./common.ts";
@@ -17,7 +18,8 @@ import { encodeKeyPair } from "./secret.ts";
 import { encodeChoice, type TcpChoice } from "./tcp-choice.ts";
 
 export interface EncodedHost {
-  readonly body: Uint8Array;
+  /** Not joined yet, so that it holds no copy of what its rules share. */
+  readonly body: Part;
   readonly host: VirtualHost;
 }
 

@@ -7,24 +7,7 @@ import { type Init, literal } from "../common.ts";
 
 type HeaderOption = Init<typeof HeaderValueOptionSchema>;
 
-interface HeaderFields {
-  requestHeadersToAdd: HeaderOption[];
-  requestHeadersToRemove: string[];
-  responseHeadersToAdd: HeaderOption[];
-  responseHeadersToRemove: string[];
-}
-
-export function headerFields(request: HeaderChanges | undefined, response: HeaderChanges | undefined): HeaderFields {
-  return {
-    requestHeadersToAdd: toAdd(request),
-    requestHeadersToRemove: [...(request?.remove ?? [])],
-    responseHeadersToAdd: toAdd(response),
-    responseHeadersToRemove: [...(response?.remove ?? [])],
-  };
-}
-
-function toAdd(changes: HeaderChanges | undefined): HeaderOption[] {
-  if (!changes) return [];
+export function headersToAdd(changes: HeaderChanges): HeaderOption[] {
   return [
     ...changes.set.map((header) => option(header, AppendAction.OVERWRITE_IF_EXISTS_OR_ADD)),
     ...changes.add.map((header) => option(header, AppendAction.APPEND_IF_EXISTS_OR_ADD)),

@@ -1,7 +1,7 @@
 import { RouteConfigurationSchema } from "../../../../api/envoy/envoy/config/route/v3/route_pb.ts";
 import { isLogin } from "../../../ir/checkpoint.ts";
 import type { GatewayWide } from "../../../ir/shaping.ts";
-import { concat } from "../../wire.ts";
+import { concat, type Part } from "../../wire.ts";
 import { checkSettings } from "../checkpoint/checks.ts";
 import { EXTERNAL_ADDRESS } from "../client-address.ts";
 import { encode } from "../common.ts";
@@ -22,7 +22,7 @@ export interface RouteConfiguration {
 /** What holds for the whole Gateway is said once, here, or Envoy would build it for each route whenever one changes. */
 export function joinVirtualHosts(
   { name, isBehindProxies }: RouteConfiguration,
-  hosts: readonly Uint8Array[],
+  hosts: readonly Part[],
   gatewayWide?: GatewayWide,
 ): Uint8Array {
   const own = encode(RouteConfigurationSchema, {

@@ -4,7 +4,7 @@ import { withoutDots } from "../../../ir/backend.ts";
 import { isLogin } from "../../../ir/checkpoint.ts";
 import { withFinalDot } from "../../../ir/host-header.ts";
 import type { VirtualHost } from "../../../ir/http.ts";
-import { concat, embed } from "../../wire.ts";
+import { embed, type Part } from "../../wire.ts";
 import { encode } from "../common.ts";
 import { CEDED_SETTINGS } from "./ceded.ts";
 import { authSettings, LISTENER_AUTH } from "./external-auth.ts";
@@ -14,14 +14,7 @@ import { LOGIN_COOKIES_SETTINGS } from "./login-cookies.ts";
 import { encodeRules } from "./route.ts";
 
 /** Gives a route configuration that holds this one host and nothing else, ready to be joined to the others. */
-export function encodeVirtualHost({
-  hostname,
-  auth,
-  ceded,
-  getsLoginCookies,
-  rules,
-  ...setting
-}: VirtualHost): Uint8Array {
+export function encodeVirtualHost({ hostname, auth, ceded, getsLoginCookies, rules, ...setting }: VirtualHost): Part {
   const { field } = VirtualHostSchema;
   // For a login on the whole Gateway, the route configuration hides the cookies.
   const hidesCookies = getsLoginCookies && !setting.gatewayWide?.checks.some(isLogin);
@@ -37,5 +30,5 @@ export function encodeVirtualHost({
     ...(hostname.startsWith("*") ? [INVALID_HOST_ROUTE] : []),
     ...encodeRules(rules, setting),
   ];
-  return concat([embed(RouteConfigurationSchema.field.virtualHosts, host)]);
+  return embed(RouteConfigurationSchema.field.virtualHosts, host);
 }
