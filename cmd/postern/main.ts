@@ -1,5 +1,7 @@
 #!/usr/bin/env node
 // A subcommand's file imports its machinery only when it runs, so that `postern --help` is quick.
+// The X.509 library needs this as it loads, and the bundler may put that library in a chunk that runs before its importer.
+import "reflect-metadata";
 import { Command, CommanderError } from "commander";
 import manifest from "../../package.json" with { type: "json" };
 import { addBootstrap } from "./bootstrap.ts";
