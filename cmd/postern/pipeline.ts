@@ -10,6 +10,7 @@ import { wantedStatus } from "../../internal/status/wanted.ts";
 import type { Remembered } from "../../internal/translator/policy/traffic/protected-traffic.ts";
 import type { Settings } from "../../internal/translator/settings.ts";
 import { translate, type Translation } from "../../internal/translator/translator.ts";
+import type { XdsProtocol } from "../../internal/xds/build/bootstrap.ts";
 import { buildResources } from "../../internal/xds/build/build.ts";
 import type { Resources } from "../../internal/xds/resource.ts";
 import { DEFAULT_NAMESPACE, type TranslationFlags } from "./flags.ts";
@@ -40,6 +41,7 @@ export interface PipelineOptions extends TranslationFlags {
   readonly settings?: Partial<Settings>;
   readonly allowExternalBackends?: boolean;
   readonly allowUnverifiedTls?: boolean;
+  readonly xdsProtocol?: XdsProtocol;
 }
 
 /** Every address of a pod. A cluster whose API server has an IPv6 address gives its pods one too. */
@@ -83,6 +85,6 @@ export function createPipeline(options: PipelineOptions): Pipeline {
     routes,
     wantedIssuers,
     statuses: wantedStatus(provider, status),
-    resources: buildResources(ir),
+    resources: buildResources(ir, options.xdsProtocol),
   };
 }

@@ -6,9 +6,8 @@ import type { AcceptClasses } from "../provider/election.ts";
 import type { Provider } from "../provider/provider.ts";
 import type { ConfigMap, Secret, TrafficPolicy } from "../table/resources.ts";
 import { Problem } from "../translator/conditions.ts";
-import { translateApiKeys, translateBasicAuth } from "../translator/policy/traffic/access.ts";
+import { parseApiKeys, parseUsers } from "../translator/policy/traffic/access.ts";
 import { normalizeJwks } from "../translator/policy/traffic/jwks.ts";
-import type { SettingContext } from "../translator/policy/traffic/references.ts";
 import type { Settings } from "../translator/settings.ts";
 import { checkSecret } from "../translator/tls/certificates.ts";
 
@@ -92,12 +91,10 @@ function shapeOf(secret: Secret): SecretShape {
     const text = new TextDecoder().decode(Buffer.from(value ?? "", "base64")).trim();
     return text ? !(check(text) instanceof Problem) : undefined;
   };
-  const holding = (text: string): SettingContext => ({ data: () => text }) as unknown as SettingContext;
-  const spec = { secretRef: { name: "" } };
   return {
     pair: secret.certificate || secret.privateKey ? pairOf(secret) : undefined,
-    users: isUsable(secret.users, (text) => translateBasicAuth(spec, holding(text))),
-    apiKeys: isUsable(secret.apiKeys, (text) => translateApiKeys(spec, holding(text))),
+    users: isUsable(secret.users, (text) => parseUsers(text, "")),
+    apiKeys: isUsable(secret.apiKeys, (text) => parseApiKeys(text, "")),
     clientSecret: isUsable(secret.clientSecret, String),
     jwks: isUsable(secret.jwks, (text) => normalizeJwks(text, "")),
   };

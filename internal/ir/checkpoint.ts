@@ -6,6 +6,14 @@ export const MAX_CHECKS = 6;
 /** Begins the name of each checkpoint, and of nothing else. */
 export const CHECKPOINT_PREFIX = "policy:";
 
+/** Ends the name of a checkpoint that has only rate limits. */
+export const LIMITER_SUFFIX = "+limits";
+
+/** A policy's rate limits are counted under this name, whichever access rules its checkpoint has beside them. */
+export function limiterNameOf(checkpoint: string): string {
+  return checkpoint.slice(0, checkpoint.lastIndexOf("+")) + LIMITER_SUFFIX;
+}
+
 /**
  * One policy's access rules and rate limits. They are apart from the routes, which only name them, so that no other
  * change resets a count or drops a key, and no secret travels with a route. The name is that of its backend too.
@@ -93,12 +101,15 @@ export interface RateLimit {
 export interface BasicAuth {
   /** An htpasswd file. */
   readonly users: string;
+  readonly count: number;
   readonly realm: string;
   readonly identityHeader?: string;
 }
 
 export interface ApiKeys {
-  readonly keys: readonly { readonly client: string; readonly key: string }[];
+  /** CLIENT:KEY on each line. As one text, it takes next to no time to compare for each policy that shares it. */
+  readonly keys: string;
+  readonly count: number;
   readonly header: string;
   readonly identityHeader?: string;
 }

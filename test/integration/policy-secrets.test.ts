@@ -76,7 +76,7 @@ function spoil({ basicAuth, apiKeys, jwt, oidc, ...rest }: Checkpoint): Checkpoi
   return {
     ...rest,
     basicAuth: basicAuth && { ...basicAuth, users: `${USER}\n${USER}` },
-    apiKeys: apiKeys && { ...apiKeys, keys: [...apiKeys.keys, ...apiKeys.keys] },
+    apiKeys: apiKeys && { ...apiKeys, keys: `${apiKeys.keys}\n${apiKeys.keys}` },
     jwt: jwt && { ...jwt, jwks: HMAC.slice(0, -1) },
     oidc: oidc && { ...oidc, authorizationUrl: "no URL" },
   };

@@ -46,7 +46,9 @@ function spoiledWorld() {
         : proxy,
     ),
     checkpoints: derive("spoiledCheckpoints", ir.checkpoints, (checkpoint) =>
-      checkpoint.ip?.deny.length ? { ...checkpoint, basicAuth: { users: "poison", realm: "poison" } } : checkpoint,
+      checkpoint.ip?.deny.length
+        ? { ...checkpoint, basicAuth: { users: "poison", count: 1, realm: "poison" } }
+        : checkpoint,
     ),
     backends: derive("spoiledBackends", ir.backends, (backend) =>
       backend.retryBudget ? { ...backend, retryBudget: { percent: 101, minConcurrent: 0 } } : backend,

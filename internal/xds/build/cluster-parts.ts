@@ -30,6 +30,13 @@ export function internalCluster(name: string): ClusterInit {
   return staticCluster(name, { address: { case: "envoyInternalAddress", value: inside } });
 }
 
+const MANY = 1_000_000;
+
+/** For a cluster inside Envoy. By default, 1,024 requests at once would fail the rest. */
+export const NO_CIRCUIT_BREAKER: ClusterInit["circuitBreakers"] = {
+  thresholds: [{ maxConnections: MANY, maxPendingRequests: MANY, maxRequests: MANY, maxRetries: MANY }],
+};
+
 export function staticCluster(name: string, address: Init<typeof AddressSchema>): ClusterInit {
   const lbEndpoints = [{ hostIdentifier: { case: "endpoint" as const, value: { address } } }];
   return { name, loadAssignment: { clusterName: name, endpoints: [{ lbEndpoints }] } };

@@ -8,6 +8,7 @@ import { answerAll, objectOf, type VirtualHost } from "../../ir/http.ts";
 import { type Piece, type Recipe, remnant, type Resource } from "../resource.ts";
 import type { Part } from "../wire.ts";
 import { encodeCheckpoint } from "./checkpoint/checkpoint.ts";
+import { encodeLimiterFilter, type LimiterFilter } from "./checkpoint/limiter.ts";
 import { encodeCluster } from "./cluster.ts";
 import { encode, inline } from "./common.ts";
 import { encodeEndpoints } from "./endpoints.ts";
@@ -52,6 +53,12 @@ export const CHECKPOINT: Recipe<Checkpoint> = {
   pieces: (content) => [{ object: `TrafficPolicy ${content.policy}`, content }],
   encode: (checkpoint) => encodeCheckpoint({ ...checkpoint, closed: true }),
   reword: encodeCheckpoint,
+};
+
+export const LIMITER_FILTER: Recipe<LimiterFilter> = {
+  pieces: (content) => [{ object: `TrafficPolicy ${content.policy}`, content }],
+  encode: (filter) => encodeLimiterFilter({ ...filter, closed: true }),
+  reword: encodeLimiterFilter,
 };
 
 /** Envoy keeps a key pair that is in use until it accepts another, so there is no closing one. */

@@ -1,4 +1,5 @@
 import { Lane } from "../../collection/lane.ts";
+import { filterNamesOf } from "../build/checkpoint/limiter.ts";
 import { FILTER_GROUP } from "../build/http/filters.ts";
 import { READINESS } from "../build/pod-resources.ts";
 import { type Resource, RESOURCE_TYPES, type ResourceType, TYPE_URLS } from "../resource.ts";
@@ -149,7 +150,9 @@ export class Stream {
     const cds = clusters.prepare();
     const ecds = extensions.prepare();
     const lds = listeners.prepare();
-    const ofCheckpoints = lds?.changed.flatMap(({ name }) => extensions.subscription.find(name) ?? []) ?? [];
+    const ofCheckpoints = (lds?.changed ?? [])
+      .flatMap(({ name }) => filterNamesOf(name))
+      .flatMap((name) => extensions.subscription.find(name) ?? []);
     const rds = routes.prepare();
     const removals = Object.values(this.#channels).flatMap(({ subscription }) => subscription.takeRetired() ?? []);
 

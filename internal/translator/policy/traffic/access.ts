@@ -45,8 +45,13 @@ export function translateBasicAuth(
   { secretRef, realm = "Restricted", identityHeader }: Spec<"basicAuth">,
   context: SettingContext,
 ): BasicAuth | Problem {
-  const field = "spec.basicAuth.secretRef";
-  const entries = entriesOf(context.data(secretRef, "users", field), field, "USER:HASH");
+  const file = context.data(secretRef, "users", "spec.basicAuth.secretRef", parseUsers);
+  if (file instanceof Problem) return file;
+  return checkHeaders("spec.basicAuth", [identityHeader]) ?? { ...file, realm, identityHeader };
+}
+
+export function parseUsers(text: string, field: string): Pick<BasicAuth, "users" | "count"> | Problem {
+  const entries = entriesOf(text, field, "USER:HASH");
   if (entries instanceof Problem) return entries;
   const bad = entries.find(({ value }) => !/^\{SHA\}[A-Za-z0-9+/]{27}=$/.test(value));
   if (bad) {
@@ -55,25 +60,22 @@ export function translateBasicAuth(
       `${field} has ${kind} on line ${bad.line}, and Envoy can check only SHA-1. Make it again with htpasswd -s.`,
     );
   }
-  const users = entries.map(({ name, value }) => `${name}:${value}`).join("\n");
-  return (
-    repeated(entries, "name", `${field} repeats a user`) ??
-    checkHeaders("spec.basicAuth", [identityHeader]) ?? { users, realm, identityHeader }
-  );
+  return repeated(entries, "name", `${field} repeats a user`) ?? { users: linesOf(entries), count: entries.length };
 }
 
 export function translateApiKeys(
   { secretRef, header = API_KEY_HEADER, identityHeader }: Spec<"apiKeys">,
   context: SettingContext,
 ): ApiKeys | Problem {
-  const field = "spec.apiKeys.secretRef";
-  const entries = entriesOf(context.data(secretRef, "apiKeys", field), field, "CLIENT:KEY");
+  const file = context.data(secretRef, "apiKeys", "spec.apiKeys.secretRef", parseApiKeys);
+  if (file instanceof Problem) return file;
+  return checkHeaders("spec.apiKeys", [header, identityHeader]) ?? { ...file, header, identityHeader };
+}
+
+export function parseApiKeys(text: string, field: string): Pick<ApiKeys, "keys" | "count"> | Problem {
+  const entries = entriesOf(text, field, "CLIENT:KEY");
   if (entries instanceof Problem) return entries;
-  const keys = entries.map(({ name, value }) => ({ client: name, key: value }));
-  return (
-    repeated(entries, "value", `${field} repeats a key`) ??
-    checkHeaders("spec.apiKeys", [header, identityHeader]) ?? { keys, header, identityHeader }
-  );
+  return repeated(entries, "value", `${field} repeats a key`) ?? { keys: linesOf(entries), count: entries.length };
 }
 
 export function translateForwardAuth(
@@ -99,8 +101,7 @@ interface Entry {
 }
 
 /** Of a file with a NAME:VALUE on each line that is not blank or a comment. */
-function entriesOf(file: string | Problem, field: string, form: string): Entry[] | Problem {
-  if (file instanceof Problem) return file;
+function entriesOf(file: string, field: string, form: string): Entry[] | Problem {
   const entries: Entry[] = [];
   for (const [index, line] of file.split(/\r\n?|\n/).entries()) {
     if (/^\s*(#|$)/.test(line)) continue;
@@ -110,6 +111,10 @@ function entriesOf(file: string | Problem, field: string, form: string): Entry[]
     entries.push({ line: index + 1, name, value });
   }
   return entries.length > 0 ? entries : invalid(`${field} has no line ${form}. Add one.`);
+}
+
+function linesOf(entries: readonly Entry[]): string {
+  return entries.map(({ name, value }) => `${name}:${value}`).join("\n");
 }
 
 function repeated(entries: readonly Entry[], part: "name" | "value", what: string): Problem | undefined {

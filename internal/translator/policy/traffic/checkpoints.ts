@@ -34,11 +34,13 @@ export function checkpointOf(
   { object, section }: PolicyTarget,
 ): { checkpoint: CheckpointDefinition; guard: Guard } {
   const kinds = won.map(({ field }) => field).filter(isAccessRule);
-  // A change of kinds makes a new checkpoint. In place, a rule would go before the routes name the policy that takes it over.
-  // The sign is no colon, which Envoy's stats turn into the underscore that stands for a dot in the policy's name.
-  const name = `${CHECKPOINT_PREFIX}${metadata.namespace}:${withoutDots(metadata.name)}+${kinds.join("-")}`;
   const valid = won.filter(({ value }) => !(value instanceof Problem));
   const rules: AccessRules = Object.fromEntries(valid.map(({ field, value }) => [field, value]));
+  // Only limits that can be used have a limiter, and a name that ends in LIMITER_SUFFIX stands for one.
+  const parts = kinds.map((kind) => (kind === "rateLimits" && rules.rateLimits ? "limits" : kind));
+  // A change of kinds makes a new checkpoint. In place, a rule would go before the routes name the policy that takes it over.
+  // The sign is no colon, which Envoy's stats turn into the underscore that stands for a dot in the policy's name.
+  const name = `${CHECKPOINT_PREFIX}${metadata.namespace}:${withoutDots(metadata.name)}+${parts.join("-")}`;
   // From the spec, so that these hold while a rule is broken, and in the moment that it is mended.
   const written: Pick<TrafficPolicySpec, keyof AccessRules> = Object.fromEntries(
     kinds.map((kind) => [kind, spec[kind]]),

@@ -22,11 +22,14 @@ import { SYSTEM_ROOTS } from "../../tls/validation.ts";
 
 export type Spec<Field extends keyof TrafficPolicySpec> = NonNullable<TrafficPolicySpec[Field]>;
 
+/** There is one for each key of a Secret, and it is always given the same field. */
+type Parser<T> = (text: string, field: string) => T | Problem;
+
 export interface SettingContext {
   readonly metadata: ObjectMeta;
   readonly settings: Settings;
-  /** The value of one of the keys that Postern keeps. */
-  data(ref: Reference & { readonly kind?: string }, key: keyof Secret, field: string): string | Problem;
+  /** What `parse` makes of one of the keys that Postern keeps. All the policies that name the object share the result. */
+  data<T>(ref: Reference & { readonly kind?: string }, key: keyof Secret, field: string, parse: Parser<T>): T | Problem;
   backend(ref: BackendRef, field: string): Backend | Problem;
   /** Through `ref` if there is one, and otherwise straight to the URL's host. */
   remote(url: string, ref: BackendRef | undefined, field: string): Remote | Problem;
@@ -79,18 +82,14 @@ export function settingContext(inputs: BackendInputs, read: Read, policy: Traffi
     metadata,
     settings,
     backend: (ref, field) => use(resolve(ref, field)),
-    data({ kind = "Secret", namespace = metadata.namespace, name }, key, field) {
+    data({ kind = "Secret", namespace = metadata.namespace, name }, key, field, parse) {
       const denied = checkGrant(table, read, from, { group: "", kind, namespace, name }, field);
       if (denied) return unresolved(denied);
       const object = keyOf({ namespace, name });
-      const value =
-        kind === "Secret"
-          ? Buffer.from(read.get(table.secrets, object)?.[key] ?? "", "base64")
-          : Buffer.from(read.get(table.configMaps, object)?.jwks ?? "");
-      // This drops a byte order mark.
-      const content = new TextDecoder().decode(value).trim();
+      const holder = kind === "Secret" ? read.get(table.secrets, object) : read.get(table.configMaps, object);
+      const content = holder && parsedOnce(holder, kind === "Secret" ? "base64" : "utf8", key, field, parse);
       const message = `${field} names ${kind} ${object}, which does not exist or has no key ${SECRET_KEYS[key]}. Add that.`;
-      return content || unresolved(new Problem(`Invalid${kind}Ref`, message));
+      return content ?? unresolved(new Problem(`Invalid${kind}Ref`, message));
     },
     remote: (url, ref, field) => remote(url, ref, field, false),
     remoteKeys(url, ref, field) {
@@ -112,6 +111,27 @@ export function settingContext(inputs: BackendInputs, read: Read, policy: Traffi
         : new Problem("Pending", `${field} has not been asked for its endpoints yet.`);
     },
   };
+}
+
+/** By Secret or ConfigMap. An edit makes a new object, so nothing here goes stale. */
+const PARSED = new WeakMap<Secret, Map<keyof Secret, unknown>>();
+
+/** Undefined if the key is missing or blank. */
+function parsedOnce<T>(
+  holder: Secret,
+  encoding: BufferEncoding,
+  key: keyof Secret,
+  field: string,
+  parse: Parser<T>,
+): T | Problem | undefined {
+  const results = PARSED.get(holder) ?? new Map<keyof Secret, unknown>();
+  PARSED.set(holder, results);
+  if (!results.has(key)) {
+    // This drops a byte order mark.
+    const text = new TextDecoder().decode(Buffer.from(holder[key] ?? "", encoding)).trim();
+    results.set(key, text ? parse(text, field) : undefined);
+  }
+  return results.get(key) as T | Problem | undefined;
 }
 
 export function parseUrl(url: string, field: string): URL | Problem {

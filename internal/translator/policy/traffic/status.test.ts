@@ -132,7 +132,7 @@ test("a Secret of another namespace takes a grant, which can be revoked", () => 
     m.opaqueSecret("vault/keys", { "api-keys": "a:b" }),
     m.trafficPolicy("p", "HTTPRoute/shop", { apiKeys: { secretRef: { name: "keys", namespace: "vault" } } }),
   );
-  expect(checkpoints()).toMatchObject([{ closed: undefined, apiKeys: { keys: [{ key: "b" }] } }]);
+  expect(checkpoints()).toMatchObject([{ closed: undefined, apiKeys: { keys: "a:b" } }]);
   change([], [grant]);
   expect(policy()["ResolvedRefs"]).toMatch(/^False RefNotPermitted/);
   expect(checkpoints().map(({ closed, apiKeys }) => [closed, apiKeys])).toEqual([[true, undefined]]);

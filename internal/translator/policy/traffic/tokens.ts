@@ -30,11 +30,9 @@ export function wantedIssuers(policies: Collection<CheckedPolicy>): Collection<W
 
 export function translateJwt(spec: Spec<"jwt">, context: SettingContext): Jwt | Problem {
   const { issuer, audiences = [], allowNoExpiry = false, jwks: inline, jwksRef, header, cookie } = spec;
-  const local = jwksRef ? context.data(jwksRef, "jwks", "spec.jwt.jwksRef") : inline;
-  const jwks =
-    typeof local === "string"
-      ? normalizeJwks(local, `spec.jwt.${jwksRef ? "jwksRef" : "jwks"}`)
-      : (local ?? remoteKeys(spec, context, "spec.jwt"));
+  const written = inline === undefined ? undefined : normalizeJwks(inline, "spec.jwt.jwks");
+  const local = jwksRef ? context.data(jwksRef, "jwks", "spec.jwt.jwksRef", normalizeJwks) : written;
+  const jwks = local ?? remoteKeys(spec, context, "spec.jwt");
   if (audiences.length === 0 && !spec.allowAnyAudience) return NO_AUDIENCES;
   if (jwks instanceof Problem) return jwks;
   const claims = claimsOf(spec, "spec.jwt", header);
@@ -51,7 +49,7 @@ export function translateOidc(spec: Spec<"oidc">, context: SettingContext): Oidc
   // The issuer comes first, so that what it said stays in the status while the Secret is missing.
   const endpoints = spec.tokenURL ? spec : context.issuer(spec.issuer, "spec.oidc.issuer");
   const idToken = spec.requiredClaims || spec.claimHeaders ? idTokenOf(spec, context) : undefined;
-  const clientSecret = context.data(spec.clientSecretRef, "clientSecret", "spec.oidc.clientSecretRef");
+  const clientSecret = context.data(spec.clientSecretRef, "clientSecret", "spec.oidc.clientSecretRef", String);
   if (!spec.requiredClaims?.length && !spec.allowAnyAccount) return NO_REQUIRED_CLAIMS;
   if (clientSecret instanceof Problem) return clientSecret;
   if (endpoints instanceof Problem) return endpoints;

@@ -28,8 +28,12 @@ export const LOGIN_COOKIES_HEADER = "x-postern-cookies";
 /** Lists for forward auth the headers to keep from its server: consumed credentials, and identities that nothing verified. */
 export const CONSUMED_HEADER = "x-postern-consumed";
 
-/** Lists for rate limits the headers that an earlier check has set. */
+/** Lists for rate limits the headers that an access rule has set. */
 export const VOUCHED_HEADER = "x-postern-vouched";
+
+export const ALL_HEADERS: Init<typeof ListStringMatcherSchema> = {
+  patterns: [{ matchPattern: { case: "safeRegex", value: { regex: "[^:].*" } } }],
+};
 
 /**
  * All but these are sent. With a gRPC Content-Type, Envoy would turn the checkpoint's refusal into a 200. The others are
@@ -48,7 +52,7 @@ const WITHHELD: Init<typeof ListStringMatcherSchema> = {
 export const CHECK_FILTERS = Array.from({ length: MAX_CHECKS }, (_, index) =>
   extension(`postern.check_${index}`, ExtAuthzSchema, {
     services: { case: "httpService", value: { serverUri: serverUri("no-checkpoint") } },
-    allowedHeaders: { patterns: [{ matchPattern: { case: "safeRegex", value: { regex: "[^:].*" } } }] },
+    allowedHeaders: ALL_HEADERS,
     disallowedHeaders: WITHHELD,
     statusOnError: { code: StatusCode.InternalServerError },
     chargeClusterResponseStats: false,

@@ -14,7 +14,10 @@ export function basicAuthFilter({ users, realm, identityHeader }: BasicAuth): Ex
 
 export function apiKeyFilter({ keys, header, identityHeader }: ApiKeys): Extension {
   return extension("postern.api_keys", ApiKeyAuthSchema, {
-    credentials: [...keys],
+    credentials: keys.split("\n").map((line) => {
+      const colon = line.indexOf(":");
+      return { client: line.slice(0, colon), key: line.slice(colon + 1) };
+    }),
     keySources: [{ header }],
     forwarding: { header: identityHeader },
   });

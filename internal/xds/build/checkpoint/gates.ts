@@ -57,7 +57,11 @@ end
 `;
 
 /** Removes any identity that the client claims, lets exempt paths through, and refuses plain HTTP if it is told to. */
-export function entrance({ identityHeaders, exemptPaths, oidc }: Checkpoint): Extension {
+export function entrance({
+  identityHeaders,
+  exemptPaths,
+  oidc,
+}: Pick<Checkpoint, "identityHeaders" | "exemptPaths" | "oidc">): Extension {
   const loginPaths = oidc ? [oidc.callbackPath, oidc.logoutPath] : [];
   return luaFilter("postern.entrance", SCRIPT, {
     identity: [...identityHeaders],
@@ -65,6 +69,12 @@ export function entrance({ identityHeaders, exemptPaths, oidc }: Checkpoint): Ex
     loginPaths,
   });
 }
+
+/** Answers 500. */
+export const REFUSAL = luaFilter(
+  "postern.refusal",
+  `function envoy_on_request(handle) handle:respond({[":status"] = "500"}, nil) end`,
+);
 
 /** Answers 200, with the identity headers to set and those to remove. */
 export function exit(identityHeaders: readonly string[], asks: boolean): Extension {

@@ -10,7 +10,7 @@ import { hash } from "node:crypto";
 import { ClusterSchema } from "../../../../api/envoy/envoy/config/cluster/v3/cluster_pb.ts";
 import type { RemoteJwksSchema } from "../../../../api/envoy/envoy/extensions/filters/http/jwt_authn/v3/config_pb.ts";
 import { type Checkpoint, MIN_RSA_BITS, type RemoteKeys } from "../../../ir/checkpoint.ts";
-import { internalCluster, protocolOptions, UPSTREAM_CODEC } from "../cluster-parts.ts";
+import { internalCluster, NO_CIRCUIT_BREAKER, protocolOptions, UPSTREAM_CODEC } from "../cluster-parts.ts";
 import { encode, type Extension, httpUri, type Init, seconds } from "../common.ts";
 import { luaFilter } from "../lua.ts";
 
@@ -144,12 +144,9 @@ export function jwksCacheOf({ gateway, jwt, oidc }: Checkpoint): JwksCache[] {
 }
 
 export function encodeJwksCache({ name }: JwksCache): Uint8Array {
-  const many = 1_000_000;
   return encode(ClusterSchema, {
     ...internalCluster(name),
-    circuitBreakers: {
-      thresholds: [{ maxConnections: many, maxPendingRequests: many, maxRequests: many, maxRetries: many }],
-    },
+    circuitBreakers: NO_CIRCUIT_BREAKER,
     typedExtensionProtocolOptions: protocolOptions({
       upstreamProtocolOptions: {
         case: "explicitHttpConfig",

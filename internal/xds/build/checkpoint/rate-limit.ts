@@ -91,12 +91,11 @@ const BY_KEY: readonly Way[] = Array.from({ length: MAX_KEYS }, (_, index) => [
   valueOf(`${KEY_HEADER}${index + 1}`, "key"),
 ]);
 
-/** `identityHeaders` are those that the same policy sets. */
-export function rateLimitFilters(limit: RateLimit, identityHeaders: readonly string[]): Extension[] {
+export function rateLimitFilters(limit: RateLimit): Extension[] {
   const header = limit.header?.toLowerCase();
   if (!header) return [limiter(limit)];
   // Every client behind a load balancer has that in its X-Forwarded-For, and they must not share one count.
-  const isWhole = identityHeaders.includes(header) || header === "x-forwarded-for";
+  const isWhole = header === "x-forwarded-for";
   return [luaFilter("postern.rate_key", KEYS, { header, isWhole }), limiter(limit)];
 }
 
