@@ -3,6 +3,7 @@ import { FORWARDING_HEADERS } from "../ir/forwarding-headers.ts";
 import { headerConditions } from "../ir/header-conditions.ts";
 import { ACME_PREFIX, type HttpMatch, type ValueMatch } from "../ir/http.ts";
 import { trimSlash, withCapitalEscapes } from "../translator/http/matches.ts";
+import { prefixesOf } from "../translator/http/overlap.ts";
 import { matcherOf } from "../translator/regex.ts";
 import { valuesOf, type Request } from "./request.ts";
 
@@ -43,7 +44,9 @@ export function matches(match: HttpMatch, request: Request): boolean {
 
 export function pathMatches(wanted: HttpMatch["path"], path: string): boolean {
   const { type, value } = wanted;
-  if (type === "regex") return holds(wanted as Comparison, path);
+  // Most patterns begin with plain segments, and need not be compiled to rule a path out.
+  if (type === "regex")
+    return path.startsWith(prefixesOf({ path: wanted }).at(-1) ?? "") && holds(wanted as Comparison, path);
   const [literal, sent] = [withCapitalEscapes(value), withCapitalEscapes(path)];
   if (type === "exact") return literal === (sent === "//" ? "/" : sent);
   return sent === literal || sent.startsWith(`${literal}/`);
@@ -57,13 +60,16 @@ function pathMismatch({ type, value }: HttpMatch["path"], path: string): string 
   return "has another path";
 }
 
-const MATCHERS = new WeakMap<Comparison, ReturnType<typeof matcherOf>>();
+/** The last text that each pattern was tried on. One question comes back to a rule several times. */
+const LAST_TRIED = new WeakMap<Comparison, { readonly text: string; readonly isMatch: boolean }>();
 
 function holds(comparison: Comparison, text: string): boolean {
   if (comparison.type === "exact") return text === comparison.value;
-  const matcher = MATCHERS.get(comparison) ?? matcherOf(comparison.value);
-  MATCHERS.set(comparison, matcher);
-  return !!matcher(text);
+  const last = LAST_TRIED.get(comparison);
+  if (last?.text === text) return last.isMatch;
+  const isMatch = !!matcherOf(comparison.value)(text);
+  LAST_TRIED.set(comparison, { text, isMatch });
+  return isMatch;
 }
 
 /** The first of that name, still encoded. */

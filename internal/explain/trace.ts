@@ -36,7 +36,11 @@ export class Tracer {
   readonly #listeners: readonly Listener[];
   readonly #hosts: ReadonlyMap<string, VirtualHost>;
 
-  constructor(readonly world: World) {
+  /** `candidates` gives a host's rules in order, and may leave out those that cannot match. */
+  constructor(
+    readonly world: World,
+    private readonly candidates: (host: VirtualHost, request: Request) => Iterable<HttpRule> = ({ rules }) => rules,
+  ) {
     this.#listeners = valuesIn(world.ir.listeners).sort((a, b) => compareText(a.gateway, b.gateway));
     this.#hosts = new Map(
       valuesIn(world.ir.virtualHosts).map((host) => [
@@ -67,7 +71,7 @@ export class Tracer {
     );
     const invalid = host && invalidHost(host, request);
     if (invalid) return { ...start, chain, answer: invalid };
-    const branches = host ? branchesFor(host, request) : [];
+    const branches = host ? branchesFor(this.candidates(host, request), request) : [];
     const refusal = branches.length > 0 && refusedUpgrade(request, listener.clients);
     if (refusal) return { ...start, chain, answer: refusal };
     return { listener, chain, request, host, branches, answer: this.#answer({ listener, request, host, branches }) };
@@ -117,7 +121,7 @@ function chainFor({ port, chains }: Listener, { scheme, server }: Request): Filt
   return chain ?? closed(`No listener on port ${port} has a hostname that covers ${name}.`);
 }
 
-function branchesFor({ rules }: VirtualHost, request: Request): Trace["branches"] {
+function branchesFor(rules: Iterable<HttpRule>, request: Request): Trace["branches"] {
   const branches = [];
   let taken = 0;
   for (const rule of rules) {

@@ -1,7 +1,9 @@
 // The rules of accepted routes that no request can reach. A rule is named only if that is certain.
 import { describeOrigin, type HttpMatch, type HttpRule, nameOf, type Origin, ruleNames } from "../ir/http.ts";
 import { routesOf } from "../table/table.ts";
-import { covers, prefixesOf } from "../translator/http/overlap.ts";
+import { covers } from "../translator/http/overlap.ts";
+import { Automata } from "./automaton.ts";
+import { MatchIndex } from "./match-index.ts";
 import { valuesIn, type World } from "./world.ts";
 
 export interface Unreachable {
@@ -13,9 +15,10 @@ export function unreachableRules(world: World): Unreachable[] {
   const { ir, table, statuses } = world;
   const reached = new Set(valuesIn(ir.tcpProxies).map(({ origin }) => nameOf(origin)));
   const reasons = new Map<string, string>();
+  const automata = new Automata();
   for (const host of valuesIn(ir.virtualHosts).filter(({ ceded }) => !ceded)) {
     const dropsUnderscores = ir.gateways.get(host.gateway)?.config.http?.underscoreHeaders !== "Keep";
-    for (const [{ origin }, reason] of obstaclesIn(host.rules, dropsUnderscores)) {
+    for (const [{ origin }, reason] of obstaclesIn(host.rules, dropsUnderscores, automata)) {
       if (reason) reasons.set(nameOf(origin), reason);
       else reached.add(nameOf(origin));
     }
@@ -43,21 +46,32 @@ const TAKEN_HOST =
 const TAKEN_PORT = "an older route or a narrower listener has all its traffic. Give it another port or hostname";
 
 /** Each rule, with what keeps every request from it, if anything does. */
-function obstaclesIn(rules: readonly HttpRule[], dropsUnderscores: boolean): [HttpRule, string | undefined][] {
-  const byPath = new Map<string, HttpRule[]>();
-  return rules
+function obstaclesIn(
+  rules: readonly HttpRule[],
+  dropsUnderscores: boolean,
+  automata: Automata,
+): [HttpRule, string | undefined][] {
+  const written = rules
     .filter(({ match }) => !match.preflight && !match.insecure && !match.also)
-    .map((rule) => {
-      const paths = prefixesOf(rule.match);
-      const first = paths.flatMap((path) => byPath.get(path) ?? []).find(({ match }) => covers(match, rule.match));
-      const own = paths.at(-1) as string;
-      // A rule that yields to others does not get all that it matches.
-      if (!first && !rule.match.upTo && !rule.yieldsTo?.length) byPath.set(own, [...(byPath.get(own) ?? []), rule]);
-      const shadowed =
-        first &&
-        `${describeOrigin(first.origin)} goes first, and takes all that it would. Narrow either match, or remove one`;
-      return [rule, impossibility(rule.match, dropsUnderscores) ?? shadowed];
-    });
+    .map((rule, rank) => ({ rule, match: rule.match, rank }));
+  // A rule that yields to others does not get all that it matches.
+  const takers = new MatchIndex(
+    written.filter(({ rule }) => !rule.match.upTo && !rule.yieldsTo?.length),
+    automata,
+  );
+
+  function shadowOver(match: HttpMatch, rank: number): string | undefined {
+    for (const first of takers.mayCover(match)) {
+      if (first.rank >= rank) break;
+      if (covers(first.match, match))
+        return `${describeOrigin(first.rule.origin)} goes first, and takes all that it would. Narrow either match, or remove one`;
+    }
+    return undefined;
+  }
+  return written.map(({ rule, match, rank }) => [
+    rule,
+    impossibility(match, dropsUnderscores) ?? shadowOver(match, rank),
+  ]);
 }
 
 function impossibility({ path, headers = [] }: HttpMatch, dropsUnderscores: boolean): string | undefined {

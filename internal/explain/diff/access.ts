@@ -89,11 +89,19 @@ export function accessFindings(sides: Both<Side>, [before, after]: Both<Trace | 
   return findings.filter(({ change }) => wasServed || change !== "gained");
 }
 
+/** A rule with no hostname is met on every host, and asked about on each. */
+const COMMON_GUARDS = new WeakMap<readonly Meeting[], Guard[]>();
+
 /** A rule that comes to another Gateway or hostname can leave its protection behind, and no one request shows that. */
 function guardsElsewhere([old, fresh]: Both<Side>, before: Trace | undefined, after: Trace): Guard[] {
   if (old.ruleOf(before) === fresh.ruleOf(after)) return [];
-  const [first = [], ...rest] = old.meetingsWith(fresh.identityOf(after)).map((each) => guardsOf(old, each));
-  return first.filter(({ kind }) => rest.every((others) => others.some((each) => each.kind === kind)));
+  const meetings = old.meetingsWith(fresh.identityOf(after));
+  const known = COMMON_GUARDS.get(meetings);
+  if (known) return known;
+  const [first = [], ...rest] = meetings.map((each) => guardsOf(old, each));
+  const common = first.filter(({ kind }) => rest.every((others) => others.some((each) => each.kind === kind)));
+  COMMON_GUARDS.set(meetings, common);
+  return common;
 }
 
 function describeGuard({ kind, source }: Guard): string {

@@ -2,6 +2,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { describeOrigin } from "../../ir/http.ts";
 import { compareText } from "../../table/resources.ts";
+import { Automata } from "../automaton.ts";
 import type { Question } from "../request.ts";
 import type { Trace } from "../trace.ts";
 import type { World } from "../world.ts";
@@ -54,7 +55,8 @@ export interface Diff {
 }
 
 export function diff(before: Version, after: Version, builders: Builders): Diff {
-  const comparison = new Comparison([new Side(before), new Side(after)]);
+  const automata = new Automata();
+  const comparison = new Comparison([new Side(before, automata), new Side(after, automata)], new Sampler(automata));
   for (const place of placesIn([before, after])) comparison.visit(place);
   const known = new Set(before.complaints.map((each) => JSON.stringify(each)));
   const { access, routing, settings, doubts } = comparison.entries();
@@ -117,13 +119,15 @@ class Causes<T> {
 }
 
 class Comparison {
-  readonly #sampler = new Sampler();
   readonly #routing = new Causes<{ before: Way; after: Way }>();
   readonly #access = new Causes<AccessFinding>();
   readonly #settings = new Map<string, Set<string>>();
   readonly #doubts = new Map<string, Set<string>>();
 
-  constructor(private readonly sides: Both<Side>) {
+  constructor(
+    private readonly sides: Both<Side>,
+    private readonly sampler: Sampler,
+  ) {
     this.#note(standingFindings(sides));
   }
 
@@ -144,7 +148,7 @@ class Comparison {
     );
     const search = {
       sides: this.sides,
-      sampler: this.#sampler,
+      sampler: this.sampler,
       probe: (question: Question): Both<Trace | undefined> => {
         const found = this.#trace(place, question);
         this.#compare(place, question, found);

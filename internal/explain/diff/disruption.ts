@@ -57,6 +57,7 @@ export function restartsOf([olds, news]: Both<World>, { podsOf }: Builders): Res
   const names = new Set([olds, news].flatMap(({ ir }) => valuesIn(ir.gateways).map(({ name }) => name)));
   return [...names].sort().flatMap((gateway): Restart | [] => {
     const [old, fresh] = [olds.ir.gateways.get(gateway), news.ir.gateways.get(gateway)];
+    if (isDeepStrictEqual(old, fresh)) return [];
     const [before, after] = [old && podsOf(old), fresh && podsOf(fresh)];
     if (!before) return after && !fresh?.frozen ? { gateway, change: "created", fields: [] } : [];
     if (!fresh) return { gateway, change: "deleted", fields: [] };

@@ -2,12 +2,14 @@
 import { headerConditions } from "../../ir/header-conditions.ts";
 import { ACME_PREFIX, describeOrigin, type HttpMatch, type HttpRule, type VirtualHost } from "../../ir/http.ts";
 import { matchesAll, trimSlash } from "../../translator/http/matches.ts";
+import type { Automata } from "../automaton.ts";
+import { MatchIndex } from "../match-index.ts";
 import { describeMatch, pathMatches } from "../matching.ts";
 import type { Question } from "../request.ts";
 import type { Trace } from "../trace.ts";
 import { groupBy } from "./group-by.ts";
 import { type Place, urlOf } from "./places.ts";
-import type { Comparison, Sampler } from "./samples.ts";
+import type { Comparison, Sampler, SamplesOf, Shape } from "./samples.ts";
 import type { Side } from "./side.ts";
 
 export type Both<T> = readonly [before: T, after: T];
@@ -62,15 +64,19 @@ export function searchPlace(
     ),
     ...(all.some(({ match }) => match.insecure) ? [trimSlash(ACME_PREFIX)] : []),
   ].map((value) => ({ type: "prefix", value }) as const);
-  const paths = sampler.samplesOf("path", [...all.map(({ match }) => match.path), ...special]);
+  const changed = isAlike ? [...changedIn(olds, news), ...changedIn(news, olds)] : all;
+  const pathsOf = sampler.among("path", [...all.map(({ match }) => match.path), ...special]);
+  const paths = pathsOf(changed.map(({ match }) => match.path));
   if (!paths.isComplete) search.doubt(TOO_MANY);
 
-  const [oldsAt, newsAt] = [byPath(olds), byPath(news)];
+  const changes = new MatchIndex(changed, sampler.automata);
+  const [oldsAt, newsAt] = [byPath(olds, sampler.automata), byPath(news, sampler.automata)];
   let tries = 0;
   for (const path of paths.texts) {
+    if (changes.atPath(path).next().done) continue;
     const [before, after] = [oldsAt(path), newsAt(path)];
     if (isSame(before, after)) continue;
-    const rivals = [...before, ...after].flatMap(({ match }) => conditionsOf(match));
+    const rivals = rivalsAmong([...before, ...after], sampler);
     for (const pair of pairsOf(before, after)) {
       if (isAlike && pair[0].print === pair[1].print) continue;
       let left = MOST_TRIES.forPair;
@@ -106,30 +112,56 @@ function choicesOf(side: Side, host: VirtualHost | undefined): Choice[] {
   return [...choices.values(), { match: { path: ANY_PATH }, key: "", rank: choices.size, print: "" }];
 }
 
+/** Those that the other side lacks, or has in another place. A request that meets none of either side's fares the same on both. */
+function changedIn(ours: readonly Choice[], theirs: readonly Choice[]): Choice[] {
+  const [ourPrints, theirPrints] = [ours, theirs].map((side) => new Set(side.map(({ print }) => print)));
+  const common = theirs.filter(({ print }) => ourPrints?.has(print));
+  let place = 0;
+  return ours.filter(({ print }) => !theirPrints?.has(print) || common[place++]?.print !== print);
+}
+
 /** Gives those that a path meets, up to the first that asks for nothing more. */
-function byPath(choices: readonly Choice[]): (path: string) => Choice[] {
-  const byLiteral = groupBy(choices, ({ match: { path } }) => (path.type === "regex" ? undefined : path.value));
+function byPath(choices: readonly Choice[], automata: Automata): (path: string) => Choice[] {
+  const index = new MatchIndex(choices, automata);
   return (path) => {
-    const above = path.split("/").map((_, index, segments) => segments.slice(0, index + 1).join("/"));
-    const met = [undefined, ...above]
-      .flatMap((literal) => byLiteral.get(literal) ?? [])
-      .filter(({ match }) => pathMatches(match.path, path))
-      .sort((a, b) => a.rank - b.rank);
-    return met.slice(0, met.findIndex(({ match }) => matchesAll({ ...match, path: ANY_PATH })) + 1);
+    const met: Choice[] = [];
+    for (const choice of index.atPath(path)) {
+      if (!pathMatches(choice.match.path, path)) continue;
+      met.push(choice);
+      if (matchesAll({ ...choice.match, path: ANY_PATH })) return met;
+    }
+    return [];
   };
 }
 
 /** Leaves out a pair if either's match is also on the other side, and there comes before its partner. */
 function* pairsOf(before: readonly Choice[], after: readonly Choice[]): Generator<Both<Choice>> {
   const [oldRanks, newRanks] = [before, after].map((each) => new Map(each.map(({ key, rank }) => [key, rank])));
-  const formerly = after.map(({ key }) => oldRanks?.get(key) ?? Infinity);
+  const open = new Set(after);
   for (const a of before) {
     const last = newRanks?.get(a.key) ?? Infinity;
-    for (const [index, b] of after.entries()) {
+    for (const b of open) {
       if (b.rank > last) break;
-      if ((formerly[index] as number) >= a.rank) yield [a, b];
+      if ((oldRanks?.get(b.key) ?? Infinity) >= a.rank) yield [a, b];
+      else open.delete(b);
     }
   }
+}
+
+/** For each part of a request that some of the choices ask about: what they ask, and samples of its values. */
+type Rivals = ReadonlyMap<string, { readonly conditions: readonly Condition[]; readonly samplesOf: SamplesOf }>;
+
+function rivalsAmong(choices: readonly Choice[], sampler: Sampler): Rivals {
+  const byPart = groupBy(
+    choices.flatMap(({ match }) => conditionsOf(match)),
+    ({ part }) => part,
+  );
+  return new Map(
+    Array.from(byPart, ([part, all]) => {
+      const conditions = [...new Map(all.map((each) => [`${each.type} ${each.value}`, each])).values()];
+      return [part, { conditions, samplesOf: sampler.among(shapeOf(part), conditions) }];
+    }),
+  );
 }
 
 function conditionsOf(match: HttpMatch): Condition[] {
@@ -142,17 +174,17 @@ function conditionsOf(match: HttpMatch): Condition[] {
   ];
 }
 
-function shapeOf(part: string): "host" | "query" | "header" {
+function shapeOf(part: string): Shape {
   return part === "host" ? "host" : part.startsWith("?") ? "query" : "header";
 }
 
 /** No rule asks for a header to be absent, so a request with no more than the pair asks for meets the fewest rivals. */
 function* questionsFor(
-  { sampler, doubt }: Search,
+  { doubt }: Search,
   place: Place,
   path: string,
   pair: Both<Choice>,
-  rivals: readonly Condition[],
+  rivals: Rivals,
 ): Generator<Question> {
   const wanted = pair.flatMap(({ match }) => conditionsOf(match));
   const parts = [...new Set([...wanted.map(({ part }) => part), ":method", "host"])];
@@ -160,11 +192,14 @@ function* questionsFor(
   const usualHost = origin.slice(`${place.scheme}://`.length);
 
   function optionsFor(part: string): string[][] {
-    const [own, all] = [wanted, rivals].map((each) => each.filter((condition) => condition.part === part)) as [
-      Condition[],
-      Condition[],
-    ];
-    const { texts, isComplete } = sampler.samplesOf(shapeOf(part), all);
+    const own = wanted.filter((condition) => condition.part === part);
+    const { conditions: all = [], samplesOf } = rivals.get(part) ?? {};
+    // An exact value is its own sample, however many others there are.
+    const isExact = own.length > 0 && own.every(({ type }) => type === "exact") && part !== ":method";
+    const { texts, isComplete } =
+      isExact || !samplesOf
+        ? { texts: own.map(({ value }) => value), isComplete: true }
+        : samplesOf(own.length > 0 ? own : "all");
     if (!isComplete) doubt(TOO_MANY);
     const meeting = (values: readonly string[], conditions = own): string[] =>
       [...new Set(values)].filter((value) => conditions.every((each) => pathMatches(each, value)));
@@ -210,9 +245,11 @@ function* combinations<T>([first, ...rest]: readonly (readonly T[])[]): Generato
 function doubtPatterns({ sampler, doubt }: Search, ours: readonly Choice[], theirs: readonly Choice[]): void {
   const prints = new Set(theirs.map(({ print }) => print));
   for (const { rule, match } of ours.filter(({ print }) => !prints.has(print))) {
-    const isUnmet = (shape: "path" | ReturnType<typeof shapeOf>, comparison: Comparison): boolean =>
+    const isUnmet = (shape: Shape, comparison: Comparison): boolean =>
       comparison.type === "regex" &&
-      !sampler.samplesOf(shape, [comparison]).texts.some((text) => pathMatches(comparison, text));
+      !sampler
+        .among(shape, [comparison])([comparison])
+        .texts.some((text) => pathMatches(comparison, text));
     if (rule && (isUnmet("path", match.path) || conditionsOf(match).some((each) => isUnmet(shapeOf(each.part), each))))
       doubt(
         `${describeOrigin(rule.origin)} differs, but no request was found that meets its match: ${describeMatch(match)}`,

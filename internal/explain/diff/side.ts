@@ -4,6 +4,8 @@ import type { Backend, Endpoints } from "../../ir/backend.ts";
 import { keyIn } from "../../ir/gateway.ts";
 import { checksOf, describeOrigin, type HttpRule, type VirtualHost } from "../../ir/http.ts";
 import { compareText } from "../../table/resources.ts";
+import type { Automata } from "../automaton.ts";
+import { MatchIndex } from "../match-index.ts";
 import { describeTarget, type Outcome, outcomesOf, tcpProxyOf } from "../outcomes.ts";
 import type { Request } from "../request.ts";
 import { type Trace, Tracer } from "../trace.ts";
@@ -27,13 +29,17 @@ export class Side {
   readonly #tracer: Tracer;
   readonly #prints = new Map<string, WeakMap<object, string>>();
   #meetings?: Map<string, Meeting[]>;
+  #visited?: { readonly host: VirtualHost; index?: MatchIndex<HttpRule> };
 
-  constructor({ table, ir, statuses }: World) {
+  constructor(
+    { table, ir, statuses }: World,
+    private readonly automata: Automata,
+  ) {
     const endpoints = Object.create(ir.endpoints, {
       get: { value: (name: string): Endpoints => ({ name, addresses: [ANY_POD] }) },
     }) as World["ir"]["endpoints"];
     this.world = { table, statuses, ir: { ...ir, endpoints } };
-    this.#tracer = new Tracer(this.world);
+    this.#tracer = new Tracer(this.world, (host, request) => this.#candidates(host, request));
   }
 
   /** Undefined if the Gateway does not have the port. */
@@ -105,6 +111,14 @@ export class Side {
     );
   }
 
+  /** Most hosts get one request, which is quicker than indexing them. The others get theirs in a row. */
+  #candidates(host: VirtualHost, request: Request): Iterable<HttpRule> {
+    if (this.#visited?.host === host)
+      return (this.#visited.index ??= new MatchIndex(host.rules, this.automata)).forRequest(request);
+    this.#visited = { host };
+    return host.rules;
+  }
+
   #print(gateway: string, value: Partial<HttpRule>): string {
     const prints = this.#prints.get(gateway) ?? new WeakMap<object, string>();
     this.#prints.set(gateway, prints);
@@ -114,10 +128,26 @@ export class Side {
     const checkpoints = checks?.map(({ name }) => this.world.ir.checkpoints.get(keyIn(gateway, name)));
     const shares = rest.action?.type === "forward" ? rest.action.shares : [];
     const backends = shares.map(({ backend = "" }) => this.backend(gateway, backend));
-    const print = hash("sha1", JSON.stringify([this.resolved(gateway, [rest, checkpoints]), backends]), "base64");
+    // The matches of one rule share its filters, and many rules share a policy, so each of those is hashed once.
+    const printOfPart = (part: unknown): unknown => {
+      if (typeof part !== "object" || !part) return part;
+      const ofPart = prints.get(part) ?? digest(this.resolved(gateway, part));
+      prints.set(part, ofPart);
+      return ofPart;
+    };
+    const fields = Object.entries(rest).filter(([, part]) => part !== undefined);
+    const print = digest([
+      fields.map(([name, part]) => [name, printOfPart(part)]),
+      checkpoints?.map(printOfPart),
+      backends.map(printOfPart),
+    ]);
     prints.set(value, print);
     return print;
   }
+}
+
+function digest(value: unknown): string {
+  return hash("sha1", JSON.stringify(value), "base64");
 }
 
 function meetingsIn({ ir }: World): Meeting[] {
