@@ -4,7 +4,11 @@ import { build } from "esbuild";
 
 rmSync("dist", { recursive: true, force: true });
 await build({
-  entryPoints: { postern: "cmd/postern/main.ts", "watchdog-thread": "internal/watchdog/thread.ts" },
+  entryPoints: {
+    postern: "cmd/postern/main.ts",
+    "watchdog-thread": "internal/watchdog/thread.ts",
+    "parser-thread": "internal/provider/files/parser-thread.ts",
+  },
   outdir: "dist",
   bundle: true,
   splitting: true,

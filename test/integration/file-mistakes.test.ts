@@ -72,3 +72,20 @@ test("a policy that moves to a file that cannot be read stays in force, and othe
   await expect.poll(() => reach(port, "/blog")).toBe(500);
   expect(await reach(port, "/admin")).toBe(403);
 });
+
+test("a large edit, which another thread parses, keeps its lines and its verdicts", async () => {
+  const { port, folder, write } = await shop({});
+  const run = await forThisTest(startPostern(["run", folder]));
+  await expect.poll(() => reach(port, "/admin")).toBe("web");
+  const list = (path: string, policy: object) => {
+    const items = [m.route("admin", [m.rule("/admin", "web")]), m.route("blog", [m.rule(path, "missing")]), policy];
+    return `${`# ${"x".repeat(100)}\n`.repeat(400)}${JSON.stringify({ apiVersion: "v1", kind: "List", items })}`;
+  };
+  const policy = m.trafficPolicy("staff", "HTTPRoute/admin", { ip: { deny: ["127.0.0.1"] } });
+  write({ "list.yaml": list("/blog", policy) });
+  await expect.poll(() => reach(port, "/blog")).toBe(500);
+  write({ "list.yaml": list("/news", { ...policy, spce: {} }) });
+  await expect.poll(() => reach(port, "/news")).toBe(500);
+  await expect.poll(run.summary).toContain("list.yaml:401: TrafficPolicy default/staff: spce: unknown field");
+  expect(await reach(port, "/admin")).toBe(403);
+});

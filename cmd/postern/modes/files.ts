@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { map, tap, timer } from "rxjs";
 import { consume } from "../../../internal/collection/consume.ts";
+import { Input } from "../../../internal/collection/input.ts";
 import { formatMistake } from "../../../internal/provider/files/mistake.ts";
 import { type FileReport, watchFiles } from "../../../internal/provider/files/source.ts";
 import { type Note, summarize } from "../../../internal/status/summary.ts";
@@ -12,13 +13,25 @@ import { DetailedError, writeRows } from "../terminal.ts";
 /** How long the first summary waits for the proxies, so that a usual start prints only one. */
 const START_MS = 3000;
 
+interface Read {
+  readonly report: FileReport;
+  /** It has at least what was saved before this. */
+  readonly upTo: number;
+}
+
+const LAST = "last";
+const NOTHING_READ: Read = { report: { mistakes: [], hints: [], locate: () => undefined }, upTo: 0 };
+
 export function runFiles(paths: readonly string[], flags: ControlPlaneFlags): Promise<void> {
   return runControlPlane({ ...flags, source: "files" }, (context) => {
     const { graph, provider, ir, statuses, dashboard, onStop, fail } = context;
     const notes = summarize(provider, ir, statuses);
     // A read that still waits on standard input would keep the process alive.
     if (paths.includes("-")) onStop(() => process.stdin.destroy());
-    let files: FileReport;
+    // The report goes through the graph beside the objects, so that it shows only once they are translated.
+    const reads = new Input<Read>(graph, "fileReads");
+    const translated = (): Read => reads.get(LAST) ?? NOTHING_READ;
+    let latest: FileReport | undefined;
     let shown = "";
     let waitsForProxies = true;
     let readUpTo = 0;
@@ -26,20 +39,26 @@ export function runFiles(paths: readonly string[], flags: ControlPlaneFlags): Pr
     function show(): void {
       const all = Array.from(notes.entries(), ([, note]) => note);
       if (waitsForProxies && !shown && all.some(isStarting)) return;
-      const lines = renderSummary(all, files, dashboard());
+      const lines = renderSummary(all, translated().report, dashboard());
       const text = lines.join("\n");
       if (text !== shown) writeRows(shown ? ["", ...lines] : lines);
       shown = text;
     }
 
+    const showing = reads.changes.subscribe(show);
+    onStop(() => showing.unsubscribe());
+
     return {
-      origin: () => ({ type: "files", readUpTo, report: files }),
+      origin() {
+        const { report, upTo } = translated();
+        return { type: "files", readUpTo: report === latest ? readUpTo : upTo, report };
+      },
       source: watchFiles({ paths, classes: flags.class ?? [], onReadUpTo: (time) => (readUpTo = time) }, provider).pipe(
         tap((report) => {
-          if (!files) requireGuards(report);
-          files = report;
-          graph.flush();
-          show();
+          if (!latest) requireGuards(report);
+          reads.set(LAST, { report, upTo: readUpTo });
+          if (!latest) graph.flush();
+          latest = report;
         }),
         map(() => ({ unsynced: [], stale: [] })),
       ),

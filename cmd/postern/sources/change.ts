@@ -1,6 +1,7 @@
 // The two sides of a change.
 import { inputsOf } from "../../../internal/admin/inputs.ts";
 import { assumeGateways } from "../../../internal/check/assumed-gateways.ts";
+import { PartCache } from "../../../internal/provider/files/parts.ts";
 import type { ClusterFlags } from "../flags.ts";
 import { readCluster } from "./cluster.ts";
 import { type Loaded, loadFiles, type LoadOptions } from "./files.ts";
@@ -16,8 +17,9 @@ export async function loadChange(
     const overCluster = { ...options, ...(await readCluster(options, { endpoints: false })) };
     return [await loadFiles([], overCluster), await loadFiles(newPaths, overCluster)];
   }
-  const before = await loadFiles(oldPaths, options);
-  const after = await loadFiles(newPaths, { ...options, replacing: inputsOf(before) });
+  const cache = new PartCache();
+  const before = await loadFiles(oldPaths, { ...options, cache });
+  const after = await loadFiles(newPaths, { ...options, cache, replacing: inputsOf(before) });
   // An application's files seldom hold their Gateway.
   const lackGateways = [before, after].every(({ provider }) => provider.allGateways.size === 0);
   return lackGateways ? [withAssumedGateways(before), withAssumedGateways(after)] : [before, after];

@@ -2,6 +2,7 @@
 import type { Inputs } from "../../../internal/admin/inputs.ts";
 import type { FileReport } from "../../../internal/provider/files/inventory.ts";
 import { formatMistake } from "../../../internal/provider/files/mistake.ts";
+import type { PartCache } from "../../../internal/provider/files/parts.ts";
 import { readFiles } from "../../../internal/provider/files/source.ts";
 import type { Settings } from "../../../internal/translator/settings.ts";
 import type { SourceFlags, TranslationFlags } from "../flags.ts";
@@ -24,6 +25,7 @@ export interface LoadOptions extends TranslationFlags, SourceFlags {
   readonly over?: Inputs;
   /** The files take the place of these. Either way, an object keeps its age, and a new one is the newest. */
   readonly replacing?: Inputs;
+  readonly cache?: PartCache;
   /** Who would run Envoy. */
   readonly proxies?: Settings["proxies"];
   /** Leaves the policies that need discovery pending. */
@@ -31,7 +33,7 @@ export interface LoadOptions extends TranslationFlags, SourceFlags {
 }
 
 export async function loadFiles(paths: readonly string[], options: LoadOptions): Promise<Loaded> {
-  const { over, replacing, namespace, proxies, ...flags } = options;
+  const { over, replacing, namespace, proxies, cache, ...flags } = options;
   const earlier = over ?? replacing;
   const pipeline = createPipeline({
     ...flags,
@@ -44,7 +46,7 @@ export async function loadFiles(paths: readonly string[], options: LoadOptions):
   pipeline.graph.failures.subscribe(({ key, error }) =>
     failures.push(`Postern failed on ${key}: ${(error as Error).stack}`),
   );
-  const files = { paths, classes: flags.class ?? [], namespace };
+  const files = { paths, classes: flags.class ?? [], namespace, cache };
   const report = await (earlier ? applyFiles(pipeline, files, earlier, !over) : readFiles(files, pipeline.provider));
   pipeline.graph.flush();
   const assumed = await standInSecrets(pipeline, new Map(over?.secrets), !!flags.assumeSecrets);

@@ -46,10 +46,10 @@ function* unwrap(value: unknown, at: FieldPath): Generator<{ document: Fields; a
   }
 }
 
-/** `known` holds earlier verdicts, so that an edit to one item of a list admits no other again. */
+/** `verdictOf` gives the verdict on a document that has been admitted before. */
 export function entriesOf(
   text: string,
-  known: ReadonlyMap<string | undefined, Verdict>,
+  verdictOf: (json: string) => Verdict | undefined,
   budget: Budget,
   namespace = "default",
 ): Entry[] {
@@ -72,7 +72,7 @@ export function entriesOf(
         if (at.length > 0) budget.spend("objects", 1);
         const line = parsed.lineOf(at);
         const json = document["kind"] ? JSON.stringify(document) : undefined;
-        const verdict = (json && known.get(json)) || admit(document, namespace);
+        const verdict = (json && verdictOf(json)) || admit(document, namespace);
         const clues = verdict.faults.length > 0 ? cluesInDocument(document, verdict.faults) : undefined;
         const standIn = clues && standInFor(document, namespace);
         const faults = verdict.faults.slice(0, MAX_FAULTS).map(({ path, message }) => ({

@@ -72,6 +72,21 @@ function protectionIn(objects: Objects, standIns: readonly Manifest[]): (clues: 
       .some((kind) => hasFilter || someSkip || (name ? names.has(idOf(kind, name)) : missingKinds.has(kind)));
 }
 
+export interface PolicyTargets {
+  readonly present: ReadonlySet<string>;
+  readonly missingNames: readonly string[];
+}
+
+/** What the TrafficPolicies target: the ids of the objects that are there, and the names of those that are not. */
+export function policyTargetsIn(objects: Objects): PolicyTargets {
+  const policies = [...objects.values()].filter(({ kind }) => kind === "TrafficPolicy");
+  const targets = policies.flatMap((policy) => within(policy, targetsOf(policy)));
+  return {
+    present: new Set(targets.map(({ id }) => id).filter((id) => objects.has(id))),
+    missingNames: [...new Set(targets.filter(({ id }) => !objects.has(id)).map(({ name }) => name))],
+  };
+}
+
 /** Adds the id of what each of an object's references names. */
 function within({ metadata }: Manifest, references: readonly Reference[]): (Reference & { id: string })[] {
   return references.map((each) => ({
@@ -123,6 +138,11 @@ function parentsOf({ spec }: Manifest): readonly Reference[] {
   return parentRef ? [parentRef] : parentRefs;
 }
 
-function hasExternalAuth({ spec }: Manifest): boolean {
-  return JSON.stringify(spec).includes('"externalAuth":');
+/** While a file has a mistake, every edit asks this of every route. */
+const HAS_EXTERNAL_AUTH = new WeakMap<Manifest, boolean>();
+
+function hasExternalAuth(route: Manifest): boolean {
+  const has = HAS_EXTERNAL_AUTH.get(route) ?? JSON.stringify(route.spec).includes('"externalAuth":');
+  HAS_EXTERNAL_AUTH.set(route, has);
+  return has;
 }

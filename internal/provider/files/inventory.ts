@@ -3,11 +3,12 @@ import { compareText } from "../../table/resources.ts";
 import type { Sink } from "../source.ts";
 import { idOf, type Manifest } from "./admission/admit.ts";
 import { cluesInDocument, cluesInText } from "./clues.ts";
-import { changesToHold, closeGaps } from "./gaps.ts";
+import { changesToHold, closeGaps, type PolicyTargets, policyTargetsIn } from "./gaps.ts";
 import { hintsFor } from "./hints.ts";
 import { withImplied } from "./implied.ts";
-import { type Definition, ManifestFile, type Refusal } from "./manifest-file.ts";
+import { type Definition, ManifestFile, type Preview, type Refusal } from "./manifest-file.ts";
 import { type FieldPath, formatPlace, type Mistake } from "./mistake.ts";
+import type { PartCache } from "./parts.ts";
 import { Publisher } from "./publisher.ts";
 import type { Content } from "./read.ts";
 
@@ -37,8 +38,18 @@ export class Inventory {
     this.#publisher = new Publisher(sink);
   }
 
-  apply(changes: Changes): FileReport {
-    for (const [path, content] of changes) this.#update(path, content);
+  /** A file that cannot be read counts as losing all that it has. */
+  preview(path: string, content: Content | undefined): Preview {
+    return (this.#files.get(path) ?? new ManifestFile(path)).preview(content && "text" in content ? content.text : "");
+  }
+
+  policyTargets(): PolicyTargets {
+    return policyTargetsIn(this.#inForce ?? new Map());
+  }
+
+  /** What `cache` has is not parsed again, and the rest is added to it. */
+  apply(changes: Changes, cache?: PartCache): FileReport {
+    for (const [path, content] of changes) this.#update(path, content, cache);
     const files = [...this.#files.values()].sort((a, b) => compareText(a.file, b.file));
     const refusals = files.flatMap((file) => file.refusals);
 
@@ -84,14 +95,14 @@ export class Inventory {
     };
   }
 
-  #update(path: string, content: Content | undefined): void {
+  #update(path: string, content: Content | undefined, cache?: PartCache): void {
     if (!content) {
       this.#files.delete(path);
       return;
     }
     const file = this.#files.get(path) ?? new ManifestFile(path, this.namespace);
     this.#files.set(path, file);
-    if ("text" in content) file.update(content.text);
+    if ("text" in content) file.update(content.text, cache);
     else file.fail(content.trouble, content.ascii);
   }
 }

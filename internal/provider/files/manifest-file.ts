@@ -1,11 +1,11 @@
 import { workOn } from "../../collection/current-work.ts";
 import { keyOf } from "../../table/resources.ts";
-import { idOf, type Manifest } from "./admission/admit.ts";
-import { Budget, type Cost, countTokens, MAX_COST, OverBudget } from "./budget.ts";
+import { idOf, type Manifest, type Verdict } from "./admission/admit.ts";
+import { OverBudget } from "./budget.ts";
 import { type Clues, cluesInFile, cluesInText } from "./clues.ts";
-import { entriesOf, type Entry, lineFinder } from "./entries.ts";
+import { type Entry, lineFinder } from "./entries.ts";
 import type { FieldPath, Mistake } from "./mistake.ts";
-import { splitDocuments } from "./yaml.ts";
+import { PartCache, parseParts, splitParts } from "./parts.ts";
 
 /** One place where an object is written. */
 export interface Definition {
@@ -27,18 +27,23 @@ export interface Refusal {
   readonly mistakes: readonly Mistake[];
 }
 
-interface Part {
-  readonly entries: readonly Entry[];
-  readonly tokens: number;
-  readonly cost: Cost;
+/** What an edit would change, as far as that can be told without parsing. */
+export interface Preview {
+  /** The texts of the documents that are new or changed. */
+  readonly added: readonly string[];
+  /** Those of the documents that change or go, and the objects in them. */
+  readonly replaced: readonly string[];
+  readonly replacedIds: readonly string[];
+  /** On the documents as they are now. */
+  readonly verdicts: ReadonlyMap<string, Verdict>;
 }
 
 /** What one file defines, over its edits. It gives up an object only when the whole of it can be understood. */
 export class ManifestFile {
   definitions: readonly Definition[] = [];
   refusals: readonly Refusal[] = [];
-  /** The entries of each part of the last text, so that an edit parses only the documents that it changed. */
-  #parts = new Map<string, Part>();
+  /** The parts of the last text, so that an edit parses only the documents that it changed. */
+  #cache = new PartCache();
 
   readonly #findLine = lineFinder();
 
@@ -53,20 +58,33 @@ export class ManifestFile {
     this.refusals = [{ clues: cluesInFile(text), mistakes: [{ file: this.file, message: reason + kept }] }];
   }
 
-  update(text: string): void {
+  preview(text: string): Preview {
+    const { parts, verdicts } = this.#cache;
+    const texts = new Set(text ? splitParts(text) : []);
+    const replaced = [...parts].filter(([each]) => !texts.has(each));
+    return {
+      added: [...texts].filter((each) => !parts.has(each)),
+      replaced: replaced.map(([each]) => each),
+      replacedIds: replaced.flatMap(([, { entries }]) => entries.flatMap(({ verdict }) => verdict.id ?? [])),
+      verdicts,
+    };
+  }
+
+  /** It takes what it can from `shared`, and adds its own parts to it. */
+  update(text: string, shared?: PartCache): void {
     try {
-      workOn("parse", "File", this.file, () => this.#define(text));
+      workOn("parse", "File", this.file, () => this.#define(text, shared));
     } catch (error) {
       if (!(error instanceof OverBudget)) throw error;
       this.fail(error.message, text);
     }
   }
 
-  #define(text: string): void {
+  #define(text: string, shared?: PartCache): void {
     const { file } = this;
     const definitions: Definition[] = [];
     const refusals: Refusal[] = [];
-    const entries = this.#parse(text);
+    const entries = this.#parse(text, shared);
     for (const { entry, above, part } of entries) {
       const lineOf = (field: FieldPath): number => above + this.#findLine(part, entry, field);
       const { clues, standIn } = entry;
@@ -98,35 +116,17 @@ export class ManifestFile {
     );
   }
 
-  /** Each entry, with the number of lines above its part. A part costs the same whether or not it is parsed again. */
-  #parse(text: string): { entry: Entry; above: number; part: string }[] {
-    const before = this.#parts;
-    const texts = splitDocuments(text, MAX_COST.objects + 1);
-    // What can be known without parsing comes first, so that most files that are too much are refused at once.
-    const estimate = new Budget();
-    estimate.spend("objects", texts.length);
-    const counted = texts.map((part) => {
-      const tokens = before.get(part)?.tokens ?? countTokens(part);
-      estimate.spend("tokens", tokens);
-      return { part, tokens };
-    });
-
-    const known = [...before.values()].flatMap(({ entries }) => entries);
-    const verdicts = new Map(known.map(({ json, verdict }) => [json, verdict]));
-    const budget = new Budget();
-    const parts = new Map<string, Part>();
+  /** Each entry, with the number of lines above its part. */
+  #parse(text: string, shared?: PartCache): { entry: Entry; above: number; part: string }[] {
+    const parts = parseParts(splitParts(text), shared ? [this.#cache, shared] : [this.#cache], this.namespace);
+    this.#cache = new PartCache();
     let lines = 0;
-    const all = counted.flatMap(({ part, tokens }) => {
-      const earlier = before.get(part);
-      const cost = new Budget(budget);
-      if (earlier) cost.spendAll(earlier.cost);
-      const entries = earlier?.entries ?? entriesOf(part, verdicts, cost, this.namespace);
-      parts.set(part, { entries, tokens, cost: cost.spent });
+    return parts.flatMap(([partText, part]) => {
+      this.#cache.add(partText, part);
+      shared?.add(partText, part);
       const above = lines;
-      lines += part.split("\n").length - 1;
-      return entries.map((entry) => ({ entry, above, part }));
+      lines += part.lines;
+      return part.entries.map((entry) => ({ entry, above, part: partText }));
     });
-    this.#parts = parts;
-    return all;
   }
 }

@@ -32,7 +32,7 @@ export class Publisher {
     for (const [id, object] of objects) {
       const { kind, metadata, spec } = object;
       const old = this.#published.get(id);
-      if (!isServed(kind) || isDeepStrictEqual(old?.object, object)) continue;
+      if (old?.object === object || !isServed(kind) || isDeepStrictEqual(old?.object, object)) continue;
       const generation = old ? old.generation + (isDeepStrictEqual(old.object.spec, spec) ? 0 : 1) : 1;
       const creationTimestamp = metadata.creationTimestamp ?? (old ? old.creationTimestamp : arrival);
       this.#published.set(id, { kind, object, generation, creationTimestamp });

@@ -37,5 +37,11 @@ export async function readContent(path: string): Promise<Content> {
     const ascii = bytes.toString("latin1").replace(/[^\s -~]/g, "");
     return { trouble: "is not UTF-8 text; save it with the UTF-8 encoding", ascii };
   }
-  return { text: new TextDecoder().decode(bytes).replace(/\r\n?/g, "\n") };
+  // Files that were joined keep their byte order marks, each at the start of a line.
+  return {
+    text: bytes
+      .toString()
+      .replace(/\r\n?/g, "\n")
+      .replace(/(^|\n)\uFEFF/g, "$1"),
+  };
 }

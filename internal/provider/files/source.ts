@@ -2,7 +2,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { Observable } from "rxjs";
 import type { Sink } from "../source.ts";
+import { Backlog } from "./backlog.ts";
 import { type FileReport, Inventory } from "./inventory.ts";
+import { Parser } from "./parser.ts";
+import type { PartCache } from "./parts.ts";
 import { Tracker } from "./tracker.ts";
 
 export type { FileReport } from "./inventory.ts";
@@ -15,46 +18,70 @@ export interface FileOptions {
   readonly classes: readonly string[];
   /** For the objects that name none. */
   readonly namespace?: string;
+  /** For reading once. Two reads that share it parse the documents that they have in common only once. */
+  readonly cache?: PartCache;
   /** Called while watching: what was saved before this `performance.now()` has been emitted. */
   readonly onReadUpTo?: (time: number) => void;
 }
 
-/** The pause between polls grows with the time that one takes, so that a large tree does not keep a core busy. */
+/** The pause between polls grows with the CPU time that one takes, so that a large tree does not keep a core busy. */
 function pauseAfter(pollMs: number): number {
   return Math.min(Math.max(100, 10 * pollMs), 2000);
 }
 
+/** The quickest of so many shows what the tree costs. The others also read a large file, or ran beside other work. */
+const POLLS_COMPARED = 20;
+
 /** Reads the files once. Rejects if a path does not exist. */
-export async function readFiles({ paths, classes, namespace }: FileOptions, sink: Sink): Promise<FileReport> {
-  return new Inventory(classes, sink, namespace).apply(await new Tracker(paths).readAll());
+export async function readFiles({ paths, classes, namespace, cache }: FileOptions, sink: Sink): Promise<FileReport> {
+  return new Inventory(classes, sink, namespace).apply(await new Tracker(paths).readAll(), cache);
 }
 
 /** Emits after the first read and after each change, until unsubscribed. Errors if a path does not exist at first. */
 export function watchFiles({ paths, classes, onReadUpTo }: FileOptions, sink: Sink): Observable<FileReport> {
   return new Observable((subscriber) => {
-    const tracker = new Tracker(paths);
+    const tracker = new Tracker(paths, (changes, restless) => backlog.mayGoAheadOf(changes, restless));
     const inventory = new Inventory(classes, sink);
     const stop = new AbortController();
     const { signal } = stop;
+
+    const parser = new Parser();
+    const backlog: Backlog = new Backlog({
+      inventory,
+      parser,
+      isRestless: (path) => tracker.isRestless(path),
+      apply(changes, cache) {
+        signal.throwIfAborted();
+        subscriber.next(inventory.apply(changes, cache));
+      },
+      onError,
+    });
+
+    function onError(error: unknown): void {
+      if (!signal.aborted) subscriber.error(error);
+    }
 
     async function follow(): Promise<never> {
       const everything = await tracker.readAll();
       signal.throwIfAborted();
       subscriber.next(inventory.apply(everything));
+      let lastPollsMs: number[] = [];
       for (;;) {
-        const start = performance.now();
+        const [start, usage, since] = [performance.now(), process.cpuUsage(), tracker.readUpTo];
         const changes = await tracker.poll(start);
-        const pause = pauseAfter(performance.now() - start);
+        const { user, system } = process.cpuUsage(usage);
+        lastPollsMs = [...lastPollsMs, (user + system) / 1000].slice(-POLLS_COMPARED);
         signal.throwIfAborted();
-        if (changes.size > 0) subscriber.next(inventory.apply(changes));
-        onReadUpTo?.(tracker.readUpTo);
-        await sleep(pause, undefined, { signal });
+        if (changes.size > 0) backlog.add(changes, since);
+        onReadUpTo?.(Math.min(tracker.readUpTo, backlog.appliedUpTo));
+        await sleep(pauseAfter(Math.min(...lastPollsMs)), undefined, { signal });
       }
     }
 
-    follow().catch((error: unknown) => {
-      if (!signal.aborted) subscriber.error(error);
-    });
-    return () => stop.abort();
+    follow().catch(onError);
+    return () => {
+      stop.abort();
+      parser.close();
+    };
   });
 }

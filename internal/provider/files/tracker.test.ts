@@ -198,3 +198,37 @@ test("what has been read stops at the oldest save that has not, and moves on tho
   expect(await pollAfter(SETTLE_MS + BATCH_MS)).toEqual({ "a.yaml": "aa" });
   expect(tracker.readUpTo).toBe(30);
 });
+
+describe("a file that is rewritten before every poll", () => {
+  let version = 100;
+  async function rewrite(size = 10) {
+    write(".next", String(version++).padEnd(size));
+    fs.renameSync(at(".next"), at("busy.yaml"));
+    return pollAfter(2 * SETTLE_MS);
+  }
+  async function startRestless(mayGoAhead: boolean, size?: number) {
+    write("busy.yaml", "#".repeat(10));
+    tracker = new Tracker([root], () => mayGoAhead);
+    await tracker.readAll();
+    for (let count = 0; count < 4; count++) await rewrite(size);
+  }
+
+  test.each([
+    [true, { "a.yaml": "a" }],
+    [false, {}],
+  ])("holds up another only if that may not go ahead: %s", async (mayGoAhead, expected) => {
+    await startRestless(mayGoAhead);
+    write("a.yaml", "a");
+    expect([await rewrite(), await rewrite()]).toEqual([{}, expected]);
+  });
+
+  test("is read though it has become shorter", async () => {
+    await startRestless(true, 5);
+    expect(Object.keys(await pollAfter(SETTLE_MS))).toEqual(["busy.yaml"]);
+  });
+});
+
+test("a byte order mark that joining files left is dropped", async () => {
+  write("a.yaml", "\uFEFFa\n---\n\uFEFFb");
+  expect(await start()).toEqual({ "a.yaml": "a\n---\nb" });
+});

@@ -15,6 +15,9 @@ export const BATCH_MS = 2000;
 /** How long a file that does not change waits for its writer to close it. Some programs never do. */
 export const WRITER_MS = 60_000;
 
+/** A file that is rewritten this often within `BATCH_MS` is restless. */
+const RESTLESS_REWRITES = 3;
+
 interface Pending {
   /** Unset for a file that is gone. */
   readonly sighting?: Sighting;
@@ -35,13 +38,24 @@ async function contentOf(path: string, { trouble }: Sighting): Promise<Content> 
 export class Tracker {
   readonly #read = new Map<string, { sighting: Sighting; content: Content }>();
   #pending = new Map<string, Pending>();
+  /** When each file was lately seen to be written anew. One that only grows may be a single slow save. */
+  readonly #rewrites = new Map<string, number[]>();
   #polledAt = 0;
 
-  constructor(private readonly paths: readonly string[]) {}
+  /** `mayGoAhead` says whether these changes can do without what is being written to some restless files. */
+  constructor(
+    private readonly paths: readonly string[],
+    private readonly mayGoAhead: (changes: Changes, restless: readonly string[]) => boolean = () => false,
+  ) {}
 
   /** Whatever was saved before this has been returned by a poll. */
   get readUpTo(): number {
     return [...this.#pending.values()].reduce((time, { since }) => Math.min(time, since), this.#polledAt);
+  }
+
+  isRestless(path: string): boolean {
+    const lately = this.#rewrites.get(path)?.filter((time) => time + BATCH_MS > this.#polledAt) ?? [];
+    return lately.length >= RESTLESS_REWRITES;
   }
 
   async readAll(): Promise<Changes> {
@@ -60,14 +74,24 @@ export class Tracker {
     this.#waitForWriters(now);
     const settled = [...this.#pending].filter(([, { settledAt }]) => settledAt <= now);
     const isOverdue = settled.some(([, { settledAt }]) => settledAt + BATCH_MS <= now);
-    if (settled.length === 0 || (settled.length < this.#pending.size && !isOverdue)) return new Map();
+    const unsettled = [...this.#pending].filter(([, { settledAt }]) => settledAt > now).map(([path]) => path);
+    const mayProceed = (without: readonly string[]): boolean =>
+      isOverdue || without.every((path) => this.isRestless(path));
+    if (settled.length === 0 || !mayProceed(unsettled)) return new Map();
 
     const contents = new Map<string, Content>();
     for (const [path, { sighting }] of settled) if (sighting) contents.set(path, await contentOf(path, sighting));
     // A write that began meanwhile may have been read in part.
     const after = await scan(this.paths);
-    const intact = settled.filter(([path, { sighting }]) => after.get(path)?.stamp === sighting?.stamp);
-    if (intact.length < settled.length && !isOverdue) return new Map();
+    const isIntact = ([path, { sighting }]: [string, Pending]): boolean => after.get(path)?.stamp === sighting?.stamp;
+    const intact = settled.filter(isIntact);
+    const left = [...unsettled, ...settled.filter((each) => !isIntact(each)).map(([path]) => path)];
+    if (left.length > 0 && !isOverdue) {
+      const read = new Map(intact.map(([path]) => [path, contents.get(path)]));
+      // Restless files may be written together, so one waits for another.
+      const isCalm = intact.every(([path]) => !this.isRestless(path));
+      if (!isCalm || !mayProceed(left) || !this.mayGoAhead(read, left)) return new Map();
+    }
 
     const changes = new Map<string, Content | undefined>();
     for (const [path, { sighting }] of intact) {
@@ -99,8 +123,13 @@ export class Tracker {
       if (!sighting && closedFolders.some((folder) => resolve(path).startsWith(folder))) continue;
 
       const earlier = this.#pending.get(path);
-      const hasShrunk = !sighting || sighting.size < (last?.size ?? 0);
       const isStill = earlier && earlier.sighting?.stamp === sighting?.stamp;
+      if (!sighting) this.#rewrites.delete(path);
+      else if (!isStill && sighting.size <= ((earlier?.sighting ?? last)?.size ?? -1))
+        this.#rewrites.set(path, [...(this.#rewrites.get(path) ?? []), now].slice(-RESTLESS_REWRITES));
+      // A restless file is never still for long. If two writes in a row leave it with one size, that is its whole size.
+      const isWhole = this.isRestless(path) && !!sighting?.size && sighting.size === earlier?.sighting?.size;
+      const hasShrunk = !sighting || (sighting.size < (last?.size ?? 0) && !isWhole);
       const settledAt = now + (hasShrunk ? SHRUNK_SETTLE_MS : SETTLE_MS);
       pending.set(
         path,

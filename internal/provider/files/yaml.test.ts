@@ -62,3 +62,11 @@ test("a file is cut only at document markers", () => {
   const parts = ["a: |\n  ---\n", "--- # two\nb: 1\n-----BEGIN\n", "---\n"];
   expect(splitDocuments(parts.join(""))).toEqual(parts);
 });
+
+test.each([
+  [['{\n  "a": {"b": "}{\\"}{"}\n}\n', '{"c": [{}, {}]}', '{"d": 1}\n']],
+  [["{\"a\": 1, b: '}{'}\n"]],
+  [['{"a": 1}\n', '---\n{"b": 1}\n']],
+])("JSON objects one after another are documents: %j", (documents) => {
+  expect(splitDocuments(documents.join(""))).toEqual(documents);
+});

@@ -42,8 +42,34 @@ function remedyFor(code: ErrorCode, line: string): string {
 }
 
 /** Cuts a file before each "---", which cannot occur inside a document, so that each part can be parsed alone. */
-export function splitDocuments(text: string, most?: number): string[] {
-  return text.split(/(?<=\n)(?=---\s)/, most);
+export function splitDocuments(text: string, most = Infinity): string[] {
+  const starts = [0];
+  for (const start of documentStarts(text)) if (starts.push(start) > most) break;
+  return starts.slice(0, most).map((start, index) => text.slice(start, starts[index + 1]));
+}
+
+/** After the first. jq prints JSON objects one after another with no "---" between them, and kubectl reads that too. */
+function* documentStarts(text: string): Generator<number> {
+  if (/^\s*\{\s*"/.test(text) && !/\n---\s/.test(text)) yield* objectStarts(text);
+  else for (const { index } of text.matchAll(/\n---(?=\s)/g)) yield index + 1;
+}
+
+function* objectStarts(text: string): Generator<number> {
+  let depth = 0;
+  let isInString = false;
+  let hasEnded = false;
+  for (let at = 0; at < text.length; at++) {
+    const char = text.charAt(at);
+    if (isInString) {
+      if (char === "\\") at++;
+      isInString = char !== '"';
+    } else if (char === "{") {
+      if (depth++ === 0 && hasEnded) yield at;
+    } else if (char === "}") hasEnded = --depth === 0;
+    else if (char === '"') isInString = true;
+    // It is YAML after all, whose quotes and comments can hide brackets.
+    else if (char === "'" || char === "#") return;
+  }
 }
 
 /** Where a field is written or, if it is missing or comes from an alias, its nearest parent. */
