@@ -286,7 +286,9 @@ describe("the copies of a hostless route", () => {
     const hosts = range(3).map((index) => route(`b/${index}`, 1, [m.rule("/own", "app")], `${index}.y.x.test`));
     const nested = route("a/nested", 2, [weighing(1, "/a")], "*.x.test", "*.y.x.test");
     expect(refused(small(...hosts, ...sites("b", 1, 9), nested))).toEqual([]);
-    expect(refused(small(...hosts, route("b/more", 1, [m.rule("/own", "app")], "x.x.test"), nested))).toEqual(["a/nested"]);
+    expect(refused(small(...hosts, route("b/more", 1, [m.rule("/own", "app")], "x.x.test"), nested))).toEqual([
+      "a/nested",
+    ]);
   });
 
   test("count the hostnames of narrower HTTPS listeners", () => {
