@@ -50,13 +50,16 @@ const SHAPES: Record<string, Shape> = {
   "a redirect": {
     rule: { backendRefs: [], filters: [{ type: "RequestRedirect", requestRedirect: { scheme: "https" } }] },
   },
-  "a retry and a session": { rule: { retry: { attempts: 2, codes: [503] }, sessionPersistence: {} } },
+  "a retry and a session": {
+    rule: { retry: { attempts: 2, codes: [503] }, sessionPersistence: { type: "Cookie", cookie: {} } },
+  },
   "exact origins": { rule: { filters: [cors((index) => `https://${index}.example`)] } },
   "wildcard origins": { rule: { filters: [cors((index) => `https://*.${index}.example`)] } },
   "an ExternalAuth filter": {
     rule: { filters: [{ type: "ExternalAuth", externalAuth: { protocol: "HTTP", http: {}, backendRef: web } }] },
   },
   "an IP list": { policy: { ip: { allow: ["127.0.0.0/8"] } } },
+  "a size limit": { policy: { maxRequestSize: "1Mi" } },
   compression: { policy: { compression: {} } },
   "error pages": {
     policy: { errorPages: range(8).map((index) => ({ codes: [500 + index], body: "x".repeat(1000) })) },

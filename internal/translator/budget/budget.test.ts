@@ -18,7 +18,7 @@ const route = (key: string, minute: number, rules: object[], ...hostnames: strin
 
 /** A rule that weighs about so much, by the headers that it sets. */
 function weighing(mebibytes: number, path: string, rest: object = {}) {
-  const set = range(9).map((index) => ({ name: `x-${index}`, value: "x".repeat(4000) }));
+  const set = range(7).map((index) => ({ name: `x-${index}`, value: "x".repeat(3600) }));
   return m.rule(path, "app", {
     matches: range(mebibytes * 4).map((index) => m.prefix(index ? `${path}/${index}` : path)),
     filters: [{ type: "RequestHeaderModifier", requestHeaderModifier: { set } }],

@@ -14,7 +14,7 @@ import type { Refusal } from "./refusal.ts";
  * What an ordinary route weighs at most: two hosts with a few rules each, and two backends and a policy. Only the number
  * of routes limits that much of each, so the limit on memory can be tight without getting in a large team's way.
  */
-export const ORDINARY = { rules: 32 * KIB, backends: 336 * KIB };
+export const ORDINARY = { rules: 56 * KIB, backends: 336 * KIB };
 
 /** The matches of refused routes, which answer 500, may take this share of the budget on top of it. */
 const CLOSED_SHARE = 1 / 8;

@@ -1,5 +1,6 @@
 // What one copy of a rule costs a proxy, in bytes. `test/bench/weights.bench.ts` compares these figures with Envoy.
-// Envoy builds all routes anew on every edit, beside the old ones, so they cover two of everything.
+// Envoy builds all routes anew on every edit, beside the old ones, so they cover two of everything. Where that takes more
+// than 2 ms for each MiB, the weight stands for the time.
 import { headerConditions } from "../../ir/header-conditions.ts";
 import type { Cors, HeaderChanges, HttpMatch, HttpRule, PathChange } from "../../ir/http.ts";
 import { KIB } from "./budget.ts";
@@ -14,10 +15,14 @@ const ENTRY = 1 * KIB;
 const DESTINATION = 2 * KIB;
 /** The settings of a filter. */
 const FILTER = 4 * KIB;
-/** A filter that is built for the rule alone: a compressor, a size limit or a call to an auth server. */
-const FILTER_INSTANCE = 8 * KIB;
+/** The call to a policy's checkpoint. */
+const CHECK = 14 * KIB;
+// These are filters that Envoy builds for the rule alone, which takes it far more time than memory.
+const COMPRESSOR = 20 * KIB;
+const SIZE_LIMIT = 24 * KIB;
+const EXTERNAL_AUTH = 128 * KIB;
 /** Envoy holds each byte of text in the message that it received, in the parsed one and in what it built from that. */
-const TEXT_BYTE = 7;
+const TEXT_BYTE = 10;
 
 const WEIGHTS = new WeakMap<readonly HttpRule[], number>();
 
@@ -68,13 +73,14 @@ function rewriteWeight(change: PathChange | undefined, { path }: HttpMatch): num
 function filterWeight(rule: HttpRule): number {
   const { requestHeaders, responseHeaders, cors, session, checks = [], auth = [] } = rule;
   const { maxRequestBytes, compression, errorPages = [] } = rule;
-  const instances = auth.length + (compression?.encodings.length ?? 0) + (maxRequestBytes === undefined ? 0 : 1);
   return (
     ENTRY * (changesIn(requestHeaders) + changesIn(responseHeaders)) +
-    ENTRY * total(auth, (each) => each.requestHeaders.length + each.responseHeaders.length) +
+    total(auth, (each) => EXTERNAL_AUTH + ENTRY * (each.requestHeaders.length + each.responseHeaders.length)) +
     total(errorPages, ({ codes }) => FILTER + ENTRY * codes.length) +
-    FILTER * (checks.length + (session ? 1 : 0)) +
-    FILTER_INSTANCE * instances +
+    total(checks, ({ identityHeaders }) => CHECK + ENTRY * identityHeaders.length) +
+    (session ? FILTER : 0) +
+    COMPRESSOR * (compression?.encodings.length ?? 0) +
+    (maxRequestBytes === undefined ? 0 : SIZE_LIMIT) +
     (cors ? corsWeight(cors) : 0)
   );
 }
