@@ -1,6 +1,7 @@
 // What the admin API answers. A command that reads files calls the same functions.
 import { REVISION } from "../check/upgrade/upgrade.ts";
-import { explain } from "../explain/explain.ts";
+import { runInSlices } from "../collection/slices.ts";
+import { explaining } from "../explain/explain.ts";
 import { BadQuestion, type Question } from "../explain/request.ts";
 import type { World } from "../explain/world.ts";
 import type { FileReport } from "../provider/files/inventory.ts";
@@ -8,7 +9,7 @@ import type { SourceHealth } from "../provider/source.ts";
 import type { XdsServer } from "../xds/server/server.ts";
 import { AdminError, type Endpoints } from "./api-server.ts";
 import { type Inputs, inputsOf, type Translating, withoutSecrets } from "./inputs.ts";
-import { overviewEndpoint, type Subject } from "./overview/build.ts";
+import { slicedOverviewEndpoint, type Subject } from "./overview/build.ts";
 import type { ReplicaView } from "./overview/fleet.ts";
 import { type Origin, rolloutEndpoint } from "./rollout/report.ts";
 import { type LocalEnvoys, proxyDump } from "./proxy-dump.ts";
@@ -52,15 +53,15 @@ export function adminEndpoints({ world, health, xds, localEnvoys, origin }: Cont
     rollout: whenSynced(rolloutEndpoint({ world, health, xds, origin })),
     dump: proxyDump(localEnvoys),
     explain: whenSynced(explainEndpoint(world)),
-    overview: whenSynced(overviewEndpoint(world, files)),
+    overview: whenSynced(slicedOverviewEndpoint(world, files)),
     fleet: (): ReplicaView => ({ streams: xds.proxies(), pods: podsIn(world) ?? [], health: health() }),
   };
 }
 
 export function explainEndpoint(world: World): Endpoints[string] {
-  return (query) => {
+  return async (query) => {
     try {
-      return explain(world, questionIn(query));
+      return await runInSlices(explaining(world, questionIn(query)));
     } catch (error) {
       throw error instanceof BadQuestion ? new AdminError(400, error.message) : error;
     }

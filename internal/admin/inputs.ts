@@ -1,5 +1,5 @@
 // What Postern translates, and with which settings, so that a command can translate it again with a change made.
-import { setImmediate } from "node:timers/promises";
+import { inSlices } from "../collection/slices.ts";
 import { valuesIn, type World } from "../explain/world.ts";
 import type { ConfigLayers } from "../ir/gateway.ts";
 import type { AcceptClasses } from "../provider/election.ts";
@@ -57,25 +57,26 @@ export function inputsOf({ provider, operator, ir, statuses }: Translating): Inp
 
 export async function withoutSecrets(inputs: Inputs): Promise<Inputs> {
   const { Secret: all = [], ConfigMap: maps = [], TrafficPolicy: policies = [], ...rest } = inputs.objects;
+  // Checking thousands of keys must not hold up xDS.
+  const pause = inSlices();
   const secrets: [string, SecretShape][] = [];
   for (const [key, secret] of all as [string, Secret][]) {
     if (Object.keys(secret).length === 0) continue;
     secrets.push([key, shapeOf(secret)]);
-    // Checking thousands of key pairs must not hold up xDS.
-    await setImmediate();
+    await pause();
   }
-  const objects = {
-    ...rest,
-    ConfigMap: (maps as [string, ConfigMap][]).map(([key, { pem, jwks }]) => {
-      const certificates = pem?.match(/-----BEGIN CERTIFICATE-----[^-]*(-----END CERTIFICATE-----\n?)?/g)?.join("");
-      return [key, { pem: certificates, jwks: jwks && publicKeys(jwks) }] as const;
-    }),
-    TrafficPolicy: (policies as [string, TrafficPolicy][]).map(([key, policy]) => {
-      const { jwt } = policy.spec;
-      const spec = jwt?.jwks ? { ...policy.spec, jwt: { ...jwt, jwks: publicKeys(jwt.jwks) } } : policy.spec;
-      return [key, { ...policy, spec }] as const;
-    }),
-  };
+  const objects = { ...rest, ConfigMap: [] as [string, ConfigMap][], TrafficPolicy: [] as [string, TrafficPolicy][] };
+  for (const [key, { pem, jwks }] of maps as [string, ConfigMap][]) {
+    const certificates = pem?.match(/-----BEGIN CERTIFICATE-----[^-]*(-----END CERTIFICATE-----\n?)?/g)?.join("");
+    objects.ConfigMap.push([key, { pem: certificates, jwks: jwks && publicKeys(jwks) }]);
+    await pause();
+  }
+  for (const [key, policy] of policies as [string, TrafficPolicy][]) {
+    const { jwt } = policy.spec;
+    const spec = jwt?.jwks ? { ...policy.spec, jwt: { ...jwt, jwks: publicKeys(jwt.jwks) } } : policy.spec;
+    objects.TrafficPolicy.push([key, { ...policy, spec }]);
+    await pause();
+  }
   return { ...inputs, objects, secrets };
 }
 

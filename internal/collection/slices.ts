@@ -12,3 +12,23 @@ export function inSlices(): () => Promise<void> | undefined {
   }
   return () => (performance.now() > deadline ? nextSlice() : undefined);
 }
+
+/** Work that yields wherever it can be interrupted. */
+export type Steps<T> = Generator<void, T>;
+
+export function runAtOnce<T>(steps: Steps<T>): T {
+  for (;;) {
+    const step = steps.next();
+    if (step.done) return step.value;
+  }
+}
+
+export async function runInSlices<T>(steps: Steps<T>): Promise<T> {
+  const pause = inSlices();
+  for (;;) {
+    const step = steps.next();
+    if (step.done) return step.value;
+    const turn = pause();
+    if (turn) await turn;
+  }
+}

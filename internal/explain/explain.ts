@@ -1,9 +1,10 @@
+import { runAtOnce, type Steps } from "../collection/slices.ts";
 import type { Origin } from "../ir/http.ts";
 import { ANY_HOST } from "../translator/hostnames.ts";
 import { certificateOf, type Presented } from "./certificate.ts";
 import { type Verdict, verdictsOn } from "./checks.ts";
-import { describeMatch } from "./matching.ts";
-import { type NearMiss, nearMissesOf } from "./near-misses.ts";
+import { describeMatch, matches } from "./matching.ts";
+import { type NearMiss, type NearMisses, nearMissesOf } from "./near-misses.ts";
 import { type Outcome, outcomesOf, tcpProxyOf } from "./outcomes.ts";
 import { BadQuestion, parseQuestion, type Question, type Request } from "./request.ts";
 import { type Setting, settingsOf } from "./settings.ts";
@@ -32,24 +33,44 @@ export interface Explanation {
   readonly moreNearMisses: number;
 }
 
-const MOST_NEAR_MISSES = 20;
 const NOTHING = { policies: [], checks: [], settings: [], nearMisses: [], moreNearMisses: 0 };
 
 /** One for each Gateway that gets furthest with the request, since a URL does not say whose address it resolves to. */
 export function explain(world: World, question: Question): Explanation[] {
+  return runAtOnce(explaining(world, question));
+}
+
+/** The world may change between steps. All of an answer but its near misses is from one moment. */
+export function* explaining(world: World, question: Question): Steps<Explanation[]> {
   const request = parseQuestion(question);
+  const tracesBy = (tracer: Tracer): Trace[] => {
+    const gateways = new Set(gatewaysFor(world, question, request));
+    return tracer
+      .listenersFor(request)
+      .filter(({ gateway }) => gateways.has(gateway))
+      .map((listener) => tracer.trace(listener, request));
+  };
+
+  // Compiling and running patterns is what takes time. `matches` remembers their results, so they are tried first.
+  for (const { host, request: received } of tracesBy(new Tracer(world, () => []))) {
+    for (const { match } of host?.rules ?? []) {
+      if (matches(match, received) && !match.upTo) break;
+      yield;
+    }
+    yield;
+  }
+
   const tracer = new Tracer(world);
-  const gateways = gatewaysFor(world, question, request);
-  const traces = tracer
-    .listenersFor(request)
-    .filter(({ gateway }) => gateways.includes(gateway))
-    .map((listener) => tracer.trace(listener, request));
+  const traces = tracesBy(tracer);
   if (traces.length === 0) {
-    const outcome = { percent: 100, status: "closed", reason: whyNoListener(world, gateways, request) } as const;
-    return [{ ...NOTHING, request: describeRequest(request), outcomes: [outcome] }];
+    const reason = whyNoListener(world, gatewaysFor(world, question, request), request);
+    return [{ ...NOTHING, request: describeRequest(request), outcomes: [{ percent: 100, status: "closed", reason }] }];
   }
   const furthest = Math.max(...traces.map(progressOf));
-  return traces.filter((trace) => progressOf(trace) === furthest).map((trace) => explanationOf(world, trace, request));
+  const best = traces.filter((trace) => progressOf(trace) === furthest);
+  const explanations = best.map((trace) => explanationOf(world, trace, request));
+  const misses = yield* nearMissesOf(tracer, best);
+  return explanations.map((each, index) => ({ ...each, ...(misses[index] as NearMisses) }));
 }
 
 function progressOf({ chain, host, answer }: Trace): number {
@@ -57,12 +78,11 @@ function progressOf({ chain, host, answer }: Trace): number {
   return (answer ? 0 : 2) + Number(isNamed);
 }
 
-function explanationOf(world: World, trace: Trace, sent: Request): Explanation {
+function explanationOf(world: World, trace: Trace, sent: Request): Omit<Explanation, keyof NearMisses> {
   const { listener, chain, host, answer } = trace;
   const taken = trace.branches[0]?.rule;
   const origin = answer ? undefined : (taken ?? tcpProxyOf(world, trace))?.origin;
   const place = host?.origin ?? chain?.origin;
-  const nearMisses = nearMissesOf(world, trace);
   return {
     request: describeRequest(sent),
     gateway: listener.gateway,
@@ -79,8 +99,6 @@ function explanationOf(world: World, trace: Trace, sent: Request): Explanation {
     checks: verdictsOn(world, trace),
     outcomes: outcomesOf(world, trace),
     settings: settingsOf(world, trace),
-    nearMisses: nearMisses.slice(0, MOST_NEAR_MISSES),
-    moreNearMisses: Math.max(0, nearMisses.length - MOST_NEAR_MISSES),
   };
 }
 

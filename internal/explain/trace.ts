@@ -55,6 +55,10 @@ export class Tracer {
     return this.#listeners.filter(({ name }) => name === portName(scheme === "udp" ? "UDP" : "TCP", port));
   }
 
+  hostAt(gateway: string, routeConfiguration: string, hostname: string): VirtualHost | undefined {
+    return this.#hosts.get(keyIn(gateway, routeConfiguration, hostname));
+  }
+
   trace(listener: Listener, sent: Request): Trace {
     const start = { listener, request: sent, branches: [] };
     if (listener.udpBackend) return start;
@@ -66,9 +70,7 @@ export class Tracer {
     const request = receive({ ...sent, scheme: chain.tls ? "https" : "http" }, listener.clients);
     if ("reason" in request) return { ...start, chain, answer: request };
     const hostname = hostnameOf(request);
-    const [host] = covering(hostname).flatMap(
-      (each) => this.#hosts.get(keyIn(listener.gateway, chain.name, each)) ?? [],
-    );
+    const [host] = covering(hostname).flatMap((each) => this.hostAt(listener.gateway, chain.name, each) ?? []);
     const invalid = host && invalidHost(host, request);
     if (invalid) return { ...start, chain, answer: invalid };
     const branches = host ? branchesFor(this.candidates(host, request), request) : [];

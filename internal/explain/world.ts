@@ -19,18 +19,22 @@ export function valuesIn<T>(collection: Collection<T>): T[] {
 }
 
 /** The conditions of a route for the parents that lead to one Gateway. */
-export function routeConditions(
+export function routeConditions(world: World, route: Omit<Origin, "section">, gateway: string): Condition[] {
+  return parentsOf(world, route).flatMap((parent) => (parent.gateway === gateway ? parent.conditions : []));
+}
+
+/** The parents in a route's status, each with the Gateway that it leads to. */
+export function parentsOf(
   { table, statuses }: World,
   { kind, object }: Omit<Origin, "section">,
-  gateway: string,
-): Condition[] {
+): { gateway: string; conditions: readonly Condition[] }[] {
   const gatewayOf = ({ kind: parentKind, namespace = object.split("/")[0], name }: ParentRef): string => {
     const key = keyOf({ namespace, name });
     const set = parentKind === "ListenerSet" ? table.listenerSets.get(key) : undefined;
     return set ? keyOf({ namespace, ...set.spec.parentRef }) : key;
   };
   const parents = statuses[kind as RouteKindName].get(object)?.parents ?? [];
-  return parents.filter(({ parentRef }) => gatewayOf(parentRef) === gateway).flatMap(({ conditions }) => conditions);
+  return parents.map(({ parentRef, conditions }) => ({ gateway: gatewayOf(parentRef), conditions }));
 }
 
 /** What status says is wrong with a rule or a listener. */

@@ -105,6 +105,17 @@ test("run, and the commands that ask it", async () => {
   expect(unsafeLines(run.output.stdout + run.output.stderr)).toEqual([]);
 });
 
+test("what a proxy writes is escaped in the log and in the summary", async () => {
+  // The real Envoy cannot be made to say this.
+  const envoy = join(root, "envoy");
+  writeFileSync(envoy, `#!/bin/sh\n[ "$1" = --version ] && exit\nprintf '%s' '${SOME}' >&2\nexit 1\n`, { mode: 0o755 });
+  const run = await forThisTest(startPostern(["run", NEW, "--envoy", envoy]));
+  const lines = () => run.logs("Envoy wrote to its log").map(({ line }) => line);
+  await expect.poll(lines, PATIENCE).toContain(SOME.split("\n").at(-1));
+  await expect.poll(() => run.output.stdout, PATIENCE).toContain("Envoy exited");
+  expect(unsafeLines(run.output.stdout + run.output.stderr)).toEqual([]);
+});
+
 test("the messages that serve writes to status", async () => {
   const api = await forThisTest(startApiServer({ crds: "standard" }));
   await api.apply([m.gatewayClass("postern"), m.gateway("main", [m.http(port)])]);

@@ -53,6 +53,7 @@ export async function applyFiles(
   });
   const mistakes = [...report.mistakes, ...misfits];
   const refused = new Set(mistakes.map(({ object }) => object));
+  const unfit = new Set(misfits.map(({ object }) => object));
 
   const existing = new Map<string, Partial<TrafficPolicy>>();
   let newest = Date.now();
@@ -69,7 +70,7 @@ export async function applyFiles(
   for (const [kind, object] of read) {
     const key = keyOf(object.metadata);
     const old = existing.get(idOf(kind, key));
-    if (misfits.some((each) => each.object === idOf(kind, key))) continue;
+    if (unfit.has(idOf(kind, key))) continue;
     const isImplied = !report.locate(kind, key) && !(kind === "GatewayClass" && options.classes.includes(key));
     if (!prune && isImplied && (old || kind === "GatewayClass")) continue;
     if ("malformed" in object && (old || !prune)) continue;

@@ -3,6 +3,7 @@ import { createHash } from "node:crypto";
 import { type Subscription, take } from "rxjs";
 import type { Collection } from "../../collection/collection.ts";
 import type { Graph } from "../../collection/graph.ts";
+import { runAtOnce, runInSlices, type Steps } from "../../collection/slices.ts";
 import { valuesIn, type World } from "../../explain/world.ts";
 import type { FileReport } from "../../provider/files/inventory.ts";
 import type { Provider } from "../../provider/provider.ts";
@@ -10,10 +11,11 @@ import { describeExpiry, type Note, notesNow } from "../../status/summary.ts";
 import { compareText, keyOf, type Resource } from "../../table/resources.ts";
 import type { AncestorStatus } from "../../translator/policy/status.ts";
 import type { Translation } from "../../translator/translator.ts";
+import { jsonPieces } from "../json-pieces.ts";
 import { backendItems } from "./backends.ts";
 import { Findings } from "./findings.ts";
 import { type Item, listenerId, type Overview, type PolicyItem, type Versioned } from "./model.ts";
-import { routeItems } from "./routes.ts";
+import { routeItems, routesIn } from "./routes.ts";
 
 export interface Subject extends World {
   readonly graph: Graph;
@@ -29,22 +31,54 @@ export function overviewEndpoint(
   subject: Subject,
   files?: () => FileReport | undefined,
 ): (query: URLSearchParams) => Versioned {
-  let latest: Versioned | undefined;
+  const latest = keptUntilStale(subject.graph, () => runAtOnce(versioned(subject, files?.())));
+  return (query) => answer(latest(), query);
+}
+
+/** The same for a controller, which has other work meanwhile. Those who ask during a build share it. */
+export function slicedOverviewEndpoint(
+  subject: Subject,
+  files: () => FileReport | undefined,
+): (query: URLSearchParams) => Promise<Versioned> {
+  const latest = keptUntilStale(subject.graph, () => runInSlices(versioned(subject, files())));
+  return async (query) => answer(await latest(), query);
+}
+
+function keptUntilStale<T>(graph: Graph, build: () => T): () => T {
+  let latest: T | undefined;
   let expiry = 0;
   let stale: Subscription | undefined;
-  return (query) => {
+  return () => {
     if (!latest || performance.now() > expiry) {
-      const overview = buildOverview(subject, files?.());
-      latest = { version: createHash("sha256").update(JSON.stringify(overview)).digest("base64url"), overview };
+      latest = build();
       expiry = performance.now() + LONGEST_KEPT_MS;
       stale?.unsubscribe();
-      stale = subject.graph.batches.pipe(take(1)).subscribe(() => (expiry = 0));
+      stale = graph.batches.pipe(take(1)).subscribe(() => (expiry = 0));
     }
-    return latest.version === query.get("since") ? { version: latest.version } : latest;
+    return latest;
   };
 }
 
+function answer(latest: Versioned, query: URLSearchParams): Versioned {
+  return latest.version === query.get("since") ? { version: latest.version } : latest;
+}
+
+function* versioned(subject: Subject, files?: FileReport): Steps<Versioned> {
+  const overview = yield* building(subject, files);
+  const hash = createHash("sha256");
+  for (const piece of jsonPieces(overview)) {
+    hash.update(piece);
+    yield;
+  }
+  return { version: hash.digest("base64url"), overview };
+}
+
 export function buildOverview(subject: Subject, files?: FileReport): Overview {
+  return runAtOnce(building(subject, files));
+}
+
+/** The first step takes all that it needs of the collections, except for the counts of endpoints. The others describe that. */
+function* building(subject: Subject, files?: FileReport): Steps<Overview> {
   const { provider, table, ir, statuses } = subject;
   const notes = notesNow(provider, ir, statuses, !!files);
   const findings = new Findings(
@@ -56,9 +90,9 @@ export function buildOverview(subject: Subject, files?: FileReport): Overview {
     return `Gateway ${spec && keyOf({ namespace: metadata?.namespace, ...spec.parentRef })}`;
   };
   const holders = notes.filter((note) => "listeners" in note).sort((a, b) => compareText(a.key, b.key));
-  const routes = routeItems(table, subject.routes, findings);
+  const routes = routesIn(table, subject.routes, findings);
 
-  return {
+  const around = {
     classes: sorted(Array.from(statuses.GatewayClass.entries(), ([key]) => findings.claim("GatewayClass", key))),
     gateways: sorted(
       Array.from(statuses.Gateway.entries(), ([key, { addresses = [], conditions }]) => ({
@@ -80,14 +114,21 @@ export function buildOverview(subject: Subject, files?: FileReport): Overview {
         ...listener,
       })),
     ),
-    routes: sorted(routes),
-    backends: sorted(backendItems(table, subject.routes, routes, findings)),
-    policies: sorted([
-      ...policyItems("TrafficPolicy", table.trafficPolicies, statuses.TrafficPolicy, findings),
-      ...policyItems("BackendTLSPolicy", table.backendTLSPolicies, statuses.BackendTLSPolicy, findings),
-      ...policyItems("XBackendTrafficPolicy", table.xBackendTrafficPolicies, statuses.XBackendTrafficPolicy, findings),
-      ...policyItems("XTelemetryPolicy", table.telemetryPolicies, statuses.XTelemetryPolicy, findings),
-    ]),
+  };
+  const policies = sorted([
+    ...policyItems("TrafficPolicy", table.trafficPolicies, statuses.TrafficPolicy, findings),
+    ...policyItems("BackendTLSPolicy", table.backendTLSPolicies, statuses.BackendTLSPolicy, findings),
+    ...policyItems("XBackendTrafficPolicy", table.xBackendTrafficPolicies, statuses.XBackendTrafficPolicy, findings),
+    ...policyItems("XTelemetryPolicy", table.telemetryPolicies, statuses.XTelemetryPolicy, findings),
+  ]);
+
+  const items = yield* routeItems(routes, findings);
+  const backends = yield* backendItems(table, routes, items, findings);
+  return {
+    ...around,
+    routes: sorted(items),
+    backends: sorted(backends),
+    policies,
     proxies: [],
     others: sorted(findings.rest()),
   };

@@ -1,6 +1,8 @@
+import type { Collection } from "../../collection/collection.ts";
+import type { Steps } from "../../collection/slices.ts";
 import { describeMatch } from "../../explain/matching.ts";
 import { type HttpRule, objectOf, ruleNames } from "../../ir/http.ts";
-import { keyOf, ROUTE_KIND_NAMES } from "../../table/resources.ts";
+import { keyOf, ROUTE_KIND_NAMES, type RouteKindName } from "../../table/resources.ts";
 import { routesOf, type Table } from "../../table/table.ts";
 import type { BackendRef } from "../../translator/backends.ts";
 import type { StreamRule } from "../../translator/stream/stream-route.ts";
@@ -13,24 +15,42 @@ interface SpecRule {
   readonly backendRefs?: readonly (BackendRef & { readonly weight: number })[];
 }
 
+/** A route as it is written, and as it is translated. */
+export interface KnownRoute {
+  readonly kind: RouteKindName;
+  readonly key: string;
+  readonly written: ValueOf<ReturnType<typeof routesOf>[RouteKindName]>;
+  readonly route: ValueOf<Translation["routes"][RouteKindName]> | undefined;
+}
+
+type ValueOf<T> = T extends Collection<infer Value> ? Value : never;
+
 /** Leaves out the routes of other controllers. */
-export function routeItems(table: Table, translated: Translation["routes"], findings: Findings): RouteItem[] {
+export function routesIn(table: Table, translated: Translation["routes"], findings: Findings): KnownRoute[] {
   return ROUTE_KIND_NAMES.flatMap((kind) =>
-    [...routesOf(table)[kind].entries()].flatMap(([key, { metadata, spec }]) => {
-      const route = translated[kind].get(key);
-      if (!route && !findings.has(`${kind} ${key}`)) return [];
-      const names = ruleNames(spec.rules);
-      return {
-        ...findings.claim(kind, key),
-        hostnames: spec.hostnames ?? [],
-        parents: (spec.parentRefs ?? []).map((ref) => idOf(ref, metadata.namespace)),
-        listeners: (route?.listeners ?? []).map(({ origin }) => listenerId(objectOf(origin), origin.section)),
-        rules: (spec.rules ?? []).map((rule, index) =>
-          ruleOf(rule, names[index] as string, metadata.namespace, route?.rules ?? []),
-        ),
-      };
-    }),
+    [...routesOf(table)[kind].entries()]
+      .map(([key, written]) => ({ kind, key, written, route: translated[kind].get(key) }))
+      .filter(({ key, route }) => route || findings.has(`${kind} ${key}`)),
   );
+}
+
+export function* routeItems(routes: readonly KnownRoute[], findings: Findings): Steps<RouteItem[]> {
+  const items: RouteItem[] = [];
+  for (const { kind, key, written, route } of routes) {
+    const { metadata, spec } = written;
+    const names = ruleNames(spec.rules);
+    items.push({
+      ...findings.claim(kind, key),
+      hostnames: spec.hostnames ?? [],
+      parents: (spec.parentRefs ?? []).map((ref) => idOf(ref, metadata.namespace)),
+      listeners: (route?.listeners ?? []).map(({ origin }) => listenerId(objectOf(origin), origin.section)),
+      rules: (spec.rules ?? []).map((rule, index) =>
+        ruleOf(rule, names[index] as string, metadata.namespace, route?.rules ?? []),
+      ),
+    });
+    yield;
+  }
+  return items;
 }
 
 function idOf({ kind, namespace, name }: Pick<BackendRef, "kind" | "namespace" | "name">, own: string): string {

@@ -1,4 +1,5 @@
 // The overview as lines for a terminal.
+import { groupBy } from "../../explain/diff/group-by.ts";
 import type { Line } from "../../explain/sections.ts";
 import {
   type GatewayItem,
@@ -50,33 +51,35 @@ export function renderTree(overview: Overview, all: boolean): Row[] {
     ),
   });
 
+  // With thousands of Gateways, a search of every list for each would be quadratic.
+  const attached = overview.routes.flatMap((route) =>
+    [...new Set(route.listeners)].map((listener) => ({ listener, route })),
+  );
+  const routesOn = groupBy(attached, ({ listener }) => listener);
+  const listenersIn = groupBy(overview.listeners, ({ holder }) => holder);
+  const proxiesOf = groupBy(overview.proxies, ({ gateway }) => gateway);
+  const setsOf = groupBy(overview.listenerSets, ({ gateway }) => gateway);
+
   const ofListener = (listener: ListenerItem): Branch => ({
     row: rowOf(listener, `Listener ${listener.key}`, describeListener(listener), listener.state),
     children: fold(
-      overview.routes.filter(({ listeners }) => listeners.includes(listener.id)),
+      (routesOn.get(listener.id) ?? []).map(({ route }) => route),
       "route",
       ofRoute,
     ),
   });
 
-  const listenersOf = ({ id }: Item): Branch[] =>
-    fold(
-      overview.listeners.filter(({ holder }) => holder === id),
-      "listener",
-      ofListener,
-    );
+  const listenersOf = ({ id }: Item): Branch[] => fold(listenersIn.get(id) ?? [], "listener", ofListener);
 
   function ofGateway(gateway: GatewayItem): Branch {
-    const own = <T extends { readonly gateway: string }>(items: readonly T[]): T[] =>
-      items.filter((each) => each.gateway === gateway.id);
     return {
       row: rowOf(gateway, gateway.id, gateway.addresses.join(", ")),
       children: [
-        ...fold(own(overview.proxies), "proxy", (proxy) => ({
+        ...fold(proxiesOf.get(gateway.id) ?? [], "proxy", (proxy) => ({
           row: rowOf(proxy, `Proxy ${proxy.key}`, proxy.state, proxy.replica && `on ${proxy.replica}`),
         })),
         ...listenersOf(gateway),
-        ...fold(own(overview.listenerSets), "ListenerSet", (set) => ({
+        ...fold(setsOf.get(gateway.id) ?? [], "ListenerSet", (set) => ({
           row: rowOf(set, set.id),
           children: listenersOf(set),
         })),
