@@ -3,11 +3,9 @@ import { describe, expect, test } from "vitest";
 import type { XdsProtocol } from "../../internal/xds/build/bootstrap.ts";
 import { jwksOf, keyFor, signToken } from "../support/issuers.ts";
 import * as m from "../support/manifests.ts";
-import { basic, htpasswd, site } from "../support/policies.ts";
-import { freePort } from "../support/ports.ts";
-import { send } from "../support/traffic.ts";
-import { createWorld } from "../support/world.ts";
-import { PROTOCOLS, startEnvoy, startXds } from "../support/xds.ts";
+import { basic, htpasswd } from "../support/policies.ts";
+import { guarded, startPolicyProxy } from "../support/policy-proxy.ts";
+import { PROTOCOLS } from "../support/xds.ts";
 
 const KEY = keyFor("ES256");
 const TOKEN = signToken(KEY, { iss: "id", aud: "api", exp: Math.floor(Date.now() / 1000) + 3600 });
@@ -20,27 +18,15 @@ const PASSWORDS = { basicAuth: { secretRef: { name: "credentials" } } };
 const jwt = (...audiences: string[]) => ({ jwt: { issuer: "id", audiences, header: "X-Token", jwks: jwksOf(KEY) } });
 
 async function startProxy(protocol: XdsProtocol) {
-  const port = await freePort();
-  const world = createWorld({ xdsProtocol: protocol });
-  world.change([m.gatewayClass("postern"), m.gateway("main", [m.http(port)]), site("api", [{}]), site("step", [{}])]);
-  const xds = await startXds(world.resources, 0, { graceMs: 100 });
-  xds.server.open();
-  const envoy = await startEnvoy(xds.port, protocol);
-  let step = 0;
-
-  /** Routes are sent last, so the edit is live once the step is. */
-  async function apply(spec: object, secret: Record<string, string> = SECRET): Promise<void> {
-    world.change([
-      m.opaqueSecret("credentials", secret),
-      m.trafficPolicy("api", "HTTPRoute/api", { ...spec, respond: { statusCode: 200 } }),
-      m.trafficPolicy("step", "HTTPRoute/step", { respond: { statusCode: 200, body: String(++step) } }),
-    ]);
-    await expect.poll(async () => (await send(port, "/", { headers: { host: "step.test" } })).body).toBe(String(step));
-    expect(envoy.errors).toEqual([]);
-  }
+  const proxy = await startPolicyProxy(protocol);
   const get = (client: number, headers: object = {}, path = "/") =>
-    send(port, path, { localAddress: `127.0.0.${client}`, headers: { host: "api.test", ...CREDENTIALS, ...headers } });
-  return { apply, get, status: async (...request: Parameters<typeof get>) => (await get(...request)).status };
+    proxy.get("api", { ...CREDENTIALS, ...headers }, client, path);
+  return {
+    apply: (spec: object, secret: Record<string, string> = SECRET) =>
+      proxy.apply([m.opaqueSecret("credentials", secret), ...guarded("api", spec)]),
+    get,
+    status: async (...request: Parameters<typeof get>) => (await get(...request)).status,
+  };
 }
 
 describe.each(PROTOCOLS)("over %s", (protocol) => {

@@ -5,14 +5,16 @@
 //                    └─ when the keys are due, and without waiting ─► the issuer's cluster, whose script stores the answer
 //
 // The two scripts share a Lua VM, and so a table. Each thread has its own VM, but filters poll on Envoy's main thread,
-// which hands the keys to the workers. A worker asks only while its filter has no keys at all.
+// which hands the keys to the workers. A worker asks only until its filter has been handed a set. So once the
+// issuer is known to fail, the cache answers with a set that says so, and no worker waits or asks again.
 import { hash } from "node:crypto";
 import { ClusterSchema } from "../../../../api/envoy/envoy/config/cluster/v3/cluster_pb.ts";
 import type { RemoteJwksSchema } from "../../../../api/envoy/envoy/extensions/filters/http/jwt_authn/v3/config_pb.ts";
-import { type Checkpoint, MIN_RSA_BITS, type RemoteKeys } from "../../../ir/checkpoint.ts";
+import { type Checkpoint, type RemoteKeys } from "../../../ir/checkpoint.ts";
 import { internalCluster, NO_CIRCUIT_BREAKER, protocolOptions, UPSTREAM_CODEC } from "../cluster-parts.ts";
 import { encode, type Extension, httpUri, type Init, seconds } from "../common.ts";
 import { luaFilter } from "../lua.ts";
+import { KEY_SET_IN, NO_KEYS } from "./jwks-reader.ts";
 
 export const JWKS_CACHE = "jwks-cache";
 
@@ -23,8 +25,9 @@ const POLL_SECONDS = 3;
 const MIN_AGE_SECONDS = 7;
 const MAX_AGE_SECONDS = 300;
 
-/** How long requests wait for an issuer's first answer. */
+/** Requests wait for an issuer's first keys until either of these is reached. */
 const WAIT_SECONDS = 5;
+const MAX_FAILURES = 3;
 
 /** Keys that no filter has polled for this long are forgotten. */
 const UNUSED_SECONDS = 20;
@@ -34,13 +37,7 @@ const MAX_BYTES = 1024 * 1024;
 /** Tells the script in the issuer's cluster which entry its answer is for. */
 const ENTRY_HEADER = "x-postern-jwks";
 
-/**
- * Envoy takes a set with no usable key for a failure, and keeps the keys that were withdrawn. So each set gets this one,
- * which loads but verifies nothing, since no token can have its algorithm.
- */
-const PLACEHOLDER_KEY = JSON.stringify({ kty: "RSA", alg: "RS0", e: "AQAB", n: `${"_".repeat(341)}w` });
-
-const SCRIPT = `
+const SCRIPT = `${KEY_SET_IN}
 local entries, sweptAt = {}, 0
 
 local function isRecent(time, now) return math.abs(now - time) <= ${UNUSED_SECONDS} end
@@ -49,13 +46,14 @@ local function entryFor(id, now)
   if not isRecent(sweptAt, now) then
     sweptAt = now
     for each, entry in pairs(entries) do
-      if not isRecent(entry.polledAt, now) then entries[each] = nil end
+      if entry.isIdle then entries[each] = nil else entry.isIdle = true end
     end
   end
-  if not entries[id] or not isRecent(entries[id].polledAt, now) then
-    entries[id] = {createdAt = now, askedAt = 0, age = 0.125}
+  local last = entries[id]
+  if not last or not isRecent(last.polledAt, now) then
+    entries[id] = {createdAt = now, askedAt = 0, age = 0.125, failures = 0, hadKeys = last and last.hadKeys}
   end
-  entries[id].polledAt = now
+  entries[id].polledAt, entries[id].isIdle = now, false
   return entries[id]
 end
 
@@ -74,33 +72,11 @@ local function answer(handle)
     if isAsked then entry.askedAt, entry.age = now, math.min(entry.age * 2, ${MIN_AGE_SECONDS}) end
   end
   if entry.keys then return handle:respond({[":status"] = "200"}, entry.keys) end
-  if now - entry.createdAt > ${WAIT_SECONDS} then return handle:respond({[":status"] = "503"}, nil) end
-  -- The request goes on to an endpoint that does not exist, and is retried. That is how it waits.
-end
-
-local function bitsIn(base64)
-  local digits = base64:gsub("=", "")
-  local length = math.floor(#digits * 6 / 8) * 8
-  -- The first digit that is not zero may begin with zero bits too. "g" is 32, "Q" is 16, and so on.
-  local zeros, first = digits:match("^(A*)(.?)")
-  local unused = 5
-  for index, pattern in ipairs({"[C-D]", "[E-H]", "[I-P]", "[Q-Za-f]", "[g-z0-9_+/-]"}) do
-    if first:find(pattern) then unused = 5 - index end
-  end
-  return length - #zeros * 6 - unused
-end
-
--- Envoy skips a key that it cannot read, so a short modulus is replaced by something that is not one.
-local function usableKeys(body)
-  if not body:find("^%s*{.*}%s*$") then return nil end
-  local keys, lists = body:gsub('("keys"%s*:%s*%[)%s*(.)', function(start, next)
-    return start .. '${PLACEHOLDER_KEY}' .. (next == "]" and "" or ",") .. next
-  end)
-  -- Envoy would also read a map of certificates, whose keys could not be measured here.
-  if lists == 0 then return nil end
-  return (keys:gsub('"n"%s*:%s*"([^"]*)"', function(modulus)
-    if bitsIn((modulus:gsub("\\\\/", "/"))) < ${MIN_RSA_BITS} then return '"n":null' end
-  end))
+  -- Left unanswered, the request goes on to an endpoint that does not exist, and is retried. That is how it waits.
+  if entry.failures < ${MAX_FAILURES} and math.abs(now - entry.createdAt) <= ${WAIT_SECONDS} then return end
+  -- If this thread only stalled, or the clock jumped, the filter still has keys. A failure leaves it those.
+  if entry.hadKeys then return handle:respond({[":status"] = "503"}, nil) end
+  handle:respond({[":status"] = "200"}, [[${NO_KEYS}]])
 end
 
 local function secondsFresh(headers)
@@ -109,24 +85,43 @@ local function secondsFresh(headers)
   return (tonumber(directives:match('max%-age="?(%d+)') or "") or 0) - (tonumber((headers:get("age") or ""):match("^%d+") or "") or 0)
 end
 
-function envoy_on_request(handle)
-  if handle:filterContext():get("answers") then return answer(handle) end
-  handle:streamInfo():dynamicMetadata():set("${JWKS_CACHE}", "id", handle:headers():get("${ENTRY_HEADER}"))
-  handle:headers():remove("${ENTRY_HEADER}")
-end
-
--- Any answer that is not a set of keys leaves the entry as it is, so keys outlast an outage.
-function envoy_on_response(handle)
-  if handle:filterContext():get("answers") or handle:headers():get(":status") ~= "200" then return end
-  local id, fresh = handle:streamInfo():dynamicMetadata():get("${JWKS_CACHE}").id, secondsFresh(handle:headers())
+local function keysInAnswer(handle)
   local chunks, size = {}, 0
   for chunk in handle:bodyChunks() do
     size = size + chunk:length()
-    if size > ${MAX_BYTES} then return end
+    if size > ${MAX_BYTES} then return nil end
     table.insert(chunks, chunk:getBytes(0, chunk:length()))
   end
-  local entry, keys = entries[id], usableKeys(table.concat(chunks))
-  if entry and keys then entry.keys, entry.age = keys, math.max(${MIN_AGE_SECONDS}, math.min(fresh, ${MAX_AGE_SECONDS})) end
+  return keySetIn(table.concat(chunks))
+end
+
+-- A worker's entry may have been forgotten since it asked.
+local function entryAskedFor(handle)
+  return entries[handle:streamInfo():dynamicMetadata():get("${JWKS_CACHE}").id] or {failures = 0}
+end
+
+function envoy_on_request(handle)
+  if handle:filterContext():get("answers") then return answer(handle) end
+  local id = handle:headers():get("${ENTRY_HEADER}")
+  if id then
+    handle:streamInfo():dynamicMetadata():set("${JWKS_CACHE}", "id", id)
+    return handle:headers():remove("${ENTRY_HEADER}")
+  end
+  -- The header is gone, so this is a retry, and the issuer could not be reached.
+  local entry = entryAskedFor(handle)
+  entry.failures = entry.failures + 1
+end
+
+-- Any answer that is not a set of keys leaves the entry its keys, so they outlast an outage.
+function envoy_on_response(handle)
+  if handle:filterContext():get("answers") then return end
+  local entry, fresh = entryAskedFor(handle), secondsFresh(handle:headers())
+  local keys = handle:headers():get(":status") == "200" and keysInAnswer(handle)
+  if keys then
+    entry.keys, entry.hadKeys, entry.age = keys, true, math.max(${MIN_AGE_SECONDS}, math.min(fresh, ${MAX_AGE_SECONDS}))
+  else
+    entry.failures = entry.failures + 1
+  end
 end
 `;
 

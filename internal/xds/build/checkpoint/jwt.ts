@@ -10,6 +10,7 @@ import { type Extension, extension, type Init, inline } from "../common.ts";
 import { headerMatcher } from "../http/matches.ts";
 import { luaFilter } from "../lua.ts";
 import { cachedJwks } from "./jwks-cache.ts";
+import { NO_KEY_MATCHES } from "./jwks-reader.ts";
 import { claimsFilter, JWT_METADATA } from "./rbac.ts";
 
 /** Where a token may be in a header or a cookie, says which the request has: "header", "cookie" or "both". */
@@ -45,7 +46,8 @@ end
 function envoy_on_response(handle)
   if handle:headers():get(":status") ~= "401" then return end
   local failure = (handle:streamInfo():dynamicMetadata():get("${JWT_METADATA}") or {})["${FAILURE}"]
-  if failure and failure.message == "Jwks remote fetch is failed" then handle:headers():replace(":status", "500") end
+  local reason = handle:filterContext():get("isRemote") and failure and failure.message
+  if reason == "Jwks remote fetch is failed" or reason == "${NO_KEY_MATCHES}" then handle:headers():replace(":status", "500") end
 end
 `;
 
@@ -86,7 +88,7 @@ end
 
 /** Checks the token, and then its claims. If a request has two tokens, both must pass, and headers are made from the header's. */
 export function jwtFilters(name: string, jwt: Jwt): Extension[] {
-  const { audiences, header, cookie, requiredClaims, claimHeaders } = jwt;
+  const { audiences, jwks, header, cookie, requiredClaims, claimHeaders } = jwt;
   const ofCookie = `${name}_cookie`;
   const payloads = cookie ? [name, ofCookie] : [name];
   // Envoy's default would take a token from the query too, where it ends up in logs.
@@ -108,7 +110,11 @@ export function jwtFilters(name: string, jwt: Jwt): Extension[] {
   const claims = [...(audiences.length > 0 ? [{ path: ["aud"], values: audiences }] : []), ...requiredClaims];
   const context = { payloads, claims: claimHeaders.map((each) => ({ ...each, path: [...each.path] })) };
   return [
-    luaFilter(`postern.${name}_find`, FIND_TOKEN, { ...(header && { header }), ...(cookie && { cookie }) }),
+    luaFilter(`postern.${name}_find`, FIND_TOKEN, {
+      isRemote: typeof jwks !== "string",
+      ...(header && { header }),
+      ...(cookie && { cookie }),
+    }),
     verify,
     ...(claims.length > 0 ? [claimsFilter(name, payloads, claims)] : []),
     ...(claimHeaders.length > 0 ? [luaFilter(`postern.${name}_headers`, CLAIM_HEADERS, context)] : []),
