@@ -3,8 +3,11 @@ import type { AddressRange } from "./clients.ts";
 /** For one rule, from all the policies above it. Each takes a place in the filter chain. */
 export const MAX_CHECKS = 6;
 
-/** Begins the name of each checkpoint, and of nothing else. */
+/** Begins the name of each policy's checkpoint, and of nothing else. */
 export const CHECKPOINT_PREFIX = "policy:";
+
+/** Begins the name of a credential store instead: a checkpoint that only other checkpoints ask. */
+export const STORE_PREFIX = "credentials:";
 
 /** Ends the name of a checkpoint that has only rate limits. */
 export const LIMITER_SUFFIX = "+limits";
@@ -21,7 +24,12 @@ export function limiterNameOf(checkpoint: string): string {
 export interface Checkpoint extends AccessRules {
   readonly gateway: string;
   readonly name: string;
+  /** Empty for a credential store, which many policies may share. */
   readonly policy: string;
+  /** Set for a credential store: the Secret whose `basicAuth` or `apiKeys` it holds. */
+  readonly secret?: string;
+  /** The credential stores that check these rules in its place. The proxies then do not get its own copy of the list. */
+  readonly stores?: { readonly basicAuth?: string; readonly apiKeys?: string };
   /** A rule cannot be used, so every request that is not exempt gets 500. */
   readonly closed?: boolean;
   /** Prefixes of whole segments, without a final slash. */

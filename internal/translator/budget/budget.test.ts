@@ -121,19 +121,20 @@ describe("a namespace's routes", () => {
     expect(refused(small(m.gateway("main", listeners), twice))).toEqual(["a/twice"]);
   });
 
-  test("pay for a policy's credentials once, however many share the policy", () => {
+  test("pay for each Secret's credentials once, however many policies name it", () => {
     const users = range(12_000).map((index) => `u${index}:{SHA}${"A".repeat(27)}=`);
-    const secret = m.opaqueSecret("a/users", { auth: users.join("\n") });
-    const policy = (name: string, routes: number[]) =>
-      m.trafficPolicy(
-        `a/${name}`,
-        routes.map((index) => `HTTPRoute/a${index}`),
-        { basicAuth: { secretRef: { name: "users" } } },
+    const secrets = range(8).map((index) => m.opaqueSecret(`a/users${index}`, { auth: users.join("\n") }));
+    const policies = (secretOf: (policy: number) => number) =>
+      range(8).map((index) =>
+        m.trafficPolicy(`a/p${index}`, `HTTPRoute/a${index}`, {
+          basicAuth: { secretRef: { name: `users${secretOf(index)}` } },
+        }),
       );
-    expect(refused(small(secret, ...sites("a", 1, 8), policy("all", range(8))))).toEqual([]);
-    const apart = small(secret, ...sites("a", 1, 8), ...range(8).map((index) => policy(`p${index}`, [index])));
+    expect(refused(small(...secrets, ...sites("a", 1, 8), ...policies(() => 0)))).toEqual([]);
+    const apart = small(...secrets, ...sites("a", 1, 8), ...policies((index) => index));
     expect(refused(apart)).toContain("a/a7");
-    expect(apart.ir.checkpoints.size).toBe(8 - refused(apart).length);
+    // Each policy that is served has its own checkpoint, and its Secret's.
+    expect(apart.ir.checkpoints.size).toBe(2 * (8 - refused(apart).length));
   });
 
   test("pay for their backends", () => {

@@ -22,15 +22,15 @@ const PER_CLAIM_BYTE = 12;
 const LOGIN = 100 * KIB;
 const FORWARD_AUTH = 15 * KIB;
 
-/** In bytes, without the backends that it calls, and without what traffic adds: clients' counts, and fetched keys. */
+/** In bytes, without the backends and credential stores that it asks, and without what traffic adds: clients' counts, and fetched keys. */
 export function checkpointWeight(checkpoint: CheckpointDefinition): number {
-  const { name, ip, rateLimits, basicAuth, apiKeys, jwt, oidc, forwardAuth } = checkpoint;
+  const { name, stores, ip, rateLimits, basicAuth, apiKeys, jwt, oidc, forwardAuth } = checkpoint;
   return (
     (name.endsWith(LIMITER_SUFFIX) ? 0 : LISTENER) +
     (rateLimits ? limiterWeight(rateLimits) : 0) +
     ADDRESS_RANGE * ((ip?.allow?.length ?? 0) + (ip?.deny.length ?? 0)) +
-    (basicAuth ? credentialsWeight(basicAuth.count, basicAuth.users) : 0) +
-    (apiKeys ? credentialsWeight(apiKeys.count, apiKeys.keys) : 0) +
+    (basicAuth && !stores?.basicAuth ? credentialsWeight(basicAuth.count, basicAuth.users) : 0) +
+    (apiKeys && !stores?.apiKeys ? credentialsWeight(apiKeys.count, apiKeys.keys) : 0) +
     (jwt ? jwtWeight(jwt) : 0) +
     (oidc ? LOGIN : 0) +
     (oidc?.idToken ? jwtWeight(oidc.idToken) : 0) +

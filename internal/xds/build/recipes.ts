@@ -50,7 +50,9 @@ export const TCP_CHOICE: Recipe<TcpChoice> = {
 };
 
 export const CHECKPOINT: Recipe<Checkpoint> = {
-  pieces: (content) => [{ object: `TrafficPolicy ${content.policy}`, content }],
+  pieces: (content) => [
+    { object: content.secret ? `Secret ${content.secret}` : `TrafficPolicy ${content.policy}`, content },
+  ],
   encode: (checkpoint) => encodeCheckpoint({ ...checkpoint, closed: true }),
   reword: encodeCheckpoint,
 };

@@ -1,4 +1,4 @@
-import { CHECKPOINT_PREFIX } from "../../ir/checkpoint.ts";
+import { CHECKPOINT_PREFIX, STORE_PREFIX } from "../../ir/checkpoint.ts";
 import { JWKS_CACHE } from "../build/checkpoint/jwks-cache.ts";
 import type { Resource, ResourceType } from "../resource.ts";
 import type { View } from "./cache.ts";
@@ -108,7 +108,8 @@ export class Subscription {
 
   /** Nothing refers to a port's listener, so it goes at once. Anything else stays until what referred to it has moved on. */
   resourceGone(name: string, resource?: Resource): void {
-    if (this.type === "listeners" && !name.startsWith(CHECKPOINT_PREFIX)) return this.touch(name);
+    const isInternal = name.startsWith(CHECKPOINT_PREFIX) || name.startsWith(STORE_PREFIX);
+    if (this.type === "listeners" && !isInternal) return this.touch(name);
     const retiree = { resource };
     this.#retired.set(name, retiree);
     // A JWT filter polls this cluster until Envoy frees the filter. A draining listener or a request can put that off.

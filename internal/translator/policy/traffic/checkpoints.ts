@@ -7,6 +7,7 @@ import { Problem } from "../../conditions.ts";
 import { trimSlash } from "../../http/matches.ts";
 import type { PolicyTarget } from "../targets.ts";
 import { API_KEY_HEADER, RESERVED } from "./access.ts";
+import { type CredentialStore, credentialStores, nameOfSecret } from "./credential-stores.ts";
 import { type CheckedPolicy, isAccessRule, type Setting } from "./policy.ts";
 
 export type CheckpointDefinition = Omit<Checkpoint, "gateway">;
@@ -32,12 +33,18 @@ export function checkpointOf(
   { metadata, spec }: CheckedPolicy,
   won: readonly Setting[],
   { object, section }: PolicyTarget,
-): { checkpoint: CheckpointDefinition; guard: Guard } {
+): { checkpoints: CheckpointDefinition[]; guard: Guard } {
   const kinds = won.map(({ field }) => field).filter(isAccessRule);
   const valid = won.filter(({ value }) => !(value instanceof Problem));
   const rules: AccessRules = Object.fromEntries(valid.map(({ field, value }) => [field, value]));
-  // Only limits that can be used have a limiter, and a name that ends in LIMITER_SUFFIX stands for one.
-  const parts = kinds.map((kind) => (kind === "rateLimits" && rules.rateLimits ? "limits" : kind));
+  const stores = credentialStores({ metadata, spec }, rules);
+  const storeOf = (kind: keyof AccessRules): CredentialStore | undefined => stores.find((store) => store[kind]);
+  // The name says which other listeners it asks, so that it never changes in place to ask one that a proxy lacks.
+  const parts = kinds.map((kind) => {
+    if (kind === "rateLimits" && rules.rateLimits) return "limits";
+    const store = storeOf(kind);
+    return store ? `${kind}@${nameOfSecret(store.secret)}` : kind;
+  });
   // A change of kinds makes a new checkpoint. In place, a rule would go before the routes name the policy that takes it over.
   // The sign is no colon, which Envoy's stats turn into the underscore that stands for a dot in the policy's name.
   const name = `${CHECKPOINT_PREFIX}${metadata.namespace}:${withoutDots(metadata.name)}+${parts.join("-")}`;
@@ -58,30 +65,39 @@ export function checkpointOf(
   const credentialHeaders = usable([basicAuth && "authorization", apiKeys && (apiKeys.header ?? API_KEY_HEADER)]);
   const policy = keyOf(metadata);
   const ofRoute = object.includes("Route ");
-  const own: Backend = {
-    name,
-    protocol: "http1",
-    target: { type: "checkpoint", object: titleOf("TrafficPolicy", metadata) },
-  };
+  const own = [
+    backendOf(name, titleOf("TrafficPolicy", metadata)),
+    ...stores.map((store) => backendOf(store.name, `Secret ${store.secret}`)),
+  ];
   return {
-    checkpoint: {
-      name,
-      policy,
-      closed: valid.length < won.length || undefined,
-      exemptPaths: spec.exemptPaths?.map(trimSlash) ?? [],
-      identityHeaders,
-      ...rules,
-    },
+    checkpoints: [
+      {
+        name,
+        policy,
+        ...(stores.length > 0 && {
+          stores: { basicAuth: storeOf("basicAuth")?.name, apiKeys: storeOf("apiKeys")?.name },
+        }),
+        closed: valid.length < won.length || undefined,
+        exemptPaths: spec.exemptPaths?.map(trimSlash) ?? [],
+        identityHeaders,
+        ...rules,
+      },
+      ...stores,
+    ],
     guard: {
       check: { name, policy, kinds, identityHeaders, credentialHeaders, authServer, cookieDomain: oidc?.cookieDomain },
       exemptNamespaces: spec.exemptNamespaces ?? [],
-      backends: [own, ...valid.flatMap(({ backends }) => backends)],
+      backends: [...own, ...valid.flatMap(({ backends }) => backends)],
       ownPaths: rules.oidc ? [rules.oidc.callbackPath, rules.oidc.logoutPath] : [],
       countsByHeader: rateLimits.some(({ header }) => header),
       isAimed: ofRoute || section !== undefined,
       ofRoute,
     },
   };
+}
+
+function backendOf(name: string, object: string): Backend {
+  return { name, protocol: "http1", target: { type: "checkpoint", object } };
 }
 
 /** On traffic other than HTTP. A policy for a whole Gateway is taken to mean its rules of HTTP for HTTP alone. */

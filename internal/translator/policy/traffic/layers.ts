@@ -204,7 +204,7 @@ function merge(target: PolicyTarget, shares: readonly Share[]): Merged {
     skipsAs: shares.find(({ policy }) => policy.spec.skipInheritedAccess)?.policy.metadata.namespace,
     redirectDisabledBy: optOut && keyOf(optOut.policy.metadata),
   };
-  return { layer, checkpoints: guarded.map(({ checkpoint }) => checkpoint) };
+  return { layer, checkpoints: guarded.flatMap(({ checkpoints }) => checkpoints) };
 }
 
 function faultOf(settings: readonly Setting[]): PolicyFault | undefined {

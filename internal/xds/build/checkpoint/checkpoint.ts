@@ -3,7 +3,7 @@
 import { type Checkpoint, LIMITER_SUFFIX } from "../../../ir/checkpoint.ts";
 import type { Extension } from "../common.ts";
 import { fixedRoute } from "../http/plain.ts";
-import { apiKeyFilter, basicAuthFilter } from "./credentials.ts";
+import { credentialFilters, storeFilters } from "./credential-store.ts";
 import { forwardAuthFilter } from "./forward-auth.ts";
 import { entrance, exit } from "./gates.ts";
 import { encodeFilters, encodeInternalListener } from "./internal-listener.ts";
@@ -24,18 +24,18 @@ export function encodeCheckpointListener({ name }: Pick<Checkpoint, "name">): Ui
 
 /** `attempt` changes the bytes and nothing else. */
 export function encodeCheckpoint(checkpoint: Checkpoint, attempt?: number): Uint8Array {
-  const { name, closed } = checkpoint;
+  const { name, closed, secret } = checkpoint;
+  if (secret) return encodeFilters(name, closed ? [] : storeFilters(checkpoint), attempt);
   return encodeFilters(name, [entrance(checkpoint), ...(closed ? [] : filtersOf(checkpoint))], attempt);
 }
 
 /** A limit by address guards what follows it. One by header may need an identity that only a later filter establishes. */
 function filtersOf(checkpoint: Checkpoint): Extension[] {
-  const { name, ip, basicAuth, apiKeys, oidc, jwt, forwardAuth, identityHeaders } = checkpoint;
+  const { name, ip, oidc, jwt, forwardAuth, identityHeaders } = checkpoint;
   return [
     ...(ip ? [ipFilter(ip)] : []),
     ...askLimiter(checkpoint, "address"),
-    ...(basicAuth ? [basicAuthFilter(basicAuth)] : []),
-    ...(apiKeys ? [apiKeyFilter(apiKeys)] : []),
+    ...credentialFilters(checkpoint),
     ...(oidc ? oidcFilters(name, oidc) : []),
     ...(jwt ? jwtFilters("jwt", jwt) : []),
     ...(forwardAuth ? [forwardAuthFilter(forwardAuth)] : []),

@@ -8,17 +8,15 @@ import {
   FilterConfigSchema,
   type RouteSchema,
 } from "../../../../api/envoy/envoy/config/route/v3/route_components_pb.ts";
-import { ExtAuthzSchema } from "../../../../api/envoy/envoy/extensions/filters/http/ext_authz/v3/ext_authz_pb.ts";
-import { StatusCode } from "../../../../api/envoy/envoy/type/v3/http_status_pb.ts";
 import { type Checkpoint, LIMITER_SUFFIX, limiterNameOf, type RateLimit } from "../../../ir/checkpoint.ts";
 import type { XdsProtocol } from "../bootstrap.ts";
 import { internalCluster, NO_CIRCUIT_BREAKER } from "../cluster-parts.ts";
-import { encode, type Extension, extension, httpUri, type Init, literal, pack, seconds } from "../common.ts";
+import { encode, type Extension, type Init, literal, pack } from "../common.ts";
 import { anyOf, headerMatcher } from "../http/matches.ts";
 import { fixedRoute } from "../http/plain.ts";
 import { ALL_HEADERS, CLIENT_HEADER, VOUCHED_HEADER } from "./checks.ts";
 import { entrance, REFUSAL } from "./gates.ts";
-import { encodeFilters, encodeInternalListener } from "./internal-listener.ts";
+import { askListener, encodeFilters, encodeInternalListener } from "./internal-listener.ts";
 import { rateLimitFilters } from "./rate-limit.ts";
 
 /** What a limit counts by. Those by address come first. */
@@ -144,20 +142,11 @@ export function encodeLimiterCluster({ name, listener }: LimiterCluster): Uint8A
 export function askLimiter({ name, rateLimits = [], identityHeaders }: Checkpoint, stage: Stage): Extension[] {
   if (!rateLimits.some((limit) => stageOf(limit) === stage)) return [];
   const vouched = { key: VOUCHED_HEADER, value: `%REQ(${VOUCHED_HEADER})%,${literal(identityHeaders.join())}` };
-  const service = {
-    serverUri: httpUri("http://limiter", clusterName(limiterNameOf(name)), seconds(10)),
-    authorizationRequest: {
-      headersToAdd: [{ key: STAGE_HEADER, value: stage }, ...(stage === "header" ? [vouched] : [])],
-    },
-    authorizationResponse: { allowedClientHeaders: anyOf(["content-type", "retry-after"]) },
-  };
   return [
-    extension(`postern.limits_by_${stage}`, ExtAuthzSchema, {
-      services: { case: "httpService", value: service },
-      allowedHeaders: stage === "header" ? ALL_HEADERS : anyOf([CLIENT_HEADER]),
-      statusOnError: { code: StatusCode.InternalServerError },
-      chargeClusterResponseStats: false,
-      emitClientSpan: false,
+    askListener(`postern.limits_by_${stage}`, {
+      cluster: clusterName(limiterNameOf(name)),
+      sent: stage === "header" ? ALL_HEADERS : anyOf([CLIENT_HEADER]),
+      added: [{ key: STAGE_HEADER, value: stage }, ...(stage === "header" ? [vouched] : [])],
     }),
   ];
 }
