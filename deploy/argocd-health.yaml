@@ -6,7 +6,7 @@ data:
     local function isFault(condition)
       return faulty[condition.type] == condition.status
         or (condition.type == "postern.dev/TrafficPolicyAffected" and condition.reason == "PolicyInvalid")
-        or (condition.type == "postern.dev/Overruled" and condition.reason == "OlderRuleIsProtected")
+        or (condition.type == "postern.dev/Overruled" and condition.reason ~= "NewerRuleIsKeptOut")
     end
 
     local status = obj.status or {}

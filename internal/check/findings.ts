@@ -22,7 +22,7 @@ export interface Checked extends Installation {
 
 /** Files cannot tell of these: endpoints come with pods, and nothing asks an issuer. */
 const UNKNOWABLE = ["NoEndpoints", "Pending"];
-const WARNINGS = ["TargetNotFound", "OpenRuleTakesRequests", "NewerRuleIsKeptOut"];
+const WARNINGS = ["TargetNotFound", "OpenRuleTakesRequests", "TooManyRulesToCompare", "NewerRuleIsKeptOut"];
 const EXPIRY_WARNING_DAYS = 30;
 const DAY_MS = 86_400_000;
 

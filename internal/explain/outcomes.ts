@@ -91,6 +91,8 @@ const WHY: Readonly<Record<NonNullable<Respond["why"]>, string>> = {
     "Another route of this namespace kept requests out, and its Gateway has no room for it. Its status says more.",
   "not-copied":
     "This route keeps requests out, and its namespace has no room to copy it into this hostname. Its status says more.",
+  unguardable:
+    "This rule's namespace has no room for the rules that would keep a stricter rule's requests from it. Its route's status says more.",
 };
 
 function faultOf(world: World, origin: Origin | undefined, gateway: string): string {

@@ -187,7 +187,7 @@ export interface Respond {
   readonly status: number;
   readonly body?: string;
   /** Left out if it stands in for a rule that cannot be served, or for no rule at all. */
-  readonly why?: "fixed" | "ambiguous-path" | "login" | "lost-guard" | "not-copied";
+  readonly why?: "fixed" | "ambiguous-path" | "login" | "lost-guard" | "not-copied" | "unguardable";
   /** The TrafficPolicy whose login has this path. */
   readonly login?: string;
 }

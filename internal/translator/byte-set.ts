@@ -46,6 +46,11 @@ export function hasByte(set: ByteSet, byte: number): boolean {
   return ((set.charCodeAt(byte >> 4) >> (byte & 15)) & 1) === 1;
 }
 
+export function intersects(a: ByteSet, b: ByteSet): boolean {
+  for (let word = 0; word < WORDS; word++) if ((a.charCodeAt(word) & b.charCodeAt(word)) !== 0) return true;
+  return false;
+}
+
 /** How many runs of neighbouring bytes it has. */
 export function rangeCount(set: ByteSet): number {
   let count = 0;

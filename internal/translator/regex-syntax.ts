@@ -2,7 +2,7 @@
 // pattern can cost it gigabytes, and neither RE2 nor re2js offers its parser alone.
 //
 // A pattern is valid if both Envoy's RE2 and re2js, which `explain` runs, take it.
-import { ByteSetBuilder, type ByteSet, namedClass, rangeCount, setOfByte } from "./byte-set.ts";
+import { ByteSetBuilder, type ByteSet, hasByte, intersects, namedClass, rangeCount, setOfByte } from "./byte-set.ts";
 
 export interface PatternMeasures {
   /** RE2 instructions, where a class is one, and neighbouring alternatives share what they begin with. */
@@ -26,6 +26,14 @@ export function asBytes(text: string): string {
   return Buffer.byteLength(text) === text.length ? text : Buffer.from(text).toString("latin1");
 }
 
+const LONGEST_QUOTATION = 100;
+
+/** For a message, which a route may have for thousands of long patterns. */
+export function abridged(pattern: string): string {
+  if (pattern.length <= LONGEST_QUOTATION) return pattern;
+  return `${pattern.slice(0, LONGEST_QUOTATION).replace(/[\ud800-\udbff]$/, "")}...`;
+}
+
 export function measurePattern(pattern: string): PatternMeasures | PatternFault {
   const parser = new Parser(asBytes(pattern));
   const measures = parser.parse();
@@ -37,6 +45,16 @@ export function bytesOf(source: string): ByteSet | undefined {
   const parser = new Parser(asBytes(`(?s)${source}`));
   parser.parse();
   return parser.parts.length === 1 ? parser.parts[0]?.bytes : undefined;
+}
+
+/** Each stands for any text: of letters, digits, `_` and `-`; without a slash; of any kind. They sort in that order. */
+export const WILDCARDS = { word: "\x01", segment: "\x02", any: "\x03" } as const;
+
+/** What every text that a valid pattern matches looks like in small letters: its plain characters, with wildcards for the rest. */
+export function outlineOf(pattern: string): string {
+  const parser = new Parser(asBytes(pattern), false);
+  parser.parse();
+  return parser.parts.map(({ text, wildcard }) => text ?? wildcard).join("");
 }
 
 /** RE2's limit on a repetition's count, and on the product of nested ones. */
@@ -52,44 +70,66 @@ interface Part {
   readonly envoySize: number;
   /** The largest product of nested repetition counts in it. */
   readonly repeats: number;
+  /** The narrowest of `WILDCARDS` that covers all it matches. */
+  readonly wildcard: string;
   /** If it matches one byte. */
   readonly bytes?: ByteSet;
   /** Equal for two parts that RE2 shares between alternatives: one byte, or a fixed number of them. */
   readonly key?: string;
+  /** If it matches just this printable character, or in either case this small letter, or just the empty text. */
+  readonly text?: string;
 }
 
+/** All parts have the same fields in the same order, which keeps the parser fast. */
 function part(
   size: number,
   envoySize: number,
-  repeats: number,
-  bytes?: ByteSet,
-  key: string | undefined = bytes,
+  { repeats, wildcard }: Pick<Part, "repeats" | "wildcard">,
+  { bytes, key = bytes, text }: Pick<Part, "bytes" | "key" | "text"> = {},
 ): Part {
-  return { size, envoySize, repeats, bytes, key };
+  return { size, envoySize, repeats, wildcard, bytes, key, text };
+}
+
+const SLASH = 0x2f;
+const OUTSIDE_WORDS = new ByteSetBuilder()
+  .addSet(namedClass("word", false) as ByteSet)
+  .addSet(setOfByte(0x2d, false))
+  .build(true);
+
+function wildcardOf(bytes: ByteSet): string {
+  if (hasByte(bytes, SLASH)) return WILDCARDS.any;
+  return intersects(bytes, OUTSIDE_WORDS) ? WILDCARDS.segment : WILDCARDS.word;
 }
 
 function oneOf(bytes: ByteSet): Part {
-  return part(1, Math.max(1, 2 * rangeCount(bytes) - 1), 1, bytes);
+  return part(1, Math.max(1, 2 * rangeCount(bytes) - 1), { repeats: 1, wildcard: wildcardOf(bytes) }, { bytes });
+}
+
+function literalOf(byte: number, ignoresCase: boolean): Part {
+  const bytes = setOfByte(byte, ignoresCase);
+  const text = byte >= 0x20 && byte < 0x7f ? String.fromCharCode(byte).toLowerCase() : undefined;
+  // RE2 has one instruction for both cases of an ASCII letter.
+  return part(1, ignoresCase && byte > 0x7f ? 3 : 1, oneOf(bytes), { bytes, text });
 }
 
 function inSequence(parts: readonly Part[]): Part {
   let size = 0;
   let envoySize = 0;
   let repeats = 1;
+  let wildcard: string = WILDCARDS.word;
   for (const each of parts) {
     size += each.size;
     envoySize += each.envoySize;
     repeats = Math.max(repeats, each.repeats);
+    if (each.wildcard > wildcard) wildcard = each.wildcard;
   }
-  return part(size || 1, envoySize || 1, repeats);
+  return part(size || 1, envoySize || 1, { repeats, wildcard });
 }
 
 /** An anchor, a word boundary or an empty group. */
-const ZERO_WIDTH = part(1, 1, 1);
+const ZERO_WIDTH = part(1, 1, inSequence([]), { text: "" });
 const LITERALS = [false, true].map((ignoresCase) =>
-  Array.from({ length: 256 }, (_, byte) =>
-    part(1, ignoresCase && byte > 0x7f ? 3 : 1, 1, setOfByte(byte, ignoresCase)),
-  ),
+  Array.from({ length: 256 }, (_, byte) => literalOf(byte, ignoresCase)),
 );
 const ANY_BYTE = oneOf(new ByteSetBuilder().build(true));
 const ANY_BUT_LINE_FEED = oneOf(new ByteSetBuilder().addRange(10, 10, false).build(true));
@@ -123,6 +163,8 @@ class Parser {
   readonly #open: Group[] = [];
   readonly #names = new Set<string>();
   readonly #text: string;
+  /** If false, capturing groups are read as plain ones. */
+  readonly #captures: boolean;
   #at = 0;
   /** Where in `parts` the operand of a repetition would begin, or -1 if there is none. */
   #operand = -1;
@@ -136,8 +178,9 @@ class Parser {
   /** A search for `:]` that found none need not be made again. */
   #mayHaveNamedClass = true;
 
-  constructor(text: string) {
+  constructor(text: string, captures = true) {
     this.#text = text;
+    this.#captures = captures;
   }
 
   parse(): PatternMeasures {
@@ -190,7 +233,7 @@ class Parser {
   #fail(what: string, start: number, end = this.#at): void {
     while ((this.#text.charCodeAt(start) & 0xc0) === 0x80) start--;
     while ((this.#text.charCodeAt(end) & 0xc0) === 0x80) end++;
-    this.fault ??= `${what}: \`${Buffer.from(this.#text.slice(start, end), "latin1").toString()}\``;
+    this.fault ??= `${what}: \`${abridged(Buffer.from(this.#text.slice(start, end), "latin1").toString())}\``;
   }
 
   /** Moves past the syntax, if it is at `start`. */
@@ -210,7 +253,7 @@ class Parser {
   }
 
   #openGroup(start: number): void {
-    if (this.#text[this.#at] !== "?") return this.#enter(true);
+    if (this.#text[this.#at] !== "?") return this.#enter(this.#captures);
     const [, set = "", cleared = "", end] = this.#take(FLAGS, start) ?? [];
     if (end) {
       if (end === ":") this.#enter(false);
@@ -222,7 +265,7 @@ class Parser {
     if (name === undefined) return this.#fail("invalid or unsupported Perl syntax", start, start + 4);
     if (this.#names.has(name)) return this.#fail("duplicate capture group name", start);
     this.#names.add(name);
-    this.#enter(true);
+    this.#enter(this.#captures);
   }
 
   #enter(captures: boolean): void {
@@ -245,8 +288,8 @@ class Parser {
 
     this.#joinBranches(firstBranch);
     if (captures) {
-      const { size, envoySize, repeats } = inSequence(this.parts.splice(start));
-      this.parts.push(part(size + 2, envoySize + 2, repeats));
+      const inner = inSequence(this.parts.splice(start));
+      this.parts.push(part(inner.size + 2, inner.envoySize + 2, inner));
     }
     if (this.parts.length === start) this.parts.push(ZERO_WIDTH);
     this.#operand = start;
@@ -260,10 +303,11 @@ class Parser {
     const unshared = inSequence(this.parts.splice(starts[0] as number));
     const joined = alternation(branches);
     // The last part carries the Envoy size of all that was shared away.
-    const { size, bytes, key } = joined.pop() ?? ZERO_WIDTH;
+    const last = joined.pop() ?? ZERO_WIDTH;
     const counted = joined.reduce((sum, { envoySize }) => sum + envoySize, 0);
     for (const each of joined) this.parts.push(each);
-    this.parts.push(part(size, unshared.envoySize + 2 * starts.length - counted, unshared.repeats, bytes, key));
+    const envoySize = unshared.envoySize + 2 * starts.length - counted;
+    this.parts.push(part(last.size, envoySize, { repeats: unshared.repeats, wildcard: last.wildcard }, last));
   }
 
   #countedRepeat(start: number): void {
@@ -290,7 +334,8 @@ class Parser {
     if (repeats > MAX_REPEAT) return this.#fail("invalid repeat count", start);
     this.#optionalSquares += choices ** 2;
     const key = operand.bytes && min === max ? `${operand.bytes}${min}` : undefined;
-    this.#add(part(operand.size * copies + choices, operand.envoySize * copies + choices, repeats, undefined, key));
+    const { size, envoySize, wildcard } = operand;
+    this.#add(part(size * copies + choices, envoySize * copies + choices, { repeats, wildcard }, { key }));
   }
 
   #escape(start: number): void {
@@ -379,8 +424,8 @@ function alternation(branches: readonly Part[][]): Part[] {
   let merged = mergeSingleBytes(branches);
   if (merged.length > 1) merged = mergeSingleBytes(shareStarts(merged));
   if (merged.length === 1) return merged[0] as Part[];
-  const size = merged.reduce((sum, each) => sum + inSequence(each).size, merged.length - 1);
-  return [part(size, size, 1)];
+  const all = inSequence(merged.map(inSequence));
+  return [part(all.size + merged.length - 1, all.envoySize, all)];
 }
 
 /** Neighbours that match one byte each become a class, and empty ones become one. */
@@ -394,7 +439,7 @@ function mergeSingleBytes(branches: readonly Part[][]): Part[][] {
     if (first && bytesAt(index + 1)) {
       const bytes = new ByteSetBuilder().addSet(first);
       while (bytesAt(index + 1)) bytes.addSet(bytesAt(++index) as ByteSet);
-      merged.push([part(1, 1, 1, bytes.build(false))]);
+      merged.push([oneOf(bytes.build(false))]);
     } else if (branch.length > 0 || merged.at(-1)?.length !== 0) merged.push(branch);
   }
   return merged;

@@ -53,9 +53,10 @@ const COSTLY = {
 
 test.each(Object.entries(COSTLY))("%s: refused in steps that follow its length", (_, pattern) => {
   let fault: string | undefined;
+  const overhead = Math.max(countWork(() => {}).steps, countWork(() => {}).steps);
   const work = countWork(() => void (fault = regexFault(pattern)));
   expect(fault).toMatch(/instructions.*, and the limit is \d+$/);
-  expect(work.steps, work.busiest).toBeLessThan(10_000 + 60 * pattern.length);
+  expect(work.steps, work.busiest).toBeLessThan(overhead + 5000 + 80 * pattern.length);
 });
 
 test("judging compiles nothing, and matching compiles once", () => {

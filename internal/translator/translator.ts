@@ -123,7 +123,7 @@ export function translate(
   const targetTraffic = protectedTrafficCollection(forTargets);
   const missingTargets = new MissingTargets(forTargets, targetTraffic);
   const virtualHosts = virtualHostCollection(
-    { owners, ofListeners, redirects, copies, missingTargets, policies: table.trafficPolicies },
+    { owners, ofListeners, redirects, budgets, copies, missingTargets, policies: table.trafficPolicies },
     httpRoutes,
   );
   const streams = streamCollection(

@@ -4,6 +4,7 @@ import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, expect, test } from "vitest";
+import { exactly, pathSpellings, ROUGH_SPELLINGS } from "../../internal/translator/http/spellings/patterns.ts";
 import { patternMeasures, regexFault } from "../../internal/translator/regex.ts";
 import { Random } from "../support/awkward/random.ts";
 import { scrambledPattern, structuredPattern } from "../support/patterns.ts";
@@ -37,6 +38,12 @@ function validate(patterns: readonly string[], reportsSizes = false): { status: 
   return { status, output: stderr };
 }
 
+function spellingsOf(value: string): string[] {
+  const match = { name: "q", type: "regex", value } as const;
+  const both = [pathSpellings(false), ROUGH_SPELLINGS];
+  return [exactly(match), ...both.flatMap((each) => [each.anySpellingOf(match), each.withParameter(match)])];
+}
+
 function usable(count: number, make: () => string): string[] {
   return [...new Set(Array.from({ length: count }, make))].filter((each) => !regexFault(each));
 }
@@ -53,7 +60,14 @@ test("Envoy compiles every generated pattern that Postern accepts, to no more th
     expect(Number(size), pattern).toBeLessThanOrEqual(2 * patternMeasures(pattern).envoySize + 4);
 });
 
-test("Envoy compiles the largest patterns that Postern accepts", () => {
+test("Envoy compiles the other spellings of generated patterns", () => {
+  const random = new Random("spellings");
+  const patterns = [...usable(2000, () => scrambledPattern(random)), ...usable(60, () => structuredPattern(random))];
+  const { status, output } = validate(patterns.flatMap(spellingsOf));
+  expect(status, output.slice(-1000)).toBe(0);
+});
+
+test("Envoy compiles the largest patterns that Postern accepts, and their other spellings", () => {
   const everyOtherByte = Array.from({ length: 128 }, (_, n) => `\\x{${(2 * n).toString(16)}}`).join("");
   const patterns = [
     `[${everyOtherByte}]{998}`,
@@ -62,7 +76,8 @@ test("Envoy compiles the largest patterns that Postern accepts", () => {
     `${"(".repeat(498)}a${")".repeat(498)}`,
   ];
   expect(patterns.map(regexFault)).toEqual(patterns.map(() => undefined));
-  const { status, output } = validate(patterns);
+  const spellings = patterns.flatMap(spellingsOf);
+  const { status, output } = validate([...patterns, ...spellings]);
   expect(status, output.slice(-300)).toBe(0);
 });
 

@@ -1,5 +1,6 @@
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { compare } from "../spellings/compare.ts";
+import { TENANT_MATCHES, tenants } from "../support/large-hosts.ts";
 import * as m from "../support/manifests.ts";
 import { basic, htpasswd, type PolicyGateway, site, startPolicyGateway } from "../support/policies.ts";
 import { postern } from "../support/postern.ts";
@@ -196,4 +197,31 @@ test("no backend gets a generated spelling that any common decoding puts under a
   const tally = { served: 0, guarded: 0 };
   for (const seed of [1, 2, 3]) await compare(gateway, seed, 80, tally);
   expect(Math.min(tally.served, tally.guarded), JSON.stringify(tally)).toBeGreaterThan(200);
+});
+
+test("nor does one on a host with too many rules for copies, which still serves the requests that are far from them", async () => {
+  const tally = { served: 0, guarded: 0 };
+  for (const seed of [4, 5, 6]) await compare(gateway, seed, 80, tally, true);
+  expect(Math.min(tally.served, tally.guarded), JSON.stringify(tally)).toBeGreaterThan(200);
+});
+
+// The first 16 tenants let the test in, and all others keep it out.
+const accessOf = (policy: number) => ({ ip: { allow: [policy === 0 ? "127.0.0.1" : "192.0.2.1"] } });
+const OPEN = site("z-open", [m.rule("/", "web")], { hostnames: ["a.test"] });
+
+test("tenants by header are served, and no line or case of the header gets around a policy", async () => {
+  await gateway.apply([...tenants(64, TENANT_MATCHES.header, { accessOf }), OPEN]);
+  const ask = (...lines: string[]) => gateway.status("a/a%2Fb;c", { "x-tenant": lines });
+  expect([await ask("t1"), await ask("t9"), await ask("t40"), await ask("nobody")]).toEqual([200, 200, 403, 200]);
+  for (const lines of [["T40"], ["t1, t40"], ["t1", "t40"], ["t40", "t1"], ["t9", "T40"]])
+    expect(await ask(...lines), lines.join("|")).toBe(400);
+});
+
+test("tenants by query are served, and no repetition or escape of the parameter gets around a policy", async () => {
+  await gateway.apply([...tenants(64, TENANT_MATCHES.query, { accessOf }), OPEN]);
+  const ask = (query: string) => gateway.status(`a/?${query}`);
+  const served = ["tenant=t1&a=%2F&a=b", "tenant=t9", "tenant=t40", "tenant=nobody", "a=1&a=2"];
+  expect(await Promise.all(served.map(ask))).toEqual([200, 200, 403, 200, 200]);
+  for (const query of ["tenant=T40", "tenant=t1&tenant=t40", "tenant=t9&%74enant=t40", "tenant=%7440", "tenant[]=t40"])
+    expect(await ask(query), query).toBe(400);
 });

@@ -32,12 +32,32 @@ function manifestsOf(host: string, rules: readonly Rule[]): m.Manifest[] {
   return [site(host, ofRoute), ...policies];
 }
 
-export async function compare(gateway: PolicyGateway, seed: number, requestsPerHost: number, tally: Tally) {
+/** More overlapping rules than get copies, under a path of their own. The whole host then refuses other spellings. */
+function crowd(host: string): m.Manifest[] {
+  const canaries = Array.from({ length: 64 }, (_, n) => ({
+    ...m.prefix("/crowd"),
+    headers: [{ name: "x-n", value: `${n}` }],
+  }));
+  const paths = Array.from({ length: 8 }, (_, n) => m.prefix(`/crowd/${n}`));
+  const rules = [m.rule("/", "web", { matches: canaries }), m.rule("/", "web", { name: "closed", matches: paths })];
+  return [
+    site(`${host}-crowd`, rules, { hostnames: [`${host}.test`] }),
+    m.trafficPolicy(`${host}-crowd`, `HTTPRoute/${host}-crowd/closed`, { ip: { allow: ["192.0.2.1"] } }),
+  ];
+}
+
+export async function compare(
+  gateway: PolicyGateway,
+  seed: number,
+  requestsPerHost: number,
+  tally: Tally,
+  isCrowded = false,
+) {
   const random = new Random(`spellings ${seed}`);
   const hosts = Array.from({ length: HOSTS }, (_, index) => ({ host: `h${index}`, rules: generateRules(random) }));
   await gateway.apply([
     m.opaqueSecret("keys", { "api-keys": "client:secret" }),
-    ...hosts.flatMap(({ host, rules }) => manifestsOf(host, rules)),
+    ...hosts.flatMap(({ host, rules }) => [...manifestsOf(host, rules), ...(isCrowded ? crowd(host) : [])]),
   ]);
 
   let arrived: string | undefined;
@@ -68,9 +88,9 @@ export async function compare(gateway: PolicyGateway, seed: number, requestsPerH
       }
       const { key } = rules[rule] ?? {};
       if (key === undefined || keys.includes(key)) tally.guarded++;
-      // Only a hidden `..` is refused whatever the credentials.
+      // Unless the host is crowded, only a hidden `..` is refused whatever the credentials.
       const withAll = await ask(host, request, KEYS);
-      expect(withAll.status, context).toBeOneOf(/\.\.|%252e%252e/.test(request.url) ? [200, 400] : [200]);
+      expect(withAll.status, context).toBeOneOf(isCrowded || /\.\.|%252e%252e/.test(request.url) ? [200, 400] : [200]);
     }
 
     const far = generateFarRequest(random);

@@ -4,7 +4,15 @@ import type { Request, Rule } from "./reference.ts";
 export const KEYS = [0, 1, 2];
 
 const SEGMENTS = ["admin", "api", "Docs", "caf%C3%A9", "a@b", "v1.0"];
-const PATTERNS = ["/api/[^/]+/admin", String.raw`.*\.php`, "/(admin|api)/.*", "/[a-z]+/a@b", "/[A-Z][a-z]+"];
+const PATTERNS = [
+  "/api/[^/]+/admin",
+  String.raw`.*\.php`,
+  "/(admin|api)/.*",
+  "/[a-z]+/a@b",
+  "/[A-Z][a-z]+",
+  "/(api|Docs)/admin",
+  String.raw`/v1\.0/ap[a-z]`,
+];
 /** No rule has these, or anything like them. */
 const FAR = ["shop", "x%2Fy", "th%c3%a9", "item;v=2", "Two%20Words"];
 

@@ -6,19 +6,23 @@ import type { Collection } from "../../collection/collection.ts";
 import { derive, type Read } from "../../collection/derive.ts";
 import { expand } from "../../collection/expand.ts";
 import { Index } from "../../collection/index.ts";
-import { restricts } from "../../ir/checkpoint.ts";
 import { keyIn } from "../../ir/gateway.ts";
-import { checksOf, type HttpRule, nameOf, objectOf, type Origin, type VirtualHost } from "../../ir/http.ts";
+import { type HttpRule, nameOf, objectOf, type Origin, type VirtualHost } from "../../ir/http.ts";
 import { keyOf, type ObjectMeta, titleOf } from "../../table/resources.ts";
 import { condition, type Condition } from "../conditions.ts";
+import { namespaceOf } from "../policy/traffic/missing-targets.ts";
 import type { Stream } from "../stream/streams.ts";
-import { mayOverlap, prefixesOf } from "./overlap.ts";
-import { PathIndex } from "./path-index.ts";
+import { comparisonsFor } from "./comparisons.ts";
+import { demandsOf, differInDemands, lacking, noStricterIn } from "./host-rule.ts";
+import { MatchIndex, NONE } from "./match-index.ts";
+import { keysOf } from "./match-keys.ts";
+import { mayOverlap } from "./overlap.ts";
 
 export const BYPASSED = "postern.dev/Bypassed";
 export const OVERRULED = "postern.dev/Overruled";
 
-const MOST_PER_HOST = 1000;
+/** A warning is much more work than a comparison: it goes through two indexes, and into two statuses. */
+const COMPARISONS_PER_WARNING = 8;
 const MOST_IN_MESSAGE = 5;
 
 interface Bypass {
@@ -30,15 +34,39 @@ interface Bypass {
   readonly isPrevented?: boolean;
 }
 
+/** A route or a policy that has rules on a host which were not compared with all the others. */
+interface Unsearched {
+  /** As in "HTTPRoute default/web", or a policy's key. */
+  readonly object: string;
+}
+
 export class Bypasses {
+  readonly #unsearched: Collection<Unsearched>;
+  /** The rules that are closed because their other spellings could not be refused, by route. */
+  readonly #unguardable: Index<Origin>;
   readonly #byRoute: Index<Bypass>;
   readonly #byPolicy: Index<Bypass>;
 
   constructor(hosts: Collection<VirtualHost>, streams: Collection<Stream>) {
-    const ofHosts = derive("hostBypasses", hosts, (host) => {
-      const found = [...preventedIn(host), ...bypassesIn(host)];
-      return found.length > 0 ? found : undefined;
+    const searches = derive("hostBypassSearches", hosts, (host) => {
+      const { bypasses, unsearched } = bypassesIn(host);
+      const found = [...preventedIn(host), ...bypasses];
+      const unguardable = host.rules
+        .filter(({ action }) => action.type === "respond" && action.why === "unguardable")
+        .map(({ origin }) => origin);
+      return found.length + unsearched.length + unguardable.length > 0 ? { found, unsearched, unguardable } : undefined;
     });
+    this.#unsearched = expand(
+      "unsearchedForBypasses",
+      [searches],
+      ({ unsearched }) => unsearched,
+      ({ object }) => object,
+    );
+    this.#unguardable = new Index(
+      expand("unguardableRules", [searches], ({ unguardable }) => unguardable, nameOf),
+      objectOf,
+    );
+    const ofHosts = derive("hostBypasses", searches, ({ found }) => found);
     const ofStreams = derive("streamBypasses", streams, ({ overruled }) =>
       overruled?.map((each): Bypass => ({ ...each, isPrevented: true })),
     );
@@ -64,7 +92,13 @@ export class Bypasses {
     const remedy =
       "Give it another hostname or path, or ask that namespace to list this path in its TrafficPolicy's exemptPaths, " +
       `or ${metadata.namespace} in its exemptNamespaces.`;
-    return [...bypassed(metadata, own), ...overruled(metadata, "OlderRuleIsProtected", sentences, remedy)];
+    const closed = read.lookup(this.#unguardable, titleOf(kind, metadata));
+    return [
+      ...bypassed(metadata, own, !!read.get(this.#unsearched, titleOf(kind, metadata))),
+      ...(closed.length > 0
+        ? tooCostlyToGuard(metadata, closed)
+        : overruled(metadata, "OlderRuleIsProtected", sentences, remedy)),
+    ];
   }
 
   ofPolicy(read: Read, metadata: ObjectMeta): Condition[] {
@@ -75,7 +109,10 @@ export class Bypasses {
     const remedy =
       "If it should get them, list its path in spec.exemptPaths, or its namespace in spec.exemptNamespaces.";
     const taken = all.filter(({ isPrevented }) => !isPrevented);
-    return [...bypassed(metadata, taken), ...overruled(metadata, "NewerRuleIsKeptOut", sentences, remedy)];
+    return [
+      ...bypassed(metadata, taken, !!read.get(this.#unsearched, keyOf(metadata))),
+      ...overruled(metadata, "NewerRuleIsKeptOut", sentences, remedy),
+    ];
   }
 }
 
@@ -83,13 +120,32 @@ function describe(origin: Origin): string {
   return `${origin.section} of ${objectOf(origin)}`;
 }
 
-function bypassed(metadata: ObjectMeta, bypasses: readonly Bypass[]): Condition[] {
+const CUT_SHORT =
+  "A host has more overlapping rules than Postern compares, so a rule may take protected requests without being named here.";
+
+function bypassed(metadata: ObjectMeta, bypasses: readonly Bypass[], isCutShort: boolean): Condition[] {
   const found = bypasses.slice(0, MOST_IN_MESSAGE).map(({ open, guarded, policy }) => {
     const what = policy ? `TrafficPolicy ${policy}` : "ExternalAuth filter";
     return `Rule ${describe(open)} takes requests from rule ${describe(guarded)}, without its ${what}.`;
   });
-  const message = `${found.join(" ")} Unless that is meant, protect it too, or narrow its match.`;
-  return found.length > 0 ? [condition(metadata, BYPASSED, "True", { reason: "OpenRuleTakesRequests", message })] : [];
+  if (found.length === 0) {
+    const problem = {
+      reason: "TooManyRulesToCompare",
+      message: `${CUT_SHORT} Check single requests with postern explain.`,
+    };
+    return isCutShort ? [condition(metadata, BYPASSED, "Unknown", problem)] : [];
+  }
+  const remedy = "Unless that is meant, protect it too, or narrow its match.";
+  const message = [...found, remedy, ...(isCutShort ? [CUT_SHORT] : [])].join(" ");
+  return [condition(metadata, BYPASSED, "True", { reason: "OpenRuleTakesRequests", message })];
+}
+
+function tooCostlyToGuard(metadata: ObjectMeta, closed: readonly Origin[]): Condition[] {
+  const sentences = closed.map(({ section }) => `Rule ${section} answers 500.`);
+  const remedy =
+    `Keeping the requests of stricter rules from it would take namespace ${metadata.namespace} past its limit on the rules that Postern adds. ` +
+    "Give it the same access rules or another hostname, or ask the operator to raise budget.memoryMiB.";
+  return overruled(metadata, "TooCostlyToGuard", sentences, remedy);
 }
 
 function overruled(metadata: ObjectMeta, reason: string, sentences: readonly string[], remedy: string): Condition[] {
@@ -98,32 +154,61 @@ function overruled(metadata: ObjectMeta, reason: string, sentences: readonly str
 }
 
 function preventedIn({ rules }: VirtualHost): Bypass[] {
-  return rules.flatMap(({ origin: open, yieldsTo = [] }) =>
-    yieldsTo.map(({ origin: guarded, policy }) => ({ open, guarded, policy, isPrevented: true })),
-  );
+  return rules
+    .filter(({ yieldsTo }) => yieldsTo)
+    .flatMap(({ origin: open, yieldsTo = [] }) =>
+      yieldsTo.map(({ origin: guarded, policy }) => ({ open, guarded, policy, isPrevented: true })),
+    );
 }
 
-function bypassesIn(host: VirtualHost): Bypass[] {
-  if (!host.rules.some(({ auth, checks }) => auth?.length || checks?.length)) return [];
+/** It is advice, so the search for a namespace's open rules ends when that has had its share of comparisons. */
+function bypassesIn(host: VirtualHost): { bypasses: Bypass[]; unsearched: Unsearched[] } {
   const bypasses: Bypass[] = [];
-  const later = new PathIndex<HttpRule>();
+  const forwarding = host.rules.filter(
+    ({ action, match }) => action.type === "forward" && !match.preflight && !match.also,
+  );
+  if (!differInDemands(forwarding, host)) return { bypasses, unsearched: [] };
+  const rules = forwarding.map((rule, position) => ({
+    rule,
+    position,
+    ...demandsOf(rule, host),
+    yielded: namesYieldedTo(rule),
+  }));
+  const index = new MatchIndex(rules, ({ rule }) => keysOf(rule.match));
+  const guardedRules = index.where(({ rule, restrictions }) => restrictions && (rule.auth ?? rule.checks));
+  const noStricter = noStricterIn(index, ({ restrictions }) => restrictions);
+  const comparisonsOf = comparisonsFor(forwarding.map(({ origin }) => namespaceOf(origin.object)));
+  const byNamespace = index.groupedBy(({ rule }) => namespaceOf(rule.origin.object));
+  const unsearched = new Set<string>();
+  let unsearchedGuarded = NONE;
 
-  for (const rule of host.rules.toReversed()) {
-    if (rule.action.type !== "forward" || rule.match.preflight || rule.match.also) continue;
-    const prefixes = prefixesOf(rule.match);
-    const checks = checksOf(rule, host).filter(restricts);
-    const has = [...checks.map(({ name }) => name), ...(rule.lifted ?? [])];
-    const yielded = rule.yieldsTo?.map(({ origin }) => nameOf(origin)) ?? [];
-    for (const guarded of later.related(prefixes)) {
-      if (!mayOverlap(rule.match, guarded.match) || yielded.includes(nameOf(guarded.origin))) continue;
-      if (guarded.yieldsTo?.some(({ origin }) => nameOf(origin) === nameOf(rule.origin))) continue;
-      const pair = { open: rule.origin, guarded: guarded.origin };
-      const lacked = checksOf(guarded, host).filter((check) => restricts(check) && !has.includes(check.name));
-      bypasses.push(...lacked.map(({ policy }) => ({ ...pair, policy })));
-      if (guarded.auth?.length && !rule.auth?.length) bypasses.push(pair);
+  for (const open of rules) {
+    const { origin, match, auth, lifted } = open.rule;
+    const candidates = index.related(keysOf(match), guardedRules & index.after(open.position) & ~noStricter(open));
+    if (candidates === NONE) continue;
+    const comparisons = comparisonsOf(namespaceOf(origin.object));
+    const skipped = new Set(lifted);
+    for (const guarded of comparisons.isSpent ? [] : index.in(candidates)) {
+      if (!comparisons.take()) break;
+      if (open.yielded?.has(nameOf(guarded.rule.origin)) || guarded.yielded?.has(nameOf(origin))) continue;
+      const policies = lacking(open, guarded).flatMap(({ id, policy, restricts }) =>
+        restricts && policy && !skipped.has(id) ? policy : [],
+      );
+      const lacked = guarded.rule.auth?.length && !auth?.length ? [...policies, undefined] : policies;
+      if (lacked.length === 0 || !mayOverlap(match, guarded.rule.match, comparisons) || comparisons.isSpent) continue;
+      for (const policy of lacked) bypasses.push({ open: origin, guarded: guarded.rule.origin, policy });
+      comparisons.take(COMPARISONS_PER_WARNING * lacked.length);
     }
-    if (rule.auth?.length || rule.checks?.some(restricts)) later.add(prefixes, rule);
-    if (bypasses.length >= MOST_PER_HOST) break;
+    if (!comparisons.isSpent) continue;
+    // The open rule's route is told only of its own namespace's rules.
+    if (candidates & byNamespace(namespaceOf(origin.object))) unsearched.add(objectOf(origin));
+    unsearchedGuarded |= candidates;
   }
-  return bypasses;
+  for (const { requirements } of index.in(unsearchedGuarded))
+    for (const { policy, restricts } of requirements) if (policy && restricts) unsearched.add(policy);
+  return { bypasses, unsearched: Array.from(unsearched, (object) => ({ object })) };
+}
+
+function namesYieldedTo({ yieldsTo }: HttpRule): Set<string> | undefined {
+  return yieldsTo && new Set(yieldsTo.map(({ origin }) => nameOf(origin)));
 }

@@ -1,7 +1,8 @@
 import type { GRPCRouteMatch, GRPCRouteMethod, HTTPRouteMatch } from "../../../api/gateway/types.ts";
+import type { HttpMatch } from "../../ir/http.ts";
 import { Problem } from "../conditions.ts";
 import { regexFault } from "../regex.ts";
-import { checkPatterns, translateMatch, withoutBadPatterns } from "./matches.ts";
+import { checkPatterns, matchAsWritten, translateMatch, withoutBadPatterns } from "./matches.ts";
 import { httpKind } from "./rules.ts";
 
 export const GRPC_ROUTE = httpKind<GRPCRouteMatch>({
@@ -15,21 +16,28 @@ export const GRPC_ROUTE = httpKind<GRPCRouteMatch>({
     const patterns =
       method?.type === "RegularExpression" ? [method.service, method.method].flatMap((each) => each ?? []) : [];
     const match = checkPatterns(patterns, field) ?? translateMatch({ path: pathOf(method), headers }, field);
-    if (match instanceof Problem) return match;
-    return {
-      ...match,
-      grpc: { serviceLength: method?.service?.length ?? 0, methodLength: method?.method?.length ?? 0 },
-    };
+    return match instanceof Problem ? match : { ...match, grpc: lengthsOf(method) };
   },
-  widen({ method, headers }) {
-    const usable = (pattern?: string): string | undefined => (pattern && regexFault(pattern) ? undefined : pattern);
-    const isPattern = method?.type === "RegularExpression";
-    return {
-      method: isPattern ? { ...method, service: usable(method.service), method: usable(method.method) } : method,
-      headers: withoutBadPatterns(headers),
-    };
-  },
+  asWritten: ({ method, headers }) => ({
+    ...matchAsWritten({ path: pathOf(method), headers }),
+    grpc: lengthsOf(method),
+  }),
+  widen: ({ method, headers }) => ({
+    method: method?.type === "RegularExpression" ? usablePart(method) : method,
+    headers: withoutBadPatterns(headers),
+  }),
 });
+
+function lengthsOf(method: GRPCRouteMethod | undefined): NonNullable<HttpMatch["grpc"]> {
+  return { serviceLength: method?.service?.length ?? 0, methodLength: method?.method?.length ?? 0 };
+}
+
+/** Two patterns that can each be used may be too large together. */
+function usablePart({ type, service, method }: GRPCRouteMethod): GRPCRouteMethod {
+  const usable = (pattern?: string): string | undefined => (pattern && regexFault(pattern) ? undefined : pattern);
+  const both = { type, service: usable(service), method: usable(method) };
+  return [both, { type, service: both.service }].find((each) => !regexFault(pathOf(each).value)) ?? { type };
+}
 
 /** A gRPC call's path is /SERVICE/METHOD. */
 function pathOf({ type, service, method }: GRPCRouteMethod = { type: "Exact" }): HTTPRouteMatch["path"] {

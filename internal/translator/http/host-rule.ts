@@ -3,8 +3,10 @@ import { restricts } from "../../ir/checkpoint.ts";
 import { checksOf, type HttpRule, objectOf, type ValueMatch, type VirtualHost } from "../../ir/http.ts";
 import type { ObjectMeta } from "../../table/resources.ts";
 import type { HostRoute } from "../hosts.ts";
+import { type MatchIndex, type Selection, union } from "./match-index.ts";
+import { Reused } from "./reused.ts";
 
-export interface HostRule {
+export interface HostRule extends Demands {
   readonly rule: HttpRule;
   /** The redirect to HTTPS that goes just before it, so that it asks for no credentials in the clear. */
   readonly httpsRedirect?: HttpRule;
@@ -14,7 +16,16 @@ export interface HostRule {
   readonly isFallback: boolean;
   /** The route's namespace, and those of the rule's backends. */
   readonly namespaces: readonly string[];
+  /** Whose allowance pays for what is added for it: the route's namespace, or for a copy the one that made it necessary. */
+  readonly payer: string;
+}
+
+interface Demands {
   readonly requirements: readonly Requirement[];
+  /** Equal for two rules with the same requirements. */
+  readonly demands: string;
+  /** The same for those of them that restrict. Empty if none does. */
+  readonly restrictions: string;
 }
 
 export interface PlacedRule extends HostRule {
@@ -43,7 +54,51 @@ export function isFixedRefusal({ action }: HttpRule): boolean {
   return action.type === "respond" && action.why === "fixed" && action.status >= 400;
 }
 
-export function requirementsOf(rule: HttpRule, host: Host): Requirement[] {
+/** Whether the rules of routes differ in what they demand. If they do not, there is nothing to compare. */
+export function differInDemands(rules: readonly HttpRule[], host: Host): boolean {
+  if (!rules.some(hasOwnRequirements)) return false;
+  const ofRoutes = rules.filter(({ origin, match }) => !match.insecure && origin.kind.endsWith("Route"));
+  const first = ofRoutes[0] && demandsOf(ofRoutes[0], host).demands;
+  return ofRoutes.some((rule) => demandsOf(rule, host).demands !== first);
+}
+
+const DEMANDS = new WeakMap<HttpRule, Demands & Host>();
+
+export function demandsOf(rule: HttpRule, { gatewayWide }: Host): Demands {
+  const known = DEMANDS.get(rule);
+  if (known && known.gatewayWide === gatewayWide) return known;
+  const requirements = requirementsOf(rule, { gatewayWide });
+  const demands = joined(requirements.map(({ id }) => id));
+  const restrictions = joined(requirements.filter((each) => each.restricts).map(({ id }) => id));
+  const found = { requirements, demands, restrictions, gatewayWide };
+  DEMANDS.set(rule, found);
+  return found;
+}
+
+function joined(ids: readonly string[]): string {
+  return ids.toSorted().join("\n");
+}
+
+/** A rule with more requirements than this is not compared by their subsets, which would be too many. */
+const MOST_FOR_SUBSETS = 4;
+
+/**
+ * Gives a function from a rule's requirements to items that demand nothing beyond them. `demandsIn` gives an item's
+ * `demands` or `restrictions`.
+ */
+export function noStricterIn<T>(index: MatchIndex<T>, demandsIn: (item: T) => string): (rule: Demands) => Selection {
+  const byDemands = index.groupedBy(demandsIn);
+  return ({ requirements, demands, restrictions }) => {
+    let subsets = [demands, restrictions];
+    if (requirements.length > 1 && requirements.length <= MOST_FOR_SUBSETS) {
+      subsets = [""];
+      for (const id of demands.split("\n")) subsets = subsets.flatMap((each) => [each, each ? `${each}\n${id}` : id]);
+    }
+    return subsets.reduce((all, each) => union(all, byDemands(each)), byDemands(""));
+  };
+}
+
+function requirementsOf(rule: HttpRule, host: Host): Requirement[] {
   const { auth } = rule;
   // A refused rule's list is empty, and no other rule can stand in for its filters.
   const filters = auth?.length === 0 ? ["refused"] : (auth ?? []).map((each) => JSON.stringify(each));
@@ -54,7 +109,7 @@ export function requirementsOf(rule: HttpRule, host: Host): Requirement[] {
 }
 
 /** What `stricter` demands and `other` does not. */
-export function lacking(other: HostRule, stricter: HostRule): Requirement[] {
+export function lacking(other: Demands, stricter: Demands): Requirement[] {
   return stricter.requirements.filter(({ id }) => !other.requirements.some((each) => each.id === id));
 }
 
@@ -66,26 +121,42 @@ export function comparisonGroups({ hostname, namespaces }: HostRule): string[] {
   return [`hostname ${hostname}`, ...namespaces];
 }
 
+const NAMESPACES = new Reused<readonly string[]>();
+
 /** `routes` are by title, as in "HTTPRoute default/web". Leaves out the rules that are no route's. */
 export function hostRulesOf(
   rules: readonly HttpRule[],
   routes: ReadonlyMap<string, HostRoute>,
   host: Host,
 ): HostRule[] {
-  return rules.flatMap((rule, index) => {
+  const found: HostRule[] = [];
+  rules.forEach((rule, index) => {
     const own = routes.get(objectOf(rule.origin));
-    if (!own || rule.match.insecure) return [];
+    if (!own || rule.match.insecure) return;
+    const { route, hostname, isFallback, backends } = own;
     const previous = rules[index - 1];
-    return {
+    const { requirements, demands, restrictions } = demandsOf(rule, host);
+    found.push({
       rule,
       httpsRedirect: previous?.match.insecure ? previous : undefined,
-      route: own.route,
-      hostname: own.hostname,
-      isFallback: own.isFallback,
-      namespaces: [own.route.namespace, ...backendNamespaces(rule, own)],
-      requirements: requirementsOf(rule, host),
-    };
+      route,
+      hostname,
+      isFallback,
+      namespaces: NAMESPACES.get(rule.action, route, [backends], () => [
+        route.namespace,
+        ...backendNamespaces(rule, own),
+      ]),
+      payer: route.namespace,
+      requirements,
+      demands,
+      restrictions,
+    });
   });
+  return found;
+}
+
+export function inPlace(rules: readonly HostRule[]): PlacedRule[] {
+  return rules.map((each, position) => ({ position, ...each }));
 }
 
 function backendNamespaces({ action }: HttpRule, { backends }: HostRoute): string[] {

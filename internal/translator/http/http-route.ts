@@ -1,5 +1,5 @@
 import type { HTTPRouteMatch } from "../../../api/gateway/types.ts";
-import { translateMatch, widenMatch } from "./matches.ts";
+import { matchAsWritten, translateMatch, widenMatch } from "./matches.ts";
 import { httpKind } from "./rules.ts";
 
 export const HTTP_ROUTE = httpKind<HTTPRouteMatch>({
@@ -8,5 +8,6 @@ export const HTTP_ROUTE = httpKind<HTTPRouteMatch>({
   everyRequest: { path: { type: "PathPrefix", value: "/" } },
   errorStatus: 500,
   translateMatch,
+  asWritten: matchAsWritten,
   widen: widenMatch,
 });

@@ -13,6 +13,7 @@ import { type Place, placeOf } from "../listeners.ts";
 import { onceEach } from "../once-each.ts";
 import { type Route, servedOn } from "../routes.ts";
 import type { CheckedSecret } from "../tls/certificates.ts";
+import { Reused } from "./reused.ts";
 import { RedirectingListeners, redirectsAll } from "./redirecting-listeners.ts";
 
 /** A hostname on an HTTP listener that the same Gateway serves over HTTPS. */
@@ -95,13 +96,22 @@ export class HttpsRedirects {
   }
 }
 
+const REDIRECTS = new Reused<HttpRule>();
+
 function redirecting(rule: HttpRule, securePort: number): HttpRule[] {
   const { origin, match, httpsRedirect, responseHeaders } = rule;
   if (!httpsRedirect) return [rule];
   const { status, port = securePort } = httpsRedirect;
   const action = { type: "redirect", status, scheme: "https", port } as const;
   // No check comes first: it would ask for credentials in the clear.
-  return [{ origin, match: { ...match, insecure: true }, action, responseHeaders, checks: [] }, rule];
+  const redirect = (): HttpRule => ({
+    origin,
+    match: { ...match, insecure: true },
+    action,
+    responseHeaders,
+    checks: [],
+  });
+  return [REDIRECTS.get(rule, rule, [port], redirect), rule];
 }
 
 const keyOfListeners = onceEach((listeners: readonly Place[]) => fingerprint(listeners.map(({ id }) => id).join()));

@@ -1,21 +1,24 @@
 import type { HTTPRouteHeader, HTTPRouteMatch } from "../../../api/gateway/types.ts";
 import type { HttpMatch, ValueMatch } from "../../ir/http.ts";
 import { combine, Problem } from "../conditions.ts";
+import { abridged } from "../regex-syntax.ts";
 import { regexFault } from "../regex.ts";
 
 const TYPES = { Exact: "exact", PathPrefix: "prefix", RegularExpression: "regex" } as const;
 
-export function translateMatch(
-  { path, method, headers, queryParams }: HTTPRouteMatch,
-  field: string,
-): HttpMatch | Problem {
-  const match: HttpMatch = {
+/** Its patterns are not checked. */
+export function matchAsWritten({ path, method, headers, queryParams }: HTTPRouteMatch): HttpMatch {
+  return {
     path: { type: TYPES[path.type], value: pathValue(path) },
     method,
     headers:
       headers && firstOfEachName(headers.map((each) => ({ ...each, name: each.name.toLowerCase() }))).map(valueMatch),
     queryParams: queryParams?.map(valueMatch),
   };
+}
+
+export function translateMatch(written: HTTPRouteMatch, field: string): HttpMatch | Problem {
+  const match = matchAsWritten(written);
   const all = [match.path, ...(match.headers ?? []), ...(match.queryParams ?? [])];
   return (
     checkPatterns(
@@ -29,8 +32,12 @@ export function checkPatterns(patterns: readonly string[], field: string): Probl
   return combine(
     patterns.flatMap((pattern) => {
       const fault = regexFault(pattern);
-      const message = `${field} has the pattern ${JSON.stringify(pattern)}, which cannot be used: ${fault}. Correct it, in RE2 syntax.`;
-      return fault ? new Problem("UnsupportedValue", message) : [];
+      if (!fault) return [];
+      const quoted = JSON.stringify(abridged(pattern));
+      return new Problem(
+        "UnsupportedValue",
+        `${field} has the pattern ${quoted}, which cannot be used: ${fault}. Correct it, in RE2 syntax.`,
+      );
     }),
   );
 }

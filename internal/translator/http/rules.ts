@@ -1,4 +1,5 @@
 // HTTPRoute and GRPCRoute differ in their matches, and in how they say that they have failed.
+import { isDeepStrictEqual } from "node:util";
 import type { HTTPRouteFilter, HTTPRouteRule } from "../../../api/gateway/types.ts";
 import type { HttpMatch, HttpRule } from "../../ir/http.ts";
 import { Problem } from "../conditions.ts";
@@ -16,6 +17,8 @@ export interface HttpKind<Match> extends Pick<RouteKind<unknown, unknown>, "name
   /** For requests that a refused rule or an invalid backend takes. */
   readonly errorStatus: 500 | 503;
   translateMatch(match: Match, field: string): HttpMatch | Problem;
+  /** Whatever its patterns are, which gives its precedence. */
+  readonly asWritten: (match: Match) => HttpMatch;
   /** A match for all the requests that one with a bad pattern may have been meant for. */
   readonly widen: (match: Match) => Match;
 }
@@ -63,9 +66,12 @@ export function httpKind<Match>(kind: HttpKind<Match>): RouteKind<SpecRule<Match
       const { guards = [], settings } = context.policy ?? {};
       const isProtected = auth || guards.some(({ ofRoute }) => ofRoute) || (settings?.respond?.status ?? 0) >= 400;
       const matches = isProtected ? rule.matches?.map(kind.widen) : rule.matches;
-      return matchesOf({ ...rule, matches }, context).flatMap((match) =>
-        match instanceof Problem ? [] : [{ origin: context.origin, match, action, auth }],
-      );
+      return matchesOf({ ...rule, matches }, context).flatMap((match, index) => {
+        if (match instanceof Problem) return [];
+        const written = kind.asWritten(rule.matches?.[index] ?? kind.everyRequest);
+        const ranksAs = isDeepStrictEqual(written, match) ? undefined : written;
+        return { origin: context.origin, match, ...(ranksAs && { ranksAs }), action, auth };
+      });
     },
   };
 }

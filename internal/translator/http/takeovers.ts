@@ -5,71 +5,125 @@ import type { Read } from "../../collection/derive.ts";
 import { headerConditions } from "../../ir/header-conditions.ts";
 import { ACME_PREFIX, type HttpRule, type ValueMatch } from "../../ir/http.ts";
 import type { TrafficPolicy } from "../../table/resources.ts";
-import { hasPriorClaim } from "../hosts.ts";
+import { type Allowance, weightOf } from "../budget/added-rules.ts";
 import type { Place } from "../listeners.ts";
 import { namespaceOf } from "../policy/traffic/missing-targets.ts";
-import { type HostRule, lacking, narrowed, type PlacedRule, type Requirement } from "./host-rule.ts";
+import { type Comparisons, comparisonsFor } from "./comparisons.ts";
+import {
+  type HostRule,
+  inPlace,
+  lacking,
+  narrowed,
+  noStricterIn,
+  type PlacedRule,
+  type Requirement,
+} from "./host-rule.ts";
+import { MatchIndex, NONE, type Selection } from "./match-index.ts";
+import { keysOf } from "./match-keys.ts";
 import { trimSlash } from "./matches.ts";
 import { covers, coversPath, mayOverlap, prefixesOf } from "./overlap.ts";
-import { PathIndex } from "./path-index.ts";
+import { Reused } from "./reused.ts";
 import { exactly } from "./spellings/patterns.ts";
 
-/** A rule that overlaps with more protected rules, or would have to be compared with more, goes last on the host. */
-const MOST = { copies: 16, comparisons: 64 };
+const COMPARISONS = { perOwnRule: 64, perHost: 4000, perHostRule: 16 };
+const COMPARISONS_PER_COPY = 3;
+/** A rule that overlaps with more protected ones goes last instead of having copies, if that costs it no requests. */
+const FEW_OWNERS = 16;
+/** For one rule, in the search for a later one that covers it. */
+const MOST_COVERS_TRIED = 16;
+/** Copies up to this multiple of what the rules concerned weigh need no allowance. */
+const FREE_MULTIPLE = 2;
 
 export interface TakeoverContext {
   readonly read: Read;
   readonly policies: Collection<TrafficPolicy>;
   readonly listener: Place;
+  readonly allowance: Allowance;
 }
 
-interface ProtectedRule extends PlacedRule {
-  /** Milliseconds since the epoch. */
-  readonly since: number;
-}
-
-/** A protected rule that comes after the newcomer, and the first thing that it demands and the newcomer does not. */
+/** A protected rule that comes after the newcomer, and a policy that it has and the newcomer does not, if that is why. */
 interface Owner {
   readonly owner: PlacedRule;
-  readonly unmet: Requirement;
+  readonly policy?: string;
 }
 
 /**
  * Takes a host's rules in order of precedence. A rule that would take some requests from a protected one gets a copy of
- * that one ahead of it, for just the requests that both match. A rule that is left with no others goes last.
+ * that one ahead of it, for just the requests that both match. A rule that is left with no others goes last, and so does
+ * one whose namespace has no room for the comparisons or the copies.
  */
-export function preventTakeovers(rules: readonly HostRule[], context: TakeoverContext): readonly HostRule[] {
-  if (rules.every(({ route }) => route.namespace === rules[0]?.route.namespace)) return rules;
-  const protectedRules = new PathIndex<ProtectedRule>();
-  const unhindered = new PathIndex<PlacedRule>();
+export function preventTakeovers(all: readonly HostRule[], context: TakeoverContext): readonly HostRule[] {
+  if (all.every(({ route }) => route.namespace === all[0]?.route.namespace)) return all;
+  const rules = inPlace(all);
+  const index = new MatchIndex(rules, ({ rule }) => keysOf(rule.match));
+  const claims = priorClaims(rules, index, context);
+  if (claims.size === 0) return all;
+  const takeovers = new Takeovers(rules, index, context);
   const kept: HostRule[][] = [];
   const last: HostRule[] = [];
 
-  // From the end, so that the indexes hold just the rules that come later.
-  for (const [position, each] of [...rules.entries()].toReversed()) {
-    const { rule } = each;
-    const prefixes = prefixesOf(rule.match);
-    const { candidates, exempted } = stricterThan(each, protectedRules.related(prefixes), context);
-    const owners = candidates.length > MOST.comparisons ? candidates : overlapping(rule, candidates, unhindered);
-
-    const lifted = exempted.length > 0 ? [...(rule.lifted ?? []), ...exempted] : rule.lifted;
-    const yieldsTo = owners
-      .slice(0, MOST.copies)
-      .map(({ owner, unmet }) => ({ origin: owner.rule.origin, policy: unmet.policy }));
-    const self = owners.length + exempted.length > 0 ? { ...each, rule: { ...rule, lifted, yieldsTo } } : each;
-    if (owners.length > MOST.copies || owners.some(({ owner }) => covers(owner.rule.match, rule.match)))
-      last.push(self);
-    else kept.push([...owners.map(({ owner }) => sharedPart(owner, rule)), self]);
-
-    const placed = { ...each, position };
-    if (owners.length === 0) unhindered.add(prefixes, placed);
-    if (isProtected(each)) protectedRules.add(prefixes, { ...placed, since: protectedSince(each, context) });
+  // From the end, so that it is known what has become of the later rules.
+  for (const each of rules.toReversed()) {
+    const candidates = claims.get(each);
+    const original = all[each.position] as HostRule;
+    const { rule, copies } = candidates ? takeovers.settle(each, candidates) : { rule: each.rule, copies: [] };
+    const self = rule === each.rule ? original : { ...original, rule };
+    if (copies) kept.push([...copies, self]);
+    else last.push(self);
   }
   return [...kept.reverse().flat(), ...last.reverse()];
 }
 
-function isProtected({ requirements }: HostRule): boolean {
-  return requirements.some(({ restricts }) => restricts);
+/** For each rule, the later and stricter ones that may share requests with it and have a claim, as in `hasPriorClaim`. */
+function priorClaims(
+  rules: readonly PlacedRule[],
+  index: MatchIndex<PlacedRule>,
+  context: TakeoverContext,
+): Map<PlacedRule, Selection> {
+  const byNamespace = index.groupedBy(({ route }) => route.namespace);
+  const noStricter = noStricterIn(index, ({ restrictions }) => restrictions);
+  const withHostname = index.where(({ isFallback }) => !isFallback);
+  const protectedRules = rules.filter(({ restrictions }) => restrictions);
+  const byRouteAge = olderThan(index, protectedRules, ({ route }) => route.createdAt);
+  const byProtectionAge = olderThan(index, protectedRules, (each) => protectedSince(each, context));
+
+  const claims = new Map<PlacedRule, Selection>();
+  for (const each of rules.toSorted((a, b) => a.route.createdAt - b.route.createdAt)) {
+    const { route, position, isFallback } = each;
+    // An old policy must not let a new route take what is protected already, so between two such rules only the routes count.
+    const older = (hasOwnProtection(each) ? byRouteAge : byProtectionAge)(route.createdAt);
+    const foreign =
+      older & index.after(position) & ~byNamespace(route.namespace) & (isFallback ? index.all : withHostname);
+    const found = foreign && index.related(keysOf(each.rule.match), foreign & ~noStricter(each));
+    if (found) claims.set(each, found);
+  }
+  return claims;
+}
+
+/** Gives a function from a time to the rules that are no newer. It must be asked for the times in rising order. */
+function olderThan(
+  index: MatchIndex<PlacedRule>,
+  rules: readonly PlacedRule[],
+  ageOf: (rule: PlacedRule) => number,
+): (time: number) => Selection {
+  let waiting: { since: number; position: number }[] | undefined;
+  let older = NONE;
+  return (time) => {
+    waiting ??= rules
+      .map((each) => ({ since: ageOf(each), position: each.position }))
+      .sort((a, b) => b.since - a.since);
+    for (let next = waiting.at(-1); next && next.since <= time; next = waiting.at(-1)) {
+      older |= index.only(next.position);
+      waiting.pop();
+    }
+    return older;
+  };
+}
+
+function hasOwnProtection({ requirements, route }: HostRule): boolean {
+  return requirements.some(
+    ({ policy, restricts }) => restricts && (!policy || namespaceOf(policy) === route.namespace),
+  );
 }
 
 /** The creation of the route, or of an older policy on it: a route that is renamed or made again is a new object. */
@@ -81,61 +135,150 @@ function protectedSince({ route, requirements }: HostRule, { read, policies }: T
   return Math.min(route.createdAt, ...ages);
 }
 
-/** The rules that the newcomer may take nothing from, and the checks whose policies exempt it. Stops past the limit. */
-function stricterThan(
-  newcomer: HostRule,
-  rules: Iterable<ProtectedRule>,
-  context: TakeoverContext,
-): { candidates: Owner[]; exempted: string[] } {
-  const candidates: Owner[] = [];
-  const exempted = new Set<string>();
-  // An old policy must not let a new route take what is protected already, so between two such rules only the routes count.
-  const hasOwnProtection = newcomer.requirements.some(
-    ({ policy, restricts }) => restricts && (!policy || namespaceOf(policy) === newcomer.route.namespace),
-  );
-  for (const owner of rules) {
-    if (!hasPriorClaim(owner, newcomer, hasOwnProtection ? owner.route.createdAt : owner.since)) continue;
-    const lacked = lacking(newcomer, owner).filter(
-      ({ id, restricts }) => restricts && !exempted.has(id) && !newcomer.rule.lifted?.includes(id),
+class Takeovers {
+  readonly #comparisonsOf: (namespace: string) => Comparisons;
+  readonly #byRestrictions: (restrictions: string) => Selection;
+  /** Among the rules that have been settled: those that yield to any, and those of them that go last. */
+  #hindered = NONE;
+  #last = NONE;
+  readonly #copied = new Set<PlacedRule>();
+
+  constructor(
+    rules: readonly PlacedRule[],
+    private readonly index: MatchIndex<PlacedRule>,
+    private readonly context: TakeoverContext,
+  ) {
+    const namespaces = rules.map(({ route }) => route.namespace);
+    this.#comparisonsOf = comparisonsFor(namespaces, COMPARISONS);
+    this.#byRestrictions = index.groupedBy(({ restrictions }) => restrictions);
+  }
+
+  /** The rule with what it yields and skips, and the copies that go before it. There are none if it goes last. */
+  settle(newcomer: PlacedRule, candidates: Selection): { rule: HttpRule; copies?: HostRule[] } {
+    const comparisons = this.#comparisonsOf(newcomer.route.namespace);
+    const { owners, exempted } = this.#ownersAmong(candidates, newcomer, comparisons);
+    const isUncertain = comparisons.isSpent && !answersChallenges(newcomer, this.context);
+    if (isUncertain && owners.length === 0) {
+      const owner = this.index.first(candidates) as PlacedRule;
+      owners.push({ owner, policy: lacking(newcomer, owner)[0]?.policy });
+    }
+    if (owners.length === 0) return { rule: yielding(newcomer.rule, [], exempted), copies: [] };
+
+    const self = this.index.only(newcomer.position);
+    const copies = isUncertain ? undefined : this.#copiesOf(owners, newcomer, candidates, comparisons);
+    this.#hindered |= self;
+    if (!copies) this.#last |= self;
+    return { rule: yielding(newcomer.rule, copies ? owners : owners.slice(0, FEW_OWNERS), exempted), copies };
+  }
+
+  /** The rules that the newcomer may take nothing from, and the checks whose policies exempt it. */
+  #ownersAmong(
+    candidates: Selection,
+    newcomer: PlacedRule,
+    comparisons: Comparisons,
+  ): { owners: Owner[]; exempted: string[] } {
+    const { match, lifted } = newcomer.rule;
+    const end = this.#firstCover(newcomer, comparisons);
+    const owners: Owner[] = [];
+    const exempted = new Set<string>();
+    this.index.scan(candidates, (owner) => {
+      if (!comparisons.take()) return this.index.all;
+      const lacked = lacking(newcomer, owner).filter(({ id, restricts }) => restricts && !lifted?.includes(id));
+      const unmet = lacked.find((requirement) => !isExempt(newcomer, requirement, this.context));
+      if (!unmet) for (const { id } of lacked) exempted.add(id);
+      if (!unmet || owner.position > end) return this.#byRestrictions(owner.restrictions);
+      if (mayOverlap(match, owner.rule.match, comparisons)) owners.push({ owner, policy: unmet.policy });
+      return undefined;
+    });
+    return { owners, exempted: [...exempted] };
+  }
+
+  /** The position of a later rule that has all the newcomer's requests anyway. It takes none from the rules after that. */
+  #firstCover({ rule: { match }, position }: PlacedRule, comparisons: Comparisons): number {
+    let tried = 0;
+    for (const later of this.index.in(
+      this.index.related(keysOf(match), this.index.after(position) & ~this.#hindered),
+    )) {
+      if (covers(later.rule.match, match, comparisons)) return later.position;
+      if (++tried === MOST_COVERS_TRIED) break;
+    }
+    return Infinity;
+  }
+
+  #copiesOf(
+    owners: readonly Owner[],
+    newcomer: PlacedRule,
+    candidates: Selection,
+    comparisons: Comparisons,
+  ): HostRule[] | undefined {
+    const { rule, route, position } = newcomer;
+    if (owners.some(({ owner }) => covers(owner.rule.match, rule.match, comparisons))) return undefined;
+    const others = this.index.after(position) & ~candidates & ~this.#last;
+    if (owners.length > FEW_OWNERS && this.index.related(keysOf(rule.match), others) === NONE) return undefined;
+    if (!comparisons.take(COMPARISONS_PER_COPY * owners.length)) return undefined;
+
+    const copies: HostRule[] = [];
+    const room = this.context.allowance.left(route.namespace, "takeovers");
+    const isNew = (owner: PlacedRule): boolean => !this.#copied.has(owner);
+    let weight = owners.reduce(
+      (sum, { owner }) => sum - (isNew(owner) ? FREE_MULTIPLE * weightOf(owner.rule) : 0),
+      -FREE_MULTIPLE * weightOf(rule),
     );
-    const unmet = lacked.find((requirement) => !isExempt(newcomer, requirement, context));
-    if (!unmet) for (const { id } of lacked) exempted.add(id);
-    else if (candidates.push({ owner, unmet }) > MOST.comparisons) break;
+    for (const { owner } of owners) {
+      const copy = sharedPart(owner, newcomer, comparisons);
+      copies.push(copy);
+      weight += weightOf(copy.rule);
+      if (weight > room) return undefined;
+    }
+    this.context.allowance.take(route.namespace, "takeovers", weight);
+    for (const { owner } of owners) this.#copied.add(owner);
+    return copies;
   }
-  return { candidates, exempted: [...exempted] };
 }
 
-/** Those that the newcomer would take requests from, in order. None does that comes after a rule that has all of them anyway. */
-function overlapping({ match }: HttpRule, candidates: readonly Owner[], later: PathIndex<PlacedRule>): Owner[] {
-  const owners = candidates.filter(({ owner }) => mayOverlap(match, owner.rule.match));
-  if (owners.length === 0) return owners;
-  let end = Infinity;
-  let comparisons = 0;
-  for (const { position, rule } of later.atOrAbove(prefixesOf(match))) {
-    if (position < end && covers(rule.match, match)) end = position;
-    if (++comparisons > MOST.comparisons) break;
-  }
-  return owners.filter(({ owner }) => owner.position <= end).sort((a, b) => a.owner.position - b.owner.position);
+const YIELDING = new Reused<HttpRule>();
+
+function yielding(rule: HttpRule, owners: readonly Owner[], exempted: readonly string[]): HttpRule {
+  if (owners.length + exempted.length === 0) return rule;
+  const inputs = [...owners.flatMap(({ owner, policy }) => [owner.rule.origin, policy]), ...exempted];
+  return YIELDING.get(rule, rule, inputs, () => ({
+    ...rule,
+    lifted: exempted.length > 0 ? [...(rule.lifted ?? []), ...exempted] : rule.lifted,
+    yieldsTo: owners.map(({ owner, policy }) => ({ origin: owner.rule.origin, policy })),
+  }));
 }
 
-function isExempt({ rule, route }: HostRule, { policy }: Requirement, context: TakeoverContext): boolean {
-  const { read, policies, listener } = context;
-  const prefixes = prefixesOf(rule.match);
-  // cert-manager answers challenges from the namespace of the listener's certificate, which can read all traffic anyway.
+/** cert-manager answers challenges from the namespace of the listener's certificate, which can read all traffic anyway. */
+function answersChallenges({ rule, route }: HostRule, { listener }: TakeoverContext): boolean {
   const holdsListener = [listener.gateway, listener.origin.object].some((key) => key.startsWith(`${route.namespace}/`));
-  if (holdsListener && prefixes.includes(trimSlash(ACME_PREFIX))) return true;
-  const { exemptPaths = [], exemptNamespaces = [] } = (policy ? read.get(policies, policy)?.spec : undefined) ?? {};
-  return exemptNamespaces.includes(route.namespace) || exemptPaths.some((path) => prefixes.includes(trimSlash(path)));
+  return holdsListener && prefixesOf(rule.match).includes(trimSlash(ACME_PREFIX));
 }
+
+function isExempt(newcomer: HostRule, { policy }: Requirement, context: TakeoverContext): boolean {
+  if (answersChallenges(newcomer, context)) return true;
+  const prefixes = prefixesOf(newcomer.rule.match);
+  const spec = policy ? context.read.get(context.policies, policy)?.spec : undefined;
+  const { exemptPaths = [], exemptNamespaces = [] } = spec ?? {};
+  return (
+    exemptNamespaces.includes(newcomer.route.namespace) ||
+    exemptPaths.some((path) => prefixes.includes(trimSlash(path)))
+  );
+}
+
+const SHARED_PARTS = new Reused<HttpRule>();
 
 /** The protected rule, for the requests that the newcomer matches too. */
-function sharedPart(owner: HostRule, { match }: HttpRule): HostRule {
-  const path: ValueMatch = { name: ":path", type: "regex", value: exactly(match.path) };
-  const conditions = [...(coversPath(match.path, owner.rule.match.path) ? [] : [path]), ...headerConditions(match)];
+function sharedPart({ position: _, ...owner }: PlacedRule, newcomer: HostRule, comparisons: Comparisons): HostRule {
+  const { match } = newcomer.rule;
+  const isWithinPath = coversPath(match.path, owner.rule.match.path, comparisons);
   function copy(rule: HttpRule): HttpRule {
-    const { match: own } = narrowed(rule, conditions);
-    const queryParams = [...(own.queryParams ?? []), ...(match.queryParams ?? [])];
-    return { ...rule, match: { ...own, queryParams, grpc: own.grpc ?? match.grpc } };
+    return SHARED_PARTS.get(rule, match, [isWithinPath], () => {
+      const path: ValueMatch[] = isWithinPath ? [] : [{ name: ":path", type: "regex", value: exactly(match.path) }];
+      const { match: own } = narrowed(rule, [...path, ...headerConditions(match)]);
+      const queryParams = [...(own.queryParams ?? []), ...(match.queryParams ?? [])];
+      return { ...rule, match: { ...own, queryParams, grpc: own.grpc ?? match.grpc } };
+    });
   }
-  return { ...owner, rule: copy(owner.rule), httpsRedirect: owner.httpsRedirect && copy(owner.httpsRedirect) };
+  const httpsRedirect = owner.httpsRedirect && copy(owner.httpsRedirect);
+  return { ...owner, rule: copy(owner.rule), httpsRedirect, payer: newcomer.payer };
 }

@@ -1,71 +1,203 @@
 // Gives the requests that a policy's missing target used to take that policy's protection, whichever rule has them now.
 // A rule that takes other requests as well is split: a narrowed copy with the protection goes just before it.
+import { isDeepStrictEqual } from "node:util";
 import type { Read } from "../../collection/derive.ts";
 import { MAX_CHECKS } from "../../ir/checkpoint.ts";
 import { checksOf, type HttpMatch, type HttpRule } from "../../ir/http.ts";
+import { type Allowance, weightOf } from "../budget/added-rules.ts";
 import type { Host } from "../hosts.ts";
-import type { MissingTarget, MissingTargets } from "../policy/traffic/missing-targets.ts";
+import { type MissingTarget, type MissingTargets, namespaceOf } from "../policy/traffic/missing-targets.ts";
 import { type Stack, stacked } from "../policy/traffic/stack.ts";
+import { type Comparisons, comparisonsFor } from "./comparisons.ts";
 import { followedBy } from "./header-modifier.ts";
+import { MatchIndex, NONE, type Selection } from "./match-index.ts";
+import { keysOf } from "./match-keys.ts";
 import { narrowedTo } from "./narrowing.ts";
 import { covers, mayOverlap } from "./overlap.ts";
 import { byPrecedence } from "./precedence.ts";
 import { loginRules, underPolicy } from "./under-policy.ts";
 
 const EVERY_REQUEST: HttpMatch = { path: { type: "prefix", value: "" } };
+const COMPARISONS = { perOwnRule: 32, perHost: 8000, perHostRule: 0 };
+const COMPARISONS_PER_COPY = 16;
+/** Copies up to this multiple of what their rule weighs need no allowance. */
+const FREE_MULTIPLE = 4;
 
 /** One match of a missing target. */
 interface OldMatch {
   readonly target: MissingTarget;
   readonly match: HttpMatch;
+  readonly position: number;
 }
 
-/** Takes a host's rules in order, as a list for each of the routes' own hostnames. `above` is the listener's stack. */
-export function underMissingTargets(
-  missing: MissingTargets,
-  read: Read,
-  host: Host,
-  above: Stack | undefined,
-  lists: HttpRule[][],
-): HttpRule[][] {
-  const targets = missing.on(read, host);
+export interface MissingContext {
+  readonly missing: MissingTargets;
+  readonly read: Read;
+  readonly host: Host;
+  /** The listener's stack. */
+  readonly above: Stack | undefined;
+  readonly allowance: Allowance;
+}
+
+/** Takes a host's rules in order, as a list for each of the routes' own hostnames. */
+export function underMissingTargets(context: MissingContext, lists: HttpRule[][]): HttpRule[][] {
+  const targets = context.missing.on(context.read, context.host);
   if (targets.length === 0) return lists;
-  let pending = targets
-    .flatMap((target) => (target.matches ?? [EVERY_REQUEST]).map((match): OldMatch => ({ target, match })))
-    .sort((a, b) => byPrecedence(a.match, b.match));
+  const oldMatches = new OldMatches(targets, lists.flat(), context);
   const logins = new Set<string>();
 
   return lists.map((rules, rank) => {
     const added: HttpRule[] = [];
     const split = rules.flatMap((rule) => {
-      const { origin, match, action } = rule;
-      if (match.preflight) return rule;
-      const isLogin = action.type === "respond" && !!action.login;
-      const before = pending.filter(
-        (old) =>
-          !(isLogin && old.target.route) &&
-          mayOverlap(old.match, match) &&
-          missing.protects(read, host, old.target, { origin, rank, match }, old.match),
-      );
-      if (before.length === 0) return rule;
-      // No later rule gets any of these requests.
-      pending = pending.filter((old) => !(old.target.matches && before.includes(old) && covers(match, old.match)));
-
-      for (const { policy, protection } of before.map(({ target }) => target)) {
+      const { parts, protecting } = oldMatches.protect(rule, rank);
+      for (const { policy, protection } of protecting) {
         if (!logins.has(policy) && !rule.policies?.includes(policy) && logins.add(policy))
-          added.push(...loginRules(origin, stacked(above, protection) ?? protection).filter(answersFor(policy)));
+          added.push(
+            ...loginRules(rule.origin, stacked(context.above, protection) ?? protection).filter(answersFor(policy)),
+          );
       }
-      // `within` is a match that all the part's requests meet.
-      const protect = (part: HttpRule, within: HttpMatch): HttpRule =>
-        before
-          .filter((old) => covers(old.match, within) || covers(old.match, part.match))
-          .reduce((each, { target }) => withProtection(missing, read, above, target, each, match), part);
-      const partial = before.filter((old) => !covers(old.match, match)).map((old) => old.match);
-      const distinct = new Map(partial.map((each) => [JSON.stringify(each), each])).values();
-      return [...Array.from(distinct, (each) => protect(narrowedTo(rule, each), each)), protect(rule, match)];
+      return parts;
     });
     return [...added, ...split];
   });
+}
+
+/** What a rule becomes, and the targets whose protection some part of it has. */
+interface Protected {
+  readonly parts: readonly HttpRule[];
+  readonly protecting: readonly MissingTarget[];
+}
+
+class OldMatches {
+  readonly #index: MatchIndex<OldMatch>;
+  readonly #byPolicy: (policy: string) => Selection;
+  readonly #byNamespace: (namespace: string) => Selection;
+  readonly #ofRoutes: Selection;
+  /** Those of listeners, whose policy's namespace has the listener or its Gateway. They concern every namespace's rules. */
+  readonly #ofOwners: Selection;
+  readonly #comparisonsOf: (namespace: string) => Comparisons;
+  /** Those whose requests no rule has taken whole. */
+  #pending: Selection;
+
+  constructor(
+    targets: readonly MissingTarget[],
+    rules: readonly HttpRule[],
+    private readonly context: MissingContext,
+  ) {
+    const all = targets
+      .flatMap((target) => (target.matches ?? [EVERY_REQUEST]).map((match) => ({ target, match })))
+      .sort((a, b) => byPrecedence(a.match, b.match))
+      .map(({ target, match }, position): OldMatch => ({ target, match, position }));
+    const index = (this.#index = new MatchIndex(all, ({ match }) => keysOf(match)));
+    this.#pending = index.all;
+    this.#byPolicy = index.groupedBy(({ target }) => target.policy);
+    this.#byNamespace = index.groupedBy(({ target }) => namespaceOf(target.policy));
+    this.#ofRoutes = index.where(({ target }) => target.route);
+    const { origin, gateway } = context.host.listener;
+    this.#ofOwners =
+      (this.#byNamespace(namespaceOf(origin.object)) | this.#byNamespace(namespaceOf(gateway))) & ~this.#ofRoutes;
+    const keys = [...rules.map((rule) => rule.origin.object), ...all.map(({ target }) => target.policy)];
+    this.#comparisonsOf = comparisonsFor(keys.map(namespaceOf), COMPARISONS);
+  }
+
+  /** It must be called for the host's rules in order. A rule with no room to be split is protected as a whole. */
+  protect(rule: HttpRule, rank: number): Protected {
+    const { origin, match, action } = rule;
+    const namespace = namespaceOf(origin.object);
+    const isLogin = action.type === "respond" && !!action.login;
+    const concerned = (this.#byNamespace(namespace) | this.#ofOwners) & (isLogin ? ~this.#ofRoutes : this.#index.all);
+    const candidates = match.preflight ? NONE : this.#index.related(keysOf(match), this.#pending & concerned);
+    if (candidates === NONE) return { parts: [rule], protecting: [] };
+
+    const comparisons = this.#comparisonsOf(namespace);
+    const before = this.#before(rule, rank, candidates, comparisons);
+    if (comparisons.isSpent) return this.#asWhole(rule, candidates);
+    if (before.length === 0) return { parts: [rule], protecting: [] };
+    const selection = this.#selectionOf(before);
+    const parts = this.#split(rule, before, selection, comparisons);
+    // No later rule gets any of these requests.
+    const taken = before.filter((old) => old.target.matches && covers(match, old.match, comparisons));
+    this.#pending &= ~this.#selectionOf(taken);
+    return parts ? { parts, protecting: before.map(({ target }) => target) } : this.#asWhole(rule, selection);
+  }
+
+  #selectionOf(some: readonly OldMatch[]): Selection {
+    return some.reduce((all, { position }) => all | this.#index.only(position), NONE);
+  }
+
+  /** The old matches that would have had some of the rule's requests. */
+  #before({ origin, match }: HttpRule, rank: number, candidates: Selection, comparisons: Comparisons): OldMatch[] {
+    const { missing, read, host } = this.context;
+    const before: OldMatch[] = [];
+    for (const old of this.#index.in(candidates)) {
+      if (!comparisons.take()) break;
+      const overlaps = mayOverlap(old.match, match, comparisons);
+      if (overlaps && missing.protects(read, host, old.target, { origin, rank, match }, old.match)) before.push(old);
+    }
+    return before;
+  }
+
+  /** Undefined if there is no room. */
+  #split(
+    rule: HttpRule,
+    before: readonly OldMatch[],
+    selection: Selection,
+    comparisons: Comparisons,
+  ): HttpRule[] | undefined {
+    // `within` is a match that all the part's requests meet.
+    const protect = (part: HttpRule, within: HttpMatch): HttpRule => {
+      let result = part;
+      this.#index.scan(this.#index.related(keysOf(within), selection), ({ target, match }) => {
+        if (!comparisons.take()) return this.#index.all;
+        if (covers(match, within, comparisons) || covers(match, part.match, comparisons))
+          result = withProtection(this.context, target, result, rule.match);
+        return result.policies?.includes(target.policy) ? this.#byPolicy(target.policy) : undefined;
+      });
+      return sameAsLast(rule, within, result);
+    };
+    const partial = before.map((old) => old.match).filter((each) => !covers(each, rule.match, comparisons));
+    const distinct = [...new Map(partial.map((each) => [JSON.stringify(each), each])).values()];
+    if (!comparisons.take(COMPARISONS_PER_COPY * distinct.length)) return undefined;
+
+    const namespace = namespaceOf(rule.origin.object);
+    const room = this.context.allowance.left(namespace, "missingTargets");
+    const copies: HttpRule[] = [];
+    let weight = -FREE_MULTIPLE * weightOf(rule);
+    for (const each of distinct) {
+      const copy = protect(narrowedTo(rule, each, comparisons), each);
+      copies.push(copy);
+      weight += weightOf(copy);
+      if (weight > room) return undefined;
+    }
+    const rest = protect(rule, rule.match);
+    if (comparisons.isSpent) return undefined;
+    this.context.allowance.take(namespace, "missingTargets", weight);
+    return [...copies, rest];
+  }
+
+  /** A rule can have only so many policies, and past that it is closed. */
+  #asWhole(rule: HttpRule, selection: Selection): Protected {
+    const protecting: MissingTarget[] = [];
+    this.#index.scan(selection, ({ target }) =>
+      protecting.push(target) > 2 * MAX_CHECKS ? this.#index.all : this.#byPolicy(target.policy),
+    );
+    const whole = protecting.reduce((each, target) => withProtection(this.context, target, each, rule.match), rule);
+    return {
+      parts: [sameAsLast(rule, rule.match, protecting.length > 2 * MAX_CHECKS ? closed(whole) : whole)],
+      protecting,
+    };
+  }
+}
+
+const LAST_PARTS = new WeakMap<HttpRule, WeakMap<HttpMatch, HttpRule>>();
+
+/** Rules are encoded once for each object, so a host's other changes should leave the same parts. */
+function sameAsLast(rule: HttpRule, match: HttpMatch, part: HttpRule): HttpRule {
+  const byMatch = LAST_PARTS.get(rule) ?? new WeakMap<HttpMatch, HttpRule>();
+  const last = byMatch.get(match);
+  if (last && isDeepStrictEqual(last, part)) return last;
+  LAST_PARTS.set(rule, byMatch.set(match, part));
+  return part;
 }
 
 function answersFor(policy: string): (rule: HttpRule) => boolean {
@@ -74,9 +206,7 @@ function answersFor(policy: string): (rule: HttpRule) => boolean {
 
 /** `original` is the rule's match before it was narrowed, which says how much of the path it rewrites. */
 function withProtection(
-  missing: MissingTargets,
-  read: Read,
-  above: Stack | undefined,
+  { missing, read, above }: MissingContext,
   { policy, protection, route }: MissingTarget,
   rule: HttpRule,
   original: HttpMatch,

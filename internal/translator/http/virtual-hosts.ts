@@ -1,9 +1,11 @@
 // Gathers the rules of many routes into one ordered list per host. A change reruns only the hosts that it covers.
 import type { Collection } from "../../collection/collection.ts";
-import { derive, type Read } from "../../collection/derive.ts";
+import type { Read } from "../../collection/derive.ts";
 import type { Sources } from "../../collection/expand.ts";
 import { answerAll, type HttpRule, objectOf, type Origin, type VirtualHost } from "../../ir/http.ts";
 import type { TrafficPolicy } from "../../table/resources.ts";
+import { type Allowance, withinAllowances } from "../budget/added-rules.ts";
+import type { Budget } from "../budget/budget.ts";
 import type { Copies } from "../budget/copies.ts";
 import { ANY_HOST } from "../hostnames.ts";
 import { type Entry, type Host, Hosts, type Owner, ownerOf, routesIn, rulesIn } from "../hosts.ts";
@@ -12,7 +14,7 @@ import type { MissingTargets } from "../policy/traffic/missing-targets.ts";
 import type { Route } from "../routes.ts";
 import { CoveringRoutes } from "./covering-routes.ts";
 import { displacedBy, displacedHosts } from "./displaced-hosts.ts";
-import { hasOwnRequirements, type HostRule, hostRulesOf } from "./host-rule.ts";
+import { differInDemands, hasOwnRequirements, type HostRule, hostRulesOf } from "./host-rule.ts";
 import type { HttpsRedirects } from "./https-redirect.ts";
 import { matchesAll } from "./matches.ts";
 import { byPrecedence } from "./precedence.ts";
@@ -28,6 +30,7 @@ export interface HostInputs {
   /** The hosts that listeners hold even with no routes. */
   readonly ofListeners: Collection<readonly Host[]>;
   readonly redirects: HttpsRedirects;
+  readonly budgets: Collection<Budget>;
   readonly copies: Copies;
   readonly missingTargets: MissingTargets;
   readonly policies: Collection<TrafficPolicy>;
@@ -40,7 +43,7 @@ interface Gathered {
 }
 
 export function virtualHostCollection(
-  { owners, ofListeners, redirects, copies, missingTargets, policies }: HostInputs,
+  { owners, ofListeners, redirects, budgets, copies, missingTargets, policies }: HostInputs,
   routes: Sources<Route<HttpRule>>,
 ): Collection<VirtualHost> {
   const hosts = new Hosts(
@@ -53,12 +56,18 @@ export function virtualHostCollection(
 
   // Envoy picks one virtual host and never falls back, so each also gets the rules of the wider hostnames that cover it.
   // The spec ranks by the route's own hostname first, then by match, then by the route's age.
-  function inOrder(host: Host, read: Read, { origin, auth, policy }: Owner, isCeded = false): Gathered {
+  function inOrder(
+    host: Host,
+    read: Read,
+    allowance: Allowance,
+    { origin, auth, policy }: Owner,
+    isCeded = false,
+  ): Gathered {
     const { entries, lost } = coveringRoutes.on(read, host);
     const sorted = rulesIn(unguarded.close(read, host, entries)).map((rules) =>
       rules.sort((a, b) => byPrecedence(a.ranksAs ?? a.match, b.ranksAs ?? b.match)),
     );
-    const ranked = underMissingTargets(missingTargets, read, host, policy, sorted);
+    const ranked = underMissingTargets({ missing: missingTargets, read, host, above: policy, allowance }, sorted);
     // Envoy runs no filter on a request that matches nothing, and a check may be what makes it match.
     const needsLast = auth.length > 0 || isCeded || (policy && !ranked.flat().some(({ match }) => matchesAll(match)));
     const last = [
@@ -69,23 +78,31 @@ export function virtualHostCollection(
   }
 
   // The rules that a wider listener has for the host. Its own filters cannot run here, so under any they answer 500.
-  function displacedRules(wider: Owner, hostname: string, read: Read): HostRule[] {
+  function displacedRules(wider: Owner, hostname: string, read: Read, allowance: Allowance): HostRule[] {
     const host = { listener: wider, hostname };
     const closed = ({ origin, match }: HttpRule): HttpRule => ({ ...answerAll(origin, 500), match, auth: [] });
-    const gathered = inOrder(host, read, wider);
+    const gathered = inOrder(host, read, allowance, wider);
     const rules = gathered.rules.map((rule) => (wider.auth.length > 0 ? closed(rule) : rule));
     if (!rules.some(hasOwnRequirements)) return [];
     return hostRulesOf(rules, routesIn(gathered.entries), { gatewayWide: wider.policy?.gatewayWide });
   }
 
   // Where rules differ in what they demand, precedence alone would leave ways around the stricter ones.
-  function protect(host: Host, read: Read, self: Owner, { rules, entries }: Gathered): HttpRule[] {
-    const displaced = displacedBy(owners, read, self).flatMap((wider) => displacedRules(wider, host.hostname, read));
-    if (displaced.length === 0 && (rules.length < 2 || !rules.some(hasOwnRequirements))) return rules;
+  function protect(
+    host: Host,
+    read: Read,
+    allowance: Allowance,
+    self: Owner,
+    { rules, entries }: Gathered,
+  ): HttpRule[] {
+    const displaced = displacedBy(owners, read, self).flatMap((wider) =>
+      displacedRules(wider, host.hostname, read, allowance),
+    );
     const wide = { gatewayWide: self.policy?.gatewayWide };
+    if (displaced.length === 0 && !differInDemands(rules, wide)) return rules;
     const routes = routesIn(entries);
     const own = hostRulesOf(rules, routes, wide);
-    const context = { read, policies, listener: host.listener };
+    const context = { read, policies, listener: host.listener, allowance };
 
     // A wider listener's rules come back only if one of this listener's would take protected requests from them.
     const withDisplaced = displaced.length > 0 ? preventTakeovers([...own, ...displaced], context) : [];
@@ -94,19 +111,23 @@ export function virtualHostCollection(
       ({ rule }) => isOwn(rule.origin) && rule.yieldsTo?.some(({ origin }) => !isOwn(origin)),
     );
     const ordered = takesFromDisplaced ? withDisplaced : preventTakeovers(own, context);
-    return [...guardSpellings(ordered, wide, self.keepsEscapes), ...rules.filter(({ origin }) => !isOwn(origin))];
+    return [
+      ...guardSpellings(ordered, wide, self.keepsEscapes, allowance),
+      ...rules.filter(({ origin }) => !isOwn(origin)),
+    ];
   }
 
-  function gather(host: Host, read: Read, self: Owner, isCeded: boolean): HttpRule[] {
-    return protect(host, read, self, inOrder(host, read, self, isCeded)).flatMap((rule) =>
+  function gather(host: Host, read: Read, allowance: Allowance, self: Owner, isCeded: boolean): HttpRule[] {
+    return protect(host, read, allowance, self, inOrder(host, read, allowance, self, isCeded)).flatMap((rule) =>
       rule.action.type === "redirect" ? redirectsFrom(host.listener, rule, rule.action) : rule,
     );
   }
 
-  return derive(
-    "virtualHosts",
+  return withinAllowances(
     hosts.all,
-    (host, read) => virtualHostOf(owners, read, host, (self, isCeded) => gather(host, read, self, isCeded)),
+    budgets,
+    (host, read, allowance) =>
+      virtualHostOf(owners, read, host, (self, isCeded) => gather(host, read, allowance, self, isCeded)),
     (host, read) => virtualHostOf(owners, read, host, () => [answerAll(host.listener.origin, 500)]),
   );
 }

@@ -42,9 +42,22 @@ export function chooseRule(
   }
 
   const overruled: Overruled[] = [];
+  const later = new Set(guarded);
+  // A rule with a claim against one newcomer mostly has one against the next, so those are asked first.
+  const claimants = new Set<StreamRule>();
+  function firstClaim(rule: StreamRule): Overruled | undefined {
+    for (const others of [claimants, later]) {
+      for (const other of others) {
+        const [claim] = claimAgainst(rule, other);
+        if (claim && claimants.add(other)) return claim;
+      }
+    }
+    return undefined;
+  }
   for (const rule of rules) {
-    if (guarded[0] === rule) guarded.shift();
-    const [claim] = guarded.flatMap((other) => claimAgainst(rule, other));
+    later.delete(rule);
+    claimants.delete(rule);
+    const claim = firstClaim(rule);
     if (!claim) return { winner: rule, overruled };
     overruled.push(claim);
   }

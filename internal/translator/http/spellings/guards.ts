@@ -2,195 +2,103 @@
 //
 // `/Admin`, `/admin;x` and `/admin%2Fx` miss a rule for `/admin`, and go to the one for `/`. So that rule gets a copy ahead
 // of it, which matches just those spellings and has the checks of both. The request is still routed and forwarded as it was sent.
-import { isDeepStrictEqual } from "node:util";
-import { consumedBy, MAX_CHECKS } from "../../../ir/checkpoint.ts";
-import { checksOf, type HttpRule, type VirtualHost } from "../../../ir/http.ts";
-import {
-  comparisonGroups,
-  type HostRule,
-  isFixedRefusal,
-  lacking,
-  narrowed,
-  type PlacedRule,
-  rulesOf,
-} from "../host-rule.ts";
-import { followedBy } from "../header-modifier.ts";
+// Where a namespace's rules would need too many copies, the other spellings are refused instead.
+import type { HttpRule, VirtualHost } from "../../../ir/http.ts";
+import type { Allowance } from "../../budget/added-rules.ts";
+import { groupedBy } from "../../grouped.ts";
+import { comparisonsFor } from "../comparisons.ts";
+import { type HostRule, inPlace, type PlacedRule, rulesOf } from "../host-rule.ts";
+import { NONE, type Selection } from "../match-index.ts";
 import { matchesAll } from "../matches.ts";
-import { mayOverlap } from "../overlap.ts";
-import { PathIndex } from "../path-index.ts";
-import { rewrittenBy } from "../under-policy.ts";
-import { type PathSpellings, pathSpellings } from "./patterns.ts";
-import { type Conditions, decodedPrefixesOf, departuresFrom, readingsAs } from "./readings.ts";
-import { blanketRefusals, hiddenParentRefusal, refusal } from "./refusals.ts";
-import { aliasOf, replacementOf } from "./rewritten-paths.ts";
+import { type CopyContext, copiesFor } from "./copies.ts";
+import { pathSpellings } from "./patterns.ts";
+import { hiddenParentRefusal } from "./refusals.ts";
+import { sharedRefusals } from "./shared-refusals.ts";
+import { type Exposure, StricterRules } from "./stricter-rules.ts";
 
-/** Past these, the other spellings of a host's protected paths get 400, which takes one rule for each. */
-const MOST = { comparisons: 2000, comparisonsPerRule: 20, copies: 200, copiesPerProtectedRule: 4 };
+/** For one namespace on one host. For other namespaces' rules it has its share of `fixed`, and `perRule` for each lenient rule. */
+const COPIES = { fixed: 200, perRule: 4 };
 
 type Host = Pick<VirtualHost, "gatewayWide">;
 
-interface Placed extends PlacedRule {
-  /** Of its decoded path. */
-  readonly prefixes: readonly string[];
-}
-
 /** Takes a host's rules in order of precedence. */
-export function guardSpellings(all: readonly HostRule[], host: Host, keepsEscapes: boolean): HttpRule[] {
+export function guardSpellings(
+  all: readonly HostRule[],
+  host: Host,
+  keepsEscapes: boolean,
+  allowance: Allowance,
+): HttpRule[] {
   const end = all.findIndex(({ rule }) => matchesAll(rule.match)) + 1 || all.length;
-  const rules = all
-    .slice(0, end)
-    .map((each, position): Placed => ({ ...each, position, prefixes: decodedPrefixesOf(each.rule.match) }));
-  const forwarding = rules.filter(forwards);
-  const hasAll = (id: string): boolean => forwarding.every((each) => each.requirements.some((own) => own.id === id));
-  // What every backend is behind anyway needs no guard.
-  const common = forwarding[0]?.requirements.map(({ id }) => id).filter(hasAll) ?? [];
-  const demanding = rules.filter(
-    (each) => canBeMeant(each) && each.requirements.some(({ id }) => !common.includes(id)),
-  );
-  const demanded = new Set(demanding.flatMap(({ requirements }) => requirements.map(({ id }) => id)));
-  const lenient = forwarding.filter(
-    (each) => each.requirements.filter(({ id }) => demanded.has(id)).length < demanded.size,
-  );
-  if (lenient.length === 0) return all.flatMap(rulesOf);
+  const placed = inPlace(all.slice(0, end));
+  const rules = new StricterRules(placed);
+  if (rules.lenient.length === 0) return all.flatMap(rulesOf);
 
   const paths = pathSpellings(keepsEscapes);
-  const guards = copiesFor(lenient, demanding, host, paths) ?? blanketRefusals(lenient, demanding, paths);
-  const traversal = hiddenParentRefusal(lenient, demanding, paths);
-  return all.flatMap((each, position) => [
-    ...(traversal?.position === position ? [traversal.rule] : []),
-    ...(guards.get(position) ?? []),
-    ...rulesOf(each),
-  ]);
-}
-
-/** The proxy answers a login's own paths and preflights itself, so no backend has anything there. */
-function canBeMeant({ rule: { match, action } }: HostRule): boolean {
-  return !match.preflight && !(action.type === "respond" && action.why === "login");
-}
-
-function forwards({ rule: { match, action } }: HostRule): boolean {
-  return action.type === "forward" && !match.preflight;
-}
-
-function concerns(lenient: PlacedRule, stricter: PlacedRule): boolean {
-  const groups = comparisonGroups(lenient);
-  return stricter.position < lenient.position || comparisonGroups(stricter).some((each) => groups.includes(each));
-}
-
-/** By the position of the rule that they go before. Undefined if there would be too many. */
-function copiesFor(
-  lenient: readonly Placed[],
-  demanding: readonly Placed[],
-  host: Host,
-  paths: PathSpellings,
-): Map<number, HttpRule[]> | undefined {
-  const index = new PathIndex<Placed>();
-  for (const each of demanding) index.add(each.prefixes, each);
-  let comparisons = MOST.comparisons + MOST.comparisonsPerRule * (lenient.length + demanding.length);
-  let room = MOST.copies + MOST.copiesPerProtectedRule * demanding.length;
-  function related(rule: Placed): Placed[] {
-    const found = comparisons < 0 ? [] : [...index.related(rule.prefixes)];
-    comparisons -= found.length;
-    return found.filter((other) => mayShareDecodedPath(rule, other));
+  const { copies, unguarded } = affordableCopies(placed, allowance, { rules, host, paths });
+  const refusals = sharedRefusals(unguarded, rules, paths, allowance);
+  const traversal = hiddenParentRefusal(rules.lenient, rules.demanding, paths, allowance);
+  const guarded: HttpRule[] = [];
+  const add = (some: readonly HttpRule[] = []): void => some.forEach((rule) => guarded.push(rule));
+  for (const each of placed) {
+    if (traversal?.position === each.position) guarded.push(traversal.rule);
+    add(refusals.get(each));
+    add(copies.get(each));
+    add(rulesOf(each));
   }
+  add(all.slice(end).flatMap(rulesOf));
+  return guarded;
+}
 
-  // They count as coming first, since the lenient rule was not meant to take them.
-  function aliases(rewriting: Placed): Placed[] {
-    if (replacementOf(rewriting.rule) === undefined) return [];
-    comparisons -= demanding.length;
-    return (comparisons < 0 ? [] : demanding).flatMap((other) => {
-      const match = aliasOf(other.rule, rewriting.rule);
-      return match
-        ? { ...other, rule: { ...other.rule, match }, position: -1, prefixes: decodedPrefixesOf(match) }
-        : [];
-    });
+/**
+ * A namespace has room for the copies that its own stricter rules need, and apart from that for those that other
+ * namespaces' do. Each lot is made whole or not at all.
+ */
+function affordableCopies(
+  placed: readonly PlacedRule[],
+  allowance: Allowance,
+  context: CopyContext,
+): { copies: Map<PlacedRule, HttpRule[]>; unguarded: Exposure[] } {
+  const { rules } = context;
+  const ownerOf = ({ route, payer }: HostRule): string => (payer === route.namespace ? payer : "");
+  const byOwner = rules.index.groupedBy(ownerOf);
+  const protectedRules = groupedBy(rules.demanding, ownerOf);
+  const payers = placed.map(({ payer }) => payer);
+  const [ownComparisons, foreignComparisons] = [comparisonsFor(payers), comparisonsFor(payers)];
+  const byPayer = groupedBy(rules.exposures(), ({ lenient }) => lenient.payer);
+
+  const copies = new Map<PlacedRule, HttpRule[]>();
+  const unguarded: Exposure[][] = [];
+  for (const [payer, exposures] of byPayer) {
+    const ownRules = ({ lenient }: Exposure): Selection => (ownerOf(lenient) ? byOwner(payer) : NONE);
+    const own = exposures.map((each) => within(each, ownRules(each)));
+    const foreign = exposures.map((each, index) => ({ ...within(each, ~ownRules(each)), later: own[index] }));
+    const lots = [
+      {
+        purpose: "foreignSpellings",
+        exposures: foreign.filter(isExposed),
+        comparisons: foreignComparisons(payer),
+        copies: COPIES.fixed / byPayer.size + COPIES.perRule * exposures.length,
+      },
+      {
+        purpose: "spellings",
+        exposures: own.filter(isExposed),
+        comparisons: ownComparisons(payer),
+        copies: COPIES.fixed + COPIES.perRule * (protectedRules.get(payer)?.length ?? 0),
+      },
+    ] as const;
+    for (const lot of lots.filter((each) => each.exposures.length > 0)) {
+      const made = copiesFor(lot.exposures, { ...lot, weight: allowance.left(payer, lot.purpose) }, context);
+      if (!made || !allowance.take(payer, lot.purpose, made.weight)) unguarded.push(lot.exposures);
+      else for (const [lenient, each] of made.copies) copies.set(lenient, [...(copies.get(lenient) ?? []), ...each]);
+    }
   }
-
-  const copies = new Map<number, HttpRule[]>();
-  for (const each of lenient) {
-    const stricter = [...related(each), ...aliases(each)]
-      .filter((other) => concerns(each, other) && lacking(each, other).length > 0)
-      .sort((a, b) => a.position - b.position);
-    const ways = new Map(stricter.map((other) => [other, waysFrom(each, other, paths)]));
-    const rules = [...ways].flatMap(([other, conditions]) => {
-      if (conditions.length === 0 || comparisons < 0) return [];
-      // Another backend could read the same request as one for a further rule.
-      const near =
-        other.position < 0 ? stricter.filter((next) => mayOverlap(other.rule.match, next.rule.match)) : related(other);
-      const further = near.filter(
-        (next) => next !== other && next.position >= other.position && ways.get(next)?.length,
-      );
-      const copy = withChecksOf(each, [other, ...further], host);
-      const fresh = conditions.flatMap((way) => rulesOf(copy).map((rule) => narrowed(rule, way)));
-      return reused(each.rule, other.rule, fresh);
-    });
-    room -= rules.length;
-    if (room < 0 || comparisons < 0) return undefined;
-    copies.set(each.position, rules);
-  }
-  return copies;
+  return { copies, unguarded: unguarded.flat() };
 }
 
-const LAST_COPIES = new WeakMap<HttpRule, WeakMap<HttpRule, HttpRule[]>>();
-
-/** Rules are encoded once for each object, so a host's other changes should leave the same copies. */
-function reused(lenient: HttpRule, stricter: HttpRule, copies: HttpRule[]): HttpRule[] {
-  const byStricter = LAST_COPIES.get(lenient) ?? new WeakMap<HttpRule, HttpRule[]>();
-  const last = byStricter.get(stricter);
-  if (last && isDeepStrictEqual(last, copies)) return last;
-  LAST_COPIES.set(lenient, byStricter.set(stricter, copies));
-  return copies;
+function within({ lenient, stricter, aliased }: Exposure, rules: Selection): Exposure {
+  return { lenient, stricter: stricter & rules, aliased: aliased & rules };
 }
 
-/** The index knows only prefixes. An exact path has none below it. */
-function mayShareDecodedPath(a: Placed, b: Placed): boolean {
-  const reaches = (from: Placed, to: Placed): boolean =>
-    from.rule.match.path.type !== "exact" || from.prefixes.length >= to.prefixes.length;
-  return reaches(a, b) && reaches(b, a);
-}
-
-/** The ways in which a request that `lenient` takes could be read as one that `stricter` would. */
-function waysFrom(lenient: Placed, stricter: Placed, paths: PathSpellings): Conditions[] {
-  const [sent, wanted] = [lenient.rule.match, stricter.rule.match];
-  const readings = readingsAs(wanted, sent, paths);
-  if (stricter.position < lenient.position || !mayOverlap(sent, wanted)) return readings;
-  // The lenient rule is meant to take the requests that both match, as long as a backend reads them as its own.
-  return departuresFrom(sent, wanted, paths).flatMap((departure) => readings.map((each) => [...departure, ...each]));
-}
-
-/** The lenient rule with all that the others demand, or else a refusal. */
-function withChecksOf(
-  lenient: HostRule,
-  stricter: readonly [HostRule, ...HostRule[]],
-  host: Host,
-): Pick<HostRule, "rule" | "httpsRedirect"> {
-  const { rule } = lenient;
-  const readAs = stricter[0].rule.origin;
-  const own = checksOf(rule, host);
-  const rewritten = rewrittenBy(rule) || undefined;
-  const theirs = new Map(stricter.flatMap((each) => checksOf(each.rule, host)).map((check) => [check.name, check]));
-  const added = [...theirs.values()]
-    .filter(({ name }) => !own.some((check) => check.name === name))
-    .map((check) => ({ ...check, rewritten }));
-  const filters = [rule, ...stricter.map((each) => each.rule)].flatMap(({ auth }) => (auth ? [auth] : []));
-
-  const isImpossible =
-    own.length + added.length > MAX_CHECKS ||
-    filters.some((auth) => auth.length === 0 || JSON.stringify(auth) !== JSON.stringify(filters[0])) ||
-    stricter.some((each) => isFixedRefusal(each.rule));
-  // Passing a check yields identities and tokens, which are not for another namespace's backend.
-  const isForeign = stricter.some(
-    (each) =>
-      each.route.namespace !== lenient.route.namespace && lacking(lenient, each).some(({ restricts }) => restricts),
-  );
-  if (isImpossible || isForeign) return { rule: refusal(readAs, rule.match) };
-
-  const redirect = [lenient, ...stricter].find(({ httpsRedirect }) => httpsRedirect)?.httpsRedirect;
-  const policies = [...new Set([...(rule.policies ?? []), ...added.map(({ policy }) => policy)])];
-  const checks = [...own, ...added];
-  const requestHeaders = followedBy({ set: [], add: [], remove: consumedBy(checks) }, rule.requestHeaders);
-  return {
-    rule: { ...rule, readAs, policies, checks, auth: filters[0], requestHeaders },
-    httpsRedirect: redirect && { ...redirect, readAs, match: { ...rule.match, insecure: true } },
-  };
+function isExposed({ stricter, aliased }: Exposure): boolean {
+  return stricter !== NONE || aliased !== NONE;
 }

@@ -1,13 +1,17 @@
 // The spellings that get 400, because no one set of checks is known to be enough for them.
 import type { HttpMatch, HttpRule, Origin } from "../../../ir/http.ts";
+import { type Allowance, weightOf } from "../../budget/added-rules.ts";
 import { comparisonGroups, narrowed, type PlacedRule } from "../host-rule.ts";
+import { Reused } from "../reused.ts";
+import { decodedKeysOf } from "./decoded-keys.ts";
 import type { PathSpellings } from "./patterns.ts";
-import { decodedPrefixesOf, departuresFrom, onPath, readingsAs } from "./readings.ts";
+import { onPath } from "./readings.ts";
 
 const ANY_REQUEST: HttpMatch = { path: { type: "prefix", value: "" } };
 
 /** With more protected paths than this, a hidden `..` is refused whatever else the path has. */
 const MOST_SEGMENTS = 32;
+const LONGEST_SEGMENT = 100;
 
 /** It has no checks, which would ask for credentials ahead of a redirect to HTTPS. */
 export function refusal(readAs: Origin, match: HttpMatch = ANY_REQUEST): HttpRule {
@@ -22,6 +26,7 @@ export function hiddenParentRefusal(
   lenient: readonly PlacedRule[],
   demanding: readonly PlacedRule[],
   paths: PathSpellings,
+  allowance: Allowance,
 ): { position: number; rule: HttpRule } | undefined {
   // For the whole host and for each group: the first rule that demands each thing, in the rules' order.
   const WHOLE_HOST = "";
@@ -29,7 +34,7 @@ export function hiddenParentRefusal(
   for (const each of demanding) {
     for (const group of [WHOLE_HOST, ...comparisonGroups(each)]) {
       const firsts = demands.get(group) ?? new Map<string, PlacedRule>();
-      for (const { id } of each.requirements) firsts.set(id, firsts.get(id) ?? each);
+      for (const { id } of each.requirements) if (!firsts.has(id)) firsts.set(id, each);
       demands.set(group, firsts);
     }
   }
@@ -43,46 +48,30 @@ export function hiddenParentRefusal(
     const [ofGroups] = comparisonGroups(each).flatMap((group) => firstStricter(each, group) ?? []);
     const stricter = ofHost && ofHost.position < each.position ? ofHost : ofGroups;
     if (!stricter) continue;
-    const lastSegments = demanding.map(({ rule }) => decodedPrefixesOf(rule.match).at(-1)?.split("/").at(-1) ?? "");
-    const segments = [...new Set(lastSegments)];
+    const { origin } = stricter.rule;
+    const refusalWith = (segments?: readonly string[]): HttpRule =>
+      HIDDEN_PARENTS.get(origin, segments ? paths : origin, [paths, ...(segments ?? [])], () => {
+        const patterns = [paths.withHiddenParent(), ...(segments ? [paths.withSegment(segments)] : [])];
+        return narrowed(refusal(origin), patterns.map(onPath));
+      });
     // A rewrite can supply the segments itself.
     const isRewritten = lenient.some(({ rule: { action } }) => "path" in action && action.path);
-    const isNamed = !isRewritten && !segments.includes("") && segments.length <= MOST_SEGMENTS;
-    const patterns = [paths.withHiddenParent(), ...(isNamed ? [paths.withSegment(segments)] : [])];
-    return { position: each.position, rule: narrowed(refusal(stricter.rule.origin), patterns.map(onPath)) };
+    const segments = isRewritten ? undefined : lastSegmentsOf(demanding);
+    const named = segments && refusalWith(segments);
+    const isNamed = named && allowance.take(stricter.payer, "spellings", weightOf(named) - weightOf(refusalWith()));
+    return { position: each.position, rule: isNamed ? named : refusalWith() };
   }
   return undefined;
 }
 
-/**
- * For a host with too many rules to compare them in pairs. Each protected rule is followed by a refusal of its other
- * spellings, and each lenient rule refuses what could be read as outside its match. By the position that they go before.
- */
-export function blanketRefusals(
-  lenient: readonly PlacedRule[],
-  demanding: readonly PlacedRule[],
-  paths: PathSpellings,
-): Map<number, HttpRule[]> {
-  const refusals = new Map<number, HttpRule[]>();
-  const add = (position: number, rules: readonly HttpRule[]): unknown =>
-    refusals.set(position, [...(refusals.get(position) ?? []), ...rules]);
+const HIDDEN_PARENTS = new Reused<HttpRule>();
 
-  // A rule with `upTo` has another branch after it.
-  for (const { rule, position } of demanding.filter((each) => !each.rule.match.upTo)) {
-    const readings = readingsAs(rule.match, ANY_REQUEST, paths);
-    add(
-      position + 1,
-      readings.map((each) => narrowed(refusal(rule.origin), each)),
-    );
+/** Undefined if a rule has none, or if they are too many. */
+function lastSegmentsOf(rules: readonly PlacedRule[]): string[] | undefined {
+  const segments = new Set<string>();
+  for (const { rule } of rules) {
+    const segment = decodedKeysOf(rule.match).prefix.split("/").at(-1) ?? "";
+    if (!segment || segment.length > LONGEST_SEGMENT || segments.add(segment).size > MOST_SEGMENTS) return undefined;
   }
-  const last = demanding.at(-1);
-  for (const { rule, position } of lenient) {
-    if (!last || last.position < position) break;
-    const departures = departuresFrom(rule.match, ANY_REQUEST, paths);
-    add(
-      position,
-      departures.map((each) => narrowed(refusal(last.rule.origin, rule.match), each)),
-    );
-  }
-  return refusals;
+  return [...segments];
 }

@@ -1,4 +1,5 @@
 // Splits a path, a query value or an RE2 pattern into what matches one character, and the syntax around that.
+import { BoundedCache } from "../../bounded-cache.ts";
 import { hasByte } from "../../byte-set.ts";
 import { bytesOf } from "../../regex-syntax.ts";
 
@@ -41,7 +42,7 @@ export function tokensOfPattern(pattern: string): Token[] {
     if (quoted !== undefined) return tokensOfText(quoted);
     if (assertion) return { type: "syntax", source: "(?:)" };
     if (syntax) return { type: "syntax", source: syntax.replace(/^\((\?P?<\w+>)?$/, "(?:") };
-    return set ? classOf(set) : characterOf(character);
+    return set ? CLASSES.get(set, classOf) : characterOf(character);
   });
 }
 
@@ -50,6 +51,8 @@ function characterOf(source: string): Token {
   const character = isEscaped ? Buffer.from(source.replaceAll("%", ""), "hex").toString() : source;
   return { type: "character", character, source };
 }
+
+const CLASSES = new BoundedCache<Token>(1 << 20, (source) => 300 + 2 * source.length);
 
 function classOf(source: string): Token {
   const bytes = bytesOf(source) ?? "";

@@ -17,9 +17,11 @@ export interface Inheritance {
 /** By route. */
 export function inheritances(hosts: Collection<VirtualHost>, streams: Collection<Stream>): Index<Inheritance> {
   const ofHosts = derive("hostInheritances", hosts, ({ gateway, rules }) => {
-    const found = rules.flatMap(({ origin, readAs, inherited = [] }) =>
-      readAs ? [] : inherited.map((policy) => ({ route: objectOf(origin), gateway, policy })),
-    );
+    const found = rules
+      .filter(({ readAs, inherited }) => inherited && !readAs)
+      .flatMap(({ origin, inherited = [] }) =>
+        inherited.map((policy) => ({ route: objectOf(origin), gateway, policy })),
+      );
     return found.length > 0 ? found : undefined;
   });
   const ofStreams = derive("streamInheritances", streams, ({ origin, listener: { gateway }, inherited }) =>

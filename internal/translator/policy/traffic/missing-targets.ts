@@ -162,8 +162,17 @@ export function namespaceOf(key: string): string {
 /** Stands for a listener or a stream's route on a hostname, or for one match of a rule there. */
 export function neighbourId(hostname: string, match?: HttpMatch): string {
   const { path, method, headers, queryParams } = match ?? {};
-  return fingerprint(JSON.stringify([hostname, path, method, headers, queryParams]));
+  const idOf = (): string => fingerprint(JSON.stringify([hostname, path, method, headers, queryParams]));
+  if (!match) return idOf();
+  const known = NEIGHBOUR_IDS.get(match) ?? new Map<string, string>();
+  const id = known.get(hostname) ?? idOf();
+  if (known.size < MOST_HOSTNAMES_KEPT) NEIGHBOUR_IDS.set(match, known.set(hostname, id));
+  return id;
 }
+
+/** A match is asked for its id once for each protected rule that it meets. One without a hostname is on every host. */
+const NEIGHBOUR_IDS = new WeakMap<HttpMatch, Map<string, string>>();
+const MOST_HOSTNAMES_KEPT = 8;
 
 /** Whether it is known not to have been beside the target. */
 function isNew(neighbours: readonly string[] | undefined, hostname: string, match?: HttpMatch): boolean {

@@ -1,6 +1,5 @@
 // Adds to the record of each target the rules or listeners that have precedence over it. If the target goes missing, they
 // stay as they are, while a narrower one that comes only then is taken for the target under its new name.
-import { isDeepStrictEqual } from "node:util";
 import type { ProtectedTarget } from "../../../../api/v1alpha1/traffic-policy/protected.ts";
 import type { Collection } from "../../../collection/collection.ts";
 import { derive, type Read } from "../../../collection/derive.ts";
@@ -8,16 +7,18 @@ import { expand } from "../../../collection/expand.ts";
 import { Index } from "../../../collection/index.ts";
 import { keyIn } from "../../../ir/gateway.ts";
 import { type HttpRule, objectOf, type VirtualHost } from "../../../ir/http.ts";
-import { mayOverlap, prefixesOf } from "../../http/overlap.ts";
-import { PathIndex } from "../../http/path-index.ts";
+import { comparisonsFor } from "../../http/comparisons.ts";
+import { MatchIndex, NONE } from "../../http/match-index.ts";
+import { keysOf } from "../../http/match-keys.ts";
+import { mayOverlap } from "../../http/overlap.ts";
 import type { Stream } from "../../stream/streams.ts";
 import { type MissingTargets, namespaceOf, neighbourId } from "./missing-targets.ts";
 import type { Remembered } from "./protected-traffic.ts";
 
 /** For one target. With more, none is recorded, and all that has precedence stays as it is. */
 const MAX_NEIGHBOURS = 500;
-/** For one host, whose rules may be thousands that differ only in a header. */
-const MAX_COMPARISONS = 100_000;
+/** A neighbour is much more work than a comparison. */
+const COMPARISONS_PER_NEIGHBOUR = 4;
 
 interface Neighbour {
   /** The protected route, as in "HTTPRoute default/web". */
@@ -74,39 +75,66 @@ export function withNeighbours(
 }
 
 function neighboursIn(
-  { hostname, rules }: VirtualHost,
+  { hostname, rules: all }: VirtualHost,
   isProtected: (route: string) => boolean,
 ): Neighbour[] | undefined {
   // Without the copies that Postern adds.
-  const written = rules.filter(({ match, readAs }) => !readAs && !match.insecure && !match.preflight);
-  const guarded = new Set(
-    written.filter(
-      ({ origin, checks, action }) => (checks ?? action.type === "respond") && isProtected(objectOf(origin)),
-    ),
-  );
-  if (guarded.size === 0) return undefined;
+  const written = all.filter(({ match, readAs }) => !readAs && !match.insecure && !match.preflight);
+  if (written.length < 2 || !written.some(mayBeProtected)) return undefined;
+  const rules = written.map((rule, position) => ({ rule, position, ...ownersOf(rule) }));
+  const index = new MatchIndex(rules, ({ rule }) => keysOf(rule.match));
+  const byNamespace = index.groupedBy(({ namespace }) => namespace);
+  const byRoute = index.groupedBy(({ route }) => route);
+  const byProtection = index.groupedBy(({ protection }) => protection);
+  const guarded = index.where(({ rule, route }) => mayBeProtected(rule) && isProtected(route));
+  const comparisonsOf = comparisonsFor(rules.map(({ namespace }) => namespace));
 
   const found: Neighbour[] = [];
-  const later = new PathIndex<HttpRule>();
-  let comparisons = 0;
-  for (const rule of written.toReversed()) {
-    const prefixes = prefixesOf(rule.match);
-    for (const other of later.related(prefixes)) {
-      if (++comparisons > MAX_COMPARISONS) return [...guarded].map(({ origin }) => ({ route: objectOf(origin) }));
-      if (isNeighbour(rule, other))
-        found.push({ route: objectOf(other.origin), id: neighbourId(hostname, rule.match) });
-    }
-    if (guarded.has(rule)) later.add(prefixes, rule);
+  let unknown = NONE;
+  for (const { rule, position, namespace, protection } of rules) {
+    // A rule of the same route with the same policies is recorded as part of the target.
+    const others = guarded & index.after(position) & byNamespace(namespace) & ~byProtection(protection);
+    const candidates = others && index.related(keysOf(rule.match), others);
+    if (candidates === NONE) continue;
+    const comparisons = comparisonsOf(namespace);
+    let id: string | undefined;
+    index.scan(comparisons.isSpent ? NONE : candidates, (other) => {
+      if (!comparisons.take()) return index.all;
+      if (!mayOverlap(rule.match, other.rule.match, comparisons)) return undefined;
+      found.push({ route: other.route, id: (id ??= neighbourId(hostname, rule.match)) });
+      comparisons.take(COMPARISONS_PER_NEIGHBOUR);
+      return byRoute(other.route);
+    });
+    if (comparisons.isSpent) unknown |= candidates;
   }
-  return found.length > 0 ? found : undefined;
+  const unknownRoutes = new Set(Array.from(index.in(unknown), ({ route }) => route));
+  const neighbours = [
+    ...found.filter(({ route }) => !unknownRoutes.has(route)),
+    ...Array.from(unknownRoutes, (route) => ({ route })),
+  ];
+  return neighbours.length > 0 ? neighbours : undefined;
 }
 
-/** A rule of the same route with the same policies is recorded as part of the target. */
-function isNeighbour(rule: HttpRule, guarded: HttpRule): boolean {
-  const protection = ({ origin, policies, lifted }: HttpRule): unknown => [objectOf(origin), policies, lifted];
-  return (
-    namespaceOf(rule.origin.object) === namespaceOf(guarded.origin.object) &&
-    mayOverlap(rule.match, guarded.match) &&
-    !isDeepStrictEqual(protection(rule), protection(guarded))
-  );
+function mayBeProtected({ checks, action }: HttpRule): boolean {
+  return !!checks || action.type === "respond";
+}
+
+interface Owners {
+  readonly namespace: string;
+  readonly route: string;
+  /** Equal for the rules of one route that have the same policies. */
+  readonly protection: string;
+}
+
+const OWNERS = new WeakMap<HttpRule, Owners>();
+
+function ownersOf(rule: HttpRule): Owners {
+  const { origin, policies, lifted } = rule;
+  const owners = OWNERS.get(rule) ?? {
+    namespace: namespaceOf(origin.object),
+    route: objectOf(origin),
+    protection: JSON.stringify([objectOf(origin), policies, lifted]),
+  };
+  OWNERS.set(rule, owners);
+  return owners;
 }

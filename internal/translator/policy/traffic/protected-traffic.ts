@@ -5,7 +5,7 @@ import type { ProtectedTarget, ProtectedTraffic } from "../../../../api/v1alpha1
 import type { Collection } from "../../../collection/collection.ts";
 import { derive, type Read } from "../../../collection/derive.ts";
 import { keyIn } from "../../../ir/gateway.ts";
-import type { HttpRule } from "../../../ir/http.ts";
+import type { HttpMatch, HttpRule } from "../../../ir/http.ts";
 import { keyOf, type RouteKindName } from "../../../table/resources.ts";
 import { routesOf, type Table } from "../../../table/table.ts";
 import type { Owner } from "../../hosts.ts";
@@ -39,11 +39,15 @@ export function protectedTrafficCollection(inputs: ProtectedInputs): Collection<
     const records = policy.targets.flatMap((target) => recordsFor(inputs, read, policy, target));
     const targets = [...new Map(records.map((each) => [keyIn(each.target, each.sectionName ?? ""), each])).values()];
     const { uid, generation } = policy.metadata;
-    // Through JSON, so that it equals what the status gives back.
-    return targets.length > 0
-      ? { uid, observedGeneration: generation, targets: JSON.parse(JSON.stringify(targets)) as ProtectedTarget[] }
-      : undefined;
+    return targets.length > 0 ? { uid, observedGeneration: generation, targets: targets.map(asStored) } : undefined;
   });
+}
+
+/** Through JSON, so that it equals what the status gives back. The matches have been, and stay shared. */
+function asStored(record: ProtectedTarget): ProtectedTarget {
+  const { matches } = record;
+  const stored = JSON.parse(JSON.stringify({ ...record, matches: matches && [] })) as ProtectedTarget;
+  return matches ? { ...stored, matches } : stored;
 }
 
 function recordsFor(
@@ -151,8 +155,21 @@ function matchesOf(route: Route<HttpRule>, { guards }: Layer, section: string | 
   const named = rules.filter(({ origin }) => origin.section === section);
   const matches = (named.length > 0 ? named : rules)
     .filter(({ lifted = [] }) => !lifted.some((name) => checkpoints.includes(name)))
-    .map(({ match: { path, method, headers, queryParams, grpc } }) => ({ path, method, headers, queryParams, grpc }));
-  return [...new Set(matches.map((match) => JSON.stringify(match)))].map((text) => JSON.parse(text) as Match);
+    .map(({ match }) => recordedMatch(match));
+  return [...new Map(matches.map(({ text, match }) => [text, match])).values()];
+}
+
+/** A large route may be the target of many policies. */
+const RECORDED_MATCHES = new WeakMap<HttpMatch, { readonly text: string; readonly match: Match }>();
+
+function recordedMatch(match: HttpMatch): { readonly text: string; readonly match: Match } {
+  const known = RECORDED_MATCHES.get(match);
+  if (known) return known;
+  const { path, method, headers, queryParams, grpc } = match;
+  const text = JSON.stringify({ path, method, headers, queryParams, grpc });
+  const recorded = { text, match: JSON.parse(text) as Match };
+  RECORDED_MATCHES.set(match, recorded);
+  return recorded;
 }
 
 /** A policy has at most 32 records, and an API server stores no object above 1.5 MiB. */
@@ -164,9 +181,18 @@ export function bounded({ observedGeneration, targets }: ProtectedTraffic): Prot
 }
 
 function shrunk(record: ProtectedTarget): ProtectedTarget {
-  if (Buffer.byteLength(JSON.stringify(record)) <= MAX_TARGET_BYTES) return record;
+  if (fits(record)) return record;
   const { neighbours, backends, ...withMatches } = record;
   if (neighbours ?? backends) return shrunk(withMatches);
   const { matches, listeners, ...rest } = withMatches;
   return shrunk({ ...rest, listeners: matches ? listeners : listeners.slice(0, listeners.length >> 1) });
+}
+
+/** The matches of a route can take a megabyte, so they are measured only until they are known to be too many. */
+function fits({ matches, ...rest }: ProtectedTarget): boolean {
+  let bytes = Buffer.byteLength(JSON.stringify({ ...rest, matches: matches && [] })) - Number(!!matches?.length);
+  return (
+    bytes <= MAX_TARGET_BYTES &&
+    (matches ?? []).every((each) => (bytes += Buffer.byteLength(JSON.stringify(each)) + 1) <= MAX_TARGET_BYTES)
+  );
 }
