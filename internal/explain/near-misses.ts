@@ -11,6 +11,7 @@ import {
 } from "../ir/http.ts";
 import { compareText, type RouteKindName } from "../table/resources.ts";
 import { routesOf } from "../table/table.ts";
+import { HOSTNAMES_LEFT_OUT } from "../translator/budget/copies.ts";
 import type { Condition } from "../translator/conditions.ts";
 import { ANY_HOST, covering } from "../translator/hostnames.ts";
 import { matchesAll } from "../translator/http/matches.ts";
@@ -149,7 +150,7 @@ interface Route extends Omit<Origin, "section"> {
 interface Candidates {
   /** Those that name the hostname, in order and by name. */
   readonly named: ReadonlyMap<string, Route>;
-  /** By Gateway, those that name none and that it refused. */
+  /** By Gateway, those that name none and that it refused, or left out of some hosts. */
   readonly refusedOn: ReadonlyMap<string, readonly Route[]>;
 }
 
@@ -182,7 +183,7 @@ function byKindAndKey(a: Route, b: Route): number {
 }
 
 function isRefusal({ type, status }: Condition): boolean {
-  return type === "Accepted" && status === "False";
+  return type === HOSTNAMES_LEFT_OUT || (type === "Accepted" && status === "False");
 }
 
 function firstAbsent(routes: Iterable<Route>, present: ReadonlySet<string>): Route[] {
@@ -194,7 +195,7 @@ function firstAbsent(routes: Iterable<Route>, present: ReadonlySet<string>): Rou
 function whyAbsent(world: World, { listener: { gateway, port } }: Trace, route: Route): string {
   const conditions = routeConditions(world, route, gateway);
   const refusal = conditions.find(isRefusal);
-  if (refusal) return `It is not accepted. ${refusal.message}`;
+  if (refusal) return refusal.type === "Accepted" ? `It is not accepted. ${refusal.message}` : refusal.message;
   if (conditions.length > 0) return `It has the hostname, but not on the listener that takes it on port ${port}.`;
   return `It has the hostname, but its parentRefs do not lead to Gateway ${gateway}.`;
 }

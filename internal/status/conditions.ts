@@ -1,4 +1,5 @@
 import { printable } from "../text/escape.ts";
+import { HOSTNAMES_LEFT_OUT } from "../translator/budget/copies.ts";
 import type { Condition } from "../translator/conditions.ts";
 import { BYPASSED, OVERRULED } from "../translator/http/bypasses.ts";
 import { AFFECTED } from "../translator/route-status.ts";
@@ -21,6 +22,7 @@ const OWN_TYPES = new Set([
   "SupportedVersion",
   AFFECTED,
   BYPASSED,
+  HOSTNAMES_LEFT_OUT,
   OVERRULED,
 ]);
 

@@ -39,14 +39,14 @@ export function* routeItems(routes: readonly KnownRoute[], findings: Findings): 
   for (const { kind, key, written, route } of routes) {
     const { metadata, spec } = written;
     const names = ruleNames(spec.rules);
+    // A route that no Gateway has room for keeps only rules that answer 500.
+    const rules = (route?.listeners.length === 0 && route.refusedOn?.[0]?.rules) || (route?.rules ?? []);
     items.push({
       ...findings.claim(kind, key),
       hostnames: spec.hostnames ?? [],
       parents: (spec.parentRefs ?? []).map((ref) => idOf(ref, metadata.namespace)),
       listeners: (route?.listeners ?? []).map(({ origin }) => listenerId(objectOf(origin), origin.section)),
-      rules: (spec.rules ?? []).map((rule, index) =>
-        ruleOf(rule, names[index] as string, metadata.namespace, route?.rules ?? []),
-      ),
+      rules: (spec.rules ?? []).map((rule, index) => ruleOf(rule, names[index] as string, metadata.namespace, rules)),
     });
     yield;
   }

@@ -46,7 +46,9 @@ export function renderTree(overview: Overview, all: boolean): Row[] {
         const percent = percentOf(share, rule);
         const weight = percent ? `${percent} of rule ${rule.name}` : route.rules.length > 1 ? `rule ${rule.name}` : "";
         const name = share.port ? `${share.backend}:${share.port}` : share.backend;
-        return backend ? { row: rowOf(backend, name, weight, describeBackend(backend)) } : [];
+        const state =
+          rule.answer === 500 && backend?.state === "resolved" ? "unused, as the rule answers 500" : undefined;
+        return backend ? { row: rowOf(backend, name, weight, state ?? describeBackend(backend)) } : [];
       }),
     ),
   });

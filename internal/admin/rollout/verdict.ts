@@ -1,5 +1,6 @@
 // What Postern has made of one object, read from the status that it wants for it.
 import type { RouteStatus } from "../../translator/route-status.ts";
+import { HOSTNAMES_LEFT_OUT } from "../../translator/budget/copies.ts";
 import type { Condition } from "../../translator/conditions.ts";
 import { type ListenerStatus, STARTING } from "../../translator/listener-status.ts";
 import type { ParentRef } from "../../translator/attachment.ts";
@@ -72,7 +73,7 @@ function faultsIn(conditions: readonly Condition[]): string[] {
     .filter(({ type, status, reason }) =>
       type === "Accepted" || type === "ResolvedRefs"
         ? status !== "True" || reason === "ListenersNotValid"
-        : type === "PartiallyInvalid" || reason === "PolicyInvalid",
+        : type === "PartiallyInvalid" || type === HOSTNAMES_LEFT_OUT || reason === "PolicyInvalid",
     )
     .filter((each) => !isPending(each))
     .map(({ message }) => message);
