@@ -13,7 +13,8 @@ afterAll(() => web.stop());
 
 const ROUTE = toYaml([m.route("admin", [m.rule("/admin", "web")])]);
 const POLICY = `# Réservé\n${toYaml([m.trafficPolicy("staff", "HTTPRoute/admin", { ip: { deny: ["127.0.0.1"] } })])}`;
-const UTF_16 = Buffer.from(`\uFEFF${POLICY}`, "utf16le");
+/** With no byte order mark to say so. */
+const UTF_16 = Buffer.from(POLICY, "utf16le");
 
 /** A folder with an open `/`, and these files. */
 async function shop(files: Record<string, string | Buffer>) {

@@ -20,6 +20,14 @@ export function cannotRead(error: unknown): string {
   return `cannot be read: ${getSystemErrorMap().get(errno)?.[1] ?? message}`;
 }
 
+/** PowerShell's `>` writes UTF-16 with a byte order mark, and kubectl reads that. Any other bytes stay as they are. */
+function fromUtf16(bytes: Buffer): Buffer {
+  const mark = bytes.toString("hex", 0, 2);
+  if ((mark !== "fffe" && mark !== "feff") || bytes.length % 2 !== 0) return bytes;
+  const text = (mark === "fffe" ? bytes : Buffer.from(bytes).swap16()).toString("utf16le");
+  return /\p{Cs}/u.test(text) ? bytes : Buffer.from(text);
+}
+
 export async function readContent(path: string): Promise<Content> {
   const chunks: Buffer[] = [];
   let size = 0;
@@ -32,7 +40,7 @@ export async function readContent(path: string): Promise<Content> {
   } catch (error) {
     return { trouble: cannotRead(error) };
   }
-  const bytes = Buffer.concat(chunks);
+  const bytes = fromUtf16(Buffer.concat(chunks));
   if (!isUtf8(bytes) || bytes.includes(0)) {
     const ascii = bytes.toString("latin1").replace(/[^\s -~]/g, "");
     return { trouble: "is not UTF-8 text; save it with the UTF-8 encoding", ascii };

@@ -232,3 +232,13 @@ test("a byte order mark that joining files left is dropped", async () => {
   write("a.yaml", "\uFEFFa\n---\n\uFEFFb");
   expect(await start()).toEqual({ "a.yaml": "a\n---\nb" });
 });
+
+test("UTF-16 with a byte order mark is read, unless it is cut short", async () => {
+  const bytes = Buffer.from("\uFEFFa: é😀\r\n", "utf16le");
+  write("a.yaml", bytes);
+  write("b.yaml", Buffer.from(bytes).swap16());
+  write("c.yaml", bytes.subarray(0, -1));
+  write("d.yaml", bytes.subarray(0, -6));
+  const refused = expect.stringContaining("not UTF-8");
+  expect(Object.values(await start())).toEqual(["a: é😀\n", "a: é😀\n", refused, refused]);
+});
