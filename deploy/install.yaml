@@ -483,9 +483,19 @@ spec:
                       maximum: 1000000
                       type: integer
                     memoryMiB:
-                      description: The memory that its routes may take in each proxy, beyond what as many ordinary routes would. The default is 128.
+                      description: The memory that its routes may take in each proxy, beyond what as many ordinary routes would. Its listeners may take as much again. The default is 128.
                       minimum: 1
                       maximum: 65536
+                      type: integer
+                    endpoints:
+                      description: How many endpoints its backends may have. Each port and each set of settings counts a Service's again. The default is 120000.
+                      minimum: 1
+                      maximum: 100000000
+                      type: integer
+                    listeners:
+                      description: How many listeners it may have, in the Gateway and in ListenerSets. The default is 2000.
+                      minimum: 1
+                      maximum: 1000000
                       type: integer
                     copiesMiB:
                       description: The memory that the copies of its hostless and wildcard routes may take in each proxy. The default is 80.

@@ -7,11 +7,13 @@ import { restricts } from "../ir/checkpoint.ts";
 import type { ClientValidation } from "../ir/gateway.ts";
 import { GATEWAY_GROUP } from "../table/resources.ts";
 import type { BackendInputs } from "./backends.ts";
+import { certifiedNamesWeight, tlsWeight } from "./budget/listener-weight.ts";
 import { combine, Problem, unsupported } from "./conditions.ts";
+import { ANY_HOST } from "./hostnames.ts";
 import { type ListenerFilters, translateListenerFilters } from "./http/listener-filters.ts";
 import { type Holder, narrowListener, type ParentListener, ROUTE_KINDS, terminatesTls } from "./listeners.ts";
 import type { Layers } from "./policy/traffic/layers.ts";
-import type { CheckedSecret } from "./tls/certificates.ts";
+import type { CheckedSecret, KeyPair } from "./tls/certificates.ts";
 import { clientValidationOn, type FrontendTls } from "./tls/frontend.ts";
 import { resolveCertificate } from "./tls/secrets.ts";
 
@@ -19,6 +21,11 @@ export interface CheckedListener extends ParentListener, Pick<ListenerFilters, "
   /** The keys of its usable Secrets. */
   readonly certificates: readonly string[];
   readonly clientValidation?: ClientValidation;
+  /** What its TLS settings add to each of its filter chains, and what the names in its certificates add to it. */
+  readonly tlsWeight: number;
+  readonly namesWeight: number;
+  /** It is refused for its namespace's budget, and takes no routes. */
+  readonly isOverBudget?: boolean;
   readonly conflict?: Problem;
   readonly overlap?: Problem;
   /** Why it is not accepted. */
@@ -50,12 +57,16 @@ export function checkListeners(inputs: ListenerInputs, read: Read, holder: Holde
       { kind: holder.kind, namespace: holder.metadata.namespace },
       listener,
     );
+    const certificates = [...new Set(resolved.filter((each) => typeof each === "string"))];
+    const pairs = certificates.map((key) => read.get(inputs.secrets, key) as KeyPair);
     return {
       ...narrow,
       auth: filters.auth,
       backends: filters.backends,
-      certificates: [...new Set(resolved.filter((each) => typeof each === "string"))],
+      certificates,
       clientValidation: client?.validation,
+      tlsWeight: tlsWeight(pairs, client?.validation),
+      namesWeight: narrow.protocol === "HTTPS" && narrow.hostname === ANY_HOST ? certifiedNamesWeight(pairs) : 0,
       refusal:
         findUnsupported(listener) ?? client?.refusal ?? filters.refusal ?? refuseEarlyFilters(holder, narrow, filters),
       unresolved: combine([

@@ -1,4 +1,5 @@
 // Decides what of each Gateway can be served. The IR and the status are both made from that one decision.
+import { DEFAULT_BUDGET } from "../../api/v1alpha1/budget.ts";
 import type { Collection } from "../collection/collection.ts";
 import { derive } from "../collection/derive.ts";
 import { Index } from "../collection/index.ts";
@@ -6,6 +7,8 @@ import type { ConfigLayers } from "../ir/gateway.ts";
 import { type ObjectMeta, oldestFirst, titleOf } from "../table/resources.ts";
 import { type Logging, loggingOf } from "./access-log.ts";
 import { type Addresses, checkAddresses } from "./addresses.ts";
+import type { BackendScale } from "./budget/claims.ts";
+import { ListenerLedger } from "./budget/listener-ledger.ts";
 import { type CheckedListener, checkListeners, type ListenerInputs } from "./check-listener.ts";
 import { Problem } from "./conditions.ts";
 import { markConflicts } from "./conflicts.ts";
@@ -25,6 +28,8 @@ export interface CheckedGateway extends Addresses, Parameters, Telemetry, Loggin
   readonly listeners: readonly CheckedListener[];
   /** The ListenerSets that it allows, oldest first. */
   readonly sets: readonly CheckedSet[];
+  /** Those that it allows, but for which their namespace's budget has no room at all. */
+  readonly setsLeftOut: readonly { readonly metadata: ObjectMeta; readonly problem: Problem }[];
   /** The key of the Secret that it shows to backends. */
   readonly clientCertificate?: string | Problem;
   /** Whether some port lets in clients whose certificate is not valid. */
@@ -47,6 +52,7 @@ export function gatewayCollection(
   inputs: ListenerInputs,
   allowedSets: Collection<Holder>,
   telemetryPolicies: Policies<Telemetry>,
+  scale: BackendScale,
   savedConfigs: Collection<ConfigLayers> | undefined,
 ): Collection<CheckedGateway> {
   const { table, secrets, frontends, settings } = inputs;
@@ -62,13 +68,17 @@ export function gatewayCollection(
     const parameters = gatewayConfig(table, settings, read, gateway, () => savedConfigs && read.get(savedConfigs, key));
     const addresses = checkAddresses(spec.addresses ?? [], parameters.config, settings);
 
-    const sets = read.lookup(setsByGateway, key).sort((a, b) => oldestFirst(a.metadata, b.metadata));
-    const [listeners = [], ...ofSets] = markOverlaps(
-      markConflicts([
-        checkListeners(inputs, read, gatewayHolder(gateway, read, inputs.policyLayers)),
-        ...sets.map((set) => set.listeners),
-      ]),
+    const ledger = new ListenerLedger(key, { ...DEFAULT_BUDGET, ...parameters.config.budget }, (backends) =>
+      scale.weigh(read, backends),
     );
+    const own = checkListeners(inputs, read, gatewayHolder(gateway, read, inputs.policyLayers));
+    const admitted = ledger.admit(metadata.namespace, own) as CheckedListener[];
+    const offered = read
+      .lookup(setsByGateway, key)
+      .sort((a, b) => oldestFirst(a.metadata, b.metadata))
+      .map((set) => ({ set, result: ledger.admit(set.metadata.namespace, set.listeners) }));
+    const sets = offered.flatMap(({ set, result }) => (result instanceof Problem ? [] : { ...set, listeners: result }));
+    const [listeners = [], ...ofSets] = markOverlaps(markConflicts([admitted, ...sets.map((set) => set.listeners)]));
 
     const clientRef = spec.tls?.backend?.clientCertificateRef;
     const from = { kind: "Gateway", namespace: metadata.namespace };
@@ -82,6 +92,9 @@ export function gatewayCollection(
       ...addresses,
       listeners,
       sets: sets.map((set, index) => ({ ...set, listeners: ofSets[index] ?? [] })),
+      setsLeftOut: offered.flatMap(({ set, result }) =>
+        result instanceof Problem ? { metadata: set.metadata, problem: result } : [],
+      ),
       clientCertificate:
         clientRef &&
         resolveCertificate(

@@ -12,11 +12,14 @@ export interface MergedSet extends CheckedSet {
 }
 
 export function notAllowedStatus(metadata: ObjectMeta, gateway: string): ListenerSetStatus {
-  const message = `${SIGNATURE}cannot attach this ListenerSet: Gateway ${gateway} takes none from namespace ${metadata.namespace}. Widen its spec.allowedListeners.`;
+  const why = `Gateway ${gateway} takes none from namespace ${metadata.namespace}. Widen its spec.allowedListeners.`;
+  return detachedStatus(metadata, new Problem("NotAllowed", why));
+}
+
+export function detachedStatus(metadata: ObjectMeta, { reason, message: why }: Problem): ListenerSetStatus {
+  const message = `${SIGNATURE}cannot attach this ListenerSet: ${why}`;
   return {
-    conditions: ["Accepted", "Programmed"].map((type) =>
-      condition(metadata, type, "False", { reason: "NotAllowed", message }),
-    ),
+    conditions: ["Accepted", "Programmed"].map((type) => condition(metadata, type, "False", { reason, message })),
     listeners: [],
   };
 }

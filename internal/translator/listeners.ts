@@ -119,6 +119,11 @@ export function carriesHttp({ protocol }: Place): boolean {
   return protocol === "HTTP" || protocol === "HTTPS";
 }
 
+/** Whether its own policies redirect to HTTPS, whatever the route. */
+export function redirectsAll({ protocol, policy }: ParentListener): boolean {
+  return protocol === "HTTP" && !!policy?.settings.httpsRedirect;
+}
+
 export function usesTls({ protocol }: Place): boolean {
   return protocol === "HTTPS" || protocol === "TLS";
 }

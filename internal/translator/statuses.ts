@@ -11,7 +11,7 @@ import { classStatus, type GatewayClassStatus } from "./class-status.ts";
 import { Problem } from "./conditions.ts";
 import { gatewayStatus, type GatewayStatus, outageOf, unmanagedReport } from "./gateway-status.ts";
 import type { CheckedGateway } from "./gateways.ts";
-import { type ListenerSetStatus, listenerSetStatus, notAllowedStatus } from "./listener-set-status.ts";
+import { detachedStatus, type ListenerSetStatus, listenerSetStatus, notAllowedStatus } from "./listener-set-status.ts";
 import type { OfferedSet } from "./listener-sets.ts";
 import { classConfig } from "./parameters.ts";
 import { type AncestorFindings, type AncestorStatuses, ancestorStatuses } from "./policy/ancestors.ts";
@@ -67,6 +67,12 @@ export function statusCollections(findings: Findings): Statuses {
       merged.map((set) => ({ ...set, parentAccepted: !badAddress && !badParameters })),
     ({ metadata }) => keyOf(metadata),
   );
+  const setsLeftOut = expand(
+    "listenerSetsLeftOut",
+    [gateways],
+    (gateway) => gateway.setsLeftOut,
+    ({ metadata }) => keyOf(metadata),
+  );
   const outages = derive("outages", gateways, (gateway, read, key) => outageOf(gateway, read.get(reports, key)));
   const routeStatuses = Object.entries(routes).map(([kind, each]) => [
     kind,
@@ -98,6 +104,8 @@ export function statusCollections(findings: Findings): Statuses {
     ),
     ListenerSet: derive("listenerSetStatus", sets, ({ metadata, gateway, allowed }, read, key) => {
       if (!allowed) return notAllowedStatus(metadata, gateway);
+      const leftOut = read.get(setsLeftOut, key);
+      if (leftOut) return detachedStatus(metadata, leftOut.problem);
       const set = read.get(mergedSets, key);
       return (
         set && listenerSetStatus(set, read.get(reports, gateway), read.get(outages, gateway), counter(read, gateway))

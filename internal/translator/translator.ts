@@ -10,6 +10,7 @@ import type { RouteKindName, WantedIssuer } from "../table/resources.ts";
 import type { Table } from "../table/table.ts";
 import { withinBudget, withRefusals } from "./budget/admission.ts";
 import { budgetCollection } from "./budget/budget.ts";
+import { BackendScale } from "./budget/claims.ts";
 import { Copies } from "./budget/copies.ts";
 import { defaultGatewayIndex } from "./default-gateways.ts";
 import { endpointCollection } from "./endpoints.ts";
@@ -90,22 +91,34 @@ export function translate(
   const { layers: policyLayers } = trafficPolicies;
   const sets = listenerSetCollection(table, policyLayers);
   const allowedSets = derive("allowedListenerSets", sets, (set) => (set.allowed ? set : undefined));
+  const scale = new BackendScale(table, trafficPolicies.checkpoints);
   const gateways = gatewayCollection(
     { ...forBackends, secrets, policyLayers, frontends: frontendCollection(table) },
     allowedSets,
     telemetry,
+    scale,
     feedback?.savedConfigs,
   );
   const proxies = derive("gateways", gateways, proxyOf);
   const reports = feedback?.reportsOn?.(proxies);
 
-  const parents = parentCollection(table, sets, policyLayers);
+  const parents = parentCollection(table, sets, policyLayers, gateways);
   const inputs = { ...forBackends, parents, policyLayers, defaultGateways: defaultGatewayIndex(table) };
   const budgets = budgetCollection(gateways);
-  const budgeted = withinBudget(budgets, trafficPolicies.checkpoints, [
-    routeCollection(inputs, table.httpRoutes, HTTP_ROUTE),
-    routeCollection(inputs, table.grpcRoutes, GRPC_ROUTE),
-  ]);
+  const { http: budgeted, streams: streamRoutes } = withinBudget(
+    { gateways, budgets, checkpoints: trafficPolicies.checkpoints, scale },
+    {
+      http: [
+        routeCollection(inputs, table.httpRoutes, HTTP_ROUTE),
+        routeCollection(inputs, table.grpcRoutes, GRPC_ROUTE),
+      ],
+      streams: [
+        routeCollection(inputs, table.tlsRoutes, TLS_ROUTE),
+        routeCollection(inputs, table.tcpRoutes, TCP_ROUTE),
+        routeCollection(inputs, table.udpRoutes, UDP_ROUTE),
+      ],
+    },
+  );
   const ofListeners = derive("httpListenerHosts", gateways, listenerHosts);
   const redirects = new HttpsRedirects(gateways, secrets, budgeted);
   const copies = new Copies(budgets, [ofListeners, ...redirects.hosts], budgeted);
@@ -113,9 +126,9 @@ export function translate(
   const routes = {
     HTTPRoute: httpRoutes[0],
     GRPCRoute: httpRoutes[1],
-    TLSRoute: routeCollection(inputs, table.tlsRoutes, TLS_ROUTE),
-    TCPRoute: routeCollection(inputs, table.tcpRoutes, TCP_ROUTE),
-    UDPRoute: routeCollection(inputs, table.udpRoutes, UDP_ROUTE),
+    TLSRoute: streamRoutes[0],
+    TCPRoute: streamRoutes[1],
+    UDPRoute: streamRoutes[2],
   };
 
   const owners = ownerCollection(gateways);
@@ -132,7 +145,7 @@ export function translate(
     trafficPolicies.checkpoints,
     missingTargets,
     table.trafficPolicies,
-    [routes.TLSRoute, routes.TCPRoute, routes.UDPRoute],
+    streamRoutes,
   );
   const tcpProxies = expand("tcpProxies", [streams], tcpProxyOf, keyInGateway);
   const protectedTraffic = withNeighbours(targetTraffic, missingTargets, virtualHosts, streams);

@@ -5,7 +5,12 @@ import { setFlagsFromString } from "node:v8";
 export const session = new Session();
 session.connect();
 session.post("Profiler.enable");
-session.post("Profiler.startPreciseCoverage", { callCount: true, detailed: true });
+restartCounters();
+
+/** This also discards optimised code. V8 reports no count for a small function that has run only in that form. */
+export function restartCounters(): void {
+  session.post("Profiler.startPreciseCoverage", { callCount: true, detailed: true });
+}
 
 // Node's own library is compiled already, so its calls are counted only while it is not optimised. This is the part of
 // it that every collection runs.

@@ -18,6 +18,17 @@ test("counts each turn of a loop, also once V8 has optimised it", () => {
   expect(busiest).toMatch(/^\d+ equalPairs in support\/work.test.ts/);
 });
 
+test("counts the calls of a function that V8 has inlined", () => {
+  const double = (value: number) => 2 * value;
+  function sumOfDoubles(size: number): number {
+    let sum = 0;
+    for (let each = 0; each < size; each++) sum += double(each);
+    return sum;
+  }
+  for (let turn = 0; turn < 3000; turn++) sumOfDoubles(3000);
+  for (const size of [1, 1_000_000, 1]) expect(countWork(() => sumOfDoubles(size)).calls("double")).toBe(size);
+});
+
 test.each([
   ["a dependency", (list: number[][]) => parse(JSON.stringify(list))],
   ["deep comparisons", (list: number[][]) => isDeepStrictEqual(list, structuredClone(list))],

@@ -1,6 +1,6 @@
 // Counts the work that code does, so that a test can bound it without a clock. Import it first: a function that
 // has run before then, as some do while their module loads, is not counted in full.
-import { session } from "./counters.ts";
+import { restartCounters, session } from "./counters.ts";
 import type { Resources } from "../../internal/xds/resource.ts";
 import type { Manifest } from "./manifests.ts";
 import { admitted, putObject, type World } from "./world.ts";
@@ -43,6 +43,7 @@ function takeCounts(): Count[] {
 
 /** The work of a synchronous function. Calls do not nest. */
 export function countWork(run: () => unknown): Work {
+  restartCounters();
   takeCounts();
   run();
   const counts = takeCounts().sort((a, b) => b.steps - a.steps);

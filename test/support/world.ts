@@ -2,6 +2,8 @@
 import { createPipeline, type PipelineOptions } from "../../cmd/postern/pipeline.ts";
 import type { KubeObject } from "../../internal/kube/object.ts";
 import { admit } from "../../internal/provider/files/admission/admit.ts";
+import { applyDefaults } from "../../internal/provider/files/admission/schema.ts";
+import { typeOf } from "../../internal/provider/files/admission/types.ts";
 import type { KindName } from "../../internal/provider/kinds.ts";
 import { trimPod } from "../../internal/provider/pods.ts";
 import type { Provider } from "../../internal/provider/provider.ts";
@@ -54,5 +56,14 @@ export function admitted(manifest: Manifest): KubeObject {
   if (manifest.kind === "Pod") return manifest;
   const { object, faults } = admit(JSON.parse(JSON.stringify(manifest)));
   if (!object) throw new Error(`${manifest.kind} ${manifest.metadata.name} is invalid: ${JSON.stringify(faults)}`);
+  return object;
+}
+
+/** As `admitted` does, but without the checks, which take seconds for the largest objects. */
+export function defaulted(manifest: Manifest): Manifest {
+  const object = JSON.parse(JSON.stringify(manifest));
+  const type = typeOf(object);
+  if (type) applyDefaults(type.schema, object);
+  type?.complete?.(object);
   return object;
 }

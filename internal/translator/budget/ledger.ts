@@ -17,7 +17,7 @@ import type { Refusal } from "./refusal.ts";
 export const ORDINARY = { rules: 56 * KIB, backends: 336 * KIB };
 
 /** The matches of refused routes, which answer 500, may take this share of the budget on top of it. */
-const CLOSED_SHARE = 1 / 8;
+export const CLOSED_SHARE = 1 / 8;
 
 /** By route. Each source has the claims of one kind of route. */
 export function refusalsOf(claims: Sources<readonly Claim[]>, budgets: Collection<Budget>): Index<Refusal> {
@@ -26,6 +26,8 @@ export function refusalsOf(claims: Sources<readonly Claim[]>, budgets: Collectio
   const counts = amounts("routeCounts", () => 1);
   // Shared backends count again for each route here. That is only too much, and spares most changes the sorting below.
   const weights = amounts("routeWeights", (claim) => chargeFor(claim, new Set()));
+  const endpoints = amounts("routeEndpoints", (claim) => endpointsOf(claim, new Set()));
+  const faults = amounts("routeFaults", ({ refusal }) => (refusal ? 1 : 0));
   const accounts = expand(
     "accounts",
     claims,
@@ -36,8 +38,13 @@ export function refusalsOf(claims: Sources<readonly Claim[]>, budgets: Collectio
 
   const refused = derive("refusedRoutes", accounts, (account, read, key) => {
     const budget = budgetOf(budgets, read, account);
-    const [count = 0, weight = 0] = [read.get(counts, key), read.get(weights, key)];
-    if (count <= budget.routes && weight <= budget.memoryMiB * MIB) return undefined;
+    const limits = [
+      [counts, budget.routes],
+      [weights, budget.memoryMiB * MIB],
+      [endpoints, budget.endpoints],
+      [faults, 0],
+    ] as const;
+    if (limits.every(([totals, limit]) => (read.get(totals, key) ?? 0) <= limit)) return undefined;
     const own = byNamespace.flatMap((index) => read.lookup(index, account.namespace)).flat();
     return beyond(
       budget,
@@ -66,27 +73,42 @@ function chargeFor({ rules, backends }: Claim, paidFor: ReadonlySet<string>): nu
   return Math.ceil(Math.max(0, rules - ORDINARY.rules) + Math.max(0, ofBackends - ORDINARY.backends));
 }
 
+function endpointsOf({ backends }: Claim, paidFor: ReadonlySet<string>): number {
+  return backends.reduce((total, { name, endpoints }) => total + (paidFor.has(name) ? 0 : endpoints), 0);
+}
+
 function beyond(budget: Budget, claims: readonly Claim[]): Refusal[] {
-  const room = { routes: budget.routes, memory: budget.memoryMiB * MIB, closed: budget.memoryMiB * MIB * CLOSED_SHARE };
+  const room = {
+    routes: budget.routes,
+    endpoints: budget.endpoints,
+    memory: budget.memoryMiB * MIB,
+    closed: budget.memoryMiB * MIB * CLOSED_SHARE,
+  };
   const paidFor = new Set<string>();
   const refusals: Refusal[] = [];
   for (const claim of byAge(claims)) {
     const charge = chargeFor(claim, paidFor);
-    if (room.routes > 0 && charge <= room.memory) {
+    const endpoints = endpointsOf(claim, paidFor);
+    const message =
+      claim.refusal ||
+      (room.routes === 0 && tooMany(claim, budget)) ||
+      (charge > room.memory && tooHeavy(claim, budget)) ||
+      (endpoints > room.endpoints && tooManyEndpoints(claim, budget));
+    if (!message) {
       room.routes--;
+      room.endpoints -= endpoints;
       room.memory -= charge;
       for (const { name } of claim.backends) paidFor.add(name);
       continue;
     }
     const keepsMatches = claim.closed <= room.closed;
     if (keepsMatches) room.closed -= claim.closed;
-    const message = room.routes > 0 ? tooHeavy(claim, budget) : tooMany(claim, budget);
     refusals.push({ gateway: claim.gateway, route: claim.route, message, keepsMatches });
   }
   return refusals;
 }
 
-// Neither says how much room is left, or every edit in the namespace would rewrite the status of all that it has refused.
+// None says how much room is left, or every edit in the namespace would rewrite the status of all that it has refused.
 
 function tooMany({ gateway, namespace }: Claim, { routes }: Budget): string {
   return (
@@ -100,7 +122,15 @@ function tooHeavy({ gateway, namespace, rules, backends }: Claim, { memoryMiB }:
   return (
     `This route would take namespace ${namespace} past its limit of ${memoryMiB} MiB of proxy memory on Gateway ${gateway}. ` +
     `Its rules take ${describeWeight(rules)}, and its backends and policies ${describeWeight(ofBackends)}. ` +
-    "Each match is built with its patterns and filters for every hostname on every listener. " +
+    "Its rules are built with their patterns, filters and policies for every hostname on every listener. " +
     "Use fewer or smaller ones, or ask the operator to raise budget.memoryMiB in the ProxyConfig."
+  );
+}
+
+function tooManyEndpoints({ gateway, namespace }: Claim, { endpoints }: Budget): string {
+  return (
+    `This route would take namespace ${namespace} past its limit of ${endpoints.toLocaleString("en")} endpoints on Gateway ${gateway}. ` +
+    "A Service's endpoints count again for each port and each set of settings, and several times under a health check. " +
+    "Give routes to one Service the same settings, probe less often, or ask the operator to raise budget.endpoints in the ProxyConfig."
   );
 }

@@ -9,12 +9,12 @@ import { fingerprint } from "../fingerprint.ts";
 import { allListeners, type CheckedGateway } from "../gateways.ts";
 import { ANY_HOST, covering, intersect } from "../hostnames.ts";
 import { groupOf, type Host } from "../hosts.ts";
-import { type Place, placeOf } from "../listeners.ts";
+import { type Place, placeOf, redirectsAll } from "../listeners.ts";
 import { onceEach } from "../once-each.ts";
 import { type Route, servedOn } from "../routes.ts";
 import type { CheckedSecret } from "../tls/certificates.ts";
 import { Reused } from "./reused.ts";
-import { RedirectingListeners, redirectsAll } from "./redirecting-listeners.ts";
+import { RedirectingListeners } from "./redirecting-listeners.ts";
 
 /** A hostname on an HTTP listener that the same Gateway serves over HTTPS. */
 interface SecureHost extends Host {

@@ -32,7 +32,7 @@ export function headersTrustedBy(targets: readonly Target[], headers: readonly s
 }
 
 /** All the ports of a Service are one backend, and so are a namespace's names for one external host and port. */
-function identitiesOf(target: Target | undefined): string[] {
+export function identitiesOf(target: Target | undefined): string[] {
   if (!target) return [];
   if (target.type === "pool") return target.members.flatMap((member) => identitiesOf(member.target));
   const namespace = /(?<= )[^/]*/.exec(target.object)?.[0];

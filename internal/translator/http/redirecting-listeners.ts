@@ -6,11 +6,7 @@ import { Index } from "../../collection/index.ts";
 import { keyIn } from "../../ir/gateway.ts";
 import { allListeners, type CheckedGateway } from "../gateways.ts";
 import { covering } from "../hostnames.ts";
-import { type ParentListener, type Place, placeOf } from "../listeners.ts";
-
-export function redirectsAll({ protocol, policy }: ParentListener): boolean {
-  return protocol === "HTTP" && !!policy?.settings.httpsRedirect;
-}
+import { type Place, placeOf, redirectsAll } from "../listeners.ts";
 
 export class RedirectingListeners {
   readonly #gateways: Collection<string>;

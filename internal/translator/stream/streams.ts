@@ -14,6 +14,7 @@ import { type MissingTargets, namespaceOf } from "../policy/traffic/missing-targ
 import type { Route } from "../routes.ts";
 import type { StreamRule } from "./stream-route.ts";
 import { chooseRule, type Overruled } from "./takeovers.ts";
+import { UnguardedStreams } from "./unguarded.ts";
 
 export interface Stream extends Omit<StreamRule, "ipChecks"> {
   readonly ipRules: readonly IpRule[];
@@ -42,6 +43,7 @@ export function streamCollection(
       .map((each) => ({ listener: placeOf(each), hostname: each.hostname })),
   );
   const hosts = new Hosts("stream", [own, missing.streamHosts], routes);
+  const unguarded = new UnguardedStreams(routes);
 
   return derive("streams", hosts.all, (host, read): Stream | undefined => {
     const listener = ownerOf(owners, read, host);
@@ -59,7 +61,8 @@ export function streamCollection(
       .map((each) => objectOf(each.origin));
     const ipRules = ipChecks.flatMap((name) => read.get(checkpoints, name)?.ip ?? []);
     // A list that is missing could not be used.
-    const shares = ipRules.length === ipChecks.length ? rule.shares : [];
+    const isClosed = ipRules.length < ipChecks.length || unguarded.closes(read, host, namespaceOf(origin.object), rank);
+    const shares = isClosed ? [] : rule.shares;
     return {
       listener,
       hostname: host.hostname,

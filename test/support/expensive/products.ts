@@ -165,9 +165,9 @@ export const PRODUCT_SHAPES: Readonly<Record<string, Shape>> = {
   "100 health checks of 1,000 endpoints, every 100 ms": variantsOfService(100, 1, (index) => ({
     healthCheck: { interval: "100ms", unhealthyThreshold: index + 1 },
   })),
-  "1,000 XBackends that select among 5,000 Pods": {
+  "500 XBackends that select among 2,000 Pods": {
     objects: () => [
-      ...times(1000, (index) => [
+      ...times(500, (index) => [
         m.experimental("XBackend", `tenant/x${index}`, {
           type: "EndpointSelector",
           endpointSelector: { matchLabels: { team: "a", app: `app${index}` } },
@@ -175,9 +175,9 @@ export const PRODUCT_SHAPES: Readonly<Record<string, Shape>> = {
         }),
         site(`pods${index}`, { backendRefs: [{ group: EXPERIMENTAL_GROUP, kind: "XBackend", name: `x${index}` }] }),
       ]),
-      ...times(5000, (index) => pod(index)),
+      ...times(2000, (index) => pod(index)),
     ],
-    edit: (turn) => [pod(5000 + turn)],
+    edit: (turn) => [pod(2000 + turn)],
   },
   "100 ListenerSets of 64 HTTPS listeners": {
     objects: () => [m.secret("tenant/tls", PAIR), ...listenerSets(100, secure(["tls"]))],
@@ -258,6 +258,28 @@ export const PRODUCT_SHAPES: Readonly<Record<string, Shape>> = {
       ...tlsRoutes(1, serverNames, onSets(4)),
     ],
   },
+  "one TLSRoute of 1,024 hostnames and 2,048 address ranges": {
+    objects: () => {
+      const ranges = (first: number) => times(1024, (index) => `10.${first}.${index >> 8}.${index & 255}`);
+      const policy = m.trafficPolicy("tenant/ip", "TLSRoute/tls0", { ip: { allow: ranges(0), deny: ranges(1) } });
+      return [policy, ...tlsRoutes(1, serverNames)];
+    },
+  },
+  "1,000 HTTPS hosts and 640 ports that redirect to them": {
+    objects: () => [
+      m.secret("tenant/tls", PAIR),
+      ...listenerSets(10, (index) => (index ? m.http(PORTS.spare + index) : m.https(PORTS.https, ["tls"]))),
+      m.trafficPolicy(
+        "tenant/redirect",
+        times(10, (set) => `ListenerSet/set${set}`),
+        { httpsRedirect: {} },
+      ),
+      ...times(1000, (index) => {
+        const parentRefs = [{ kind: "ListenerSet", name: "set0", sectionName: "l0" }];
+        return tenantRoute(`r${index}`, [TO_WEB], [`host${index}.test`], { parentRefs });
+      }),
+    ],
+  },
   "2,048 TLS hostnames under 1,000 wildcard routes": {
     objects: () => tlsRoutes(1002, (route) => (route < 2 ? serverNames(route) : ["*.test"])),
   },
@@ -274,5 +296,5 @@ function pod(index: number): m.Manifest {
     spec: { containers: [{ name: "app", image: "app" }] },
     status: { podIP: `198.18.${index >> 8}.${index & 255}`, conditions: [{ type: "Ready", status: "True" }] },
   };
-  return m.manifest("v1", "Pod", `tenant/pod${index}`, body, { labels: { team: "a", app: `app${index % 1000}` } });
+  return m.manifest("v1", "Pod", `tenant/pod${index}`, body, { labels: { team: "a", app: `app${index % 500}` } });
 }

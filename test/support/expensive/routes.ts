@@ -8,7 +8,8 @@ const IP_LIST = { ip: { allow: ["192.0.2.1"] } };
 
 const pattern = (value: string) => ({ type: "RegularExpression", value });
 const prefixes = (name: string) => fullRules((index) => m.prefix(`/${name}/things${index}`));
-const hosts = (count: number) => times(count, (index) => site(`host${index}`));
+/** A host whose own rule takes every request would need no copies of a hostless route. */
+const hosts = (count: number) => times(count, (index) => site(`host${index}`, m.rule("/app", "web")));
 
 /** Policies of 16 targets each, for the routes NAME0, NAME1 and so on. */
 function policiesOn(name: string, routes: number, spec: object): m.Manifest[] {
@@ -58,6 +59,10 @@ export const ROUTE_SHAPES: Readonly<Record<string, Shape>> = {
     before: () => hosts(200),
     objects: () => [tenantRoute("hostless", prefixes("a"))],
   },
+  "500 hosts that take every path, and 3 hostless routes of prefixes": {
+    before: () => times(500, (index) => site(`host${index}`)),
+    objects: () => times(3, (index) => tenantRoute(`hostless${index}`, prefixes(`a${index}`))),
+  },
   "500 hosts and 3 hostless routes of prefixes": {
     before: () => hosts(500),
     objects: () => times(3, (index) => tenantRoute(`hostless${index}`, prefixes(`a${index}`))),
@@ -103,7 +108,7 @@ export const ROUTE_SHAPES: Readonly<Record<string, Shape>> = {
     objects: () =>
       times(98, (route) => {
         const hostnames = times(16, (index) => `host${route}-${index}.test`);
-        return tenantRoute(`hosts${route}`, [TO_WEB], hostnames);
+        return tenantRoute(`hosts${route}`, [m.rule("/app", "web")], hostnames);
       }),
   },
   "one route of 8 hostnames and 2,048 patterns": {

@@ -6,6 +6,7 @@ import { derive, type Read } from "../../../collection/derive.ts";
 import type { Index } from "../../../collection/index.ts";
 import { compareText, keyOf, MAX_POLICY_ANCESTORS, oldestFirst, type RouteKindName } from "../../../table/resources.ts";
 import { routesOf, type Table } from "../../../table/table.ts";
+import { OVER_BUDGET } from "../../budget/budget.ts";
 import { combine, Problem, resolvedRefs, verdict } from "../../conditions.ts";
 import { Bypasses } from "../../http/bypasses.ts";
 import { type LostPath, lostPathProblem } from "../../http/login-paths.ts";
@@ -111,6 +112,11 @@ function outcomeOf(findings: PolicyFindings, read: Read, policy: CheckedPolicy, 
   const listeners = (route ?? read.get(findings.parents, object))?.listeners ?? [];
   const traffic = read.get(findings.protectedTraffic, keyOf(policy.metadata));
   const isRemembered = !!recordOf(traffic, target)?.missing;
+  if (listeners.length === 0 && route?.refusedOn) {
+    const gateways = new Set(route.refusedOn.map(({ listener }) => `Gateway ${listener.gateway}`));
+    const message = `${object} is not served, since its namespace's budget has no room for it and its policies. Its status names the limit.`;
+    return { ancestors: [...gateways], problems: [new Problem(OVER_BUDGET, message)] };
+  }
   if (listeners.length === 0) {
     const isProtected = isRemembered || !!recordOf(traffic, { object })?.missing;
     const message = whyNotServed(findings.table, read, object, isProtected);
