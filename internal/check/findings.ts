@@ -10,6 +10,7 @@ import { assumeGateways } from "./assumed-gateways.ts";
 import { credentialsInClear } from "./plain-http.ts";
 import type { Installation } from "./upgrade/step.ts";
 import { awaitsUpgradeStep, REVISION, upgradeSteps } from "./upgrade/upgrade.ts";
+import { refusedSpellings } from "./refused-spellings.ts";
 
 export interface Finding extends Partial<Omit<Mistake, "message" | "leavesOpen">>, Pick<Mistake, "message"> {
   readonly severity: "error" | "warning";
@@ -72,6 +73,9 @@ export function findingsOf(checked: Checked, now: number, cluster?: Cluster): Fi
       const index = ruleIndex(table, { kind, object, section });
       return about(kind, object, "warning", `spec.rules[${index}] can never match: ${reason}.`);
     }),
+    ...refusedSpellings(checked).flatMap(({ origin, message }) =>
+      about(origin.kind, origin.object, "warning", message),
+    ),
     ...withoutTarget(checked).flatMap(({ kind, key }) =>
       about(kind, key, "warning", "Its spec.targetRefs name nothing that a Gateway of Postern's uses. Correct them."),
     ),

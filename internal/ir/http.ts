@@ -59,6 +59,8 @@ export interface HttpRule extends Shaping {
   readonly lifted?: readonly string[];
   /** It takes only requests that a backend could read as those of this stricter rule, and has that rule's checks or refuses. */
   readonly readAs?: Origin;
+  /** It refuses the other spellings of that rule's requests because there was no room for copies that would check them. */
+  readonly insteadOfCopy?: boolean;
   /** The older rules of other namespaces that keep their requests from it, each with a policy that it lacks, if that is why. */
   readonly yieldsTo?: readonly { readonly origin: Origin; readonly policy?: string }[];
   /** Where its host has HTTPS. */

@@ -184,7 +184,8 @@ function bypassesIn(host: VirtualHost): { bypasses: Bypass[]; unsearched: Unsear
 
   for (const open of rules) {
     const { origin, match, auth, lifted } = open.rule;
-    const candidates = index.related(keysOf(match), guardedRules & index.after(open.position) & ~noStricter(open));
+    const related = index.related(keysOf(match), guardedRules & index.after(open.position));
+    const candidates = related && related & ~noStricter(open);
     if (candidates === NONE) continue;
     const comparisons = comparisonsOf(namespaceOf(origin.object));
     const skipped = new Set(lifted);

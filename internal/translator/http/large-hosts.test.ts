@@ -5,6 +5,7 @@ import { pattern, routeWith, TENANT_MATCHES, tenants } from "../../../test/suppo
 import * as m from "../../../test/support/manifests.ts";
 import { workOfChange } from "../../../test/support/work.ts";
 import { createWorld, type World } from "../../../test/support/world.ts";
+import { refusedSpellings } from "../../check/refused-spellings.ts";
 import type { HttpRule } from "../../ir/http.ts";
 import { MIB } from "../budget/budget.ts";
 import { weightOfRules } from "../budget/rule-weight.ts";
@@ -140,6 +141,8 @@ describe("the rules that are added", () => {
     const withCopies = weightOfRules(added(rulesOn(world, "default0.test")));
     world.change(heavy);
     expect(kinds()).toEqual([false, true, true]);
+    const warned = refusedSpellings(world).map(({ origin }) => origin.object);
+    expect(warned.toSorted()).toEqual(range(6, (n) => `default/closed${n}`));
     expect(weightOfRules(added(rulesOn(world, "default0.test")))).toBeLessThan(withCopies / 3);
     world.change([], heavy.slice(3));
     expect(kinds()).toEqual([true, true, true]);
@@ -277,4 +280,23 @@ test("a protected gRPC rule whose patterns are too large together keeps its serv
   expect(rulesOn(world)).toMatchObject([
     { match: { path: { value: "/(?:a{600})/(?:[^/]+)" } }, action: { status: 503 } },
   ]);
+});
+
+test("newer TLS routes are each compared with a protected one once, however many others there are", () => {
+  const tls = { name: "tls", protocol: "TLS", port: 443, tls: { mode: "Passthrough" } };
+  const route = (key: string, year: number, hostname: string) => {
+    const spec = { parentRefs: [{ name: "main", namespace: "default" }], hostnames: [hostname] };
+    return since(year, m.object("TLSRoute", key, { ...spec, rules: [{ backendRefs: [{ name: "web", port: 80 }] }] }));
+  };
+  const guarded = (key: string, year: number, hostname: string) => [
+    route(key, year, hostname),
+    m.trafficPolicy(key, `TLSRoute/${key.split("/")[1]}`, IP),
+  ];
+  const world = worldWith(
+    m.gateway("main", [{ ...tls, allowedRoutes: { namespaces: { from: "All" } } }]),
+    ...range(40, (n) => guarded(`b/r${n}`, 2021, "db.a.test")).flat(),
+  );
+  const work = workOfChange(world, guarded("default/old", 2020, "*.a.test"));
+  expect(world.ir.tcpProxies.get("default/main|tcp-443/db.a.test")?.origin.object).toBe("default/old");
+  expect(work.calls("claimAgainst")).toBeLessThan(3 * 40);
 });

@@ -111,10 +111,8 @@ export function virtualHostCollection(
       ({ rule }) => isOwn(rule.origin) && rule.yieldsTo?.some(({ origin }) => !isOwn(origin)),
     );
     const ordered = takesFromDisplaced ? withDisplaced : preventTakeovers(own, context);
-    return [
-      ...guardSpellings(ordered, wide, self.keepsEscapes, allowance),
-      ...rules.filter(({ origin }) => !isOwn(origin)),
-    ];
+    const guarded = guardSpellings(ordered, wide, self.keepsEscapes, allowance);
+    return own.length === rules.length ? guarded : guarded.concat(rules.filter(({ origin }) => !isOwn(origin)));
   }
 
   function gather(host: Host, read: Read, allowance: Allowance, self: Owner, isCeded: boolean): HttpRule[] {

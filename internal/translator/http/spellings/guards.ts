@@ -69,9 +69,13 @@ function affordableCopies(
   const copies = new Map<PlacedRule, HttpRule[]>();
   const unguarded: Exposure[][] = [];
   for (const [payer, exposures] of byPayer) {
-    const ownRules = ({ lenient }: Exposure): Selection => (ownerOf(lenient) ? byOwner(payer) : NONE);
-    const own = exposures.map((each) => within(each, ownRules(each)));
-    const foreign = exposures.map((each, index) => ({ ...within(each, ~ownRules(each)), later: own[index] }));
+    const ownRules = byOwner(payer);
+    const otherRules = rules.index.all ^ ownRules;
+    const own = exposures.map((each) => within(each, ownerOf(each.lenient) ? ownRules : NONE));
+    const foreign = exposures.map((each, index) => ({
+      later: own[index],
+      ...(ownerOf(each.lenient) ? within(each, otherRules) : each),
+    }));
     const lots = [
       {
         purpose: "foreignSpellings",
@@ -96,7 +100,9 @@ function affordableCopies(
 }
 
 function within({ lenient, stricter, aliased }: Exposure, rules: Selection): Exposure {
-  return { lenient, stricter: stricter & rules, aliased: aliased & rules };
+  // On a large host a selection takes kilobytes, so one that has not changed is shared.
+  const narrow = (all: Selection, some = all & rules): Selection => (some === all ? all : some);
+  return { lenient, stricter: narrow(stricter), aliased: aliased && narrow(aliased) };
 }
 
 function isExposed({ stricter, aliased }: Exposure): boolean {

@@ -4,7 +4,7 @@ import { type HttpMatch, type HttpRule, nameOf, type Origin, type ValueMatch } f
 import { type Allowance, weightOf } from "../../budget/added-rules.ts";
 import { groupedBy } from "../../grouped.ts";
 import { narrowed, type PlacedRule } from "../host-rule.ts";
-import { NONE, type Selection } from "../match-index.ts";
+import { NONE, type Selection, union } from "../match-index.ts";
 import { trimSlash } from "../matches.ts";
 import { prefixesOf } from "../overlap.ts";
 import { Reused } from "../reused.ts";
@@ -41,7 +41,7 @@ export function sharedRefusals(
   const byRule = new Map<PlacedRule, Exposure>();
   for (const { lenient, stricter, aliased } of exposures.toSorted((a, b) => a.lenient.position - b.lenient.position)) {
     const known = byRule.get(lenient) ?? { stricter: NONE, aliased: NONE };
-    byRule.set(lenient, { lenient, stricter: stricter | known.stricter, aliased: aliased | known.aliased });
+    byRule.set(lenient, { lenient, stricter: union(stricter, known.stricter), aliased: union(aliased, known.aliased) });
   }
   if (byRule.size === 0) return new Map();
   const refusals = new Refusals([...byRule.keys()], rules, paths, allowance);
@@ -144,12 +144,12 @@ class Refusals {
   #ofSpelling(stricter: PlacedRule, scope: Pick<Scope, "match" | "key">): HttpRule {
     const { origin, match } = stricter.rule;
     const whole = OF_SPELLINGS.get(match, scope === ANY_SCOPE ? ANY_SCOPE : origin, [origin, scope.key], () =>
-      narrowed(refusal(origin, scope.match), roughly(match)),
+      insteadOfCopy(narrowed(refusal(origin, scope.match), roughly(match))),
     );
     if (this.#pay(stricter, [whole])) return whole;
     const start = prefixesOf(match).findLast((each, depth) => depth <= 2 && each.length <= 64) ?? "";
     const widened = { ...match, path: { type: "prefix", value: start }, queryParams: undefined } as const;
-    return narrowed(refusal(origin, scope.match), roughly(widened));
+    return insteadOfCopy(narrowed(refusal(origin, scope.match), roughly(widened)));
   }
 
   /** Adds to `shared` the names of those that later rules of the scope can do without. */
@@ -211,6 +211,10 @@ class Refusals {
 function roughly(match: HttpMatch): Conditions {
   const ofMethod = match.method ? [methodAmong(methodsReadAs(match.method))] : [];
   return [...ofMethod, ...withoutMethod(match, ROUGH_SPELLINGS)];
+}
+
+function insteadOfCopy(rule: HttpRule): HttpRule {
+  return { ...rule, insteadOfCopy: true };
 }
 
 function closed({ origin, match }: HttpRule): HttpRule {

@@ -1,6 +1,6 @@
 // Finds, for a lenient rule of a host, the stricter rules as whose requests a backend could read some of its own.
 import { comparisonGroups, type HostRule, noStricterIn, type PlacedRule } from "../host-rule.ts";
-import { MatchIndex, NONE, type Selection } from "../match-index.ts";
+import { MatchIndex, NONE, type Selection, union } from "../match-index.ts";
 import { END, type MatchKeys } from "../match-keys.ts";
 import { decodedKeysOf } from "./decoded-keys.ts";
 import { replacementOf, servedPathOf, servicesOf } from "./rewritten-paths.ts";
@@ -49,11 +49,16 @@ export class StricterRules {
     const noStricter = noStricterIn(index, ({ demands }) => demands);
     const byGroup = index.groupedBy((each) => (demanding.has(each) ? comparisonGroups(each) : []));
     return this.lenient.flatMap((lenient) => {
-      const candidates = anyDemanding & ~noStricter(lenient);
-      const related = index.related(decodedKeysOf(lenient.rule.match).ofRequest, candidates);
-      const concerned = (all: Selection, group: string): Selection => all | byGroup(group);
-      const stricter = related && related & comparisonGroups(lenient).reduce(concerned, index.before(lenient.position));
-      const aliased = this.#aliasedBy(lenient, candidates);
+      const { rule, position } = lenient;
+      const related = index.related(decodedKeysOf(rule.match).ofRequest, anyDemanding & ~index.only(position));
+      const sharing = this.#aliasedBy(lenient, anyDemanding);
+      if (related === NONE && sharing === NONE) return [];
+      const lacked = index.all ^ noStricter(lenient);
+      const concerned = comparisonGroups(lenient).reduce(
+        (all, group) => union(all, byGroup(group)),
+        index.before(position),
+      );
+      const [stricter, aliased] = [related & lacked & concerned, sharing & lacked];
       return stricter || aliased ? { lenient, stricter, aliased } : [];
     });
   }

@@ -92,9 +92,9 @@ function neighboursIn(
   const found: Neighbour[] = [];
   let unknown = NONE;
   for (const { rule, position, namespace, protection } of rules) {
+    const related = index.related(keysOf(rule.match), guarded & index.after(position));
     // A rule of the same route with the same policies is recorded as part of the target.
-    const others = guarded & index.after(position) & byNamespace(namespace) & ~byProtection(protection);
-    const candidates = others && index.related(keysOf(rule.match), others);
+    const candidates = related && related & byNamespace(namespace) & ~byProtection(protection);
     if (candidates === NONE) continue;
     const comparisons = comparisonsOf(namespace);
     let id: string | undefined;
