@@ -300,3 +300,16 @@ test("newer TLS routes are each compared with a protected one once, however many
   expect(world.ir.tcpProxies.get("default/main|tcp-443/db.a.test")?.origin.object).toBe("default/old");
   expect(work.calls("claimAgainst")).toBeLessThan(3 * 40);
 });
+
+test("two rules that two hosts have in different orders get the copies for each order", () => {
+  const world = worldWith(
+    routeWith("canary", [header("x-n", "1")], { hostnames: ["a.test", "*.test"] }),
+    routeWith("admin", [m.prefix("/admin")], { hostnames: ["b.test", "*.test"] }),
+    protect("admin"),
+  );
+  const conditions = (hostname: string) =>
+    added(rulesOn(world, hostname))
+      .filter(({ origin }) => origin.object === "default/canary")
+      .map(({ match }) => match.also?.map(({ name }) => name));
+  expect([conditions("a.test"), conditions("b.test")]).toEqual([[["x-n", ":path"]], [[":path"]]]);
+});

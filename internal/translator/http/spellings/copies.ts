@@ -37,6 +37,8 @@ interface Reading {
   readonly stricter: PlacedRule;
   /** The match of the requests that a rewrite turns into the stricter rule's. */
   readonly alias?: HttpRule["match"];
+  /** The lenient rule is meant to take the requests that both match as they are sent. */
+  readonly isMeant?: boolean;
   readonly ways: readonly Conditions[];
 }
 
@@ -98,7 +100,7 @@ function* readingsOf(
     const ways = departures.flatMap((departure) =>
       readingsAs(wanted, sent, paths).map((each) => [...departure, ...each]),
     );
-    if (ways.length > 0) yield { stricter: other, ways };
+    if (ways.length > 0) yield { stricter: other, isMeant, ways };
   }
 }
 
@@ -151,10 +153,10 @@ function copiesOf(
   const aliasIndex = new MatchIndex(aliases, (each) => keysOf(matchOf(each)));
 
   return readings.flatMap((reading) => {
-    const { stricter, ways } = reading;
+    const { stricter, isMeant, ways } = reading;
     const all: [HostRule, ...HostRule[]] = [stricter, ...furtherThan(reading)];
     const parts = [lenient, ...all].flatMap(({ rule, httpsRedirect }) => [rule, httpsRedirect]);
-    const inputs = [...parts, host.gatewayWide, paths, ways.length];
+    const inputs = [...parts, host.gatewayWide, paths, isMeant];
     return COPIES.get(matchOf(reading), lenient.rule, inputs, () => {
       const copy = rulesOf(withChecksOf(lenient, all, host));
       return ways.flatMap((way) => copy.map((rule) => narrowed(rule, way)));
