@@ -44,7 +44,7 @@ interface Slot {
  * all its ECDS resources anew for each one that it asks for, which takes gigabytes for 1,000 limiters.
  */
 export function limiterOf(checkpoint: Checkpoint, protocol: XdsProtocol): Limiter[] {
-  const { gateway, policy, exemptPaths, rateLimits } = checkpoint;
+  const { gateway, policy, rateLimits } = checkpoint;
   if (!rateLimits) return [];
   const name = limiterNameOf(checkpoint.name);
   const all = STAGES.flatMap((stage) => {
@@ -52,6 +52,8 @@ export function limiterOf(checkpoint: Checkpoint, protocol: XdsProtocol): Limite
     return slotNames(name, stage).map((slot, index) => ({ name: slot, stage, limit: limits[index] }));
   });
   const slots = protocol === "delta" ? all : all.filter(({ limit }) => limit);
+  // A checkpoint that asks its limiter has let the exempt paths through already.
+  const exemptPaths = name === checkpoint.name ? checkpoint.exemptPaths : [];
   return [{ gateway, name, policy, exemptPaths, slots }];
 }
 
