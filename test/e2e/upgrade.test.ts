@@ -34,6 +34,8 @@ const auth = await startAuthServer(key);
 const provider = await startProvider(["https://login.test/back"]);
 const providerRelay = await startRelay(NODE_IP, provider);
 let space: Space;
+/** Has a Gateway with no settings. */
+let plain: Space;
 /** The load balancers of the Gateways "main" and "saved". */
 const hosts = { main: "", saved: "" };
 
@@ -151,6 +153,8 @@ async function probes(): Promise<Record<string, [port: number, RequestOptions, s
 beforeAll(async () => {
   space = await createSpace("upgrade");
   await installRelease();
+  plain = await createSpace("plain");
+  await plain.apply(m.gateway("main", [m.http(80)]));
   await apply(operatorConfig(space.name));
   await space.apply(
     m.gateway("main", [m.http(80), m.https(443, ["tls"])]),
@@ -183,6 +187,7 @@ beforeAll(async () => {
 afterAll(async () => {
   for (const server of [backend, auth, provider, providerRelay]) server.stop();
   await space.stop();
+  await plain.stop();
   await installPostern();
   await kubectl(`delete proxyconfig ${space.name} -n postern-system --ignore-not-found`);
 });
@@ -205,6 +210,7 @@ test("an upgrade fails no request, and keeps every object, the xDS CA and saved 
   for (const [name, [port, options, expected]] of asked)
     await expect.poll(() => reach(port, "/", options), { message: name }).toBe(expected);
   const before = { lasting: await lasting(), controllers: await controllers(), pods: await podUids() };
+  expect(await plain.pods()).toHaveLength(1);
   const loads = asked.map(([name, [port, options]]) => load(port, options, name.includes("forward auth") ? 0 : 750));
   for (const each of loads) await forThisTest(each);
 
@@ -242,6 +248,12 @@ test("an upgrade fails no request, and keeps every object, the xDS CA and saved 
   expect(await space.kubectl("get events --field-selector=reason=RejectedByProxy --output=name")).toBe("");
   expect(await troubledPolicies()).toEqual([]);
   expect(await lasting()).toEqual(before.lasting);
+});
+
+test("a Gateway that had one proxy by default has two, and a budget", async () => {
+  await expect
+    .poll(async () => (await get(`pdb main-postern -n ${plain.name}`)).status, { interval: 500 })
+    .toMatchObject({ expectedPods: 2, disruptionsAllowed: 1 });
 });
 
 // An API server does not check a stored object's unchanged fields, so this takes copies.
