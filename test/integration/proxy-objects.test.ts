@@ -342,6 +342,8 @@ describe("while it runs", () => {
     await api.apply(m.manifest("policy/v1", "PodDisruptionBudget", "own", { spec: { selector, minAvailable: 1 } }));
     await expect.poll(ours).toBeUndefined();
     expect(await specOf("pdb", "plain-postern")()).toBeDefined();
+    await patch("pdb", "own", [{ op: "replace", path: "/spec/selector", value: {} }]);
+    await expect.poll(find("pdb", "plain-postern")).toBeUndefined();
     await api.kubectl(["delete", "pdb", "own"]);
     await expect.poll(ours).toBeDefined();
   });

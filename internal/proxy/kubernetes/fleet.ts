@@ -5,7 +5,6 @@ import { expand } from "../../collection/expand.ts";
 import type { Graph } from "../../collection/graph.ts";
 import { Input } from "../../collection/input.ts";
 import type { ConfigLayers, Gateway } from "../../ir/gateway.ts";
-import { selects } from "../../ir/label-selector.ts";
 import type { ProxyReport } from "../../ir/report.ts";
 import type { KnownProxies } from "../../xds/security/offline-check.ts";
 import { idOf } from "./kinds.ts";
@@ -77,9 +76,8 @@ export class KubernetesFleet {
     const disruptions = derive("disruptions", gateways, (gateway, read, key): Disruption => {
       const patch = gateway.config.podPatch as V1PodTemplateSpec | undefined;
       const labels = { ...marksOf(gateway).labels, ...patch?.metadata?.labels };
-      const budgets = read.lookup(this.observed.otherBudgetsByNamespace, homeOf(gateway).namespace);
       return {
-        hasOtherBudget: budgets.some(({ selector }) => selects(selector, labels)),
+        hasOtherBudget: this.observed.hasOtherBudget(read, homeOf(gateway).namespace, labels),
         isOnlyNodeCordoned: read.lookup(this.observed.podsByGateway, key).some((pod) => pod.isOnlyNodeCordoned),
       };
     });

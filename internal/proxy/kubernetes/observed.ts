@@ -1,9 +1,11 @@
 // What is in the cluster of what Postern generates. Status is kept apart from the rest, so that its churn writes nothing.
 import type { V1Deployment, V1Pod, V1Service } from "@kubernetes/client-node";
 import type { GatewaySelector } from "../../../api/gateway/types.ts";
+import type { Read } from "../../collection/derive.ts";
 import type { Graph } from "../../collection/graph.ts";
 import { Index } from "../../collection/index.ts";
 import { Input } from "../../collection/input.ts";
+import { selects } from "../../ir/label-selector.ts";
 import type { KubeObject } from "../../kube/object.ts";
 import type { Feed } from "../../provider/kubernetes.ts";
 import { GENERATED, type Generated, idOf, OTHER_BUDGETS, POD } from "./kinds.ts";
@@ -44,7 +46,8 @@ export class Observed {
   readonly pods: Input<Pod>;
   readonly podsByGateway: Index<Pod>;
   readonly otherBudgets: Input<OtherBudget>;
-  readonly otherBudgetsByNamespace: Index<OtherBudget>;
+  /** By namespace and one label that they require, so that a Gateway is compared only with those that may select its pods. */
+  readonly #otherBudgetsByLabel: Index<OtherBudget>;
 
   constructor(graph: Graph) {
     this.objects = new Input(graph, "generatedObjects");
@@ -54,7 +57,18 @@ export class Observed {
     this.pods = new Input(graph, "proxyPods");
     this.podsByGateway = new Index(this.pods, ({ gateway }) => gateway);
     this.otherBudgets = new Input(graph, "otherBudgets");
-    this.otherBudgetsByNamespace = new Index(this.otherBudgets, ({ namespace }) => namespace);
+    this.#otherBudgetsByLabel = new Index(this.otherBudgets, ({ namespace, selector }) =>
+      labelKey(namespace, Object.entries(selector?.matchLabels ?? {})[0]),
+    );
+  }
+
+  /** Whether a budget that Postern did not make selects pods with these labels. */
+  hasOtherBudget(read: Read, namespace: string, labels: Readonly<Record<string, string>>): boolean {
+    return [undefined, ...Object.entries(labels)].some((label) =>
+      read
+        .lookup(this.#otherBudgetsByLabel, labelKey(namespace, label))
+        .some(({ selector }) => selects(selector, labels)),
+    );
   }
 
   /** They select by label. An object that loses the label is seen to go, and is then found by its name and mended. */
@@ -80,6 +94,10 @@ export class Observed {
     if (kind === "Service") this.ingresses.set(id, object && ingressOf(object as V1Service));
     if (kind === "Deployment") this.failures.set(id, object && failureOf(object as V1Deployment));
   }
+}
+
+function labelKey(namespace: string, label: readonly [string, string] | undefined): string {
+  return `${namespace} ${label?.join("=") ?? ""}`;
 }
 
 function withoutStatus({ status: _, metadata, ...rest }: Generated): Generated {
