@@ -1,4 +1,5 @@
 import { type Change, type Collection, Store } from "./collection.ts";
+import { workOn } from "./current-work.ts";
 
 /** At least one, since a collection joins the graph of its first source. */
 export type Sources<T> = readonly [Collection<T>, ...Collection<T>[]];
@@ -35,7 +36,7 @@ class Expanded<From, To> extends Store<To> {
       this.#pending.delete(key);
       const held = this.#holders.get(key) !== 0;
       if (!held) this.#holders.delete(key);
-      this.write(key, held ? item : undefined);
+      workOn(this.name, this.name, key, () => this.write(key, held ? item : undefined));
       if (isLate()) return false;
     }
     return true;

@@ -1,4 +1,5 @@
 import { Store } from "./collection.ts";
+import { workOn } from "./current-work.ts";
 
 /** A collection that is written from outside the graph. A write is not seen, even by `get`, until the next batch. */
 export class Input<T> extends Store<T> {
@@ -18,7 +19,7 @@ export class Input<T> extends Store<T> {
   settle(isLate: () => boolean): boolean {
     for (const [key, value] of this.#taken ?? []) {
       this.#taken?.delete(key);
-      this.write(key, value);
+      workOn(this.name, this.name, key, () => this.write(key, value));
       if (isLate()) return false;
     }
     this.#taken = undefined;

@@ -11,7 +11,7 @@ import {
   run,
   type Space,
 } from "../support/cluster.ts";
-import { FATAL_HOST, fatalCode } from "../support/fatal-object.ts";
+import { FATAL_ROUTE, fatalCode } from "../support/fatal-object.ts";
 import * as m from "../support/manifests.ts";
 import { forThisTest } from "../support/postern.ts";
 import { load, reach, startBackend } from "../support/traffic.ts";
@@ -86,7 +86,6 @@ test("a proxy that is killed while the API server is frozen serves again", async
 
 test("a replica that its memory limit kills has logged the object", async () => {
   const controller = (command: string) => kubectl(`${command} -n postern-system`);
-  const route = m.route("fatal", [m.rule("/", "app")], { hostnames: [FATAL_HOST] });
   onTestFinished(async () => {
     await space.kubectl("delete httproute fatal --ignore-not-found");
     await controller("set env deployment/postern NODE_OPTIONS-");
@@ -95,7 +94,7 @@ test("a replica that its memory limit kills has logged the object", async () => 
   const options = `NODE_OPTIONS=--import=${fatalCode("fills memory", "route")}`;
   await run("kubectl", ["set", "env", "deployment/postern", "--namespace=postern-system", options]);
   await controller("rollout status deployment/postern");
-  await space.apply(route);
+  await space.apply(FATAL_ROUTE);
 
   const killed = async () =>
     ((await get("pods -n postern-system --selector=app.kubernetes.io/name=postern")).items as Pod[]).find(

@@ -1,6 +1,8 @@
-// No known object kills Postern, so the tests make one: they load code into it that goes wrong on one hostname.
+// No known object kills Postern, so the tests make one: they load code into it that goes wrong on one route.
 
-export const FATAL_HOST = "fatal.test";
+import * as m from "./manifests.ts";
+
+export const FATAL_ROUTE = m.route("fatal", [m.rule("/", "fatal-service")], { hostnames: ["fatal.test"] });
 
 const FAULTS = {
   "never ends": "for (;;);",
@@ -10,16 +12,22 @@ const FAULTS = {
 
 export type Fault = keyof typeof FAULTS;
 
-/** The fault comes when the hostname is split under this function. The route's own translation is the first to split it. */
-const CALLERS = { route: "", host: "inOrder" };
+/** The fault comes when a key with this ending is looked up under this function. */
+const TRIGGERS = {
+  route: { ending: "/fatal-service", caller: "Recorder.get" },
+  host: { ending: "|fatal.test", caller: "Recorder.lookup" },
+};
 
-/** For Node's `--import`. */
-export function fatalCode(fault: Fault, stage: keyof typeof CALLERS): string {
+/** For Node's `--import`. The fault is in the translation of the route, or in gathering the rules of its host. */
+export function fatalCode(fault: Fault, stage: keyof typeof TRIGGERS): string {
+  const { ending, caller } = TRIGGERS[stage];
   const code = `
-    const split = String.prototype.split;
-    String.prototype.split = function (...args) {
-      if (this === "${FATAL_HOST}" && new Error().stack.includes("${CALLERS[stage]}")) { ${FAULTS[fault]} }
-      return split.apply(this, args);
+    const get = Map.prototype.get;
+    Map.prototype.get = function (key) {
+      if (typeof key === "string" && key.endsWith("${ending}") && new Error().stack.includes("${caller}")) {
+        ${FAULTS[fault]}
+      }
+      return get.call(this, key);
     };`;
   return `data:text/javascript;base64,${btoa(code)}`;
 }
