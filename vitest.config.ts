@@ -9,7 +9,7 @@ export default defineConfig({
       {
         test: {
           name: "unit",
-          include: ["{api,internal}/**/*.test.ts", "test/{golden,deploy,conformance,support}/*.test.ts"],
+          include: ["{api,internal}/**/*.test.ts", "test/{golden,deploy,conformance,support}/**/*.test.ts"],
           testTimeout: 120_000,
         },
       },

@@ -3,9 +3,11 @@ export const ANY_HOST = "*";
 
 /** The hostnames that match all that this one does, most specific first: `a.b.c`, `*.b.c`, `*.c`, `*`. */
 export function covering(hostname: string): string[] {
-  const labels = hostname.split(".");
-  const wildcards = labels.map((_, index) => [ANY_HOST, ...labels.slice(index + 1)].join("."));
-  return labels[0] === ANY_HOST ? wildcards : [hostname, ...wildcards];
+  const all = [hostname];
+  for (let dot = hostname.indexOf("."); dot >= 0; dot = hostname.indexOf(".", dot + 1))
+    all.push(ANY_HOST + hostname.slice(dot));
+  all.push(ANY_HOST);
+  return isWildcard(hostname) ? all.slice(1) : all;
 }
 
 export function isWildcard(hostname: string): boolean {

@@ -29,11 +29,12 @@ const PAUSE_MS = 250;
 
 const resourceOf = ({ kind }: m.Manifest): ApiResource => (kind === "Pod" ? PODS : KINDS[kind as KindName]);
 
-async function applyAll(client: KubeClient, objects: readonly m.Manifest[]): Promise<void> {
+/** Creating costs the API server much less than applying does. */
+async function applyAll(client: KubeClient, objects: readonly m.Manifest[], areNew = false): Promise<void> {
   const queue = objects.values();
   async function write(): Promise<void> {
     for (const object of queue) {
-      const stored = await client.apply(resourceOf(object), object, "bench");
+      const stored = await (areNew ? client.create(resourceOf(object), object) : client.apply(resourceOf(object), object, "bench"));
       if (object["status"]) await client.replaceStatus(resourceOf(object), { ...stored, status: object["status"] });
     }
   }
@@ -76,7 +77,8 @@ async function measure({ before, objects, edit }: Shape) {
   await api.apply([...DEFINITIONS.map(customResourceDefinition), m.namespace("tenant"), m.namespace("bystander")]);
   await api.apply(m.manifest("v1", "ServiceAccount", "tenant/default", {}));
   await api.kubectl(["wait", "--for=condition=Established", "crd", "--all"]);
-  await applyAll(client, [...sharedGateway(await forThisTest(startBackend("web"))), ...(before?.() ?? [])]);
+  await applyAll(client, sharedGateway(await forThisTest(startBackend("web"))));
+  await applyAll(client, before?.() ?? [], true);
 
   const env = { ...IMAGE_ENV, KUBECONFIG: api.kubeconfig };
   const postern = await forThisTest(startPostern(["serve", "--proxies=process"], { ...COMMAND, env }));
@@ -104,7 +106,7 @@ async function measure({ before, objects, edit }: Shape) {
   }
 
   const load = objects();
-  const arrivingMs = await slowestEditDuring(applyAll(client, load));
+  const arrivingMs = await slowestEditDuring(applyAll(client, load, true));
   await settle(controller);
   const faults = await faultsOf(client, "tenant", load);
   const afterwardsMs = await slowestEditDuring(keepEditing());

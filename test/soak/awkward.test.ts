@@ -1,3 +1,4 @@
+import { expectBoundedWork, KINDS_ENLARGED, playExpensive } from "../support/awkward/expensive.ts";
 import { expect, test } from "vitest";
 import { expectNoFaults, play, seeds } from "../support/awkward/play.ts";
 
@@ -9,3 +10,8 @@ test("20,000 awkward objects harm neither Envoy nor a bystander", { timeout: 7_2
   expectNoFaults(outcome);
   expect(Object.values(outcome.counts).reduce((sum, { objects }) => sum + objects, 0)).toBeGreaterThanOrEqual(20_000);
 });
+
+test.each(KINDS_ENLARGED.flatMap((kind) => Array.from({ length: 20 }, (_, index) => [kind, index] as const)))(
+  "the largest %s of scene %i takes bounded work",
+  (kind, index) => expectBoundedWork(playExpensive(`soak-${kind}-${index}`, kind)),
+);

@@ -15,6 +15,7 @@ import { backendWeight } from "./backend-weight.ts";
 import { type Account, KIB } from "./budget.ts";
 import { checkpointWeight } from "./checkpoint-weight.ts";
 import { EndpointCounts } from "./endpoint-counts.ts";
+import { depthWeight } from "./hostname-depth.ts";
 import { closedRules } from "./refusal.ts";
 import { HOST_WEIGHT, weightOfRules } from "./rule-weight.ts";
 import type { TrustedHeaderLimit } from "./trusted-headers.ts";
@@ -84,7 +85,7 @@ export function claimsOf(
     const onHosts = (weightOn: (listener: ParentListener) => number): number =>
       listeners.reduce((sum, listener) => {
         const hosts = new Set(hostnames.flatMap((each) => intersect(each, listener.hostname) ?? []));
-        return sum + hosts.size * (HOST_WEIGHT + weightOn(listener));
+        return [...hosts].reduce((total, host) => total + HOST_WEIGHT + depthWeight(host) + weightOn(listener), sum);
       }, 0);
     return {
       gateway,
@@ -94,7 +95,7 @@ export function claimsOf(
       rules: onHosts((listener) => weightOf(servedOn(route, listener))),
       closed: onHosts((listener) => weightOfRules(closedRules(route, listener))),
       backends: scale.weigh(read, ownBackends(route, listeners)),
-      refusal: route.trustedHeaders && headers.refusalOf(read, route),
+      refusal: headers.refusalOf(read, route),
     };
   });
 }

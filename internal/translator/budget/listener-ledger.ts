@@ -7,6 +7,7 @@ import { carriesHttp, portNameOf, redirectsAll } from "../listeners.ts";
 import { backendsUnder } from "../policy/traffic/stack.ts";
 import { type Budget, describeWeight, MIB } from "./budget.ts";
 import type { BackendClaim } from "./claims.ts";
+import { depthCount } from "./hostname-depth.ts";
 import { CLOSED_SHARE } from "./ledger.ts";
 import { PORT_WEIGHT, settingsWeight } from "./listener-weight.ts";
 
@@ -43,8 +44,9 @@ export class ListenerLedger {
     const isSet = listeners[0]?.origin.kind === "ListenerSet";
     if (isSet && spent.listeners >= this.budget.listeners * (1 + CLOSED_SHARE)) return this.#tooMany(namespace);
     return listeners.map((listener) => {
+      spent.listeners += depthCount(listener.hostname);
       const refusal =
-        ++spent.listeners > this.budget.listeners ? this.#tooMany(namespace) : this.#charge(namespace, spent, listener);
+        spent.listeners > this.budget.listeners ? this.#tooMany(namespace) : this.#charge(namespace, spent, listener);
       return refusal
         ? { ...listener, refusal, isOverBudget: true, certificates: [], auth: [], backends: [], policy: undefined }
         : listener;

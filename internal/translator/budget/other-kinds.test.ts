@@ -202,6 +202,31 @@ test("a policy past an object's 512 is left out, and closes the object if it kee
   expect(answersOn(world, "a.web.test")).toEqual([500]);
 });
 
+test("past 32 missing hostless routes, their namespace's rules on other hostnames close", () => {
+  const hostless = times(33, (index) => route(`a/gone${index}`, m.rule(`/${index}`, "web"), { hostnames: [] }));
+  const policies = times(33, (index) => m.trafficPolicy(`a/gone${index}`, `HTTPRoute/gone${index}`, IP_LIST));
+  const sites = ["a/site", "b/site"].map((key) => route(key, m.rule("/app", "web")));
+  const world = worldOf({}, ...sites, ...hostless, ...policies);
+  world.change([], hostless);
+  expect([answersOn(world, "a.site.test"), answersOn(world, "b.site.test")]).toEqual([[500], ["forward"]]);
+  expect(JSON.stringify(world.statuses.HTTPRoute.get("a/site"))).toContain("PolicyTargetMissing");
+
+  world.change([], policies.slice(0, 1));
+  expect(answersOn(world, "a.site.test")).toEqual(["forward"]);
+});
+
+test("a hostname of many labels weighs more, on a route and on a listener", () => {
+  const deep = `${"a.".repeat(120)}test`;
+  const listeners = [m.http(80, { hostname: `l.${deep}` })];
+  const world = worldOf(
+    { memoryMiB: 1, listeners: 10 },
+    route("a/deep", TO_WEB, { hostnames: [deep, `b.${deep}`] }),
+    m.object("ListenerSet", "a/deep", { parentRef: MAIN, listeners }),
+  );
+  expect(faults(world, "HTTPRoute")).toEqual({ "a/deep": naming("limit of 1 MiB") });
+  expect(faults(world, "ListenerSet")).toEqual({ "a/deep": naming("limit of 10 listeners") });
+});
+
 test("a list of CAs may have 1,000 certificates, and a chain 200", () => {
   const caCertificateRefs = ["first", "second"].map((name) => ({ group: "", kind: "ConfigMap", name }));
   const world = worldOf(

@@ -14,6 +14,7 @@ import { poolOn } from "../stream/forwarding.ts";
 import type { StreamRule } from "../stream/stream-route.ts";
 import { KIB, OVER_BUDGET } from "./budget.ts";
 import type { BackendScale, Claim } from "./claims.ts";
+import { depthWeight } from "./hostname-depth.ts";
 import type { Refusal } from "./refusal.ts";
 import { SharedLists } from "./shared-lists.ts";
 
@@ -66,14 +67,17 @@ export class StreamClaims {
     const refusal = this.#wildcards.refusalOf(read, route);
     return gatewaysOf(route).map((gateway) => {
       const listeners = route.listeners.filter((listener) => listener.gateway === gateway);
-      const counts = new Map(
-        [...new Set(listeners.map(({ hostname }) => hostname))].map((own) => [
-          own,
-          new Set(hostnames.flatMap((each) => intersect(each, own) ?? [])).size,
-        ]),
+      const sizes = new Map(
+        [...new Set(listeners.map(({ hostname }) => hostname))].map((own) => {
+          const hosts = [...new Set(hostnames.flatMap((each) => intersect(each, own) ?? []))];
+          return [own, { count: hosts.length, depth: hosts.reduce((sum, host) => sum + depthWeight(host), 0) }];
+        }),
       );
       const onChains = (weightOn: (listener: ParentListener) => number): number =>
-        listeners.reduce((sum, each) => sum + (counts.get(each.hostname) ?? 0) * weightOn(each), 0);
+        listeners.reduce((sum, listener) => {
+          const { count = 0, depth = 0 } = sizes.get(listener.hostname) ?? {};
+          return sum + depth + count * weightOn(listener);
+        }, 0);
       const backends = listeners.flatMap((listener) => {
         const shares = servedOn(route, listener).rules[0]?.shares ?? [];
         return listener.protocol === "UDP" ? poolOn(listener, shares) : shares.flatMap(({ backend }) => backend ?? []);

@@ -4,7 +4,7 @@ import { derive, type Read } from "../../collection/derive.ts";
 import type { Sources } from "../../collection/expand.ts";
 import { keyIn } from "../../ir/gateway.ts";
 import type { HttpRule } from "../../ir/http.ts";
-import { identitiesOf } from "../http/identity-headers.ts";
+import { identitiesOf, type TrustedHeader } from "../http/identity-headers.ts";
 import type { Route, Served } from "../routes.ts";
 import { SharedLists } from "./shared-lists.ts";
 
@@ -23,8 +23,8 @@ export class TrustedHeaderLimit extends SharedLists<HttpRule> {
   constructor(routes: Sources<Route<HttpRule>>) {
     super("trustedHeader", routes, {
       limit: MAX_HEADERS,
-      itemsOf: ({ trustedHeaders = [] }) =>
-        trustedHeaders.map(({ backend, header }) => ({
+      itemsOf: (route) =>
+        [...(route.trustedHeaders ?? []), ...trustedByAuthServers(route)].map(({ backend, header }) => ({
           list: backend,
           item: header,
           size: Math.ceil(header.length / NAME_LENGTH),
@@ -45,4 +45,12 @@ export class TrustedHeaderLimit extends SharedLists<HttpRule> {
       rules.length * [...lists].reduce((sum, list) => sum + (read.get(this.#weights, keyIn(namespace, list)) ?? 0), 0)
     );
   }
+}
+
+/** The server of a policy's `forwardAuth` trusts the headers that the policy's other access rules set. */
+function trustedByAuthServers({ rules }: Route<HttpRule>): TrustedHeader[] {
+  const servers = new Set(rules.flatMap(({ checks = [] }) => checks.flatMap(({ authServer }) => authServer ?? [])));
+  return [...servers].flatMap(({ backend, identityHeaders }) =>
+    identityHeaders.map((header) => ({ backend: `the auth server ${backend.split("/", 2).join("/")}`, header })),
+  );
 }

@@ -17,7 +17,7 @@ import { type Limits, text } from "./text.ts";
  */
 export type Hint = readonly [path: RegExp, suggest: (random: Random, limits: Limits) => unknown];
 
-interface Keywords extends Schema, Limits {
+export interface Keywords extends Schema, Limits {
   readonly type?: string | readonly string[];
   readonly enum?: readonly unknown[];
   readonly anyOf?: readonly Schema[];
@@ -28,13 +28,15 @@ interface Keywords extends Schema, Limits {
   readonly minItems?: number;
   readonly maxItems?: number;
   readonly minProperties?: number;
+  readonly maxProperties?: number;
+  readonly maxProperties?: number;
 }
 
 const NUMBERS = [-1, 0, 1, 2, 80, 100, 503, 65_535, 65_536, 2 ** 31 - 1, 2 ** 32, Number.MAX_SAFE_INTEGER];
 const KEYS = ["a", "constructor", "toString", "a.b/c_d", "k".repeat(63)];
 const REPAIRS = 200;
 
-function brokenRules(schema: Schema, value: unknown): Rule[] {
+export function brokenRules(schema: Schema, value: unknown): Rule[] {
   const rules = (schema["x-kubernetes-validations"] ?? []).filter(({ rule }) => !rule.includes("oldSelf"));
   const self = rules.length > 0 ? toCel(value) : null;
   return rules.filter(({ rule }) => evaluate(rule, self) !== true);

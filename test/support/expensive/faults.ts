@@ -1,4 +1,7 @@
 import type { Condition } from "../../../internal/translator/conditions.ts";
+import { keyOf } from "../../../internal/table/resources.ts";
+import type { Manifest } from "../manifests.ts";
+import type { World } from "../world.ts";
 
 /** The conditions, anywhere in a status, that say that something is not served as it was written. */
 export function faultsIn(status: unknown): Condition[] {
@@ -10,3 +13,9 @@ export function faultsIn(status: unknown): Condition[] {
     (["Accepted", "ResolvedRefs"].includes(condition.type) && condition.status === "False");
   return isFault ? [condition] : [];
 }
+
+export function statusOf({ statuses }: World, { kind, metadata }: Manifest): unknown {
+  return statuses[kind as keyof World["statuses"]]?.get(keyOf(metadata));
+}
+
+export const faultsOf = (world: World, object: Manifest): Condition[] => faultsIn(statusOf(world, object));

@@ -3,6 +3,7 @@ import { rootCertificates } from "node:tls";
 import { EXPERIMENTAL_GROUP, GATEWAY_GROUP } from "../../../internal/table/resources.ts";
 import { selfSigned } from "../certificates.ts";
 import * as m from "../manifests.ts";
+import { htpasswd } from "../policies.ts";
 import { MAIN, OPEN, PORTS, type Shape, site, tenantRoute, times, TO_WEB } from "./shape.ts";
 
 const PAIR = await selfSigned("*.test");
@@ -47,6 +48,7 @@ function fullSlice(index: number, turn = 0): m.Manifest {
 
 function variantsOfService(count: number, slices: number, settings: (index: number) => object): Shape {
   return {
+    fault: "120,000 endpoints",
     objects: () => [
       m.service("tenant/large"),
       ...times(slices, (index) => fullSlice(index)),
@@ -104,6 +106,7 @@ export const PRODUCT_SHAPES: Readonly<Record<string, Shape>> = {
     ],
   },
   "2,000 BackendTLSPolicies on one Service": {
+    fault: "is older and has the same target",
     objects: () => [
       m.authority("tenant/roots", ROOTS),
       site("web"),
@@ -118,6 +121,7 @@ export const PRODUCT_SHAPES: Readonly<Record<string, Shape>> = {
     edit: (turn) => [tlsPolicy(`new${turn}`, "web", ["roots"])],
   },
   "2,000 TrafficPolicies on one route": {
+    fault: "512 older",
     objects: () => [
       site("web"),
       ...times(2000, (index) => m.trafficPolicy(`tenant/p${index}`, "HTTPRoute/web", { maxRequestSize: index + 1 })),
@@ -125,6 +129,7 @@ export const PRODUCT_SHAPES: Readonly<Record<string, Shape>> = {
     edit: (turn) => [m.trafficPolicy(`tenant/new${turn}`, "HTTPRoute/web", { compression: {} })],
   },
   "2,000 IP lists for rules that a route lacks": {
+    fault: "more than 512",
     objects: () => [
       tenantRoute(
         "web",
@@ -137,6 +142,7 @@ export const PRODUCT_SHAPES: Readonly<Record<string, Shape>> = {
     ],
   },
   "1,000 full ReferenceGrants and 8,000 references": {
+    fault: "Create a ReferenceGrant",
     before: () => times(1000, grant),
     objects: () =>
       times(500, (route) =>
@@ -147,6 +153,7 @@ export const PRODUCT_SHAPES: Readonly<Record<string, Shape>> = {
       ),
   },
   "8,000 references to ports that a Service of 10,000 lacks": {
+    fault: "has no TCP port",
     objects: () => [
       m.manifest("v1", "Service", "tenant/ports", {
         spec: { clusterIP: "None", ports: times(10_000, (index) => ({ name: `p${index}`, port: index + 1 })) },
@@ -180,19 +187,24 @@ export const PRODUCT_SHAPES: Readonly<Record<string, Shape>> = {
     edit: (turn) => [pod(2000 + turn)],
   },
   "100 ListenerSets of 64 HTTPS listeners": {
+    fault: "2,000 listeners",
     objects: () => [m.secret("tenant/tls", PAIR), ...listenerSets(100, secure(["tls"]))],
   },
   "300 ListenerSets of 64 HTTP listeners": {
+    fault: "2,000 listeners",
     objects: () => listenerSets(300, (index) => m.http(PORTS.http, { hostname: `host${index}.test` })),
   },
-  "50 ListenerSets of 64 ports": { objects: () => listenerSets(50, (index) => m.http(PORTS.spare + index)) },
+  "50 ListenerSets of 64 ports": {
+    fault: "limit of 128 MiB", objects: () => listenerSets(50, (index) => m.http(PORTS.spare + index)) },
   "128 listeners with 64 certificates each": {
+    fault: "limit of 128 MiB",
     objects: () => {
       const names = times(64, (index) => `tls${index}`);
       return [...names.map((name) => m.secret(`tenant/${name}`, PAIR)), ...listenerSets(2, secure(names))];
     },
   },
   "640 listeners that name one chain of 200 KiB": {
+    fault: "limit of 128 MiB",
     objects: () => [m.secret("tenant/tls", { ...PAIR, cert: PAIR.cert + ROOTS }), ...listenerSets(10, secure(["tls"]))],
   },
   "300 redirecting routes under a certificate of 5,000 names": {
@@ -221,12 +233,14 @@ export const PRODUCT_SHAPES: Readonly<Record<string, Shape>> = {
     ],
   },
   "100 routes on 2,048 listeners each": {
+    fault: "limit of 128 MiB",
     objects: () => [
       ...listenerSets(32, (index) => m.http(PORTS.http, { hostname: `host${index}.test` })),
       ...times(100, (index) => tenantRoute(`r${index}`, [m.rule(`/${index}`, "web")], undefined, onSets(32))),
     ],
   },
   "one route on 2,048 listeners with a policy each": {
+    fault: "limit of 128 MiB",
     objects: () => [
       ...listenerSets(32, (index) => m.http(PORTS.http, { hostname: `host${index}.test` })),
       ...times(128, (policy) => {
@@ -251,14 +265,17 @@ export const PRODUCT_SHAPES: Readonly<Record<string, Shape>> = {
       ];
     },
   },
-  "30 TLSRoutes of 1,024 hostnames": { objects: () => tlsRoutes(30, serverNames) },
+  "30 TLSRoutes of 1,024 hostnames": {
+    fault: "limit of 128 MiB", objects: () => tlsRoutes(30, serverNames) },
   "one TLSRoute of 1,024 hostnames on 256 ports": {
+    fault: "limit of 128 MiB",
     objects: () => [
       ...listenerSets(4, (index) => ({ protocol: "TLS", port: PORTS.spare + index, tls: { mode: "Passthrough" } })),
       ...tlsRoutes(1, serverNames, onSets(4)),
     ],
   },
   "one TLSRoute of 1,024 hostnames and 2,048 address ranges": {
+    fault: "limit of 128 MiB",
     objects: () => {
       const ranges = (first: number) => times(1024, (index) => `10.${first}.${index >> 8}.${index & 255}`);
       const policy = m.trafficPolicy("tenant/ip", "TLSRoute/tls0", { ip: { allow: ranges(0), deny: ranges(1) } });
@@ -266,6 +283,7 @@ export const PRODUCT_SHAPES: Readonly<Record<string, Shape>> = {
     },
   },
   "1,000 HTTPS hosts and 640 ports that redirect to them": {
+    fault: "limit of 4 ports",
     objects: () => [
       m.secret("tenant/tls", PAIR),
       ...listenerSets(10, (index) => (index ? m.http(PORTS.spare + index) : m.https(PORTS.https, ["tls"]))),
@@ -281,9 +299,46 @@ export const PRODUCT_SHAPES: Readonly<Record<string, Shape>> = {
     ],
   },
   "2,048 TLS hostnames under 1,000 wildcard routes": {
+    fault: "limit of 64 TLSRoutes",
     objects: () => tlsRoutes(1002, (route) => (route < 2 ? serverNames(route) : ["*.test"])),
   },
+  "4,000 hostnames of 120 labels": {
+    fault: "limit of 128 MiB",
+    objects: () =>
+      times(250, (route) => {
+        const hostnames = times(16, (index) => `${"a.".repeat(118)}r${route}-${index}.test`);
+        return tenantRoute(`deep${route}`, [m.rule("/app", "web")], hostnames);
+      }),
+  },
+  "200 protected hostless routes that leave 500 hosts": {
+    objects: () => [
+      ...times(500, (index) => site(`host${index}`, m.rule("/app", "web"))),
+      ...times(200, (index) => [
+        tenantRoute(`gone${index}`, [m.rule(`/app/${index}`, "web")]),
+        m.trafficPolicy(`tenant/gone${index}`, `HTTPRoute/gone${index}`, { ip: { allow: ["192.0.2.1"] } }),
+      ]),
+    ],
+    edit: () =>
+      times(200, (index) => tenantRoute(`gone${index}`, [TO_WEB], undefined, { parentRefs: [{ name: "none" }] })),
+  },
+  "500 policies that each vouch for a header to one auth server": {
+    fault: "256 identity headers",
+    objects: () => [
+      m.service("tenant/auth"),
+      m.opaqueSecret("tenant/users", { auth: htpasswd("a", "b") }),
+      ...times(500, (index) => {
+        const basicAuth = { secretRef: { name: "users" }, identityHeader: `x-user-${index}` };
+        const forwardAuth = { backendRef: { name: "auth", port: 80 } };
+        return [
+          m.service(`tenant/s${index}`),
+          site(`auth${index}`, toService(`s${index}`)),
+          m.trafficPolicy(`tenant/auth${index}`, `HTTPRoute/auth${index}`, { basicAuth, forwardAuth }),
+        ];
+      }),
+    ],
+  },
   "500 routes that each vouch for 64 headers to one Service": {
+    fault: "256 identity headers",
     objects: () => [
       m.service("tenant/auth"),
       ...times(500, (route) => site(`auth${route}`, vouchingFor(times(64, (index) => `x-user-${route}-${index}`)))),

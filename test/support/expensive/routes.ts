@@ -21,7 +21,7 @@ function policiesOn(name: string, routes: number, spec: object): m.Manifest[] {
 
 function hostlessPatterns(ending: string): Shape {
   const rules = fullRules((index) => ({ path: pattern(`/things${index}/${ending}`) }));
-  return { before: () => hosts(200), objects: () => [tenantRoute("hostless", rules)] };
+  return { fault: "limit of 80 MiB", before: () => hosts(200), objects: () => [tenantRoute("hostless", rules)] };
 }
 
 function byHeader(index: number): m.Manifest {
@@ -51,11 +51,13 @@ export const ROUTE_SHAPES: Readonly<Record<string, Shape>> = {
     ],
   },
   "one pattern of 512 long repetitions": {
+    fault: "instructions",
     objects: () => [site("pattern", { matches: [{ headers: [{ name: "a", ...pattern(".{1,999}".repeat(512)) }] }] })],
   },
   "200 hosts and a hostless route of long patterns": hostlessPatterns("[a-zA-Z0-9_-]{1,255}"),
   "200 hosts and a hostless route of UUID patterns": hostlessPatterns(UUID),
   "200 hosts and a hostless route of prefixes": {
+    fault: "limit of 80 MiB",
     before: () => hosts(200),
     objects: () => [tenantRoute("hostless", prefixes("a"))],
   },
@@ -64,14 +66,17 @@ export const ROUTE_SHAPES: Readonly<Record<string, Shape>> = {
     objects: () => times(3, (index) => tenantRoute(`hostless${index}`, prefixes(`a${index}`))),
   },
   "500 hosts and 3 hostless routes of prefixes": {
+    fault: "limit of 80 MiB",
     before: () => hosts(500),
     objects: () => times(3, (index) => tenantRoute(`hostless${index}`, prefixes(`a${index}`))),
   },
   "200 hosts and a hostless route with compression": {
+    fault: "limit of 80 MiB",
     before: () => hosts(200),
     objects: () => [tenantRoute("hostless0", prefixes("a")), ...policiesOn("hostless", 1, { compression: {} })],
   },
   "14 full routes with 256 KiB of headers each": {
+    fault: "limit of 128 MiB",
     objects: () =>
       times(14, (route) => {
         const rules = fullRules((index) => m.prefix(`/things${index}`), longHeaders(route));
@@ -112,6 +117,7 @@ export const ROUTE_SHAPES: Readonly<Record<string, Shape>> = {
       }),
   },
   "one route of 8 hostnames and 2,048 patterns": {
+    fault: "limit of 128 MiB",
     objects: () => {
       const rules = fullRules((match) => ({
         headers: times(16, (index) => ({ name: `h${index}`, ...pattern(`${match}x${index}[a-zA-Z0-9_-]{1,400}`) })),

@@ -6,6 +6,8 @@ export interface Shape {
   /** What is there before they arrive, in any namespace. All of it must still be accepted afterwards. */
   before?(): m.Manifest[];
   objects(): m.Manifest[];
+  /** Part of the message in the status of some of them, such as the limit that it names. Unset if all are served. */
+  readonly fault?: string;
   /** What the tenant goes on changing. Each turn is one change. */
   edit?(turn: number): m.Manifest[];
 }
