@@ -243,6 +243,17 @@ describe("missing targets", () => {
     expect(many!.steps, many!.busiest).toBeLessThan(3.5 * few!.steps);
   });
 
+  test("hostless ones are not copied into every host before that is known not to fit", () => {
+    const hostless = range(100, (n) => routeWith(`wide${n}`, [m.prefix(`/app/${n}`)], { hostnames: undefined }));
+    const world = worldWith(...hostless, ...range(100, (n) => protect(`wide${n}`)));
+    world.change([], hostless);
+    const sites = range(100, (n) => routeWith(`site${n}`, [m.prefix("/app")], { hostnames: [`h${n}.test`] }));
+    const work = workOfChange(world, sites);
+    expect(rulesOn(world, "h7.test").map(statusOf)).toEqual([500]);
+    expect(work.calls("narrowedTo")).toBe(0);
+    expect(work.steps, work.busiest).toBeLessThan(5_000_000);
+  });
+
   test("a rule that would be split too often is protected as a whole", () => {
     const canaries = routeWith(
       "z-canaries",

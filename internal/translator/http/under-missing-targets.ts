@@ -15,6 +15,7 @@ import { keysOf } from "./match-keys.ts";
 import { narrowedTo } from "./narrowing.ts";
 import { covers, mayOverlap } from "./overlap.ts";
 import { byPrecedence } from "./precedence.ts";
+import { Reused } from "./reused.ts";
 import { loginRules, underPolicy } from "./under-policy.ts";
 
 const EVERY_REQUEST: HttpMatch = { path: { type: "prefix", value: "" } };
@@ -22,6 +23,12 @@ const COMPARISONS = { perOwnRule: 32, perHost: 8000, perHostRule: 0 };
 const COMPARISONS_PER_COPY = 16;
 /** Copies up to this multiple of what their rule weighs need no allowance. */
 const FREE_MULTIPLE = 4;
+
+/**
+ * A target with a wider hostname is on every host, and no budget has weighed it. So a rule is split for only so many of its
+ * matches: a share of those for the Gateway, and at least a few.
+ */
+const WIDER_COPIES = { perGateway: 8192, least: 8 };
 
 /** One match of a missing target. */
 interface OldMatch {
@@ -37,6 +44,8 @@ export interface MissingContext {
   /** The listener's stack. */
   readonly above: Stack | undefined;
   readonly allowance: Allowance;
+  /** About how many hosts the Gateway has. */
+  readonly hostCount: () => number;
 }
 
 /** Takes a host's rules in order, as a list for each of the routes' own hostnames. */
@@ -68,6 +77,36 @@ interface Protected {
   readonly protecting: readonly MissingTarget[];
 }
 
+/** What depends only on the targets. */
+interface Indexed {
+  readonly index: MatchIndex<OldMatch>;
+  readonly byPolicy: (policy: string) => Selection;
+  readonly byNamespace: (namespace: string) => Selection;
+  readonly ofRoutes: Selection;
+  /** For each match, its policy's. */
+  readonly namespaces: readonly string[];
+}
+
+/** The hosts under a wildcard mostly have the same targets. */
+const INDEXED = new Reused<Indexed>();
+
+function indexed(targets: readonly MissingTarget[]): Indexed {
+  return INDEXED.get(targets[0] as MissingTarget, targets.at(-1) as MissingTarget, targets, () => {
+    const all = targets
+      .flatMap((target) => (target.matches ?? [EVERY_REQUEST]).map((match) => ({ target, match })))
+      .sort((a, b) => byPrecedence(a.match, b.match))
+      .map(({ target, match }, position): OldMatch => ({ target, match, position }));
+    const index = new MatchIndex(all, ({ match }) => keysOf(match));
+    return {
+      index,
+      byPolicy: index.groupedBy(({ target }) => target.policy),
+      byNamespace: index.groupedBy(({ target }) => namespaceOf(target.policy)),
+      ofRoutes: index.where(({ target }) => target.route),
+      namespaces: all.map(({ target }) => namespaceOf(target.policy)),
+    };
+  });
+}
+
 class OldMatches {
   readonly #index: MatchIndex<OldMatch>;
   readonly #byPolicy: (policy: string) => Selection;
@@ -75,7 +114,8 @@ class OldMatches {
   readonly #ofRoutes: Selection;
   /** Those of listeners, whose policy's namespace has the listener or its Gateway. They concern every namespace's rules. */
   readonly #ofOwners: Selection;
-  readonly #comparisonsOf: (namespace: string) => Comparisons;
+  readonly #namespaces: () => readonly string[];
+  #comparisonsOf: ((namespace: string) => Comparisons) | undefined;
   /** Those whose requests no rule has taken whole. */
   #pending: Selection;
 
@@ -84,20 +124,15 @@ class OldMatches {
     rules: readonly HttpRule[],
     private readonly context: MissingContext,
   ) {
-    const all = targets
-      .flatMap((target) => (target.matches ?? [EVERY_REQUEST]).map((match) => ({ target, match })))
-      .sort((a, b) => byPrecedence(a.match, b.match))
-      .map(({ target, match }, position): OldMatch => ({ target, match, position }));
-    const index = (this.#index = new MatchIndex(all, ({ match }) => keysOf(match)));
+    const { index, byPolicy, byNamespace, ofRoutes, namespaces } = indexed(targets);
+    this.#index = index;
+    this.#byPolicy = byPolicy;
+    this.#byNamespace = byNamespace;
+    this.#ofRoutes = ofRoutes;
     this.#pending = index.all;
-    this.#byPolicy = index.groupedBy(({ target }) => target.policy);
-    this.#byNamespace = index.groupedBy(({ target }) => namespaceOf(target.policy));
-    this.#ofRoutes = index.where(({ target }) => target.route);
     const { origin, gateway } = context.host.listener;
-    this.#ofOwners =
-      (this.#byNamespace(namespaceOf(origin.object)) | this.#byNamespace(namespaceOf(gateway))) & ~this.#ofRoutes;
-    const keys = [...rules.map((rule) => rule.origin.object), ...all.map(({ target }) => target.policy)];
-    this.#comparisonsOf = comparisonsFor(keys.map(namespaceOf), COMPARISONS);
+    this.#ofOwners = (byNamespace(namespaceOf(origin.object)) | byNamespace(namespaceOf(gateway))) & ~ofRoutes;
+    this.#namespaces = () => namespaces.concat(rules.map((rule) => namespaceOf(rule.origin.object)));
   }
 
   /** It must be called for the host's rules in order. A rule with no room to be split is protected as a whole. */
@@ -109,7 +144,7 @@ class OldMatches {
     const candidates = match.preflight ? NONE : this.#index.related(keysOf(match), this.#pending & concerned);
     if (candidates === NONE) return { parts: [rule], protecting: [] };
 
-    const comparisons = this.#comparisonsOf(namespace);
+    const comparisons = (this.#comparisonsOf ??= comparisonsFor(this.#namespaces(), COMPARISONS))(namespace);
     const before = this.#before(rule, rank, candidates, comparisons);
     if (comparisons.isSpent) return this.#asWhole(rule, candidates);
     if (before.length === 0) return { parts: [rule], protecting: [] };
@@ -155,7 +190,11 @@ class OldMatches {
       });
       return sameAsLast(rule, within, result);
     };
-    const partial = before.map((old) => old.match).filter((each) => !covers(each, rule.match, comparisons));
+    const { host, hostCount } = this.context;
+    const isPartial = (old: OldMatch): boolean => !covers(old.match, rule.match, comparisons);
+    const wider = before.filter((old) => old.target.hostname !== host.hostname && isPartial(old)).length;
+    if (wider > WIDER_COPIES.least && wider > WIDER_COPIES.perGateway / hostCount()) return undefined;
+    const partial = before.filter(isPartial).map((old) => old.match);
     const distinct = [...new Map(partial.map((each) => [JSON.stringify(each), each])).values()];
     if (!comparisons.take(COMPARISONS_PER_COPY * distinct.length)) return undefined;
 

@@ -1,7 +1,8 @@
 // Gathers the rules of many routes into one ordered list per host. A change reruns only the hosts that it covers.
 import type { Collection } from "../../collection/collection.ts";
-import type { Read } from "../../collection/derive.ts";
+import { derive, type Read } from "../../collection/derive.ts";
 import type { Sources } from "../../collection/expand.ts";
+import { sum } from "../../collection/sum.ts";
 import { answerAll, type HttpRule, objectOf, type Origin, type VirtualHost } from "../../ir/http.ts";
 import type { TrafficPolicy } from "../../table/resources.ts";
 import { type Allowance, withinAllowances } from "../budget/added-rules.ts";
@@ -51,6 +52,12 @@ export function virtualHostCollection(
     [ofListeners, ...redirects.hosts, missingTargets.httpHosts, ...displacedHosts(owners, routes)],
     routes,
   );
+  // Rounded up to a power of two, so that a new host seldom wakes those that read it.
+  const hostCounts = derive(
+    "roundedHostCounts",
+    sum("hostCounts", [hosts.all], ({ listener }) => [[listener.gateway, 1]]),
+    (count) => 2 ** Math.ceil(Math.log2(count)),
+  );
   const coveringRoutes = new CoveringRoutes(hosts, copies);
   const unguarded = new Unguarded(routes);
 
@@ -67,7 +74,11 @@ export function virtualHostCollection(
     const sorted = rulesIn(unguarded.close(read, host, entries)).map((rules) =>
       rules.sort((a, b) => byPrecedence(a.ranksAs ?? a.match, b.ranksAs ?? b.match)),
     );
-    const ranked = underMissingTargets({ missing: missingTargets, read, host, above: policy, allowance }, sorted);
+    const hostCount = (): number => read.get(hostCounts, host.listener.gateway) ?? 1;
+    const ranked = underMissingTargets(
+      { missing: missingTargets, read, host, above: policy, allowance, hostCount },
+      sorted,
+    );
     // Envoy runs no filter on a request that matches nothing, and a check may be what makes it match.
     const needsLast = auth.length > 0 || isCeded || (policy && !ranked.flat().some(({ match }) => matchesAll(match)));
     const last = [
