@@ -34,7 +34,9 @@ async function applyAll(client: KubeClient, objects: readonly m.Manifest[], areN
   const queue = objects.values();
   async function write(): Promise<void> {
     for (const object of queue) {
-      const stored = await (areNew ? client.create(resourceOf(object), object) : client.apply(resourceOf(object), object, "bench"));
+      const stored = await (areNew
+        ? client.create(resourceOf(object), object)
+        : client.apply(resourceOf(object), object, "bench"));
       if (object["status"]) await client.replaceStatus(resourceOf(object), { ...stored, status: object["status"] });
     }
   }

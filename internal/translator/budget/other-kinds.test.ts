@@ -202,9 +202,9 @@ test("a policy past an object's 512 is left out, and closes the object if it kee
   expect(answersOn(world, "a.web.test")).toEqual([500]);
 });
 
-test("past 32 missing hostless routes, their namespace's rules on other hostnames close", () => {
-  const hostless = times(33, (index) => route(`a/gone${index}`, m.rule(`/${index}`, "web"), { hostnames: [] }));
-  const policies = times(33, (index) => m.trafficPolicy(`a/gone${index}`, `HTTPRoute/gone${index}`, IP_LIST));
+test("past 256 missing hostless routes, their namespace's rules on other hostnames close", () => {
+  const hostless = times(257, (index) => route(`a/gone${index}`, m.rule(`/${index}`, "web"), { hostnames: [] }));
+  const policies = times(257, (index) => m.trafficPolicy(`a/gone${index}`, `HTTPRoute/gone${index}`, IP_LIST));
   const sites = ["a/site", "b/site"].map((key) => route(key, m.rule("/app", "web")));
   const world = worldOf({}, ...sites, ...hostless, ...policies);
   world.change([], hostless);

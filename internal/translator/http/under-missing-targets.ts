@@ -30,6 +30,9 @@ const FREE_MULTIPLE = 4;
  */
 const WIDER_COPIES = { perGateway: 8192, least: 8 };
 
+/** Of one namespace's missing routes that had a wider hostname than the host. Each host under it compares them all. */
+const MAX_WIDER = { targets: 256, matches: 4096 };
+
 /** One match of a missing target. */
 interface OldMatch {
   readonly target: MissingTarget;
@@ -50,14 +53,19 @@ export interface MissingContext {
 
 /** Takes a host's rules in order, as a list for each of the routes' own hostnames. */
 export function underMissingTargets(context: MissingContext, lists: HttpRule[][]): HttpRule[][] {
-  const targets = context.missing.on(context.read, context.host);
-  if (targets.length === 0) return lists;
-  const oldMatches = new OldMatches(targets, lists.flat(), context);
+  const all = context.missing.on(context.read, context.host);
+  if (all.length === 0) return lists;
+  const excess = excessByNamespace(all, context.host);
+  const targets = excess.size > 0 ? all.filter(({ policy, route }) => !route || !excess.has(namespaceOf(policy))) : all;
+  const oldMatches = targets.length > 0 ? new OldMatches(targets, lists.flat(), context) : undefined;
   const logins = new Set<string>();
 
   return lists.map((rules, rank) => {
     const added: HttpRule[] = [];
     const split = rules.flatMap((rule) => {
+      const unplaced = excess.get(namespaceOf(rule.origin.object));
+      if (unplaced) return closed({ ...rule, inherited: [unplaced] });
+      if (!oldMatches) return rule;
       const { parts, protecting } = oldMatches.protect(rule, rank);
       for (const { policy, protection } of protecting) {
         if (!logins.has(policy) && !rule.policies?.includes(policy) && logins.add(policy))
@@ -69,6 +77,22 @@ export function underMissingTargets(context: MissingContext, lists: HttpRule[][]
     });
     return [...added, ...split];
   });
+}
+
+/** The namespaces that are past `MAX_WIDER`, each with one of the policies concerned. All their rules on the host close. */
+function excessByNamespace(targets: readonly MissingTarget[], host: Host): Map<string, string> {
+  const totals = new Map<string, typeof MAX_WIDER>();
+  const excess = new Map<string, string>();
+  for (const { policy, route, hostname, matches } of targets) {
+    if (!route || hostname === host.hostname) continue;
+    const namespace = namespaceOf(policy);
+    if (excess.has(namespace)) continue;
+    const before = totals.get(namespace) ?? { targets: 0, matches: 0 };
+    const total = { targets: before.targets + 1, matches: before.matches + (matches?.length ?? 1) };
+    totals.set(namespace, total);
+    if (total.targets > MAX_WIDER.targets || total.matches > MAX_WIDER.matches) excess.set(namespace, policy);
+  }
+  return excess;
 }
 
 /** What a rule becomes, and the targets whose protection some part of it has. */

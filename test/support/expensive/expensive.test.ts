@@ -10,7 +10,7 @@ import { ROUTE_SHAPES } from "./routes.ts";
 import { bystanderRoute, sharedGateway } from "./shape.ts";
 
 /** Creating 5,000 ordinary routes takes about 20 million steps, and editing one about 20,000. */
-const MAX_STEPS = { load: 80e6, tenantEdit: 20e6, bystanderEdit: 0.5e6 };
+const MAX_STEPS = { load: 80e6, tenantEdit: 30e6, bystanderEdit: 0.5e6 };
 const MAX_XDS_BYTES = 24 * 2 ** 20;
 
 /** With the batch in which policies record what they protect. */

@@ -195,7 +195,9 @@ export const PRODUCT_SHAPES: Readonly<Record<string, Shape>> = {
     objects: () => listenerSets(300, (index) => m.http(PORTS.http, { hostname: `host${index}.test` })),
   },
   "50 ListenerSets of 64 ports": {
-    fault: "limit of 128 MiB", objects: () => listenerSets(50, (index) => m.http(PORTS.spare + index)) },
+    fault: "limit of 128 MiB",
+    objects: () => listenerSets(50, (index) => m.http(PORTS.spare + index)),
+  },
   "128 listeners with 64 certificates each": {
     fault: "limit of 128 MiB",
     objects: () => {
@@ -266,7 +268,9 @@ export const PRODUCT_SHAPES: Readonly<Record<string, Shape>> = {
     },
   },
   "30 TLSRoutes of 1,024 hostnames": {
-    fault: "limit of 128 MiB", objects: () => tlsRoutes(30, serverNames) },
+    fault: "limit of 128 MiB",
+    objects: () => tlsRoutes(30, serverNames),
+  },
   "one TLSRoute of 1,024 hostnames on 256 ports": {
     fault: "limit of 128 MiB",
     objects: () => [
