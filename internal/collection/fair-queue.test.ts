@@ -8,50 +8,39 @@ const KIB = 1024;
 function queueWithLog() {
   const queue = new FairQueue();
   const applied: string[] = [];
-  let now = 0;
-  return {
-    queue,
-    add: (namespace: string, name: string, bytes = 100) => queue.add(namespace, bytes, () => applied.push(name)),
-    /** The names in the next batch, which takes that long. */
-    batch(milliseconds = 1) {
-      queue.applyShares();
-      queue.charge(milliseconds, (now += milliseconds));
-      return applied.splice(0);
-    },
-    pause: (milliseconds: number) => queue.charge(0, (now += milliseconds)),
-  };
+  const add = (namespace: string, name: string, bytes = 100) => queue.add(namespace, bytes, () => applied.push(name));
+  /** The names in the next batch, which takes that long. The others arrive meanwhile, each from the namespace that begins it. */
+  function batch(milliseconds = 1, ...arrivals: string[]) {
+    queue.applyShares();
+    for (const name of arrivals) add(name.replace(/\d/, ""), name);
+    queue.charge(milliseconds);
+    return applied.splice(0);
+  }
+  return { queue, add, batch };
 }
 
 test("namespaces that cost alike share a batch", () => {
-  const { add, batch } = queueWithLog();
-  for (const round of [1, 2]) {
-    add("a", `a${round}`);
-    add("b", `b${round}`);
-    expect(batch(400)).toEqual([`a${round}`, `b${round}`]);
-  }
+  const { batch } = queueWithLog();
+  batch(1, "a1", "b1");
+  expect(batch(400, "a2", "b2")).toEqual(["a1", "b1"]);
+  expect(batch()).toEqual(["a2", "b2"]);
 });
 
 test("a costly namespace lets another go first, but is never passed over twice in a row", () => {
-  const { add, batch } = queueWithLog();
-  add("busy", "busy1");
-  batch(500);
-  add("busy", "busy2");
-  add("quiet", "quiet1");
-  expect(batch()).toEqual(["quiet1"]);
-  add("quiet", "quiet2");
+  const { batch } = queueWithLog();
+  batch(1, "busy1");
+  batch(500, "busy2", "quiet1");
+  expect(batch(1, "quiet2")).toEqual(["quiet1"]);
   expect(batch()).toEqual(["busy2", "quiet2"]);
 });
 
-test("a costly namespace does not wait when it is alone, and its cost is forgotten in time", () => {
-  const { add, batch, pause } = queueWithLog();
-  for (const name of ["first", "second"]) {
-    add("busy", name);
-    expect(batch(500)).toEqual([name]);
-  }
-  pause(60_000);
-  add("busy", "third");
-  add("quiet", "other");
-  expect(batch()).toEqual(["third", "other"]);
+test("a costly namespace does not wait when it is alone, and its cost is forgotten once nobody waits", () => {
+  const { add, batch } = queueWithLog();
+  batch(1, "busy1");
+  expect([batch(500, "busy2"), batch(500)]).toEqual([["busy1"], ["busy2"]]);
+  add("busy", "busy3");
+  add("quiet", "quiet1");
+  expect(batch()).toEqual(["busy3", "quiet1"]);
 });
 
 test("a flood goes in order over several batches, and another namespace's write is in the first", () => {

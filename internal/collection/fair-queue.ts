@@ -3,9 +3,7 @@
 /** How many bytes of objects one namespace brings to a batch. A larger backlog goes in quarters, so it cannot grow without end. */
 const SHARE_BYTES = 256 * 1024;
 
-/** The time that a namespace's batches took counts half after this long. */
-const HALF_LIFE_MS = 5000;
-/** A namespace is costly if it has used twice the time of another one that is waiting, and this much more. */
+/** A namespace is costly if its last batch took twice as long as that of another one that is waiting, and this much more. */
 const COSTLY_MS = 50;
 
 interface Write {
@@ -15,9 +13,8 @@ interface Write {
 
 export class FairQueue {
   readonly #waiting = new Map<string, Write[]>();
-  /** Milliseconds, as of `#chargedAt`. */
+  /** Each namespace's share of its last batch, in milliseconds. */
   readonly #used = new Map<string, number>();
-  #chargedAt = 0;
   #inBatch: string[] = [];
   #hasDeferred = false;
 
@@ -54,15 +51,11 @@ export class FairQueue {
     this.#waiting.clear();
   }
 
-  /** Splits a batch's time between its namespaces. One that only shared it is charged too, but not again and again. */
-  charge(milliseconds: number, now: number): void {
-    const decay = 0.5 ** ((now - this.#chargedAt) / HALF_LIFE_MS);
-    this.#chargedAt = now;
-    for (const [namespace, used] of this.#used) {
-      if (used * decay < 1) this.#used.delete(namespace);
-      else this.#used.set(namespace, used * decay);
-    }
-    for (const namespace of this.#inBatch)
-      this.#used.set(namespace, (this.#used.get(namespace) ?? 0) + milliseconds / this.#inBatch.length);
+  /** Splits a batch's time between its namespaces. It is remembered for as long as it could decide who goes first. */
+  charge(milliseconds: number): void {
+    for (const namespace of this.#used.keys()) if (!this.#waiting.has(namespace)) this.#used.delete(namespace);
+    const charged = this.isEmpty ? [] : this.#inBatch;
+    for (const namespace of charged) this.#used.set(namespace, milliseconds / charged.length);
+    this.#inBatch = [];
   }
 }

@@ -108,7 +108,7 @@ export class Graph {
     const now = performance.now();
     const earned = Math.max(this.#notBefore, now - PACING.creditMs) + PACING.factor * (now - pass.began);
     this.#notBefore = Math.min(earned, now + PACING.maxMs);
-    this.#queue.charge(now - pass.began, now);
+    this.#queue.charge(now - pass.began);
     if (this.#due) this.#runSoon();
     for (const publish of this.stages.map((stage) => stage.commit())) publish?.();
     this.batches.next((performance.now() - pass.began) / 1000);
