@@ -311,7 +311,14 @@ async function apply(block: readonly m.Manifest[], config?: m.Manifest): Promise
   };
   const objects = [
     m.gatewayClass("postern"),
-    m.gateway("main", listeners, config && { infrastructure: m.parametersRef(config.metadata.name) }),
+    // One of the operator's names its Gateways itself.
+    m.gateway(
+      "main",
+      listeners,
+      config && !("gateways" in (config["spec"] as object))
+        ? { infrastructure: m.parametersRef(config.metadata.name) }
+        : {},
+    ),
     site("mark", "mark.example.com", [m.rule("/", "web", { filters: [mark] })]),
     ...FIXTURE,
     ...onLoopback(block).filter(({ kind }) => kind !== "Gateway"),

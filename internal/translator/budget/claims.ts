@@ -35,6 +35,8 @@ export interface Claim extends Account {
 
 export interface BackendClaim {
   readonly name: string;
+  /** It is the checkpoint of a policy. */
+  readonly isPolicy: boolean;
   readonly weight: number;
   readonly endpoints: number;
 }
@@ -61,6 +63,7 @@ export class BackendScale {
   weigh(read: Read, backends: readonly Backend[]): BackendClaim[] {
     return [...new Map(backends.map((each) => [each.name, each])).values()].map((backend) => ({
       name: backend.name,
+      isPolicy: backend.target.type === "checkpoint",
       weight:
         backend.target.type === "checkpoint"
           ? (read.get(this.#checkpoints, backend.name) ?? 0)

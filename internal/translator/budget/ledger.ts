@@ -11,10 +11,10 @@ import type { Claim } from "./claims.ts";
 import type { Refusal } from "./refusal.ts";
 
 /**
- * What an ordinary route weighs at most: two hosts with a few rules each, and two backends and a policy. Only the number
+ * What an ordinary route weighs at most: two hosts with a few rules each, three backends, and a policy. Only the number
  * of routes limits that much of each, so the limit on memory can be tight without getting in a large team's way.
  */
-export const ORDINARY = { rules: 56 * KIB, backends: 336 * KIB };
+export const ORDINARY = { rules: 56 * KIB, backends: 96 * KIB, policies: 272 * KIB };
 
 /** The matches of refused routes, which answer 500, may take this share of the budget on top of it. */
 export const CLOSED_SHARE = 1 / 8;
@@ -69,8 +69,11 @@ export function byAge<T extends Pick<Claim, "metadata" | "route">>(claims: reado
 }
 
 function chargeFor({ rules, backends }: Claim, paidFor: ReadonlySet<string>): number {
-  const ofBackends = backends.reduce((total, { name, weight }) => total + (paidFor.has(name) ? 0 : weight), 0);
-  return Math.ceil(Math.max(0, rules - ORDINARY.rules) + Math.max(0, ofBackends - ORDINARY.backends));
+  const weights = { rules, backends: 0, policies: 0 };
+  for (const { name, isPolicy, weight } of backends)
+    if (!paidFor.has(name)) weights[isPolicy ? "policies" : "backends"] += weight;
+  const excess = (part: keyof typeof ORDINARY): number => Math.max(0, weights[part] - ORDINARY[part]);
+  return Math.ceil(excess("rules") + excess("backends") + excess("policies"));
 }
 
 function endpointsOf({ backends }: Claim, paidFor: ReadonlySet<string>): number {
