@@ -47,6 +47,8 @@ export interface HttpRule extends Shaping {
   readonly session?: Session;
   /** Empty if the rule has checks but is refused. */
   readonly auth?: readonly ExternalAuth[];
+  /** The policies whose checks it would have, if it is refused and cannot run them. Their exemptions still hold. */
+  readonly closedUnder?: readonly string[];
   /** Headers that are removed before `auth` runs, since a server there may set them. */
   readonly removedBeforeAuth?: readonly string[];
   /** The TrafficPolicies that apply to it, widest first. */

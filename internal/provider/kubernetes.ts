@@ -13,6 +13,7 @@ import {
   startWith,
   tap,
 } from "rxjs";
+import type { TrafficPolicySpec } from "../../api/v1alpha1/traffic-policy.ts";
 import type { Graph } from "../collection/graph.ts";
 import { ApiError } from "../kube/api-error.ts";
 import type { KubeClient } from "../kube/client.ts";
@@ -94,7 +95,7 @@ function follow(
         for (const object of changed) feed.put(object);
       };
       // A list, or what was missed while a watch was away, is applied whole. Only single changes take turns.
-      if (watched && !catchUp.holds(feed))
+      if (watched && !catchUp.holds(feed) && !coversOtherNamespaces(watched))
         return intake.enqueue(watched.metadata.namespace ?? "", JSON.stringify(watched).length, write);
       catchUp.deliver(feed, () => {
         intake.dequeueAll();
@@ -112,6 +113,12 @@ function follow(
     }),
     startWith(initial),
   );
+}
+
+/** A route that is applied after such a policy must not be served before it, so the policy cannot wait for a turn. */
+function coversOtherNamespaces({ kind, spec }: KubeObject): boolean {
+  const { targetRefs = [] } = kind === "TrafficPolicy" ? (spec as Partial<TrafficPolicySpec>) : {};
+  return targetRefs.some((target) => !target.kind.endsWith("Route"));
 }
 
 function nextHealth(

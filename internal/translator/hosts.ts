@@ -44,6 +44,7 @@ export interface Entry<Rule> extends OnListener<Rule> {
   readonly id: string;
   readonly route: ObjectMeta;
   readonly title: string;
+  readonly besideRoutePolicies?: boolean;
 }
 
 /** A route that covers a host. */
@@ -171,12 +172,20 @@ export function routeHosts(route: Route<unknown>): Host[] {
 }
 
 function entriesOf<Rule>(route: Route<Rule>): Entry<Rule>[] {
-  const { metadata, hostnames } = route;
+  const { metadata, hostnames, besideRoutePolicies } = route;
   const id = idOf(route);
   const title = titleOf(route.kind, metadata);
   return rulesByListener(route).flatMap((each) =>
     hostnames
       .filter((hostname) => intersect(hostname, each.listener.hostname))
-      .map((hostname) => ({ ...each, hostname, group: groupOf(each.listener, hostname), id, route: metadata, title })),
+      .map((hostname) => ({
+        ...each,
+        hostname,
+        group: groupOf(each.listener, hostname),
+        id,
+        route: metadata,
+        title,
+        besideRoutePolicies,
+      })),
   );
 }

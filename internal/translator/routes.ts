@@ -11,7 +11,7 @@ import type { BackendInputs } from "./backends.ts";
 import { tooManyVariants } from "./budget/variants.ts";
 import { Problem } from "./conditions.ts";
 import { type DefaultGateway, parentRefsOf } from "./default-gateways.ts";
-import { ANY_HOST } from "./hostnames.ts";
+import { ANY_HOST, isWildcard } from "./hostnames.ts";
 import type { TrustedHeader } from "./http/identity-headers.ts";
 import type { Parent, ParentListener, Place } from "./listeners.ts";
 import type { Layers } from "./policy/traffic/layers.ts";
@@ -36,6 +36,8 @@ export interface RefusedOn<Rule> {
   readonly listener: ParentListener;
   /** They answer 500 for its matches. Empty if there was no room for these either. */
   readonly rules: readonly Rule[];
+  /** False if some requests that it would have kept out meet none of those rules. */
+  readonly keepsMatches?: boolean;
   /** Whether it would have kept some requests out. */
   readonly isProtected: boolean;
 }
@@ -48,6 +50,8 @@ export interface Route<Rule> extends Served<Rule> {
   readonly listeners: readonly ParentListener[];
   /** The listeners on which its namespace's budget had no room for it. */
   readonly refusedOn?: readonly RefusedOn<Rule>[];
+  /** It has a wildcard or no hostname, and some TrafficPolicy of its namespace is for a route, this one or not. */
+  readonly besideRoutePolicies?: boolean;
   /** By Gateway and listener, if its listeners differ in their policies. */
   readonly variants?: ReadonlyMap<string, Served<Rule>>;
   /** False when every rule was refused. Such a route still holds its matches, but is not counted as attached. */
@@ -72,6 +76,7 @@ export interface RouteInputs extends BackendInputs {
   readonly parents: Collection<Parent>;
   readonly defaultGateways: Index<DefaultGateway>;
   readonly policyLayers: Collection<Layers>;
+  readonly namespacesWithRoutePolicies: Collection<string>;
 }
 
 export function routeCollection<SpecRule, Rule>(
@@ -157,6 +162,8 @@ function translateRoute<SpecRule, Rule>(
     hostnames,
     listeners,
     ...first,
+    besideRoutePolicies:
+      hostnames.some(isWildcard) && read.get(inputs.namespacesWithRoutePolicies, metadata.namespace) ? true : undefined,
     variants:
       others.length > 0
         ? new Map(

@@ -12,6 +12,7 @@ import { withinBudget, withRefusals } from "./budget/admission.ts";
 import { budgetCollection } from "./budget/budget.ts";
 import { BackendScale } from "./budget/claims.ts";
 import { Copies } from "./budget/copies.ts";
+import { namespacesWithRoutePolicies } from "./budget/copy-claims.ts";
 import { defaultGatewayIndex } from "./default-gateways.ts";
 import { endpointCollection } from "./endpoints.ts";
 import { backendCollection, checkpointCollection, namedBackends } from "./gateway-backends.ts";
@@ -103,7 +104,13 @@ export function translate(
   const reports = feedback?.reportsOn?.(proxies);
 
   const parents = parentCollection(table, sets, policyLayers, gateways);
-  const inputs = { ...forBackends, parents, policyLayers, defaultGateways: defaultGatewayIndex(table) };
+  const inputs = {
+    ...forBackends,
+    parents,
+    policyLayers,
+    defaultGateways: defaultGatewayIndex(table),
+    namespacesWithRoutePolicies: namespacesWithRoutePolicies(table),
+  };
   const budgets = budgetCollection(gateways);
   const { http: budgeted, streams: streamRoutes } = withinBudget(
     { gateways, budgets, checkpoints: trafficPolicies.checkpoints, scale },

@@ -11,7 +11,8 @@ import type { Content } from "./read.ts";
 export const LARGE_EDIT = 32 * 1024;
 
 /** What a document that decides who gets in must mention. */
-const ABOUT_ACCESS = /TrafficPolicy|BackendTLSPolicy|ProxyConfig|ReferenceGrant|externalAuth/;
+const ABOUT_ACCESS =
+  /TrafficPolicy|BackendTLSPolicy|ProxyConfig|ReferenceGrant|externalAuth|frontend|allowedRoutes|allowedListeners|\bNamespace\b/;
 
 interface Edit extends Preview {
   readonly path: string;

@@ -16,6 +16,7 @@ const IDLE_MS = 10_000;
 export class Parser {
   #thread: Worker | undefined;
   #idle: NodeJS.Timeout | undefined;
+  #isClosed = false;
 
   /** As `parseParts` does. `verdicts` are the file's earlier ones. */
   async parse(texts: readonly string[], verdicts: ReadonlyMap<string, Verdict>): Promise<[string, Part][]> {
@@ -38,22 +39,29 @@ export class Parser {
   }
 
   close(): void {
+    this.#isClosed = true;
+    this.#stopThread();
+  }
+
+  #stopThread(): void {
     clearTimeout(this.#idle);
     void this.#thread?.terminate();
     this.#thread = undefined;
   }
 
   async #run(job: Job): Promise<Result> {
+    // Like a job that was under way then, it never ends. Failing would have the caller parse the file itself.
+    if (this.#isClosed) return new Promise(() => {});
     clearTimeout(this.#idle);
     // scripts/bundle.mjs puts the thread beside the chunk that this ends up in. It needs none of Node's options.
     const thread = (this.#thread ??= new Worker(new URL("parser-thread.js", import.meta.url), { execArgv: [] }));
     thread.postMessage(job);
     try {
       const [result] = (await once(thread, "message")) as [Result];
-      this.#idle = setTimeout(() => this.close(), IDLE_MS).unref();
+      this.#idle = setTimeout(() => this.#stopThread(), IDLE_MS).unref();
       return result;
     } catch (error) {
-      this.close();
+      this.#stopThread();
       throw error;
     }
   }

@@ -6,9 +6,7 @@ import { derive, type Read } from "../../collection/derive.ts";
 import { expand } from "../../collection/expand.ts";
 import { sum } from "../../collection/sum.ts";
 import { keyIn } from "../../ir/gateway.ts";
-import type { HttpRule } from "../../ir/http.ts";
 import { type Account, accountKey, type Budget, budgetOf, MIB } from "./budget.ts";
-import { ruleWeight } from "./rule-weight.ts";
 
 /** What each kind of added rule may weigh, as a part of the budget's `memoryMiB`. One kind never takes another's room. */
 const SHARES = {
@@ -67,14 +65,6 @@ export class Allowance {
     this.#spent.set(key, { ...payer, weight: (this.#spent.get(key)?.weight ?? 0) + Math.ceil(weight) });
     return true;
   }
-}
-
-const WEIGHTS = new WeakMap<HttpRule, number>();
-
-export function weightOf(rule: HttpRule): number {
-  const weight = WEIGHTS.get(rule) ?? ruleWeight(rule);
-  WEIGHTS.set(rule, weight);
-  return weight;
 }
 
 interface Built<T> {

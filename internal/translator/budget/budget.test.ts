@@ -202,6 +202,44 @@ describe("the requests of a refused route", () => {
     ]);
   });
 
+  test("take none of another namespace's, however little is left of a match without its pattern", () => {
+    const languages = { matches: [{ path: { type: "RegularExpression", value: "/(en|de)/admin" } }] };
+    const heavy = route("a/heavy", 1, [weighing(5, "/admin"), m.rule("/", "app", languages)], "a.test");
+    const world = small(everything, heavy, protect("a/heavy"), route("b/shop", 2, [m.rule("/shop", "app")], "a.test"));
+    expect(rulesOn(world, "a.test")).toEqual(["a/heavy 500", "b/shop forward", "a/all 500"]);
+    expect(world.statuses.HTTPRoute.get("a/all")!.parents[0]!.conditions.at(-1)).toMatchObject({
+      reason: "ProtectedRouteRefused",
+    });
+  });
+
+  test("still go to a namespace that its policy exempts", () => {
+    const policy = m.trafficPolicy("a/heavy", "HTTPRoute/heavy", {
+      ip: { allow: ["192.0.2.1"] },
+      exemptNamespaces: ["b"],
+    });
+    const newcomers = ["b", "c"].map((each) => route(`${each}/new`, 2, [m.rule(`/admin/${each}`, "app")], "a.test"));
+    const world = small(route("a/heavy", 1, [weighing(5, "/admin")], "a.test"), policy, ...newcomers);
+    expect(rulesOn(world, "a.test").filter((each) => each.includes("/"))).toEqual([
+      "a/heavy 500",
+      "b/new forward",
+      "c/new forward",
+    ]);
+    const yields = world.ir.virtualHosts
+      .get("default/main|http|a.test")!
+      .rules.filter(({ yieldsTo }) => yieldsTo?.length);
+    expect(yields.map(({ origin }) => origin.object)).toEqual(["c/new"]);
+  });
+
+  test("do not open the namespace's other protected routes to newcomers", () => {
+    const world = small(
+      route("a/site", 1, [m.rule("/", "app")], "*.test"),
+      route("a/heavy", 3, [weighing(5, "/heavy")], "*.test"),
+      ...["a/site", "a/heavy"].map(protect),
+      route("b/login", 2, [m.rule("/login", "app")], "b.test"),
+    );
+    expect(rulesOn(world, "b.test")).toEqual(["a/site 500", "b/login forward"]);
+  });
+
   test("go to the next rule if it is open and only patterns tell them apart", () => {
     expect(rulesOn(small(everything, withPatterns), "a.test")).toEqual(["a/all forward"]);
   });
@@ -280,7 +318,29 @@ describe("the copies of a hostless route", () => {
     const wildcard = route("a/wide", 1, [weighing(1, "/admin")], "*.test");
     const world = small(wildcard, protect("a/wide"), ...sites("b", 2, 10, "/"));
     expect(rulesOn(world, "b0.test")).toEqual(["a/wide forward", "b/b0 forward"]);
-    expect(rulesOn(world, "b9.test")).toEqual(["a/wide 500", "b/b9 forward"]);
+    expect(
+      world.ir.virtualHosts
+        .get("default/main|http|b9.test")!
+        .rules.filter(({ readAs }) => !readAs)
+        .slice(0, 2),
+    ).toMatchObject([
+      { match: { path: { value: "/admin" } }, action: { status: 500 } },
+      { origin: { object: "b/b9" }, action: { type: "forward" } },
+    ]);
+  });
+
+  test("of a protected route have room before those of an open one", () => {
+    const hosts = sites("b", 2, 10);
+    const world = small(route("a/admin", 1, [m.rule("/admin", "app")]), protect("a/admin"), wide(1), ...hosts);
+    expect(leftOut(world)).toEqual(["a/wide"]);
+    expect(rulesOn(world, "b9.test")).toEqual(["b/b9 forward", "a/admin forward"]);
+  });
+
+  test("of a wildcard route keep a newer catch-all from the requests of a policy whose target was renamed", () => {
+    const admin = (name: string) => route(`a/${name}`, 1, [m.rule("/admin", "app")], "*.test");
+    const world = small(admin("admin"), protect("a/admin"), site("b/b", 2, "/"));
+    world.change([admin("renamed")], [admin("admin")]);
+    expect(rulesOn(world, "b.test")).toEqual(["a/renamed forward", "b/b forward"]);
   });
 
   test("count once for a host that several of its hostnames cover, and only under those", () => {
@@ -298,6 +358,25 @@ describe("the copies of a hostless route", () => {
     expect(leftOut(small(gateway([]), wide(1)))).toEqual([]);
     expect(leftOut(small(gateway(narrower), wide(1)))).toEqual(["a/wide"]);
   });
+});
+
+test("a protected rule that must go last takes its namespace's open rules with it", () => {
+  const tenants = range(30).map((index) =>
+    route(
+      `a/t${index}`,
+      1,
+      [m.rule("/", "app", { matches: [{ headers: [{ name: "x-tenant", value: `t${index}` }] }] })],
+      "x.test",
+    ),
+  );
+  const admins = range(50).map((index) => route(`b/admin${index}`, 2, [m.rule(`/admin${index}`, "app")], "x.test"));
+  const policies = [...tenants, ...admins].map(({ metadata }) => protect(`${metadata.namespace}/${metadata.name}`));
+  const world = worldWith(...tenants, ...admins, ...policies, route("b/open", 2, [m.rule("/", "app")], "x.test"));
+  const rules = world.ir.virtualHosts.get("default/main|http|x.test")!.rules.filter(({ readAs }) => !readAs);
+  const order = rules.map(({ origin }) => origin.object);
+  expect(order.lastIndexOf("a/t9")).toBeLessThan(order.findLastIndex((each) => each.startsWith("b/admin")));
+  expect(order.at(-1)).toBe("b/open");
+  expect(order.indexOf("b/open")).toBe(order.length - 1);
 });
 
 test("a new route costs the same among 50 as among 1,000, in its namespace and under another's hostless route", () => {

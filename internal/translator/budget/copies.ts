@@ -15,7 +15,15 @@ import { isWildcard } from "../hostnames.ts";
 import { groupOf, type Host } from "../hosts.ts";
 import { idOf, type Route } from "../routes.ts";
 import { type Account, accountKey, type Budget, budgetOf, MIB, OVER_BUDGET } from "./budget.ts";
-import { allot, COPIES_REMEDY, type CopyClaim, copyClaimsOf, type CopyGroup, groupKey } from "./copy-claims.ts";
+import {
+  allot,
+  COPIES_REMEDY,
+  type CopyClaim,
+  copyClaimsOf,
+  type CopyGroup,
+  grantKey,
+  groupKey,
+} from "./copy-claims.ts";
 import { refusalIndex } from "./ledger.ts";
 import { NarrowerHosts } from "./narrower-hosts.ts";
 import type { Refusal } from "./refusal.ts";
@@ -27,7 +35,7 @@ export class Copies {
   readonly refusals: Index<Refusal>;
   /** The accounts whose copies some host goes without. */
   readonly #rationed: Collection<true>;
-  /** The key of each of those, joined to that of a host that does get its copies. */
+  /** The key of each of those, joined to each `grantKey` that it does get. */
   readonly #granted: Collection<string>;
   readonly #incomplete: Index<Account & { readonly route: string }>;
 
@@ -72,10 +80,13 @@ export class Copies {
     this.#incomplete = new Index(incomplete, ({ route }) => route);
   }
 
-  /** Whether the host gets copies of the namespace's routes. */
-  reach(read: Read, namespace: string, { listener, hostname }: Host): boolean {
+  /** Whether the host gets copies of the namespace's open routes, or of its protected ones. */
+  reach(read: Read, namespace: string, isProtected: boolean, { listener, hostname }: Host): boolean {
     const account = accountKey({ gateway: listener.gateway, namespace });
-    return !read.get(this.#rationed, account) || !!read.get(this.#granted, keyIn(account, groupOf(listener, hostname)));
+    return (
+      !read.get(this.#rationed, account) ||
+      !!read.get(this.#granted, keyIn(account, grantKey(groupOf(listener, hostname), isProtected)))
+    );
   }
 
   /** For a route that some hosts go without. */

@@ -1,8 +1,11 @@
 // What a hostless or wildcard route asks of the budget for copies, and who gets what if that is too much.
+import type { Collection } from "../../collection/collection.ts";
+import { expand } from "../../collection/expand.ts";
 import type { HttpRule } from "../../ir/http.ts";
 import { compareText, type ObjectMeta } from "../../table/resources.ts";
-import { covering, intersect, isWildcard } from "../hostnames.ts";
-import { groupOf } from "../hosts.ts";
+import type { Table } from "../../table/table.ts";
+import { ANY_HOST, covering, intersect, isWildcard } from "../hostnames.ts";
+import { type Entry, groupOf } from "../hosts.ts";
 import { idOf, type Route, servedOn } from "../routes.ts";
 import { type Account, type Budget, describeWeight, MIB } from "./budget.ts";
 import { byAge } from "./ledger.ts";
@@ -17,6 +20,7 @@ export const COPIES_REMEDY =
 export interface CopyGroup {
   /** From `groupOf`. */
   readonly wildcard: string;
+  /** As `mayProtect` has it. */
   readonly isProtected: boolean;
 }
 
@@ -30,7 +34,7 @@ export interface CopyClaim extends Account, CopyGroup {
 
 export interface Allotment {
   readonly refusals: readonly Refusal[];
-  /** The keys of the hosts that get the copies. */
+  /** From `grantKey`. */
   readonly granted: readonly string[];
   /** The routes that some host goes without. */
   readonly incomplete: readonly string[];
@@ -40,8 +44,37 @@ export function groupKey({ wildcard, isProtected: kind }: CopyGroup): string {
   return `${wildcard}|${kind ? "protected" : "open"}`;
 }
 
+/** Says that a host gets an account's open routes, or its protected ones. */
+export function grantKey(host: string, kind: boolean): string {
+  return groupKey({ wildcard: host, isProtected: kind });
+}
+
+export function namespacesWithRoutePolicies(table: Table): Collection<string> {
+  return expand(
+    "namespacesWithRoutePolicies",
+    [table.trafficPolicies],
+    ({ metadata, spec }) => (spec.targetRefs.some(({ kind }) => kind.endsWith("Route")) ? [metadata.namespace] : []),
+    String,
+  );
+}
+
+/**
+ * Whether a route may keep requests from a narrower host's own rules, and so is copied even where one of those takes every
+ * request. An open route may too, where it can have a prior claim: a policy's missing target may protect it, or it may make an
+ * exception to a protected route.
+ */
+export function mayProtect({
+  rules,
+  listener,
+  hostname,
+  besideRoutePolicies,
+}: Pick<Entry<HttpRule>, "rules" | "listener" | "hostname" | "besideRoutePolicies">): boolean {
+  const isFallback = hostname === ANY_HOST && listener.hostname === ANY_HOST;
+  return (!!besideRoutePolicies && !isFallback) || rules.some((rule) => isProtected(rule, listener));
+}
+
 export function copyClaimsOf(route: Route<HttpRule>): CopyClaim[] {
-  const { metadata, hostnames } = route;
+  const { metadata, hostnames, besideRoutePolicies } = route;
   if (!hostnames.some(isWildcard)) return [];
   return route.listeners.flatMap((listener) => {
     const { rules } = servedOn(route, listener);
@@ -58,7 +91,7 @@ export function copyClaimsOf(route: Route<HttpRule>): CopyClaim[] {
       gateway: listener.gateway,
       namespace: metadata.namespace,
       wildcard: groupOf(listener, hostname),
-      isProtected: rules.some((rule) => isProtected(rule, listener)),
+      isProtected: mayProtect({ rules, listener, hostname, besideRoutePolicies }),
       route: idOf(route),
       metadata,
       weight: weightOfRules(rules),
@@ -77,19 +110,22 @@ export function allot(budget: Budget, claims: readonly CopyClaim[], hosts: reado
   const granted: string[] = [];
   const lacking = new Set<string>();
   let room = budget.copiesMiB * MIB;
-  for (const host of hosts.toSorted((a, b) => a.since - b.since || compareText(a.key, b.key))) {
-    const groups = groupsCopiedTo(host).filter((group) => weights.has(group));
-    for (const group of groups) room -= weights.get(group) ?? 0;
-    if (room < 0) for (const group of groups) lacking.add(group);
-    else if (groups.length > 0) granted.push(host.key);
+  const oldestFirst = hosts.toSorted((a, b) => a.since - b.since || compareText(a.key, b.key));
+  // Going without a protected route closes requests, so open routes get only the room that those leave.
+  for (const kind of [true, false]) {
+    for (const host of oldestFirst) {
+      const groups = groupsCopiedTo(host, kind).filter((group) => weights.has(group));
+      for (const group of groups) room -= weights.get(group) ?? 0;
+      if (room < 0) for (const group of groups) lacking.add(group);
+      else if (groups.length > 0) granted.push(grantKey(host.key, kind));
+    }
   }
   const incomplete = kept.filter((claim) => lacking.has(groupKey(claim))).map(({ route }) => route);
   return { refusals, granted, incomplete: [...new Set(incomplete)] };
 }
 
-function groupsCopiedTo({ wildcards, hasCatchAll }: NarrowerHost): string[] {
-  const kinds = hasCatchAll ? [true] : [true, false];
-  return wildcards.flatMap((wildcard) => kinds.map((kind) => groupKey({ wildcard, isProtected: kind })));
+function groupsCopiedTo({ wildcards, hasCatchAll }: NarrowerHost, kind: boolean): string[] {
+  return hasCatchAll && !kind ? [] : wildcards.map((wildcard) => groupKey({ wildcard, isProtected: kind }));
 }
 
 /** Takes the routes oldest first, and refuses those that do not fit the hosts that are certain to have come before them. */
@@ -103,7 +139,8 @@ function tooHeavyOnArrival(
   const charges = new Map<string, { claim: CopyClaim; charge: number }>();
   for (const claim of byAge(claims)) {
     while ((waiting.at(-1)?.certainSince ?? Infinity) < claim.metadata.createdAt) {
-      for (const group of groupsCopiedTo(waiting.pop() as NarrowerHost))
+      const host = waiting.pop() as NarrowerHost;
+      for (const group of [...groupsCopiedTo(host, true), ...groupsCopiedTo(host, false)])
         earlierHosts.set(group, (earlierHosts.get(group) ?? 0) + 1);
     }
     const charge = claim.weight * (earlierHosts.get(groupKey(claim)) ?? 0);

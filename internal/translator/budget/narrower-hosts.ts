@@ -43,7 +43,7 @@ export class NarrowerHosts {
     const ones = (host: Host): Amount[] => wildcardsOver(host).map((wildcard) => [wildcard, 1]);
     this.#byGateway = new Index(all, ({ listener }) => listener.gateway);
     this.#catchAlls = expand("catchAllHosts", routes, catchAllHosts, keyOf);
-    this.#counts = sum("hostCounts", [all], ones);
+    this.#counts = sum("narrowerHostCounts", [all], ones);
     this.#catchAllCounts = sum("catchAllCounts", [this.#catchAlls], ones);
     this.#routes = routes.map((source) => new Index(source, () => ALL));
   }

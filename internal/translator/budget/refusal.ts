@@ -1,5 +1,5 @@
 // What becomes of a route for which a Gateway has no room. It fails closed: its matches answer 500.
-import { restricts } from "../../ir/checkpoint.ts";
+import { type Check, restricts } from "../../ir/checkpoint.ts";
 import type { HttpMatch, HttpRule, ValueMatch } from "../../ir/http.ts";
 import { Problem } from "../conditions.ts";
 import { isWildcard } from "../hostnames.ts";
@@ -21,21 +21,28 @@ export interface Refusal {
 }
 
 /** Whether the rule keeps out requests that the rest of its listener lets in. */
-export function isProtected(rule: HttpRule, { policy }: Pick<ParentListener, "policy">): boolean {
-  const isOwn = (name: string): boolean => !policy?.guards.some(({ check }) => check.name === name);
-  return !!rule.auth || isFixedRefusal(rule) || !!rule.checks?.some((each) => restricts(each) && isOwn(each.name));
+export function isProtected(rule: HttpRule, listener: ParentListener): boolean {
+  return !!rule.auth || isFixedRefusal(rule) || ownRestrictions(rule, listener).length > 0;
+}
+
+function ownRestrictions({ checks = [] }: HttpRule, { policy }: ParentListener): Check[] {
+  return checks.filter((each) => restricts(each) && !policy?.guards.some(({ check }) => check.name === each.name));
 }
 
 /** The route without that Gateway. */
 export function refuse(route: Route<HttpRule>, { gateway, message, keepsMatches }: Refusal): Route<HttpRule> {
   const refusedOn = route.listeners
     .filter((listener) => listener.gateway === gateway)
-    .map((listener) => ({
-      listener,
-      rules: keepsMatches ? closedRules(route, listener) : [],
-      isProtected: servedOn(route, listener).rules.some((rule) => isProtected(rule, listener)),
-    }));
-  const closesOthers = (!keepsMatches || route.hostnames.some(isWildcard)) && refusedOn.some((on) => on.isProtected);
+    .map((listener) => {
+      const guarded = servedOn(route, listener).rules.filter((rule) => isProtected(rule, listener));
+      return {
+        listener,
+        rules: keepsMatches ? closedRules(route, listener) : [],
+        keepsMatches: keepsMatches && guarded.every(({ match }) => withoutPatterns(match)),
+        isProtected: guarded.length > 0,
+      };
+    });
+  const closesOthers = refusedOn.some((on) => on.isProtected && (!on.keepsMatches || route.hostnames.some(isWildcard)));
   const consequence = closesOthers
     ? " It has rules that keep requests out, so until then, rules of its namespace that might get those requests answer 500."
     : "";
@@ -60,26 +67,35 @@ export function closedRules(route: Route<HttpRule>, listener: ParentListener): H
     rules
       // The last of a match's branches has no share, and stands for them all.
       .filter(({ match }) => !match.upTo && !match.preflight)
-      .flatMap((rule): HttpRule[] => {
-        const { origin, match } = rule;
-        const stub = { origin, match, action: { type: "respond", status: match.grpc ? 503 : 500 } } as const;
-        if (!hasPatterns(match)) return [isProtected(rule, listener) ? { ...stub, auth: [] } : stub];
-        return isProtected(rule, listener) ? [{ ...stub, auth: [], match: widened(match), ranksAs: match }] : [];
-      });
+      .flatMap((rule) => closedRule(rule, listener) ?? []);
   CLOSED.set(rules, closed);
   return closed;
+}
+
+function closedRule(rule: HttpRule, listener: ParentListener): HttpRule | undefined {
+  const { origin, match, auth } = rule;
+  const action = { type: "respond", status: match.grpc ? 503 : 500 } as const;
+  if (!isProtected(rule, listener)) return hasPatterns(match) ? undefined : { origin, match, action };
+  const plain = withoutPatterns(match);
+  const closedUnder =
+    auth || isFixedRefusal(rule) ? undefined : ownRestrictions(rule, listener).map(({ policy }) => policy);
+  return plain && { origin, match: plain, ranksAs: plain === match ? undefined : match, action, auth: [], closedUnder };
 }
 
 function hasPatterns({ path, headers = [], queryParams = [] }: HttpMatch): boolean {
   return [path, ...headers, ...queryParams].some(({ type }) => type === "regex");
 }
 
-function widened(match: HttpMatch): HttpMatch {
+/** Undefined if nothing would be left to tell its requests from those of other namespaces' routes. */
+function withoutPatterns(match: HttpMatch): HttpMatch | undefined {
+  if (!hasPatterns(match)) return match;
   const { path, headers, queryParams } = match;
+  const start = path.type === "regex" ? literalStartOf(path.value) : path.value;
+  if (path.type !== "exact" && start.length <= 1) return undefined;
   const isExact = ({ type }: ValueMatch): boolean => type === "exact";
   return {
     ...match,
-    path: path.type === "regex" ? { ...path, value: `${literalStartOf(path.value)}.*` } : path,
+    path: path.type === "regex" ? { ...path, value: `${start}.*` } : path,
     headers: headers?.filter(isExact),
     queryParams: queryParams?.filter(isExact),
   };

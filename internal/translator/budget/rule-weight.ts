@@ -3,6 +3,7 @@
 // than 2 ms for each MiB, the weight stands for the time.
 import { headerConditions } from "../../ir/header-conditions.ts";
 import type { Cors, HeaderChanges, HttpMatch, HttpRule, PathChange } from "../../ir/http.ts";
+import { onceEach } from "../once-each.ts";
 import { KIB } from "./budget.ts";
 import { patternWeight } from "./pattern-weight.ts";
 
@@ -16,7 +17,7 @@ const DESTINATION = 2 * KIB;
 /** The settings of a filter. */
 const FILTER = 4 * KIB;
 /** The call to a policy's checkpoint. */
-const CHECK = 14 * KIB;
+export const CHECK_WEIGHT = 14 * KIB;
 // These are filters that Envoy builds for the rule alone, which takes it far more time than memory.
 const COMPRESSOR = 20 * KIB;
 const SIZE_LIMIT = 24 * KIB;
@@ -24,22 +25,16 @@ const EXTERNAL_AUTH = 128 * KIB;
 /** Envoy holds each byte of text in the message that it received, in the parsed one and in what it built from that. */
 const TEXT_BYTE = 10;
 
-const WEIGHTS = new WeakMap<readonly HttpRule[], number>();
+export const weightOfRules = onceEach((rules: readonly HttpRule[]) => total(rules, ruleWeight));
 
-export function weightOfRules(rules: readonly HttpRule[]): number {
-  const weight = WEIGHTS.get(rules) ?? total(rules, ruleWeight);
-  WEIGHTS.set(rules, weight);
-  return weight;
-}
-
-export function ruleWeight(rule: HttpRule): number {
+export const ruleWeight = onceEach((rule: HttpRule): number => {
   const { match, action, cors, httpsRedirect } = rule;
   const once = RULE + matchWeight(match) + actionWeight(rule) + filterWeight(rule) + TEXT_BYTE * textIn(rule);
   // A redirect is there again for a Host with a port, and a rule that does not forward for the origins that it allows.
   const times = (action.type === "redirect" ? 2 : 1) * (cors && action.type !== "forward" ? 2 : 1);
   const redirect = httpsRedirect ? RULE + matchWeight(match) + TEXT_BYTE * textIn([match, rule.responseHeaders]) : 0;
   return Math.ceil(once * times + redirect);
-}
+});
 
 function matchWeight(match: HttpMatch): number {
   const conditions = [...headerConditions(match), ...(match.queryParams ?? [])];
@@ -77,7 +72,7 @@ function filterWeight(rule: HttpRule): number {
     ENTRY * (changesIn(requestHeaders) + changesIn(responseHeaders)) +
     total(auth, (each) => EXTERNAL_AUTH + ENTRY * (each.requestHeaders.length + each.responseHeaders.length)) +
     total(errorPages, ({ codes }) => FILTER + ENTRY * codes.length) +
-    total(checks, ({ identityHeaders }) => CHECK + ENTRY * identityHeaders.length) +
+    total(checks, ({ identityHeaders }) => CHECK_WEIGHT + ENTRY * identityHeaders.length) +
     (session ? FILTER : 0) +
     COMPRESSOR * (compression?.encodings.length ?? 0) +
     (maxRequestBytes === undefined ? 0 : SIZE_LIMIT) +

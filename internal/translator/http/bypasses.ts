@@ -40,10 +40,16 @@ interface Unsearched {
   readonly object: string;
 }
 
+/** A rule that answers 500 on some host, since it would be a way around a stricter one. */
+interface Closed {
+  readonly origin: Origin;
+  readonly why: "unguardable" | "lost-guard";
+}
+
 export class Bypasses {
   readonly #unsearched: Collection<Unsearched>;
-  /** The rules that are closed because their other spellings could not be refused, by route. */
-  readonly #unguardable: Index<Origin>;
+  /** By route. */
+  readonly #closed: Index<Closed>;
   readonly #byRoute: Index<Bypass>;
   readonly #byPolicy: Index<Bypass>;
 
@@ -51,10 +57,12 @@ export class Bypasses {
     const searches = derive("hostBypassSearches", hosts, (host) => {
       const { bypasses, unsearched } = bypassesIn(host);
       const found = [...preventedIn(host), ...bypasses];
-      const unguardable = host.rules
-        .filter(({ action }) => action.type === "respond" && action.why === "unguardable")
-        .map(({ origin }) => origin);
-      return found.length + unsearched.length + unguardable.length > 0 ? { found, unsearched, unguardable } : undefined;
+      const closed = host.rules.flatMap(({ origin, action }): Closed[] =>
+        action.type === "respond" && (action.why === "unguardable" || action.why === "lost-guard")
+          ? [{ origin, why: action.why }]
+          : [],
+      );
+      return found.length + unsearched.length + closed.length > 0 ? { found, unsearched, closed } : undefined;
     });
     this.#unsearched = expand(
       "unsearchedForBypasses",
@@ -62,9 +70,14 @@ export class Bypasses {
       ({ unsearched }) => unsearched,
       ({ object }) => object,
     );
-    this.#unguardable = new Index(
-      expand("unguardableRules", [searches], ({ unguardable }) => unguardable, nameOf),
-      objectOf,
+    this.#closed = new Index(
+      expand(
+        "closedRules",
+        [searches],
+        ({ closed }) => closed,
+        ({ origin, why }) => keyIn(nameOf(origin), why),
+      ),
+      ({ origin }) => objectOf(origin),
     );
     const ofHosts = derive("hostBypasses", searches, ({ found }) => found);
     const ofStreams = derive("streamBypasses", streams, ({ overruled }) =>
@@ -92,11 +105,11 @@ export class Bypasses {
     const remedy =
       "Give it another hostname or path, or ask that namespace to list this path in its TrafficPolicy's exemptPaths, " +
       `or ${metadata.namespace} in its exemptNamespaces.`;
-    const closed = read.lookup(this.#unguardable, titleOf(kind, metadata));
+    const closed = read.lookup(this.#closed, titleOf(kind, metadata));
     return [
       ...bypassed(metadata, own, !!read.get(this.#unsearched, titleOf(kind, metadata))),
       ...(closed.length > 0
-        ? tooCostlyToGuard(metadata, closed)
+        ? closedRules(metadata, closed)
         : overruled(metadata, "OlderRuleIsProtected", sentences, remedy)),
     ];
   }
@@ -140,8 +153,12 @@ function bypassed(metadata: ObjectMeta, bypasses: readonly Bypass[], isCutShort:
   return [condition(metadata, BYPASSED, "True", { reason: "OpenRuleTakesRequests", message })];
 }
 
-function tooCostlyToGuard(metadata: ObjectMeta, closed: readonly Origin[]): Condition[] {
-  const sentences = closed.map(({ section }) => `Rule ${section} answers 500.`);
+function closedRules(metadata: ObjectMeta, closed: readonly Closed[]): Condition[] {
+  const sentences = [...new Set(closed.map(({ origin }) => `Rule ${origin.section} answers 500.`))];
+  if (closed.some(({ why }) => why === "lost-guard")) {
+    const cause = `That is on the hostnames of a protected route which the budget of namespace ${metadata.namespace} has no room for. See that route's status.`;
+    return overruled(metadata, "ProtectedRouteRefused", sentences, cause);
+  }
   const remedy =
     `Keeping the requests of stricter rules from it would take namespace ${metadata.namespace} past its limit on the rules that Postern adds. ` +
     "Give it the same access rules or another hostname, or ask the operator to raise budget.memoryMiB.";

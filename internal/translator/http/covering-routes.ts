@@ -4,20 +4,20 @@ import { expand } from "../../collection/expand.ts";
 import type { Collection } from "../../collection/collection.ts";
 import { Index } from "../../collection/index.ts";
 import { keyIn } from "../../ir/gateway.ts";
-import { answerAll, type HttpRule } from "../../ir/http.ts";
+import type { HttpRule } from "../../ir/http.ts";
 import { oldestFirst } from "../../table/resources.ts";
 import type { Copies } from "../budget/copies.ts";
+import { type CopyGroup, groupKey, mayProtect } from "../budget/copy-claims.ts";
 import { isProtected } from "../budget/refusal.ts";
 import { covering, isWildcard } from "../hostnames.ts";
 import { type Entry, groupOf, type Host, type Hosts } from "../hosts.ts";
 import { matchesAll } from "./matches.ts";
+import { prefixesOf } from "./overlap.ts";
 
 type HttpEntry = Entry<HttpRule>;
 
 /** One namespace's open or protected routes under one wildcard on one listener. A host gets all of them or none. */
-interface CopySet {
-  readonly group: string;
-  readonly isProtected: boolean;
+interface CopySet extends CopyGroup {
   readonly namespace: string;
 }
 
@@ -42,7 +42,7 @@ export class CoveringRoutes {
     );
     this.#entries = new Index(copied, (entry) => keyOf(setOf(entry)));
     const copySets = expand("copySets", [copied], (entry) => [setOf(entry)], keyOf);
-    this.#copySets = new Index(copySets, kindOf);
+    this.#copySets = new Index(copySets, groupKey);
     this.#standIns = derive("copySetStandIns", copySets, (set, read, key) =>
       set.isProtected ? standInFor(read.lookup(this.#entries, key)) : undefined,
     );
@@ -60,10 +60,11 @@ export class CoveringRoutes {
     const copiesFrom = (wildcard: string): HttpEntry[] =>
       (hasCatchAll ? [true] : [true, false])
         .flatMap((kind) =>
-          read.lookup(this.#copySets, kindOf({ group: groupOf(listener, wildcard), isProtected: kind })),
+          read.lookup(this.#copySets, groupKey({ wildcard: groupOf(listener, wildcard), isProtected: kind })),
         )
         .flatMap((set) => {
-          if (this.copies.reach(read, set.namespace, host)) return read.lookup(this.#entries, keyOf(set));
+          if (this.copies.reach(read, set.namespace, set.isProtected, host))
+            return read.lookup(this.#entries, keyOf(set));
           const standIn = read.get(this.#standIns, keyOf(set));
           if (standIn) lost.push(standIn);
           return [];
@@ -72,23 +73,34 @@ export class CoveringRoutes {
   }
 }
 
-function setOf({ group, route, rules, listener }: HttpEntry): CopySet {
-  return { group, namespace: route.namespace, isProtected: rules.some((rule) => isProtected(rule, listener)) };
-}
-
-function kindOf(set: Omit<CopySet, "namespace">): string {
-  return keyIn(set.group, set.isProtected ? "protected" : "open");
+function setOf(entry: HttpEntry): CopySet {
+  return { wildcard: entry.group, namespace: entry.route.namespace, isProtected: mayProtect(entry) };
 }
 
 function keyOf(set: CopySet): string {
-  return keyIn(kindOf(set), set.namespace);
+  return keyIn(groupKey(set), set.namespace);
 }
 
-/** It counts as a protected rule of the oldest route, so a newer route of another namespace cannot take its requests. */
+/**
+ * One rule for the path that all the protected rules are under. It counts as a protected rule of the oldest route that has
+ * any, so a newer route of another namespace cannot take its requests.
+ */
 function standInFor(entries: readonly HttpEntry[]): HttpEntry | undefined {
-  const [oldest] = entries.toSorted((a, b) => oldestFirst(a.route, b.route));
-  const origin = oldest?.rules[0]?.origin;
-  if (!origin) return undefined;
-  const action = { type: "respond", status: 500, why: "not-copied" } as const;
-  return { ...oldest, backends: [], rules: [{ ...answerAll(origin, 500), action, auth: [] }] };
+  const guarded = entries
+    .toSorted((a, b) => oldestFirst(a.route, b.route))
+    .flatMap((entry) =>
+      entry.rules.filter((rule) => isProtected(rule, entry.listener)).map((rule) => ({ entry, rule })),
+    );
+  const [first] = guarded;
+  if (!first) return undefined;
+  const common = prefixesOf(first.rule.match).findLast((prefix) =>
+    guarded.every(({ rule }) => prefixesOf(rule.match).includes(prefix)),
+  );
+  const rule: HttpRule = {
+    origin: first.rule.origin,
+    match: { path: { type: "prefix", value: common ?? "" } },
+    action: { type: "respond", status: 500, why: "not-copied" },
+    auth: [],
+  };
+  return { ...first.entry, backends: [], rules: [rule] };
 }

@@ -99,7 +99,8 @@ export function noStricterIn<T>(index: MatchIndex<T>, demandsIn: (item: T) => st
 }
 
 function requirementsOf(rule: HttpRule, host: Host): Requirement[] {
-  const { auth } = rule;
+  const { auth, closedUnder } = rule;
+  if (closedUnder) return closedUnder.map((policy) => ({ id: `refused ${policy}`, policy, restricts: true }));
   // A refused rule's list is empty, and no other rule can stand in for its filters.
   const filters = auth?.length === 0 ? ["refused"] : (auth ?? []).map((each) => JSON.stringify(each));
   return [

@@ -5,7 +5,8 @@ import type { Read } from "../../collection/derive.ts";
 import { headerConditions } from "../../ir/header-conditions.ts";
 import { ACME_PREFIX, type HttpRule, type ValueMatch } from "../../ir/http.ts";
 import type { TrafficPolicy } from "../../table/resources.ts";
-import { type Allowance, weightOf } from "../budget/added-rules.ts";
+import type { Allowance } from "../budget/added-rules.ts";
+import { ruleWeight } from "../budget/rule-weight.ts";
 import type { Place } from "../listeners.ts";
 import { namespaceOf } from "../policy/traffic/missing-targets.ts";
 import { type Comparisons, comparisonsFor } from "./comparisons.ts";
@@ -47,6 +48,15 @@ interface Owner {
   readonly policy?: string;
 }
 
+interface Settled {
+  /** With what it yields and skips. */
+  readonly rule: HttpRule;
+  /** They go just before it. Left out if it goes last. */
+  readonly copies?: HostRule[];
+  /** An older rule keeps all its requests. */
+  readonly isCovered?: boolean;
+}
+
 /**
  * Takes a host's rules in order of precedence. A rule that would take some requests from a protected one gets a copy of
  * that one ahead of it, for just the requests that both match. A rule that is left with no others goes last, and so does
@@ -59,19 +69,26 @@ export function preventTakeovers(all: readonly HostRule[], context: TakeoverCont
   const claims = priorClaims(rules, index, context);
   if (claims.size === 0) return all;
   const takeovers = new Takeovers(rules, index, context);
-  const kept: HostRule[][] = [];
-  const last: HostRule[] = [];
+  const settled: { rules: HostRule[]; newcomer: PlacedRule; goesLast: boolean }[] = [];
+  /** For each namespace, where its first protected rule was that goes last and leaves requests to the rules after it. */
+  const uncovered = new Map<string, number>();
 
   // From the end, so that it is known what has become of the later rules.
   for (const each of rules.toReversed()) {
     const candidates = claims.get(each);
     const original = all[each.position] as HostRule;
-    const { rule, copies } = candidates ? takeovers.settle(each, candidates) : { rule: each.rule, copies: [] };
+    const { rule, copies, isCovered }: Settled = candidates
+      ? takeovers.settle(each, candidates)
+      : { rule: each.rule, copies: [] };
     const self = rule === each.rule ? original : { ...original, rule };
-    if (copies) kept.push([...copies, self]);
-    else last.push(self);
+    settled.push({ rules: [...(copies ?? []), self], newcomer: each, goesLast: !copies });
+    if (!copies && !isCovered && each.requirements.length > 0) uncovered.set(each.route.namespace, each.position);
   }
-  return [...kept.reverse().flat(), ...last.reverse()];
+  // Its namespace's later rules follow it, or they would be a way to its backends without its checks.
+  const isLast = ({ newcomer: { route, position }, goesLast }: (typeof settled)[number]): boolean =>
+    goesLast || position > (uncovered.get(route.namespace) ?? Infinity);
+  settled.reverse();
+  return [...settled.filter((each) => !isLast(each)), ...settled.filter(isLast)].flatMap((each) => each.rules);
 }
 
 /** For each rule, the later and stricter ones that may share requests with it and have a claim, as in `hasPriorClaim`. */
@@ -153,8 +170,7 @@ class Takeovers {
     this.#byRestrictions = index.groupedBy(({ restrictions }) => restrictions);
   }
 
-  /** The rule with what it yields and skips, and the copies that go before it. There are none if it goes last. */
-  settle(newcomer: PlacedRule, candidates: Selection): { rule: HttpRule; copies?: HostRule[] } {
+  settle(newcomer: PlacedRule, candidates: Selection): Settled {
     const comparisons = this.#comparisonsOf(newcomer.route.namespace);
     const { owners, exempted } = this.#ownersAmong(candidates, newcomer, comparisons);
     const isUncertain = comparisons.isSpent && !answersChallenges(newcomer, this.context);
@@ -165,10 +181,16 @@ class Takeovers {
     if (owners.length === 0) return { rule: yielding(newcomer.rule, [], exempted), copies: [] };
 
     const self = this.index.only(newcomer.position);
-    const copies = isUncertain ? undefined : this.#copiesOf(owners, newcomer, candidates, comparisons);
+    const isCovered =
+      !isUncertain && owners.some(({ owner }) => covers(owner.rule.match, newcomer.rule.match, comparisons));
+    const copies = isUncertain || isCovered ? undefined : this.#copiesOf(owners, newcomer, candidates, comparisons);
     this.#hindered |= self;
     if (!copies) this.#last |= self;
-    return { rule: yielding(newcomer.rule, copies ? owners : owners.slice(0, FEW_OWNERS), exempted), copies };
+    return {
+      rule: yielding(newcomer.rule, copies ? owners : owners.slice(0, FEW_OWNERS), exempted),
+      copies,
+      isCovered,
+    };
   }
 
   /** The rules that the newcomer may take nothing from, and the checks whose policies exempt it. */
@@ -212,7 +234,6 @@ class Takeovers {
     comparisons: Comparisons,
   ): HostRule[] | undefined {
     const { rule, route, position } = newcomer;
-    if (owners.some(({ owner }) => covers(owner.rule.match, rule.match, comparisons))) return undefined;
     const others = this.index.after(position) & ~candidates & ~this.#last;
     if (owners.length > FEW_OWNERS && this.index.related(keysOf(rule.match), others) === NONE) return undefined;
     if (!comparisons.take(COMPARISONS_PER_COPY * owners.length)) return undefined;
@@ -221,13 +242,13 @@ class Takeovers {
     const room = this.context.allowance.left(route.namespace, "takeovers");
     const isNew = (owner: PlacedRule): boolean => !this.#copied.has(owner);
     let weight = owners.reduce(
-      (sum, { owner }) => sum - (isNew(owner) ? FREE_MULTIPLE * weightOf(owner.rule) : 0),
-      -FREE_MULTIPLE * weightOf(rule),
+      (sum, { owner }) => sum - (isNew(owner) ? FREE_MULTIPLE * ruleWeight(owner.rule) : 0),
+      -FREE_MULTIPLE * ruleWeight(rule),
     );
     for (const { owner } of owners) {
       const copy = sharedPart(owner, newcomer, comparisons);
       copies.push(copy);
-      weight += weightOf(copy.rule);
+      weight += ruleWeight(copy.rule);
       if (weight > room) return undefined;
     }
     this.context.allowance.take(route.namespace, "takeovers", weight);

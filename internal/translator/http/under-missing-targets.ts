@@ -4,7 +4,8 @@ import { isDeepStrictEqual } from "node:util";
 import type { Read } from "../../collection/derive.ts";
 import { MAX_CHECKS } from "../../ir/checkpoint.ts";
 import { checksOf, type HttpMatch, type HttpRule } from "../../ir/http.ts";
-import { type Allowance, weightOf } from "../budget/added-rules.ts";
+import type { Allowance } from "../budget/added-rules.ts";
+import { ruleWeight } from "../budget/rule-weight.ts";
 import type { Host } from "../hosts.ts";
 import { type MissingTarget, type MissingTargets, namespaceOf } from "../policy/traffic/missing-targets.ts";
 import { type Stack, stacked } from "../policy/traffic/stack.ts";
@@ -225,11 +226,11 @@ class OldMatches {
     const namespace = namespaceOf(rule.origin.object);
     const room = this.context.allowance.left(namespace, "missingTargets");
     const copies: HttpRule[] = [];
-    let weight = -FREE_MULTIPLE * weightOf(rule);
+    let weight = -FREE_MULTIPLE * ruleWeight(rule);
     for (const each of distinct) {
       const copy = protect(narrowedTo(rule, each, comparisons), each);
       copies.push(copy);
-      weight += weightOf(copy);
+      weight += ruleWeight(copy);
       if (weight > room) return undefined;
     }
     const rest = protect(rule, rule.match);

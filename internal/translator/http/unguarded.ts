@@ -7,7 +7,9 @@ import { keyIn } from "../../ir/gateway.ts";
 import type { HttpRule } from "../../ir/http.ts";
 import { covering, isWildcard } from "../hostnames.ts";
 import { type Entry, groupOf, type Host } from "../hosts.ts";
+import { onceEach } from "../once-each.ts";
 import type { Route } from "../routes.ts";
+import { isFixedRefusal } from "./host-rule.ts";
 
 /** A namespace's rules under this hostname, and under wider ones, might get the requests of a protected route. */
 interface Gap {
@@ -44,25 +46,16 @@ export class Unguarded {
 function gapsOf({ refusedOn = [], hostnames, metadata: { namespace } }: Route<HttpRule>): Gap[] {
   return refusedOn
     .filter(({ isProtected }) => isProtected)
-    .flatMap(({ listener, rules }) => {
-      const onlyNarrower = rules.length > 0;
-      // Without its matches it brings no host either, so its requests may go to any wider one.
+    .flatMap(({ listener, keepsMatches: onlyNarrower = false }) => {
+      // Without its matches it may bring no host either, so its requests may go to any wider one.
       const affected = onlyNarrower ? hostnames.filter(isWildcard) : [...new Set(hostnames.flatMap(covering))];
       return affected.map((hostname) => ({ group: groupOf(listener, hostname), namespace, onlyNarrower }));
     });
 }
 
-const CLOSED = new WeakMap<HttpRule, HttpRule>();
-
-/** The same object for every host, so that it is encoded once. */
-function closeRule(rule: HttpRule): HttpRule {
-  const { origin, match, ranksAs } = rule;
-  const closed = CLOSED.get(rule) ?? {
-    origin,
-    match,
-    ranksAs,
-    action: { type: "respond", status: 500, why: "lost-guard" },
-  };
-  CLOSED.set(rule, closed);
-  return closed;
-}
+/** It keeps what it demands, and so its claim against newer routes. It is one object for every host, and is encoded once. */
+const closeRule = onceEach((rule: HttpRule): HttpRule => {
+  const { origin, match, ranksAs, checks, auth, closedUnder } = rule;
+  const action = { type: "respond", status: 500, why: "lost-guard" } as const;
+  return isFixedRefusal(rule) ? rule : { origin, match, ranksAs, checks, auth: auth && [], closedUnder, action };
+});

@@ -1,7 +1,8 @@
 // The copies of lenient rules that match just the other spellings of stricter ones, and have the checks of both.
 import { consumedBy, MAX_CHECKS } from "../../../ir/checkpoint.ts";
 import { checksOf, type HttpRule, type ValueMatch, type VirtualHost } from "../../../ir/http.ts";
-import { weightOf } from "../../budget/added-rules.ts";
+import { CHECK_WEIGHT, ruleWeight } from "../../budget/rule-weight.ts";
+import { onceEach } from "../../once-each.ts";
 import { patternWeight } from "../../budget/pattern-weight.ts";
 import type { Comparisons } from "../comparisons.ts";
 import { followedBy } from "../header-modifier.ts";
@@ -104,20 +105,14 @@ function* readingsOf(
   }
 }
 
-const CONDITION_WEIGHTS = new WeakMap<ValueMatch, number>();
+const conditionWeight = onceEach(({ value }: ValueMatch) => patternWeight(value));
 
 /** A copy has about the lenient rule's settings and the stricter one's checks. A redirect to HTTPS may go before it. */
 function weightOfCopy(lenient: HostRule, stricter: HostRule, way: Conditions): number {
-  let weight = weightOf(lenient.rule) + CHECK_WEIGHT * stricter.requirements.length;
-  for (const condition of way) {
-    const own = CONDITION_WEIGHTS.get(condition) ?? patternWeight(condition.value);
-    CONDITION_WEIGHTS.set(condition, own);
-    weight += own;
-  }
+  let weight = ruleWeight(lenient.rule) + CHECK_WEIGHT * stricter.requirements.length;
+  for (const condition of way) weight += conditionWeight(condition);
   return (lenient.httpsRedirect ?? stricter.httpsRedirect) ? 2 * weight : weight;
 }
-
-const CHECK_WEIGHT = 4096;
 
 const COPIES = new Reused<HttpRule[]>();
 

@@ -1,6 +1,7 @@
 // The spellings that get 400, because no one set of checks is known to be enough for them.
 import type { HttpMatch, HttpRule, Origin } from "../../../ir/http.ts";
-import { type Allowance, weightOf } from "../../budget/added-rules.ts";
+import type { Allowance } from "../../budget/added-rules.ts";
+import { ruleWeight } from "../../budget/rule-weight.ts";
 import { comparisonGroups, narrowed, type PlacedRule } from "../host-rule.ts";
 import { Reused } from "../reused.ts";
 import { decodedKeysOf } from "./decoded-keys.ts";
@@ -58,7 +59,7 @@ export function hiddenParentRefusal(
     const isRewritten = lenient.some(({ rule: { action } }) => "path" in action && action.path);
     const segments = isRewritten ? undefined : lastSegmentsOf(demanding);
     const named = segments && refusalWith(segments);
-    const isNamed = named && allowance.take(stricter.payer, "spellings", weightOf(named) - weightOf(refusalWith()));
+    const isNamed = named && allowance.take(stricter.payer, "spellings", ruleWeight(named) - ruleWeight(refusalWith()));
     return { position: each.position, rule: isNamed ? named : refusalWith() };
   }
   return undefined;

@@ -1,7 +1,8 @@
 // For lenient rules that would need too many copies. The other spellings get 400 instead, from rules whose number and
 // weight follow those of the host's own: one for each stricter rule, and a few for each lenient one.
 import { type HttpMatch, type HttpRule, nameOf, type Origin, type ValueMatch } from "../../../ir/http.ts";
-import { type Allowance, weightOf } from "../../budget/added-rules.ts";
+import type { Allowance } from "../../budget/added-rules.ts";
+import { ruleWeight } from "../../budget/rule-weight.ts";
 import { groupedBy } from "../../grouped.ts";
 import { narrowed, type PlacedRule } from "../host-rule.ts";
 import { NONE, type Selection, union } from "../match-index.ts";
@@ -121,8 +122,8 @@ class Refusals {
   }
 
   #pay({ rule, payer }: PlacedRule, refusals: readonly HttpRule[]): boolean {
-    const weight = refusals.reduce((sum, each) => sum + weightOf(each), 0);
-    return weight === 0 || this.allowance.take(payer, "refusals", weight - FREE_MULTIPLE * weightOf(rule));
+    const weight = refusals.reduce((sum, each) => sum + ruleWeight(each), 0);
+    return weight === 0 || this.allowance.take(payer, "refusals", weight - FREE_MULTIPLE * ruleWeight(rule));
   }
 
   /** Each stricter rule has at most two: one within the first scope that needs it, and one for all the others. */
@@ -178,7 +179,7 @@ class Refusals {
       const alias = aliasOf(other, rule);
       if (!alias) continue;
       const each = OF_ALIASES.get(alias, rule, [], () => narrowed(refusal(other.origin, rule.match), roughly(alias)));
-      if (!this.allowance.take(payer, "refusals", weightOf(each))) return undefined;
+      if (!this.allowance.take(payer, "refusals", ruleWeight(each))) return undefined;
       refusals.push(each);
     }
     return refusals;
