@@ -17,7 +17,7 @@ export class EndpointCounts {
   readonly #rounded: Collection<number>;
 
   constructor(table: Table) {
-    const ofServices = derive("sliceSizes", table.endpointSlices, ({ service, endpoints }) => ({
+    const ofServices = derive("endpointSliceSizes", table.endpointSlices, ({ service, endpoints }) => ({
       object: `Service ${service}`,
       // An empty slice is still searched for each backend.
       count: Math.max(1, endpoints.length),
