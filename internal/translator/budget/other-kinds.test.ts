@@ -116,7 +116,7 @@ describe("TLSRoutes", () => {
 
   test("the newest past the budget closes its connections", () => {
     const routes = [
-      tlsRoute("a/old", 1, names(36, "old")),
+      tlsRoute("a/old", 1, names(10, "old")),
       tlsRoute("a/new", 2, names(4, "new")),
       tlsRoute("b/all", 3, ["*.test"]),
     ];

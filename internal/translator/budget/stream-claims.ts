@@ -23,6 +23,9 @@ const CHAIN = 27 * KIB;
 const TLS_CONTEXT = 24 * KIB;
 const SHARE = 2 * KIB;
 const ADDRESS_RANGE = 1 * KIB;
+/** The time that Envoy takes to load a port's chains grows faster than their number. This stands for it, past an ordinary route's. */
+const FURTHER_CHAIN = 90 * KIB;
+const ORDINARY_CHAINS = 2;
 
 /** Only the oldest gets any traffic, but each is compared for every hostname under the wildcard. */
 const MAX_ROUTES_OF_WILDCARD = 64;
@@ -78,6 +81,7 @@ export class StreamClaims {
           const { count = 0, depth = 0 } = sizes.get(listener.hostname) ?? {};
           return sum + depth + count * weightOn(listener);
         }, 0);
+      const chains = listeners.reduce((sum, { hostname }) => sum + (sizes.get(hostname)?.count ?? 0), 0);
       const backends = listeners.flatMap((listener) => {
         const shares = servedOn(route, listener).rules[0]?.shares ?? [];
         return listener.protocol === "UDP" ? poolOn(listener, shares) : shares.flatMap(({ backend }) => backend ?? []);
@@ -87,9 +91,9 @@ export class StreamClaims {
         namespace: metadata.namespace,
         route: idOf(route),
         metadata,
-        rules: onChains(
-          (each) => this.#chainWeight(read, each) + this.#choiceWeight(read, servedOn(route, each).rules),
-        ),
+        rules:
+          FURTHER_CHAIN * Math.max(0, chains - ORDINARY_CHAINS) +
+          onChains((each) => this.#chainWeight(read, each) + this.#choiceWeight(read, servedOn(route, each).rules)),
         // Closed, it would still be one more route for the wildcard.
         closed: refusal ? Infinity : onChains((each) => this.#chainWeight(read, each)),
         backends: this.scale.weigh(read, backends),
