@@ -73,7 +73,7 @@ const rulesOn = ({ ir }: World, hostname: string, gateway = "main") => [
 ];
 
 describe("a namespace's routes", () => {
-  test("ordinary ones on two listeners, each with a Service and a policy, count only by their number", () => {
+  test("ordinary ones on two listeners, each with a Service and a policy, fit an eighth of the default budget", () => {
     const filters = [{ type: "ResponseHeaderModifier", responseHeaderModifier: { set: [{ name: "a", value: "b" }] } }];
     const ordinary = (index: number) => [
       m.service(`a/s${index}`),
@@ -81,7 +81,7 @@ describe("a namespace's routes", () => {
       protect(`a/r${index}`),
     ];
     const listeners = [m.http(80, open), m.http(8080, { ...open, name: "second" })];
-    const world = worldWith(budget({ memoryMiB: 1 }), m.gateway("main", listeners), ...range(500).flatMap(ordinary));
+    const world = worldWith(budget({ memoryMiB: 16 }), m.gateway("main", listeners), ...range(500).flatMap(ordinary));
     expect(refused(world)).toEqual([]);
     expect(rulesOn(world, "499.test")).toEqual(["a/r499 forward"]);
   });
@@ -106,6 +106,16 @@ describe("a namespace's routes", () => {
   test("take nothing from another namespace's budget", () => {
     const heavy = (key: string, minute: number) => route(key, minute, [weighing(3, "/a")], `${minute}.test`);
     expect(refused(small(heavy("a/1", 1), heavy("a/2", 2), heavy("b/3", 3)))).toEqual(["a/2"]);
+  });
+
+  test("cannot escape it by each staying just as light as an ordinary one", () => {
+    const matches = range(9).map((index) => m.prefix(`/${index}`));
+    const light = range(100).map((index) =>
+      route(`a/r${index}`, index, [m.rule("/", "app", { matches })], `${index}.test`),
+    );
+    const world = worldWith(budget({ memoryMiB: 1 }), ...light);
+    expect(refused(world)).toContain("a/r99");
+    expect(refused(world)).not.toContain("a/r50");
   });
 
   test("are limited in number", () => {
@@ -237,7 +247,7 @@ describe("the requests of a refused route", () => {
       ...["a/site", "a/heavy"].map(protect),
       route("b/login", 2, [m.rule("/login", "app")], "b.test"),
     );
-    expect(rulesOn(world, "b.test")).toEqual(["a/site 500", "b/login forward"]);
+    expect(rulesOn(world, "b.test")).toEqual(["a/heavy 500", "a/site 500", "b/login forward"]);
   });
 
   test("go to the next rule if it is open and only patterns tell them apart", () => {
@@ -268,7 +278,20 @@ describe("the requests of a refused route", () => {
       site("b/b", 10),
     );
     expect(rulesOn(world, "*.test")).toEqual(["a/heavy 500", "a/hostless forward"]);
-    expect(rulesOn(world, "b.test")).toEqual(["b/b forward", "a/hostless 500"]);
+    expect(rulesOn(world, "b.test")).toEqual(["b/b forward", "a/heavy 500", "a/hostless 500"]);
+  });
+
+  test("reach no other namespace's rule on those hosts either, and that one keeps its other paths", () => {
+    const world = small(
+      route("a/heavy", 1, [weighing(5, "/admin"), m.rule("/secret/files", "app")], "*.test"),
+      protect("a/heavy"),
+      route("c/hostless", 0, [m.rule("/", "app")]),
+      site("b/b", 10),
+    );
+    const { rules } = world.ir.virtualHosts.get("default/main|http|b.test")!;
+    expect(
+      rules.filter(({ readAs }) => !readAs).map(({ origin, match }) => `${origin.object} ${match.path.value}`),
+    ).toEqual(["b/b /own", "a/heavy /secret/files", "a/heavy /admin", "c/hostless "]);
   });
 });
 
@@ -327,6 +350,25 @@ describe("the copies of a hostless route", () => {
       { match: { path: { value: "/admin" } }, action: { status: 500 } },
       { origin: { object: "b/b9" }, action: { type: "forward" } },
     ]);
+  });
+
+  test("go first to a namespace with few hostnames, however many another brought before it", () => {
+    const matches = range(20).map((index) => m.prefix(`/${index}`));
+    const world = small(
+      route("a/wide", 1, [m.rule("/", "app", { matches })]),
+      ...sites("b", 2, 100),
+      site("c/late", 500),
+    );
+    expect(rulesOn(world, "late.test")).toEqual(["c/late forward", "a/wide forward"]);
+    expect(rulesOn(world, "b99.test")).toEqual(["b/b99 forward"]);
+  });
+
+  test("of a protected route that an edit makes too heavy close no other team's host", () => {
+    const headers = [{ type: "RegularExpression", name: "x-key", value: "[a-z]{1,400}" }];
+    const wildcard = route("a/wide", 1, [m.rule("/", "app", { matches: range(8).map(() => ({ headers })) })], "*.test");
+    const world = small(wildcard, protect("a/wide"), ...sites("b", 2, 10, "/"));
+    expect(leftOut(world)).toEqual(["a/wide"]);
+    expect(rulesOn(world, "b9.test")).toEqual(["b/b9 forward"]);
   });
 
   test("of a protected route have room before those of an open one", () => {

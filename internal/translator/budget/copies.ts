@@ -2,7 +2,7 @@
 // Its own namespace pays for those copies. Other namespaces make the hosts, so two things can outgrow that budget:
 //
 // - The route, if it does not fit the hosts that were there before it. It is refused.
-// - The hosts. Then the newest of them get none of that namespace's copies, and nothing that was served is lost.
+// - The hosts. Then the newest of the namespaces that have many go without the copies, and no route is refused.
 import type { Collection } from "../../collection/collection.ts";
 import { derive, type Read } from "../../collection/derive.ts";
 import { expand, type Sources } from "../../collection/expand.ts";
@@ -33,6 +33,7 @@ export const HOSTNAMES_LEFT_OUT = "postern.dev/HostnamesLeftOut";
 export class Copies {
   /** By route. */
   readonly refusals: Index<Refusal>;
+  readonly #hosts: NarrowerHosts;
   /** The accounts whose copies some host goes without. */
   readonly #rationed: Collection<true>;
   /** The key of each of those, joined to each `grantKey` that it does get. */
@@ -45,6 +46,7 @@ export class Copies {
     routes: Sources<Route<HttpRule>>,
   ) {
     const hosts = new NarrowerHosts(otherHosts, routes);
+    this.#hosts = hosts;
     const claims = expand("copyClaims", routes, copyClaimsOf, ({ wildcard, route }) => keyIn(wildcard, route));
     const byAccount = new Index(claims, accountKey);
     const overdrawn = overdrawnAccounts(budgets, hosts, claims);
@@ -78,6 +80,11 @@ export class Copies {
       ({ gateway, route }) => keyIn(gateway, route),
     );
     this.#incomplete = new Index(incomplete, ({ route }) => route);
+  }
+
+  /** Takes a key from `groupOf`. */
+  hostsUnder(read: Read, wildcard: string): number {
+    return this.#hosts.count(read, wildcard, true);
   }
 
   /** Whether the host gets copies of the namespace's open routes, or of its protected ones. */

@@ -16,6 +16,9 @@ import { weightOfRules } from "./rule-weight.ts";
 export const COPIES_REMEDY =
   "Give it exact spec.hostnames, fewer or smaller rules, or a sectionName, or ask the operator to raise budget.copiesMiB in the ProxyConfig.";
 
+/** So many of each namespace get their copies first, so that one namespace's flood of hostnames leaves the others theirs. */
+const FEW_HOSTNAMES = 16;
+
 /** Routes that are copied into the same hosts. */
 export interface CopyGroup {
   /** From `groupOf`. */
@@ -110,10 +113,15 @@ export function allot(budget: Budget, claims: readonly CopyClaim[], hosts: reado
   const granted: string[] = [];
   const lacking = new Set<string>();
   let room = budget.copiesMiB * MIB;
-  const oldestFirst = hosts.toSorted((a, b) => a.since - b.since || compareText(a.key, b.key));
+  const isLater = ({ namespace, older }: NarrowerHost): number =>
+    Number(older >= FEW_HOSTNAMES && namespace !== claims[0]?.namespace);
+  // By hostname before listener, so that a hostname has its copies on all its listeners or on none.
+  const queue = hosts.toSorted(
+    (a, b) => isLater(a) - isLater(b) || a.since - b.since || a.older - b.older || compareText(a.key, b.key),
+  );
   // Going without a protected route closes requests, so open routes get only the room that those leave.
   for (const kind of [true, false]) {
-    for (const host of oldestFirst) {
+    for (const host of queue) {
       const groups = groupsCopiedTo(host, kind).filter((group) => weights.has(group));
       for (const group of groups) room -= weights.get(group) ?? 0;
       if (room < 0) for (const group of groups) lacking.add(group);

@@ -16,6 +16,9 @@ import type { Refusal } from "./refusal.ts";
  */
 export const ORDINARY = { rules: 56 * KIB, backends: 96 * KIB, policies: 272 * KIB };
 
+/** Envoy builds ordinary rules again on every edit too. So only this multiple of the budget is free for them, over all routes. */
+const ORDINARY_RULES_MULTIPLE = 2;
+
 /** The matches of refused routes, which answer 500, may take this share of the budget on top of it. */
 export const CLOSED_SHARE = 1 / 8;
 
@@ -26,6 +29,7 @@ export function refusalsOf(claims: Sources<readonly Claim[]>, budgets: Collectio
   const counts = amounts("routeCounts", () => 1);
   // Shared backends count again for each route here. That is only too much, and spares most changes the sorting below.
   const weights = amounts("routeWeights", (claim) => chargeFor(claim, new Set()));
+  const ordinary = amounts("ordinaryRuleWeights", ordinaryRulesOf);
   const endpoints = amounts("routeEndpoints", (claim) => endpointsOf(claim, new Set()));
   const faults = amounts("routeFaults", ({ refusal }) => (refusal ? 1 : 0));
   const accounts = expand(
@@ -41,6 +45,7 @@ export function refusalsOf(claims: Sources<readonly Claim[]>, budgets: Collectio
     const limits = [
       [counts, budget.routes],
       [weights, budget.memoryMiB * MIB],
+      [ordinary, budget.memoryMiB * MIB * ORDINARY_RULES_MULTIPLE],
       [endpoints, budget.endpoints],
       [faults, 0],
     ] as const;
@@ -76,6 +81,10 @@ function chargeFor({ rules, backends }: Claim, paidFor: ReadonlySet<string>): nu
   return Math.ceil(excess("rules") + excess("backends") + excess("policies"));
 }
 
+function ordinaryRulesOf({ rules }: Claim): number {
+  return Math.ceil(Math.min(rules, ORDINARY.rules));
+}
+
 function endpointsOf({ backends }: Claim, paidFor: ReadonlySet<string>): number {
   return backends.reduce((total, { name, endpoints }) => total + (paidFor.has(name) ? 0 : endpoints), 0);
 }
@@ -85,12 +94,14 @@ function beyond(budget: Budget, claims: readonly Claim[]): Refusal[] {
     routes: budget.routes,
     endpoints: budget.endpoints,
     memory: budget.memoryMiB * MIB,
+    ordinary: budget.memoryMiB * MIB * ORDINARY_RULES_MULTIPLE,
     closed: budget.memoryMiB * MIB * CLOSED_SHARE,
   };
   const paidFor = new Set<string>();
   const refusals: Refusal[] = [];
   for (const claim of byAge(claims)) {
-    const charge = chargeFor(claim, paidFor);
+    const free = Math.min(room.ordinary, ordinaryRulesOf(claim));
+    const charge = chargeFor(claim, paidFor) + ordinaryRulesOf(claim) - free;
     const endpoints = endpointsOf(claim, paidFor);
     const message =
       claim.refusal ||
@@ -101,6 +112,7 @@ function beyond(budget: Budget, claims: readonly Claim[]): Refusal[] {
       room.routes--;
       room.endpoints -= endpoints;
       room.memory -= charge;
+      room.ordinary -= free;
       for (const { name } of claim.backends) paidFor.add(name);
       continue;
     }

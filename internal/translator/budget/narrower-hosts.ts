@@ -5,6 +5,7 @@ import { expand, type Sources } from "../../collection/expand.ts";
 import { Index } from "../../collection/index.ts";
 import { type Amount, sum } from "../../collection/sum.ts";
 import type { HttpRule } from "../../ir/http.ts";
+import { compareText, type ObjectMeta, oldestFirst } from "../../table/resources.ts";
 import { covering, intersect } from "../hostnames.ts";
 import { groupOf, type Host, routeHosts, rulesByListener } from "../hosts.ts";
 import { matchesAll } from "../http/matches.ts";
@@ -18,7 +19,10 @@ export interface NarrowerHost {
   readonly hasCatchAll: boolean;
   /** The creation of the oldest route that names its hostname, in milliseconds. */
   readonly since: number;
-  /** The same among the routes that were never edited, since an edit may have added the hostname at any time. */
+  /** That route's namespace, and how many older hostnames it has. */
+  readonly namespace: string;
+  readonly older: number;
+  /** The same time among the routes that were never edited, since an edit may have added the hostname at any time. */
   readonly certainSince: number;
 }
 
@@ -57,19 +61,30 @@ export class NarrowerHosts {
 
   /** This reads every route, so it is only for a Gateway on which some copies do not fit. */
   list(read: Read, gateway: string): NarrowerHost[] {
-    const since = new Map<string, number>();
+    const oldest = new Map<string, ObjectMeta>();
     const certainSince = new Map<string, number>();
     for (const { metadata, hostnames, listeners } of this.#routes.flatMap((index) => read.lookup(index, ALL))) {
       if (!listeners.some((listener) => listener.gateway === gateway)) continue;
-      for (const times of metadata.generation > 1 ? [since] : [since, certainSince])
-        for (const hostname of hostnames)
-          times.set(hostname, Math.min(times.get(hostname) ?? NEVER, metadata.createdAt));
+      for (const hostname of hostnames) {
+        if (oldestFirst(metadata, oldest.get(hostname) ?? metadata) <= 0) oldest.set(hostname, metadata);
+        if (metadata.generation <= 1)
+          certainSince.set(hostname, Math.min(certainSince.get(hostname) ?? NEVER, metadata.createdAt));
+      }
+    }
+    const counts = new Map<string, number>();
+    const owners = new Map<string, Pick<NarrowerHost, "since" | "namespace" | "older">>();
+    for (const [hostname, { namespace, createdAt }] of [...oldest].sort(
+      ([a, ofA], [b, ofB]) => ofA.createdAt - ofB.createdAt || compareText(a, b),
+    )) {
+      const older = counts.get(namespace) ?? 0;
+      counts.set(namespace, older + 1);
+      owners.set(hostname, { since: createdAt, namespace, older });
     }
     return read.lookup(this.#byGateway, gateway).map((host) => ({
       key: keyOf(host),
       wildcards: wildcardsOver(host),
       hasCatchAll: !!read.get(this.#catchAlls, keyOf(host)),
-      since: since.get(host.hostname) ?? NEVER,
+      ...(owners.get(host.hostname) ?? { since: NEVER, namespace: "", older: NEVER }),
       certainSince: certainSince.get(host.hostname) ?? NEVER,
     }));
   }

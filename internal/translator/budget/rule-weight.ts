@@ -94,8 +94,12 @@ function corsWeight({ origins }: Cors): number {
 /** The bytes of all the strings in a value, so that a field which is not named above is still paid for by its size. */
 function textIn(value: unknown): number {
   if (typeof value === "string") return Buffer.byteLength(value);
+  if (Array.isArray(value) && value.length > 4) return textInList(value);
   return value && typeof value === "object" ? total(Object.values(value), textIn) : 0;
 }
+
+/** The matches of a rule share its lists of headers, mirrors and backends. */
+const textInList = onceEach((list: readonly unknown[]) => total(list, textIn));
 
 function total<T>(items: readonly T[], amountOf: (item: T) => number): number {
   return items.reduce((sum, item) => sum + amountOf(item), 0);

@@ -57,5 +57,8 @@ function gapsOf({ refusedOn = [], hostnames, metadata: { namespace } }: Route<Ht
 const closeRule = onceEach((rule: HttpRule): HttpRule => {
   const { origin, match, ranksAs, checks, auth, closedUnder } = rule;
   const action = { type: "respond", status: 500, why: "lost-guard" } as const;
-  return isFixedRefusal(rule) ? rule : { origin, match, ranksAs, checks, auth: auth && [], closedUnder, action };
+  const isStandIn = rule.action.type === "respond" && rule.action.why === "not-copied";
+  return isStandIn || isFixedRefusal(rule)
+    ? rule
+    : { origin, match, ranksAs, checks, auth: auth && [], closedUnder, action };
 });

@@ -70,7 +70,7 @@ export function virtualHostCollection(
     { origin, auth, policy }: Owner,
     isCeded = false,
   ): Gathered {
-    const { entries, lost } = coveringRoutes.on(read, host);
+    const entries = coveringRoutes.on(read, host);
     const sorted = rulesIn(unguarded.close(read, host, entries)).map((rules) =>
       rules.sort((a, b) => byPrecedence(a.ranksAs ?? a.match, b.ranksAs ?? b.match)),
     );
@@ -81,11 +81,8 @@ export function virtualHostCollection(
     );
     // Envoy runs no filter on a request that matches nothing, and a check may be what makes it match.
     const needsLast = auth.length > 0 || isCeded || (policy && !ranked.flat().some(({ match }) => matchesAll(match)));
-    const last = [
-      ...lost.flatMap(({ rules }) => rules),
-      ...(needsLast ? [underPolicy(answerAll(origin, 404), policy)] : []),
-    ];
-    return { rules: redirects.add(read, host, [...ranked, last]), entries: [...entries, lost] };
+    const last = needsLast ? [underPolicy(answerAll(origin, 404), policy)] : [];
+    return { rules: redirects.add(read, host, [...ranked, last]), entries };
   }
 
   // The rules that a wider listener has for the host. Its own filters cannot run here, so under any they answer 500.
