@@ -13,7 +13,7 @@ function manifestsIn(folder: string) {
     .filter((file) => file.endsWith(".yaml"))
     .flatMap((file) =>
       splitDocuments(readFileSync(gatewayApi(folder, file), "utf8")).flatMap((text, index) =>
-        entriesOf(text, new Map(), new Budget()).map((entry) => ({ name: `${file} #${index}`, text, ...entry })),
+        entriesOf(text, () => undefined, new Budget()).map((entry) => ({ name: `${file} #${index}`, text, ...entry })),
       ),
     );
 }

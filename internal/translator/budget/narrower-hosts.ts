@@ -1,11 +1,11 @@
 // The hosts under each wildcard on each listener: those that would get a copy of a route with that wildcard.
 import type { Collection } from "../../collection/collection.ts";
-import type { Read } from "../../collection/derive.ts";
+import { derive, type Read } from "../../collection/derive.ts";
 import { expand, type Sources } from "../../collection/expand.ts";
 import { Index } from "../../collection/index.ts";
 import { type Amount, sum } from "../../collection/sum.ts";
 import type { HttpRule } from "../../ir/http.ts";
-import { compareText, type ObjectMeta, oldestFirst } from "../../table/resources.ts";
+import { compareText, type ObjectMeta } from "../../table/resources.ts";
 import { covering, intersect } from "../hostnames.ts";
 import { groupOf, type Host, routeHosts, rulesByListener } from "../hosts.ts";
 import { matchesAll } from "../http/matches.ts";
@@ -26,6 +26,13 @@ export interface NarrowerHost {
   readonly certainSince: number;
 }
 
+/** What of a route tells the age of its hostnames. Most edits leave it as it is. */
+interface Naming extends Pick<ObjectMeta, "namespace" | "createdAt"> {
+  readonly hostnames: readonly string[];
+  readonly gateways: Route<HttpRule>["gateways"];
+  readonly isEdited: boolean;
+}
+
 /** Later than any time. Unlike Infinity, it can be subtracted from itself. */
 const NEVER = Number.MAX_SAFE_INTEGER;
 const ALL = "";
@@ -35,7 +42,7 @@ export class NarrowerHosts {
   readonly #catchAlls: Collection<Host>;
   readonly #counts: Collection<number>;
   readonly #catchAllCounts: Collection<number>;
-  readonly #routes: readonly Index<Route<HttpRule>>[];
+  readonly #routes: readonly Index<Naming>[];
 
   constructor(otherHosts: Sources<readonly Host[]>, routes: Sources<Route<HttpRule>>) {
     const all = expand<readonly Host[] | Route<HttpRule>, Host>(
@@ -49,7 +56,7 @@ export class NarrowerHosts {
     this.#catchAlls = expand("catchAllHosts", routes, catchAllHosts, keyOf);
     this.#counts = sum("narrowerHostCounts", [all], ones);
     this.#catchAllCounts = sum("catchAllCounts", [this.#catchAlls], ones);
-    this.#routes = routes.map((source) => new Index(source, () => ALL));
+    this.#routes = routes.map((source) => new Index(derive(`${source.name}Namings`, source, namingOf), () => ALL));
   }
 
   /** How many copies a route with that wildcard needs. */
@@ -61,14 +68,12 @@ export class NarrowerHosts {
 
   /** This reads every route, so it is only for a Gateway on which some copies do not fit. */
   list(read: Read, gateway: string): NarrowerHost[] {
-    const oldest = new Map<string, ObjectMeta>();
+    const oldest = new Map<string, Naming>();
     const certainSince = new Map<string, number>();
-    for (const { metadata, hostnames, listeners } of this.#routes.flatMap((index) => read.lookup(index, ALL))) {
-      if (!listeners.some((listener) => listener.gateway === gateway)) continue;
-      for (const hostname of hostnames) {
-        if (oldestFirst(metadata, oldest.get(hostname) ?? metadata) <= 0) oldest.set(hostname, metadata);
-        if (metadata.generation <= 1)
-          certainSince.set(hostname, Math.min(certainSince.get(hostname) ?? NEVER, metadata.createdAt));
+    for (const route of this.#routes.flatMap((index) => read.lookup(index, ALL))) {
+      for (const hostname of route.gateways.includes(gateway) ? route.hostnames : []) {
+        if (route.createdAt < (oldest.get(hostname)?.createdAt ?? NEVER)) oldest.set(hostname, route);
+        if (!route.isEdited) certainSince.set(hostname, Math.min(certainSince.get(hostname) ?? NEVER, route.createdAt));
       }
     }
     const counts = new Map<string, number>();
@@ -88,6 +93,10 @@ export class NarrowerHosts {
       certainSince: certainSince.get(host.hostname) ?? NEVER,
     }));
   }
+}
+
+function namingOf({ metadata: { namespace, createdAt, generation }, hostnames, gateways }: Route<HttpRule>): Naming {
+  return { namespace, createdAt, hostnames, gateways, isEdited: generation > 1 };
 }
 
 function keyOf({ listener, hostname }: Host): string {

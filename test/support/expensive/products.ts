@@ -96,6 +96,7 @@ function vouchingFor(headers: string[]): object {
 
 export const PRODUCT_SHAPES: Readonly<Record<string, Shape>> = {
   "1,000 backends with TLS that name one large CA bundle": {
+    fault: "limit of 128 MiB",
     objects: () => [
       m.authority("tenant/roots", ROOTS),
       ...times(1000, (index) => [
