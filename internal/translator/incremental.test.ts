@@ -35,7 +35,7 @@ describe("a change costs what it touches", () => {
 
   test("an endpoint change reruns no route", () => {
     const runs = populated(50).change([m.slice("app-7", { ...target, address: "192.0.2.2" })]);
-    expect(runs).toEqual({ sliceSizes: 1, endpoints: 1, encodedEndpoints: 1, eds: 1 });
+    expect(runs).toEqual({ endpointSliceSizes: 1, endpoints: 1, encodedEndpoints: 1, eds: 1 });
   });
 
   test("a new route reruns no other, and costs the same among 5 as among 200", () => {
