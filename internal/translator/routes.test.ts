@@ -22,6 +22,7 @@ test("a route whose translation throws keeps its matches with 500, says so, and 
     xBackends: new Input<never>(world.graph, "none"),
     defaultGateways: defaultGatewayIndex(table),
     policyLayers: new Input(world.graph, "layers"),
+    namespacesWithRoutePolicies: new Input<string>(world.graph, "namespaces"),
     parents: expand(
       "p",
       [table.gateways],
