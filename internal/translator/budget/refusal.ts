@@ -7,7 +7,7 @@ import { isFixedRefusal } from "../http/host-rule.ts";
 import { literalStartOf } from "../http/matches.ts";
 import type { ParentListener } from "../listeners.ts";
 import { refusedBy } from "../route-status.ts";
-import { type Route, servedOn } from "../routes.ts";
+import { type RefusedOn, type Route, servedOn } from "../routes.ts";
 import { OVER_BUDGET } from "./budget.ts";
 
 export interface Refusal {
@@ -46,11 +46,21 @@ export function refuse(route: Route<HttpRule>, { gateway, message, keepsMatches 
   const consequence = closesOthers
     ? " It has rules that keep requests out, so until then, rules of its namespace that might get those requests answer 500."
     : "";
+  return withoutGateway(route, gateway, refusedOn, message + consequence);
+}
+
+/** For a route of any kind. `refusedOn` is what stands in for it on that Gateway's listeners. */
+export function withoutGateway<Rule>(
+  route: Route<Rule>,
+  gateway: string,
+  refusedOn: readonly RefusedOn<Rule>[],
+  message: string,
+): Route<Rule> {
   return {
     ...route,
     listeners: route.listeners.filter((listener) => listener.gateway !== gateway),
     refusedOn: [...(route.refusedOn ?? []), ...refusedOn],
-    status: refusedBy(route, gateway, new Problem(OVER_BUDGET, message + consequence)),
+    status: refusedBy(route, gateway, new Problem(OVER_BUDGET, message)),
   };
 }
 

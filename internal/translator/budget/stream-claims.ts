@@ -3,19 +3,17 @@ import type { Collection } from "../../collection/collection.ts";
 import { derive, type Read } from "../../collection/derive.ts";
 import { expand, type Sources } from "../../collection/expand.ts";
 import { keyIn } from "../../ir/gateway.ts";
-import { Problem } from "../conditions.ts";
 import { allListeners, type CheckedGateway } from "../gateways.ts";
 import { ANY_HOST, intersect, isWildcard } from "../hostnames.ts";
 import { type ParentListener, terminatesTls } from "../listeners.ts";
 import type { CheckpointDefinition } from "../policy/traffic/checkpoints.ts";
-import { refusedBy } from "../route-status.ts";
 import { idOf, type Route, servedOn } from "../routes.ts";
 import { poolOn } from "../stream/forwarding.ts";
 import type { StreamRule } from "../stream/stream-route.ts";
-import { KIB, OVER_BUDGET } from "./budget.ts";
+import { KIB } from "./budget.ts";
 import type { BackendScale, Claim } from "./claims.ts";
 import { depthWeight } from "./hostname-depth.ts";
-import type { Refusal } from "./refusal.ts";
+import { type Refusal, withoutGateway } from "./refusal.ts";
 import { SharedLists } from "./shared-lists.ts";
 
 /** Each hostname on each listener has a filter chain, with its own TLS context, IP lists and choice of backends. */
@@ -135,10 +133,5 @@ export function refuseStream(route: Route<StreamRule>, { gateway, message, keeps
     !keepsMatches && refusedOn.some(({ isProtected }) => isProtected)
       ? " It has an IP list, so until then, routes of its namespace that might get its connections close them."
       : "";
-  return {
-    ...route,
-    listeners: route.listeners.filter((listener) => listener.gateway !== gateway),
-    refusedOn: [...(route.refusedOn ?? []), ...refusedOn],
-    status: refusedBy(route, gateway, new Problem(OVER_BUDGET, message + consequence)),
-  };
+  return withoutGateway(route, gateway, refusedOn, message + consequence);
 }

@@ -1,6 +1,7 @@
 // What every request of a match is known to have, in a form that can be indexed.
 import type { HttpMatch, ValueMatch } from "../../ir/http.ts";
 import { outlineOf, WILDCARDS } from "../regex-syntax.ts";
+import { onceEach } from "../once-each.ts";
 
 /**
  * For some parts of a request, such as "path" or "header x-tenant", the text that the part begins with. A text that is the
@@ -23,12 +24,8 @@ export function areRelated(a: MatchKeys, b: MatchKeys): boolean {
   return true;
 }
 
-const KNOWN = new WeakMap<HttpMatch, MatchKeys>();
-
 /** For requests as they are sent. */
-export function keysOf(match: HttpMatch): MatchKeys {
-  const known = KNOWN.get(match);
-  if (known) return known;
+export const keysOf = onceEach((match: HttpMatch): MatchKeys => {
   const { path, method, headers = [], queryParams = [] } = match;
   const keys = new Map<string, string>();
   // With a slash after every path, a prefix is one text and whatever follows it.
@@ -38,9 +35,8 @@ export function keysOf(match: HttpMatch): MatchKeys {
   for (const each of headers) addEnds(keys, `header ${each.name}`, outlineOfValue(each));
   for (const each of queryParams) addEnds(keys, `query ${each.name}`, outlineOfValue(each));
   addSegments(keys, outline.split(WILDCARDS.any, 1)[0] as string);
-  KNOWN.set(match, keys);
   return keys;
-}
+});
 
 function outlineOfValue({ type, value }: HttpMatch["path"] | ValueMatch): string {
   return type === "regex" ? outlineOf(value) : value.toLowerCase();

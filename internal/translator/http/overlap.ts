@@ -4,24 +4,22 @@ import type { HttpMatch, ValueMatch } from "../../ir/http.ts";
 import type { Comparisons } from "./comparisons.ts";
 import { areRelated, keysOf } from "./match-keys.ts";
 import { matcherOf } from "../regex.ts";
+import { onceEach } from "../once-each.ts";
 
 /** At a pattern's start, up to a slash that no repetition can apply to. RE2 looks past `\Q\E` and `(?i)` for what to repeat. */
 const LITERAL_SEGMENTS = /^\^?((?:\/[\w~-]+)*)\/(?![?*{]|\\Q\\E|\(\?[\w-]*\))/;
 
 type Path = HttpMatch["path"];
 
-const KNOWN_PREFIXES = new WeakMap<Path, readonly string[]>();
-
 /** The whole segments that every matching path begins with, and each path above: "", "/a", "/a/b". */
 export function prefixesOf({ path }: HttpMatch): readonly string[] {
-  const known = KNOWN_PREFIXES.get(path);
-  if (known) return known;
-  const { type, value } = path;
-  const literal = type !== "regex" ? value : value.includes("|") ? "" : (LITERAL_SEGMENTS.exec(value)?.[1] ?? "");
-  const prefixes = [...Array.from(literal.matchAll(/\//g), ({ index }) => literal.slice(0, index)), literal];
-  KNOWN_PREFIXES.set(path, prefixes);
-  return prefixes;
+  return prefixesOfPath(path);
 }
+
+const prefixesOfPath = onceEach(({ type, value }: Path): readonly string[] => {
+  const literal = type !== "regex" ? value : value.includes("|") ? "" : (LITERAL_SEGMENTS.exec(value)?.[1] ?? "");
+  return [...Array.from(literal.matchAll(/\//g), ({ index }) => literal.slice(0, index)), literal];
+});
 
 /** With `comparisons`, a pattern is matched against a path only if they have room for it. */
 export function mayOverlap(a: HttpMatch, b: HttpMatch, comparisons?: Comparisons): boolean {

@@ -3,6 +3,7 @@ import type { HttpMatch } from "../../../ir/http.ts";
 import { outlineOf, WILDCARDS } from "../../regex-syntax.ts";
 import { addSegments, END, type MatchKeys, startOf } from "../match-keys.ts";
 import { prefixesOf } from "../overlap.ts";
+import { onceEach } from "../../once-each.ts";
 
 export interface DecodedKeys {
   /** The whole segments that every path begins with, in a form that is equal for any two spellings. */
@@ -18,11 +19,7 @@ export interface DecodedKeys {
 /** The start of a pattern's outline that no decoding changes, and in which every segment therefore stays in its place. */
 const STABLE_START = new RegExp(String.raw`^(?:/(?!/)|[\w~${WILDCARDS.word}-]|\.(?=[\w~-]))*`);
 
-const KNOWN = new WeakMap<HttpMatch, DecodedKeys>();
-
-export function decodedKeysOf(match: HttpMatch): DecodedKeys {
-  const known = KNOWN.get(match);
-  if (known) return known;
+export const decodedKeysOf = onceEach((match: HttpMatch): DecodedKeys => {
   const { path, method } = match;
   const prefix = decoded(prefixesOf(match).at(-1) ?? "");
   const isExact = path.type === "exact";
@@ -37,10 +34,8 @@ export function decodedKeysOf(match: HttpMatch): DecodedKeys {
   // A POST can name any other method, and a HEAD runs the handler for GET.
   if (method && method !== "POST") ofRequest.set("method", (method === "HEAD" ? "GET" : method) + END);
 
-  const keys = { prefix, ofPrefix, ofRequest, ofValues: valueKeysOf(match) };
-  KNOWN.set(match, keys);
-  return keys;
-}
+  return { prefix, ofPrefix, ofRequest, ofValues: valueKeysOf(match) };
+});
 
 function decoded(prefix: string): string {
   const [path = ""] = prefix
