@@ -1,6 +1,6 @@
 export PATH := $(CURDIR)/.tools/bin:$(PATH)
 
-.PHONY: build run test soak bench bench-cluster bench-shapes check format golden screenshot generate image manifests cluster-up cluster-down conformance e2e clean
+.PHONY: build run test soak bench bench-cluster bench-shapes check format golden screenshot generate image manifests cluster-up cluster-down conformance e2e e2e-ipv6 clean
 
 build: node_modules/.package-lock.json
 	@node scripts/bundle.mjs
@@ -11,20 +11,25 @@ run: build
 	@exec node examples/quickstart/demo.mjs
 
 test: check build
-	scripts/install-tool envoy kubernetes gateway-api helm chromium prometheus lua oauth2-proxy
+	scripts/install-tool envoy kubernetes gateway-api helm chromium prometheus lua oauth2-proxy minio
 	scripts/in-namespace npx vitest run --maxWorkers 2 --project unit --project integration
 	npx vitest run --project package
 
 ## Runs test/soak, the long forms of the tests. ARGS goes to vitest.
 soak: build
-	scripts/install-tool envoy kubernetes gateway-api helm
+	scripts/install-tool envoy kubernetes gateway-api helm pebble lego external-dns
 	scripts/in-namespace npx vitest run --project soak $(ARGS)
 
+## Checks formatting, lint rules, the direction of imports, dead code, Lua and types.
 check: node_modules/.package-lock.json
+	scripts/install-tool selene
 	npx oxfmt --check
 	npx oxlint --deny-warnings
+	npx tsx scripts/check-imports.ts
+	npx knip --no-progress
+	.tools/bin/selene --no-summary internal
 	npx tsc
-	npx tsc --project internal/admin/page
+	npx tsc --project internal/web
 
 format: node_modules/.package-lock.json
 	npx oxfmt
@@ -73,6 +78,10 @@ conformance: node_modules/.package-lock.json $(if $(NAMED_CLUSTER),,cluster-up)
 e2e: cluster-up
 	@test/cluster/load-release
 	test/cluster/cluster exec npx vitest run --project e2e $(ARGS)
+
+## Runs test/e2e/ipv6 in a cluster of its own, which has only IPv6 and ends with the tests.
+e2e-ipv6: build
+	@test/cluster/e2e-ipv6 $(ARGS)
 
 bench: bench-shapes bench-cluster
 

@@ -2,6 +2,14 @@ import { defineConfig } from "vitest/config";
 
 const slow = { testTimeout: 120_000, hookTimeout: 120_000, expect: { poll: { timeout: 30_000, interval: 25 } } };
 
+const inCluster = {
+  // The files share one cluster and one controller.
+  fileParallelism: false,
+  testTimeout: 300_000,
+  hookTimeout: 300_000,
+  expect: { poll: { timeout: 90_000, interval: 100 } },
+};
+
 export default defineConfig({
   test: {
     allowOnly: false,
@@ -26,17 +34,8 @@ export default defineConfig({
       },
       { test: { name: "bench", include: ["test/bench/*.bench.ts"], fileParallelism: false, testTimeout: 60 * 60_000 } },
       { test: { name: "package", include: ["test/package/*.test.ts"], ...slow, testTimeout: 600_000 } },
-      {
-        test: {
-          name: "e2e",
-          include: ["test/e2e/*.test.ts"],
-          // The files share one cluster and one controller.
-          fileParallelism: false,
-          testTimeout: 300_000,
-          hookTimeout: 300_000,
-          expect: { poll: { timeout: 90_000, interval: 100 } },
-        },
-      },
+      { test: { name: "e2e", include: ["test/e2e/*.test.ts"], ...inCluster } },
+      { test: { name: "e2e-ipv6", include: ["test/e2e/ipv6/*.test.ts"], ...inCluster } },
     ],
   },
 });

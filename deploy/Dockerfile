@@ -8,9 +8,11 @@ ENV PATH=/nodejs/bin:${PATH} NODE_ENV=production
 # By default V8 sizes its young heap for the machine, at up to 192 MiB, and glibc keeps an arena for each thread.
 ENV NODE_OPTIONS=--max-semi-space-size=4 MALLOC_ARENA_MAX=2
 
-# package.json marks the .js files as ES modules. The owner can read them whatever the builder's umask.
-COPY --chown=65532:65532 package.json LICENSE /app/
-COPY --chown=65532:65532 dist /app/dist
+# package.json marks the .js files as ES modules. Any user can read them, whatever the builder's umask,
+# since OpenShift chooses the user. That user could not enter the base's working directory.
+WORKDIR /app
+COPY --chmod=755 package.json LICENSE /app/
+COPY --chmod=755 dist /app/dist
 
 # By number, so that the kubelet can check runAsNonRoot.
 USER 65532:65532

@@ -67,7 +67,7 @@ spec:
               type: object
               properties:
                 replicas:
-                  description: How many proxies to run. If it is left out there are two at first, and the count is left to whoever scales them.
+                  description: How many proxies to run. If this is left out, Postern starts two, and then leaves the count to whoever scales them.
                   minimum: 0
                   maximum: 1000
                   type: integer
@@ -97,14 +97,14 @@ spec:
                   type: object
                   properties:
                     minAvailable:
-                      description: How many must stay, or a percentage.
+                      description: How many proxies must stay available, as a number or a percentage.
                       anyOf:
                         - type: integer
                         - type: string
                       pattern: ^(100|[0-9]{1,2})%$
                       x-kubernetes-int-or-string: true
                     maxUnavailable:
-                      description: How many may go, or a percentage.
+                      description: How many proxies may be unavailable, as a number or a percentage.
                       anyOf:
                         - type: integer
                         - type: string
@@ -118,7 +118,7 @@ spec:
                   type: object
                   properties:
                     requests:
-                      description: What it is sure to get. The default is 20m of CPU and 64Mi of memory.
+                      description: The resources that each proxy is guaranteed. The default is 20m of CPU and 64Mi of memory.
                       type: object
                       additionalProperties:
                         description: A quantity, such as 500m or 1Gi.
@@ -128,7 +128,7 @@ spec:
                         pattern: ^[0-9]+(\.[0-9]+)?([KMGTPE]i|[mkMGTPE])?$
                         x-kubernetes-int-or-string: true
                     limits:
-                      description: The most that it may use. There is no default. A proxy sheds load as it nears its memory limit, or 2Gi if it has none.
+                      description: The most that each proxy may use. There is no default. A proxy sheds load as it nears its memory limit, or 2Gi if it has none.
                       type: object
                       additionalProperties:
                         description: A quantity, such as 500m or 1Gi.
@@ -165,7 +165,7 @@ spec:
                         type: object
                         x-kubernetes-preserve-unknown-fields: true
                     priorityClassName:
-                      description: The pods' priority. Only in a ProxyConfig in Postern's own namespace.
+                      description: The pods' priority. This may be set only in a ProxyConfig in Postern's own namespace.
                       type: string
                   description: Where the proxies run. Each field is as in a Pod.
                 service:
@@ -189,7 +189,7 @@ spec:
                       additionalProperties:
                         type: string
                     loadBalancerClass:
-                      description: Who implements the load balancer. Kubernetes does not let it change.
+                      description: The class of the load balancer. Kubernetes does not let it change.
                       type: string
                     loadBalancerSourceRanges:
                       description: The CIDR ranges that the load balancer admits.
@@ -235,7 +235,7 @@ spec:
                           - IPv4
                           - IPv6
                     ipFamilyPolicy:
-                      description: Whether it has both families.
+                      description: Whether the Service has both IP families.
                       type: string
                       enum:
                         - SingleStack
@@ -257,12 +257,12 @@ spec:
                   type: object
                   properties:
                     delaySeconds:
-                      description: How long it keeps taking connections while its health check fails, and how long a rollout waits after a new proxy is ready. The default is 30.
+                      description: How long a stopping proxy keeps accepting connections while its health check fails. A rollout also waits this long after a new proxy is ready. The default is 30.
                       minimum: 0
                       maximum: 3600
                       type: integer
                     timeSeconds:
-                      description: How long it then waits, at most, for requests to end. The default is 60.
+                      description: How long the proxy waits after that delay, at most, for requests to end. The default is 60.
                       minimum: 1
                       maximum: 86400
                       type: integer
@@ -271,7 +271,7 @@ spec:
                   type: object
                   properties:
                     trustedRanges:
-                      description: The HTTP proxies in front. X-Forwarded-For and X-Forwarded-Proto are believed only on connections from them, and the client is the last address in X-Forwarded-For that is not theirs. The default is none. Changing it drains open HTTP connections.
+                      description: The addresses of the HTTP proxies in front of the Gateway. X-Forwarded-For and X-Forwarded-Proto are trusted only on connections from these addresses. The client is the last address in X-Forwarded-For that is not in these ranges. The default is none. Changing it drains open HTTP connections.
                       minItems: 1
                       maxItems: 256
                       type: array
@@ -284,7 +284,7 @@ spec:
                           - rule: isIP(self) || isCIDR(self)
                             message: must be an IP address, or a range such as 10.0.0.0/8
                     trustedHops:
-                      description: How many HTTP proxies are in front. The client is that many addresses from the end of X-Forwarded-For, and X-Forwarded-Proto is believed, whoever connects. The default is 0. Changing it drains open HTTP connections.
+                      description: How many HTTP proxies are in front of the Gateway. The client is that many addresses from the end of X-Forwarded-For. That header and X-Forwarded-Proto are then trusted on every connection. The default is 0. Changing it drains open HTTP connections.
                       minimum: 0
                       maximum: 16
                       type: integer
@@ -292,14 +292,14 @@ spec:
                       type: object
                       properties:
                         mode:
-                          description: Whether a connection must begin with its header. Optional is for the time of a switch. The default is Off. Changing it drains open connections.
+                          description: Whether a connection must begin with a PROXY header. Use Optional while you switch the load balancer over. The default is Off. Changing it drains open connections.
                           type: string
                           enum:
                             - Off
                             - Optional
                             - Required
                         from:
-                          description: The load balancers. Unless the mode is Off, connections from anywhere else are closed. By default, whoever can connect can claim any address. Changing it drains open connections.
+                          description: The addresses of the load balancers. Unless the mode is Off, connections from anywhere else are closed. By default, whoever can connect can claim any address. Changing it drains open connections.
                           minItems: 1
                           maxItems: 256
                           type: array
@@ -312,7 +312,7 @@ spec:
                               - rule: isIP(self) || isCIDR(self)
                                 message: must be an IP address, or a range such as 10.0.0.0/8
                       description: The PROXY protocol, version 1 or 2, on every listener but UDP.
-                  description: How to find the client's address behind a load balancer. By default it is that of the connection, and no header is believed.
+                  description: How to find the client's address behind a load balancer. By default, the proxy uses the connection's address and trusts no header.
                   x-kubernetes-validations:
                     - rule: "(has(self.trustedRanges) ? 1 : 0) + (has(self.trustedHops) ? 1 : 0) <= 1"
                       message: set only one of trustedRanges, trustedHops
@@ -364,17 +364,27 @@ spec:
                   type: object
                   properties:
                     connections:
-                      description: The most open connections to one listener, or to one hostname of a TLSRoute. Further ones are closed. Those from trustedRanges are counted apart. The default is 0, which leaves only the cap that follows from a proxy's memory. Changing it drains open connections.
+                      description: The most open connections to one listener, or to one hostname of a TLSRoute. Further connections are closed. Connections from trustedRanges are counted separately. The default is 0, which leaves only the cap that follows from a proxy's memory. Changing it drains open connections.
                       minimum: 0
                       maximum: 10000000
                       type: integer
                     requestHeadersKiB:
-                      description: The most that a request's path and headers may hold. More gets 431. The default is 60. Changing it drains open HTTP connections.
+                      description: The largest size of a request's path and headers together. A larger request gets 431. The default is 128. Changing it drains open HTTP connections.
                       minimum: 1
                       maximum: 1024
                       type: integer
                     requestHeaderCount:
-                      description: The most headers in a request. More get 431. The default is 100. Changing it drains open HTTP connections.
+                      description: The most headers in a request. Over HTTP/2, each cookie counts as one. A request with more gets 431. The default is 500. Changing it drains open HTTP connections.
+                      minimum: 10
+                      maximum: 10000
+                      type: integer
+                    responseHeadersKiB:
+                      description: The largest size of the headers of a backend's response. If they are larger, the client gets 502 or 503. The default is 256. Changing it replaces the connections to backends.
+                      minimum: 1
+                      maximum: 4096
+                      type: integer
+                    responseHeaderCount:
+                      description: The most headers in a backend's response. With more, the client gets 502 or 503. The default is 1000. Changing it replaces the connections to backends.
                       minimum: 10
                       maximum: 10000
                       type: integer
@@ -388,42 +398,48 @@ spec:
                       minimum: 64
                       maximum: 65536
                       type: integer
-                  description: How much clients may ask of each proxy.
+                  description: How much clients and backends may ask of each proxy.
                 timeouts:
                   type: object
                   properties:
                     handshake:
-                      description: For the PROXY header and TLS's first message, and again for the rest of TLS's handshake. The default is 15s. Changing it drains open connections.
+                      description: How long to wait for the PROXY header and the first TLS message. The rest of the TLS handshake may take as long again. The default is 15s. Changing it drains open connections.
                       minLength: 1
                       maxLength: 28
                       pattern: ^([0-9]{1,5}(h|m|s|ms)){1,4}$
                       type: string
                     requestHeaders:
-                      description: For a request's headers, from their first byte. The client then gets 408. The default is 30s. Changing it drains open HTTP connections.
+                      description: How long to wait for a request's headers, counted from their first byte. The client then gets 408. The default is 30s. Changing it drains open HTTP connections.
                       minLength: 1
                       maxLength: 28
                       pattern: ^([0-9]{1,5}(h|m|s|ms)){1,4}$
                       type: string
                     requestIdle:
-                      description: For the next byte of a request, a response or a WebSocket, unless a TrafficPolicy says otherwise. The default is 5m. Changing it drains open HTTP connections.
+                      description: How long to wait for the next byte of a request, a response or a WebSocket, unless a TrafficPolicy says otherwise. The default is 5m. Changing it drains open HTTP connections.
                       minLength: 1
                       maxLength: 28
                       pattern: ^([0-9]{1,5}(h|m|s|ms)){1,4}$
                       type: string
                     connectionIdle:
-                      description: For the next request on an HTTP connection. The default is 1h. Changing it drains open HTTP connections.
+                      description: How long to wait for the next request on an HTTP connection. The default is 1h. Changing it drains open HTTP connections.
                       minLength: 1
                       maxLength: 28
                       pattern: ^([0-9]{1,5}(h|m|s|ms)){1,4}$
                       type: string
                     connectionAge:
-                      description: Until an HTTP connection is closed, once its requests have ended, so that clients spread over new proxies. The default is 0s. Changing it drains open HTTP connections.
+                      description: The age at which an HTTP connection is closed, once its requests have ended. This makes clients spread over new proxies. The default is 0s. Changing it drains open HTTP connections.
+                      minLength: 1
+                      maxLength: 28
+                      pattern: ^([0-9]{1,5}(h|m|s|ms)){1,4}$
+                      type: string
+                    close:
+                      description: How long to wait for a client to read the last bytes of an HTTP connection that is closing, and to close its own end. With 0s, the proxy waits for ever for the client to read, but does not wait for it to close. A client that is still sending may then lose its answer. The default is 10s. Changing it drains open HTTP connections.
                       minLength: 1
                       maxLength: 28
                       pattern: ^([0-9]{1,5}(h|m|s|ms)){1,4}$
                       type: string
                     tcpIdle:
-                      description: For the next byte on a connection of a TCPRoute or a TLSRoute. The default is 1h. Changing it drains nothing, and holds for new connections.
+                      description: How long to wait for the next byte on a connection of a TCPRoute or a TLSRoute. The default is 1h. Changing it drains nothing, and the new value applies to new connections.
                       minLength: 1
                       maxLength: 28
                       pattern: ^([0-9]{1,5}(h|m|s|ms)){1,4}$
@@ -433,15 +449,21 @@ spec:
                   type: object
                   properties:
                     escapedSlashes:
-                      description: For %2F and %5C in a path. Auto, the default, keeps them, and also applies the checks of the rule that the decoded path would meet. Keep does not apply those. Reject answers 400. Decode turns them into slashes before anything is matched. Changing it drains open HTTP connections, except between Auto and Keep.
+                      description: What to do with %2F and %5C in a path. Auto, the default, keeps them, and also applies the checks of the rule that the decoded path would match. Keep keeps them without applying those checks. Reject answers 400. Decode turns them into slashes before anything is matched. Changing it drains open HTTP connections, except between Auto and Keep.
                       type: string
                       enum:
                         - Auto
                         - Keep
                         - Reject
                         - Decode
+                    repeatedSlashes:
+                      description: What to do with // in a path. Keep, the default, matches and forwards the path as it is, and also applies the checks of the rule that the merged path would match. Merge makes the slashes one before anything is matched. Changing it drains open HTTP connections.
+                      type: string
+                      enum:
+                        - Keep
+                        - Merge
                     underscoreHeaders:
-                      description: For a request header with an underscore in its name. Reject answers 400. The default is Drop. Changing it drains open HTTP connections.
+                      description: What to do with a request header that has an underscore in its name. Reject answers 400. The default is Drop. Changing it drains open HTTP connections.
                       type: string
                       enum:
                         - Drop
@@ -451,15 +473,21 @@ spec:
                       type: object
                       properties:
                         enabled:
-                          description: Whether it is served. The default is false, which answers 426. Changing it drains open HTTP connections.
+                          description: Whether HTTP/1.0 requests are served. The default is false, and they then get 426. Changing it drains open HTTP connections.
                           type: boolean
                         defaultHost:
-                          description: The Host of such a request that has none. By default it gets 400. Changing it drains open HTTP connections.
+                          description: The Host to assume for an HTTP/1.0 request that has none. By default, such a request gets 400. Changing it drains open HTTP connections.
                           minLength: 1
                           maxLength: 253
                           pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                           type: string
                       description: HTTP/1.0.
+                    informationalResponses:
+                      description: "What to do with a backend's 100, 102 and 103 responses. With Drop, the proxy itself answers Expect: 100-continue. The default is Forward, or Drop if http10 is enabled, since HTTP/1.0 clients cannot read them. Changing it drains open HTTP connections."
+                      type: string
+                      enum:
+                        - Forward
+                        - Drop
                     upgrades:
                       description: The protocols, besides WebSocket, to which a request may upgrade, such as SPDY/3.1. Others get 403. The default is none. Changing it drains open HTTP connections.
                       maxItems: 16
@@ -478,36 +506,36 @@ spec:
                   type: object
                   properties:
                     routes:
-                      description: How many routes it may attach. The default is 25000.
+                      description: How many routes a namespace may attach. The default is 25000.
                       minimum: 1
                       maximum: 1000000
                       type: integer
                     memoryMiB:
-                      description: The memory that its routes may take in each proxy, beyond what as many ordinary routes would. Its listeners may take as much again. The default is 128.
+                      description: The memory that a namespace's routes may take in each proxy, beyond what the same number of ordinary routes would take. The namespace's listeners have a separate budget of the same size. The default is 128.
                       minimum: 1
                       maximum: 65536
                       type: integer
                     endpoints:
-                      description: How many endpoints its backends may have. Each port and each set of settings counts a Service's again. The default is 120000.
+                      description: How many endpoints a namespace's backends may have. A Service's endpoints count once for each port, and once for each different set of backend settings. The default is 120000.
                       minimum: 1
                       maximum: 100000000
                       type: integer
                     listeners:
-                      description: How many listeners it may have, in the Gateway and in ListenerSets. The default is 2000.
+                      description: How many listeners a namespace may have, in the Gateway and in ListenerSets. The default is 2000.
                       minimum: 1
                       maximum: 1000000
                       type: integer
                     copiesMiB:
-                      description: The memory that the copies of its hostless and wildcard routes may take in each proxy. The default is 80.
+                      description: The memory that a namespace may take in each proxy for copies of its routes that have no hostname or a wildcard. The default is 80.
                       minimum: 1
                       maximum: 65536
                       type: integer
-                  description: What each namespace may put on the Gateway. Only in a ProxyConfig in Postern's own namespace.
+                  description: What each namespace may put on the Gateway. This may be set only in a ProxyConfig in Postern's own namespace.
                 accessLog:
                   type: object
                   properties:
                     enabled:
-                      description: Whether it goes to standard output, as JSON. The default is true in a cluster. Changing it drains open HTTP connections.
+                      description: Whether the log goes to standard output, as JSON. The default is true in a cluster. Changing it drains open HTTP connections.
                       type: boolean
                     extraFields:
                       description: "Fields to add to the usual ones: any of query, scheme, peer, server_name, tls_version, tls_cipher, client_certificate, grpc_status, attempts, first_byte_ms, backend_failure, trace_id. The default is none. Changing it drains open HTTP connections."
@@ -602,7 +630,7 @@ spec:
                               type: string
                               default: Service
                             namespace:
-                              description: Its namespace, if that is another. That takes a ReferenceGrant.
+                              description: Its namespace. Another namespace needs a ReferenceGrant.
                               minLength: 1
                               maxLength: 63
                               type: string
@@ -623,18 +651,18 @@ spec:
                       type: boolean
                   description: The proxies' Prometheus metrics.
                 image:
-                  description: Envoy's image. Only in a ProxyConfig in Postern's own namespace.
+                  description: Envoy's image. This may be set only in a ProxyConfig in Postern's own namespace.
                   minLength: 1
                   type: string
                 hostPorts:
-                  description: Runs a proxy on each node, on the node's own ports. Only in a ProxyConfig in Postern's own namespace.
+                  description: Runs a proxy on each node, on the node's own ports. This may be set only in a ProxyConfig in Postern's own namespace.
                   type: boolean
                 podPatch:
-                  description: Merged into the pod template, with lists of named items merged by name. Only in a ProxyConfig in Postern's own namespace.
+                  description: Merged into the pod template, with lists of named items merged by name. This may be set only in a ProxyConfig in Postern's own namespace.
                   type: object
                   x-kubernetes-preserve-unknown-fields: true
                 gateways:
-                  description: Gateways on which these settings override all others. Only in a ProxyConfig in Postern's own namespace.
+                  description: Gateways on which these settings override all others. This may be set only in a ProxyConfig in Postern's own namespace.
                   maxItems: 256
                   type: array
                   items:
@@ -715,7 +743,7 @@ spec:
                 - targetRefs
               properties:
                 targetRefs:
-                  description: What it applies to, in its own namespace.
+                  description: The objects that the policy applies to, in its own namespace.
                   minItems: 1
                   maxItems: 16
                   type: array
@@ -759,7 +787,7 @@ spec:
                   type: object
                   properties:
                     allow:
-                      description: Only these. By default, all.
+                      description: The addresses to admit. By default, all.
                       minItems: 1
                       maxItems: 1024
                       type: array
@@ -769,7 +797,7 @@ spec:
                         maxLength: 49
                         type: string
                     deny:
-                      description: Not these, even if they are allowed.
+                      description: The addresses to refuse, even if allow has them.
                       minItems: 1
                       maxItems: 1024
                       type: array
@@ -778,12 +806,12 @@ spec:
                         minLength: 1
                         maxLength: 49
                         type: string
-                  description: Which client addresses get in. Others get 403, or their connection is closed.
+                  description: Admits clients by address. Others get 403, or their connection is closed.
                   x-kubernetes-validations:
                     - rule: has(self.allow) || has(self.deny)
                       message: set allow, deny or both
                 rateLimits:
-                  description: Past any of these, a request gets 429.
+                  description: A request over any of these limits gets 429.
                   minItems: 1
                   maxItems: 4
                   type: array
@@ -799,7 +827,7 @@ spec:
                         maximum: 1000000000
                         type: integer
                       per:
-                        description: In what time. The default is Second.
+                        description: The limit's period. The default is Second.
                         type: string
                         enum:
                           - Second
@@ -807,7 +835,7 @@ spec:
                           - Hour
                           - Day
                       header:
-                        description: Tells clients apart by this header. Without it, they are told apart by their address.
+                        description: The header that tells clients apart. By default, their address does.
                         minLength: 1
                         maxLength: 256
                         pattern: ^[A-Za-z0-9-]+$
@@ -819,7 +847,7 @@ spec:
                     - secretRef
                   properties:
                     secretRef:
-                      description: A Secret that has an htpasswd file as auth, with the hashes of htpasswd -s.
+                      description: A Secret whose key auth holds an htpasswd file, made with htpasswd -s.
                       type: object
                       required:
                         - name
@@ -830,7 +858,7 @@ spec:
                           maxLength: 253
                           type: string
                         namespace:
-                          description: Its namespace, if that is another. That takes a ReferenceGrant.
+                          description: Its namespace. Another namespace needs a ReferenceGrant.
                           minLength: 1
                           maxLength: 63
                           type: string
@@ -853,7 +881,7 @@ spec:
                     - secretRef
                   properties:
                     secretRef:
-                      description: A Secret that has as api-keys a line CLIENT:KEY for each.
+                      description: A Secret whose key api-keys holds lines of CLIENT:KEY.
                       type: object
                       required:
                         - name
@@ -864,7 +892,7 @@ spec:
                           maxLength: 253
                           type: string
                         namespace:
-                          description: Its namespace, if that is another. That takes a ReferenceGrant.
+                          description: Its namespace. Another namespace needs a ReferenceGrant.
                           minLength: 1
                           maxLength: 63
                           type: string
@@ -895,13 +923,13 @@ spec:
                       pattern: ^https?://[!-~]+$
                       type: string
                     clientID:
-                      description: The client that is registered with it.
+                      description: The client's ID at the provider.
                       minLength: 1
                       maxLength: 256
                       pattern: ^[!-~]+$
                       type: string
                     clientSecretRef:
-                      description: A Secret that has the client's secret as client-secret.
+                      description: A Secret whose key client-secret holds the client secret.
                       type: object
                       required:
                         - name
@@ -912,7 +940,7 @@ spec:
                           maxLength: 253
                           type: string
                         namespace:
-                          description: Its namespace, if that is another. That takes a ReferenceGrant.
+                          description: Its namespace. Another namespace needs a ReferenceGrant.
                           minLength: 1
                           maxLength: 63
                           type: string
@@ -920,7 +948,7 @@ spec:
                       description: Lets requiredClaims be left out. Everyone with an account at the provider then gets in.
                       type: boolean
                     scopes:
-                      description: What to ask for beside openid.
+                      description: Scopes to request besides openid.
                       minItems: 1
                       maxItems: 32
                       type: array
@@ -964,7 +992,7 @@ spec:
                       pattern: ^https?://[!-~]+$
                       type: string
                     endSessionURL:
-                      description: Where a logout goes on to. By default Postern asks the issuer, if it asks for the other two.
+                      description: Where to go after a logout. By default Postern asks the issuer, unless tokenURL is set.
                       minLength: 1
                       maxLength: 2048
                       pattern: ^https?://[!-~]+$
@@ -998,7 +1026,7 @@ spec:
                           type: string
                           default: Service
                         namespace:
-                          description: Its namespace, if that is another. That takes a ReferenceGrant.
+                          description: Its namespace. Another namespace needs a ReferenceGrant.
                           minLength: 1
                           maxLength: 63
                           type: string
@@ -1023,12 +1051,12 @@ spec:
                           - values
                         properties:
                           name:
-                            description: Its name. Dots reach into objects, as in realm_access.roles, unless the name is a URL.
+                            description: Its name. Dots select nested fields, as in realm_access.roles, unless it is a URL.
                             minLength: 1
                             maxLength: 256
                             type: string
                           values:
-                            description: It must be one of these, or a list that has one. The claims scope and scp are lists of words.
+                            description: The claim must be one of these, or a list that has one. scope and scp are lists of words.
                             minItems: 1
                             maxItems: 64
                             type: array
@@ -1038,7 +1066,7 @@ spec:
                               maxLength: 256
                               type: string
                     claimHeaders:
-                      description: Claims to pass to the backend, a list with commas between its items. A client's own header of that name is removed.
+                      description: Claims to pass to the backend in headers. A list is joined by commas. The client's own header is removed.
                       minItems: 1
                       maxItems: 16
                       type: array
@@ -1072,12 +1100,12 @@ spec:
                     - issuer
                   properties:
                     issuer:
-                      description: What its iss claim must be.
+                      description: The required iss claim.
                       minLength: 1
                       maxLength: 2048
                       type: string
                     audiences:
-                      description: Its aud claim must have one of these, spelt exactly, or the request gets 403. Needed unless allowAnyAudience is set.
+                      description: The aud claim must have an exact match here, or the request gets 403. Needed unless allowAnyAudience is set.
                       minItems: 1
                       maxItems: 16
                       type: array
@@ -1121,7 +1149,7 @@ spec:
                           type: string
                           default: Service
                         namespace:
-                          description: Its namespace, if that is another. That takes a ReferenceGrant.
+                          description: Its namespace. Another namespace needs a ReferenceGrant.
                           minLength: 1
                           maxLength: 63
                           type: string
@@ -1139,7 +1167,7 @@ spec:
                       maxLength: 65536
                       type: string
                     jwksRef:
-                      description: An object that has the keys as jwks.json.
+                      description: An object whose key jwks.json holds the key set.
                       type: object
                       required:
                         - name
@@ -1157,7 +1185,7 @@ spec:
                             - Secret
                           default: ConfigMap
                         namespace:
-                          description: Its namespace, if that is another. That takes a ReferenceGrant.
+                          description: Its namespace. Another namespace needs a ReferenceGrant.
                           minLength: 1
                           maxLength: 63
                           type: string
@@ -1186,12 +1214,12 @@ spec:
                           - values
                         properties:
                           name:
-                            description: Its name. Dots reach into objects, as in realm_access.roles, unless the name is a URL.
+                            description: Its name. Dots select nested fields, as in realm_access.roles, unless it is a URL.
                             minLength: 1
                             maxLength: 256
                             type: string
                           values:
-                            description: It must be one of these, or a list that has one. The claims scope and scp are lists of words.
+                            description: The claim must be one of these, or a list that has one. scope and scp are lists of words.
                             minItems: 1
                             maxItems: 64
                             type: array
@@ -1201,7 +1229,7 @@ spec:
                               maxLength: 256
                               type: string
                     claimHeaders:
-                      description: Claims to pass to the backend, a list with commas between its items. A client's own header of that name is removed.
+                      description: Claims to pass to the backend in headers. A list is joined by commas. The client's own header is removed.
                       minItems: 1
                       maxItems: 16
                       type: array
@@ -1257,7 +1285,7 @@ spec:
                           type: string
                           default: Service
                         namespace:
-                          description: Its namespace, if that is another. That takes a ReferenceGrant.
+                          description: Its namespace. Another namespace needs a ReferenceGrant.
                           minLength: 1
                           maxLength: 63
                           type: string
@@ -1270,7 +1298,7 @@ spec:
                         - rule: self.kind != 'Service' || has(self.port)
                           message: a Service needs a port
                     path:
-                      description: The path to ask, with any query. The default is /.
+                      description: The path to request, with any query. The default is /.
                       minLength: 1
                       maxLength: 1024
                       pattern: ^/[!-~]*$
@@ -1282,7 +1310,7 @@ spec:
                       pattern: ^(https?:/)?/[!-~]*$
                       type: string
                     identityHeaders:
-                      description: Headers to copy from its answer to the request. A client's own are removed.
+                      description: Headers to copy from the server's answer to the request. The client's own copies are removed.
                       minItems: 1
                       maxItems: 16
                       type: array
@@ -1314,7 +1342,7 @@ spec:
                     maxLength: 63
                     type: string
                 skipInheritedAccess:
-                  description: Lifts the access rules and rate limits of the policies above that have this namespace in exemptNamespaces.
+                  description: Skips the access rules and rate limits of wider policies that list this namespace in exemptNamespaces.
                   type: boolean
                 maxRequestSize:
                   description: The largest request body, in bytes or as in 10Mi. A larger one gets 413. Nothing is buffered. 0 means no limit.
@@ -1327,7 +1355,7 @@ spec:
                   type: object
                   properties:
                     enabled:
-                      description: False undoes a wider policy's.
+                      description: False turns off an inherited setting.
                       type: boolean
                     encodings:
                       description: In order of preference. The default is br, then gzip.
@@ -1371,8 +1399,26 @@ spec:
                       maxLength: 1024
                       pattern: ^/
                       type: string
+                slashes:
+                  type: object
+                  properties:
+                    repeated:
+                      description: For //. The default is Keep. Merge makes them one, and Reject answers 400.
+                      type: string
+                      enum:
+                        - Keep
+                        - Merge
+                        - Reject
+                    escaped:
+                      description: For %2F and %5C. The default is Keep. Decode turns them into slashes, and Reject answers 400.
+                      type: string
+                      enum:
+                        - Keep
+                        - Decode
+                        - Reject
+                  description: What to do with unusual slashes in a path. A path that is changed is matched again.
                 respond:
-                  description: Answers in place of the backends, once the access rules are passed.
+                  description: Sends a fixed response to requests that pass the access rules.
                   type: object
                   required:
                     - statusCode
@@ -1394,7 +1440,7 @@ spec:
                       pattern: ^[!-~][ -~]*$
                       type: string
                 errorPages:
-                  description: Replaces the body of errors, the backend's and the proxy's own, and keeps their status. An empty list undoes a wider policy's.
+                  description: Replaces the body of errors, the backend's and the proxy's own, and keeps their status. An empty list turns off inherited pages.
                   maxItems: 8
                   type: array
                   items:
@@ -1404,7 +1450,7 @@ spec:
                       - codes
                     properties:
                       codes:
-                        description: The status codes that get it.
+                        description: The status codes for this page.
                         minItems: 1
                         maxItems: 64
                         type: array
@@ -1425,7 +1471,7 @@ spec:
                         pattern: ^[!-~][ -~]*$
                         type: string
                       backendRef:
-                        description: A server to fetch it from instead. It gets the status as X-Code.
+                        description: A server to fetch the page from. It gets the status in X-Code.
                         type: object
                         required:
                           - name
@@ -1447,7 +1493,7 @@ spec:
                             type: string
                             default: Service
                           namespace:
-                            description: Its namespace, if that is another. That takes a ReferenceGrant.
+                            description: Its namespace. Another namespace needs a ReferenceGrant.
                             minLength: 1
                             maxLength: 63
                             type: string
@@ -1472,7 +1518,7 @@ spec:
                   type: object
                   properties:
                     enabled:
-                      description: False undoes a wider policy's.
+                      description: False turns off an inherited setting.
                       type: boolean
                     statusCode:
                       description: The default is 308.
@@ -1483,7 +1529,7 @@ spec:
                         - 307
                         - 308
                     port:
-                      description: The port to send clients to, if they do not reach the HTTPS listener by its own.
+                      description: The port to send clients to, if it is not the HTTPS listener's port.
                       minimum: 1
                       maximum: 65535
                       type: integer
@@ -1675,7 +1721,7 @@ spec:
                       maxLength: 28
                       pattern: ^([0-9]{1,5}(h|m|s|ms)){1,4}$
                       type: string
-                  description: Limits on waiting, each inherited by itself. A rule's own timeouts limit the whole request.
+                  description: Timeouts, each inherited separately. A rule's own timeouts limit the whole request.
                 loadBalancing:
                   type: object
                   properties:
@@ -1714,13 +1760,13 @@ spec:
                       type: object
                       properties:
                         name:
-                          description: The cookie's name. By default it follows from the rule.
+                          description: The cookie's name. By default each rule has its own.
                           minLength: 1
                           maxLength: 128
                           pattern: ^[A-Za-z0-9._-]+$
                           type: string
                         lifetime:
-                          description: How long the browser keeps it. By default, until it closes.
+                          description: How long the cookie lasts. By default, until the browser closes.
                           minLength: 1
                           maxLength: 28
                           pattern: ^([0-9]{1,5}(h|m|s|ms)){1,4}$
@@ -1734,10 +1780,10 @@ spec:
                   type: object
                   properties:
                     enabled:
-                      description: False undoes a wider policy's.
+                      description: False turns off an inherited setting.
                       type: boolean
                     path:
-                      description: The path that must give 2xx. Without one, and for TCP, it is enough to take a connection.
+                      description: The path that must answer 2xx. Without one, and for TCP, a probe only connects.
                       minLength: 1
                       maxLength: 1024
                       pattern: ^/[!-~]*$
@@ -1755,18 +1801,18 @@ spec:
                       pattern: ^([0-9]{1,5}(h|m|s|ms)){1,4}$
                       type: string
                     timeout:
-                      description: How long one may take, at most 10s. The default is 2s.
+                      description: How long a probe may take, at most 10s. The default is 2s.
                       minLength: 1
                       maxLength: 28
                       pattern: ^([0-9]{1,5}(h|m|s|ms)){1,4}$
                       type: string
                     unhealthyThreshold:
-                      description: How many must fail in a row. The default is 3.
+                      description: Failed probes in a row that remove an endpoint. The default is 3.
                       minimum: 1
                       maximum: 100
                       type: integer
                     healthyThreshold:
-                      description: How many must then pass. The default is 1.
+                      description: Passed probes that bring it back. The default is 1.
                       minimum: 1
                       maximum: 100
                       type: integer
@@ -1775,25 +1821,25 @@ spec:
                   type: object
                   properties:
                     enabled:
-                      description: False undoes a wider policy's.
+                      description: False turns off an inherited setting.
                       type: boolean
                     consecutiveErrors:
-                      description: How many 5xx answers or failed connections in a row. The default is 5.
+                      description: 5xx answers or failed connections in a row that eject an endpoint. The default is 5.
                       minimum: 1
                       maximum: 1000
                       type: integer
                     duration:
-                      description: For how long at first, at least 1s. It grows with each repeat, up to tenfold. The default is 30s.
+                      description: How long a first ejection lasts, at least 1s. It grows with each repeat, up to tenfold. The default is 30s.
                       minLength: 1
                       maxLength: 28
                       pattern: ^([0-9]{1,5}(h|m|s|ms)){1,4}$
                       type: string
                     maxPercent:
-                      description: The largest share of the endpoints that may be set aside. The default is 50.
+                      description: The largest share of the endpoints that may be ejected. The default is 50.
                       minimum: 1
                       maximum: 100
                       type: integer
-                  description: Sets an endpoint aside for a while when its requests keep failing.
+                  description: Ejects an endpoint for a while when its requests keep failing.
                 connectionLimits:
                   type: object
                   properties:
@@ -1814,10 +1860,10 @@ spec:
                       type: integer
                   description: Limits for each backend and proxy. Past them a request gets 503. The default of each is 1,000,000.
                 preferZone:
-                  description: Has each proxy use the endpoints that their EndpointSlice hints at its own zone, while there are any.
+                  description: Has each proxy use the endpoints whose EndpointSlice hint names its zone, while there are any.
                   type: boolean
                 unverifiedTLS:
-                  description: Speaks TLS to backends that have no BackendTLSPolicy, and takes any certificate. The operator must allow it.
+                  description: Uses TLS to backends that have no BackendTLSPolicy, and accepts any certificate. The operator must allow it.
                   type: boolean
               x-kubernetes-validations:
                 - rule: "!has(self.exemptPaths) && !has(self.exemptNamespaces) || has(self.ip) || has(self.rateLimits) || has(self.basicAuth) || has(self.apiKeys) || has(self.oidc) || has(self.jwt) || has(self.forwardAuth)"
@@ -2323,7 +2369,7 @@ spec:
             - serve
             - --namespace=postern-system
             - --xds-service=postern
-            - "--health-address=0.0.0.0"
+            - "--health-address=::"
             - --accept-classes=oldest
             - --log-level=info
           ports:

@@ -26,8 +26,18 @@ await build({
   logLevel: "warning",
 });
 
+// The code looks for each Lua script beside itself. Two scripts with one name fail the build.
 await build({
-  entryPoints: ["index.html", "icon.svg", "style.css", "main.tsx"].map((file) => `internal/admin/page/${file}`),
+  entryPoints: ["internal/**/*.lua"],
+  outdir: "dist",
+  entryNames: "[name]",
+  loader: { ".lua": "copy" },
+  logLevel: "warning",
+});
+
+// The dashboard, which runs in a browser.
+await build({
+  entryPoints: ["index.html", "icon.svg", "style.css", "main.tsx"].map((file) => `internal/web/${file}`),
   outdir: "dist/page",
   loader: { ".html": "copy", ".svg": "copy" },
   bundle: true,

@@ -1,4 +1,5 @@
-// npm runs this before it packs Postern, which it also does to install from a git URL.
+// The `prepare` script of package.json, which builds dist/. npm runs it before it packs Postern, which it also does to
+// install from a git URL.
 import { execFileSync } from "node:child_process";
 import { existsSync, mkdirSync, realpathSync, unlinkSync } from "node:fs";
 import { join } from "node:path";

@@ -1,5 +1,8 @@
+// The schema of a ProxyConfig's `accessLog`, and the names of the fields that an entry of the log can have.
+// The descriptions become the CRD and its reference page.
 import { backendRef, choice, headerName, listOf, record, section, toggle } from "./schema.ts";
 
+/** The fields that an entry has unless `omitFields` names them. The first, `time`, cannot be omitted. */
 export const DEFAULT_LOG_FIELDS = [
   "time",
   "client",
@@ -20,6 +23,7 @@ export const DEFAULT_LOG_FIELDS = [
   "request_id",
 ] as const;
 
+/** The fields that `extraFields` can add. */
 const OTHER_LOG_FIELDS = [
   "query",
   "scheme",
@@ -35,21 +39,23 @@ const OTHER_LOG_FIELDS = [
   "trace_id",
 ] as const;
 
+/** All the fields, in the order in which an entry has them. */
 export const LOG_FIELDS = [...DEFAULT_LOG_FIELDS, ...OTHER_LOG_FIELDS];
 export type LogField = (typeof LOG_FIELDS)[number];
 
 const DRAINS = "Changing it drains open HTTP connections.";
 
-const headers = (of: string): ReturnType<typeof listOf<ReturnType<typeof headerName>>> =>
+const loggedHeaders = (message: "request" | "response"): ReturnType<typeof listOf<ReturnType<typeof headerName>>> =>
   listOf(
-    `Headers of the ${of} to log, each as ${of}_header.NAME in lower case. The default is none. ${DRAINS}`,
+    `Headers of the ${message} to log, each as ${message}_header.NAME in lower case. The default is none. ${DRAINS}`,
     headerName("A header's name."),
     32,
     0,
   );
 
+/** A `section` is an object of optional fields. The numbers in `listOf` are its most and its fewest items. */
 export const accessLog = section("The log of HTTP requests and TCP connections.", {
-  enabled: toggle(`Whether it goes to standard output, as JSON. The default is true in a cluster. ${DRAINS}`),
+  enabled: toggle(`Whether the log goes to standard output, as JSON. The default is true in a cluster. ${DRAINS}`),
   extraFields: listOf(
     `Fields to add to the usual ones: any of ${OTHER_LOG_FIELDS.join(", ")}. The default is none. ${DRAINS}`,
     choice("A field.", OTHER_LOG_FIELDS),
@@ -62,8 +68,8 @@ export const accessLog = section("The log of HTTP requests and TCP connections."
     DEFAULT_LOG_FIELDS.length,
     0,
   ),
-  requestHeaders: headers("request"),
-  responseHeaders: headers("response"),
+  requestHeaders: loggedHeaders("request"),
+  responseHeaders: loggedHeaders("response"),
   otlp: record(
     "Sends the log to an OpenTelemetry collector over gRPC, whatever enabled says. By default there is none. Adding or removing it drains open HTTP connections.",
     { backendRef: backendRef("The collector. Changing it, or losing it, drains nothing.") },

@@ -27,8 +27,8 @@ test.each(DEFINITIONS)("the CRD and the reference of $kind are those of its defi
   await expect(`# Generated from api/v1alpha1 by \`make golden\`. Do not edit.\n${crd}`).toMatchFileSnapshot(
     `../../deploy/chart/crds/${definition.plural}.yaml`,
   );
-  // A plain `kubectl apply` copies the object into an annotation, which holds 256 KiB.
-  expect(crd.length).toBeLessThan(64 * 1024);
+  // A plain `kubectl apply` copies the object into an annotation, which holds 256 KiB. Half of that leaves room for escapes.
+  expect(crd.length).toBeLessThan(128 * 1024);
 
   const spec = definition.schema["properties"].spec as Described;
   const table = ["| Field of `spec` | Type | Meaning |", "|---|---|---|", ...rows(spec, "")].join("\n");

@@ -1,25 +1,30 @@
+// Lists Postern's own Kubernetes kinds, ProxyConfig and TrafficPolicy, and makes the CustomResourceDefinition of each
+// from its schema. The CRDs in the chart and their reference page are generated from this list.
 import { type TSchema, Type } from "@sinclair/typebox";
 import { ProxyConfigSpec } from "./proxy-config.ts";
 import { GROUP, VERSION } from "./schema.ts";
 import { TrafficPolicySpec, TrafficPolicyStatus } from "./traffic-policy.ts";
 
+/** What it takes to make the CRD of one kind. */
 export interface Definition {
   readonly kind: string;
   readonly plural: string;
+  /** The schema of the whole object, with its metadata and any status. */
   readonly schema: TSchema;
-  /** What `kubectl get` shows. */
+  /** The columns that `kubectl get` shows. */
   readonly columns: readonly { readonly name: string; readonly type: string; readonly jsonPath: string }[];
 }
 
-function withSpec(spec: TSchema, status?: TSchema): TSchema {
+/** Returns the schema of a whole object. A spec with no required field may be left out, and is then empty. */
+function objectSchema(spec: TSchema, status?: TSchema): TSchema {
   const header = { apiVersion: Type.String(), kind: Type.String(), metadata: Type.Unsafe({ type: "object" }) };
-  const isNeeded = "required" in spec;
-  const properties = { ...header, spec: isNeeded ? spec : { ...spec, default: {} }, ...(status && { status }) };
+  const needsSpec = "required" in spec;
+  const properties = { ...header, spec: needsSpec ? spec : { ...spec, default: {} }, ...(status && { status }) };
   return Type.Unsafe({
     description: spec.description,
     type: "object",
     properties,
-    ...(isNeeded && { required: ["spec"] }),
+    ...(needsSpec && { required: ["spec"] }),
   });
 }
 
@@ -29,7 +34,7 @@ export const DEFINITIONS: readonly Definition[] = [
   {
     kind: "ProxyConfig",
     plural: "proxyconfigs",
-    schema: withSpec(ProxyConfigSpec),
+    schema: objectSchema(ProxyConfigSpec),
     columns: [
       { name: "Replicas", type: "integer", jsonPath: ".spec.replicas" },
       { name: "Service", type: "string", jsonPath: ".spec.service.type" },
@@ -39,7 +44,7 @@ export const DEFINITIONS: readonly Definition[] = [
   {
     kind: "TrafficPolicy",
     plural: "trafficpolicies",
-    schema: withSpec(TrafficPolicySpec, TrafficPolicyStatus),
+    schema: objectSchema(TrafficPolicySpec, TrafficPolicyStatus),
     columns: [
       { name: "Kind", type: "string", jsonPath: ".spec.targetRefs[0].kind" },
       { name: "Target", type: "string", jsonPath: ".spec.targetRefs[0].name" },
@@ -50,6 +55,9 @@ export const DEFINITIONS: readonly Definition[] = [
   },
 ];
 
+/**
+ * Returns the CRD as a manifest. A kind with a status is a policy, and gets the label that the Gateway API gives those.
+ */
 export function customResourceDefinition({ kind, plural, schema, columns }: Definition): object {
   const isPolicy = "status" in schema["properties"];
   const labels = { "gateway.networking.k8s.io/policy": "Inherited" };

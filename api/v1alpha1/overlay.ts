@@ -1,10 +1,15 @@
+// Merges one JSON value into another, much as a JSON merge patch does. This is how a Gateway's ProxyConfig is combined
+// with its class's, and how `podPatch` is applied to the proxies' pod template.
 type Fields = Readonly<Record<string, unknown>>;
 
 function isFields(value: unknown): value is Fields {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
-/** Objects merge field by field, and null removes a field. A list replaces a list, unless `mergeLists` says otherwise. */
+/**
+ * Returns `base` with `patch` applied. Objects merge field by field, and null removes a field. A list replaces a list,
+ * unless `mergeLists` says otherwise.
+ */
 export function overlay<T>(
   base: T,
   patch: unknown,
@@ -20,7 +25,10 @@ export function overlay<T>(
   return Object.fromEntries(fields) as T;
 }
 
-/** For `overlay`: merges lists of named items by name, as Kubernetes does containers and volumes. */
+/**
+ * A `mergeLists` that merges items by their `name`, as Kubernetes does containers and volumes. If any item has no name,
+ * the patch's list replaces the other.
+ */
 export function byName(base: unknown[], patch: unknown[]): unknown[] {
   const items = new Map<unknown, unknown>();
   for (const item of [...base, ...patch]) {

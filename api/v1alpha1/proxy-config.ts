@@ -1,10 +1,15 @@
+// The schema of ProxyConfig, Postern's own kind for the settings of a Gateway's proxies: how their pods run, and how
+// they treat clients. A GatewayClass or a Gateway names one in its parametersRef. The CRD, its reference page and the
+// TypeScript type are all made from this. The helpers are in schema.ts: a `section` is an object of optional fields,
+// its last argument maps CEL rules to their messages, and `opaque` is an object that the CRD does not validate.
 import { type Static, Type } from "@sinclair/typebox";
 import { accessLog } from "./access-log.ts";
 import { budget } from "./budget.ts";
 import { clientAddress, http, limits, timeouts, tls } from "./clients.ts";
 import { choice, integer, intOrString, mapOf, opaque, section } from "./schema.ts";
 
-const OPERATOR = "Only in a ProxyConfig in Postern's own namespace.";
+/** The sentence for fields that only the operator (whoever runs Postern and controls its namespace) may set. */
+const OPERATOR_ONLY = "This may be set only in a ProxyConfig in Postern's own namespace.";
 
 const quantities = (description: string): ReturnType<typeof mapOf<number | string>> =>
   mapOf(
@@ -12,7 +17,8 @@ const quantities = (description: string): ReturnType<typeof mapOf<number | strin
     intOrString("A quantity, such as 500m or 1Gi.", String.raw`^[0-9]+(\.[0-9]+)?([KMGTPE]i|[mkMGTPE])?$`),
   );
 
-const pods = (description: string): ReturnType<typeof intOrString> => intOrString(description, "^(100|[0-9]{1,2})%$");
+const podCount = (description: string): ReturnType<typeof intOrString> =>
+  intOrString(description, "^(100|[0-9]{1,2})%$");
 
 const service = section("The Service in front of the proxies.", {
   name: Type.String({
@@ -30,7 +36,7 @@ const service = section("The Service in front of the proxies.", {
     Type.String(),
   ),
   loadBalancerClass: Type.String({
-    description: "Who implements the load balancer. Kubernetes does not let it change.",
+    description: "The class of the load balancer. Kubernetes does not let it change.",
   }),
   loadBalancerSourceRanges: Type.Array(Type.String(), {
     description: "The CIDR ranges that the load balancer admits.",
@@ -51,7 +57,11 @@ const service = section("The Service in front of the proxies.", {
     description: "The Service's IP families.",
     maxItems: 2,
   }),
-  ipFamilyPolicy: choice("Whether it has both families.", ["SingleStack", "PreferDualStack", "RequireDualStack"]),
+  ipFamilyPolicy: choice("Whether the Service has both IP families.", [
+    "SingleStack",
+    "PreferDualStack",
+    "RequireDualStack",
+  ]),
 });
 
 const scheduling = section("Where the proxies run. Each field is as in a Pod.", {
@@ -65,14 +75,14 @@ const scheduling = section("Where the proxies run. Each field is as in a Pod.", 
         "How the proxies spread over nodes and zones. By default they prefer different nodes, and an empty list turns that off.",
     },
   ),
-  priorityClassName: Type.String({ description: `The pods' priority. ${OPERATOR}` }),
+  priorityClassName: Type.String({ description: `The pods' priority. ${OPERATOR_ONLY}` }),
 });
 
 export const ProxyConfigSpec = section(
   "Settings for the proxies of a Gateway, or of every Gateway of a class.",
   {
     replicas: integer(
-      "How many proxies to run. If it is left out there are two at first, and the count is left to whoever scales them.",
+      "How many proxies to run. If this is left out, Postern starts two, and then leaves the count to whoever scales them.",
       0,
       1000,
     ),
@@ -91,15 +101,17 @@ export const ProxyConfigSpec = section(
     disruptionBudget: section(
       "Limits how many proxies may be evicted at once. The default is one at a time.",
       {
-        minAvailable: pods("How many must stay, or a percentage."),
-        maxUnavailable: pods("How many may go, or a percentage."),
+        minAvailable: podCount("How many proxies must stay available, as a number or a percentage."),
+        maxUnavailable: podCount("How many proxies may be unavailable, as a number or a percentage."),
       },
       { "has(self.minAvailable) != has(self.maxUnavailable)": "set either minAvailable or maxUnavailable" },
     ),
     resources: section("The resources of each proxy.", {
-      requests: quantities("What it is sure to get. The default is 20m of CPU and 64Mi of memory."),
+      requests: quantities(
+        "The resources that each proxy is guaranteed. The default is 20m of CPU and 64Mi of memory.",
+      ),
       limits: quantities(
-        "The most that it may use. There is no default. A proxy sheds load as it nears its memory limit, or 2Gi if it has none.",
+        "The most that each proxy may use. There is no default. A proxy sheds load as it nears its memory limit, or 2Gi if it has none.",
       ),
     }),
     scheduling,
@@ -124,11 +136,15 @@ export const ProxyConfigSpec = section(
     ),
     drain: section("How a proxy stops.", {
       delaySeconds: integer(
-        "How long it keeps taking connections while its health check fails, and how long a rollout waits after a new proxy is ready. The default is 30.",
+        "How long a stopping proxy keeps accepting connections while its health check fails. A rollout also waits this long after a new proxy is ready. The default is 30.",
         0,
         3600,
       ),
-      timeSeconds: integer("How long it then waits, at most, for requests to end. The default is 60.", 1, 86_400),
+      timeSeconds: integer(
+        "How long the proxy waits after that delay, at most, for requests to end. The default is 60.",
+        1,
+        86_400,
+      ),
     }),
     clientAddress,
     tls,
@@ -143,15 +159,15 @@ export const ProxyConfigSpec = section(
           "Adds series for each rule of each route. The default is false, since they cost memory. Changing it drains nothing.",
       }),
     }),
-    image: Type.String({ description: `Envoy's image. ${OPERATOR}`, minLength: 1 }),
-    hostPorts: Type.Boolean({ description: `Runs a proxy on each node, on the node's own ports. ${OPERATOR}` }),
-    podPatch: opaque(`Merged into the pod template, with lists of named items merged by name. ${OPERATOR}`),
+    image: Type.String({ description: `Envoy's image. ${OPERATOR_ONLY}`, minLength: 1 }),
+    hostPorts: Type.Boolean({ description: `Runs a proxy on each node, on the node's own ports. ${OPERATOR_ONLY}` }),
+    podPatch: opaque(`Merged into the pod template, with lists of named items merged by name. ${OPERATOR_ONLY}`),
     gateways: Type.Array(
       Type.Object({
         namespace: Type.String({ description: "Its namespace." }),
         name: Type.String({ description: "Its name." }),
       }),
-      { description: `Gateways on which these settings override all others. ${OPERATOR}`, maxItems: 256 },
+      { description: `Gateways on which these settings override all others. ${OPERATOR_ONLY}`, maxItems: 256 },
     ),
   },
   { "!(has(self.replicas) && has(self.autoscaling))": "set replicas or autoscaling, not both" },

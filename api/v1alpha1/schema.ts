@@ -1,4 +1,6 @@
-// The parts from which Postern's own kinds are defined. One definition gives the types, the CRD and the validation.
+// Helpers for writing the schemas of Postern's own kinds with TypeBox. One schema gives a kind's TypeScript type, its
+// CRD and the validation of files, so each helper makes only what a CRD's OpenAPI schema may hold. A `description` is
+// shown to users.
 import {
   type Static,
   type TArray,
@@ -16,7 +18,7 @@ import {
 export const GROUP = "postern.dev";
 export const VERSION = "v1alpha1";
 
-/** CEL, each with the message for when it fails. */
+/** CEL validation rules, each with the message for when it fails. */
 type Rules = Readonly<Record<string, string>>;
 
 function validations(rules: Rules): object {
@@ -56,18 +58,22 @@ export function atMostOne(...fields: readonly string[]): Rules {
   return { [`${count} <= 1`]: `set only one of ${fields.join(", ")}` };
 }
 
+/** A string that is not empty. */
 export function text(description: string, maxLength: number, pattern?: string): TString {
   return Type.String({ description, minLength: 1, maxLength, ...(pattern && { pattern }) });
 }
 
+/** Adds CEL rules to a schema. */
 export function satisfying<Schema extends TSchema>(schema: Schema, rules: Rules): Schema {
   return { ...schema, ...validations(rules) };
 }
 
+/** A boolean. */
 export function toggle(description: string): TBoolean {
   return Type.Boolean({ description });
 }
 
+/** A list, which by default must not be empty. */
 export function listOf<Item extends TSchema>(
   description: string,
   item: Item,
@@ -77,23 +83,27 @@ export function listOf<Item extends TSchema>(
   return Type.Array(item, { description, ...(minItems > 0 && { minItems }), maxItems });
 }
 
-/** In the Gateway API's format. */
+/** A duration in the Gateway API's format, such as 1m30s. */
 export function duration(description: string): TString {
   return text(description, 28, "^([0-9]{1,5}(h|m|s|ms)){1,4}$");
 }
 
+/** A header's name, of letters, digits and hyphens. */
 export function headerName(description: string): TString {
   return text(description, 256, "^[A-Za-z0-9-]+$");
 }
 
+/** A list of IP addresses and ranges. The translator checks their syntax. */
 export function cidrs(description: string): TArray<TString> {
   return listOf(description, text("An IP address, or a range such as 10.0.0.0/8.", 49), 1024);
 }
 
+/** An absolute path with no query, and no character that would need an escape. */
 export function path(description: string): TString {
   return text(description, 1024, "^(/[A-Za-z0-9._~-]*)+$");
 }
 
+/** Names another object. Without a namespace, it is in that of the object that names it. */
 export interface Reference {
   readonly name: string;
   readonly namespace?: string;
@@ -101,14 +111,15 @@ export interface Reference {
 
 const REFERENCE = {
   name: { name: text("Its name.", 253) },
-  namespace: { namespace: text("Its namespace, if that is another. That takes a ReferenceGrant.", 63) },
+  namespace: { namespace: text("Its namespace. Another namespace needs a ReferenceGrant.", 63) },
 };
 
+/** A reference to a Secret. */
 export function secretRef(description: string): TUnsafe<Reference> {
   return record(description, REFERENCE.name, REFERENCE.namespace);
 }
 
-/** The kind is one of `kinds`, by default the first. */
+/** A reference to an object of one of `kinds`, by default the first. */
 export function kindRef<const Kind extends string>(
   description: string,
   kinds: readonly [Kind, ...Kind[]],
@@ -117,6 +128,7 @@ export function kindRef<const Kind extends string>(
   return Type.Unsafe(record(description, REFERENCE.name, { kind, ...REFERENCE.namespace }));
 }
 
+/** A reference to a port of a Service, or to an XBackend. */
 export function backendRef(description: string): TUnsafe<Reference & { group: string; kind: string; port?: number }> {
   const optional = {
     group: Type.String({ description: "Its API group.", default: "", maxLength: 253 }),
@@ -128,14 +140,17 @@ export function backendRef(description: string): TUnsafe<Reference & { group: st
   return Type.Unsafe(record(description, REFERENCE.name, optional, rules));
 }
 
+/** A string that is one of `values`. */
 export function choice<const Value extends string>(description: string, values: readonly Value[]): TUnsafe<Value> {
   return Type.Unsafe({ description, type: "string", enum: values });
 }
 
+/** A whole number within bounds, which are included. */
 export function integer(description: string, minimum: number, maximum: number): TInteger {
   return Type.Integer({ description, minimum, maximum });
 }
 
+/** A whole number, or a string that matches `pattern`, like Kubernetes' IntOrString. */
 export function intOrString(description: string, pattern: string): TUnsafe<number | string> {
   return Type.Unsafe({
     description,
@@ -145,11 +160,15 @@ export function intOrString(description: string, pattern: string): TUnsafe<numbe
   });
 }
 
+/** An object with any keys, and values of one schema. */
 export function mapOf<Value>(description: string, value: { static: Value }): TUnsafe<Record<string, Value>> {
   return Type.Unsafe({ description, type: "object", additionalProperties: value });
 }
 
-/** A type of Kubernetes' own. Spelling it out would make the CRD huge; the API server checks it where it is used. */
+/**
+ * An object of one of Kubernetes' own types. Spelling it out would make the CRD huge; the API server checks it where it
+ * is used.
+ */
 export function opaque(description: string): TUnsafe<Record<string, unknown>> {
   return Type.Unsafe({ description, type: "object", "x-kubernetes-preserve-unknown-fields": true });
 }

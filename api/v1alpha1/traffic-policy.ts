@@ -1,8 +1,12 @@
+// The schema of TrafficPolicy, Postern's own kind of policy, put together from the groups of fields in the folder
+// traffic-policy. The CRD, its reference page and the TypeScript types are all made from it. The helpers are in
+// schema.ts: `record` takes a description, the required fields, the optional fields, and CEL rules with their messages.
+// A `section` has only optional fields.
 import { type Static, Type } from "@sinclair/typebox";
 import { choice, listOf, opaque, record, section, text } from "./schema.ts";
 import { ACCESS_FIELDS, EXEMPTION_FIELDS } from "./traffic-policy/access.ts";
-import { BACKEND_FIELDS } from "./traffic-policy/backends.ts";
-import { HTTP_FIELDS } from "./traffic-policy/http.ts";
+import { BACKEND_FIELDS, CLOSING_BACKEND_FIELDS } from "./traffic-policy/backends.ts";
+import { CLOSING_HTTP_FIELDS, HTTP_FIELDS } from "./traffic-policy/http.ts";
 import { ProtectedTraffic } from "./traffic-policy/protected.ts";
 
 const targetRef = record(
@@ -23,9 +27,10 @@ const targetRef = record(
 
 export const TrafficPolicySpec = record(
   "Access rules, limits and other settings for Gateways, listeners, routes and rules. Access rules and rate limits add up; of the other settings, the most specific wins.",
-  { targetRefs: listOf("What it applies to, in its own namespace.", targetRef, 16) },
+  { targetRefs: listOf("The objects that the policy applies to, in its own namespace.", targetRef, 16) },
   { ...ACCESS_FIELDS, ...EXEMPTION_FIELDS, ...HTTP_FIELDS, ...BACKEND_FIELDS },
   {
+    // A CEL rule: a policy with exemptions must have at least one access rule.
     [`!has(self.exemptPaths) && !has(self.exemptNamespaces) || ${Object.keys(ACCESS_FIELDS)
       .map((field) => `has(self.${field})`)
       .join(" || ")}`]:
@@ -34,10 +39,10 @@ export const TrafficPolicySpec = record(
 );
 
 /**
- * Like an access rule, one of these closes its targets if it cannot be used. Without it, requests would reach a backend
- * or a path that they were not meant to, or go in the clear.
+ * The settings that fail closed, as access rules do: while one is invalid, the policy's targets refuse traffic. Serving
+ * without it would send requests to a backend or a path that they were not meant for, or in the clear.
  */
-export const CLOSING: readonly string[] = ["respond", "rewrite", "unverifiedTLS"];
+export const CLOSING: readonly string[] = [...CLOSING_HTTP_FIELDS, ...CLOSING_BACKEND_FIELDS];
 
 export type TrafficPolicySpec = Static<typeof TrafficPolicySpec>;
 
@@ -49,6 +54,7 @@ const endpoints = section("What the issuer last said of itself. It is used while
   jwksURL: Type.String({ description: "Its keys." }),
 });
 
+/** The URLs that an issuer of tokens publishes in its OpenID Connect discovery document. */
 export type IssuerEndpoints = Static<typeof endpoints>;
 
 export const TrafficPolicyStatus = section("What came of the policy.", {

@@ -1,10 +1,13 @@
+// The flags of `postern bootstrap`, which prints the bootstrap configuration for an Envoy that the user starts.
 import { type Command, InvalidArgumentError } from "commander";
-import { addFlags, type Format, outputFlag, type XdsFlags, xdsFlags } from "./flags.ts";
+import type { XdsOptions } from "../../internal/controller/options.ts";
+import { addFlags, type Format, outputFlag, xdsFlags } from "./flags.ts";
 
-interface Flags extends XdsFlags {
+interface Flags extends XdsOptions {
   readonly output: Format;
 }
 
+/** Checks that the argument has the form NAMESPACE/NAME, and returns it unchanged. */
 function parseGateway(text: string): string {
   if (/^[a-z0-9-]+\/[a-z0-9.-]+$/.test(text)) return text;
   throw new InvalidArgumentError("Give a namespace and a Gateway's name, such as default/demo.");
@@ -18,13 +21,10 @@ export function addBootstrap(program: Command): void {
     .addHelpText("after", "\nExample:\n  postern bootstrap default/demo > envoy.yaml && envoy -c envoy.yaml");
 
   addFlags(command, [...xdsFlags(), outputFlag()]).action(async (gateway: string, flags: Flags) => {
-    const [{ bootstrap }, { localCapacity }, { agreedXds }, { serialize }] = await Promise.all([
-      import("../../internal/xds/build/bootstrap.ts"),
-      import("../../internal/proxy/process/capacity.ts"),
-      import("./local-xds.ts"),
+    const [{ localBootstrap }, { serialize }] = await Promise.all([
+      import("../../internal/command/bootstrap.ts"),
       import("./print.ts"),
     ]);
-    const config = bootstrap({ gateway, protocol: flags.xdsProtocol, capacity: localCapacity(), ...agreedXds(flags) });
-    process.stdout.write(serialize(config, flags.output));
+    process.stdout.write(serialize(localBootstrap(gateway, flags), flags.output));
   });
 }

@@ -1,16 +1,23 @@
+// The flags and exit status of `postern check`, which finds what is wrong in manifest files or in a cluster's objects.
 import type { Command } from "commander";
+
+interface Flags extends OverClusterOptions {
+  readonly output?: Format | "github";
+  readonly strict: boolean;
+}
 import {
   addFlags,
   addPaths,
   classFlag,
   clusterFlags,
   flag,
+  type Format,
   overClusterFlag,
   sourceFlags,
   switchFlag,
   translationFlags,
 } from "./flags.ts";
-import type { CheckFlags } from "./modes/check.ts";
+import type { OverClusterOptions } from "../../internal/command/cluster/inputs.ts";
 
 export function addCheck(program: Command): void {
   const command = program
@@ -32,9 +39,14 @@ export function addCheck(program: Command): void {
     ...clusterFlags(),
     classFlag(),
     ...translationFlags(),
-  ]).action(async (paths: string[], flags: CheckFlags) => {
+  ]).action(async (paths: string[], flags: Flags) => {
     if (paths.length === 0 && !flags.cluster) command.error("error: give files to check, or --cluster");
-    const { check } = await import("./modes/check.ts");
-    await check(paths, flags);
+    const [{ check }, { printFindings }] = await Promise.all([
+      import("../../internal/command/check.ts"),
+      import("./check-text.ts"),
+    ]);
+    const findings = await check(paths, flags);
+    printFindings(findings, flags.output);
+    if (findings.some(({ severity }) => flags.strict || severity === "error")) process.exitCode = 1;
   });
 }

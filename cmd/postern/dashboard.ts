@@ -1,4 +1,6 @@
+// The flags of `postern dashboard`, which serves a page that draws the Gateways, routes and backends.
 import { type Command, Option } from "commander";
+import type { DashboardOptions } from "../../internal/command/dashboard.ts";
 import {
   addFlags,
   assumeSecretsFlag,
@@ -8,7 +10,6 @@ import {
   parsePort,
   translationFlags,
 } from "./flags.ts";
-import type { DashboardFlags } from "./modes/dashboard.ts";
 
 export function addDashboard(program: Command): void {
   const command = program
@@ -16,15 +17,15 @@ export function addDashboard(program: Command): void {
     .description("serve a read-only page that draws the Gateways, routes and backends")
     .addHelpText("after", "\nExample:\n  postern dashboard -f examples/canary");
   addFlags(command, [
-    // Kubernetes sets POSTERN_PORT wherever there is a Service named postern.
+    // This is not read from the environment: Kubernetes sets POSTERN_PORT wherever there is a Service named postern.
     new Option("--port <port>", "the loopback port to serve it on; 0 is any free one").argParser(parsePort).default(0),
     filesFlag(),
     assumeSecretsFlag(),
     ...clusterFlags(),
     classFlag(),
     ...translationFlags(),
-  ]).action(async (flags: DashboardFlags) => {
-    const { serveDashboard } = await import("./modes/dashboard.ts");
-    await serveDashboard(flags);
+  ]).action(async (flags: DashboardOptions) => {
+    const { serveDashboard } = await import("../../internal/command/dashboard.ts");
+    await serveDashboard(flags, (url) => console.log(`Dashboard ${url}`));
   });
 }

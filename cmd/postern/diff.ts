@@ -1,23 +1,24 @@
+// The flags, output and exit status of `postern diff`, which says what a change to manifests would do.
 import type { Command } from "commander";
+import type { DiffOptions } from "../../internal/command/diff.ts";
+import type { Chapter } from "../../internal/inspect/diff/text.ts";
 import {
   addFlags,
   addPaths,
   classFlag,
   clusterFlags,
-  type ClusterFlags,
   flag,
   type Format,
-  type SourceFlags,
   sourceFlags,
   switchFlag,
-  type TranslationFlags,
   translationFlags,
 } from "./flags.ts";
-import { type Row, writeErrors } from "./terminal.ts";
+import { reportLoadMessages, type Row, writeHints, writeRows } from "./terminal.ts";
 
-interface Flags extends TranslationFlags, ClusterFlags, SourceFlags {
+interface Flags extends DiffOptions {
   readonly cluster?: boolean;
   readonly proxies: "kubernetes" | "process";
+  /** What makes the exit status 1: access control that may have become weaker, or any difference. */
   readonly failOn?: "access" | "difference";
   readonly output?: Format | "markdown";
 }
@@ -47,38 +48,33 @@ export function addDiff(program: Command): void {
     ...translationFlags(),
   ]).action(async (paths: string[], flags: Flags) => {
     if (!flags.cluster && paths.length !== 2) command.error("error: give OLD and NEW, or --cluster and NEW");
-    if (paths.filter((each) => each === "-").length > 1) command.error("error: standard input can be read only once");
-    const [{ loadChange }, { compare }, { reportMistakes }, { print }, text] = await Promise.all([
-      import("./sources/change.ts"),
-      import("./sources/compare.ts"),
-      import("./sources/files.ts"),
+    if (paths.filter((path) => path === "-").length > 1) command.error("error: standard input can be read only once");
+    const [{ diffChange }, { print }, { chaptersOf, markdownOf, reassurance, weakensAccess }] = await Promise.all([
+      import("../../internal/command/diff.ts"),
       import("./print.ts"),
-      import("../../internal/explain/diff/text.ts"),
+      import("../../internal/inspect/diff/text.ts"),
     ]);
-    const [before, after] = await loadChange(flags.cluster ? undefined : paths.splice(0, 1), paths, flags);
-    const result = compare(before, after);
-    const { output, failOn } = flags;
-    print(result, output === "markdown" ? undefined : output, () => {
-      if (output === "markdown") return text.markdownOf(result);
-      const chapters = text
-        .chaptersOf(result)
-        .flatMap(({ title, paragraphs }): Row[] => [
-          [{ text: title, tone: "title" }],
-          ...paragraphs.flatMap(({ headline, tone, lines }): Row[] => [
-            [{ text: `  ${headline}`, tone }],
-            ...lines.map((line) => `    ${line}`),
-            "",
-          ]),
-        ]);
-      return [...chapters, text.reassurance(result)];
-    });
-    // A mistake in OLD must not fail the change that mends it.
-    if (before.report.mistakes.length > 0)
-      writeErrors(["Hint: OLD has mistakes, and is compared without what they are in."]);
-    if (flags.cluster && [...before.table.secrets.entries()].some(([key]) => after.report.locate("Secret", key)))
-      writeErrors(["Hint: the cluster's Secrets are never read, so one that is in the files too counts as changed."]);
-    reportMistakes({ ...after, failures: [...before.failures, ...after.failures] });
-    if (failOn === "access" ? text.weakensAccess(result) : failOn && text.chaptersOf(result).length > 0)
-      process.exitCode = 1;
+    const oldPaths = flags.cluster ? undefined : paths.slice(0, 1);
+    const newPaths = flags.cluster ? paths : paths.slice(1);
+    const { diff, caveats, messages } = await diffChange(oldPaths, newPaths, flags);
+
+    if (flags.output === "markdown") writeRows(markdownOf(diff));
+    // A chapter lists the changes of one kind. `reassurance` is the closing line, as in "No pod restarts."
+    else print(diff, flags.output, () => [...chaptersOf(diff).flatMap(chapterRows), reassurance(diff)]);
+    writeHints(caveats);
+    reportLoadMessages(messages);
+    if (flags.failOn === "access" && weakensAccess(diff)) process.exitCode = 1;
+    if (flags.failOn === "difference" && chaptersOf(diff).length > 0) process.exitCode = 1;
   });
+}
+
+/** Lays out one kind of difference: its title, and under that each change's headline and details. */
+function chapterRows({ title, paragraphs }: Chapter): Row[] {
+  const rows: Row[] = [[{ text: title, tone: "title" }]];
+  for (const { headline, tone, lines } of paragraphs) {
+    rows.push([{ text: `  ${headline}`, tone }]);
+    for (const line of lines) rows.push(`    ${line}`);
+    rows.push("");
+  }
+  return rows;
 }

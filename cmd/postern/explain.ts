@@ -1,6 +1,8 @@
+// The flags and output of `postern explain`, which says what would become of a request. The flags that describe the
+// request are named as curl's are.
 import type { Command } from "commander";
-import type { Explanation } from "../../internal/explain/explain.ts";
-import type { Question } from "../../internal/explain/request.ts";
+import type { ExplainOptions } from "../../internal/command/explain.ts";
+import type { Question } from "../../internal/inspect/explain/request.ts";
 import {
   addFlags,
   classFlag,
@@ -14,12 +16,12 @@ import {
   sourceFlags,
   translationFlags,
 } from "./flags.ts";
-import type { OverClusterFlags } from "./sources/cluster.ts";
+import { reportLoadMessages } from "./terminal.ts";
 
-interface Flags extends OverClusterFlags, Pick<Question, "from" | "gateway"> {
+interface Flags extends ExplainOptions, Pick<Question, "from" | "gateway"> {
+  /** The HTTP method. */
   readonly request?: string;
   readonly header?: readonly string[];
-  readonly filename?: readonly string[];
   readonly output?: Format;
 }
 
@@ -45,34 +47,18 @@ export function addExplain(program: Command): void {
     classFlag(),
     ...translationFlags(),
   ]).action(async (url: string, flags: Flags) => {
-    const [{ print, renderSections }, { sectionsOf }] = await Promise.all([
+    const [{ explainRequest }, { print, renderSections }, { sectionsOf }] = await Promise.all([
+      import("../../internal/command/explain.ts"),
       import("./print.ts"),
-      import("../../internal/explain/text.ts"),
+      import("../../internal/inspect/explain/text.ts"),
     ]);
     const { request: method, header: headers, from, gateway } = flags;
-    const explanations = await ask({ url, method, headers, from, gateway }, flags);
-    print(explanations, flags.output, (all) =>
-      all.flatMap((each, index) => [...(index > 0 ? [""] : []), ...renderSections(sectionsOf(each))]),
+    const explanations = await explainRequest({ url, method, headers, from, gateway }, flags, reportLoadMessages);
+    print(explanations, flags.output, () =>
+      explanations.flatMap((explanation, index) => {
+        const rows = renderSections(sectionsOf(explanation));
+        return index === 0 ? rows : ["", ...rows];
+      }),
     );
   });
-}
-
-async function ask(question: Question, flags: Flags): Promise<Explanation[]> {
-  if (!flags.filename) {
-    const [{ withReplicas }, { askAny }] = await Promise.all([
-      import("./sources/replicas.ts"),
-      import("../../internal/admin/client.ts"),
-    ]);
-    return withReplicas(flags, async (replicas) => askAny(await replicas.list(), "explain", { ...question }));
-  }
-  const [{ readCluster }, { loadFiles, reportMistakes }, { explain }] = await Promise.all([
-    import("./sources/cluster.ts"),
-    import("./sources/files.ts"),
-    import("../../internal/explain/explain.ts"),
-  ]);
-  const loaded = await loadFiles(flags.filename, { ...flags, ...(flags.cluster && (await readCluster(flags))) });
-  reportMistakes(loaded);
-  return explain(loaded, question).map((each) =>
-    loaded.assumed.includes(each.certificate?.secret ?? "") ? { ...each, certificate: undefined } : each,
-  );
 }

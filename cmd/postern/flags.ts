@@ -1,38 +1,36 @@
-// The flags that subcommands share.
+// The flags that several subcommands share, and the helpers with which all of them declare and parse flags.
+// Commander turns `--xds-port` into the field `xdsPort`, so parsed flags are passed to internal/ as its options.
 import { isIP } from "node:net";
 import { resolve } from "node:path";
 import { type Command, InvalidArgumentError, Option } from "commander";
-import type { AcceptClasses } from "../../internal/provider/election.ts";
-import type { XdsProtocol } from "../../internal/xds/build/bootstrap.ts";
+import { type ControlPlaneOptions, DEFAULT_NAMESPACE, DEFAULT_XDS_PORT } from "../../internal/controller/options.ts";
 
-export const DEFAULT_XDS_PORT = 18000;
-export const DEFAULT_ADMIN_PORT = 19000;
-export const DEFAULT_NAMESPACE = "postern-system";
-
-/** A flag that can also be given in the environment: `--xds-port` as `POSTERN_XDS_PORT`. */
+/** Declares a flag that can also be given in the environment: `--xds-port` as `POSTERN_XDS_PORT`. */
 export function flag(flags: string, description: string): Option {
   const option = new Option(flags, description);
   return option.env(`POSTERN_${option.name().replaceAll("-", "_").toUpperCase()}`);
 }
 
-/** Takes no value, or it would swallow the path in `--strict deploy`. */
+/** Declares an on-or-off flag. It takes no value, or it would swallow the path in `--strict deploy`. */
 export const switchFlag = (name: string, description: string): Option => flag(name, description).default(false);
 
+/** Adds the flags to the command, and returns the command. */
 export function addFlags(command: Command, flags: readonly Option[]): Command {
-  for (const each of flags) {
-    command.addOption(each);
+  for (const option of flags) {
+    command.addOption(option);
     // Commander would turn a switch on for any value of its variable, `false` too.
-    if (each.isBoolean())
-      command.on(`optionEnv:${each.name()}`, () => {
-        const text = process.env[each.envVar ?? ""];
-        if (text !== "true" && text !== "false") command.error(`error: set ${each.envVar} to true or false`);
-        command.setOptionValueWithSource(each.attributeName(), text === "true", "env");
-      });
+    if (option.isBoolean()) command.on(`optionEnv:${option.name()}`, () => readSwitchFromEnvironment(command, option));
   }
   return command;
 }
 
-/** For a command whose arguments are files. It lets a `-f` before them pass, as kubectl and the other commands teach it. */
+function readSwitchFromEnvironment(command: Command, option: Option): void {
+  const text = process.env[option.envVar ?? ""];
+  if (text !== "true" && text !== "false") command.error(`error: set ${option.envVar} to true or false`);
+  command.setOptionValueWithSource(option.attributeName(), text === "true", "env");
+}
+
+/** Declares that the arguments are files. A `-f` before them is ignored, since kubectl teaches people to type it. */
 export function addPaths(command: Command, argument: "<path...>" | "[path...]" = "<path...>"): Command {
   return command
     .argument(argument, "files and folders of YAML or JSON; - is standard input")
@@ -51,24 +49,30 @@ function parseAddress(text: string): string {
   return isIP(text) ? text : invalid("Give an IP address, such as 127.0.0.1 or 0.0.0.0.");
 }
 
+/**
+ * Returns the absolute path of a Unix socket. The limit is that of `sun_path` on macOS, the lowest of any platform.
+ */
 function parseSocketPath(text: string): string {
   const path = resolve(text);
   return Buffer.byteLength(path) <= 103 ? path : invalid("Give a path that has at most 103 bytes when it is absolute.");
 }
 
+/** Parses a flag that can be repeated, and whose value is a list separated by commas. */
 export function parseList(text: string, earlier: readonly string[] = []): string[] {
   return [...earlier, ...text.split(",").filter(Boolean)];
 }
 
+/** A format for scripts to read. */
 export type Format = "yaml" | "json";
 
+/** `--output` for the commands that print only for scripts. */
 export const outputFlag = (): Option =>
   flag("-o, --output <format>", "how to print").choices(["yaml", "json"]).default("yaml");
 
-/** For the commands that print for people unless told otherwise. */
+/** `--output` for the commands that print for people unless told otherwise. */
 export const formatFlag = (): Option => flag("-o, --output <format>", "print for scripts").choices(["json", "yaml"]);
 
-/** For a flag that is repeated, and whose values may hold commas. */
+/** Parses a flag that can be repeated, and whose values may hold commas. */
 export function collect(text: string, earlier: readonly string[] = []): string[] {
   return [...earlier, text];
 }
@@ -79,15 +83,10 @@ export const filesFlag = (): Option =>
     "read these files or folders, not the cluster; - is standard input (repeatable)",
   ).argParser(collect);
 
-/** What to make of what files leave out. */
-export interface SourceFlags {
-  readonly namespace?: string;
-  readonly assumeSecrets?: boolean;
-}
-
+/** The flags of `ManifestOptions`: what to assume where manifest files leave something out. */
 export function sourceFlags(): Option[] {
   return [
-    // POSTERN_NAMESPACE is Postern's own.
+    // This is not read from the environment, where POSTERN_NAMESPACE is Postern's own namespace.
     new Option(
       "-n, --namespace <name>",
       "the namespace of the objects in files that name none (default: with --cluster the context's, else default)",
@@ -99,13 +98,7 @@ export function sourceFlags(): Option[] {
 export const assumeSecretsFlag = (): Option =>
   switchFlag("--assume-secrets", "take each Secret that is named and missing to be there, and valid");
 
-/** How a command finds a running Postern. */
-export interface ClusterFlags {
-  readonly context?: string;
-  readonly posternNamespace: string;
-  readonly admin?: number;
-}
-
+/** The flags of `ReplicaOptions`: how a command finds a running Postern. */
 export function clusterFlags(): Option[] {
   return [
     flag("--context <name>", "the kubeconfig's context to use"),
@@ -114,26 +107,25 @@ export function clusterFlags(): Option[] {
   ];
 }
 
-/** Or an answer from files alone would pass for the cluster's. */
-export function refuseIdleClusterFlags(command: Command): void {
+/**
+ * Fails if a flag such as `--context` was typed for a command that will read only files. Otherwise the answer from the
+ * files would pass for the cluster's.
+ */
+export function refuseUnusedClusterFlags(command: Command): void {
   const { cluster, filename } = command.opts<{ cluster?: boolean; filename?: unknown }>();
-  const readsFiles = filename ?? command.registeredArguments.some((each) => each.name() === "path");
-  const given = clusterFlags().find((each) => command.getOptionValueSource(each.attributeName()) === "cli");
-  if (given && readsFiles && !cluster)
-    command.error(
-      `error: ${given.long} does nothing with files alone; ${cluster === false ? "add --cluster" : "leave out -f"}`,
-    );
+  const takesPathArguments = command.registeredArguments.some((argument) => argument.name() === "path");
+  const readsFiles = filename ?? takesPathArguments;
+  const typedFlag = clusterFlags().find((option) => command.getOptionValueSource(option.attributeName()) === "cli");
+  if (!typedFlag || !readsFiles || cluster) return;
+  const hasClusterSwitch = cluster !== undefined;
+  const remedy = hasClusterSwitch ? "add --cluster" : "leave out -f";
+  command.error(`error: ${typedFlag.long} does nothing with files alone; ${remedy}`);
 }
 
 export const overClusterFlag = (): Option =>
   switchFlag("--cluster", "apply the files over what the cluster has, as a dry run");
 
-export interface XdsFlags {
-  readonly xdsSocket?: string;
-  readonly xdsPort?: number;
-  readonly xdsProtocol: XdsProtocol;
-}
-
+/** The flags of `XdsOptions`: where and how xDS is served. */
 export function xdsFlags(): Option[] {
   return [
     flag("--xds-socket <path>", "the Unix socket for xDS on this machine (default: one that only you can open)")
@@ -155,12 +147,7 @@ const protocolFlag = (): Option =>
 export const classFlag = (): Option =>
   flag("--class <name>", "take this GatewayClass to be Postern's (repeatable)").argParser(parseList);
 
-export interface TranslationFlags {
-  readonly acceptClasses: AcceptClasses;
-  readonly bind?: string;
-  readonly class?: readonly string[];
-}
-
+/** The flags of `TranslationOptions`, except for `--class`, which `serve` does not have. */
 export function translationFlags(): Option[] {
   return [
     flag("--accept-classes <which>", "which of the GatewayClasses that name Postern to serve")
@@ -173,21 +160,12 @@ export function translationFlags(): Option[] {
   ];
 }
 
-export interface ControlPlaneFlags extends TranslationFlags, XdsFlags {
-  readonly proxies: "kubernetes" | "process" | "none";
-  readonly envoy: string;
-  readonly zone?: string;
-  readonly healthAddress: string;
-  readonly healthPort: number;
-  readonly adminPort: number;
-  readonly logLevel: string;
-}
-
-/** The first choice is the default. */
-export const proxiesFlag = (...choices: readonly ControlPlaneFlags["proxies"][]): Option =>
+/** `--proxies`, with the choices that the command allows. The first is the default. */
+export const proxiesFlag = (...choices: readonly ControlPlaneOptions["proxies"][]): Option =>
   flag("--proxies <where>", "where Postern runs Envoy; with none, you do").choices(choices).default(choices[0]);
 
-export function controlPlaneFlags(defaults: Pick<ControlPlaneFlags, "healthPort" | "adminPort">): Option[] {
+/** The flags that `run` and `serve` share. The two differ in their default ports. */
+export function controlPlaneFlags(defaults: Pick<ControlPlaneOptions, "healthPort" | "adminPort">): Option[] {
   return [
     ...translationFlags(),
     flag("--envoy <program>", "the Envoy to run").default("envoy"),

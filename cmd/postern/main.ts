@@ -1,6 +1,10 @@
 #!/usr/bin/env node
-// A subcommand's file imports its machinery only when it runs, so that `postern --help` is quick.
-// The X.509 library needs this as it loads, and the bundler may put that library in a chunk that runs before its importer.
+// The entry point of the `postern` program. It registers the subcommands, runs the one that was asked for, and turns
+// whatever that throws into a message and an exit status. Each subcommand has a file here with its flags and its output,
+// which imports its logic from internal/ only when it runs, so that `postern --help` is quick.
+
+// @peculiar/x509 needs this polyfill as it loads. It is imported first, because the bundler may put that library in a
+// chunk that runs before the module that imports it.
 import "reflect-metadata";
 import { Command, CommanderError } from "commander";
 import manifest from "../../package.json" with { type: "json" };
@@ -9,22 +13,26 @@ import { addCheck } from "./check.ts";
 import { addDashboard } from "./dashboard.ts";
 import { addDiff } from "./diff.ts";
 import { addExplain } from "./explain.ts";
-import { refuseIdleClusterFlags } from "./flags.ts";
+import { refuseUnusedClusterFlags } from "./flags.ts";
 import { addProxy } from "./proxy.ts";
 import { addRun } from "./run.ts";
 import { addServe } from "./serve.ts";
 import { addStatus } from "./status.ts";
-import { DetailedError, writeErrors } from "./terminal.ts";
+import { DetailedError } from "../../internal/text/detailed-error.ts";
+import { writeErrors } from "./terminal.ts";
 import { addTranslate } from "./translate.ts";
 import { addUnprotect } from "./unprotect.ts";
 import { addWait } from "./wait.ts";
 
+/** The exit status when a command could not run at all. 1 means that it ran, and found something wrong. */
 const CANNOT_RUN = 2;
 
+// `exitOverride` makes Commander throw instead of exiting, so that the `catch` below chooses the exit status.
 const program = new Command("postern").description(manifest.description).version(manifest.version).exitOverride();
-// Commander quotes the arguments that it refuses, and may add a suggestion on a line of its own.
+// Commander's errors quote the user's arguments, so they go through `writeErrors`, which escapes control characters.
+// The split keeps the line break before Commander's own "(Did you mean ...?)" from being escaped too.
 program.configureOutput({ outputError: (text) => writeErrors(text.trimEnd().split(/\n(?=\(Did you mean .*$)/)) });
-for (const add of [
+const subcommands = [
   addRun,
   addServe,
   addCheck,
@@ -37,12 +45,13 @@ for (const add of [
   addTranslate,
   addBootstrap,
   addUnprotect,
-])
-  add(program);
-program.hook("preAction", (_, command) => refuseIdleClusterFlags(command));
+];
+for (const addSubcommand of subcommands) addSubcommand(program);
+program.hook("preAction", (_, command) => refuseUnusedClusterFlags(command));
 program.addHelpText("after", "\n`postern COMMAND --help` has a command's flags, and an example.");
 
-for (const command of program.commands.flatMap((each) => [each, ...each.commands])) {
+// After a wrong flag, a command prints its usage line, and not its whole help.
+for (const command of program.commands.flatMap((parent) => [parent, ...parent.commands])) {
   const usage = command.createHelp().commandUsage(command);
   const files = command.options.some(({ long }) => long === "--filename") ? "Give files with -f. " : "";
   command.showHelpAfterError(`Usage: ${usage}\n${files}--help has the flags, and an example.`);
@@ -51,15 +60,15 @@ for (const command of program.commands.flatMap((each) => [each, ...each.commands
 // A dependency of the Kubernetes client is deprecated, and Node's warning would break into the JSON logs.
 process.noDeprecation = true;
 
-// Whoever read the output has had enough, as `head` does.
+// EPIPE: the reader has closed the pipe, as `head` does, so exit quietly.
 process.stdout.on("error", () => process.exit());
-// An error that nobody reads still has its exit status.
+// If standard error is closed, ignore the failed write, so that the command still ends with its own exit status.
 process.stderr.on("error", () => {});
 
 try {
   await program.parseAsync();
 } catch (error) {
-  // Commander has printed its own.
+  // Commander has printed its own errors already. It also throws, with status 0, after --help and --version.
   if (!(error instanceof CommanderError))
     writeErrors([`postern: ${(error as Error).message}`, ...(error instanceof DetailedError ? error.details : [])]);
   process.exitCode = error instanceof CommanderError && error.exitCode === 0 ? 0 : CANNOT_RUN;

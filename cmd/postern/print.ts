@@ -1,20 +1,27 @@
+// Prints a command's result on standard output: as JSON or YAML for scripts, or as rows for people. Control characters
+// from users' objects are escaped in every format, so that no terminal or CI log acts on them.
 import { Document, isPair, isScalar, Scalar, visit } from "yaml";
-import type { Section } from "../../internal/explain/text.ts";
+import type { Section } from "../../internal/inspect/explain/text.ts";
 import { printableJson, printableLine } from "../../internal/text/escape.ts";
 import type { Format } from "./flags.ts";
 import { type Row, writeRows } from "./terminal.ts";
 
+/** Returns the value as JSON or YAML, with a final line feed. */
 export function serialize(value: unknown, format: Format): string {
   return printableJson(format === "json" ? `${JSON.stringify(value, undefined, 2)}\n` : toYaml(value));
 }
 
-/** Only double quotes can hold escapes. */
+/**
+ * Serializes to YAML. A string with characters that need escapes is put in double quotes, the only YAML style that can
+ * hold them.
+ */
 function toYaml(value: unknown): string {
   // Envoy and kubectl read YAML 1.1, where more words need quotes.
   const document = new Document(value, { aliasDuplicateObjects: false, version: "1.1" });
   visit(document, {
     Scalar(_, node, path) {
       if (typeof node.value !== "string") return;
+      // `printableLine` escapes line feeds too, so a multi-line script is checked line by line, and stays a block.
       const lines = isEnvoyScript(path.at(-1)) ? node.value.split("\n") : [node.value];
       if (lines.some((line) => printableLine(line) !== line)) node.type = Scalar.QUOTE_DOUBLE;
     },
@@ -22,7 +29,7 @@ function toYaml(value: unknown): string {
   return document.toString({ lineWidth: 0, doubleQuotedAsJSON: true });
 }
 
-/** The field of xDS that holds Lua and certificates, which are easier to read in a block of lines. */
+/** Whether this is the xDS field that holds Lua and certificates, which are easier to read as a block of lines. */
 function isEnvoyScript(parent: unknown): boolean {
   return isPair(parent) && isScalar(parent.key) && parent.key.value === "inline_string";
 }
@@ -33,7 +40,7 @@ export function print<T>(value: T, format: Format | undefined, forPeople: (value
   else writeRows(forPeople(value));
 }
 
-/** Each title beside its lines. */
+/** Lays out sections in two columns: each section's title on the left, and its lines on the right. */
 export function renderSections(sections: readonly Section[]): Row[] {
   const width = Math.max(...sections.map(({ title }) => title.length)) + 2;
   return sections.flatMap(({ title, lines }) =>

@@ -1,5 +1,8 @@
+// The flags of `postern run`, which serves the Gateways in manifest files until it is stopped.
 import type { Command } from "commander";
-import { addFlags, addPaths, classFlag, type ControlPlaneFlags, controlPlaneFlags, proxiesFlag } from "./flags.ts";
+import type { ControlPlaneOptions } from "../../internal/controller/options.ts";
+import { addFlags, addPaths, classFlag, controlPlaneFlags, proxiesFlag } from "./flags.ts";
+import { writeRows } from "./terminal.ts";
 
 export function addRun(program: Command): void {
   const command = program
@@ -11,8 +14,8 @@ export function addRun(program: Command): void {
     classFlag(),
     proxiesFlag("process", "none"),
     ...controlPlaneFlags({ healthPort: 0, adminPort: 0 }),
-  ]).action(async (paths: string[], flags: ControlPlaneFlags) => {
-    const { runFiles } = await import("./modes/files.ts");
-    await runFiles(paths, flags);
+  ]).action(async (paths: string[], flags: ControlPlaneOptions) => {
+    const { runFiles } = await import("../../internal/controller/file-mode.ts");
+    await runFiles(paths, flags, writeRows);
   });
 }

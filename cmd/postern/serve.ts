@@ -1,15 +1,7 @@
+// The flags of `postern serve`, which is the controller that runs in a Kubernetes cluster.
 import type { Command } from "commander";
-import {
-  addFlags,
-  controlPlaneFlags,
-  DEFAULT_ADMIN_PORT,
-  DEFAULT_NAMESPACE,
-  flag,
-  parseList,
-  proxiesFlag,
-  switchFlag,
-} from "./flags.ts";
-import type { ServeFlags } from "./modes/cluster.ts";
+import { DEFAULT_ADMIN_PORT, DEFAULT_NAMESPACE, type ServeOptions } from "../../internal/controller/options.ts";
+import { addFlags, controlPlaneFlags, flag, parseList, proxiesFlag, switchFlag } from "./flags.ts";
 
 const ENVOY_IMAGE = "docker.io/envoyproxy/envoy:distroless-v1.40.2";
 
@@ -33,8 +25,8 @@ export function addServe(program: Command): void {
     flag("--proxy-image <image>", "Envoy's image, unless a ProxyConfig names another").default(ENVOY_IMAGE),
     flag("--xds-service <name>", "the Service through which proxies in pods reach Postern").default("postern"),
     ...controlPlaneFlags({ healthPort: 19001, adminPort: DEFAULT_ADMIN_PORT }),
-  ]).action(async (flags: ServeFlags) => {
-    const { serveCluster } = await import("./modes/cluster.ts");
+  ]).action(async (flags: ServeOptions) => {
+    const { serveCluster } = await import("../../internal/controller/cluster-mode.ts");
     await serveCluster(flags);
   });
 }

@@ -1,10 +1,13 @@
-// Writes lines for people. Each is escaped here, so that no command has to remember to.
+// Writes lines for people on standard output and standard error, in colour if that is a terminal. Control characters are
+// escaped here, so that no command has to remember to.
 import { styleText } from "node:util";
+import type { LoadMessages } from "../../internal/command/files/load.ts";
 import { printableLine } from "../../internal/text/escape.ts";
 
 const STYLES = { good: "green", bad: "red", warning: "yellow", detail: "dim", title: "bold" } as const;
 
-export interface Span {
+/** A part of a line. Its tone gives its colour. */
+interface Span {
   readonly text: string;
   readonly tone?: keyof typeof STYLES;
 }
@@ -12,18 +15,7 @@ export interface Span {
 /** One line of output: plain text, or spans that a terminal shows in colour. */
 export type Row = string | readonly Span[];
 
-/** An error whose message goes on over more lines. A line feed in a message itself is escaped like any other. */
-export class DetailedError extends Error {
-  constructor(
-    message: string,
-    readonly details: readonly string[],
-    options?: ErrorOptions,
-  ) {
-    super(message, options);
-  }
-}
-
-/** The lines as they are to be written to the stream. */
+/** Returns the lines as they are to be written to the stream: escaped, and coloured if the stream shows colour. */
 export function renderRows(rows: readonly Row[], stream: NodeJS.WriteStream = process.stdout): string[] {
   const hasColors = stream.isTTY && stream.hasColors();
   return rows.map((row) => render(row, hasColors));
@@ -37,11 +29,26 @@ export function writeErrors(rows: readonly Row[]): void {
   writeRows(rows, process.stderr);
 }
 
+export function writeHints(hints: readonly string[]): void {
+  writeErrors(hints.map((hint) => `Hint: ${hint}`));
+}
+
+/**
+ * Prints the errors and hints from loading manifest files. An object with an error is missing from the command's
+ * answer, so any error makes the exit status 1.
+ */
+export function reportLoadMessages({ errors, hints }: LoadMessages): void {
+  writeErrors(errors);
+  writeHints(hints);
+  if (errors.length > 0) process.exitCode = 1;
+}
+
 function render(row: Row, hasColors: boolean): string {
   if (typeof row === "string") return printableLine(row);
   const whole = row.map(({ text }) => text).join("");
   const escaped = printableLine(whole);
-  // What is unsafe may reach across two spans, so a line that needs escapes does without colour.
+  // An unsafe sequence may straddle two spans, so the line is escaped as a whole. If that changed it,
+  // it gets no colour.
   if (!hasColors || escaped !== whole) return escaped;
   return row.map(({ text, tone }) => (tone ? styleText(STYLES[tone], text) : text)).join("");
 }

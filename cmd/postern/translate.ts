@@ -1,17 +1,12 @@
+// The flags and output of `postern translate`, which prints the status, IR or xDS that manifest files are translated
+// to. The IR is Postern's intermediate representation, between the Kubernetes objects and Envoy's resources.
 import type { Command } from "commander";
-import {
-  addFlags,
-  addPaths,
-  classFlag,
-  flag,
-  type Format,
-  outputFlag,
-  type TranslationFlags,
-  translationFlags,
-} from "./flags.ts";
-import type { StageName } from "./stages.ts";
+import type { TranslationOptions } from "../../internal/controller/options.ts";
+import type { StageName } from "../../internal/inspect/stages.ts";
+import { addFlags, addPaths, classFlag, flag, type Format, outputFlag, translationFlags } from "./flags.ts";
+import { reportLoadMessages } from "./terminal.ts";
 
-interface Flags extends TranslationFlags {
+interface Flags extends TranslationOptions {
   readonly to: StageName;
   readonly output: Format;
 }
@@ -25,14 +20,13 @@ export function addTranslate(program: Command): void {
   const to = flag("--to <stage>", "the stage to print").choices(["status", "ir", "xds"]).default("status");
   addFlags(addPaths(command), [to, outputFlag(), classFlag(), ...translationFlags()]).action(
     async (paths: string[], flags: Flags) => {
-      const [{ loadFiles, reportMistakes }, { stageOf }, { serialize }] = await Promise.all([
-        import("./sources/files.ts"),
-        import("./stages.ts"),
+      const [{ translateFiles }, { serialize }] = await Promise.all([
+        import("../../internal/command/translate.ts"),
         import("./print.ts"),
       ]);
-      const loaded = await loadFiles(paths, { ...flags, withoutIssuers: true });
-      process.stdout.write(serialize(stageOf(loaded, flags.to), flags.output));
-      reportMistakes(loaded);
+      const { output, messages } = await translateFiles(paths, flags.to, flags);
+      process.stdout.write(serialize(output, flags.output));
+      reportLoadMessages(messages);
     },
   );
 }

@@ -1,3 +1,4 @@
+// The flags of `postern unprotect`, which takes Postern's finalizer off its GatewayClasses before it is uninstalled.
 import type { Command } from "commander";
 import { addFlags, flag } from "./flags.ts";
 
@@ -6,7 +7,7 @@ interface Flags {
   readonly deployment: string;
 }
 
-/** Hidden, because it is for the chart's uninstall hook. */
+/** The command is hidden from `--help`, because only the chart's uninstall hook runs it. */
 export function addUnprotect(program: Command): void {
   const command = program
     .command("unprotect", { hidden: true })
@@ -16,16 +17,7 @@ export function addUnprotect(program: Command): void {
     flag("-n, --namespace <name>", "the controller's namespace").makeOptionMandatory(),
     flag("--deployment <name>", "the controller's Deployment").makeOptionMandatory(),
   ]).action(async ({ namespace, deployment }: Flags) => {
-    const [{ KubeClient }, { loadKubeConfig }, { unprotectClasses }] = await Promise.all([
-      import("../../internal/kube/client.ts"),
-      import("../../internal/kube/config.ts"),
-      import("../../internal/status/unprotect.ts"),
-    ]);
-    const client = new KubeClient(loadKubeConfig());
-    try {
-      await unprotectClasses(client, { namespace, name: deployment });
-    } finally {
-      client.close();
-    }
+    const { unprotect } = await import("../../internal/command/unprotect.ts");
+    await unprotect({ namespace, name: deployment });
   });
 }

@@ -29,8 +29,8 @@ allowExternalBackends: false
 # Let a TrafficPolicy have TLS to backends take any certificate.
 allowUnverifiedTLS: false
 logLevel: info
-# Where probes and metrics are served. A cluster with IPv6 pods needs "::".
-healthAddress: 0.0.0.0
+# Where probes and metrics are served. "::" is every address of the pod, and 0.0.0.0 only those of IPv4.
+healthAddress: "::"
 
 # The controller's pods.
 replicas: 2

@@ -1,13 +1,18 @@
-// The admin API. It binds loopback, so in a cluster it is reached by port-forward, which Kubernetes RBAC governs.
+// The HTTP server of the admin API and the dashboard. It answers GET requests with JSON from the endpoints that it is
+// given, and refuses requests that a browser makes for other sites. It has no login of its own: it binds loopback, so in a
+// cluster it is reached only by port-forward, which Kubernetes RBAC governs.
 import { createServer, type IncomingMessage, type Server } from "node:http";
+import { sumBy } from "es-toolkit";
 import { runInSlices, type Steps } from "../collection/slices.ts";
 import { printableJson } from "../text/escape.ts";
-import { jsonPieces } from "./json-pieces.ts";
+import { jsonPieces } from "../text/json-pieces.ts";
 
-/** Each only reads, and gives JSON that holds no secret data. */
+/** The functions behind /api/NAME, by name. Each only reads, and returns JSON data that holds no secret. */
 export type Endpoints = Readonly<Record<string, (query: URLSearchParams) => unknown>>;
 
+/** A static file of the dashboard. */
 export interface Asset {
+  /** The Content-Type. */
   readonly type: string;
   readonly body: string;
 }
@@ -17,7 +22,7 @@ interface Reply {
   readonly chunks: readonly Buffer[];
 }
 
-/** Gives the client this status and message. */
+/** An endpoint throws this to answer with an HTTP status and a message. The client throws it again. */
 export class AdminError extends Error {
   constructor(
     readonly status: number,
@@ -29,10 +34,13 @@ export class AdminError extends Error {
 
 export const ADMIN_ADDRESS = "127.0.0.1";
 
-/** A page elsewhere can have its own name resolve to loopback, but cannot leave that name out of Host. */
+/**
+ * The Host headers that are accepted. This stops DNS rebinding: another site can make its own name resolve to loopback,
+ * but the browser then sends that name as the Host.
+ */
 const LOOPBACK_HOST = /^(localhost|127\.0\.0\.1|\[::1\])(:\d+)?$/i;
 
-const HEADERS = {
+const SECURITY_HEADERS = {
   "cache-control": "no-store",
   "content-security-policy": "default-src 'self'; base-uri 'none'; frame-ancestors 'none'",
   "cross-origin-resource-policy": "same-origin",
@@ -47,35 +55,37 @@ export function createAdminServer(endpoints: Endpoints, assets: ReadonlyMap<stri
     const { pathname, searchParams } = new URL(`http://localhost${url}`);
     const asset = assets.get(pathname);
     if (asset) return { type: asset.type, chunks: [Buffer.from(asset.body)] };
-    // A page on another port of localhost is "same-site".
+    // This refuses "cross-site", and also "same-site", which is what a page on another port of localhost sends.
     if (headers["sec-fetch-site"]?.endsWith("-site")) throw new AdminError(403, "other sites may not ask");
     const [, endpoint] = Object.entries(endpoints).find(([name]) => pathname === `/api/${name}`) ?? [];
     if (!endpoint) throw new AdminError(404, `there is no ${pathname}; this Postern may be of another version`);
-    return asJson(await endpoint(searchParams));
+    return jsonReply(await endpoint(searchParams));
   }
 
   return createServer(async (request, response) => {
     const send = (status: number, { type, chunks }: Reply): void => {
-      const length = chunks.reduce((sum, chunk) => sum + chunk.length, 0);
-      response.writeHead(status, { ...HEADERS, "content-type": type, "content-length": length });
+      const length = sumBy(chunks, (chunk) => chunk.length);
+      response.writeHead(status, { ...SECURITY_HEADERS, "content-type": type, "content-length": length });
       for (const chunk of chunks) response.write(chunk);
       response.end();
     };
     try {
       send(200, await reply(request));
     } catch (error) {
-      send(error instanceof AdminError ? error.status : 500, await asJson({ error: (error as Error).message }));
+      send(error instanceof AdminError ? error.status : 500, await jsonReply({ error: (error as Error).message }));
     }
   });
 }
 
-async function asJson(value: unknown): Promise<Reply> {
-  return { type: "application/json", chunks: await runInSlices(chunksOf(value)) };
+/** Serializes in time slices, so that a large answer holds up no xDS update. */
+async function jsonReply(value: unknown): Promise<Reply> {
+  return { type: "application/json", chunks: await runInSlices(jsonChunks(value)) };
 }
 
 const CHUNK_LENGTH = 64 * 1024;
 
-function* chunksOf(value: unknown): Steps<Buffer[]> {
+/** Serializes a value into buffers, with control characters escaped. It yields after each, so other work can run. */
+function* jsonChunks(value: unknown): Steps<Buffer[]> {
   const chunks: Buffer[] = [];
   let text = "";
   for (const piece of jsonPieces(value)) {

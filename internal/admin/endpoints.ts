@@ -1,34 +1,47 @@
-// What the admin API answers. A command that reads files calls the same functions.
-import { REVISION } from "../check/upgrade/upgrade.ts";
+// The routes of a running Postern's admin API. Each endpoint reads its query, and calls the function in internal/inspect
+// that a command would call if it read files itself, so both ways give the same answer.
 import { runInSlices } from "../collection/slices.ts";
-import { explaining } from "../explain/explain.ts";
-import { BadQuestion, type Question } from "../explain/request.ts";
-import type { World } from "../explain/world.ts";
+import { REVISION } from "../inspect/check/upgrade/upgrade.ts";
+import { explaining } from "../inspect/explain/explain.ts";
+import { BadQuestion, type Question } from "../inspect/explain/request.ts";
+import { type Inputs, inputsOf, type Translating } from "../inspect/inputs.ts";
+import type { Subject } from "../inspect/overview/build.ts";
+import { slicedOverviewEndpoint } from "../inspect/overview/endpoint.ts";
+import type { ReplicaView } from "../inspect/overview/fleet.ts";
+import { podsIn, type WithPods } from "../inspect/proxy-pods.ts";
+import { type Origin, rolloutEndpoint } from "../inspect/rollout/report.ts";
+import type { Snapshot } from "../inspect/snapshot.ts";
+import { withoutSecrets } from "../inspect/without-secrets.ts";
 import type { FileReport } from "../provider/files/inventory.ts";
 import type { SourceHealth } from "../provider/source.ts";
 import type { XdsServer } from "../xds/server/server.ts";
 import { AdminError, type Endpoints } from "./api-server.ts";
-import { type Inputs, inputsOf, type Translating, withoutSecrets } from "./inputs.ts";
-import { slicedOverviewEndpoint, type Subject } from "./overview/build.ts";
-import type { ReplicaView } from "./overview/fleet.ts";
-import { type Origin, rolloutEndpoint } from "./rollout/report.ts";
-import { type LocalEnvoys, proxyDump } from "./proxy-dump.ts";
-import { podsIn, type WithPods } from "./proxy-pods.ts";
+import { dumpEndpoint, type LocalEnvoys } from "./dump-endpoint.ts";
 
-export interface Controller {
-  readonly world: Translating & Subject & WithPods;
+/** The parts of a running Postern that the endpoints read. */
+interface EndpointSources {
+  /** A live view of the watched objects, of what they are translated to, and of the proxies' pods. */
+  readonly snapshot: Translating & Subject & WithPods;
+  /** Says which kinds have not been listed yet (unsynced), and which have a broken watch (stale). */
   readonly health: () => SourceHealth;
   readonly xds: XdsServer;
+  /** Says whether the objects come from files or from a cluster. */
   readonly origin: () => Origin;
+  /** Set if Postern runs its Envoys as child processes. */
   readonly localEnvoys?: LocalEnvoys;
 }
 
+/** The answer of /api/inputs: the objects that this Postern translates, without secret data. */
 export interface ServedInputs extends Inputs {
-  /** Tells a newer `postern check` which upgrade steps lie ahead. The first release has none. */
+  /**
+   * The number of releases with upgrade steps that this Postern includes, from which a newer `postern check` knows
+   * which steps still lie ahead. The first release does not send it.
+   */
   readonly revision?: number;
 }
 
-export function adminEndpoints({ world, health, xds, localEnvoys, origin }: Controller): Endpoints {
+/** Returns the endpoints by name. Those that describe the translation answer 503 until every kind has synced. */
+export function adminEndpoints({ snapshot, health, xds, localEnvoys, origin }: EndpointSources): Endpoints {
   const whenSynced =
     (endpoint: Endpoints[string]): Endpoints[string] =>
     (query) => {
@@ -37,38 +50,47 @@ export function adminEndpoints({ world, health, xds, localEnvoys, origin }: Cont
       return endpoint(query);
     };
 
-  function files(): FileReport | undefined {
-    const from = origin();
-    return from.type === "files" ? from.report : undefined;
+  function fileReport(): FileReport | undefined {
+    const source = origin();
+    return source.type === "files" ? source.report : undefined;
   }
 
+  const reportRollout = rolloutEndpoint({ snapshot, health, xds, origin });
   return {
+    // For commands with `--cluster`. With `endpoints=false`, the Kubernetes endpoints and Pods are left out.
     inputs: whenSynced(async (query): Promise<ServedInputs> => {
-      const inputs = inputsOf(world);
-      const omitted = query.get("endpoints") === "false" && { EndpointSlice: [], Pod: [] };
-      const shown = await withoutSecrets({ ...inputs, objects: { ...inputs.objects, ...omitted } });
+      const inputs = inputsOf(snapshot);
+      const emptiedKinds = query.get("endpoints") === "false" ? { EndpointSlice: [], Pod: [] } : {};
+      const shown = await withoutSecrets({ ...inputs, objects: { ...inputs.objects, ...emptiedKinds } });
       return { ...shown, revision: REVISION };
     }),
     origin: () => origin().type,
-    rollout: whenSynced(rolloutEndpoint({ world, health, xds, origin })),
-    dump: proxyDump(localEnvoys),
-    explain: whenSynced(explainEndpoint(world)),
-    overview: whenSynced(slicedOverviewEndpoint(world, files)),
-    fleet: (): ReplicaView => ({ streams: xds.proxies(), pods: podsIn(world) ?? [], health: health() }),
+    // For `postern wait`: whether some objects are accepted, and what each connected proxy has acknowledged.
+    rollout: whenSynced((query) => asBadRequest(() => reportRollout(query.getAll("objects")))),
+    dump: dumpEndpoint(localEnvoys),
+    explain: whenSynced(explainEndpoint(snapshot)),
+    // For `postern status` and the dashboard. It is built in time slices, so that it holds up no xDS update.
+    overview: whenSynced(slicedOverviewEndpoint(snapshot, fileReport)),
+    // This replica's xDS streams, all proxy pods, and the health of its watches.
+    fleet: (): ReplicaView => ({ streams: xds.proxies(), pods: podsIn(snapshot) ?? [], health: health() }),
   };
 }
 
-export function explainEndpoint(world: World): Endpoints[string] {
-  return async (query) => {
-    try {
-      return await runInSlices(explaining(world, questionIn(query)));
-    } catch (error) {
-      throw error instanceof BadQuestion ? new AdminError(400, error.message) : error;
-    }
-  };
+/** Returns the endpoint that says what would become of a request. */
+export function explainEndpoint(snapshot: Snapshot): Endpoints[string] {
+  return (query) => asBadRequest(() => runInSlices(explaining(snapshot, parseQuestion(query))));
 }
 
-function questionIn(query: URLSearchParams): Question {
+/** Calls `answer`, and turns a `BadQuestion` (invalid input from the user) into status 400. */
+async function asBadRequest<T>(answer: () => T | Promise<T>): Promise<T> {
+  try {
+    return await answer();
+  } catch (error) {
+    throw error instanceof BadQuestion ? new AdminError(400, error.message) : error;
+  }
+}
+
+function parseQuestion(query: URLSearchParams): Question {
   const get = (name: string): string | undefined => query.get(name) || undefined;
   return {
     url: get("url") ?? "",

@@ -3,10 +3,10 @@ import { type AddressInfo, connect } from "node:net";
 import { Registry } from "prom-client";
 import { expect, onTestFinished, test } from "vitest";
 import { send } from "../../test/support/traffic.ts";
-import type { StrangerLimits } from "../xds/server/strangers.ts";
+import type { ConnectionLimits } from "../xds/server/connection-limiter.ts";
 import { createHealthServer } from "./health-server.ts";
 
-async function start(limits: StrangerLimits) {
+async function start(limits: ConnectionLimits) {
   const server = createHealthServer(() => ({ unsynced: [], stale: [] }), new Registry(), limits);
   onTestFinished(() => server.close().closeAllConnections());
   await once(server.listen(0, "127.0.0.1"), "listening");

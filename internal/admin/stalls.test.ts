@@ -1,25 +1,26 @@
 // What a replica does for one call of the admin API between two turns of the event loop.
 import { expect, test, vi } from "vitest";
 import * as m from "../../test/support/manifests.ts";
+import { createTestPipeline } from "../../test/support/pipeline.ts";
 import { countWork } from "../../test/support/work.ts";
-import { createWorld } from "../../test/support/world.ts";
 import type { Steps } from "../collection/slices.ts";
-import { explain, explaining } from "../explain/explain.ts";
-import { jsonPieces } from "./json-pieces.ts";
-import { buildOverview, slicedOverviewEndpoint } from "./overview/build.ts";
+import { explain, explaining } from "../inspect/explain/explain.ts";
+import { buildOverview } from "../inspect/overview/build.ts";
+import { slicedOverviewEndpoint } from "../inspect/overview/endpoint.ts";
+import { jsonPieces } from "../text/json-pieces.ts";
 
 const range = (length: number) => Array.from({ length }, (_, index) => index);
 
 function worldOf(manifests: readonly m.Manifest[]) {
-  const world = createWorld();
-  world.change([m.gatewayClass("postern"), m.service("web"), ...manifests]);
-  return world;
+  const pipeline = createTestPipeline();
+  pipeline.change([m.gatewayClass("postern"), m.service("web"), ...manifests]);
+  return pipeline;
 }
 
 test("explain compiles one rule's patterns at a time", () => {
   const matches = range(12).map((index) => ({ path: { type: "RegularExpression", value: `/(a|b)/x${index}/.+` } }));
-  const world = worldOf([m.gateway("main", [m.http(80)]), m.route("web", [m.rule("", "web", { matches })])]);
-  const steps: Steps<unknown> = explaining(world, { url: "http://a.test/a/none" });
+  const pipeline = worldOf([m.gateway("main", [m.http(80)]), m.route("web", [m.rule("", "web", { matches })])]);
+  const steps: Steps<unknown> = explaining(pipeline, { url: "http://a.test/a/none" });
   const tried: number[] = [];
   for (let isDone = false; !isDone;) tried.push(countWork(() => (isDone = !!steps.next().done)).calls("matcherOf"));
   expect(tried.filter((count) => count > 0)).toEqual(matches.map(() => 1));
@@ -27,14 +28,14 @@ test("explain compiles one rule's patterns at a time", () => {
 
 test("explain's work grows no faster than the Gateways that share a hostname, and it counts every near miss", () => {
   function workAt(size: number) {
-    const world = worldOf(
+    const pipeline = worldOf(
       range(size).flatMap((index) => [
         m.gateway(`g${index}`, [m.http(80)]),
         m.route(`r${index}`, [m.rule("/", "web")], { hostnames: ["a.test"], parentRefs: [{ name: `g${index}` }] }),
       ]),
     );
     return countWork(() => {
-      const counts = explain(world, { url: "http://a.test/" }).map((each) => [
+      const counts = explain(pipeline, { url: "http://a.test/" }).map((each) => [
         each.nearMisses.length,
         each.moreNearMisses,
       ]);
@@ -51,16 +52,16 @@ test("explain's work grows no faster than the Gateways that share a hostname, an
 
 test("an overview that is built in slices shows the routes as they were when it was asked for", async () => {
   const routes = range(50).map((index) => m.route(`r${index}`, [m.rule(`/${index}`, "web")]));
-  const world = worldOf([m.gateway("main", [m.http(80)]), ...routes]);
-  const expected = buildOverview(world);
-  const ask = slicedOverviewEndpoint(world, () => undefined);
+  const pipeline = worldOf([m.gateway("main", [m.http(80)]), ...routes]);
+  const expected = buildOverview(pipeline);
+  const ask = slicedOverviewEndpoint(pipeline, () => undefined);
   // Every slice is over at once.
   let time = performance.now();
   const clock = vi.spyOn(performance, "now").mockImplementation(() => (time += 100));
   let asked: ReturnType<typeof ask> | undefined;
   expect(countWork(() => (asked = ask(new URLSearchParams()))).calls("describeMatch")).toBe(1);
   clock.mockRestore();
-  world.change([], routes);
+  pipeline.change([], routes);
   expect((await asked)?.overview).toEqual(expected);
   expect((await ask(new URLSearchParams())).overview?.routes).toEqual([]);
 });

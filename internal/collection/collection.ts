@@ -1,39 +1,75 @@
+// The core of Postern's incremental engine, which knows nothing of Kubernetes or Envoy. A collection maps string keys
+// to immutable values. Inputs are written from outside, and every other collection is computed from earlier ones. After
+// a write, the engine recomputes only the keys that depend on it, and the result is the same as that of a fresh start.
+//
+//   const graph = new Graph();
+//   const services = new Input<{ port: number }>(graph, "services");
+//   const routes = new Input<{ service: string }>(graph, "routes");
+//   const ports = derive("ports", routes, (route, read) => read.get(services, route.service)?.port);
+//
+//   routes.set("a", { service: "web" });
+//   routes.set("b", { service: "api" });
+//   graph.flush(); // Runs the function for "a" and "b". Neither finds its service, so `ports` is empty.
+//   services.set("web", { port: 80 });
+//   graph.flush(); // Runs it for "a" alone, since only "a" asked for "web". Now ports.get("a") is 80.
+//
+// A program calls `graph.start()` once in place of `flush`, and then writes take effect by themselves, in batches.
+//
+// Read on in this order: input.ts and derive.ts, which make most collections; index.ts, which searches one; expand.ts
+// and sum.ts, which make collections with new keys; and graph.ts, which runs them all.
 import { isDeepStrictEqual } from "node:util";
 import { defer, type Observable, startWith, Subject } from "rxjs";
 import type { Graph, Stage } from "./graph.ts";
 import { Readers } from "./readers.ts";
 
-/** `previous` is undefined for a key that is new, and `value` for one that is gone. */
+/** What happened to one key. `previous` is undefined for a key that is new, and `value` for one that is gone. */
 export interface Change<T> {
   readonly key: string;
   readonly previous: T | undefined;
   readonly value: T | undefined;
 }
 
-/** At most one change per key. */
+/** The changes to one collection that became visible together. It has at most one change per key. */
 export type Batch<T> = readonly Change<T>[];
 
-/** What can be done with a collection by all but its owner. Values are immutable. */
+/**
+ * A read-only view of a collection.
+ *
+ * There are two kinds of reader. Code outside the graph uses `get`, `entries`, `changes` and `watch`, which never show
+ * a batch that is only partly computed. The engine itself uses `rank`, `readers`, `latest` and `follow`. A function
+ * given to `derive` uses neither set: it goes through its `Read`, so that its dependencies are recorded.
+ */
 export interface Collection<T> {
   readonly graph: Graph;
+  /** Identifies the collection in logs and metrics. */
   readonly name: string;
+  /** The collection's place in the graph's order. It may read only collections of a lower rank. */
   readonly rank: number;
+  /** Records which derived keys have read which keys of this collection. */
   readonly readers: Readers;
+  /** The number of keys, including what the batch under way has written. */
   readonly size: number;
-  /** Each batch from now on. */
+  /** Emits each batch from now on that changes this collection, once the whole graph is up to date. */
   readonly changes: Observable<Batch<T>>;
-  /** As of the last batch that is complete. */
+  /** The value as of the last complete batch. */
   get(key: string): T | undefined;
-  /** For later stages: with what the batch under way has written. */
+  /** The value including what the batch under way has written. It is for collections of a higher rank. */
   latest(key: string): T | undefined;
+  /** All keys and values as of the last complete batch, in no fixed order. */
   entries(): Iterable<[string, T]>;
-  /** Everything that is there now, as one batch, and then `changes`. */
+  /** Emits everything that is there now as one batch, and then `changes`, like a list followed by a watch. */
   watch(): Observable<Batch<T>>;
-  /** For later stages: calls `follower` for each key that is there now, and then during each batch. */
+  /**
+   * Calls `follower` for each key that is there now, and then for each change at the moment that it is written, in the
+   * middle of its batch. This is how indexes and collections of a higher rank learn what to update.
+   */
   follow(follower: (change: Change<T>) => void): void;
 }
 
-/** The state that every kind of collection shares. They differ in how `settle` finds what to write. */
+/**
+ * The base class of all collections. It holds the values, and tells readers of changes. A subclass implements `settle`,
+ * which works out the new values and passes them to `write`.
+ */
 export abstract class Store<T> implements Collection<T>, Stage {
   readonly rank: number;
   readonly readers = new Readers();
@@ -41,6 +77,7 @@ export abstract class Store<T> implements Collection<T>, Stage {
   runs = 0;
   readonly #values = new Map<string, T>();
   readonly #followers: ((change: Change<T>) => void)[] = [];
+  /** The changes of the batch under way. Their `previous` values are what code outside the graph still sees. */
   #batch: Map<string, Change<T>> | undefined;
 
   constructor(
@@ -77,15 +114,23 @@ export abstract class Store<T> implements Collection<T>, Stage {
     for (const change of this.#snapshot()) follower(change);
   }
 
+  /** Computes the new values. Returns false if it stopped early because `isLate` said that the time slice is over. */
   abstract settle(isLate: () => boolean): boolean;
 
+  /** Makes the batch visible outside the graph. Returns a function that tells the subscribers, if anything changed. */
   commit(): (() => void) | undefined {
     const batch = this.#batch;
     this.#batch = undefined;
-    return batch && (() => this.changes.observed && this.changes.next([...batch.values()]));
+    if (!batch?.size) return undefined;
+    return () => {
+      if (this.changes.observed) this.changes.next([...batch.values()]);
+    };
   }
 
-  /** An equal value keeps the old reference and wakes nobody: this is where a change stops spreading. */
+  /**
+   * Sets a key, or deletes it if `value` is undefined, and marks everything that depends on it for an update. A value
+   * that is deeply equal to the old one is dropped, and the old reference kept: this is where a change stops spreading.
+   */
   protected write(key: string, value: T | undefined): void {
     const previous = this.#values.get(key);
     if (isDeepStrictEqual(previous, value)) return;
@@ -93,11 +138,16 @@ export abstract class Store<T> implements Collection<T>, Stage {
     else this.#values.set(key, value);
 
     const change = { key, previous, value };
-    (this.#batch ??= new Map()).set(key, change);
+    const batch = (this.#batch ??= new Map<string, Change<T>>());
+    // A batch may take two passes (see graph.ts) and write a key in both. Subscribers get only the net change.
+    const earlier = batch.get(key);
+    if (earlier && isDeepStrictEqual(earlier.previous, value)) batch.delete(key);
+    else batch.set(key, earlier ? { ...earlier, value } : change);
     this.readers.wake(key);
     for (const follower of this.#followers) follower(change);
   }
 
+  /** The present contents, as a batch in which every key is new. */
   #snapshot(): Batch<T> {
     return Array.from(this.entries(), ([key, value]) => ({ key, previous: undefined, value }));
   }

@@ -1,16 +1,18 @@
+// Connects a collection's changes to a subscriber that is asynchronous and may be slow, without a backlog building up.
 import { isDeepStrictEqual } from "node:util";
 import { Observable } from "rxjs";
 import type { Batch, Change } from "./collection.ts";
-import { Lane } from "./lane.ts";
+import { SerialJob } from "./serial-job.ts";
 
 /**
- * Hands batches to a subscriber that takes its time, one call at a time. What arrives meanwhile is merged into one
- * change per key, so a slow subscriber holds up nobody and never falls further behind than one batch.
+ * Calls `work` with the batches, one call at a time, for as long as the result is subscribed to. The result errors if
+ * `work` rejects. Batches that arrive during a call are merged into one change per key, so a slow subscriber holds up
+ * nobody and is never more than one batch behind.
  */
 export function consume<T>(batches: Observable<Batch<T>>, work: (batch: Batch<T>) => Promise<void>): Observable<never> {
   return new Observable((subscriber) => {
     const waiting = new Map<string, Change<T>>();
-    const lane = new Lane(
+    const job = new SerialJob(
       async () => {
         const batch = [...waiting.values()];
         waiting.clear();
@@ -23,10 +25,11 @@ export function consume<T>(batches: Observable<Batch<T>>, work: (batch: Batch<T>
       for (const change of batch) {
         const { key, value } = change;
         const { previous } = waiting.get(key) ?? change;
+        // A change that undoes the one before it leaves nothing to report.
         if (isDeepStrictEqual(previous, value)) waiting.delete(key);
         else waiting.set(key, { key, previous, value });
       }
-      lane.wake();
+      job.wake();
     });
   });
 }

@@ -1,21 +1,33 @@
+// `derive` makes a collection by running a function for each key of another (collection.ts has an example). The engine
+// records what each run reads from other collections,
+// and runs the function again for just that key when any of it changes.
 import { type Collection, Store } from "./collection.ts";
 import { workOn } from "./current-work.ts";
 import type { Index } from "./index.ts";
 import { Reader } from "./readers.ts";
 
-/** A derivation's only way to see beyond its own value. Whatever it reads this way reruns it when that changes. */
+/**
+ * How a derivation reads other collections. Each read is recorded as a dependency, even one that finds nothing, so an
+ * object that arrives late reruns the keys that looked for it. A read that bypasses this is not recorded,
+ * and goes stale.
+ */
 export interface Read {
+  /** The value of one key. */
   get<T>(collection: Collection<T>, key: string): T | undefined;
+  /** The values in one group of an index, in the order of their keys. */
   lookup<T>(index: Index<T>, group: string): T[];
+  /** The size of one group of an index, without the cost of listing it. */
   count<T>(index: Index<T>, group: string): number;
 }
 
-/** Pure and synchronous. Undefined leaves the key out. */
+/** Computes the value for one key. It must be pure and synchronous. Returning undefined leaves the key out. */
 export type Derivation<From, To> = (value: From, read: Read, key: string) => To | undefined;
 
 /**
- * A collection with the keys of `source`, and the values that `derivation` makes of its values.
- * If that throws for a key, the graph reports it and `fallback` has a try; failing that, the key is left out.
+ * Makes a collection with the keys of `source`, and the values that `derivation` computes from its values.
+ *
+ * If `derivation` throws for a key, the error goes to `graph.failures` and `fallback` is tried in its place. If there
+ * is none, or it throws too, the key is left out. Other keys are not affected.
  */
 export function derive<From, To>(
   name: string,
@@ -27,9 +39,11 @@ export function derive<From, To>(
 }
 
 class Derived<From, To> extends Store<To> {
+  /** The keys to compute again, because their source value or something that they read has changed. */
   readonly #dirty = new Set<string>();
+  /** What the last run for each key read. A key that read nothing has no entry. */
   readonly #lastRuns = new Map<string, Reader>();
-  /** The name of the collection that the keys come from. */
+  /** The name of the collection that the keys first came from, by which the watchdog says what a key stands for. */
   readonly #origin: string;
 
   constructor(
@@ -42,12 +56,15 @@ class Derived<From, To> extends Store<To> {
     source.follow(({ key }) => this.#dirty.add(key));
   }
 
+  /** Recomputes the dirty keys. Returns false if the time slice ended first, and the graph then calls it again. */
   settle(isLate: () => boolean): boolean {
     for (const key of this.#dirty) {
       this.#dirty.delete(key);
+      // The new run may read other things than the last one did.
       this.#lastRuns.get(key)?.forget();
       this.#lastRuns.delete(key);
       const value = this.source.latest(key);
+      // `workOn` tells the watchdog which key is being computed.
       workOn(this.name, this.#origin, key, () =>
         this.write(key, value === undefined ? undefined : this.#run(key, value)),
       );
@@ -64,6 +81,7 @@ class Derived<From, To> extends Store<To> {
     return result;
   }
 
+  /** Tries the derivation and then its fallback, and returns the first result that was not an exception. */
   #attempt(value: From, read: Read, key: string): To | undefined {
     for (const attempt of this.attempts) {
       try {
@@ -76,6 +94,7 @@ class Derived<From, To> extends Store<To> {
   }
 }
 
+/** The `Read` that one run of a derivation gets. */
 class Recorder implements Read {
   constructor(
     private readonly reader: Reader,
@@ -100,6 +119,10 @@ class Recorder implements Read {
     return index.count(group);
   }
 
+  /**
+   * Throws if the collection was made after the one that reads it. The graph updates collections in the order in which
+   * they were made (their `rank`), so it would not be up to date yet. This rule also makes cycles impossible.
+   */
   #requireSettled({ name, rank }: Collection<unknown>): void {
     if (rank >= this.rank) throw new Error(`${name} must be made before the collections that read it`);
   }

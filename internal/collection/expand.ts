@@ -1,12 +1,25 @@
+// `expand` makes a collection of the items inside the values of other collections, each under a key of its own. Later
+// steps can then work once per item, however many values contain it. Here, routes that share a backend give one entry:
+//
+//   const backends = expand("backends", [routes], (route) => route.backends, (backend) => backend.name);
 import { type Change, type Collection, Store } from "./collection.ts";
 import { workOn } from "./current-work.ts";
 
-/** At least one, since a collection joins the graph of its first source. */
+/**
+ * The collections that another is made from. There is at least one,
+ * since a collection joins the graph of its first source.
+ */
 export type Sources<T> = readonly [Collection<T>, ...Collection<T>[]];
 
+/** Gives a list of collections the type of `Sources`. It throws if the list is empty. */
+export function asSources<T>([first, ...others]: readonly Collection<T>[]): Sources<T> {
+  if (!first) throw new Error("a collection needs at least one source");
+  return [first, ...others];
+}
+
 /**
- * A collection of the items inside the values of `sources`, under keys of their own. An item stays for as long as any
- * value holds it, so values that name the same key must agree on the item.
+ * Makes a collection of all that `itemsOf` finds in the values of `sources`, keyed by `keyOf`. An item stays for as
+ * long as any value contains it. Items with the same key must be equal, since it is not defined which of them is kept.
  */
 export function expand<From, To>(
   name: string,
@@ -18,7 +31,9 @@ export function expand<From, To>(
 }
 
 class Expanded<From, To> extends Store<To> {
-  readonly #holders = new Map<string, number>();
+  /** How many times each key occurs in the sources' values. */
+  readonly #referenceCounts = new Map<string, number>();
+  /** The items whose count changed in this pass, to be written or deleted when it reaches this collection. */
   readonly #pending = new Map<string, To>();
 
   constructor(
@@ -31,27 +46,29 @@ class Expanded<From, To> extends Store<To> {
     for (const source of sources) source.follow((change) => this.#recount(change));
   }
 
+  /** Writes the pending items. Returns false if the time slice ended first, and the graph then calls it again. */
   settle(isLate: () => boolean): boolean {
     for (const [key, item] of this.#pending) {
       this.#pending.delete(key);
-      const held = this.#holders.get(key) !== 0;
-      if (!held) this.#holders.delete(key);
-      workOn(this.name, this.name, key, () => this.write(key, held ? item : undefined));
+      const isContained = this.#referenceCounts.get(key) !== 0;
+      if (!isContained) this.#referenceCounts.delete(key);
+      workOn(this.name, this.name, key, () => this.write(key, isContained ? item : undefined));
       if (isLate()) return false;
     }
     return true;
   }
 
+  /** Updates the counts for one changed source value: its old items count down, and its new items up. */
   #recount({ previous, value }: Change<From>): void {
     this.runs++;
     for (const item of previous === undefined ? [] : this.itemsOf(previous)) {
       const key = this.keyOf(item);
-      this.#holders.set(key, (this.#holders.get(key) ?? 0) - 1);
+      this.#referenceCounts.set(key, (this.#referenceCounts.get(key) ?? 0) - 1);
       if (!this.#pending.has(key)) this.#pending.set(key, item);
     }
     for (const item of value === undefined ? [] : this.itemsOf(value)) {
       const key = this.keyOf(item);
-      this.#holders.set(key, (this.#holders.get(key) ?? 0) + 1);
+      this.#referenceCounts.set(key, (this.#referenceCounts.get(key) ?? 0) + 1);
       this.#pending.set(key, item);
     }
   }

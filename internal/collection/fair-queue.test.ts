@@ -1,4 +1,6 @@
+import { setImmediate } from "node:timers/promises";
 import { expect, test } from "vitest";
+import { derive } from "./derive.ts";
 import { FairQueue } from "./fair-queue.ts";
 import { Graph } from "./graph.ts";
 import { Input } from "./input.ts";
@@ -68,4 +70,38 @@ test("a graph runs batches until its queue is empty, and its first batch has all
   flood(3);
   graph.flush();
   expect(sizes).toEqual([3, 1, 1, 1, 3]);
+});
+
+/** A graph that gives way after every key, in the middle of a batch in which the namespace `busy` changes ten. */
+async function midBatch(...others: [namespace: string, bytes: number][]) {
+  const graph = new Graph(-1);
+  const input = new Input<number>(graph, "numbers");
+  const doubled = derive("doubled", input, (value) => 2 * value);
+  const batches: string[][] = [];
+  doubled.changes.subscribe((batch) => batches.push(batch.map((each) => `${each.key} ${each.previous}>${each.value}`)));
+  await graph.start();
+  const write = (namespace: string, key: string, value?: number, bytes = 100) =>
+    graph.enqueue(namespace, bytes, () => input.set(key, value));
+  for (const key of "0123456789") write("busy", key, 1);
+  for (const [namespace, bytes] of others) graph.enqueue(namespace, bytes, () => {});
+  while (input.latest("1") === undefined) await setImmediate();
+  expect(graph.isBusy).toBe(true);
+  return { write, batches, doubled };
+}
+
+test("a write that arrives during a long batch is published with it, unless its namespace made the batch long", async () => {
+  const { write, batches } = await midBatch(["echo", 0], ["second", 100]);
+  for (const namespace of ["busy", "second", "quiet", "echo"]) write(namespace, namespace, 5);
+  await expect.poll(() => batches.flat().length).toBe(14);
+  expect(batches[0].slice(10)).toEqual(["quiet undefined>10", "echo undefined>10"]);
+  expect(batches[1]).toEqual(["busy undefined>10", "second undefined>10"]);
+});
+
+test("of a key that both passes of a batch change, only the outcome shows", async () => {
+  const { write, batches, doubled } = await midBatch();
+  write("quiet", "0", 7);
+  write("quiet", "1", undefined);
+  await expect.poll(() => batches.length).toBe(1);
+  expect(batches[0].slice(0, 2)).toEqual(["0 undefined>14", "2 undefined>2"]);
+  expect([doubled.get("0"), doubled.get("1")]).toEqual([14, undefined]);
 });

@@ -1,7 +1,13 @@
+// An `Index` groups the values of a collection by a second key, like an indexer in client-go. It is the only way for a
+// derivation to find values whose keys it does not know: there is no scan,
+// so a change reruns only the readers of its group.
+//
+//   const slicesByService = new Index(slices, (slice) => slice.service);
+//   derive("endpoints", services, (_service, read, key) => read.lookup(slicesByService, key).flatMap(addresses));
 import type { Collection } from "./collection.ts";
 import { Readers } from "./readers.ts";
 
-/** Groups a collection by another key. A change wakes those who looked up the group that it left or joined. */
+/** Groups the values of `source` by `groupOf`. A change to a value reruns the readers of its old and its new group. */
 export class Index<T> {
   readonly readers = new Readers();
   readonly #groups = new Map<string, Group>();
@@ -11,28 +17,26 @@ export class Index<T> {
     groupOf: (value: T) => string,
   ) {
     source.follow(({ key, previous, value }) => {
-      const from = previous === undefined ? undefined : groupOf(previous);
-      const to = value === undefined ? undefined : groupOf(value);
-      if (from !== undefined) this.readers.wake(from);
-      if (from === to) return;
-      if (from !== undefined) this.#leave(from, key);
-      if (to !== undefined) this.#join(to, key);
+      const oldGroup = previous === undefined ? undefined : groupOf(previous);
+      const newGroup = value === undefined ? undefined : groupOf(value);
+      if (oldGroup !== undefined) this.readers.wake(oldGroup);
+      if (oldGroup === newGroup) return;
+      if (oldGroup !== undefined) this.#leave(oldGroup, key);
+      if (newGroup !== undefined) this.#join(newGroup, key);
     });
   }
 
   /**
-   * The members in order of their keys, so that no result depends on the order in which objects arrived. Unlike a
-   * collection's `get`, this shows a batch that is under way.
+   * The values in a group, in the order of their keys, so that no result depends on the order in which objects arrived.
+   * Unlike a collection's `get`, this shows a batch that is under way. In a derivation, use `read.lookup`.
    */
   lookup(group: string): T[] {
-    return (
-      this.#groups
-        .get(group)
-        ?.sorted()
-        .map((key) => this.source.latest(key) as T) ?? []
-    );
+    const members = this.#groups.get(group);
+    if (!members) return [];
+    return members.sorted().map((key) => this.source.latest(key) as T);
   }
 
+  /** The number of values in a group. In a derivation, use `read.count`. */
   count(group: string): number {
     return this.#groups.get(group)?.size ?? 0;
   }
@@ -51,9 +55,12 @@ export class Index<T> {
   }
 }
 
-/** Keys that stay in order between lookups, so that sorting after a change takes one pass. */
+/**
+ * The keys of one group. They stay sorted between lookups, so the sort after a small change takes linear time.
+ * Deletions are collected and applied together, so that deleting many keys does not cost a search for each.
+ */
 class Group {
-  /** Still in `keys`, until the next sweep. */
+  /** The keys that were deleted but are still in `keys`, until the next sweep. */
   #deleted: Set<string> | undefined;
 
   constructor(private keys: string[]) {}
@@ -63,11 +70,14 @@ class Group {
   }
 
   add(key: string): void {
-    if (!this.#deleted?.delete(key)) this.keys.push(key);
+    const isStillListed = this.#deleted?.delete(key);
+    if (!isStillListed) this.keys.push(key);
   }
 
   delete(key: string): void {
-    if ((this.#deleted ??= new Set()).add(key).size > this.size) this.#sweep();
+    this.#deleted ??= new Set();
+    this.#deleted.add(key);
+    if (this.#deleted.size > this.size) this.#sweep();
   }
 
   sorted(): readonly string[] {

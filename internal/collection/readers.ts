@@ -1,11 +1,16 @@
+// The dependency records of `derive`, which computes a collection key by key and reruns a key when something that it
+// read changes. A `Reader` lists what one derived key has read, and each collection or index has a `Readers` that lists
+// who has read each of its keys. A change finds the keys to recompute through `Readers`, and a rerun clears its old
+// records through its `Reader`. There are several records for every object, so both are laid out to save memory.
+
 /** One key of a derived collection, with what its last run read. */
 export class Reader {
-  /** Each `Readers`, followed by the key that was read. It is flat, since there are several for every object. */
+  /** Pairs of a `Readers` and the key that was read there, in one flat array: [readers, key, readers, key, ...]. */
   #reads: (Readers | string)[] = [];
 
   constructor(
     readonly key: string,
-    /** The dirty keys of the reader's own collection. */
+    /** The set of keys that the reader's own collection must recompute. A change adds `key` to it. */
     readonly dirty: Set<string>,
   ) {}
 
@@ -13,25 +18,27 @@ export class Reader {
     return this.#reads.length > 0;
   }
 
+  /** Notes that this run has read `key` from the collection or index that owns `readers`. */
   record(readers: Readers, key: string): void {
-    const kept = readers.add(key, this);
-    if (kept !== undefined) this.#reads.push(readers, kept);
+    const sharedKey = readers.add(key, this);
+    if (sharedKey !== undefined) this.#reads.push(readers, sharedKey);
   }
 
-  /** An array that has grown keeps room for more. */
+  /** Frees the spare capacity that the array got as it grew. Call it when the run is over. */
   shrink(): this {
     this.#reads = this.#reads.slice();
     return this;
   }
 
+  /** Removes all of this run's records, so that no change wakes it any more. */
   forget(): void {
     const reads = this.#reads;
     for (let at = 0; at < reads.length; at += 2) (reads[at] as Readers).remove(reads[at + 1] as string, this);
   }
 }
 
-/** The readers of one key, once there are several. */
-class Crowd extends Set<Reader> {
+/** The readers of one key, once there are several. They all share its copy of the key's string. */
+class ReaderSet extends Set<Reader> {
   constructor(
     readonly key: string,
     readers: readonly Reader[],
@@ -40,28 +47,39 @@ class Crowd extends Set<Reader> {
   }
 }
 
-/** Who has read each key of a collection or an index, whether or not anything was there. */
+/**
+ * The derived keys that have read each key of a collection, or group of an index, whether or not anything was there.
+ */
 export class Readers {
-  /** Most keys have one reader, and a set would be several times its size. */
-  readonly #byKey = new Map<string, Reader | Crowd>();
+  /** Most keys have one reader, which is stored bare, since a set would be several times its size. */
+  readonly #byKey = new Map<string, Reader | ReaderSet>();
 
-  /** Returns the copy of the key that its readers share, or undefined if this one was there already. */
+  /**
+   * Records a read. Returns the copy of the key that its readers share, or undefined if the read was already recorded.
+   */
   add(key: string, reader: Reader): string | undefined {
     const known = this.#byKey.get(key);
-    if (known === reader || (known instanceof Crowd && known.has(reader))) return undefined;
-    if (known instanceof Crowd) return known.add(reader).key;
-    this.#byKey.set(key, known ? new Crowd(key, [known, reader]) : reader);
+    if (known === reader || (known instanceof ReaderSet && known.has(reader))) return undefined;
+    if (known instanceof ReaderSet) return known.add(reader).key;
+    this.#byKey.set(key, known ? new ReaderSet(key, [known, reader]) : reader);
     return key;
   }
 
   remove(key: string, reader: Reader): void {
     const known = this.#byKey.get(key);
-    if (known instanceof Crowd) known.delete(reader);
-    if (known instanceof Crowd ? known.size === 0 : known === reader) this.#byKey.delete(key);
+    if (known instanceof ReaderSet) {
+      known.delete(reader);
+      if (known.size === 0) this.#byKey.delete(key);
+    } else if (known === reader) {
+      this.#byKey.delete(key);
+    }
   }
 
+  /** Marks every reader of `key` as dirty, so that it runs again when the pass reaches its collection. */
   wake(key: string): void {
     const known = this.#byKey.get(key);
-    if (known) for (const reader of known instanceof Crowd ? known : [known]) reader.dirty.add(reader.key);
+    if (!known) return;
+    const readers = known instanceof ReaderSet ? known : [known];
+    for (const reader of readers) reader.dirty.add(reader.key);
   }
 }

@@ -1,10 +1,17 @@
+// `sum` makes a collection of totals, which it keeps up to date by subtracting a changed value's old amounts and adding
+// its new ones. A change therefore costs the same however many values there are.
+// This counts the rules in each namespace:
+//
+//   const ruleCounts = sum("ruleCounts", [routes], (route) => [[route.namespace, route.rules.length]]);
 import { type Change, type Collection, Store } from "./collection.ts";
 import type { Sources } from "./expand.ts";
 
 /** A whole number to add under a key. Fractions would make the total depend on the order of the changes. */
 export type Amount = readonly [key: string, amount: number];
 
-/** A collection of the totals of what the values of `sources` add under each key. A total of zero is left out. */
+/**
+ * Makes a collection of the totals of the amounts that `amountsOf` gives for all values. A total of zero is left out.
+ */
 export function sum<From>(
   name: string,
   sources: Sources<From>,
@@ -14,6 +21,7 @@ export function sum<From>(
 }
 
 class Summed<From> extends Store<number> {
+  /** The new totals of this pass, to be written when it reaches this collection. */
   readonly #pending = new Map<string, number>();
 
   constructor(
@@ -25,6 +33,7 @@ class Summed<From> extends Store<number> {
     for (const source of sources) source.follow((change) => this.#recount(change));
   }
 
+  /** Writes the new totals. Returns false if the time slice ended first, and the graph then calls it again. */
   settle(isLate: () => boolean): boolean {
     for (const [key, total] of this.#pending) {
       this.#pending.delete(key);

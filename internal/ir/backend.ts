@@ -1,57 +1,102 @@
+// The IR of backends and their endpoints. A backend is what a backendRef resolves to, together with the protocol, TLS
+// and policies with which it is reached. The encoder makes one Envoy cluster of each backend, and sends its endpoints
+// by EDS.
+import { type NamespacedName, type ObjectRef, titleOf } from "../object/ref.ts";
+import type { Defaulted } from "./defaulted.ts";
 import type { TrustBundle } from "./gateway.ts";
-import type { Session } from "./http.ts";
+import type { Retry, Session } from "./http.ts";
 
-/** Where traffic goes and how. The name follows from the rest, so rules that agree on it share connections. */
+/**
+ * Where traffic goes and how. The name is computed from the other fields, so rules whose backends are equal share a
+ * cluster and its connections.
+ */
 export interface Backend {
   readonly name: string;
-  /** `auth` and `auth-h2c` are HTTP/1.1 and HTTP/2 to an authorization server. */
+  /**
+   * The name without the suffixes for protocol and settings, such as "default/web/80". Backends that have the same one
+   * lead to the same Service port or XBackend. It is set only on those that a backendRef names.
+   */
+  readonly baseName?: string;
+  /**
+   * What the proxy speaks to it. `h2c` is HTTP/2, with or without TLS. `auth` and `auth-h2c` are HTTP/1.1 and HTTP/2 to
+   * an ExternalAuth server. `passthrough` is TCP that carries the client's own TLS.
+   */
   readonly protocol: "http1" | "auth" | "auth-h2c" | "h2c" | "tcp" | "passthrough" | "udp";
   readonly target: Target;
-  /** `refused` if a policy or a certificate that it needs cannot be used. It then gets no traffic. */
+  /**
+   * Left out for plain text. `unverified` accepts any certificate. `refused` means that a policy or a certificate that
+   * the backend needs cannot be used, so it gets no traffic.
+   */
   readonly tls?: BackendTls | "unverified" | "refused";
   readonly tuning?: Tuning;
   readonly retryBudget?: RetryBudget;
-  /** Its rules say what is retried. Otherwise it retries, whatever the rule, the requests that it did not receive. */
+  /**
+   * Set if the cluster has no retry policy, and leaves retries to the rules that use it. Otherwise the cluster has the
+   * default retries, whatever the rule says.
+   */
   readonly leavesRetries?: boolean;
-  /** It is asked only for an issuer's keys, which the proxy caches. */
+  /** Set if the backend is asked only for a token issuer's public keys (JWKS), which the proxy caches. */
   readonly servesKeys?: boolean;
-  /** It gets only copies of requests. */
+  /** Set if the backend gets only copies of requests, from a RequestMirror filter. */
   readonly isMirror?: boolean;
-  /** For the rules that have none of their own. */
+  /** The session persistence of an XBackend or its XBackendTrafficPolicy, for rules that have none of their own. */
   readonly session?: Session;
 }
 
-/** What a TrafficPolicy changes. */
+/**
+ * What TrafficPolicies set for a backend's cluster. It holds no defaults, since its hash is part of the backend's name.
+ * `postern explain` and `diff` show a new field without being told of it.
+ */
 export interface Tuning {
+  /** How long connecting may take. */
   readonly connectMs?: number;
-  /** 0 for no limit. */
+  /** How long an unused connection is kept, or 0 for no limit. */
   readonly keepAliveMs?: number;
-  /** Instead of the fewest requests. */
-  readonly algorithm?: "RoundRobin" | "ConsistentHash";
+  /** Left out if the policy asks for the default. */
+  readonly algorithm?: Algorithm;
   readonly healthCheck?: HealthCheck;
   readonly outlierEjection?: OutlierEjection;
+  /** `maxConnections`, `maxPendingRequests` and `maxRequests` are the limits of Envoy's circuit breaker. */
   readonly maxConnections?: number;
   readonly maxPendingRequests?: number;
   readonly maxRequests?: number;
+  /** Each proxy uses the endpoints whose hints name its zone, while there are any. */
   readonly preferZone?: boolean;
 }
 
+/** How an endpoint is chosen for a request or a connection. */
+export type Algorithm = "LeastRequest" | "RoundRobin" | "ConsistentHash";
+
+/** The settings of a backend that have defaults, each with the value from its `Tuning` or else the default. */
+export interface ConnectionSettings {
+  readonly connectMs: Defaulted<number>;
+  readonly keepAliveMs: Defaulted<number>;
+  readonly algorithm: Defaulted<Algorithm>;
+  /** The retries for rules that have none of their own. They do not apply to a backend with `leavesRetries`. */
+  readonly retry: Defaulted<Retry>;
+}
+
+/** The probes that each proxy sends to each endpoint. */
 export interface HealthCheck {
-  /** Without one, a probe only connects. */
+  /** The path that must answer 2xx. Without one, a probe only connects. */
   readonly path?: string;
   readonly host?: string;
+  /** Probes use HTTP/2 even if the backend's requests do not. */
+  readonly overHttp2?: boolean;
   readonly intervalMs: number;
   readonly timeoutMs: number;
   readonly unhealthyThreshold: number;
   readonly healthyThreshold: number;
 }
 
+/** When an endpoint whose requests keep failing is left out, and for how long at first. */
 export interface OutlierEjection {
   readonly consecutiveErrors: number;
   readonly durationMs: number;
   readonly maxPercent: number;
 }
 
+/** An XBackendTrafficPolicy's limit on retries, as a percentage of a backend's requests. */
 export interface RetryBudget {
   readonly percent: number;
   readonly intervalMs?: number;
@@ -59,80 +104,110 @@ export interface RetryBudget {
   readonly minConcurrent: number;
 }
 
-export type Target = ServiceTarget | PodsTarget | DnsTarget | PoolTarget | CheckpointTarget;
+/** Where a backend's endpoints come from. */
+export type Target = ServiceTarget | PodsTarget | DnsTarget | PoolTarget | AccessListenerTarget;
 
 interface Named {
-  /** What the backendRef named, as in "Service default/web". */
-  readonly object: string;
+  /** The object that the backendRef named, or that the access listener belongs to. */
+  readonly ref: ObjectRef;
 }
 
+/** The EndpointSlices of one port of a Service. */
 export interface ServiceTarget extends Named {
   readonly type: "service";
+  /** The Service's key, as "namespace/name". */
   readonly service: string;
   readonly port: number;
   readonly portName: string;
 }
 
+/** The pods that an XBackend selects by their labels. */
 export interface PodsTarget extends Named {
   readonly type: "pods";
+  /** The namespace of the pods. */
   readonly namespace: string;
   readonly labels: Readonly<Record<string, string>>;
   readonly port: number;
 }
 
-export interface DnsTarget extends Named {
+/** A name that the proxy resolves, from an ExternalName Service, an XBackend or a URL in a policy. */
+interface DnsTarget extends Named {
   readonly type: "dns";
   readonly hostname: string;
   readonly port: number;
 }
 
-/** The checkpoint of the same name, inside the proxy. */
-export interface CheckpointTarget extends Named {
-  readonly type: "checkpoint";
+/** The listener inside Envoy that has the backend's name, and runs a TrafficPolicy's access rules. */
+interface AccessListenerTarget extends Named {
+  readonly type: "accessListener";
 }
 
-/** Several targets as one. The traffic of a member with no target is dropped. */
+/**
+ * Several weighted backendRefs merged into one cluster, with the weights moved onto its endpoints. It is used for
+ * session persistence across backends, and for UDP. The traffic share of a member with no target is dropped.
+ * `probeHost` is the Host for the health checks of a member's endpoints.
+ */
 export interface PoolTarget {
   readonly type: "pool";
   readonly members: readonly { readonly target?: Target; readonly weight: number; readonly probeHost?: string }[];
 }
 
-/** A backend that a Gateway's rules name. */
+/** A backend as the proxies of one Gateway get it, with its defaults and that Gateway's own limits. */
 export interface GatewayBackend extends Backend {
   readonly gateway: string;
-  /** The Gateway's own, if it sets one and the backend speaks HTTP/2. */
+  readonly connection: ConnectionSettings;
+  /** The Gateway's HTTP/2 flow-control window, if it sets one and the backend speaks HTTP/2. */
   readonly streamWindowKiB?: number;
+  /** The Gateway's limits on a response's headers, if it sets them and the backend speaks HTTP. */
+  readonly maxResponseHeadersKiB?: number;
+  readonly maxResponseHeaderCount?: number;
 }
 
+/** TLS to a backend whose certificate is verified. */
 export interface BackendTls {
+  /** The name to send in SNI. */
   readonly serverName: string;
   readonly bundle: TrustBundle;
-  /** The backend's certificate must have one of these. */
+  /** The backend's certificate must have one of these subject alternative names. */
   readonly names: readonly { readonly type: "dns" | "uri"; readonly value: string }[];
+  /** The name of the `Certificate` that the proxy shows to the backend. */
   readonly clientCertificate?: string;
 }
 
 /** The addresses behind the backend of the same name. */
 export interface Endpoints {
   readonly name: string;
-  /** Set if they are those of a Service. */
-  readonly service?: string;
+  /** The Service that the addresses belong to, if they are a Service's. */
+  readonly service?: NamespacedName;
   /** Whether the backend has a health check. */
   readonly probed?: boolean;
   readonly addresses: readonly Endpoint[];
 }
 
+/** One address of a backend, such as a pod's. */
 export interface Endpoint {
   readonly address: string;
   readonly port: number;
+  /** The same pod in its other IP family. Envoy tries it when a TCP connection to `address` fails or is slow. */
+  readonly fallback?: { readonly address: string; readonly port: number };
+  /** Set in a pool, so that each member gets its share of the traffic. */
   readonly weight?: number;
   /** In a pool, the Host for health checks of the member that it belongs to. */
   readonly probeHost?: string;
-  /** The zones whose proxies prefer it. Either all of a backend's endpoints have some, or none has. */
+  /** The zones whose proxies prefer this endpoint. Either all of a backend's endpoints have some, or none has. */
   readonly forZones?: readonly string[];
 }
 
-/** For names that become part of the names of Envoy's stats, where a dot separates. */
+/**
+ * Replaces dots with underscores, for a name that becomes part of the names of Envoy's stats,
+ * where dots separate the parts.
+ */
 export function withoutDots(name: string): string {
   return name.replaceAll(".", "_");
+}
+
+/** Returns the titles of the objects behind a target, such as "Service shop/web". A pool has those of all its members. */
+export function objectTitles(target: Target | undefined): string[] {
+  if (target?.type === "pool") return target.members.flatMap((member) => objectTitles(member.target));
+  return target ? [titleOf(target.ref)] : [];
 }

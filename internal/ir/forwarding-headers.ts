@@ -1,6 +1,9 @@
+// What a proxy does with the headers that describe a client, such as X-Forwarded-For. The encoder configures Envoy with
+// these constants and `postern explain` predicts the result with them, so the two agree.
 /**
- * The headers in which a proxy tells a backend who the client is and what it asked for. Frameworks believe them, so they
- * are removed unless they come from a trusted proxy. Envoy itself sees to X-Forwarded-For, -Proto and -Client-Cert.
+ * The headers in which a proxy tells a backend who the client is and what it asked for. Web frameworks trust them, so
+ * they are removed unless they come from a trusted HTTP proxy in front of the Gateway. Envoy itself handles
+ * X-Forwarded-For, -Proto and -Client-Cert.
  */
 export const FORWARDING_HEADERS: readonly string[] = [
   // The client's address.
@@ -36,11 +39,17 @@ export const FORWARDING_HEADERS: readonly string[] = [
   "x-rewrite-url",
 ];
 
-/** With `trustedRanges`, how many entries of X-Forwarded-For lose their ports, from its end. */
+/**
+ * If a ProxyConfig has `trustedRanges`, the proxy strips the port (as in 10.0.0.1:4321) from this many entries at the
+ * end of X-Forwarded-For.
+ */
 export const PORTS_STRIPPED = 6;
 
 /** With `trustedRanges`, Envoy reads no X-Forwarded-For that has more entries than this. */
 export const MOST_ENTRIES = 20;
 
-/** How many entries such a header is cut down to, from its end. */
+/**
+ * An X-Forwarded-For with more than `MOST_ENTRIES` is cut to its last entries, this many. Otherwise a client could hide
+ * its address by sending a header that is too long for Envoy to read.
+ */
 export const ENTRIES_KEPT = 8;

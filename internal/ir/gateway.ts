@@ -1,43 +1,57 @@
-// A `gateway` field holds the Gateway's "namespace/name". All other names are unique only within their Gateway.
+// The IR of a Gateway itself: what it takes to run its proxies, the ports that they open, and their certificates.
+// Throughout the IR, a `gateway` field holds the Gateway's "namespace/name", and other names are unique only within it.
 import type { ProxyConfigSpec } from "../../api/v1alpha1/proxy-config.ts";
-import type { AccessLog, Clients } from "./clients.ts";
+import type { ObjectRef } from "../object/ref.ts";
+import type { AccessLog, ClientSettings } from "./clients.ts";
 import type { Origin } from "./http.ts";
 import type { Tracing } from "./tracing.ts";
 
-/** What it takes to run a Gateway's proxy. Routes do not show here, so they never disturb it. */
+/**
+ * What it takes to run a Gateway's proxies as pods or processes. It holds nothing about routes, so that a change to a
+ * route never disturbs the pods or processes.
+ */
 export interface Gateway {
+  /** The Gateway's key, as "namespace/name". */
   readonly name: string;
+  readonly ref: ObjectRef;
   readonly uid: string;
-  /** Milliseconds since the epoch. Of two Gateways that want one port, the older gets it. */
+  /** When it was created, in milliseconds since the epoch. Of two Gateways that want one port, the older gets it. */
   readonly createdAt: number;
   readonly className: string;
-  /** For the objects that are made for it. */
+  /** The labels and annotations for the Kubernetes objects that are made for it. */
   readonly labels: Readonly<Record<string, string>>;
   readonly annotations: Readonly<Record<string, string>>;
-  /** What the proxy binds. `::` takes both IP families. */
+  /** The addresses that the proxy binds. `::` takes both IP families. */
   readonly addresses: readonly string[];
   /** What `spec.addresses` asks for. */
   readonly requested: {
     readonly addresses: readonly string[];
     readonly clusterAddress?: string;
-    /** It is to be reachable only from inside the cluster. */
+    /** The Gateway is to be reachable only from inside the cluster. */
     readonly clusterOnly: boolean;
   };
   readonly ports: readonly Port[];
+  /** The merged settings of all the ProxyConfigs that apply to it. */
   readonly config: ProxyConfigSpec;
-  /** What to save of `config`. Undefined if its settings cannot be read. */
+  /**
+   * The class's and the Gateway's own ProxyConfig, before they are merged into `config`. They are saved as the last
+   * good settings, in case a parametersRef breaks later. Undefined if one is broken and nothing was saved for it.
+   */
   readonly layers?: ConfigLayers;
-  /** Its settings or its addresses are invalid. A proxy that runs goes on, and none is started. */
+  /**
+   * Set if the Gateway's settings or addresses are invalid. Proxies that already run keep running, and none are started
+   * for a Gateway that has none.
+   */
   readonly frozen: boolean;
 }
 
-/** Settings that may come from several ProxyConfigs. */
+/** A ProxyConfig's settings, which may have been merged from several. */
 export interface Config extends ProxyConfigSpec {
-  /** The one that set `accessLog.otlp`. Its reference is resolved, and must be granted, from there. */
+  /** The ProxyConfig that set `accessLog.otlp`. Its backendRef is resolved, and must be granted, from there. */
   readonly otlpOwner?: { readonly namespace: string; readonly name: string };
 }
 
-/** What each of its two parametersRefs gave. */
+/** The settings from the parametersRef of a Gateway's class and from the Gateway's own, before they are merged. */
 export interface ConfigLayers {
   readonly ofClass: Config;
   readonly ofGateway: Config;
@@ -45,7 +59,9 @@ export interface ConfigLayers {
 
 export type Transport = "TCP" | "UDP";
 
+/** A port that some of a Gateway's listeners use. */
 export interface Port {
+  /** As `portName` gives it. */
   readonly name: string;
   readonly transport: Transport;
   readonly port: number;
@@ -53,78 +69,84 @@ export interface Port {
   readonly open: boolean;
 }
 
-/** One port of a proxy, shared by all the Gateway's listeners on it. */
+/** An Envoy listener: one port of a proxy, which all the Gateway's listeners on that port share. */
 export interface Listener {
   readonly gateway: string;
   readonly name: string;
   readonly addresses: readonly string[];
   readonly port: number;
-  /** Other programs may want the port, as they cannot in a pod. */
+  /** The proxy runs outside a pod, so other programs may want the port. */
   readonly sharesMachine: boolean;
-  readonly clients: Clients;
+  readonly clients: ClientSettings;
   readonly accessLog?: AccessLog;
   readonly tracing?: Tracing;
-  /** A TCP port has these. */
+  /** The filter chains of a TCP port. */
   readonly chains: readonly FilterChain[];
-  /** A UDP port has this instead. */
+  /** The backend of a UDP port, which has no filter chains. */
   readonly udpBackend?: string;
 }
 
+/** What a port does with the connections for one server name (SNI), or with all of them if it has no TLS. */
 export interface FilterChain {
-  /** A closed chain ends every connection. */
+  /** A `closed` chain ends every connection. */
   readonly type: "http" | "tcp" | "closed";
-  /** That of its route configuration, or of its TCP proxy. */
+  /** The name of its route configuration, or of its TCP proxy. */
   readonly name: string;
-  /** Its listener, or one of those that share it. */
+  /** The Gateway API listener that it serves, or one of those that share it. */
   readonly origin: Origin;
   /** On a TLS port: a hostname, a wildcard such as `*.example.com`, or `*` for any name or none. */
   readonly serverName?: string;
-  /** Left out if TLS is passed through. */
+  /** How the proxy terminates TLS. Left out for plain text, and if TLS is passed through. */
   readonly tls?: ListenerTls;
 }
 
+/** TLS towards clients. It only names the certificates, so that a new one drains no connection. */
 export interface ListenerTls {
   readonly certificates: readonly Pick<Certificate, "name" | "secret">[];
   readonly clientValidation?: ClientValidation;
 }
 
+/** How a listener verifies clients' certificates. */
 export interface ClientValidation {
   readonly bundle: TrustBundle;
-  /** Otherwise a client is asked for a certificate, and let in whatever it shows. */
+  /** A client needs a valid certificate. Otherwise it is asked for one, and let in whatever it shows. */
   readonly required: boolean;
 }
 
-/** CA certificates. The name follows from where they came from, or for clients from their port. */
+/**
+ * A set of CA certificates. A backend's bundle is named after the objects that it came from, and a bundle for client
+ * certificates after its port.
+ */
 export interface TrustBundle {
   readonly name: string;
-  /** One for each object that they came from. They are not joined, so that all who name an object share its text. */
+  /** One PEM text for each object. They are not joined, so that all bundles that name an object share its text. */
   readonly pems: readonly string[];
+  /**
+   * For a backend's bundle, the first ConfigMap or Secret that it came from. It is named if a proxy rejects the bundle.
+   */
+  readonly source?: ObjectRef;
 }
 
-/** Both are PEM, and are known to be a pair that Envoy can load. */
+/** A certificate chain and its private key, both in PEM. They are known to be a pair that Envoy can load. */
 export interface Certificate {
   readonly gateway: string;
-  /** A listener's is named for its place there, so that a move to another Secret drains nothing. */
+  /**
+   * The name of the xDS secret. A listener's certificate is named after the listener and not the Secret, so switching
+   * to another Secret drains no connection.
+   */
   readonly name: string;
+  /** The key of its Secret, as "namespace/name". */
   readonly secret: string;
+  readonly secretRef: ObjectRef;
   readonly chain: string;
   readonly privateKey: string;
   /** The hostnames that it is for, in lower case. */
   readonly names: readonly string[];
-  /** Milliseconds since the epoch. */
+  /** When it expires, in milliseconds since the epoch. */
   readonly expiresAt: number;
 }
 
-/** The key of something that belongs to a Gateway. No Kubernetes name holds a bar. */
-export function keyIn(gateway: string, ...names: readonly (string | number)[]): string {
-  return `${gateway}|${names.join("|")}`;
-}
-
-export function keyInGateway({ gateway, name }: { readonly gateway: string; readonly name: string }): string {
-  return keyIn(gateway, name);
-}
-
-/** The name of a port and of its listener, such as `tcp-443`. */
+/** Returns the name of a port and of its Envoy listener, such as `tcp-443`. */
 export function portName(transport: Transport, port: number): string {
   return `${transport.toLowerCase()}-${port}`;
 }

@@ -1,23 +1,28 @@
+// Evaluates a Kubernetes label selector, as for a listener's allowed namespaces or the pods
+// behind a backend or a Service.
 import type { GatewayMatchExpression, GatewaySelector } from "../../api/gateway/types.ts";
 
 type Labels = Readonly<Record<string, string>>;
 
-/** As in Kubernetes, an empty selector matches everything and a missing one nothing. */
+/**
+ * Whether the selector matches the labels. As in Kubernetes,
+ * an empty selector matches everything and a missing one nothing.
+ */
 export function selects(selector: GatewaySelector | undefined, labels: Labels): boolean {
   if (!selector) return false;
   return (
     Object.entries(selector.matchLabels ?? {}).every(([key, value]) => labels[key] === value) &&
-    (selector.matchExpressions ?? []).every((expression) => holds(expression, labels))
+    (selector.matchExpressions ?? []).every((expression) => matchesExpression(expression, labels))
   );
 }
 
-function holds({ key, operator, values = [] }: GatewayMatchExpression, labels: Labels): boolean {
-  const listed = values.some((value) => labels[key] === value);
+function matchesExpression({ key, operator, values = [] }: GatewayMatchExpression, labels: Labels): boolean {
+  const isListed = values.some((value) => labels[key] === value);
   switch (operator) {
     case "In":
-      return listed;
+      return isListed;
     case "NotIn":
-      return values.length > 0 && !listed;
+      return values.length > 0 && !isListed;
     case "Exists":
       return Object.hasOwn(labels, key);
     case "DoesNotExist":

@@ -1,3 +1,6 @@
+// Tells a browser's navigation from a request that a page makes, such as a fetch. A request that lacks a login is
+// redirected to sign in only if it is a navigation. The proxy decides this in Lua, and this copy lets `postern explain`
+// predict it.
 /**
  * Whether a request comes from a script, an image or a WebSocket, and not from a page that is being opened. Only a page
  * can follow a redirect to sign in. Browsers send Sec-Fetch-Mode only over HTTPS, and some not for a WebSocket.
@@ -10,13 +13,5 @@ export function isScriptRequest(header: (name: string) => string): boolean {
   return /json|event-stream/.test(header("accept")) && !header("accept").includes("text/html");
 }
 
-/** The same as a Lua function of a request's headers, for the proxy. */
-export const IS_SCRIPT_REQUEST = `
-local function isScriptRequest(headers)
-  local function header(name) return (headers:get(name) or ""):lower() end
-  local mode, accept = header("sec-fetch-mode"), header("accept")
-  if mode ~= "" then return mode ~= "navigate" end
-  if header("x-requested-with") == "xmlhttprequest" or header("sec-websocket-version") ~= "" then return true end
-  return (accept:find("json") or accept:find("event%-stream")) and not accept:find("text/html")
-end
-`;
+/** The file that has the same function in Lua, for the proxy. */
+export const SCRIPT_REQUEST_LUA = new URL("script-request.lua", import.meta.url);

@@ -1,5 +1,7 @@
+// Computes how long to wait before retrying something that failed: exponential backoff with jitter.
 import { retryAfterMs } from "./api-error.ts";
 
+/** The longest wait after the first failure, and the longest after any. */
 export interface BackoffLimits {
   readonly firstMs: number;
   readonly maxMs: number;

@@ -1,3 +1,6 @@
+// Postern's client for the Kubernetes API: list, watch, get and the writes, for any kind that an `ApiResource`
+// describes. It builds the paths and parses the answers. transport.ts does the HTTP and the authentication, and
+// reflector.ts builds a continuous watch on top.
 import type { KubeConfig } from "@kubernetes/client-node/dist/config.js";
 import type { Readable } from "node:stream";
 import { text } from "node:stream/consumers";
@@ -6,21 +9,27 @@ import { ApiError, ignoreNotFound, type Status } from "./api-error.ts";
 import type { ApiResource, KubeObject } from "./object.ts";
 import { type Call, Transport } from "./transport.ts";
 
-/** The API server gives up on a request after a minute, and its own refusal says more than ours. */
+/**
+ * The deadline of a request other than a watch. It is just over the API server's own minute, whose error says more than
+ * a timeout here would.
+ */
 const DEADLINE_MS = 65_000;
 const PAGE_SIZE = 500;
 
+/** One page of a list. */
 export interface Page {
   readonly items: readonly KubeObject[];
-  /** The same on every page of a list. */
+  /** The version of the whole list, from which a watch can start. It is the same on every page. */
   readonly resourceVersion: string;
 }
 
+/** One event of a watch. A BOOKMARK's object has only a newer resourceVersion. */
 export interface WatchEvent {
   readonly type: "ADDED" | "MODIFIED" | "DELETED" | "BOOKMARK";
   readonly object: KubeObject;
 }
 
+/** Where a watch starts, and when it ends. */
 export interface WatchOptions {
   readonly resourceVersion: string;
   /** When the server is to end the watch. */
@@ -35,9 +44,14 @@ interface ListBody {
   readonly items?: readonly KubeObject[] | null;
 }
 
-/** The calls to the Kubernetes API. An `apiVersion` is as in a manifest: "v1", or "group/v1". */
+/**
+ * A client for one API server. An `apiVersion` is as in a manifest: "v1", or "group/v1". Refusals throw an `ApiError`.
+ */
 export class KubeClient {
-  /** A watch that had failed works again, or a CRD has changed, so reflectors need not wait out their backoff. */
+  /**
+   * Tells this client's reflectors to retry now, and not wait out their backoff. It is signalled when a watch that had
+   * failed works again, or when a CRD has changed.
+   */
   readonly nudges = new Subject<void>();
   readonly #transport: Transport;
   readonly #beforeWrite: (() => void) | undefined;
@@ -47,7 +61,10 @@ export class KubeClient {
     this.#beforeWrite = beforeWrite;
   }
 
-  /** A client on the same connections that asks before every write, since a Lease can run out between any two calls. */
+  /**
+   * Returns a client on the same connections whose writes fail unless `isLeader` holds. It asks just before each write,
+   * since a Lease can run out between any two calls.
+   */
   whileLeading(isLeader: () => boolean): KubeClient {
     return new KubeClient(this.#transport, () => {
       if (!isLeader()) throw new Error("the lease was not renewed in time");
@@ -56,10 +73,10 @@ export class KubeClient {
 
   /** The pages of one consistent, up-to-date list. */
   async *list(resource: ApiResource, apiVersion: string, signal?: AbortSignal): AsyncGenerator<Page> {
-    const headers = accept(resource, "PartialObjectMetadataList");
+    const headers = acceptHeader(resource, "PartialObjectMetadataList");
     let token: string | undefined;
     do {
-      const path = collectionPath(resource, apiVersion, { limit: `${PAGE_SIZE}`, ...(token && { continue: token }) });
+      const path = listPath(resource, apiVersion, { limit: `${PAGE_SIZE}`, ...(token && { continue: token }) });
       const { metadata, items } = await this.#json<ListBody>({ path, headers, signal });
       if (!metadata?.resourceVersion) throw new Error("the answer is not a Kubernetes list");
       yield { items: items ?? [], resourceVersion: metadata.resourceVersion };
@@ -67,7 +84,7 @@ export class KubeClient {
     } while (token);
   }
 
-  /** For a list that is known to be short. */
+  /** Collects all pages in memory, so use it only for a list that is known to be short. */
   async listAll(resource: ApiResource, apiVersion: string, signal?: AbortSignal): Promise<KubeObject[]> {
     const objects: KubeObject[] = [];
     for await (const { items } of this.list(resource, apiVersion, signal)) objects.push(...items);
@@ -78,8 +95,8 @@ export class KubeClient {
   async watch(resource: ApiResource, apiVersion: string, options: WatchOptions): Promise<AsyncIterable<WatchEvent>> {
     const { resourceVersion, timeoutSeconds, deadlineMs, signal } = options;
     const query = { watch: "true", allowWatchBookmarks: "true", resourceVersion, timeoutSeconds: `${timeoutSeconds}` };
-    const path = collectionPath(resource, apiVersion, query);
-    const headers = accept(resource, "PartialObjectMetadata");
+    const path = listPath(resource, apiVersion, query);
+    const headers = acceptHeader(resource, "PartialObjectMetadata");
     return watchEvents(await this.#transport.send({ path, headers, deadlineMs, signal }));
   }
 
@@ -88,13 +105,14 @@ export class KubeClient {
     if (resource.group) {
       type Groups = { groups: { versions: { groupVersion: string }[] }[] };
       const { groups } = await this.#json<Groups>({ path: "/apis", signal });
-      if (!groups.some(({ versions }) => versions.some((each) => each.groupVersion === apiVersion))) return false;
+      if (!groups.some(({ versions }) => versions.some(({ groupVersion }) => groupVersion === apiVersion)))
+        return false;
     }
-    const { resources } = await this.#json<{ resources: { name: string }[] }>({ path: root(apiVersion), signal });
+    const { resources } = await this.#json<{ resources: { name: string }[] }>({ path: apiRoot(apiVersion), signal });
     return resources.some(({ name }) => name === resource.plural);
   }
 
-  /** Reads JSON that is no object, at one of the server's own paths. */
+  /** Reads JSON that is not a Kubernetes object, such as /openid/v1/jwks. `type` is the media type to accept. */
   async getPath<T>(path: string, type: string): Promise<T> {
     return this.#json<T>({ path, headers: { accept: type } });
   }
@@ -102,7 +120,7 @@ export class KubeClient {
   // Each call below finds its object by `apiVersion` and `metadata`, and resolves with the object as stored.
   // A write that carries a resourceVersion gets 409 unless that is the latest.
 
-  /** Undefined if there is none. */
+  /** Resolves with undefined if there is no such object. */
   async get<T extends KubeObject>(resource: ApiResource, object: KubeObject): Promise<T | undefined> {
     return this.#json<T>({ path: objectPath(resource, object) }).catch(ignoreNotFound);
   }
@@ -148,15 +166,16 @@ export class KubeClient {
   }
 
   async #json<T>(call: Omit<Call, "deadlineMs">): Promise<T> {
-    return parse(await text(await this.#transport.send({ ...call, deadlineMs: DEADLINE_MS })));
+    return parseJson(await text(await this.#transport.send({ ...call, deadlineMs: DEADLINE_MS })));
   }
 }
 
-function root(apiVersion: string): string {
+function apiRoot(apiVersion: string): string {
   return apiVersion.includes("/") ? `/apis/${apiVersion}` : `/api/${apiVersion}`;
 }
 
-function collectionPath(resource: ApiResource, apiVersion: string, query: object): string {
+/** The path and query for listing or watching a resource. */
+function listPath(resource: ApiResource, apiVersion: string, query: object): string {
   const { namespace, fieldSelector, labelSelector } = resource;
   const search = new URLSearchParams({
     ...query,
@@ -169,17 +188,19 @@ function collectionPath(resource: ApiResource, apiVersion: string, query: object
 function kindPath({ kind, plural, namespaced }: ApiResource, { apiVersion, metadata }: KubeObject): string {
   if (!apiVersion) throw new Error(`${kind} ${metadata.name} has no apiVersion`);
   const scope = namespaced && metadata.namespace ? `/namespaces/${metadata.namespace}` : "";
-  return `${root(apiVersion)}${scope}/${plural}`;
+  return `${apiRoot(apiVersion)}${scope}/${plural}`;
 }
 
 function objectPath(resource: ApiResource, object: KubeObject): string {
   return `${kindPath(resource, object)}/${encodeURIComponent(object.metadata.name)}`;
 }
 
-function accept({ metadataOnly }: ApiResource, partialKind: string): Record<string, string> {
+/** Asks the server to send only the objects' metadata, if the resource wants no more. */
+function acceptHeader({ metadataOnly }: ApiResource, partialKind: string): Record<string, string> {
   return metadataOnly ? { accept: `application/json;as=${partialKind};g=meta.k8s.io;v=v1` } : {};
 }
 
+/** Parses the response to a watch, which has one JSON event on each line. */
 async function* watchEvents(response: Readable): AsyncGenerator<WatchEvent> {
   let unfinished = "";
   // With an encoding, the stream holds back a character that a chunk cuts in two.
@@ -187,14 +208,14 @@ async function* watchEvents(response: Readable): AsyncGenerator<WatchEvent> {
     const lines = (unfinished + chunk).split("\n");
     unfinished = lines.pop() ?? "";
     for (const line of lines) {
-      const event = parse<WatchEvent | { type: "ERROR"; object: Status }>(line);
+      const event = parseJson<WatchEvent | { type: "ERROR"; object: Status }>(line);
       if (event.type === "ERROR") throw ApiError.fromStatus(event.object);
       yield event;
     }
   }
 }
 
-function parse<T>(json: string): T {
+function parseJson<T>(json: string): T {
   try {
     return JSON.parse(json) as T;
   } catch {

@@ -47,6 +47,14 @@ test("of several files the first wins, and a missing one is skipped", () => {
   expect(server("b")).toBe("https://b.invalid/second");
 });
 
+test("in a pod, an empty ~/.kube/config and HTTPS_PROXY change nothing", () => {
+  vi.stubEnv("KUBERNETES_SERVICE_HOST", "2001:db8::1").stubEnv("KUBERNETES_SERVICE_PORT", "443");
+  vi.stubEnv("HTTPS_PROXY", "http://proxy.invalid").stubEnv("NO_PROXY", "other.invalid");
+  writeFileSync(write(".kube/config"), "");
+  expect(server()).toBe("https://[2001:db8::1]:443");
+  expect(loadKubeConfig().getCurrentCluster()?.proxyUrl).toBeUndefined();
+});
+
 test("an unknown context is refused, with the known ones", () => {
   write(".kube/config", "a", "b");
   expect(() => server("c")).toThrow(/context "c".*a, b/);

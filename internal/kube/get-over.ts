@@ -1,8 +1,11 @@
+// Makes one HTTP GET over a connection that is already open. Commands use it to reach the admin port of a Postern
+// replica or of an Envoy, often through a port-forward (port-forward.ts).
 import { once } from "node:events";
 import { get, type IncomingMessage } from "node:http";
 import type { Duplex } from "node:stream";
 import { text } from "node:stream/consumers";
 
+/** An HTTP response, read in full. */
 export interface Answer {
   readonly status: number;
   readonly body: string;
@@ -10,7 +13,9 @@ export interface Answer {
 
 const DEADLINE_SECONDS = 60;
 
-/** One HTTP request over a connection, which may be a port-forward and is then closed. Half an answer is an error. */
+/**
+ * Sends a GET for `path`, reads the whole response and closes the connection. A response that is cut short is an error.
+ */
 export async function getOver(connection: Duplex, path: string, headers: Record<string, string> = {}): Promise<Answer> {
   const signal = AbortSignal.timeout(DEADLINE_SECONDS * 1000);
   try {

@@ -1,5 +1,6 @@
-// Elects one replica by a Lease. Times in the Lease are never compared with ours: every wait runs on the local
-// monotonic clock, so the replicas' clocks need not agree.
+// Leader election among Postern's controller replicas by a Kubernetes Lease, as in client-go. Every replica serves xDS,
+// but only the leader writes status and the proxies' objects. Times in the Lease are never compared with this
+// machine's: every wait runs on the local monotonic clock, so the replicas' clocks need not agree.
 import type { Logger } from "pino";
 import {
   BehaviorSubject,
@@ -18,20 +19,23 @@ import type { KubeClient } from "./client.ts";
 import type { ApiResource, KubeObject } from "./object.ts";
 import { reflect } from "./reflector.ts";
 
+/** The durations of the election. */
 export interface LeaseTiming {
   /** A candidate takes a Lease that has not changed for this long. */
   readonly leaseSeconds: number;
   /** A leader that has not renewed for this long steps down. It must be well below the Lease's duration. */
   readonly renewDeadlineMs: number;
+  /** The time between attempts to take or renew the Lease. */
   readonly retryMs: number;
   /** How long `stop` tries to release the Lease. */
   readonly releaseMs: number;
 }
 
+/** The Lease to compete for, and who this replica is. */
 export interface ElectionOptions {
   readonly namespace: string;
   readonly name: string;
-  /** No other running replica may have the same. */
+  /** The replica's `holderIdentity`. No other running replica may have the same. */
   readonly identity: string;
   readonly log: Logger;
   readonly timing?: Partial<LeaseTiming>;
@@ -59,22 +63,24 @@ const LEASES: ApiResource = {
   namespaced: true,
 };
 
+/** One replica's part in the election. From `start` to `stop`, it tries to take the Lease and then to keep it. */
 export class LeaderElection {
   readonly #leading = new BehaviorSubject(false);
-  /** The current value, and then each change. */
+  /** Emits whether this replica leads: the current value, and then each change. */
   readonly leading: Observable<boolean> = this.#leading.asObservable();
 
   readonly #timing: LeaseTiming;
-  readonly #blank: Lease;
+  readonly #emptyLease: Lease;
   readonly #wakeUps = new Subject<void>();
-  /** Whether there has been news since the last attempt began. */
+  /** Whether the watch has seen a change, or `stop` was called, since the last attempt began. */
   #woken = false;
-  /** The Lease as last read, and when it may be taken if it stays that way. */
+  /** Another replica's Lease as it was last read, and when it may be taken if it stays that way. */
   #seen = { record: "", freeAt: 0 };
+  /** When this replica stops leading unless it renews the Lease, by `performance.now()`. */
   #leadsUntil = 0;
   #deadline?: NodeJS.Timeout;
   #watch?: Subscription;
-  #campaign?: Promise<void>;
+  #loop?: Promise<void>;
   #stopped = false;
 
   constructor(
@@ -84,10 +90,13 @@ export class LeaderElection {
     const { namespace, name, identity, timing } = options;
     if (!identity) throw new Error("A candidate for a Lease needs an identity.");
     this.#timing = { ...TIMING, ...timing };
-    this.#blank = { apiVersion: "coordination.k8s.io/v1", metadata: { namespace, name } };
+    this.#emptyLease = { apiVersion: "coordination.k8s.io/v1", metadata: { namespace, name } };
   }
 
-  /** Ask before each write: a blocked event loop delays the timer behind `leading`, but not this. */
+  /**
+   * Whether this replica leads now. Call it before each write. It reads the clock, so it is right even when a blocked
+   * event loop has delayed the timer behind `leading`.
+   */
   isLeader(): boolean {
     return performance.now() < this.#leadsUntil;
   }
@@ -101,16 +110,16 @@ export class LeaderElection {
       const lease = event.changed[0] as Lease | undefined;
       if (lease?.spec?.holderIdentity !== identity) this.#wake();
     });
-    this.#campaign = this.#run();
+    this.#loop = this.#run();
   }
 
-  /** Steps down before it releases the Lease, so that guarded work has stopped when the next leader starts. */
+  /** Steps down before it releases the Lease, so that the leader's work has stopped when the next leader starts. */
   async stop(): Promise<void> {
     this.#stopped = true;
     this.#stepDown();
     this.#watch?.unsubscribe();
     this.#wake();
-    await within(this.#timing.releaseMs, this.#release()).catch((error: unknown) =>
+    await withTimeout(this.#timing.releaseMs, this.#release()).catch((error: unknown) =>
       this.options.log.warn({ err: error }, "cannot release the Lease"),
     );
   }
@@ -127,21 +136,25 @@ export class LeaderElection {
     }
   }
 
+  /** Takes or renews the Lease, unless another replica holds it. */
   async #attempt(): Promise<void> {
     // A call on a dead connection must leave time for another.
-    const patienceMs = this.#timing.renewDeadlineMs / 2;
-    const stored = await within(patienceMs, this.client.get<Lease>(LEASES, this.#blank));
+    const timeoutMs = this.#timing.renewDeadlineMs / 2;
+    const stored = await withTimeout(timeoutMs, this.client.get<Lease>(LEASES, this.#emptyLease));
     if (this.#stopped) return;
-    if (stored?.spec && this.#isTaken(stored.spec)) return this.#stepDown();
+    if (stored?.spec && this.#isHeldByAnother(stored.spec)) return this.#stepDown();
 
     // Counted from before the write, since candidates may start their count as soon as it is stored.
     const leadsUntil = performance.now() + this.#timing.renewDeadlineMs;
-    const claimed = { ...(stored ?? this.#blank), spec: this.#claim(stored?.spec) };
-    await within(patienceMs, stored ? this.client.replace(LEASES, claimed) : this.client.create(LEASES, claimed));
+    const claimed = { ...(stored ?? this.#emptyLease), spec: this.#claimedSpec(stored?.spec) };
+    await withTimeout(timeoutMs, stored ? this.client.replace(LEASES, claimed) : this.client.create(LEASES, claimed));
     if (!this.#stopped) this.#lead(leadsUntil);
   }
 
-  #isTaken(spec: LeaseSpec): boolean {
+  /**
+   * Whether another replica holds the Lease. It expires once this replica has seen it unchanged for its whole duration.
+   */
+  #isHeldByAnother(spec: LeaseSpec): boolean {
     const { holderIdentity, leaseDurationSeconds = this.#timing.leaseSeconds } = spec;
     if (!holderIdentity || holderIdentity === this.options.identity) return false;
     const record = JSON.stringify(spec);
@@ -149,7 +162,8 @@ export class LeaderElection {
     return performance.now() < this.#seen.freeAt;
   }
 
-  #claim(spec: LeaseSpec | undefined): LeaseSpec {
+  /** The spec with which this replica takes or renews the Lease. */
+  #claimedSpec(spec: LeaseSpec | undefined): LeaseSpec {
     const { identity } = this.options;
     const now = microTime();
     const renewed = { ...spec, leaseDurationSeconds: this.#timing.leaseSeconds, renewTime: now };
@@ -160,15 +174,16 @@ export class LeaderElection {
 
   async #release(): Promise<void> {
     // A claim that is under way would otherwise land after the release.
-    await this.#campaign;
-    const stored = await this.client.get<Lease>(LEASES, this.#blank);
+    await this.#loop;
+    const stored = await this.client.get<Lease>(LEASES, this.#emptyLease);
     if (stored?.spec?.holderIdentity !== this.options.identity) return;
     const spec = { ...stored.spec, holderIdentity: "", leaseDurationSeconds: 1, renewTime: microTime() };
     await this.client.replace(LEASES, { ...stored, spec });
   }
 
   #lead(until: number): void {
-    // Writes may have been skipped since the last term ran out, so subscribers must hear that it did.
+    // If the last term ran out before its timer fired, writes were refused meanwhile. Subscribers are told that it
+    // ended, so that they start their work afresh.
     if (!this.isLeader()) this.#stepDown();
     this.#leadsUntil = until;
     clearTimeout(this.#deadline);
@@ -189,6 +204,7 @@ export class LeaderElection {
     this.#leading.next(leading);
   }
 
+  /** The time until the next attempt. A candidate tries no later than the moment when the Lease expires. */
   #pauseMs(): number {
     const { retryMs } = this.#timing;
     if (this.isLeader()) return retryMs;
@@ -202,11 +218,11 @@ export class LeaderElection {
   }
 }
 
-function within<T>(milliseconds: number, work: Promise<T>): Promise<T> {
+function withTimeout<T>(milliseconds: number, work: Promise<T>): Promise<T> {
   return firstValueFrom(from(work).pipe(timeout(milliseconds)));
 }
 
-/** The API server insists on six fractional digits. */
+/** The time now as a Kubernetes MicroTime, for which the API server insists on six fractional digits. */
 function microTime(): string {
   return new Date().toISOString().replace("Z", "000Z");
 }

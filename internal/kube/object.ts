@@ -1,4 +1,7 @@
-/** A Kubernetes object as it is on the wire. */
+// The two types that all of Postern's Kubernetes client code works with: an object as the API server sends it, and the
+// description of where the server keeps a kind.
+
+/** A Kubernetes object of any kind, as it is on the wire. Callers cast `spec` and `status` to their kind's types. */
 export interface KubeObject {
   readonly apiVersion?: string;
   readonly kind?: string;
@@ -21,7 +24,8 @@ export interface KubeObject {
   readonly status?: unknown;
 }
 
-export interface OwnerReference {
+/** One entry of `metadata.ownerReferences`. */
+interface OwnerReference {
   readonly apiVersion: string;
   readonly kind: string;
   readonly name: string;
@@ -46,9 +50,10 @@ export interface ApiResource {
   readonly metadataOnly?: boolean;
 }
 
+/** All Pods. Add a `namespace` or a selector to read fewer. */
 export const PODS: ApiResource = { group: "", versions: ["v1"], kind: "Pod", plural: "pods", namespaced: true };
 
-/** As a manifest has them, the preferred one first. */
+/** The `apiVersion` of each of a resource's versions, such as "apps/v1", the preferred one first. */
 export function apiVersionsOf({ group, versions }: ApiResource): string[] {
   return versions.map((version) => (group ? `${group}/${version}` : version));
 }

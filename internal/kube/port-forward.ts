@@ -1,40 +1,49 @@
-// Connections to a pod's ports, its loopback ones too, through the API server.
+// Opens connections to a pod's ports through the API server, as `kubectl port-forward` does. Commands use it to reach
+// admin ports that listen only on the pod's loopback address.
 import type { KubeConfig } from "@kubernetes/client-node/dist/config.js";
 import { PortForward } from "@kubernetes/client-node/dist/portforward.js";
 import { Duplex, PassThrough, Writable } from "node:stream";
 import { ApiError, hasStatus } from "./api-error.ts";
-import { Credentials } from "./credentials.ts";
+import { Connector } from "./connector.ts";
+import { Credentials, currentCluster } from "./credentials.ts";
 import type { KubeObject } from "./object.ts";
 
 const HANDSHAKE_MS = 30_000;
 
-/** What is used of the library's WebSocket, which comes without types. */
+/** What is used of the WebSocket of @kubernetes/client-node ("the library" below), which comes without types. */
 interface WebSocket {
   once(event: "close", listener: () => void): void;
   terminate(): void;
 }
 
+/** Makes port-forward connections in one cluster, with the same credentials and proxy as other requests. */
 export class PortForwarder {
   readonly #credentials: Credentials;
   readonly #library: PortForward;
 
   constructor(config: KubeConfig) {
     this.#credentials = new Credentials(config);
-    // Left to itself, the library would send a token file's newline, and keep a token that has been refused.
+    const { agent } = new Connector(currentCluster(config));
+    // The library is given the credentials and the HTTP agent that every other request has.
     const server: Pick<KubeConfig, "getCurrentCluster" | "applyToHTTPSOptions"> = {
       getCurrentCluster: () => config.getCurrentCluster(),
-      applyToHTTPSOptions: async (options) =>
-        void Object.assign(options, await this.#credentials.get(), { handshakeTimeout: HANDSHAKE_MS }),
+      applyToHTTPSOptions: async (options) => {
+        Object.assign(options, await this.#credentials.get(), { agent, handshakeTimeout: HANDSHAKE_MS });
+      },
     };
     this.#library = new PortForward(server as KubeConfig);
   }
 
-  /** Rejects with an ApiError if the server refuses. If the pod does, the connection fails with the reason. */
+  /**
+   * Opens a connection to a port of a pod. Rejects with an `ApiError` if the API server refuses. If the pod refuses,
+   * the connection is returned and then fails with the reason.
+   */
   async connect(pod: KubeObject, port: number): Promise<Duplex> {
     try {
       return await this.#connectOnce(pod, port);
     } catch (error) {
       if (!hasStatus(error, 401)) throw error;
+      // The token may have been rotated since it was read.
       this.#credentials.forget();
       return await this.#connectOnce(pod, port);
     }
@@ -44,23 +53,28 @@ export class PortForwarder {
     const outgoing = new PassThrough();
     const connection = new Duplex({
       read() {},
-      write: (chunk, _, done) => void outgoing.write(chunk, done),
+      write(chunk, _, done) {
+        outgoing.write(chunk, done);
+      },
     });
-    const incoming = sink((chunk) => connection.push(chunk));
-    const errors = sink((chunk) => connection.destroy(new Error(chunk.toString())));
+    const incoming = channelWriter((chunk) => connection.push(chunk));
+    const errors = channelWriter((chunk) => connection.destroy(new Error(chunk.toString())));
     // The pod's refusal may come before the caller listens, who then finds it in `errored`.
     connection.on("error", () => {});
 
     const socket = (await this.#library
       .portForward(namespace, name, [port], incoming, errors, outgoing)
-      .catch(asError)) as WebSocket;
+      .catch(throwAsError)) as WebSocket;
     socket.once("close", () => connection.push(null));
     return connection.once("close", () => socket.terminate());
   }
 }
 
-/** Each channel begins with a chunk that is empty once the library has taken the port's number off it. */
-function sink(take: (chunk: Buffer) => unknown): Writable {
+/**
+ * A stream that passes one channel's data to `take`. Each channel begins with a chunk that is empty once the library
+ * has taken the port's number off it, which is skipped.
+ */
+function channelWriter(take: (chunk: Buffer) => unknown): Writable {
   return new Writable({
     write(chunk: Buffer, _, done) {
       if (chunk.length > 0) take(chunk);
@@ -69,8 +83,8 @@ function sink(take: (chunk: Buffer) => unknown): Writable {
   });
 }
 
-/** The library rejects with an event, which has a refusal's status only in its message. */
-function asError({ message }: { message: string }): never {
+/** Converts the WebSocket event that the library rejects with. It has a refusal's HTTP status only in its message. */
+function throwAsError({ message }: { message: string }): never {
   const [, status] = /^Unexpected server response: (\d+)$/.exec(message) ?? [];
   throw status ? new ApiError(Number(status), `the API server answered ${status}`) : new Error(message);
 }

@@ -1,15 +1,18 @@
+// Sends the HTTP requests of client.ts to the API server. It adds credentials (credentials.ts), reuses connections
+// (connector.ts), and enforces deadlines, so that a connection that has gone silent cannot stall a watch or a write.
 import type { KubeConfig } from "@kubernetes/client-node/dist/config.js";
 import { once, setMaxListeners } from "node:events";
 import type { IncomingMessage } from "node:http";
-import { Agent, request } from "node:https";
 import { addAbortSignal } from "node:stream";
 import { text } from "node:stream/consumers";
 import { ApiError, hasStatus } from "./api-error.ts";
-import { Credentials } from "./credentials.ts";
+import { Connector } from "./connector.ts";
+import { Credentials, currentCluster } from "./credentials.ts";
 
+/** One HTTP request to the API server. */
 export interface Call {
   readonly method?: string;
-  /** With its query. */
+  /** The path, with its query. */
   readonly path: string;
   readonly headers?: Readonly<Record<string, string>>;
   readonly body?: string;
@@ -20,29 +23,34 @@ export interface Call {
   readonly check?: () => void;
 }
 
-/** Below the idle limits of the API server and of common load balancers, so that they never close a socket first. */
+/**
+ * How long an idle connection is kept. It is below the idle limits of the API server and of common load balancers, so
+ * that they never close a socket first.
+ */
 const IDLE_SOCKET_MS = 25_000;
-/** The kernel probes a connection that has been quiet this long, and Node has it give up after ten probes, a second apart. */
+/**
+ * The TCP keepalive delay. The kernel probes a connection that has been quiet this long, and Node has it give up after
+ * ten probes, a second apart.
+ */
 const KEEPALIVE_MS = 5000;
-/** To connect and send. The kernel's own attempts grow so far apart that they would miss the end of an outage. */
+/**
+ * The time allowed to connect and send. Without it, the kernel's retransmissions would grow so far apart that the end
+ * of an outage would be noticed late.
+ */
 const SEND_MS = 30_000;
 const UNREACHABLE = ["ETIMEDOUT", "EHOSTUNREACH", "ENETUNREACH"];
 
-/** Authenticated HTTPS to one API server, over connections that are kept for reuse. */
+/** Authenticated requests to one API server, over connections that are kept for reuse. */
 export class Transport {
-  readonly #server: string;
-  readonly #proxied: boolean;
   readonly #credentials: Credentials;
-  readonly #agent = new Agent({ keepAlive: true, keepAliveMsecs: KEEPALIVE_MS, timeout: IDLE_SOCKET_MS });
-  /** Ends each call under way. */
-  readonly #calls = new Set<(reason: string) => void>();
+  readonly #connector: Connector;
+  /** For each call under way, a function that makes it fail with a reason. */
+  readonly #callsInFlight = new Set<(reason: string) => void>();
   readonly #closed = new AbortController();
 
   constructor(config: KubeConfig) {
-    const { server = "", proxyUrl } = config.getCurrentCluster() ?? {};
-    if (!server.startsWith("https://")) throw new Error(`The API server's address must be https://, not "${server}".`);
-    this.#server = server;
-    this.#proxied = Boolean(proxyUrl);
+    const reuse = { keepAlive: true, keepAliveMsecs: KEEPALIVE_MS, timeout: IDLE_SOCKET_MS };
+    this.#connector = new Connector(currentCluster(config), reuse);
     this.#credentials = new Credentials(config);
     setMaxListeners(0, this.#closed.signal);
   }
@@ -59,15 +67,19 @@ export class Transport {
     }
   }
 
+  /** Ends every connection. Calls under way fail, and so do later ones. */
   close(): void {
     this.#closed.abort();
-    this.#agent.destroy();
+    this.#connector.disconnect();
   }
 
-  /** What silenced one connection has likely silenced all, and each would take its own time to find that out. */
-  #hangUp(reason: string): void {
-    for (const fail of this.#calls) fail(reason);
-    this.#agent.destroy();
+  /**
+   * Fails every call under way and drops every connection. Whatever silenced one connection has likely silenced all,
+   * and each would take its own time to find that out.
+   */
+  #abortAll(reason: string): void {
+    for (const fail of this.#callsInFlight) fail(reason);
+    this.#connector.disconnect();
   }
 
   async #sendOnce({ method, path, headers, body, deadlineMs, signal, check }: Call): Promise<IncomingMessage> {
@@ -76,10 +88,8 @@ export class Transport {
     signal?.throwIfAborted();
     check?.();
 
-    const outgoing = request(this.#server + path, {
+    const outgoing = this.#connector.request(path, {
       ...credentials,
-      // Only the library's agent can tunnel through a kubeconfig's proxy-url.
-      agent: this.#proxied ? credentials.agent : this.#agent,
       method,
       headers: { ...credentials.headers, accept: "application/json", "user-agent": "postern", ...headers },
       signal,
@@ -89,9 +99,9 @@ export class Transport {
     // Ending the response, once there is one, gives its reader our error in place of a bare "aborted".
     let pending: { destroy(error: Error): void } = outgoing;
     const fail = (reason: string): void => pending.destroy(new Error(reason));
-    const deadline = setTimeout(() => this.#hangUp("no complete answer by the deadline"), deadlineMs);
+    const deadline = setTimeout(() => this.#abortAll("no complete answer by the deadline"), deadlineMs);
     const sending = setTimeout(fail, SEND_MS, "no connection in time");
-    this.#calls.add(fail);
+    this.#callsInFlight.add(fail);
     outgoing.once("finish", () => {
       clearTimeout(sending);
       outgoing.socket?.setKeepAlive(true, KEEPALIVE_MS);
@@ -99,14 +109,15 @@ export class Transport {
     outgoing.once("close", () => {
       clearTimeout(deadline);
       clearTimeout(sending);
-      this.#calls.delete(fail);
+      this.#callsInFlight.delete(fail);
     });
     // An error after the headers also reaches whoever reads the response.
     outgoing.on("error", ({ syscall, code = "" }: NodeJS.ErrnoException) => {
-      if (syscall === "read" && UNREACHABLE.includes(code)) this.#hangUp("the connection went silent");
+      if (syscall === "read" && UNREACHABLE.includes(code)) this.#abortAll("the connection went silent");
     });
 
-    const [response] = (await once(outgoing.end(body), "response")) as [IncomingMessage];
+    // Given a string, Node would encode the headers as UTF-8 along with it. Impersonation headers are encoded already.
+    const [response] = (await once(outgoing.end(body && Buffer.from(body)), "response")) as [IncomingMessage];
     pending = response;
     const { statusCode = 0 } = response;
     if (statusCode < 300) return response;

@@ -7,13 +7,20 @@ afterEach(() => void vi.useRealTimers());
 
 const pass = (ms = 0) => vi.advanceTimersByTimeAsync(ms);
 
+/** Tests write an object as "name" or "namespace/name". */
+function named(key: string) {
+  const [name = "", namespace = ""] = key.split("/").reverse();
+  return { namespace, name };
+}
+
 /** A queue whose writes last until the test ends them. */
-function setUp(concurrency?: number) {
+function setUp(concurrency?: number, isBusy?: () => boolean) {
   const started: string[] = [];
   const errors: string[] = [];
   const pending = new Map<string, (error?: Error) => void>();
   const queue = new WriteQueue({
     concurrency,
+    isBusy,
     onError: (key) => errors.push(key),
     write: (key) =>
       new Promise((resolve, reject) => {
@@ -22,7 +29,7 @@ function setUp(concurrency?: number) {
       }),
   });
   async function add(...keys: string[]) {
-    for (const key of keys) queue.add(key);
+    for (const key of keys) queue.add(named(key));
     await pass();
   }
   async function end(key: string, error?: Error) {
@@ -47,6 +54,16 @@ test("a namespace whose writes never end leaves slots for the others", async () 
   await add(...keysIn("busy", 1500));
   await add("quiet/web");
   expect(started).toEqual(["busy/0", "busy/1", "quiet/web"]);
+});
+
+test("while the thread is busy, each namespace has one write under way", async () => {
+  let isBusy = true;
+  const { started, add, end } = setUp(3, () => isBusy);
+  await add(...keysIn("a", 100), "quiet/web");
+  expect(started).toEqual(["a/0", "quiet/web"]);
+  isBusy = false;
+  await end("a/0");
+  expect(started.slice(2)).toEqual(["a/1", "a/2", "a/3"]);
 });
 
 test("when every slot is taken, namespaces take turns", async () => {
@@ -145,10 +162,10 @@ test("an empty queue waits out its lead once, for all that comes meanwhile", asy
   const queue = new WriteQueue({
     write: async (key) => void written.push(key),
     onError() {},
-    leadMs: 25,
+    startDelayMs: 25,
     concurrency: 1,
   });
-  for (const key of ["a", "b", "a"]) queue.add(key);
+  for (const key of ["a", "b", "a"]) queue.add(named(key));
   await pass(24);
   expect([written, queue.size]).toEqual([[], 2]);
   await pass(5);

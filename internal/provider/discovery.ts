@@ -1,11 +1,13 @@
-// Asks an issuer for its endpoints, as OpenID Connect Discovery has it. A policy's author chooses the address and reads
-// the failure in its status, so no failure quotes anything that the server sent.
+// Makes one OpenID Connect Discovery request, which asks an issuer for the URLs of its login, token and key endpoints.
+// issuers.ts decides when. A policy's author chooses the address and reads the failure in the policy's status, so no
+// failure quotes anything that the server sent: that would let them read from servers that only Postern can reach.
 import type { IssuerEndpoints } from "../../api/v1alpha1/traffic-policy.ts";
 import type { Issuer } from "../table/resources.ts";
 
 const MAX_BYTES = 256 * 1024;
 const MAX_URL_LENGTH = 2048;
 
+/** For each field of the discovery document that is used, its name in `IssuerEndpoints`. */
 const ENDPOINTS = {
   authorization_endpoint: "authorizationURL",
   token_endpoint: "tokenURL",
@@ -13,7 +15,7 @@ const ENDPOINTS = {
   jwks_uri: "jwksURL",
 } as const;
 
-/** Gives the endpoints or the failure, and never rejects. */
+/** Fetches and checks an issuer's discovery document. Resolves with the endpoints or the failure, and never rejects. */
 export async function discover(issuer: string, stopped: AbortSignal, timeoutMs: number): Promise<Issuer> {
   const request = new AbortController();
   const abort = (): void => request.abort();
@@ -26,7 +28,8 @@ export async function discover(issuer: string, stopped: AbortSignal, timeoutMs: 
     const chunks: Uint8Array[] = [];
     let size = 0;
     for await (const chunk of body as AsyncIterable<Uint8Array>) {
-      if ((size += chunk.length) > MAX_BYTES) return { failure: `its answer is over ${MAX_BYTES / 1024} KiB` };
+      size += chunk.length;
+      if (size > MAX_BYTES) return { failure: `its answer is over ${MAX_BYTES / 1024} KiB` };
       chunks.push(chunk);
     }
     return endpointsIn(JSON.parse(new TextDecoder().decode(Buffer.concat(chunks))), issuer);
@@ -42,18 +45,22 @@ export async function discover(issuer: string, stopped: AbortSignal, timeoutMs: 
   }
 }
 
+/**
+ * Checks a parsed discovery document, and returns its endpoints or what is wrong. If the issuer's URL is https, every
+ * endpoint must be too.
+ */
 export function endpointsIn(document: Readonly<Record<string, unknown>> | null, issuer: string): Issuer {
   if (document?.["issuer"] !== issuer)
     return { failure: "its answer names another issuer, where even a final slash must match" };
-  const allowed = /^https:/i.test(issuer) ? ["https"] : ["http", "https"];
-  const form = new RegExp(`^(${allowed.join("|")})://[!-~]+$`);
+  const schemes = /^https:/i.test(issuer) ? ["https"] : ["http", "https"];
+  const printableUrl = new RegExp(`^(${schemes.join("|")})://[!-~]+$`);
   const endpoints: IssuerEndpoints = { issuer };
   for (const [name, field] of Object.entries(ENDPOINTS)) {
     const url = document[name] ?? "";
-    // Only the keys are a must: an issuer of tokens for machines has no login.
+    // Only the keys are required: an issuer of tokens for machines has no login.
     if (url === "" && field !== "jwksURL") continue;
-    if (typeof url !== "string" || url.length > MAX_URL_LENGTH || !form.test(url) || !URL.canParse(url))
-      return { failure: `its ${name} is not an ${allowed.join(" or ")} URL` };
+    if (typeof url !== "string" || url.length > MAX_URL_LENGTH || !printableUrl.test(url) || !URL.canParse(url))
+      return { failure: `its ${name} is not an ${schemes.join(" or ")} URL` };
     endpoints[field] = url;
   }
   return { endpoints };

@@ -1,4 +1,5 @@
-// Keeps the table up to date with what issuers say of themselves, so that translation makes no network call.
+// Runs OIDC discovery in the background for the issuers that TrafficPolicies name, so that translation makes no network
+// call. The translator says which issuers it wants, and the answers come back to it as one more input, `table.issuers`.
 import type { Logger } from "pino";
 import { groupBy, mergeMap, Subject, type Subscription } from "rxjs";
 import type { Collection } from "../collection/collection.ts";
@@ -7,33 +8,48 @@ import { backoffMs, jitter } from "../kube/backoff.ts";
 import type { Issuer, WantedIssuer } from "../table/resources.ts";
 import { discover } from "./discovery.ts";
 
+/** The limit on one request, how often a good answer is refreshed, and the limits of the backoff after a failure. */
 export const ISSUER_TIMING = { timeoutMs: 10_000, refreshMs: 15 * 60_000, firstMs: 1000, maxMs: 60_000 };
 
-/** Requests in flight. Each namespace has its own queue, so that its dead issuers hold up no other's. */
+/**
+ * How many requests one namespace may have in flight. Each has its own queue, so one namespace's unresponsive issuers
+ * do not delay another's.
+ */
 export const PER_NAMESPACE = 4;
 
-interface Tracked {
+/** An issuer that some policy wants. Namespaces that name the same URL share one. */
+interface TrackedIssuer {
   readonly url: string;
+  /** The namespaces whose policies want it. */
   readonly namespaces: Set<string>;
-  /** Those in whose queues it waits. The first to get to it asks for all. */
+  /** The namespaces in whose queues it waits. The first queue to reach it makes the request for all. */
   readonly queuedIn: Set<string>;
+  /** Aborted once no policy wants the issuer any more. */
   readonly dropped: AbortController;
+  /** Whether a request should be made and has not been started yet. */
   isDue: boolean;
+  /** How many requests in a row have failed. */
   failures: number;
+  /** The last result: the endpoints that were last discovered, and the failure if the latest request failed. */
   last?: Issuer;
+  /** Makes the issuer due again, for a refresh or a retry. */
   timer?: NodeJS.Timeout;
 }
 
+/**
+ * Keeps `issuers` up to date for every URL in `wanted`, until the result is unsubscribed.
+ * A failure keeps the last endpoints.
+ */
 export function watchIssuers(
   wanted: Collection<WantedIssuer>,
   issuers: Input<Issuer>,
   log: Logger,
   timing = ISSUER_TIMING,
 ): Subscription {
-  const tracked = new Map<string, Tracked>();
-  const due = new Subject<{ namespace: string; issuer: Tracked }>();
+  const tracked = new Map<string, TrackedIssuer>();
+  const due = new Subject<{ namespace: string; issuer: TrackedIssuer }>();
 
-  function enqueue(issuer: Tracked): void {
+  function enqueue(issuer: TrackedIssuer): void {
     for (const namespace of issuer.namespaces) {
       if (!issuer.isDue || issuer.queuedIn.has(namespace)) continue;
       issuer.queuedIn.add(namespace);
@@ -41,7 +57,7 @@ export function watchIssuers(
     }
   }
 
-  async function ask({ namespace, issuer }: { namespace: string; issuer: Tracked }): Promise<void> {
+  async function ask({ namespace, issuer }: { namespace: string; issuer: TrackedIssuer }): Promise<void> {
     const { url, dropped, last } = issuer;
     issuer.queuedIn.delete(namespace);
     if (!issuer.isDue || dropped.signal.aborted) return;
@@ -50,15 +66,17 @@ export function watchIssuers(
     if (dropped.signal.aborted) return;
     if (failure && failure !== last?.failure)
       log.warn({ issuer: url, failure }, "cannot ask an issuer, and will retry");
-    issuers.set(url, (issuer.last = { endpoints, failure }));
+    issuer.last = { endpoints, failure };
+    issuers.set(url, issuer.last);
     issuer.failures = failure ? issuer.failures + 1 : 0;
-    issuer.timer = setTimeout(
-      () => enqueue(Object.assign(issuer, { isDue: true })),
-      failure ? backoffMs(timing, issuer.failures, undefined) : jitter(timing.refreshMs),
-    );
+    const waitMs = failure ? backoffMs(timing, issuer.failures, undefined) : jitter(timing.refreshMs);
+    issuer.timer = setTimeout(() => {
+      issuer.isDue = true;
+      enqueue(issuer);
+    }, waitMs);
   }
 
-  function drop({ url, dropped, timer }: Tracked): void {
+  function drop({ url, dropped, timer }: TrackedIssuer): void {
     dropped.abort();
     clearTimeout(timer);
     tracked.delete(url);
@@ -72,9 +90,10 @@ export function watchIssuers(
     .subscribe();
   subscription.add(
     wanted.watch().subscribe((batch) => {
-      // Those that came go first, so an issuer that moves between namespaces is not forgotten.
+      // A change's `value` is a wanted issuer that was added, and its `previous` one that was removed. Additions come
+      // first, so an issuer that moves between namespaces is not forgotten.
       for (const { namespace, url } of batch.flatMap(({ value }) => value ?? [])) {
-        const issuer = tracked.get(url) ?? untried(url);
+        const issuer = tracked.get(url) ?? newTrackedIssuer(url);
         tracked.set(url, issuer);
         issuer.namespaces.add(namespace);
         enqueue(issuer);
@@ -92,6 +111,6 @@ export function watchIssuers(
   return subscription;
 }
 
-function untried(url: string): Tracked {
+function newTrackedIssuer(url: string): TrackedIssuer {
   return { url, namespaces: new Set(), queuedIn: new Set(), dropped: new AbortController(), isDue: true, failures: 0 };
 }

@@ -1,4 +1,7 @@
-// The source that reads a cluster: one reflector for each kind.
+// Reads Postern's input from a cluster. It runs one reflector (a list and watch, as in client-go) for each kind, passes
+// the objects on to the provider, and reports the health of the watches. It also decides when a change is applied.
+// Single changes go through a queue in which namespaces take turns, so that a busy one cannot delay the others. What
+// was missed during an outage is applied all together (catch-up.ts).
 import { isDeepStrictEqual } from "node:util";
 import type { Logger } from "pino";
 import {
@@ -15,44 +18,51 @@ import {
 } from "rxjs";
 import type { TrafficPolicySpec } from "../../api/v1alpha1/traffic-policy.ts";
 import type { Graph } from "../collection/graph.ts";
-import { ApiError } from "../kube/api-error.ts";
 import type { KubeClient } from "../kube/client.ts";
 import type { ApiResource, KubeObject } from "../kube/object.ts";
 import { reflect, type ReflectorEvent, type Timing } from "../kube/reflector.ts";
+import { isRoute } from "../object/ref.ts";
 import { CatchUp } from "./catch-up.ts";
-import { KIND_NAMES, KINDS } from "./kinds.ts";
-import type { KindTrouble, Sink, SourceHealth } from "./source.ts";
+import { KIND_NAMES, KINDS } from "../table/kinds.ts";
+import type { Sink, SourceHealth } from "./source.ts";
+import { type KindHealth, logTransition, nextHealth, summarizeHealth } from "./watch-health.ts";
 
-/** One watch, and where its objects go. */
+/**
+ * Something to watch on the API server, with the callbacks that take its objects. They are as in `Sink`, for one kind.
+ */
 export interface Feed {
   readonly resource: ApiResource;
   put(object: KubeObject): void;
   remove(key: string): void;
+  hasGeneration?(object: KubeObject): boolean | undefined;
 }
 
-/** The graph that the feeds write to. */
+/**
+ * The pipeline's fair queue. `enqueue` runs a write in its namespace's turn,
+ * and `dequeueAll` runs every queued write now.
+ */
 export type Intake = Pick<Graph, "enqueue" | "dequeueAll">;
 
-type KindHealth =
-  | { readonly kind: string; readonly state: "current" | "absent" }
-  | { readonly kind: string; readonly state: "unsynced" | "stale"; readonly reason: string };
-
-/** A feed for each kind of the table. */
+/** Makes a feed into `sink` for each kind in table/kinds.ts. */
 export function tableFeeds(sink: Sink): Feed[] {
   return KIND_NAMES.map((kind) => ({
     resource: KINDS[kind],
     put: (object) => sink.put(kind, object),
     remove: (key) => sink.remove(kind, key),
+    hasGeneration: (object) => sink.hasGeneration?.(kind, object),
   }));
 }
 
-/** Splits a feed into one per namespace, which needs no right to read any other. */
-export function within(namespaces: readonly string[], feed: Feed): Feed[] {
+/** Splits a feed into one for each of these namespaces, so that Postern needs no right to read any other. */
+export function perNamespace(namespaces: readonly string[], feed: Feed): Feed[] {
   if (!feed.resource.namespaced) return [feed];
   return [...new Set(namespaces)].map((namespace) => ({ ...feed, resource: { ...feed.resource, namespace } }));
 }
 
-/** Runs the feeds while subscribed. Emits at once, then on each change of health, after the objects that go with it. */
+/**
+ * Runs the feeds for as long as the result is subscribed to. Emits their health at once, and then whenever it changes.
+ * A feed has been given its objects before it is reported as synced.
+ */
 export function watchKubernetes(
   client: KubeClient,
   feeds: readonly Feed[],
@@ -62,21 +72,25 @@ export function watchKubernetes(
 ): Observable<SourceHealth> {
   return defer(() => {
     const catchUp = new CatchUp<Feed>();
-    const kinds = feeds.map((feed) => {
+    const healths = feeds.map((feed) => {
       const isDefinitions = feed.resource.kind === "CustomResourceDefinition";
       const events = reflect(client, feed.resource, timing).pipe(
-        tap(({ type }) => isDefinitions && type === "changes" && client.nudges.next()),
+        tap(({ type }) => {
+          // A new CRD may be one that another reflector is waiting for.
+          if (isDefinitions && type === "changes") client.nudges.next();
+        }),
       );
-      return follow(events, feed, catchUp, intake, log);
+      return runFeed(events, feed, catchUp, intake, log);
     });
-    return combineLatest(kinds).pipe(finalize(() => catchUp.stop()));
+    return combineLatest(healths).pipe(finalize(() => catchUp.stop()));
   }).pipe(
-    map((kinds) => ({ unsynced: troubles(kinds, "unsynced"), stale: troubles(kinds, "stale") })),
+    map(summarizeHealth),
     distinctUntilChanged((a, b) => isDeepStrictEqual(a, b)),
   );
 }
 
-function follow(
+/** Passes one reflector's objects to its feed, and emits and logs the health of that watch. */
+function runFeed(
   events: Observable<ReflectorEvent>,
   feed: Feed,
   catchUp: CatchUp<Feed>,
@@ -88,24 +102,13 @@ function follow(
   let logged: KindHealth = initial;
   return events.pipe(
     tap((event) => {
-      if (event.type !== "changes") return;
-      const { changed, removed, watched } = event;
-      const write = (): void => {
-        for (const key of removed) feed.remove(key);
-        for (const object of changed) feed.put(object);
-      };
-      // A list, or what was missed while a watch was away, is applied whole. Only single changes take turns.
-      if (watched && !catchUp.holds(feed) && !coversOtherNamespaces(watched))
-        return intake.enqueue(watched.metadata.namespace ?? "", JSON.stringify(watched).length, write);
-      catchUp.deliver(feed, () => {
-        intake.dequeueAll();
-        write();
-      });
+      if (event.type === "changes") applyChanges(event, feed, catchUp, intake);
     }),
     filter((event) => event.type !== "changes"),
     scan((health, event) => nextHealth(health, event, feed.resource), initial as KindHealth),
     distinctUntilChanged((a, b) => isDeepStrictEqual(a, b)),
     tap((health) => {
+      // A watch is stale while it fails, after it has listed at least once.
       if (health.state !== "stale") catchUp.regained(feed);
       else if (logged.state !== "stale") catchUp.lost(feed);
       logTransition(log, logged, health);
@@ -115,49 +118,49 @@ function follow(
   );
 }
 
-/** A route that is applied after such a policy must not be served before it, so the policy cannot wait for a turn. */
-function coversOtherNamespaces({ kind, spec }: KubeObject): boolean {
-  const { targetRefs = [] } = kind === "TrafficPolicy" ? (spec as Partial<TrafficPolicySpec>) : {};
-  return targetRefs.some((target) => !target.kind.endsWith("Route"));
-}
-
-function nextHealth(
-  { kind, state }: KindHealth,
-  event: Exclude<ReflectorEvent, { type: "changes" }>,
-  resource: ApiResource,
-): KindHealth {
-  if (event.type === "current") return { kind, state: event.served ? "current" : "absent" };
-  return { kind, state: state === "unsynced" ? "unsynced" : "stale", reason: explain(event.error, resource) };
-}
-
-function troubles(kinds: readonly KindHealth[], state: "unsynced" | "stale"): KindTrouble[] {
-  return kinds.flatMap((health) => (health.state === state ? [{ kind: health.kind, reason: health.reason }] : []));
-}
-
-function explain(error: NodeJS.ErrnoException, { group, plural, namespace }: ApiResource): string {
-  // Failing to connect to each of a host's addresses gives an error with a code and no message.
-  if (!(error instanceof ApiError)) return `cannot read from the API server: ${error.message || error.code}`;
-  const name = group ? `${plural}.${group}` : plural;
-  switch (error.status) {
-    case 401:
-      return "the API server does not accept Postern's credentials; renew them";
-    case 403:
-      return `${error.message}; grant list and watch on ${name} with ${namespace ? `a Role in ${namespace}` : "a ClusterRole"}`;
-    default:
-      return `the API server answered ${error.status}: ${error.message}`;
+/** Passes a reflector's changes to its feed: at once, in their namespace's turn, or when an outage is over. */
+function applyChanges(
+  { changed, removed, watched }: Extract<ReflectorEvent, { type: "changes" }>,
+  feed: Feed,
+  catchUp: CatchUp<Feed>,
+  intake: Intake,
+): void {
+  const write = (): void => {
+    for (const key of removed) feed.remove(key);
+    for (const object of changed) feed.put(object);
+  };
+  // Only single changes take turns. A list, or what was missed while a watch was away, is applied whole.
+  if (watched && !catchUp.holds(feed) && !mayCoverOtherNamespaces(watched)) {
+    const isStatusOnly = removed.length === 0 && feed.hasGeneration?.(watched);
+    intake.enqueue(watched.metadata.namespace ?? "", isStatusOnly ? 0 : costInBytes(watched), write);
+    return;
   }
+  catchUp.deliver(feed, () => {
+    // The queued changes are older, so they must not be applied after these.
+    intake.dequeueAll();
+    write();
+  });
 }
 
-function logTransition(log: Logger, before: KindHealth, now: KindHealth): void {
-  const { kind } = now;
-  switch (now.state) {
-    case "unsynced":
-      return log.warn({ kind, reason: now.reason }, "cannot read a kind, and serves nothing until it can");
-    case "stale":
-      return log.warn({ kind, reason: now.reason }, "cannot follow a kind, and serves what was last read");
-    case "absent":
-      return log.warn({ kind }, "a kind counts as empty until its CRD is installed");
-    case "current":
-      return log[before.state === "unsynced" ? "debug" : "info"]({ kind }, "following a kind");
-  }
+/**
+ * Whether the object is a TrafficPolicy on something other than a route, such as a Gateway, and so may cover other
+ * namespaces' routes. A route that is created after such a policy must not be served before it,
+ * so it cannot wait for a turn.
+ */
+function mayCoverOtherNamespaces(object: KubeObject): boolean {
+  return policyTargets(object).some((target) => !isRoute(target));
+}
+
+/**
+ * Estimates the cost of translating an object by its size. A policy counts once for each target,
+ * as each is translated again.
+ */
+function costInBytes(object: KubeObject): number {
+  return JSON.stringify(object).length * Math.max(1, policyTargets(object).length);
+}
+
+/** The targets of a TrafficPolicy. Other kinds have none. */
+function policyTargets({ kind, spec }: KubeObject): TrafficPolicySpec["targetRefs"] {
+  if (kind !== "TrafficPolicy") return [];
+  return (spec as Partial<TrafficPolicySpec>).targetRefs ?? [];
 }

@@ -1,30 +1,29 @@
-// A pod cannot ask for its node's zone, but the EndpointSlices of the proxies' own Service have it, ready or not.
+// Finds the zone of each Envoy pod, so that the xDS server can send it the endpoints for that zone. A pod cannot ask
+// Kubernetes for its node's zone, but the EndpointSlices of the proxies' own Service have it,
+// whether or not the pod is ready.
 import { BehaviorSubject, distinctUntilChanged, map, type Observable } from "rxjs";
 import type { Collection } from "../collection/collection.ts";
-import { type EndpointSlice, keyOf } from "../table/resources.ts";
+import { keyOf, type NamespacedName } from "../object/ref.ts";
+import type { EndpointSlice } from "../table/resources.ts";
 
-/** On a Gateway's pods and their Service, from which Kubernetes copies it to the EndpointSlices. */
-export const PROXY_LABEL = "postern.dev/proxy";
-
-/** A Gateway's pods are in its namespace. */
-export function podZones(
-  slices: Collection<EndpointSlice>,
-): (gateway: string, pod: string) => Observable<string | undefined> {
-  const bySlice = new Map<string, ReadonlyMap<string, string>>();
+/** Returns a function that follows one pod's zone. It emits at once, with undefined until a slice lists the pod. */
+export function podZones(slices: Collection<EndpointSlice>): (pod: NamespacedName) => Observable<string | undefined> {
+  // Only the slices of a proxies' Service have `proxyZones`, which is the zone of each pod by "namespace/name".
+  const zonesBySlice = new Map<string, ReadonlyMap<string, string>>();
   const changes = new BehaviorSubject<void>(undefined);
   slices.watch().subscribe((batch) => {
-    const relevant = batch.filter(({ key, value }) => value?.proxyZones ?? bySlice.has(key));
-    for (const { key, value } of relevant) {
-      if (value?.proxyZones) bySlice.set(key, value.proxyZones);
-      else bySlice.delete(key);
+    const proxySliceChanges = batch.filter(({ key, value }) => value?.proxyZones ?? zonesBySlice.has(key));
+    for (const { key, value } of proxySliceChanges) {
+      if (value?.proxyZones) zonesBySlice.set(key, value.proxyZones);
+      else zonesBySlice.delete(key);
     }
-    if (relevant.length > 0) changes.next();
+    if (proxySliceChanges.length > 0) changes.next();
   });
 
-  return (gateway, pod) => {
-    const key = keyOf({ namespace: gateway.split("/")[0], name: pod });
+  return (pod) => {
+    const key = keyOf(pod);
     return changes.pipe(
-      map(() => [...bySlice.values()].find((zones) => zones.has(key))?.get(key)),
+      map(() => [...zonesBySlice.values()].find((zones) => zones.has(key))?.get(key)),
       distinctUntilChanged(),
     );
   };

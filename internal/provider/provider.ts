@@ -1,96 +1,74 @@
+// The provider is the start of the pipeline. A source (the API server's watches, or YAML files) hands it whole
+// Kubernetes objects. It trims each to the fields that Postern reads, and elects the GatewayClasses to serve. The
+// result is the table, which has one keyed collection for each kind and is all that the translator reads. An `Input` is
+// such a collection that is set from outside the pipeline. Setting a key reruns whatever has read it.
 import type { Collection } from "../collection/collection.ts";
 import { workOn } from "../collection/current-work.ts";
 import type { Graph } from "../collection/graph.ts";
 import { Input } from "../collection/input.ts";
 import type { KubeObject } from "../kube/object.ts";
-import {
-  ANCESTOR_KIND_NAMES,
-  type Gateway,
-  type Issuer,
-  keyOf,
-  type Pod,
-  ROUTE_KIND_NAMES,
-} from "../table/resources.ts";
-import { createTable, type Table } from "../table/table.ts";
+import { keyOf } from "../object/ref.ts";
+import { KIND_NAMES, type KindName, KINDS, STATUS_KIND_NAMES, type StatusKind, type Trimmed } from "../table/kinds.ts";
+import type { Gateway, Issuer, Pod } from "../table/resources.ts";
+import { createTable, type KindCollections, type Table } from "../table/table.ts";
 import { type AcceptClasses, type Candidate, elect } from "./election.ts";
-import { KIND_NAMES, type KindName, KINDS } from "./kinds.ts";
 import type { Sink } from "./source.ts";
 
-/** The kinds whose status Postern writes. */
-const STATUS_KINDS = [
-  "GatewayClass",
-  "Gateway",
-  "ListenerSet",
-  ...ROUTE_KIND_NAMES,
-  ...ANCESTOR_KIND_NAMES,
-  "TrafficPolicy",
-] as const satisfies readonly KindName[];
-
-export type StatusKind = (typeof STATUS_KINDS)[number];
-
-type Inputs = { readonly [K in KindName]: Input<NonNullable<ReturnType<(typeof KINDS)[K]["trim"]>>> };
+type InputsByKind = { readonly [Name in KindName]: Input<Trimmed<Name>> };
 
 /** Fills the table from what a source reads. */
 export class Provider implements Sink {
   readonly table: Table;
+  /** The GatewayClasses that name Postern's controller, whether or not they were elected. */
   readonly candidates: Collection<Candidate>;
-  /** Those of other controllers' classes too. */
+  /** Every Gateway, including those that the table leaves out because Postern does not serve their class. */
   readonly allGateways: Collection<Gateway>;
+  /** The Pods that XBackends may select. pods.ts fills this. */
   readonly pods: Input<Pod>;
+  /** The results of OIDC discovery, by the issuer's URL. issuers.ts fills this. */
   readonly issuers: Input<Issuer>;
-  /** All that the table is made from. */
-  readonly inputs: Inputs & { readonly Pod: Input<Pod>; readonly Issuer: Input<Issuer> };
+  /** Everything that the table is made from, by kind, as it is before the election. */
+  readonly inputs: InputsByKind & { readonly Pod: Input<Pod>; readonly Issuer: Input<Issuer> };
   readonly #stored: ReadonlyMap<KindName, Input<KubeObject>>;
 
   constructor(graph: Graph, accept: AcceptClasses) {
-    const inputs = Object.fromEntries(KIND_NAMES.map((kind) => [kind, new Input(graph, kind)])) as Inputs;
+    const inputs = Object.fromEntries(KIND_NAMES.map((kind) => [kind, new Input(graph, kind)])) as InputsByKind;
     const { candidates, gatewayClasses, gateways } = elect(inputs.GatewayClass, inputs.Gateway, accept);
     this.pods = new Input(graph, "Pod");
     this.issuers = new Input(graph, "Issuer");
     this.inputs = { ...inputs, Pod: this.pods, Issuer: this.issuers };
-    this.#stored = new Map(STATUS_KINDS.map((kind) => [kind, new Input(graph, `stored${kind}`)]));
+    this.#stored = new Map(STATUS_KIND_NAMES.map((kind) => [kind, new Input(graph, `stored${kind}`)]));
     this.candidates = candidates;
     this.allGateways = inputs.Gateway;
+    const collections = Object.fromEntries(KIND_NAMES.map((kind) => [KINDS[kind].collection, inputs[kind]]));
     this.table = createTable({
+      ...(collections as unknown as KindCollections),
       gatewayClasses,
       gateways,
-      listenerSets: inputs.ListenerSet,
-      httpRoutes: inputs.HTTPRoute,
-      grpcRoutes: inputs.GRPCRoute,
-      tlsRoutes: inputs.TLSRoute,
-      tcpRoutes: inputs.TCPRoute,
-      udpRoutes: inputs.UDPRoute,
-      backendTLSPolicies: inputs.BackendTLSPolicy,
-      xBackends: inputs.XBackend,
-      xBackendTrafficPolicies: inputs.XBackendTrafficPolicy,
-      telemetryPolicies: inputs.XTelemetryPolicy,
       pods: this.pods,
-      configMaps: inputs.ConfigMap,
-      clusterTrustBundles: inputs.ClusterTrustBundle,
-      referenceGrants: inputs.ReferenceGrant,
-      proxyConfigs: inputs.ProxyConfig,
-      trafficPolicies: inputs.TrafficPolicy,
       issuers: this.issuers,
-      namespaces: inputs.Namespace,
-      services: inputs.Service,
-      endpointSlices: inputs.EndpointSlice,
-      secrets: inputs.Secret,
-      definitions: inputs.CustomResourceDefinition,
     });
   }
 
-  /** Status as the source has it. It is kept out of the table, so that writing status translates nothing. */
+  /**
+   * The objects of a kind with the status that the source has for them, and without their spec. The status writer
+   * compares against these. They are kept out of the table, so that writing status causes no translation.
+   */
   stored(kind: StatusKind): Collection<KubeObject> {
     return this.#stored.get(kind) as Collection<KubeObject>;
   }
 
   put(kind: KindName, object: KubeObject): void {
     const key = keyOf(object.metadata);
-    (this.inputs[kind] as Input<unknown>).set(
-      key,
-      workOn("trim", kind, key, () => KINDS[kind].trim(object)),
-    );
+    // `workOn` tells the watchdog which object is being worked on, in case that blocks the event loop.
+    const trimmed = workOn("trim", kind, key, () => KINDS[kind].trim(object));
+    (this.inputs[kind] as Input<unknown>).set(key, trimmed);
     this.#stored.get(kind)?.set(key, withoutSpec(kind, object));
+  }
+
+  hasGeneration(kind: KindName, { metadata }: KubeObject): boolean {
+    const known = this.#stored.get(kind)?.get(keyOf(metadata));
+    return known !== undefined && known.metadata.generation === metadata.generation;
   }
 
   remove(kind: KindName, key: string): void {
@@ -99,6 +77,7 @@ export class Provider implements Sink {
   }
 }
 
+/** Keeps what is needed to write an object's status and finalizers. */
 function withoutSpec(kind: KindName, { apiVersion, metadata, status }: KubeObject): KubeObject {
   const { namespace, name, resourceVersion, generation, deletionTimestamp, finalizers } = metadata;
   return {

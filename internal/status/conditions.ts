@@ -1,15 +1,19 @@
+// Merges the conditions that Postern wants into one stored list of conditions, for merge.ts. It follows the Kubernetes
+// conventions: other controllers' conditions stay, and `lastTransitionTime` moves only when a condition's status does.
 import { printable } from "../text/escape.ts";
 import { HOSTNAMES_LEFT_OUT } from "../translator/budget/copies.ts";
-import type { Condition } from "../translator/conditions.ts";
-import { BYPASSED, OVERRULED } from "../translator/http/bypasses.ts";
-import { AFFECTED } from "../translator/route-status.ts";
+import { BYPASSED, OVERRULED } from "../translator/host/http/bypasses.ts";
+import type { Condition } from "../translator/status/conditions.ts";
+import { UNSUPPORTED_ENVOY } from "../translator/status/gateway-status.ts";
+import { POLICY_AFFECTED } from "../translator/status/route-status.ts";
 
-export interface StoredCondition extends Omit<Condition, "observedGeneration"> {
+/** A condition as the API server has it. */
+export interface StoredCondition extends Omit<Condition, "observedGeneration" | "problem"> {
   readonly observedGeneration?: number;
   readonly lastTransitionTime: string;
 }
 
-/** The types that Postern sets. One of these that is no longer wanted is removed; any other type is someone else's. */
+/** The condition types that Postern sets. One that is no longer wanted is removed; any other type is someone else's. */
 const OWN_TYPES = new Set([
   "Accepted",
   "AddressesAssigned",
@@ -20,34 +24,41 @@ const OWN_TYPES = new Set([
   "Programmed",
   "ResolvedRefs",
   "SupportedVersion",
-  AFFECTED,
+  POLICY_AFFECTED,
   BYPASSED,
   HOSTNAMES_LEFT_OUT,
   OVERRULED,
+  UNSUPPORTED_ENVOY,
 ]);
 
-/** The CRDs refuse the whole status if a message is longer, as escapes can make it. */
-const LONGEST_MESSAGE = 32_768;
+/** The CRDs refuse the whole status if a message is longer than this, which escaping can make it. */
+const MAX_MESSAGE_BYTES = 32_768;
 
-/** A message quotes users' values, and kubectl prints it. */
-function toStore(condition: Condition, lastTransitionTime: string): StoredCondition {
+/**
+ * Returns a condition as it is stored, without `problem`, which is only for Postern's own use. The message is escaped,
+ * since it quotes users' values and kubectl prints it, and is cut if it is too long.
+ */
+function toStoredCondition({ problem: _, ...condition }: Condition, lastTransitionTime: string): StoredCondition {
   const message = printable(condition.message);
   const bytes = Buffer.from(message);
-  const fitted = bytes.length > LONGEST_MESSAGE ? `${bytes.toString("utf8", 0, LONGEST_MESSAGE / 2)}...` : message;
+  const fitted = bytes.length > MAX_MESSAGE_BYTES ? `${bytes.toString("utf8", 0, MAX_MESSAGE_BYTES / 2)}...` : message;
   return { ...condition, message: fitted, lastTransitionTime };
 }
 
-/** Every condition keeps its place, and its `lastTransitionTime` unless its status flips. */
+/** Returns the list to store. Every condition that stays keeps its place, and new ones go last. */
 export function mergeConditions(
   stored: readonly StoredCondition[] | undefined = [],
   wanted: readonly Condition[],
   now: string,
 ): StoredCondition[] {
-  const kept = stored.flatMap((old) => {
+  const merged: StoredCondition[] = [];
+  for (const old of stored) {
     const next = wanted.find(({ type }) => type === old.type);
-    if (!next) return OWN_TYPES.has(old.type) ? [] : [old];
-    return [toStore(next, next.status === old.status ? old.lastTransitionTime : now)];
-  });
-  const added = wanted.filter(({ type }) => !stored.some((old) => old.type === type));
-  return [...kept, ...added.map((next) => toStore(next, now))];
+    if (next) merged.push(toStoredCondition(next, next.status === old.status ? old.lastTransitionTime : now));
+    else if (!OWN_TYPES.has(old.type)) merged.push(old);
+  }
+  for (const next of wanted) {
+    if (!stored.some(({ type }) => type === next.type)) merged.push(toStoredCondition(next, now));
+  }
+  return merged;
 }

@@ -1,10 +1,17 @@
+// Completes the status that Postern wants objects to have. By default Postern serves ("elects") only the oldest
+// GatewayClass with its `controllerName`, and the others are on standby (provider/election.ts). The translator sees
+// only elected classes and their Gateways, so the status of the rest is added here.
 import { derive } from "../collection/derive.ts";
 import type { Provider } from "../provider/provider.ts";
-import { condition } from "../translator/conditions.ts";
-import { SIGNATURE, waitingStatus } from "../translator/gateway-status.ts";
+import { condition } from "../translator/status/conditions.ts";
+import { ACCEPTED_MESSAGE_PREFIX, waitingStatus } from "../translator/status/gateway-status.ts";
 import type { Statuses } from "../translator/translator.ts";
 
-/** The translator's statuses, with those of the classes that lost the election, and of their Gateways. */
+/**
+ * Returns the translator's statuses, plus those of the classes that lost the election and of their Gateways.
+ * `candidates` are all of Postern's classes, and `lostTo` names the class that was elected in place of one. `derive` is
+ * a cached map over a collection (see collection/collection.ts).
+ */
 export function wantedStatus({ candidates, allGateways }: Provider, translated: Statuses): Statuses {
   const GatewayClass = derive("wantedClassStatus", candidates, ({ gatewayClass, lostTo }, read, key) => {
     if (!lostTo) return read.get(translated.GatewayClass, key);
@@ -18,7 +25,7 @@ export function wantedStatus({ candidates, allGateways }: Provider, translated: 
     const lostTo = read.get(candidates, spec.gatewayClassName)?.lostTo;
     if (!lostTo) return read.get(translated.Gateway, key);
     const message =
-      `${SIGNATURE}serves GatewayClass ${lostTo}, while ${spec.gatewayClassName} is on standby. ` +
+      `${ACCEPTED_MESSAGE_PREFIX}serves GatewayClass ${lostTo}, while ${spec.gatewayClassName} is on standby. ` +
       `Set spec.gatewayClassName to ${lostTo}, or run Postern with --accept-classes all.`;
     return waitingStatus(metadata, message);
   });

@@ -1,4 +1,5 @@
-// Indexes ReferenceGrants, so that checking a reference costs the same however many there are.
+// Indexes ReferenceGrants, so that checking a reference across namespaces takes one lookup however many grants there
+// are. The translator looks up `granteeKey(...)` in `table.grantedReferents`, and tests the set for `referentKey(...)`.
 import type { Collection } from "../collection/collection.ts";
 import { derive } from "../collection/derive.ts";
 import { expand } from "../collection/expand.ts";
@@ -10,18 +11,26 @@ interface GroupKind {
   readonly kind: string;
 }
 
-/** The referrers of one kind in one namespace, as the namespace `granter` sees them. */
+/**
+ * The key for one entry of a grant's `from`, such as "HTTPRoutes in the namespace shop". `granter` is the namespace of
+ * the grant, and so of the objects that are referred to.
+ */
 export function granteeKey(granter: string, { group, kind, namespace }: GroupKind & { namespace: string }): string {
   return `${granter}|${group}|${kind}|${namespace}`;
 }
 
-/** Without a name, it stands for every object of the kind. */
+/** The key for one entry of a grant's `to`. Without a name, it stands for every object of the kind. */
 export function referentKey({ group, kind }: GroupKind, name = ""): string {
   return `${group}|${kind}|${name}`;
 }
 
-/** By `granteeKey`, the `referentKey` of all that may be referred to. */
+/**
+ * For each `granteeKey`, the `referentKey` of everything that some grant lets that grantee refer to. `expand` flattens
+ * lists into a keyed collection and `derive` is a cached map (see collection/collection.ts), so a changed grant
+ * rebuilds only the sets of its own grantees.
+ */
 export function grantedReferents(grants: Collection<ReferenceGrant>): Collection<ReadonlySet<string>> {
+  // One item for each entry in the `from` of each grant.
   const entries = expand(
     "grantEntries",
     [grants],
@@ -29,17 +38,18 @@ export function grantedReferents(grants: Collection<ReferenceGrant>): Collection
       const referents = spec.to.map((to) => referentKey(to, to.name));
       return spec.from.map((from) => ({
         grantee: granteeKey(metadata.namespace, from),
-        name: metadata.name,
+        grantName: metadata.name,
         referents,
       }));
     },
-    ({ grantee, name }) => `${grantee}|${name}`,
+    ({ grantee, grantName }) => `${grantee}|${grantName}`,
   );
-  const byGrantee = new Index(entries, ({ grantee }) => grantee);
+  const entriesByGrantee = new Index(entries, ({ grantee }) => grantee);
+  // The distinct grantee keys. Each string is its own key.
   const grantees = expand("grantees", [entries], ({ grantee }) => [grantee], String);
   return derive(
     "grantedReferents",
     grantees,
-    (grantee, read) => new Set(read.lookup(byGrantee, grantee).flatMap(({ referents }) => referents)),
+    (grantee, read) => new Set(read.lookup(entriesByGrantee, grantee).flatMap(({ referents }) => referents)),
   );
 }

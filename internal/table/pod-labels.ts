@@ -1,4 +1,7 @@
-// Indexes Pods by their labels, so that a selector looks only at those that have its rarest one.
+// Indexes Pods by their labels, for XBackends that choose their endpoints with a label selector. The translator then
+// tests a selector only against the Pods that have the rarest of its `matchLabels`, and not the whole namespace.
+// (`derive` is a cached map over a collection, `expand` flattens lists into a keyed one, and an `Index` groups one by a
+// second key; see collection/collection.ts.)
 import type { Collection } from "../collection/collection.ts";
 import { derive, type Read } from "../collection/derive.ts";
 import { expand } from "../collection/expand.ts";
@@ -7,24 +10,29 @@ import type { Pod, XBackend } from "./resources.ts";
 
 type Labels = Readonly<Record<string, string>>;
 
-/** The namespace alone is the group of all its Pods. */
-function groupsOf(namespace: string, labels: Labels): string[] {
+/** The index groups for a set of labels: one for each label, and one for all the Pods of the namespace. */
+function labelGroups(namespace: string, labels: Labels): string[] {
   return [namespace, ...Object.entries(labels).map(([key, value]) => `${namespace} ${key}=${value}`)];
 }
 
+/** Narrows down the Pods that each XBackend's selector may match. */
 export class PodsByLabel {
+  /** Each Pod, once in each of its `labelGroups`. */
   readonly #members: Index<{ readonly group: string; readonly pod: Pod }>;
-  /** By XBackend's selector. It is apart so that a Pod with a common label wakes no search that does not use that label. */
+  /**
+   * By XBackend's key, the smallest of the groups that its selector names. This is a collection of its own so that a
+   * new Pod in one of the larger groups reruns only this choice, and not the search for the XBackend's endpoints.
+   */
   readonly #smallestGroups: Collection<string>;
 
   constructor(pods: Collection<Pod>, xBackends: Collection<XBackend>) {
     const memberships = derive("podGroups", pods, (pod, _read, key) =>
-      groupsOf(pod.namespace, pod.labels).map((group) => ({ group, key, pod })),
+      labelGroups(pod.namespace, pod.labels).map((group) => ({ group, key, pod })),
     );
     const members = expand(
       "podGroupMembers",
       [memberships],
-      (each) => each,
+      (podMemberships) => podMemberships,
       ({ group, key }) => `${group} ${key}`,
     );
     this.#members = new Index(members, ({ group }) => group);
@@ -32,17 +40,18 @@ export class PodsByLabel {
       "smallestPodGroups",
       xBackends,
       ({ metadata, spec }, read) =>
-        groupsOf(metadata.namespace, spec.endpointSelector?.matchLabels ?? {})
+        labelGroups(metadata.namespace, spec.endpointSelector?.matchLabels ?? {})
           .map((group) => ({ group, size: read.count(this.#members, group) }))
-          .reduce((smallest, each) => (each.size <= smallest.size ? each : smallest)).group,
+          .reduce((smallest, next) => (next.size <= smallest.size ? next : smallest)).group,
     );
   }
 
-  /** Some Pods, among which are all that the XBackend with this key selects. */
+  /** A superset of the Pods that the XBackend with this key selects. The caller still has to apply the selector. */
   candidates(read: Read, xBackend: string): Pod[] {
     return read.lookup(this.#members, read.get(this.#smallestGroups, xBackend) ?? "").map(({ pod }) => pod);
   }
 
+  /** How many Pods `candidates` would return. */
   countCandidates(read: Read, xBackend: string): number {
     return read.count(this.#members, read.get(this.#smallestGroups, xBackend) ?? "");
   }

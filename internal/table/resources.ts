@@ -1,14 +1,23 @@
-// What the table keeps of each kind: the fields that translation reads, and no status.
+// The types of the objects in the table, the in-memory copy of the cluster that the translator reads. Each has only the
+// fields that translation reads; the functions in trim/ make them from whole Kubernetes objects. The API groups and the
+// order in which conflicting objects win are here too.
 import type * as api from "../../api/gateway/types.ts";
 import type { ProxyConfigSpec } from "../../api/v1alpha1/proxy-config.ts";
 import { type IssuerEndpoints, TrafficPolicySpec } from "../../api/v1alpha1/traffic-policy.ts";
+import { ACCESS_SECRET_KEYS, type AccessSecretKey } from "../../api/v1alpha1/traffic-policy/access.ts";
 import type { ProtectedTraffic } from "../../api/v1alpha1/traffic-policy/protected.ts";
+import { keyOf } from "../object/ref.ts";
 
+/** The API group of the Gateway API. */
 export const GATEWAY_GROUP = "gateway.networking.k8s.io";
+/** The API group of the Gateway API's experimental kinds, whose names begin with X. */
 export const EXPERIMENTAL_GROUP = "gateway.networking.x-k8s.io";
+/** The API group of ProxyConfig and TrafficPolicy. */
 export const POSTERN_GROUP = "postern.dev";
+/** The `controllerName` of Postern's GatewayClasses, and of its entries in other objects' status. */
 export const CONTROLLER_NAME = "postern.dev/gateway-controller";
 
+/** What the table keeps of a custom resource's metadata. */
 export interface ObjectMeta {
   /** Empty for a cluster-scoped object. */
   readonly namespace: string;
@@ -16,17 +25,19 @@ export interface ObjectMeta {
   /** Empty in file mode. */
   readonly uid: string;
   readonly generation: number;
-  /** Milliseconds since the epoch. */
+  /** The `creationTimestamp`, in milliseconds since the epoch. */
   readonly createdAt: number;
   /** How many entries other controllers have in a policy's status, if they have any. */
   readonly otherAncestors?: number;
 }
 
+/** A custom resource as the table keeps it: with its whole spec, and without its status. */
 export interface Resource<Spec> {
   readonly metadata: ObjectMeta;
   readonly spec: Spec;
 }
 
+// The custom kinds, each as the table keeps it.
 export type GatewayClass = Resource<api.GatewayClassSpec>;
 export type Gateway = Resource<api.GatewaySpec>;
 export type ListenerSet = Resource<api.ListenerSetSpec>;
@@ -41,51 +52,49 @@ export type XTelemetryPolicy = Resource<api.XTelemetryPolicySpec>;
 export type ReferenceGrant = Resource<api.ReferenceGrantSpec>;
 export type ProxyConfig = Resource<ProxyConfigSpec>;
 
+/** A TrafficPolicy, with the parts of its status that Postern reads back after a restart. */
 export interface TrafficPolicy extends Resource<TrafficPolicySpec> {
-  /** From its status, where they outlast a restart. */
+  /** The endpoints of the policy's OIDC issuers, as last discovered. */
   readonly savedIssuers?: readonly IssuerEndpoints[];
+  /** The traffic that the policy's targets last took. It stays protected if a target is renamed or deleted. */
   readonly savedProtected?: ProtectedTraffic;
-  /** It is from a file, and an API server would have refused it. `spec` has only its targets. */
+  /** Set for a policy from a file that an API server would have refused. `spec` then has only its targets. */
   readonly malformed?: boolean;
 }
 
-/** What an issuer last said of itself, and why asking it failed, if that did. */
+/** The result of OIDC discovery for one issuer. */
 export interface Issuer {
+  /** From the last request that succeeded. */
   readonly endpoints?: IssuerEndpoints;
+  /** Why the latest request failed, if it did. */
   readonly failure?: string;
 }
 
-/** An issuer whose endpoints some policy in the namespace needs. */
+/** An OIDC issuer whose endpoints some policy in the namespace needs to have discovered. */
 export interface WantedIssuer {
   readonly namespace: string;
   readonly url: string;
 }
 
-export const ROUTE_KIND_NAMES = ["HTTPRoute", "GRPCRoute", "TLSRoute", "TCPRoute", "UDPRoute"] as const;
-
-export type RouteKindName = (typeof ROUTE_KIND_NAMES)[number];
-
-/** The kinds whose status has an entry for each Gateway that they affect. */
-export const ANCESTOR_KIND_NAMES = [
-  "BackendTLSPolicy",
-  "XBackend",
-  "XBackendTrafficPolicy",
-  "XTelemetryPolicy",
-] as const;
-
-/** For all controllers together. */
+/** The most entries that a policy's `status.ancestors` may have, for all controllers together. */
 export const MAX_POLICY_ANCESTORS = 16;
 
+/** The public trust material in a ConfigMap or a ClusterTrustBundle. */
 export interface ConfigMap {
-  /** CA certificates. A ClusterTrustBundle has only these. */
+  /** CA certificates, from `ca.crt`. A ClusterTrustBundle has only these. */
   readonly pem?: string;
+  /** Keys for verifying JWTs, from `jwks.json`. */
   readonly jwks?: string;
 }
 
+/** What the table keeps of a Namespace. */
 export interface Namespace {
   readonly labels: Readonly<Record<string, string>>;
+  /** Set on OpenShift, which gives pods a user ID from the namespace's own range and refuses any other. */
+  readonly assignsUsers?: boolean;
 }
 
+/** One entry of a Service's `spec.ports`. */
 export interface ServicePort {
   /** Empty for a Service's only, unnamed port. */
   readonly name: string;
@@ -95,76 +104,78 @@ export interface ServicePort {
   readonly appProtocol?: string;
 }
 
+/** What the table keeps of a Service. */
 export interface Service {
   readonly ports: readonly ServicePort[];
   /** Set only on a Service of type ExternalName. */
   readonly externalName?: string;
+  /** Set only on a dual-stack Service: the first of its `ipFamilies`. */
+  readonly primaryFamily?: IpFamily;
 }
 
+/** An entry of a Service's `ipFamilies`. */
+export type IpFamily = "IPv4" | "IPv6";
+
+/** One endpoint of an EndpointSlice. */
 export interface Endpoint {
   readonly address: string;
   readonly ready: boolean;
+  /** Like `ready`, but it may stay true while the pod is terminating. */
   readonly serving: boolean;
+  /** The zones whose clients should use this endpoint, from its topology hints. */
   readonly forZones?: readonly string[];
+  /** The key of the pod in its `targetRef`. It ties together a pod's endpoints in the slices of both IP families. */
+  readonly pod?: string;
 }
 
-export interface Pod extends Endpoint {
+/** A Pod that an XBackend may select as an endpoint. */
+export interface Pod extends Pick<Endpoint, "ready" | "serving"> {
+  /** One for each IP family that it has, its primary address first. */
+  readonly addresses: readonly string[];
   readonly namespace: string;
   readonly labels: Readonly<Record<string, string>>;
 }
 
+/** What the table keeps of an EndpointSlice. */
 export interface EndpointSlice {
   /** The key of the Service that it belongs to. */
   readonly service: string;
   readonly ports: readonly { readonly name: string; readonly port: number }[];
   readonly endpoints: readonly Endpoint[];
-  /** By the key of each pod, if the Service is that of a Gateway's proxies. */
+  /** The zone of each pod, by the pod's key. Set only if the Service is that of a Gateway's proxies. */
   readonly proxyZones?: ReadonlyMap<string, string>;
 }
 
-/** The keys of a Secret that are read. */
+/** For each field of `Secret`, the key of the Kubernetes Secret's `data` that it comes from. */
 export const SECRET_KEYS = {
   certificate: "tls.crt",
   privateKey: "tls.key",
-  users: "auth",
-  apiKeys: "api-keys",
-  clientSecret: "client-secret",
-  jwks: "jwks.json",
+  authorities: "ca.crt",
+  ...ACCESS_SECRET_KEYS,
 } as const satisfies Record<keyof Secret, string>;
 
-/** The values are base64, as the API server has them. */
-export interface Secret {
+/**
+ * The entries of a Secret that Postern reads (see `SECRET_KEYS`). The values are base64, as the API server has them.
+ */
+export interface Secret extends Readonly<Partial<Record<AccessSecretKey, string>>> {
   readonly certificate?: string;
   readonly privateKey?: string;
-  readonly users?: string;
-  readonly apiKeys?: string;
-  readonly clientSecret?: string;
-  readonly jwks?: string;
+  readonly authorities?: string;
 }
 
-/** One of the Gateway API's own CRDs. */
+/** One of the Gateway API's own CRDs, with the release and the channel that its annotations give. */
 export interface CustomResourceDefinition {
   readonly name: string;
   readonly bundleVersion?: string;
   readonly channel?: string;
 }
 
-/** An object's key in its collection: "namespace/name", or the name alone if it is cluster-scoped. */
-export function keyOf({ namespace, name }: { readonly namespace?: string; readonly name: string }): string {
-  return namespace ? `${namespace}/${name}` : name;
-}
-
-/** Tells objects of different kinds apart, as in "Service default/web". */
-export function titleOf(kind: string, metadata: Pick<ObjectMeta, "namespace" | "name">): string {
-  return `${kind} ${keyOf(metadata)}`;
-}
-
-/** Code-unit order, which unlike `localeCompare` is the same on every replica. */
+/** Compares strings by code unit, which unlike `localeCompare` is the same on every replica. */
 export function compareText(a: string, b: string): number {
   return a < b ? -1 : a > b ? 1 : 0;
 }
 
-/** The Gateway API's rule for every conflict: the oldest wins, then the first by key. */
+/** Sorts objects by the Gateway API's rule for conflicts: the oldest wins, then the first by namespace and name. */
 export function oldestFirst(a: ObjectMeta, b: ObjectMeta): number {
   return a.createdAt - b.createdAt || compareText(keyOf(a), keyOf(b));
 }

@@ -1,100 +1,84 @@
+// The table is the translator's whole view of the cluster, or of the manifest files. For each kind in kinds.ts it has a
+// collection of the objects, trimmed to the fields that translation reads. provider/provider.ts creates it and keeps it
+// up to date from watches or files.
+//
+// A `Collection` is a keyed store like an informer's cache, and an `Index` is like its indexer. The translator's steps
+// read both through a tracker, and rerun when what they read changes (see collection/collection.ts).
 import type { Collection } from "../collection/collection.ts";
 import { Index } from "../collection/index.ts";
+import type { RouteKindName } from "../object/ref.ts";
 import { grantedReferents } from "./grants.ts";
+import type { KindName, KINDS, Trimmed } from "./kinds.ts";
 import { PodsByLabel } from "./pod-labels.ts";
 import {
-  type ConfigMap,
+  type CustomResourceDefinition,
+  type EndpointSlice,
   GATEWAY_GROUP,
+  type HTTPRoute,
   type Issuer,
+  type Pod,
+  type ProxyConfig,
   type Resource,
-  type RouteKindName,
-  type TrafficPolicy,
-} from "./resources.ts";
-import type {
-  BackendTLSPolicy,
-  CustomResourceDefinition,
-  EndpointSlice,
-  Gateway,
-  GatewayClass,
-  GRPCRoute,
-  HTTPRoute,
-  ListenerSet,
-  Namespace,
-  Pod,
-  ProxyConfig,
-  ReferenceGrant,
-  Secret,
-  Service,
-  StreamRoute,
-  XBackend,
-  XBackendTrafficPolicy,
-  XTelemetryPolicy,
 } from "./resources.ts";
 
-/** A collection per kind, keyed by `keyOf`. Every object in it has its defaults and fits its schema. */
-export interface Resources {
-  /** Only the classes that were elected. */
-  readonly gatewayClasses: Collection<GatewayClass>;
-  /** Only the Gateways of those classes. */
-  readonly gateways: Collection<Gateway>;
-  readonly listenerSets: Collection<ListenerSet>;
-  readonly httpRoutes: Collection<HTTPRoute>;
-  readonly grpcRoutes: Collection<GRPCRoute>;
-  readonly tlsRoutes: Collection<StreamRoute>;
-  readonly tcpRoutes: Collection<StreamRoute>;
-  readonly udpRoutes: Collection<StreamRoute>;
-  readonly backendTLSPolicies: Collection<BackendTLSPolicy>;
-  readonly xBackends: Collection<XBackend>;
-  readonly xBackendTrafficPolicies: Collection<XBackendTrafficPolicy>;
-  readonly telemetryPolicies: Collection<XTelemetryPolicy>;
-  readonly referenceGrants: Collection<ReferenceGrant>;
-  readonly proxyConfigs: Collection<ProxyConfig>;
-  readonly trafficPolicies: Collection<TrafficPolicy>;
-  /** By URL: those that a TrafficPolicy needs to have asked. */
+/**
+ * A collection for each kind, under the name that its entry in kinds.ts gives, such as `httpRoutes`. Objects are keyed
+ * by "namespace/name", or by name if they are cluster-scoped. Every object fits its schema and has its defaults.
+ */
+export type KindCollections = {
+  readonly [Name in KindName as (typeof KINDS)[Name]["collection"]]: Collection<Trimmed<Name>>;
+};
+
+/** The collections that the provider fills. */
+interface ProvidedCollections extends KindCollections {
+  /** The OIDC discovery results that TrafficPolicies need, by the issuer's URL. */
   readonly issuers: Collection<Issuer>;
-  readonly namespaces: Collection<Namespace>;
-  readonly services: Collection<Service>;
-  readonly endpointSlices: Collection<EndpointSlice>;
-  /** Only those that serve, in the namespaces where an XBackend selects pods. */
+  /** The Pods that are serving, in the namespaces where an XBackend selects pods. */
   readonly pods: Collection<Pod>;
-  readonly secrets: Collection<Secret>;
-  /** Only those that have a `ca.crt` or a `jwks.json`. */
-  readonly configMaps: Collection<ConfigMap>;
-  readonly clusterTrustBundles: Collection<ConfigMap>;
-  readonly definitions: Collection<CustomResourceDefinition>;
 }
 
-/** All that the translator knows of the world. */
-export interface Table extends Resources {
+/** The provided collections, and the indexes over them. */
+export interface Table extends ProvidedCollections {
+  /**
+   * What ReferenceGrants allow: for each granting namespace and kind of referrer, the permitted targets (grants.ts).
+   */
   readonly grantedReferents: Collection<ReadonlySet<string>>;
   readonly proxyConfigsByNamespace: Index<ProxyConfig>;
+  /** Finds the Pods that an XBackend's selector may match. */
   readonly podsByLabel: PodsByLabel;
+  /** EndpointSlices by the key of their Service. */
   readonly slicesByService: Index<EndpointSlice>;
+  /**
+   * All of the Gateway API's CRDs, under the one key `GATEWAY_GROUP`. The translator cannot scan a collection, only
+   * look up keys, so this index is how it lists them.
+   */
   readonly definitionsByGroup: Index<CustomResourceDefinition>;
 }
 
-export function createTable(resources: Resources): Table {
+/** Adds the indexes to the provider's collections. */
+export function createTable(provided: ProvidedCollections): Table {
   return {
-    ...resources,
-    grantedReferents: grantedReferents(resources.referenceGrants),
-    proxyConfigsByNamespace: new Index(resources.proxyConfigs, (config) => config.metadata.namespace),
-    podsByLabel: new PodsByLabel(resources.pods, resources.xBackends),
-    slicesByService: new Index(resources.endpointSlices, (slice) => slice.service),
-    definitionsByGroup: new Index(resources.definitions, () => GATEWAY_GROUP),
+    ...provided,
+    grantedReferents: grantedReferents(provided.referenceGrants),
+    proxyConfigsByNamespace: new Index(provided.proxyConfigs, (config) => config.metadata.namespace),
+    podsByLabel: new PodsByLabel(provided.pods, provided.xBackends),
+    slicesByService: new Index(provided.endpointSlices, (slice) => slice.service),
+    definitionsByGroup: new Index(provided.definitions, () => GATEWAY_GROUP),
   };
 }
 
+/** The fields that all route kinds share. */
 type AnyRoute = Resource<
   Pick<HTTPRoute["spec"], "parentRefs" | "hostnames"> & { readonly rules?: readonly { readonly name?: string }[] }
 >;
 
-export function routesOf(table: Table): Readonly<Record<RouteKindName, Collection<AnyRoute>>> {
-  const { httpRoutes, grpcRoutes, tlsRoutes, tcpRoutes, udpRoutes } = table;
+/** The table's routes by the name of their kind, for code that treats all route kinds alike. */
+export function routesByKind(table: Table): Readonly<Record<RouteKindName, Collection<AnyRoute>>> {
   return {
-    HTTPRoute: httpRoutes,
-    GRPCRoute: grpcRoutes,
-    TLSRoute: tlsRoutes,
-    TCPRoute: tcpRoutes,
-    UDPRoute: udpRoutes,
+    HTTPRoute: table.httpRoutes,
+    GRPCRoute: table.grpcRoutes,
+    TLSRoute: table.tlsRoutes,
+    TCPRoute: table.tcpRoutes,
+    UDPRoute: table.udpRoutes,
   };
 }

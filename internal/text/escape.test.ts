@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { parse } from "yaml";
 import { serialize } from "../../cmd/postern/print.ts";
 import { READABLE, UNSAFE_PARTS, unsafeLines } from "../../test/support/unsafe-text.ts";
-import { chaptersOf } from "../explain/diff/text.ts";
+import { chaptersOf } from "../inspect/diff/text.ts";
 import { mergeConditions } from "../status/conditions.ts";
 import { printable, printableLine } from "./escape.ts";
 

@@ -1,4 +1,6 @@
-// Makes text from objects, files, clusters and proxies safe to show. The browser loads this too, so it imports nothing.
+// Escapes text from objects, files, clusters and proxies before it is shown, so that it cannot control a terminal or
+// give commands to a CI system. All output goes through these functions. The dashboard loads this file too, so it
+// imports nothing.
 
 /**
  * What a terminal, a browser or a CI log would act on: control characters, line and paragraph separators, marks that
@@ -19,25 +21,25 @@ export function replaceUnsafe(text: string, escape: (char: string) => string): s
   return text.replace(UNSAFE, escape);
 }
 
-/** For text within a line. The escapes are JSON's, and escaping twice changes nothing more. */
+/** Escapes text that goes within a line. The escapes are JSON's, and escaping twice changes nothing more. */
 export function printable(text: string): string {
   return replaceUnsafe(text, (char) => (char === "\n" ? "\\n" : unicodeEscape(char)));
 }
 
-/** For a whole line. */
+/** Escapes a whole line. Unlike `printable`, it also escapes a leading `::`. */
 export function printableLine(text: string): string {
   return printable(text).replace(COMMAND_START, (_, indent: string) => indent + unicodeEscape(":"));
 }
 
 /**
- * For JSON, and for YAML that has every unsafe character in double quotes. Either parses to the same values afterwards.
- * Its line feeds are layout, since those of its strings are escaped already.
+ * Escapes a JSON document, or YAML that has every unsafe character in double quotes. Either parses to the same values
+ * afterwards. Line feeds stay: they are layout, since those within strings are escaped already.
  */
 export function printableJson(json: string): string {
   return replaceUnsafe(json, (char) => (char === "\n" ? char : unicodeEscape(char)));
 }
 
-/** For `JSON.parse`, so that each string can be shown as it is. */
+/** A reviver for `JSON.parse` that escapes every string value, so that each can be shown as it is. */
 export function withPrintableStrings(_key: string, value: unknown): unknown {
   return typeof value === "string" ? printable(value) : value;
 }

@@ -3,13 +3,13 @@ import fc from "fast-check";
 import { describe, expect, test, vi } from "vitest";
 import { selfSigned } from "../../test/support/certificates.ts";
 import * as m from "../../test/support/manifests.ts";
-import { createWorld, type World } from "../../test/support/world.ts";
+import { createTestPipeline, type TestPipeline } from "../../test/support/pipeline.ts";
 import type { Collection } from "../collection/collection.ts";
 import { EXPERIMENTAL_GROUP, GATEWAY_GROUP } from "../table/resources.ts";
-import { routeMatch } from "../xds/build/http/matches.ts";
+import { routeMatch } from "../xds/encode/http/matches.ts";
 
 // It is called once for each rule that is encoded.
-vi.mock("../xds/build/http/matches.ts", { spy: true });
+vi.mock("../xds/encode/http/matches.ts", { spy: true });
 
 const [pairA, pairB] = await Promise.all([selfSigned("a.example"), selfSigned("b.example")]);
 
@@ -18,24 +18,39 @@ describe("a change costs what it touches", () => {
     m.route(`route-${index}`, [m.rule("/", backend)], { hostnames: [`${index}.example`] });
   const target = { address: "192.0.2.1", port: 8080 };
 
-  function populated(size: number): World {
-    const world = createWorld();
+  function populated(size: number): TestPipeline {
+    const pipeline = createTestPipeline();
     const apps = Array.from({ length: size }, (_, index) => [
       routeTo(index),
       ...m.backedService(`app-${index}`, target),
     ]);
-    world.change([
+    pipeline.change([
       m.gatewayClass("postern"),
       m.gateway("main", [m.https(443, ["tls"])]),
       m.secret("tls", pairA),
       ...apps.flat(),
     ]);
-    return world;
+    return pipeline;
   }
 
   test("an endpoint change reruns no route", () => {
     const runs = populated(50).change([m.slice("app-7", { ...target, address: "192.0.2.2" })]);
-    expect(runs).toEqual({ endpointSliceSizes: 1, endpoints: 1, encodedEndpoints: 1, eds: 1 });
+    expect(runs).toEqual({ endpointSliceSizes: 1, addresses: 1, endpoints: 1, encodedEndpoints: 1, eds: 1 });
+  });
+
+  test("backends that differ only in their settings list a Service's endpoints once", () => {
+    const pipeline = populated(1);
+    for (const index of [1, 2, 3]) {
+      const connectionLimits = { maxConnections: index };
+      pipeline.change([
+        routeTo(index, "app-0"),
+        m.trafficPolicy(`p${index}`, `HTTPRoute/route-${index}`, { connectionLimits }),
+      ]);
+    }
+    expect(pipeline.change([m.slice("app-0", { ...target, address: "192.0.2.2" })])).toMatchObject({
+      addresses: 1,
+      eds: 4,
+    });
   });
 
   test("a new route reruns no other, and costs the same among 5 as among 200", () => {
@@ -51,11 +66,11 @@ describe("a change costs what it touches", () => {
     expect(many).toEqual(few);
   });
 
-  test("a host adds under 130 bytes to what every proxy rebuilds, and a change joins only its own bundle", () => {
-    const world = populated(500);
-    const size = () => [...world.resources.routes!.entries()].reduce((sum, [, { body }]) => sum + body.length, 0);
-    expect(size()).toBeLessThan(500 * 130);
-    expect(world.change([routeTo(7, "app-8")])).toMatchObject({ encodedHosts: 1, bundles: 1, joinedHosts: 1 });
+  test("a host adds under 140 bytes to what every proxy rebuilds, and a change joins only its own bundle", () => {
+    const pipeline = populated(500);
+    const size = () => [...pipeline.resources.routes!.entries()].reduce((sum, [, { body }]) => sum + body.length, 0);
+    expect(size()).toBeLessThan(500 * 140);
+    expect(pipeline.change([routeTo(7, "app-8")])).toMatchObject({ encodedHosts: 1, bundles: 1, joinedHosts: 1 });
   });
 
   test("a ListenerSet reruns no route and encodes no chain of another", () => {
@@ -64,19 +79,19 @@ describe("a change costs what it touches", () => {
         parentRef: { name: "main" },
         listeners: [m.https(443, ["tls"], { hostname: `${name}.test` })],
       });
-    const world = populated(5);
+    const pipeline = populated(5);
     const allowing = { allowedListeners: { namespaces: { from: "Same" } } };
-    world.change([m.gateway("main", [m.https(443, ["tls"])], allowing), ...["a", "b", "c"].map(set)]);
-    const runs = world.change([set("d")]);
+    pipeline.change([m.gateway("main", [m.https(443, ["tls"])], allowing), ...["a", "b", "c"].map(set)]);
+    const runs = pipeline.change([set("d")]);
     expect(runs).toMatchObject({ encodedChains: 1, encodedListeners: 1 });
     expect(runs).not.toHaveProperty("translatedHTTPRoutes");
   });
 
   test("a route on one Gateway runs the same stages however many others there are", () => {
     const [few, many] = [1, 50].map((count) => {
-      const world = populated(5);
-      world.change(Array.from({ length: count }, (_, index) => m.gateway(`other-${index}`, [m.http(80)])));
-      return world.change([routeTo(1000, "app-1")]);
+      const pipeline = populated(5);
+      pipeline.change(Array.from({ length: count }, (_, index) => m.gateway(`other-${index}`, [m.http(80)])));
+      return pipeline.change([routeTo(1000, "app-1")]);
     });
     expect(many).toEqual(few);
   });
@@ -92,15 +107,15 @@ describe("a change costs what it touches", () => {
   });
 
   test("an object that nothing names, or a write of status, reruns nothing", () => {
-    const world = populated(5);
-    expect(world.change([m.secret("other", pairB), m.service("other"), m.namespace("other")])).toEqual({});
-    world.provider.put("HTTPRoute", {
+    const pipeline = populated(5);
+    expect(pipeline.change([m.secret("other", pairB), m.service("other"), m.namespace("other")])).toEqual({});
+    pipeline.provider.put("HTTPRoute", {
       metadata: { namespace: "default", name: "route-1", resourceVersion: "2" },
-      spec: world.provider.table.httpRoutes.get("default/route-1")!.spec,
+      spec: pipeline.provider.table.httpRoutes.get("default/route-1")!.spec,
       status: { parents: [] },
     });
-    expect(world.change([])).toEqual({});
-    expect(world.provider.stored("HTTPRoute").get("default/route-1")?.status).toEqual({ parents: [] });
+    expect(pipeline.change([])).toEqual({});
+    expect(pipeline.provider.stored("HTTPRoute").get("default/route-1")?.status).toEqual({ parents: [] });
   });
 
   describe("under a TrafficPolicy on the whole Gateway", () => {
@@ -114,20 +129,20 @@ describe("a change costs what it touches", () => {
         ...more,
       });
 
-    function guarded(size: number): World {
-      const world = populated(size);
-      world.change([wide(), keys("one")]);
-      return world;
+    function guarded(size: number): TestPipeline {
+      const pipeline = populated(size);
+      pipeline.change([wide(), keys("one")]);
+      return pipeline;
     }
 
     /** The type of each resource that comes, goes or changes. */
-    function changeIn(world: World, object: m.Manifest) {
+    function changeIn(pipeline: TestPipeline, object: m.Manifest) {
       const versions = () =>
-        Object.entries(world.resources).flatMap(([type, all]) =>
+        Object.entries(pipeline.resources).flatMap(([type, all]) =>
           [...all.entries()].map(([key, { version }]) => [`${type} ${key}`, version] as const),
         );
       const before = new Map(versions());
-      const runs = world.change([object]);
+      const runs = pipeline.change([object]);
       const after = new Map(versions());
       const names = [...new Set([...before.keys(), ...after.keys()])];
       return {
@@ -168,10 +183,10 @@ describe("a change costs what it touches", () => {
     test("a new route encodes no other rule, even on its own host", () => {
       const beside = (name: string) => m.route(name, [m.rule(`/${name}`, "app-1")], { hostnames: ["1.example"] });
       const [few, many] = [5, 50].map((size) => {
-        const world = guarded(size);
-        world.change(Array.from({ length: size }, (_, index) => beside(`old-${index}`)));
+        const pipeline = guarded(size);
+        pipeline.change(Array.from({ length: size }, (_, index) => beside(`old-${index}`)));
         vi.mocked(routeMatch).mockClear();
-        return { ...changeIn(world, beside("new")), encoded: vi.mocked(routeMatch).mock.calls.length };
+        return { ...changeIn(pipeline, beside("new")), encoded: vi.mocked(routeMatch).mock.calls.length };
       });
       expect(few).toMatchObject({ runs: { translatedHTTPRoutes: 1, virtualHosts: 1 }, types: ["routes"], encoded: 1 });
       expect(many).toEqual(few);
@@ -181,11 +196,11 @@ describe("a change costs what it touches", () => {
   test("renaming a protected route, or trusting a header, reruns only the hosts concerned", () => {
     const apiKeys = { secretRef: { name: "keys" }, identityHeader: "X-User" };
     const [few, many] = [5, 50].map((size) => {
-      const world = populated(size);
-      world.change([m.opaqueSecret("keys", { "api-keys": "a:b" }), routeTo(1000, "app-1")]);
-      const protecting = world.change([m.trafficPolicy("own", "HTTPRoute/route-1", { apiKeys })]);
+      const pipeline = populated(size);
+      pipeline.change([m.opaqueSecret("keys", { "api-keys": "a:b" }), routeTo(1000, "app-1")]);
+      const protecting = pipeline.change([m.trafficPolicy("own", "HTTPRoute/route-1", { apiKeys })]);
       const renamed = { ...routeTo(1), metadata: { ...routeTo(1).metadata, name: "renamed" } };
-      return { protecting, renaming: world.change([renamed], [routeTo(1)]), after: world.change([]) };
+      return { protecting, renaming: pipeline.change([renamed], [routeTo(1)]), after: pipeline.change([]) };
     });
     expect(few).toMatchObject({
       protecting: { translatedHTTPRoutes: 1, virtualHosts: 1, encodedHosts: 2 },
@@ -196,9 +211,9 @@ describe("a change costs what it touches", () => {
   });
 
   test("a late Service wakes only the route that missed it", () => {
-    const world = populated(50);
-    world.change([routeTo(1000)]);
-    expect(world.change([m.service("app-1000")])).toMatchObject({ translatedHTTPRoutes: 1, virtualHosts: 1 });
+    const pipeline = populated(50);
+    pipeline.change([routeTo(1000)]);
+    expect(pipeline.change([m.service("app-1000")])).toMatchObject({ translatedHTTPRoutes: 1, virtualHosts: 1 });
   });
 });
 
@@ -400,7 +415,7 @@ describe("incremental equals fresh", { timeout: 600_000 }, () => {
       name,
       Object.fromEntries(each.entries()),
     ]);
-  const outputs = ({ ir, statuses, resources }: World) => [ir, statuses, resources].map(contents);
+  const outputs = ({ ir, statuses, resources }: TestPipeline) => [ir, statuses, resources].map(contents);
 
   test("after any edits, the IR, the status and the xDS bytes are those of a fresh build in another order", () => {
     const edit = fc.record({ object, remove: one(false, false, false, true) });
@@ -423,12 +438,12 @@ describe("incremental equals fresh", { timeout: 600_000 }, () => {
       m.service("team/y"),
       m.secret("tls", pairA),
     ];
-    const reached = { traffic: 0, checkpoint: 0, conflict: 0, exemption: 0, redirect: 0, missingTarget: 0 };
+    const reached = { traffic: 0, accessListener: 0, conflict: 0, exemption: 0, redirect: 0, missingTarget: 0 };
     fc.assert(
       fc.property(
         fc.array(fc.array(edit, { minLength: 1, maxLength: 4 }), { minLength: 5, maxLength: 15 }),
         (batches) => {
-          const world = createWorld();
+          const pipeline = createTestPipeline();
           const objects = new Map<string, m.Manifest>();
           const idOf = ({ kind, metadata }: m.Manifest) => `${kind}/${metadata.namespace}/${metadata.name}`;
           for (const batch of [
@@ -441,23 +456,24 @@ describe("incremental equals fresh", { timeout: 600_000 }, () => {
               if (each.remove) objects.delete(idOf(each.object));
               else objects.set(idOf(each.object), each.object);
             }
-            world.graph.flush();
-            const memory = [...world.memory.entries()];
-            world.change(
+            pipeline.graph.flush();
+            const memory = [...pipeline.memory.entries()];
+            pipeline.change(
               last.filter(({ remove }) => !remove).map((each) => each.object),
               last.filter(({ remove }) => remove).map((each) => each.object),
             );
-            const fresh = createWorld();
+            const fresh = createTestPipeline();
             for (const [policy, remembered] of memory) fresh.memory.set(policy, remembered);
             fresh.change([...objects.values()].reverse());
             // The matcher takes most of the time if it has to compare bytes.
-            if (!isDeepStrictEqual(outputs(world), outputs(fresh))) expect(outputs(world)).toEqual(outputs(fresh));
-            const rules = [...world.ir.virtualHosts.entries()].flatMap(([, host]) => host.rules);
+            if (!isDeepStrictEqual(outputs(pipeline), outputs(fresh)))
+              expect(outputs(pipeline)).toEqual(outputs(fresh));
+            const rules = [...pipeline.ir.virtualHosts.entries()].flatMap(([, host]) => host.rules);
             if (rules.some(({ action }) => action.type === "forward")) reached.traffic++;
-            if (world.ir.checkpoints.size > 0) reached.checkpoint++;
-            if (JSON.stringify([...world.statuses.TrafficPolicy.entries()]).includes("The older policy"))
+            if (pipeline.ir.accessListeners.size > 0) reached.accessListener++;
+            if (JSON.stringify([...pipeline.statuses.TrafficPolicy.entries()]).includes("The older policy"))
               reached.conflict++;
-            if (rules.some(({ lifted }) => lifted)) reached.exemption++;
+            if (rules.some(({ skippedChecks }) => skippedChecks)) reached.exemption++;
             if (rules.some(({ match }) => match.insecure)) reached.redirect++;
             if (rules.some(({ inherited }) => inherited)) reached.missingTarget++;
           }

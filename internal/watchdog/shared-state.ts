@@ -1,24 +1,31 @@
-// The memory that the main thread writes and the watchdog's thread reads. Neither ever waits for the other.
+// The memory through which the main thread tells the watchdog's thread what it is doing (see watchdog.ts). Messages
+// would not do, since they cost too much to send for every piece of work. The main thread never waits for the watchdog.
 
-/** Longer text is cut off. */
+/** The room for one text. Longer text is cut off. */
 const TEXT_BYTES = 4096;
 
-/** Indexes into the counters. */
+/** The indexes of three 32-bit counters. IS_ASLEEP is set while the watchdog waits to be woken by new work. */
 const HEARTBEAT = 0;
 const IS_WORKING = 1;
 const IS_ASLEEP = 2;
 const COUNTER_BYTES = 12;
 
+/** A piece of work on the main thread, as collection/current-work.ts announces it. */
 export interface Work {
   readonly stage: string;
   readonly collection: string;
   readonly key: string;
+  /** False if the work has ended and no other has begun. */
   readonly isUnderWay: boolean;
 }
 
-/** A string with a version, which is odd during a write. A reader that sees the version change reads again. */
+/**
+ * A string in shared memory, guarded by a sequence lock: its version is odd during a write, and a reader that sees the
+ * version change reads again.
+ */
 class SharedText {
   static readonly BYTES = 8 + TEXT_BYTES;
+  /** The version, and the text's length in bytes. */
   readonly #header: Int32Array;
   readonly #bytes: Buffer;
 
@@ -37,7 +44,7 @@ class SharedText {
     Atomics.add(this.#header, 0, 1);
   }
 
-  /** Empty if every try met a write. */
+  /** Returns the text, or an empty string if every try overlapped with a write. */
   read(): string {
     for (let tries = 0; tries < 1000; tries++) {
       const { version } = this;
@@ -48,8 +55,9 @@ class SharedText {
   }
 }
 
+/** One thread's view of the shared memory. The main thread creates the memory, and the watchdog's is given it. */
 export class SharedState {
-  /** The objects whose change began the batch that is under way, one on each line. */
+  /** The objects whose changes the main thread is now translating, one on each line. */
   readonly changed: SharedText;
   readonly #work: SharedText;
   readonly #counters: Int32Array;
@@ -62,14 +70,17 @@ export class SharedState {
 
   // For the main thread.
 
+  /** Shows that the event loop is running. */
   beat(): void {
     Atomics.add(this.#counters, HEARTBEAT, 1);
   }
 
+  /** Records the work that is starting, and wakes the watchdog if it is asleep. */
   begin(stage: string, collection: string, key: string): void {
     this.#work.write(`${stage}\n${collection}\n${key}`);
     this.#counters[IS_WORKING] = 1;
-    if (Atomics.exchange(this.#counters, IS_ASLEEP, 0)) Atomics.notify(this.#counters, IS_ASLEEP);
+    const wasAsleep = Atomics.exchange(this.#counters, IS_ASLEEP, 0);
+    if (wasAsleep) Atomics.notify(this.#counters, IS_ASLEEP);
   }
 
   end(): void {
@@ -82,8 +93,9 @@ export class SharedState {
     return Atomics.load(this.#counters, HEARTBEAT);
   }
 
-  /** The latest, if there has been any. */
+  /** The latest piece of work, if there has been any. */
   get work(): Work | undefined {
+    // Shared memory holds only bytes, so this decodes the three lines that `begin` wrote.
     const [stage, collection, ...key] = this.#work.read().split("\n");
     if (!stage || !collection) return undefined;
     return { stage, collection, key: key.join("\n"), isUnderWay: this.#isWorking };
@@ -93,6 +105,7 @@ export class SharedState {
   pause(busyMs: number, idleMs: number): void {
     const { version } = this.#work;
     Atomics.store(this.#counters, IS_ASLEEP, 0);
+    // A plain sleep: `begin` notifies only while IS_ASLEEP is 1.
     Atomics.wait(this.#counters, IS_ASLEEP, 0, busyMs);
     Atomics.store(this.#counters, IS_ASLEEP, 1);
     if (version === this.#work.version && !this.#isWorking) Atomics.wait(this.#counters, IS_ASLEEP, 1, idleMs);

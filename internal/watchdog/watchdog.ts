@@ -1,4 +1,6 @@
-// Makes sure that the log names the object that Postern was working on, should that work kill it. See thread.ts.
+// Starts the watchdog, which makes sure that the log names the object that Postern was working on if that work hangs it
+// or uses up its memory. This file is the main thread's side: it writes a heartbeat and the current work to shared
+// memory (shared-state.ts). A second thread (thread.ts) reads them and does the logging.
 import { getHeapStatistics } from "node:v8";
 import { Worker } from "node:worker_threads";
 import type { Logger } from "pino";
@@ -7,25 +9,37 @@ import { observeWork } from "../collection/current-work.ts";
 import type { Graph } from "../collection/graph.ts";
 import { SharedState } from "./shared-state.ts";
 
+/** What the watchdog's thread is started with. */
 export interface ThreadOptions {
+  /** The memory behind `SharedState`. */
   readonly memory: SharedArrayBuffer;
   readonly limits: {
+    /** The container's memory limit, or Infinity. */
     readonly containerBytes: number;
+    /** The limit of the main thread's JavaScript heap. */
     readonly heapBytes: number;
-    /** One thread cannot measure another's heap, so the watchdog takes this from the whole process's memory. */
+    /**
+     * The memory that was in use outside that heap at the start. One thread cannot measure another's heap, so the
+     * watchdog estimates it as the whole process's memory less this.
+     */
     readonly outsideHeapBytes: number;
   };
 }
 
 const HEARTBEAT_MS = 500;
+/** How many of a batch's changed objects the log names. */
 const MAX_CHANGED = 10;
 
-/** `inputs` are named for the kinds of their objects. Returns the function that stops it. */
+/**
+ * Starts the watchdog, and returns the function that stops it. `graph` is the incremental engine, which translates
+ * changes in batches. `inputs` are its collections of Kubernetes objects, and each must be named for their kind.
+ */
 export function startWatchdog(graph: Graph, inputs: readonly Collection<unknown>[], log: Logger): () => void {
   const state = new SharedState();
   observeWork(state);
   const heartbeat = setInterval(() => state.beat(), HEARTBEAT_MS).unref();
 
+  // The first few objects that changed in the current batch. The list is cleared after each batch.
   const changed: string[] = [];
   for (const input of inputs) {
     input.follow(({ key }) => {

@@ -1,6 +1,9 @@
+// Defines an encoded xDS resource: what xds/encode makes of the IR, and what xds/server sends to the proxies.
 import { hash } from "node:crypto";
 import type { Collection } from "../collection/collection.ts";
+import type { Recovery } from "./recovery.ts";
 
+/** The type URL of each kind of resource that Postern serves: LDS, RDS, CDS, EDS, SDS and ECDS. */
 export const TYPE_URLS = {
   listeners: "type.googleapis.com/envoy.config.listener.v3.Listener",
   routes: "type.googleapis.com/envoy.config.route.v3.RouteConfiguration",
@@ -14,105 +17,75 @@ export type ResourceType = keyof typeof TYPE_URLS;
 
 export const RESOURCE_TYPES = Object.keys(TYPE_URLS) as ResourceType[];
 
+/** A message in protobuf's binary form, with its xDS version. */
 export interface Encoded {
   readonly body: Uint8Array;
-  /** Follows from the body, so that replicas and restarts agree on it. */
+  /** A digest of the body, so that replicas and restarts agree on it. */
   readonly version: string;
 }
 
+/** One xDS resource. It is encoded once, and every proxy of its Gateway gets the same bytes unless it has `variants`. */
 export interface Resource extends Encoded {
+  /** The Gateway's key, as "namespace/name". */
   readonly gateway: string;
   readonly name: string;
-  readonly makeup?: Makeup;
+  /** What to send instead if a proxy rejects the resource. Left out if no object of a user can be at fault. */
+  readonly recovery?: Recovery;
+  /** Set for the endpoints of a backend with zones or a health check, which differ between proxies. */
   readonly variants?: Variants;
+  /**
+   * Set for an internal listener: the names of the ECDS resources that Envoy may request after it gets the listener.
+   * The listener cannot serve until it has them.
+   */
+  readonly filterNames?: readonly string[];
 }
 
-/** How one proxy differs from the others. */
-export interface Audience {
+/** The resources of all Gateways, by type, and in each by `keyIn(gateway, name)`. A type that is left out has none. */
+export type Resources = { readonly [Type in ResourceType]?: Collection<Resource> };
+
+/** The facts about one proxy that decide which variant of a list of endpoints it gets. */
+export interface ProxyTraits {
+  /** The zone of the proxy's pod, if that is known. */
   readonly zone?: string;
-  /** Its cluster has waited too long for its first probes, and is to warm without them. */
+  /**
+   * Set if the Envoy cluster has waited too long for its first health checks, and is to finish warming without them.
+   */
   readonly unprobed?: boolean;
 }
 
-/** For endpoints that not all proxies get alike. Each variant is encoded when a proxy first needs it. */
+/**
+ * The encodings of a resource that differs between proxies, one for each `ProxyTraits`. Each is encoded when a proxy
+ * first needs it, and then cached.
+ */
 export class Variants<Source = unknown> {
   readonly #encoded = new Map<string, Encoded>();
-  readonly #encode: (audience: Audience) => Uint8Array;
+  readonly #encode: (proxy: ProxyTraits) => Uint8Array;
 
-  /** `source` is public so that resources compare by it. */
+  /**
+   * `source` is public because collections detect a change by deep equality of public fields, and a change of the
+   * source must count as a change.
+   */
   constructor(
     readonly source: Source,
-    encode: (source: Source, audience: Audience) => Uint8Array,
+    encode: (source: Source, proxy: ProxyTraits) => Uint8Array,
   ) {
-    this.#encode = (audience) => encode(source, audience);
+    this.#encode = (proxy) => encode(source, proxy);
   }
 
-  for(audience: Audience): Encoded {
-    const key = `${!!audience.unprobed} ${audience.zone ?? ""}`;
-    const encoded = this.#encoded.get(key) ?? versioned(this.#encode(audience));
+  for(proxy: ProxyTraits): Encoded {
+    const key = `${!!proxy.unprobed} ${proxy.zone ?? ""}`;
+    const encoded = this.#encoded.get(key) ?? versioned(this.#encode(proxy));
     this.#encoded.set(key, encoded);
     return encoded;
   }
 }
 
-/** What one object put into a resource. An object may have many. */
-export interface Piece {
-  /** As in "HTTPRoute default/web", or what `remnant` gives. */
-  readonly object: string;
-  readonly content: unknown;
-}
-
-/** Stands for something that stays even when its object is closed, such as a rule's match. Closing it leaves it out. */
-export function remnant(content: unknown): string {
-  return `#${digest(JSON.stringify(content))}`;
-}
-
-export function isRemnant(object: string): boolean {
-  return object.startsWith("#");
-}
-
-/** How a kind of resource is taken apart. */
-export interface Recipe<Source> {
-  pieces(source: Source): readonly Piece[];
-  /** With these objects letting no traffic through. */
-  encode(source: Source, closed: ReadonlySet<string>): Uint8Array;
-  /**
-   * The same in other bytes. Envoy takes note of a filter's settings before it builds the filter. If that fails, it would
-   * acknowledge the same bytes a second time, and go on with the filter that it had.
-   */
-  reword?(source: Source, attempt: number): Uint8Array;
-}
-
-/** Asked only once a proxy has rejected the resource. Its fields are private so that resources compare by their bytes. */
-export class Makeup<Source = unknown> {
-  readonly #recipe: Recipe<Source>;
-  readonly #source: Source;
-
-  constructor(recipe: Recipe<Source>, source: Source) {
-    this.#recipe = recipe;
-    this.#source = source;
-  }
-
-  pieces(): readonly Piece[] {
-    return this.#recipe.pieces(this.#source);
-  }
-
-  encode(closed: ReadonlySet<string>): Uint8Array {
-    return this.#recipe.encode(this.#source, closed);
-  }
-
-  reword(attempt: number): Uint8Array | undefined {
-    return this.#recipe.reword?.(this.#source, attempt);
-  }
-}
-
-/** Keyed by `keyIn(gateway, name)`. A type that is left out has no resources. */
-export type Resources = { readonly [Type in ResourceType]?: Collection<Resource> };
-
+/** Returns a hash of 16 characters, which is short enough to use as an xDS version. */
 export function digest(content: Uint8Array | string): string {
   return hash("sha256", content, "base64url").slice(0, 16);
 }
 
+/** Gives an encoded message the version that follows from its bytes. */
 export function versioned(body: Uint8Array): Encoded {
   return { body, version: digest(body) };
 }

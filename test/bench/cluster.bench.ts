@@ -7,7 +7,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { beforeAll, test } from "vitest";
 import { KubeClient } from "../../internal/kube/client.ts";
 import { loadKubeConfig } from "../../internal/kube/config.ts";
-import { type KindName, KINDS } from "../../internal/provider/kinds.ts";
+import { type KindName, KINDS } from "../../internal/table/kinds.ts";
 import { kubectl, NODE_IP } from "../support/cluster.ts";
 import * as m from "../support/manifests.ts";
 import { send } from "../support/traffic.ts";

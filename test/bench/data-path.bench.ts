@@ -4,14 +4,14 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { type AddressInfo, connect, createServer } from "node:net";
 import { test } from "vitest";
-import { bootstrap } from "../../internal/xds/build/bootstrap.ts";
-import { resourceToJson } from "../../internal/xds/build/json.ts";
+import { bootstrap } from "../../internal/xds/encode/bootstrap.ts";
+import { resourceToJson } from "../../internal/xds/encode/json.ts";
 import * as m from "../support/manifests.ts";
+import { createTestPipeline } from "../support/pipeline.ts";
 import { freePort } from "../support/ports.ts";
 import { forThisTest } from "../support/postern.ts";
 import { tool } from "../support/tools.ts";
 import { reach } from "../support/traffic.ts";
-import { createWorld } from "../support/world.ts";
 import { GATEWAY, startXds } from "../support/xds.ts";
 import { quantile, report, round, threadsMs, until } from "./measure.ts";
 
@@ -78,8 +78,8 @@ test.each(Object.entries(POLICIES))("the data path, with the policy %s", async (
   const backend = server.address() as AddressInfo;
 
   const [ours, theirs] = [await freePort(), await freePort()];
-  const world = createWorld();
-  world.change([
+  const pipeline = createTestPipeline();
+  pipeline.change([
     m.gatewayClass("postern"),
     m.proxyConfig("logged", { accessLog: { enabled: true } }),
     m.gateway("main", [m.http(ours)], { infrastructure: m.parametersRef("logged") }),
@@ -87,9 +87,9 @@ test.each(Object.entries(POLICIES))("the data path, with the policy %s", async (
     m.route("app", [m.rule("/", "app")], { hostnames: ["app.test"] }),
     ...(spec ? [m.trafficPolicy("all", "Gateway/main", spec)] : []),
   ]);
-  const xds = await startXds(world.resources);
+  const xds = await startXds(pipeline.resources);
   xds.server.open();
-  const listener = world.resources.listeners!.get(`${GATEWAY}|tcp-${ours}`)!;
+  const listener = pipeline.resources.listeners!.get(`${GATEWAY}|tcp-${ours}`)!;
   const { access_log } = JSON.parse(JSON.stringify(resourceToJson("listeners", listener))).filter_chains[0].filters[0]
     .typed_config;
   const envoys = [

@@ -8,7 +8,7 @@ import { parse } from "yaml";
 import { customResourceDefinition, DEFINITIONS } from "../../api/v1alpha1/definitions.ts";
 import type { KubeClient } from "../../internal/kube/client.ts";
 import { type ApiResource, PODS } from "../../internal/kube/object.ts";
-import { type KindName, KINDS } from "../../internal/provider/kinds.ts";
+import { type KindName, KINDS } from "../../internal/table/kinds.ts";
 import { startApiServer } from "../support/api-server.ts";
 import { faultsIn } from "../support/expensive/faults.ts";
 import { PRODUCT_SHAPES } from "../support/expensive/products.ts";

@@ -54,6 +54,12 @@ const slice = (index: number, turn = 100) => ({
 
 const POLICY = { ip: { allow: ["10.0.0.0/8"] }, rateLimits: [{ requests: 100 }], maxRequestSize: "1Mi" };
 
+/** Every shape is in one namespace. Under the default budget, the large ones would measure refusals. */
+const CLASS_WITH_ROOM = [
+  m.proxyConfig("postern-system/room", { budget: { routes: 100_000, memoryMiB: 4096, copiesMiB: 4096 } }),
+  m.gatewayClass("postern", m.parametersRef("room", "postern-system")),
+];
+
 const SHAPES: Record<string, Shape> = {
   "routes with a host each": { size: 50_000, objects: hosts, change: addHost, arrivesAs: "routes" },
   "paths under one host": {
@@ -175,7 +181,7 @@ const cases = Object.entries(SHAPES).flatMap(([name, shape]) =>
 
 test.each(cases)("%i %s", async (size, name, { objects, change, arrivesAs, proxies, churn }) => {
   const cluster = await forThisTest(startSimulatedCluster());
-  cluster.apply([m.gatewayClass("postern"), ...(await objects(size))]);
+  cluster.apply([...CLASS_WITH_ROOM, ...(await objects(size))]);
 
   const began = performance.now();
   const args = ["serve", "--proxies=none", "--xds-port=0"];

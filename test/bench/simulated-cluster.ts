@@ -7,10 +7,10 @@ import type { AddressInfo } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { json } from "node:stream/consumers";
+import { keyOf } from "../../internal/object/ref.ts";
 import { applyDefaults } from "../../internal/provider/files/admission/schema.ts";
 import { typeOf } from "../../internal/provider/files/admission/types.ts";
-import { type KindName, KINDS } from "../../internal/provider/kinds.ts";
-import { keyOf } from "../../internal/table/resources.ts";
+import { type KindName, KINDS } from "../../internal/table/kinds.ts";
 import { selfSigned } from "../support/certificates.ts";
 import type { Manifest } from "../support/manifests.ts";
 

@@ -3,9 +3,9 @@ import { expect, test } from "vitest";
 import { MIB } from "../../internal/translator/budget/budget.ts";
 import { HOST_WEIGHT, weightOfRules } from "../../internal/translator/budget/rule-weight.ts";
 import * as m from "../support/manifests.ts";
+import { createTestPipeline } from "../support/pipeline.ts";
 import { startPolicyGateway } from "../support/policies.ts";
 import { forThisTest } from "../support/postern.ts";
-import { createWorld } from "../support/world.ts";
 import { mainThreadMs, memoryMiB, report, round } from "./measure.ts";
 
 const TARGET_MIB = 48;
@@ -83,14 +83,14 @@ function manifestsOf({ matches = 64, match, rule, policy }: Shape, hosts: number
 }
 
 function weightOfHost(shape: Shape): number {
-  const world = createWorld();
-  world.change([
+  const pipeline = createTestPipeline();
+  pipeline.change([
     m.gatewayClass("postern"),
     m.gateway("main", [m.http(80)]),
     m.service("web"),
     ...manifestsOf(shape, 1),
   ]);
-  const { rules } = world.ir.virtualHosts.get("default/main|http|0.r0.test")!;
+  const { rules } = pipeline.ir.virtualHosts.get("default/main|http|0.r0.test")!;
   return HOST_WEIGHT + weightOfRules(rules.filter(({ readAs }) => !readAs));
 }
 

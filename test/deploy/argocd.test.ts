@@ -1,8 +1,8 @@
 // Argo CD's health checks, on the statuses that the translator gives.
 import { describe, expect, test } from "vitest";
-import type { RouteStatus } from "../../internal/translator/route-status.ts";
+import type { RouteStatus } from "../../internal/translator/status/route-status.ts";
 import * as m from "../support/manifests.ts";
-import { createWorld } from "../support/world.ts";
+import { createTestPipeline } from "../support/pipeline.ts";
 import { healthOf } from "./argocd.ts";
 
 const SURROUNDINGS = [
@@ -19,7 +19,7 @@ const SURROUNDINGS = [
 
 /** The object as an API server would hold it, once Postern has written its status. */
 function translated(object: m.Manifest, ...others: m.Manifest[]) {
-  const { change, statuses } = createWorld({ allowExternalBackends: true });
+  const { change, statuses } = createTestPipeline({ allowExternalBackends: true });
   const stored = { ...object, metadata: { ...object.metadata, generation: 1 } };
   change([...SURROUNDINGS, ...others, stored]);
   const status = statuses[object.kind as keyof typeof statuses].get(`default/${object.metadata.name}`) as RouteStatus;

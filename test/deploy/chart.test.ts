@@ -74,7 +74,7 @@ test("with listed namespaces, rights over Secrets and workloads exist only in th
 
 test("values reach the controller's flags and its pods", () => {
   const objects = render(
-    "--set=acceptClasses=all,logLevel=debug,healthAddress=::,proxyImage=localhost/envoy:1",
+    "--set=acceptClasses=all,logLevel=debug,healthAddress=0.0.0.0,proxyImage=localhost/envoy:1",
     "--set=image.repository=localhost/mine,image.tag=next,nodeSelector.pool=edge,imagePullSecrets[0].name=pull",
   );
   expect(controller(objects)).toMatchObject({
@@ -83,7 +83,7 @@ test("values reach the controller's flags and its pods", () => {
       "serve",
       "--namespace=edge",
       `--xds-service=${ofKind(objects, "Service")[0].metadata.name}`,
-      "--health-address=::",
+      "--health-address=0.0.0.0",
       "--accept-classes=all",
       "--log-level=debug",
       "--proxy-image=localhost/envoy:1",

@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { parse } from "yaml";
-import type { ProxyItem } from "../../internal/admin/overview/model.ts";
+import type { ProxyItem } from "../../internal/inspect/overview/model.ts";
 import { selfSigned } from "../support/certificates.ts";
 import {
   apply,

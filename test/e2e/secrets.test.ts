@@ -2,7 +2,7 @@
 import { randomBytes } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { KINDS } from "../../internal/provider/kinds.ts";
+import { KINDS } from "../../internal/table/kinds.ts";
 import { startApiServer } from "../support/api-server.ts";
 import * as m from "../support/manifests.ts";
 import { freePort } from "../support/ports.ts";

@@ -1,44 +1,50 @@
-// Each folder holds an input, and what `postern translate` makes of it. `make golden` rewrites the expected files.
-import { readdirSync } from "node:fs";
+// Compares what `postern translate` makes of each case with the files in its folder. See README.md.
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { expect, test } from "vitest";
-import { loadFiles } from "../../cmd/postern/sources/files.ts";
-import { stageOf } from "../../cmd/postern/stages.ts";
-import { serialize } from "../../cmd/postern/print.ts";
-import type { Condition } from "../../internal/translator/conditions.ts";
+import { afterAll, expect, test } from "vitest";
+import { loadFiles } from "../../internal/command/files/load.ts";
+import { stageOf } from "../../internal/inspect/stages.ts";
+import { CASES, manifestsOf, parentOf } from "./cases.ts";
+import { difference } from "./difference.ts";
+import { shorten, toYaml } from "./readable.ts";
 
-const files = readdirSync(import.meta.dirname, { recursive: true, encoding: "utf8" });
-const goldens = files.flatMap((file) => {
-  const [, folder, stage] = /^(.+)\/(status|ir|xds)\.yaml$/.exec(file) ?? [];
-  return folder ? [[folder, stage as "status" | "ir" | "xds"] as const] : [];
-});
+const STAGES = ["ir", "status", "xds"] as const;
+type Outputs = Record<(typeof STAGES)[number], unknown>;
 
-/** A condition takes one line, with a message only if something is wrong. Empty things are left out. */
-function shorten(key: string, value: unknown): unknown {
-  if (
-    key === "GatewayClass" ||
-    key === "controllerName" ||
-    key === "supportedKinds" ||
-    (key === "attachedListenerSets" && value === 0)
-  )
-    return undefined;
-  if (typeof value === "object" && /^[A-Za-z]+$/.test(key) && Object.keys(value ?? {}).length === 0) return undefined;
-  if (key === "origin" || key === "parentRef") return Object.values(value as object).join(" ");
-  if (key !== "conditions") return value;
-  return (value as Condition[]).map(({ type, status, reason, message }) =>
-    reason === type ? type : `${type}=${status} ${reason} - ${message}`,
-  );
+const folder = mkdtempSync(join(tmpdir(), "postern-golden-"));
+afterAll(() => rmSync(folder, { recursive: true }));
+
+async function translate(name: string): Promise<Outputs> {
+  const path = join(folder, `${name}.yaml`);
+  writeFileSync(path, manifestsOf(name).join("---\n"));
+  const loaded = await loadFiles([path], { acceptClasses: "oldest", withoutIssuers: true });
+  expect([...loaded.report.problems, ...loaded.failures]).toEqual([]);
+
+  // As a list, a second Gateway can be shown by how it differs from the first.
+  const xds = Object.entries(stageOf(loaded, "xds") as Record<string, object>).map(([gateway, resources]) => ({
+    name: gateway,
+    ...resources,
+  }));
+  return { ir: shorten(stageOf(loaded, "ir")), status: shorten(stageOf(loaded, "status")), xds: shorten(xds) };
 }
 
-test.each(goldens)("%s: %s", async (folder, stage) => {
-  const path = join(import.meta.dirname, folder);
-  const loaded = await loadFiles([join(path, "input.yaml")], {
-    acceptClasses: "oldest",
-    bind: "127.0.0.1",
-  });
-  const [output, errors] = [stageOf(loaded, stage), [...loaded.report.mistakes, ...loaded.failures]];
-  expect(errors).toEqual([]);
-  await expect(serialize(JSON.parse(JSON.stringify(output, shorten)), "yaml")).toMatchFileSnapshot(
-    join(path, `${stage}.yaml`),
-  );
+const translations = new Map<string, Promise<Outputs>>();
+
+function outputsOf(name: string): Promise<Outputs> {
+  const outputs = translations.get(name) ?? translate(name);
+  translations.set(name, outputs);
+  return outputs;
+}
+
+test.each(CASES)("%s", async (name) => {
+  const parent = parentOf(name);
+  const before = parent ? await outputsOf(parent) : undefined;
+  const after = await outputsOf(name);
+  expect(after, "the case changes nothing, so it pins nothing").not.toEqual(before);
+
+  for (const stage of STAGES) {
+    const text = toYaml(difference(before?.[stage], after[stage]));
+    await expect.soft(text).toMatchFileSnapshot(join(import.meta.dirname, name, `${stage}.yaml`));
+  }
 });

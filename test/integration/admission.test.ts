@@ -1,6 +1,7 @@
 // File mode's admission against a real API server's, on the Gateway API's own examples.
 import { readdirSync, readFileSync } from "node:fs";
 import { afterAll, beforeAll, expect, test } from "vitest";
+import { formatField } from "../../internal/object/field.ts";
 import { Budget } from "../../internal/provider/files/budget.ts";
 import { entriesOf } from "../../internal/provider/files/entries.ts";
 import { splitDocuments } from "../../internal/provider/files/yaml.ts";
@@ -42,21 +43,21 @@ test("the examples are there", () => {
   expect(invalid.length).toBeGreaterThan(30);
 });
 
-test.concurrent.for(valid)("$name is admitted with the same spec", async ({ text, verdict }, { expect }) => {
+test.concurrent.for(valid)("$name is admitted with the same spec", async ({ text, admission }, { expect }) => {
   // Applied, because the Namespaces among them already exist.
   const theirs = JSON.parse(await dryRun(["apply", "--server-side"], text));
-  expect(verdict.faults).toEqual([]);
-  expect(verdict.object?.metadata.name).toBe(theirs.metadata.name);
-  expect(verdict.object?.metadata.namespace).toBe(theirs.metadata.namespace);
+  expect(admission.problems).toEqual([]);
+  expect(admission.object?.metadata.name).toBe(theirs.metadata.name);
+  expect(admission.object?.metadata.namespace).toBe(theirs.metadata.namespace);
   // A Namespace's spec holds only the server's own finalizer.
-  if (theirs.kind !== "Namespace") expect(verdict.object?.spec).toEqual(theirs.spec);
+  if (theirs.kind !== "Namespace") expect(admission.object?.spec).toEqual(theirs.spec);
 });
 
-test.concurrent.for(invalid)("$name is refused for the same fields", async ({ text, faults }, { expect }) => {
+test.concurrent.for(invalid)("$name is refused for the same fields", async ({ text, admission }, { expect }) => {
   const refusal = await dryRun(["create"], text).then(
     () => "admitted",
     (error: Error) => error.message,
   );
-  expect(faults).not.toEqual([]);
-  for (const { field } of faults) expect(refusal).toContain(` ${field}: `);
+  expect(admission.problems).not.toEqual([]);
+  for (const { field } of admission.problems) expect(refusal).toContain(` ${formatField(field)}: `);
 });

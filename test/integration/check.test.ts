@@ -225,3 +225,18 @@ test("over a cluster, what that cluster would refuse or ignore is an error, and 
     stderr: expect.stringContaining("--admin does nothing with files alone; add --cluster"),
   });
 });
+
+test("every problem is reported at its line, even those for which a status message has no room", async () => {
+  const missing = (rule: number) =>
+    Array.from({ length: 16 }, (_, index) => ({ name: `gone-${rule}-${index}`, port: 80 }));
+  const rules = Array.from({ length: 8 }, (_, index) => ({
+    ...m.rule(`/${index}`, "web"),
+    backendRefs: missing(index),
+  }));
+  const { findings } = await check([...BASE, m.route("a", rules)]);
+  expect(findings.join("").length).toBeGreaterThan(8000);
+  expect(findings).toHaveLength(8 * 16);
+  expect(findings.at(-1)).toMatch(
+    /- name: gone-7-15 \| spec\.rules\[7\]\.backendRefs\[15\] names Service default\/gone-7-15/,
+  );
+});

@@ -1,9 +1,9 @@
 // Whom a proxy takes for the client, and what it tells backends. `explain` must agree on each request.
 import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
-import { identifyClient } from "../../internal/explain/client-address.ts";
-import { parseQuestion, valuesOf } from "../../internal/explain/request.ts";
+import { identifyClient } from "../../internal/inspect/explain/client-address.ts";
+import { parseQuestion, valuesOf } from "../../internal/inspect/explain/request.ts";
 import { FORWARDING_HEADERS } from "../../internal/ir/forwarding-headers.ts";
-import { clientsOf } from "../../internal/translator/clients.ts";
+import { translateClientSettings } from "../../internal/translator/gateway/clients.ts";
 import * as m from "../support/manifests.ts";
 import { freePort } from "../support/ports.ts";
 import { PATIENCE, type Postern, postern as command, runManifests } from "../support/postern.ts";
@@ -70,7 +70,10 @@ afterAll(async () => {
 
 function explained(config: Config, from: string, headers: Record<string, string>) {
   const lines = Object.entries(headers).map(([name, value]) => `${name}: ${value}`);
-  return identifyClient(parseQuestion({ url: "a.test", from, headers: lines }), clientsOf(CONFIGS[config]));
+  return identifyClient(
+    parseQuestion({ url: "a.test", from, headers: lines }),
+    translateClientSettings(CONFIGS[config]),
+  );
 }
 
 describe("X-Forwarded-For", () => {

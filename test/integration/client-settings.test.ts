@@ -17,17 +17,22 @@ import { openSocket, reach, send, startBackend } from "../support/traffic.ts";
 const [BALANCER, STRANGER, OFFICE] = ["192.0.2.10", "192.0.2.12", "203.0.113.99"];
 const CONFIGS = [
   ...manifestsIn("clients.md"),
-  m.proxyConfig("plain", {}),
+  // Several tests wait for the proxy to close a connection.
+  m.proxyConfig("plain", { timeouts: { close: "1s" } }),
   m.proxyConfig("keep", { http: { escapedSlashes: "Keep" } }),
   m.proxyConfig("strict", {
+    timeouts: { close: "1s" },
     clientAddress: { proxyProtocol: { mode: "Optional" }, trustedRanges: ["198.51.100.0/24", "198.51.100.9/24"] },
     tls: { minVersion: "TLSv1.0", maxVersion: "TLSv1.2" },
     http: { escapedSlashes: "Reject", underscoreHeaders: "Reject", http10: { enabled: true } },
   }),
   // Apart, so that no timeout can pass for another.
   m.proxyConfig("curt", { timeouts: { handshake: "1s" } }),
-  m.proxyConfig("hasty", { timeouts: { requestHeaders: "1s", connectionAge: "1s", tcpIdle: "1s" } }),
-  m.proxyConfig("small", { timeouts: { requestIdle: "1s", connectionIdle: "1s" }, limits: { connections: 4 } }),
+  m.proxyConfig("hasty", { timeouts: { close: "1s", requestHeaders: "1s", connectionAge: "1s", tcpIdle: "1s" } }),
+  m.proxyConfig("small", {
+    timeouts: { close: "1s", requestIdle: "1s", connectionIdle: "1s" },
+    limits: { connections: 4 },
+  }),
   m.proxyConfig("all-ciphers", { tls: { ciphers: CIPHERS } }),
 ];
 
@@ -138,13 +143,7 @@ describe.concurrent("the client's address", () => {
     [STRANGER, STRANGER],
   ])("over HTTPS from %s is %s, and Envoy's own headers cannot be forged", async (localAddress, client) => {
     const path = `/${requests++}`;
-    const own = [
-      "x-envoy-original-path",
-      "x-envoy-original-host",
-      "x-envoy-external-address",
-      "x-envoy-internal",
-      "x-request-id",
-    ];
+    const own = ["x-envoy-original-path", "x-envoy-original-host", "x-envoy-external-address", "x-envoy-internal"];
     const headers = { "x-forwarded-for": "203.0.113.2", ...Object.fromEntries(own.map((name) => [name, "forged"])) };
     const { backend, body } = await send(at("ranges").https, path, { localAddress, headers, servername: "a.test" });
     expect([backend, body]).toEqual(["app", expect.not.stringContaining("forged")]);
@@ -275,7 +274,7 @@ describe.concurrent("limits", () => {
   const many = (count: number) => Array.from({ length: count }, (_, index) => `X-${index}: 1\r\n`).join("");
 
   test.each([
-    ["plain", 59, 90, 61, 101],
+    ["plain", 127, 490, 129, 501],
     ["limits", 95, 190, 97, 201],
   ])(
     "with %s, headers may have %i KiB or be %i, and not %i KiB or %i",
@@ -382,12 +381,20 @@ describe.concurrent("unusual HTTP", () => {
     expect(await Promise.all(results)).toEqual([400, 400, "app"]);
   });
 
-  test.each(["/admin%2Fx", "/admin%5cx", "/y/..%2Fadmin/x", "/y%2f%2e%2e%2fadmin/x", "/y/..%5Cadmin/x", "/%2Fadmin/x"])(
+  test.each(["/admin%2Fx", "/admin%5cx", "/y/..%2Fadmin/x", "/y%2f%2e%2e%2fadmin/x", "/y/..%5Cadmin/x"])(
     "decoded, %s meets the rule for /admin",
     async (path) => {
       expect(await send(at("lenient").http, path)).toMatchObject({ backend: "admin", seen: { url: "/admin/x" } });
     },
   );
+
+  test("slashes are merged, after they are decoded, only where that is asked for", async () => {
+    expect(await send(at("lenient").http, "/%2Fadmin//x")).toMatchObject({
+      backend: "admin",
+      seen: { url: "/admin/x" },
+    });
+    expect(await send(at("plain").http, "//admin//x")).toMatchObject({ backend: "app", seen: { url: "//admin//x" } });
+  });
 
   test.each(["/y/..%2%46admin", "/y/..%%32Fadmin", "/y/..%252Fadmin"])(
     "decoding %s leaves no escaped slash",

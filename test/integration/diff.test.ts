@@ -5,7 +5,7 @@ import { Agent } from "node:https";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, expect, onTestFinished, test } from "vitest";
-import type { Diff } from "../../internal/explain/diff/diff.ts";
+import type { Diff } from "../../internal/inspect/diff/result.ts";
 import { startApiServer } from "../support/api-server.ts";
 import { selfSigned } from "../support/certificates.ts";
 import { diffOf } from "../support/changes.ts";
@@ -118,6 +118,7 @@ test("files are applied over the cluster, with its settings, and none of its sec
       "client-secret": "hunter3",
       "api-keys": "ci:hunter4",
       "jwks.json": jwks,
+      "ca.crt": pair.cert + pair.key,
     }),
     m.opaqueSecret("team/bcrypt", { auth: "ann:$2y$hunter5" }),
     m.manifest("v1", "ConfigMap", "team/keys", { data: { "jwks.json": jwks, "ca.crt": pair.cert + pair.key } }),
@@ -133,6 +134,7 @@ test("files are applied over the cluster, with its settings, and none of its sec
 
   const exported = (await send(adminPort, "/api/inputs")).body;
   expect(exported).toContain("team/users");
+  expect(exported).toContain('"authorities":true');
   for (const secret of [
     "hunter",
     password.slice(9),

@@ -1,10 +1,10 @@
 // Applies each example in docs/ that has a TrafficPolicy or a ProxyConfig, by itself, to one Gateway.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, readdirSync } from "node:fs";
+import { existsSync, readFileSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, describe, expect, test } from "vitest";
-import type { Explanation } from "../../internal/explain/explain.ts";
+import type { Explanation } from "../../internal/inspect/explain/explain.ts";
 import { admit } from "../../internal/provider/files/admission/admit.ts";
 import type { Schema } from "../../internal/provider/files/admission/schema.ts";
 import { TYPES } from "../../internal/provider/files/admission/types.ts";
@@ -182,6 +182,9 @@ const CHECKS: Record<string, Record<string, (block: m.Manifest[]) => Promise<voi
       expect((await ask("api/v2/users?page=3")).seen?.url).toBe("/users/version/2?page=3");
       expect((await ask("api/users")).seen?.url).toBe("/users");
     },
+    async tidy() {
+      expect([(await ask("api//users//1")).seen?.url, await status("api/a%2Fb")]).toEqual(["/users/1", 400]);
+    },
     async maintenance() {
       expect(await ask("www")).toMatchObject({
         status: 503,
@@ -343,7 +346,7 @@ describe.each(PAGES)("%s", (page) => {
 
   test.each(examples)("the example $name works", async ({ block, name }) => {
     for (const object of block.filter(({ kind }) => kind !== "Deployment"))
-      expect(admit(object)).toMatchObject({ faults: [] });
+      expect(admit(object)).toMatchObject({ problems: [] });
     const configs = block.filter(({ kind }) => kind === "ProxyConfig");
     for (const config of configs.length > 0 ? configs : [undefined]) await apply(block, config);
     await checks?.[name]!(block);
@@ -385,4 +388,20 @@ test("each field that the tables for ingress-nginx name exists", () => {
       expect(`spec.${field}`.split(".").reduce(inside, schema), cell).toBeDefined();
     }
   }
+});
+
+test.each(["architecture.md", "internals.md"])("each source file and list that %s names exists", (page) => {
+  const spans = Array.from(textOf(page).matchAll(/`([^`\n]+)`/g), ([, span]) => span!);
+  const paths = spans.filter((span) => /^[\w/.-]+\/([\w.-]+\.(ts|tpl|md))?$/.test(span));
+  const located = paths.map((path) =>
+    join(ROOT, /^(api|cmd|deploy|docs|internal|scripts|test)\//.test(path) ? "" : "internal", path),
+  );
+  expect(located.length).toBeGreaterThan(20);
+  expect(located.filter((path) => !existsSync(path))).toEqual([]);
+
+  const sources = located
+    .filter((path) => path.endsWith(".ts"))
+    .map((path) => readFileSync(path, "utf8"))
+    .join();
+  expect(spans.filter((span) => /^[A-Z]+(_[A-Z]+)+$/.test(span) && !sources.includes(span))).toEqual([]);
 });

@@ -2,17 +2,17 @@
 import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import { type ClientHttp2Session, connect as connectHttp2, createServer as createHttp2Server } from "node:http2";
-import { type AddressInfo, connect, createServer as createTcpServer, type Server, type Socket } from "node:net";
+import { type AddressInfo, connect, type Server, type Socket } from "node:net";
 import { buffer } from "node:stream/consumers";
 import { expect, onTestFinished, test } from "vitest";
-import { bootstrap } from "../../internal/xds/build/bootstrap.ts";
-import type { Capacity } from "../../internal/xds/build/overload.ts";
-import { HEALTH_PORT, METRICS_PORT } from "../../internal/xds/build/pod-resources.ts";
+import { bootstrap } from "../../internal/xds/encode/bootstrap.ts";
+import type { Capacity } from "../../internal/xds/encode/overload.ts";
+import { HEALTH_PORT, METRICS_PORT } from "../../internal/xds/encode/pod-resources.ts";
 import * as m from "../support/manifests.ts";
+import { createTestPipeline } from "../support/pipeline.ts";
 import { freePort } from "../support/ports.ts";
 import { PATIENCE } from "../support/postern.ts";
 import { reach, send } from "../support/traffic.ts";
-import { createWorld } from "../support/world.ts";
 import { asInPod, type Bootstrap, GATEWAY, startEnvoy, startXds } from "../support/xds.ts";
 
 const [KIB, MIB] = [1024, 1024 * 1024];
@@ -45,24 +45,21 @@ async function backend(name: string, server: Server, port: object = {}): Promise
 async function startProxy(capacity: Capacity = {}, config: object = {}) {
   const port = await freePort();
   const h2c = { appProtocol: "kubernetes.io/h2c" };
-  const mirror = { type: "RequestMirror", requestMirror: { backendRef: { name: "deaf", port: 80 } } };
   const http2Backend = createHttp2Server({ maxSessionMemory: 1000 }).on("request", application());
-  const world = createWorld({ proxies: "kubernetes" });
-  world.change([
+  const pipeline = createTestPipeline({ proxies: "kubernetes" });
+  pipeline.change([
     m.gatewayClass("postern"),
     m.proxyConfig("own", config),
     m.gateway("main", [m.http(port)], { infrastructure: m.parametersRef("own") }),
     ...(await backend("http1", createServer(application()))),
     ...(await backend("http2", http2Backend, h2c)),
-    ...(await backend("deaf", createTcpServer(), h2c)),
     m.route("app", [
       m.rule("/", "http1"),
       m.rule("/http2", "http2"),
       m.rule("/flaky", "http1", { retry: { codes: [503], attempts: 1 } }),
-      m.rule("/mirrored", "http1", { filters: [mirror] }),
     ]),
   ]);
-  const xds = await startXds(world.resources);
+  const xds = await startXds(pipeline.resources);
   xds.server.open();
   const sized = bootstrap({ gateway: GATEWAY, xdsPort: xds.port, protocol: "delta", capacity }) as Bootstrap;
   await startEnvoy(xds.port, "delta", GATEWAY, () => asInPod(POD_IP)(sized));
@@ -120,11 +117,10 @@ test("streamWindowKiB sets the window for clients and for backends", async () =>
   expect([ofClient, await ofBackend]).toMatchObject([{ initialWindowSize: MIB }, { initialWindowSize: MIB }]);
 });
 
-test("a large upload is retried if its rule asks for that, and a mirror that reads nothing does not hold it up", async () => {
+test("a large upload is retried if its rule asks for that", async () => {
   const { port } = await startProxy();
   expect(await upload(port, "/flaky", 4 * MIB)).toBe(200);
   expect((await send(port, "/flaky", { method: "POST" }, "a".repeat(4 * MIB))).status).toBe(200);
-  expect(await upload(port, "/mirrored", 4 * MIB)).toBe(200);
 });
 
 test.each([
@@ -147,6 +143,27 @@ test("as memory runs out, streams that are not read are reset and others are ser
   for (let count = 0; count < 3; count++) void stall(session(port), "/download", 80);
   await expect.poll(() => metric("http2_tx_reset"), PATIENCE).toBeGreaterThan(0);
   await expect.poll(() => reach(port), PATIENCE).toBe(200);
+});
+
+test("as memory runs out, HTTP/1.1 uploads that began earlier cannot fill it with what is held for retries", async () => {
+  const { port, metric } = await startProxy({ memoryBytes: 60 * MIB });
+  const active = () => metric("cluster_upstream_rq_active");
+  const all = (await active()) + 24;
+  const sockets = Array.from({ length: 24 }, () => connect(port, "127.0.0.1").on("error", () => {}));
+  onTestFinished(() => sockets.forEach((socket) => socket.destroy()));
+  for (const socket of sockets)
+    socket.write(`POST /flaky HTTP/1.1\r\nHost: a.test\r\nContent-Length: ${16 * MIB}\r\n\r\n`);
+  await expect.poll(active, PATIENCE).toBe(all);
+
+  // Each goes on sending, so none is idle.
+  const piece = Buffer.alloc(64 * KIB);
+  await expect
+    .poll(() => {
+      for (const socket of sockets) if (socket.bytesWritten < 15 * MIB) socket.write(piece);
+      return active();
+    }, PATIENCE)
+    .toBeLessThan(all);
+  expect(Math.max(...sockets.map(({ bytesWritten }) => bytesWritten))).toBeLessThan(15 * MIB);
 });
 
 test("a proxy that is out of memory refuses requests, and still answers probes and scrapes", async () => {

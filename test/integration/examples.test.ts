@@ -104,11 +104,10 @@ const CHECKS: Record<string, () => Promise<void>> = {
       "x-forwarded-proto": "https",
       "x-forwarded-scheme": "https",
       "x-scheme": "https",
-      "x-request-id": expect.stringMatching(/^[\da-f-]{36}$/),
     };
     const claims = [...Object.keys(forwarded), "proxy", "x_user"].map((name) => [name, "10.0.0.1"]);
     const { seen, headers } = await secure(Object.fromEntries(claims));
-    expect(seen?.headers).toMatchObject(forwarded);
+    expect(seen?.headers).toMatchObject({ ...forwarded, "x-request-id": expect.stringMatching(/^[\da-f-]{36}$/) });
     expect([seen?.headers["proxy"], seen?.headers["x_user"], headers.server]).toEqual([
       undefined,
       undefined,

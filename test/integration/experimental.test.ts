@@ -233,10 +233,16 @@ test("spans reach an OTLP collector, sampled as the policy and the parent say", 
       tracing,
     }),
   );
-  await send(port, "/", { headers: { "x-who": "without-parent" } });
+  // By default, Envoy would read the "a" in this ID as an order to trace it.
+  const forcing = "00000000-0000-a000-8000-000000000000";
+  await send(port, "/", { headers: { "x-who": "without-parent", "x-request-id": forcing } });
   await send(port, "/", {
     method: "PATCH",
-    headers: { "x-who": "with-parent", traceparent: `00-${"1".repeat(32)}-${"2".repeat(16)}-01` },
+    headers: {
+      "x-who": "with-parent",
+      "x-request-id": "no-uuid",
+      traceparent: `00-${"1".repeat(32)}-${"2".repeat(16)}-01`,
+    },
   });
   await expect.poll(() => received).toContain("with-parent");
   for (const text of ["my-edge", "at the edge", "%literal%", "key=5%"]) expect(received).toContain(text);

@@ -4,7 +4,7 @@ import { METHODS } from "node:http";
 import { connect } from "node:net";
 import { afterAll, expect, test } from "vitest";
 import { replicaAt } from "../../internal/admin/client.ts";
-import type { Explanation } from "../../internal/explain/explain.ts";
+import type { Explanation } from "../../internal/inspect/explain/explain.ts";
 import { dice } from "../routing/generator.ts";
 import { selfSigned } from "../support/certificates.ts";
 import * as m from "../support/manifests.ts";
@@ -30,6 +30,9 @@ const ENDS = [
   "/x",
   "/x/y/",
   "//x",
+  "//b",
+  "%2fb//x",
+  "/..%2Fx",
   "/../x",
   "/.;p/x",
   "/x/..;p",
@@ -58,6 +61,8 @@ const POLICIES = [
   { httpsRedirect: {} },
   { maxRequestSize: 2 },
   { requestHeaders: { set: [{ name: "x-set", value: "policy" }], remove: ["x-gone"] } },
+  { slashes: { repeated: "Merge", escaped: "Reject" } },
+  { slashes: { escaped: "Decode" } },
 ];
 
 function generate(seed: number, plain: number, secure: number) {
@@ -104,7 +109,12 @@ function generate(seed: number, plain: number, secure: number) {
     ...HOSTS.flatMap((_, index) => [`HTTPRoute/h${index}`, `HTTPRoute/h${index}/r0`, `HTTPRoute/h${index}/r1`]),
   ];
   const manifests = [
-    m.proxyConfig("settings", { http: { escapedSlashes: ["Auto", "Decode", "Reject", "Keep"][seed % 4] } }),
+    m.proxyConfig("settings", {
+      http: {
+        escapedSlashes: ["Auto", "Decode", "Reject", "Keep"][seed % 4],
+        repeatedSlashes: seed % 3 ? "Keep" : "Merge",
+      },
+    }),
     m.gateway("main", [m.http(plain), m.https(secure, ["other", "wild", "exact"])], {
       infrastructure: m.parametersRef("settings"),
     }),
@@ -132,7 +142,7 @@ function generate(seed: number, plain: number, secure: number) {
       ...Array.from({ length: 5 }, (): [string, object] => ["GET", {}]),
       ["GET", { connection: "keep-alive, Upgrade", upgrade: pick(["spdy/3.1", "h2c", "TLS/1.3"]) }],
       [
-        pick([...METHODS.filter((each) => each !== "CONNECT" && each !== "HEAD"), "BREW", "BREW", "BREW"]),
+        pick([...METHODS.filter((each) => each !== "CONNECT" && each !== "HEAD"), "M-SEARCH", "M-SEARCH", "QUERY"]),
         { "content-length": "0" },
       ],
       ["POST", { "content-length": "3" }, "abc"],
@@ -149,8 +159,9 @@ function generate(seed: number, plain: number, secure: number) {
 /** Each thing that could be seen if the explanation is right. */
 function expectedOf({ checks, outcomes }: Explanation, sent: Record<string, string>) {
   const refusal = checks.find(({ result }) => result === "refuses");
-  if (refusal) return [{ status: refusal.status }];
-  return outcomes.map(({ status, location, backend, forwarded }) => {
+  const possible = checks.flatMap(({ result, status }) => (result === "depends" && status ? { status } : []));
+  if (refusal) return [...possible, { status: refusal.status }];
+  const passed = outcomes.map(({ status, location, backend, forwarded }) => {
     if (!forwarded) return { status, location };
     const headers: Record<string, string | undefined> = { ...sent };
     for (const [, name, value] of forwarded.headers.map((line) => /^\w+ ([^:]+)(?:: (.*))?$/.exec(line)!))
@@ -164,6 +175,7 @@ function expectedOf({ checks, outcomes }: Explanation, sent: Record<string, stri
       gone: headers["x-gone"],
     };
   });
+  return [...possible, ...passed];
 }
 
 function seenIn({ status, headers: { location }, backend, seen }: Reply) {

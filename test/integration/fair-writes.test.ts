@@ -3,7 +3,7 @@ import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
-import { KINDS } from "../../internal/provider/kinds.ts";
+import { KINDS } from "../../internal/table/kinds.ts";
 import { type ApiServer, startApiServer } from "../support/api-server.ts";
 import { type Exchange, forward, startFaultProxy } from "../support/fault-proxy.ts";
 import * as m from "../support/manifests.ts";

@@ -1,13 +1,13 @@
 // What a running proxy gets when a new release of Postern has another filter group.
 import { describe, expect, test } from "vitest";
 import { derive } from "../../internal/collection/derive.ts";
-import { FILTER_GROUP } from "../../internal/xds/build/http/filters.ts";
+import { FILTER_GROUP } from "../../internal/xds/encode/http/filters.ts";
 import { versioned } from "../../internal/xds/resource.ts";
 import * as m from "../support/manifests.ts";
+import { createTestPipeline } from "../support/pipeline.ts";
 import { freePort } from "../support/ports.ts";
-import { createWorld } from "../support/world.ts";
-import { type Bootstrap, GATEWAY, PROTOCOLS, startEnvoy, startXds } from "../support/xds.ts";
 import { reach } from "../support/traffic.ts";
+import { type Bootstrap, GATEWAY, PROTOCOLS, startEnvoy, startXds } from "../support/xds.ts";
 
 const MARK = "drainConnectionUponCompletion";
 const OLD_MARK = MARK.toUpperCase();
@@ -23,20 +23,20 @@ describe.each(PROTOCOLS)("over %s", (protocol) => {
     ["this release's bootstrap, which met an old replica first, gets the new group", undefined, MARK],
   ])("a proxy with %s", async (_, adjust, expected) => {
     const [port, xdsPort] = [await freePort(), await freePort()];
-    const world = createWorld();
-    const extensions = derive("oldExtensions", world.resources.extensions!, (each) =>
+    const pipeline = createTestPipeline();
+    const extensions = derive("oldExtensions", pipeline.resources.extensions!, (each) =>
       each.name === FILTER_GROUP.name ? { ...each, ...OLD_GROUP } : each,
     );
-    world.change([m.gatewayClass("postern"), m.gateway("main", [m.http(port)])]);
-    const old = await startXds({ ...world.resources, extensions }, xdsPort);
+    pipeline.change([m.gatewayClass("postern"), m.gateway("main", [m.http(port)])]);
+    const old = await startXds({ ...pipeline.resources, extensions }, xdsPort);
     old.server.open();
     const envoy = await startEnvoy(xdsPort, protocol, GATEWAY, adjust);
     await expect.poll(() => reach(port)).toBe(404);
     await old.stop();
 
     // Filters are sent before routes.
-    world.change([m.route("new", [m.rule("/", "nothing")])]);
-    (await startXds(world.resources, xdsPort)).server.open();
+    pipeline.change([m.route("new", [m.rule("/", "nothing")])]);
+    (await startXds(pipeline.resources, xdsPort)).server.open();
     await expect.poll(() => reach(port)).toBe(500);
     expect((await envoy.admin("/config_dump")).match(new RegExp(MARK, "gi"))).toEqual([expected]);
   });

@@ -6,10 +6,10 @@ import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vit
 import { Graph } from "../../internal/collection/graph.ts";
 import type { KubeClient } from "../../internal/kube/client.ts";
 import type { KubeObject } from "../../internal/kube/object.ts";
-import { KIND_NAMES, KINDS } from "../../internal/provider/kinds.ts";
+import { keyOf } from "../../internal/object/ref.ts";
+import { KIND_NAMES, KINDS } from "../../internal/table/kinds.ts";
 import { tableFeeds, watchKubernetes } from "../../internal/provider/kubernetes.ts";
 import type { Sink, SourceHealth } from "../../internal/provider/source.ts";
-import { keyOf } from "../../internal/table/resources.ts";
 import { type ApiServer, startApiServer } from "../support/api-server.ts";
 import { startFaultProxy } from "../support/fault-proxy.ts";
 

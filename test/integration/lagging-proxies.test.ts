@@ -2,13 +2,13 @@
 import { once } from "node:events";
 import { type AddressInfo, connect, createServer, type Socket } from "node:net";
 import { describe, expect, test } from "vitest";
-import type { Timing } from "../../internal/xds/server/stream.ts";
+import type { Timing } from "../../internal/xds/server/timing.ts";
 import * as m from "../support/manifests.ts";
+import { createTestPipeline } from "../support/pipeline.ts";
 import { basic, htpasswd } from "../support/policies.ts";
 import { freePort } from "../support/ports.ts";
 import { forThisTest } from "../support/postern.ts";
 import { load, reach, startBackend } from "../support/traffic.ts";
-import { createWorld } from "../support/world.ts";
 import { PROTOCOLS, startEnvoy, startXds, type TestEnvoy } from "../support/xds.ts";
 
 const QUICKLY = { interval: 5 };
@@ -53,9 +53,9 @@ describe.each(PROTOCOLS)("over %s", (protocol) => {
     const port = await freePort();
     const [a, b] = [await forThisTest(startBackend("a")), await forThisTest(startBackend("b"))];
     // As pods, the two can share a port.
-    const world = createWorld({ proxies: "kubernetes" });
-    world.change([m.gatewayClass("postern"), m.gateway("main", [m.http(port)]), CREDENTIALS]);
-    const xds = await startXds(world.resources, 0, { graceMs: 300, ...timing });
+    const pipeline = createTestPipeline({ proxies: "kubernetes" });
+    pipeline.change([m.gatewayClass("postern"), m.gateway("main", [m.http(port)]), CREDENTIALS]);
+    const xds = await startXds(pipeline.resources, 0, { graceMs: 300, ...timing });
     xds.server.open();
     const link = await startLink(xds.port);
     const [healthy, lagging] = [await startEnvoy(xds.port, protocol), await startEnvoy(link.port, protocol)];
@@ -69,7 +69,7 @@ describe.each(PROTOCOLS)("over %s", (protocol) => {
     /** Moves the route to a new Service, replaces the policies, and waits until the healthy proxy has followed. */
     async function flip(...policies: m.Manifest[]) {
       const name = `app-${++flips}`;
-      world.change(
+      pipeline.change(
         [...m.backedService(name, flips % 2 ? a : b), m.route("web", [m.rule("/", name)]), ...policies],
         present,
       );
@@ -209,17 +209,17 @@ describe.each(PROTOCOLS)("over %s", (protocol) => {
       CREDENTIALS,
     ];
     async function start(xdsPort?: number) {
-      const world = createWorld();
-      world.change(objects);
-      const xds = await startXds(world.resources, xdsPort);
+      const pipeline = createTestPipeline();
+      pipeline.change(objects);
+      const xds = await startXds(pipeline.resources, xdsPort);
       xds.server.open();
-      return { world, xds };
+      return { pipeline, xds };
     }
-    let { world, xds } = await start();
+    let { pipeline, xds } = await start();
     const link = await startLink(xds.port);
     await startEnvoy(link.port, protocol);
     async function afterAnotherPolicy(name: string) {
-      world.change([m.route(name, [m.rule(`/${name}`, "a")]), m.trafficPolicy(name, `HTTPRoute/${name}`, BY_KEY)]);
+      pipeline.change([m.route(name, [m.rule(`/${name}`, "a")]), m.trafficPolicy(name, `HTTPRoute/${name}`, BY_KEY)]);
       await expect.poll(() => reach(port, `/${name}`)).toBe(401);
       return reach(port);
     }
@@ -229,7 +229,7 @@ describe.each(PROTOCOLS)("over %s", (protocol) => {
     link.drop();
     expect(await afterAnotherPolicy("three")).toBe(429);
     xds.stop();
-    ({ world, xds } = await start(xds.port));
+    ({ pipeline, xds } = await start(xds.port));
     expect(await afterAnotherPolicy("four")).toBe(429);
   });
 });

@@ -4,8 +4,9 @@ import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, expect, test } from "vitest";
-import { exactly, pathSpellings, ROUGH_SPELLINGS } from "../../internal/translator/http/spellings/patterns.ts";
-import { patternMeasures, regexFault } from "../../internal/translator/regex.ts";
+import { pathAsSent } from "../../internal/translator/host/spellings/as-sent.ts";
+import { pathSpellings, ROUGH_SPELLINGS } from "../../internal/translator/host/spellings/patterns.ts";
+import { patternMeasures, regexFault } from "../../internal/translator/regex/regex.ts";
 import { Random } from "../support/awkward/random.ts";
 import { scrambledPattern, structuredPattern } from "../support/patterns.ts";
 import { tool } from "../support/tools.ts";
@@ -41,7 +42,7 @@ function validate(patterns: readonly string[], reportsSizes = false): { status: 
 function spellingsOf(value: string): string[] {
   const match = { name: "q", type: "regex", value } as const;
   const both = [pathSpellings(false), ROUGH_SPELLINGS];
-  return [exactly(match), ...both.flatMap((each) => [each.anySpellingOf(match), each.withParameter(match)])];
+  return [pathAsSent(match), ...both.flatMap((each) => [each.anySpellingOf(match), each.withParameter(match)])];
 }
 
 function usable(count: number, make: () => string): string[] {

@@ -5,14 +5,14 @@ import { createServer as createH2cServer } from "node:http2";
 import { createServer as createHttpsServer } from "node:https";
 import { type AddressInfo, createServer as createTcpServer, type Socket } from "node:net";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
-import { podZones } from "../../internal/provider/pod-zones.ts";
+import { podZoneFinder } from "../../internal/controller/zone-finder.ts";
 import { selfSigned } from "../support/certificates.ts";
 import * as m from "../support/manifests.ts";
+import { createTestPipeline } from "../support/pipeline.ts";
 import { type PolicyGateway, site, startPolicyGateway } from "../support/policies.ts";
 import { freePort } from "../support/ports.ts";
 import { PATIENCE } from "../support/postern.ts";
 import { host, load, reach } from "../support/traffic.ts";
-import { createWorld } from "../support/world.ts";
 import { startEnvoy, startXds } from "../support/xds.ts";
 
 let gateway: PolicyGateway;
@@ -327,14 +327,14 @@ describe("zones", () => {
   test.each(["delta", "sotw"] as const)(
     "over %s, a proxy's zone is its node's own, or else that of its pod",
     async (protocol) => {
-      const [pods, port, world] = [await startPods(), await freePort(), createWorld()];
-      world.change([
+      const [pods, port, pipeline] = [await startPods(), await freePort(), createTestPipeline()];
+      pipeline.change([
         m.gatewayClass("postern"),
         m.gateway("main", [m.http(port)]),
         ...hinted(pods, "east", "west", "north"),
         ...under("near", { preferZone: true }),
       ]);
-      const xds = await startXds(world.resources, 0, {}, podZones(world.provider.table.endpointSlices));
+      const xds = await startXds(pipeline.resources, 0, {}, podZoneFinder(pipeline));
       xds.server.open();
       const start = (node: object) =>
         startEnvoy(xds.port, protocol, undefined, (config) => ({
@@ -357,12 +357,12 @@ describe("zones", () => {
           targetRef: { kind: "Pod", name: "proxy-1" },
         },
       ];
-      world.change([
+      pipeline.change([
         m.manifest("discovery.k8s.io/v1", "EndpointSlice", "proxies", { addressType: "IPv4", endpoints }, { labels }),
       ]);
       await expect.poll(near, PATIENCE).toBe("b");
-      const stages = world.change(hinted(pods, "west", "east", "north"));
-      expect(Object.keys(stages).filter((stage) => !/endpoint|^eds$/i.test(stage))).toEqual([]);
+      const stages = pipeline.change(hinted(pods, "west", "east", "north"));
+      expect(Object.keys(stages).filter((stage) => !/endpoint|^(addresses|eds)$/i.test(stage))).toEqual([]);
       await expect.poll(near, PATIENCE).toBe("a");
 
       await first.stop();
@@ -403,16 +403,16 @@ describe("unverified TLS", () => {
     [true, "a"],
     [false, 500],
   ])("in a cluster whose operator says %s, a request gets %s", async (allowUnverifiedTls, expected) => {
-    const [port, world] = [await freePort(), createWorld({ allowUnverifiedTls })];
+    const [port, pipeline] = [await freePort(), createTestPipeline({ allowUnverifiedTls })];
     // Were anything sent in the clear, the second would answer it.
     const pod = await startPod("a", allowUnverifiedTls ? "https" : "http");
-    world.change([
+    pipeline.change([
       m.gatewayClass("postern"),
       m.gateway("main", [m.http(port)]),
       ...service("app", [pod]),
       ...under("app", { unverifiedTLS: true }),
     ]);
-    const xds = await startXds(world.resources);
+    const xds = await startXds(pipeline.resources);
     xds.server.open();
     await startEnvoy(xds.port, "delta");
     await expect.poll(() => reach(port, "/", host("app.test")), PATIENCE).toBe(expected);

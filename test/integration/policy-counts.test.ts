@@ -1,6 +1,6 @@
 // A rate limit keeps its count through every edit but its own.
 import { describe, expect, test } from "vitest";
-import type { XdsProtocol } from "../../internal/xds/build/bootstrap.ts";
+import type { XdsProtocol } from "../../internal/xds/encode/bootstrap.ts";
 import { jwksOf, keyFor, signToken } from "../support/issuers.ts";
 import * as m from "../support/manifests.ts";
 import { basic, htpasswd } from "../support/policies.ts";

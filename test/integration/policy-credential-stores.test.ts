@@ -30,7 +30,7 @@ async function startEcho() {
 const protect = (name: string, spec: object) => [site(name), m.trafficPolicy(name, `HTTPRoute/${name}`, spec)];
 
 test("a long list gives the client and the backend what a short one does, whatever each policy sets", async () => {
-  const { apply, get, world } = await startPolicyProxy();
+  const { apply, get, pipeline } = await startPolicyProxy();
   const specs = (name: string) => {
     const secretRef = { name };
     return [
@@ -49,7 +49,7 @@ test("a long list gives the client and the backend what a short one does, whatev
     secret("long", FILLERS),
     ...["short", "long"].flatMap((name) => specs(name).flatMap((spec, index) => protect(`${name}${index}`, spec))),
   ]);
-  const holders = [...world.resources.extensions!.entries()].filter(([, { body }]) =>
+  const holders = [...pipeline.resources.extensions!.entries()].filter(([, { body }]) =>
     Buffer.from(body).includes("filler1"),
   );
   expect(holders).toHaveLength(2);

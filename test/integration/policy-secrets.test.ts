@@ -1,14 +1,14 @@
 // What a policy's Secrets hold is shown nowhere.
 import { expect, test } from "vitest";
 import { derive } from "../../internal/collection/derive.ts";
-import type { Checkpoint } from "../../internal/ir/checkpoint.ts";
-import { buildResources } from "../../internal/xds/build/build.ts";
+import type { AccessListener } from "../../internal/ir/access.ts";
+import { buildResources } from "../../internal/xds/encode/resources.ts";
 import type { ProxyRejection } from "../../internal/xds/server/server.ts";
 import * as m from "../support/manifests.ts";
+import { createTestPipeline } from "../support/pipeline.ts";
 import { htpasswd, site } from "../support/policies.ts";
 import { freePort } from "../support/ports.ts";
 import { postern, toYaml } from "../support/postern.ts";
-import { createWorld } from "../support/world.ts";
 import { startEnvoy, startXds } from "../support/xds.ts";
 
 const MARK = "hush".repeat(4);
@@ -44,9 +44,9 @@ const manifests = (port: number, data: object) => [
 ];
 
 function expectNoSecret(text: string): void {
-  const world = createWorld({ source: "files" });
-  world.change(manifests(80, DATA));
-  const [sessionKey] = [...world.ir.checkpoints.entries()].flatMap(([, { oidc }]) => oidc?.sessionKey ?? []);
+  const pipeline = createTestPipeline({ source: "files" });
+  pipeline.change(manifests(80, DATA));
+  const [sessionKey] = [...pipeline.ir.accessListeners.entries()].flatMap(([, { oidc }]) => oidc?.sessionKey ?? []);
   for (const secret of [MARK, btoa(MARK), USER.slice(-20), sessionKey!]) expect(text).not.toContain(secret);
 }
 
@@ -72,7 +72,7 @@ test("status says what is wrong with a Secret without quoting it", async () => {
 });
 
 /** The translator lets nothing through that Envoy rejects. */
-function spoil({ basicAuth, apiKeys, jwt, oidc, ...rest }: Checkpoint): Checkpoint {
+function spoil({ basicAuth, apiKeys, jwt, oidc, ...rest }: AccessListener): AccessListener {
   return {
     ...rest,
     basicAuth: basicAuth && { ...basicAuth, users: `${USER}\n${USER}` },
@@ -82,10 +82,13 @@ function spoil({ basicAuth, apiKeys, jwt, oidc, ...rest }: Checkpoint): Checkpoi
   };
 }
 
-test("a checkpoint that Envoy rejects is not quoted in the log, nor in what Events are made of", async () => {
-  const world = createWorld({ source: "files" });
-  const resources = buildResources({ ...world.ir, checkpoints: derive("spoiled", world.ir.checkpoints, spoil) });
-  world.change(manifests(await freePort(), DATA));
+test("an access listener that Envoy rejects is not quoted in the log, nor in what Events are made of", async () => {
+  const pipeline = createTestPipeline({ source: "files" });
+  const resources = buildResources({
+    ...pipeline.ir,
+    accessListeners: derive("spoiled", pipeline.ir.accessListeners, spoil),
+  });
+  pipeline.change(manifests(await freePort(), DATA));
   const { server, port, logs } = await startXds(resources);
   const rejections: ProxyRejection[] = [];
   server.rejections.subscribe((each) => rejections.push(each));

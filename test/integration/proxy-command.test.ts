@@ -2,17 +2,17 @@ import { once } from "node:events";
 import { type AddressInfo, createServer } from "node:net";
 import { afterAll, describe, expect, test, vi } from "vitest";
 import { renderDump } from "../../cmd/postern/proxy-text.ts";
-import { METRICS_PORT } from "../../internal/xds/build/pod-resources.ts";
 import { redactedDump } from "../../internal/xds/dump/redact.ts";
 import { DUMP_HEADER, DUMP_PATHS } from "../../internal/xds/dump/requests.ts";
+import { METRICS_PORT } from "../../internal/xds/encode/pod-resources.ts";
 import { ECDSA, selfSigned } from "../support/certificates.ts";
 import * as m from "../support/manifests.ts";
 import { textOf } from "../support/pages.ts";
+import { createTestPipeline } from "../support/pipeline.ts";
 import { htpasswd, site } from "../support/policies.ts";
 import { freePort } from "../support/ports.ts";
 import { forThisTest, PATIENCE, postern, runManifests } from "../support/postern.ts";
 import { reach, send, startBackend } from "../support/traffic.ts";
-import { createWorld } from "../support/world.ts";
 import { asInPod, DRAIN_SECRET, GATEWAY, startEnvoy, startXds } from "../support/xds.ts";
 
 const web = await startBackend("web");
@@ -163,13 +163,13 @@ describe("a pod's Envoy", () => {
     });
 
   async function startPod(objects: m.Manifest[]) {
-    const world = createWorld();
-    world.change(objects);
-    const xds = await startXds(world.resources);
+    const pipeline = createTestPipeline();
+    pipeline.change(objects);
+    const xds = await startXds(pipeline.resources);
     xds.server.open();
     await startEnvoy(xds.port, "delta", GATEWAY, asInPod(POD_IP));
     await expect.poll(() => reach(METRICS_PORT, "/", { host: POD_IP })).toBe(404);
-    return world;
+    return pipeline;
   }
 
   test("redacts its own dump, and gives it only to a GET from loopback that has the secret", async () => {
@@ -205,7 +205,7 @@ describe("a pod's Envoy", () => {
     await forThisTest({ stop: () => taken.close() });
     await once(taken, "listening");
     const routes = Array.from({ length: 5000 }, (_, index) => site(`r${index}`));
-    const world = await startPod([
+    const pipeline = await startPod([
       m.gatewayClass("postern"),
       m.gateway("main", [m.http(port)]),
       ...m.backedService("web", web),
@@ -217,7 +217,7 @@ describe("a pod's Envoy", () => {
     expect(lines.join("\n")).toContain("and 4980 more");
     expect(lines.length).toBeLessThan(40);
 
-    world.change([m.gateway("main", [m.http((taken.address() as AddressInfo).port)])], routes);
+    pipeline.change([m.gateway("main", [m.http((taken.address() as AddressInfo).port)])], routes);
     await expect.poll(async () => (await summary()).join("\n")).toMatch(/^Rejected .*Address already in use/m);
   });
 });

@@ -1,20 +1,20 @@
 // What happens if Envoy rejects something anyway. The translator lets nothing of the kind through, so these tests spoil its IR.
 import { describe, expect, test, vi } from "vitest";
-import { Metrics } from "../../internal/admin/metrics.ts";
-import { derive } from "../../internal/collection/derive.ts";
-import { reportRejections } from "../../cmd/postern/modes/rejections.ts";
-import type { HttpRule } from "../../internal/ir/http.ts";
-import { buildResources } from "../../internal/xds/build/build.ts";
-import { HEALTH_PORT } from "../../internal/xds/build/pod-resources.ts";
-import type { ProxyRejection } from "../../internal/xds/server/server.ts";
 import { pino } from "pino";
+import { derive } from "../../internal/collection/derive.ts";
+import { Metrics } from "../../internal/controller/metrics.ts";
+import { reportRejections } from "../../internal/controller/rejection-events.ts";
+import type { HttpRule } from "../../internal/ir/http.ts";
+import { HEALTH_PORT } from "../../internal/xds/encode/pod-resources.ts";
+import { buildResources } from "../../internal/xds/encode/resources.ts";
+import type { ProxyRejection } from "../../internal/xds/server/server.ts";
 import { startApiServer } from "../support/api-server.ts";
 import { selfSigned } from "../support/certificates.ts";
 import * as m from "../support/manifests.ts";
+import { createTestPipeline } from "../support/pipeline.ts";
 import { freePort } from "../support/ports.ts";
 import { forThisTest, PATIENCE } from "../support/postern.ts";
 import { load, reach, startBackend } from "../support/traffic.ts";
-import { createWorld } from "../support/world.ts";
 import { asInPod, GATEWAY, PROTOCOLS, startEnvoy, startXds } from "../support/xds.ts";
 
 const POD_IP = "127.0.0.2";
@@ -31,8 +31,8 @@ function spoilRule(rule: HttpRule): HttpRule {
 
 /** Whatever is called "poison" reaches Envoy as something that it rejects. */
 function spoiledWorld() {
-  const world = createWorld();
-  const { ir } = world;
+  const pipeline = createTestPipeline();
+  const { ir } = pipeline;
   const resources = buildResources({
     ...ir,
     virtualHosts: derive("spoiledHosts", ir.virtualHosts, (host) => ({
@@ -45,10 +45,10 @@ function spoiledWorld() {
         ? { ...proxy, shares: proxy.shares.map((share) => ({ ...share, backend: "poison'" })) }
         : proxy,
     ),
-    checkpoints: derive("spoiledCheckpoints", ir.checkpoints, (checkpoint) =>
-      checkpoint.ip?.deny.length
-        ? { ...checkpoint, basicAuth: { users: "poison", count: 1, realm: "poison" } }
-        : checkpoint,
+    accessListeners: derive("spoiledAccessListeners", ir.accessListeners, (accessListener) =>
+      accessListener.ip?.deny.length
+        ? { ...accessListener, basicAuth: { users: "poison", count: 1, realm: "poison" } }
+        : accessListener,
     ),
     backends: derive("spoiledBackends", ir.backends, (backend) =>
       backend.retryBudget ? { ...backend, retryBudget: { percent: 101, minConcurrent: 0 } } : backend,
@@ -72,7 +72,7 @@ function spoiledWorld() {
       }),
     })),
   });
-  return { ...world, resources };
+  return { ...pipeline, resources };
 }
 
 const [pair, client, rogue] = await Promise.all(
@@ -83,8 +83,8 @@ describe.each(PROTOCOLS)("over %s", (protocol) => {
   async function serving(...more: m.Manifest[]) {
     const port = await freePort();
     const [a, b] = [await forThisTest(startBackend("a")), await forThisTest(startBackend("b"))];
-    const world = spoiledWorld();
-    world.change([
+    const pipeline = spoiledWorld();
+    pipeline.change([
       m.gatewayClass("postern"),
       m.gateway("main", [m.http(port)]),
       ...["a", "c", "d"].flatMap((name) => m.backedService(name, a)),
@@ -94,7 +94,7 @@ describe.each(PROTOCOLS)("over %s", (protocol) => {
     ]);
     const rejections: ProxyRejection[] = [];
     async function serve(xdsPort?: number) {
-      const xds = await startXds(world.resources, xdsPort);
+      const xds = await startXds(pipeline.resources, xdsPort);
       xds.server.rejections.subscribe((each) => rejections.push(each));
       xds.server.open();
       return xds;
@@ -104,26 +104,26 @@ describe.each(PROTOCOLS)("over %s", (protocol) => {
     await expect.poll(() => reach(port)).toBe("a");
     const blamed = () => rejections.map(({ object, closed }) => `${object} ${closed ? "closed" : "kept"}`);
     const reachAll = (...paths: string[]) => Promise.all(paths.map((path) => reach(port, path)));
-    return { port, world, xds, serve, b, blamed, reachAll };
+    return { port, pipeline, xds, serve, b, blamed, reachAll };
   }
 
   test("a route that is rejected fails closed until it is edited, and the rest keeps updating", async () => {
-    const { port, world, blamed, reachAll } = await serving(
+    const { port, pipeline, blamed, reachAll } = await serving(
       m.route("bad", [m.rule("/bad", "b")]),
       m.route("gone", [m.rule("/gone", "b")]),
     );
     const traffic = await forThisTest(load(port, {}, 5));
     const innocents = [1, 2, 3].map((index) => m.route(`with-${index}`, [m.rule(`/with-${index}`, "b")]));
-    world.change([m.route("bad", [m.rule("/bad", "b", POISON)]), ...innocents], [m.route("gone", [])]);
+    pipeline.change([m.route("bad", [m.rule("/bad", "b", POISON)]), ...innocents], [m.route("gone", [])]);
     await expect
       .poll(() => reachAll("/bad", "/gone", "/with-1", "/with-2", "/with-3"))
       .toEqual([500, "a", "b", "b", "b"]);
 
-    world.change([m.route("later", [m.rule("/later", "b")])]);
+    pipeline.change([m.route("later", [m.rule("/later", "b")])]);
     await expect.poll(() => reachAll("/bad", "/later")).toEqual([500, "b"]);
     expect(blamed()).toEqual(["HTTPRoute default/bad closed"]);
 
-    world.change([m.route("bad", [m.rule("/bad", "b")])]);
+    pipeline.change([m.route("bad", [m.rule("/bad", "b")])]);
     await expect.poll(() => reach(port, "/bad")).toBe("b");
     expect(await traffic.stop()).toEqual(new Set(["a"]));
   });
@@ -133,27 +133,27 @@ describe.each(PROTOCOLS)("over %s", (protocol) => {
       ...m.rule("/", "b"),
       matches: [{ path: { type: "RegularExpression", value } }],
     });
-    const { world, blamed, reachAll } = await serving(m.route("bad", [pattern("/old.*")]));
+    const { pipeline, blamed, reachAll } = await serving(m.route("bad", [pattern("/old.*")]));
     const bad = m.route("bad", ["/old.*", "/new.*", "/poison.*"].map(pattern));
-    world.change([bad, m.route("with", [pattern("/with.*")])]);
+    pipeline.change([bad, m.route("with", [pattern("/with.*")])]);
     await expect.poll(blamed).toContain("HTTPRoute default/bad closed");
     await expect.poll(() => reachAll("/old", "/new", "/poison", "/with")).toEqual([500, 500, "a", "b"]);
 
-    world.change([m.route("with", [{ ...pattern("/with.*"), ...POISON }])]);
+    pipeline.change([m.route("with", [{ ...pattern("/with.*"), ...POISON }])]);
     await expect.poll(blamed).toContain("HTTPRoute default/with closed");
     expect(await reachAll("/with")).toEqual([500]);
   });
 
   test("a hostname that is rejected is left out, and what is deleted afterwards goes", async () => {
-    const { world, blamed, reachAll } = await serving(m.route("gone", [m.rule("/gone", "b")]));
-    world.change([m.route("bad", [m.rule("/", "b")], { hostnames: ["poison.example"] })]);
+    const { pipeline, blamed, reachAll } = await serving(m.route("gone", [m.rule("/gone", "b")]));
+    pipeline.change([m.route("bad", [m.rule("/", "b")], { hostnames: ["poison.example"] })]);
     await expect.poll(blamed).toEqual(["undefined closed"]);
-    world.change([m.route("later", [m.rule("/later", "b")])], [m.route("gone", [])]);
+    pipeline.change([m.route("later", [m.rule("/later", "b")])], [m.route("gone", [])]);
     await expect.poll(() => reachAll("/gone", "/later")).toEqual(["a", "b"]);
   });
 
   test("a TCPRoute that is rejected closes its connections, and does not keep its old backend", async () => {
-    const { port, world, blamed } = await serving();
+    const { port, pipeline, blamed } = await serving();
     const tcp = await freePort();
     const limited = (requests: number) =>
       m.trafficPolicy("limit", "HTTPRoute/bystander", { rateLimits: [{ requests }] });
@@ -162,10 +162,14 @@ describe.each(PROTOCOLS)("over %s", (protocol) => {
         parentRefs: [{ name: "main" }],
         rules: [{ backendRefs: names.map((name) => ({ name, port: 80 })) }],
       });
-    world.change([m.gateway("main", [m.http(port), { name: "tcp", protocol: "TCP", port: tcp }]), to("b"), limited(1)]);
+    pipeline.change([
+      m.gateway("main", [m.http(port), { name: "tcp", protocol: "TCP", port: tcp }]),
+      to("b"),
+      limited(1),
+    ]);
     await expect.poll(() => reach(tcp)).toBe("b");
     // With a second change of that type, the two are sent again one by one.
-    world.change([to("a", "c"), limited(2)]);
+    pipeline.change([to("a", "c"), limited(2)]);
     await expect.poll(blamed).toEqual(["TCPRoute default/db closed"]);
     await expect.poll(() => reach(tcp)).toBe(0);
   });
@@ -173,7 +177,7 @@ describe.each(PROTOCOLS)("over %s", (protocol) => {
   test("a policy that is rejected closes its own targets alone, whether it is new or edited", async () => {
     const names = ["edited", "new", "sound"];
     const policy = (name: string, spec: object) => m.trafficPolicy(name, `HTTPRoute/${name}`, spec);
-    const { port, world, xds, serve, blamed, reachAll } = await serving(
+    const { port, pipeline, xds, serve, blamed, reachAll } = await serving(
       ...names.map((name) => m.route(name, [m.rule(`/${name}`, "b")])),
       policy("edited", SOUND_POLICY),
       policy("sound", SOUND_POLICY),
@@ -181,79 +185,81 @@ describe.each(PROTOCOLS)("over %s", (protocol) => {
     const reachEach = () => reachAll(...names.map((name) => `/${name}`));
     const traffic = await forThisTest(load(port, {}, 5));
     const elsewhere = { ip: { allow: ["192.0.2.1"] } };
-    world.change([policy("edited", POISONED_POLICY), policy("new", POISONED_POLICY), policy("sound", elsewhere)]);
+    pipeline.change([policy("edited", POISONED_POLICY), policy("new", POISONED_POLICY), policy("sound", elsewhere)]);
     await expect.poll(reachEach).toEqual([500, 500, 403]);
     await expect
       .poll(() => blamed().sort())
       .toEqual(["TrafficPolicy default/edited closed", "TrafficPolicy default/new closed"]);
 
     xds.stop();
-    world.change([policy("new", SOUND_POLICY), policy("sound", SOUND_POLICY)]);
+    pipeline.change([policy("new", SOUND_POLICY), policy("sound", SOUND_POLICY)]);
     await serve(xds.port);
     await expect.poll(reachEach).toEqual([500, "b", "b"]);
-    world.change([policy("edited", SOUND_POLICY)]);
+    pipeline.change([policy("edited", SOUND_POLICY)]);
     await expect.poll(reachEach).toEqual(["b", "b", "b"]);
     expect(await traffic.stop()).toEqual(new Set(["a"]));
   });
 
   test("a proxy that moves to another replica keeps the route closed, and keeps updating", async () => {
-    const { port, world, xds, serve, blamed, reachAll } = await serving();
-    world.change([m.route("bad", [m.rule("/bad", "b", POISON)])]);
+    const { port, pipeline, xds, serve, blamed, reachAll } = await serving();
+    pipeline.change([m.route("bad", [m.rule("/bad", "b", POISON)])]);
     await expect.poll(blamed).toHaveLength(1);
     const traffic = await forThisTest(load(port, {}, 5));
     xds.stop();
-    world.change([m.route("meanwhile", [m.rule("/meanwhile", "b")])]);
+    pipeline.change([m.route("meanwhile", [m.rule("/meanwhile", "b")])]);
     await serve(xds.port);
     await expect.poll(() => reachAll("/bad", "/meanwhile")).toEqual([500, "b"]);
     await expect.poll(blamed).toHaveLength(2);
-    world.change([m.route("bad", [m.rule("/bad", "b")])]);
+    pipeline.change([m.route("bad", [m.rule("/bad", "b")])]);
     await expect.poll(() => reach(port, "/bad")).toBe("b");
     expect(await traffic.stop()).toEqual(new Set(["a"]));
   });
 
   test("a backend whose cluster or endpoints are rejected answers 503, and does not keep what it had", async () => {
-    const { port, world, b, blamed, reachAll } = await serving(m.route("web", [m.rule("/c", "c"), m.rule("/d", "d")]));
+    const { port, pipeline, b, blamed, reachAll } = await serving(
+      m.route("web", [m.rule("/c", "c"), m.rule("/d", "d")]),
+    );
     const traffic = await forThisTest(load(port, {}, 5));
     const budget = m.experimental("XBackendTrafficPolicy", "poison", {
       targetRefs: [{ group: "", kind: "Service", name: "c" }],
       retryConstraint: {},
     });
-    world.change([budget, m.slice("d", { address: "192.0.2.1", port: 1 }), m.route("with", [m.rule("/with", "b")])]);
+    pipeline.change([budget, m.slice("d", { address: "192.0.2.1", port: 1 }), m.route("with", [m.rule("/with", "b")])]);
     await expect.poll(() => reachAll("/c", "/d", "/with")).toEqual([503, 503, "b"]);
     await expect.poll(() => blamed().sort()).toEqual(["Service default/c closed", "Service default/d closed"]);
 
-    world.change([m.slice("d", b)], [budget]);
+    pipeline.change([m.slice("d", b)], [budget]);
     await expect.poll(() => reachAll("/c", "/d")).toEqual(["a", "b"]);
     expect(await traffic.stop()).toEqual(new Set(["a"]));
   });
 
   test("a ListenerSet that is rejected is closed, while its port's other listeners keep updating", async () => {
-    const { port, world, blamed } = await serving(m.secret("tls", pair));
+    const { port, pipeline, blamed } = await serving(m.secret("tls", pair));
     const secure = await freePort();
     const listener = (name: string) => m.https(secure, ["tls"], { name, hostname: `${name}.test` });
     const gateway = (...names: string[]) =>
       m.gateway("main", [m.http(port), ...names.map(listener)], { allowedListeners: { namespaces: { from: "Same" } } });
     const visit = (name: string) =>
       reach(secure, "/", { servername: `${name}.test`, headers: { host: `${name}.test` } });
-    world.change([gateway("first")]);
+    pipeline.change([gateway("first")]);
     await expect.poll(() => visit("first")).toBe("a");
 
-    world.change([m.object("ListenerSet", "bad", { parentRef: { name: "main" }, listeners: [listener("poison")] })]);
+    pipeline.change([m.object("ListenerSet", "bad", { parentRef: { name: "main" }, listeners: [listener("poison")] })]);
     await expect.poll(blamed).toEqual(["ListenerSet default/bad closed"]);
-    world.change([gateway("second")]);
+    pipeline.change([gateway("second")]);
     await expect.poll(() => Promise.all(["first", "second", "poison"].map(visit))).toEqual([0, "a", 0]);
   });
 
   test("a CA bundle that is rejected does not leave the one before it trusted", async () => {
-    const { port, world, blamed } = await serving(m.secret("tls", pair), m.authority("ca", client.cert));
+    const { port, pipeline, blamed } = await serving(m.secret("tls", pair), m.authority("ca", client.cert));
     const secure = await freePort();
     const validation = { caCertificateRefs: [{ group: "", kind: "ConfigMap", name: "ca" }] };
-    world.change([
+    pipeline.change([
       m.gateway("main", [m.http(port), m.https(secure, ["tls"])], { tls: { frontend: { default: { validation } } } }),
     ]);
     const visit = () => reach(secure, "/", { servername: "a.test", ...client });
     await expect.poll(visit).toBe("a");
-    world.change([m.authority("ca", rogue.cert)]);
+    pipeline.change([m.authority("ca", rogue.cert)]);
     await expect.poll(visit).toBe(0);
     await expect.poll(blamed).toEqual([expect.stringMatching(/ closed$/)]);
   });
@@ -262,9 +268,9 @@ describe.each(PROTOCOLS)("over %s", (protocol) => {
     ["routes", m.route("bad", [m.rule("/bad", "a", POISON)]), false],
     ["extensions", m.trafficPolicy("bad", "HTTPRoute/guarded", POISONED_POLICY), true],
   ])("a new pod that rejects its %s stays unready until they are mended", async (type, bad, closed) => {
-    const world = spoiledWorld();
+    const pipeline = spoiledWorld();
     const port = await freePort();
-    world.change([
+    pipeline.change([
       m.gatewayClass("postern"),
       m.gateway("main", [m.http(port)]),
       ...m.backedService("a", await forThisTest(startBackend("a"))),
@@ -273,7 +279,7 @@ describe.each(PROTOCOLS)("over %s", (protocol) => {
       m.trafficPolicy("sound", "Gateway/main", SOUND_POLICY),
       bad,
     ]);
-    const xds = await startXds(world.resources);
+    const xds = await startXds(pipeline.resources);
     const rejected = new Promise((resolve) => xds.server.rejections.subscribe(resolve));
     let rounds = 0;
     xds.server.answers.subscribe((answer) => (rounds += Number(answer.type === "routes")));
@@ -286,12 +292,12 @@ describe.each(PROTOCOLS)("over %s", (protocol) => {
     await expect.poll(health).toBe(unready);
     for (const name of ["more", "yet-more"]) {
       const before = rounds;
-      world.change([m.route(name, [m.rule(`/${name}`, "a")])]);
+      pipeline.change([m.route(name, [m.rule(`/${name}`, "a")])]);
       await expect.poll(() => rounds).toBeGreaterThan(before);
     }
     expect(await health()).toBe(unready);
 
-    world.change([], [bad]);
+    pipeline.change([], [bad]);
     await expect.poll(health).toBe(200);
     expect(await reach(port)).toBe("a");
     expect(await reach(port, "/", { localAddress: "127.0.0.3" })).toBe(403);
@@ -302,18 +308,19 @@ test("the object that was rejected gets one Event, whichever replicas saw it", a
   const server = await forThisTest(startApiServer({ crds: "standard" }));
   const bad = m.route("bad", [m.rule("/bad", "a", POISON)]);
   await server.apply(bad);
-  const world = spoiledWorld();
+  const pipeline = spoiledWorld();
   const port = await freePort();
-  world.change([m.gatewayClass("postern"), m.gateway("main", [m.http(port)]), m.route("web", [{}])]);
-  const xds = await startXds(world.resources);
+  pipeline.change([m.gatewayClass("postern"), m.gateway("main", [m.http(port)]), m.route("web", [{}])]);
+  const xds = await startXds(pipeline.resources);
   xds.server.open();
   await startEnvoy(xds.port, "delta");
   await expect.poll(() => reach(port)).toBe(500);
 
   const kube = server.client();
   await forThisTest({ stop: () => kube.close() });
-  for (let replica = 0; replica < 2; replica++) reportRejections(xds.server, kube, pino({ enabled: false }));
-  const { graph, provider, ir } = world;
+  for (let replica = 0; replica < 2; replica++)
+    reportRejections(xds.server, pipeline.ir.gateways, kube, pino({ enabled: false }));
+  const { graph, provider, ir } = pipeline;
   const health = () => ({ unsynced: [], stale: [] });
   const { registry } = new Metrics({
     graph,
@@ -322,7 +329,7 @@ test("the object that was rejected gets one Event, whichever replicas saw it", a
     xds: xds.server,
     health,
   });
-  world.change([bad]);
+  pipeline.change([bad]);
   await vi.waitFor(async () => expect(await server.requests(/resource="events".*verb="POST"/)).toBe(2), PATIENCE);
   expect(await registry.metrics()).toContain("\npostern_xds_closed_objects_total 1\n");
   const described = await server.kubectl(["describe", "httproute", "bad"]);

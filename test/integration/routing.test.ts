@@ -46,7 +46,7 @@ const REWRITES = [
 const REDIRECTS = [
   [{}, 302, `http://HOST:${port}/old/x?q=1`],
   [{ scheme: "https", hostname: "example.org", statusCode: 301 }, 301, "https://example.org/old/x?q=1"],
-  [{ scheme: "https", statusCode: 308 }, 308, "https://HOST:443/old/x?q=1"],
+  [{ scheme: "https", statusCode: 308 }, 308, "https://HOST/old/x?q=1"],
   [{ port: 8443, statusCode: 303 }, 303, "http://HOST:8443/old/x?q=1"],
   [
     { hostname: "example.org", port: 80, path: replaceFull("/new"), statusCode: 307 },
@@ -184,7 +184,7 @@ describe.each(["delta", "sotw"])("over %s", (protocol) => {
     ["GET", "/API", {}, "a"],
     ["GET", "/api", {}, "b"],
     ["GET", "/api/v1/", {}, "b"],
-    ["GET", "//x/../api", {}, "b"],
+    ["GET", "/x//../../api", {}, "b"],
     ["POST", "/api/v1", {}, "c"],
     ["GET", "/api/x/id?q=1", {}, "c"],
     ["GET", "/api?q=1", {}, "d"],
@@ -213,9 +213,9 @@ describe.each(["delta", "sotw"])("over %s", (protocol) => {
     expect(await reach(port, path, host(hostname))).toBe(expected);
   });
 
-  test("a path of nothing but slashes matches the exact path /", async () => {
-    for (const path of ["/", "//", "///", "//.?q"]) expect(await reach(port, path, host("root.test")), path).toBe("b");
-    expect(await reach(port, "//x", host("root.test"))).toBe("a");
+  test("an empty segment is part of a path, so // is not the exact path /", async () => {
+    for (const path of ["/", "/.?q"]) expect(await reach(port, path, host("root.test")), path).toBe("b");
+    for (const path of ["//", "//x"]) expect(await reach(port, path, host("root.test")), path).toBe("a");
   });
 
   test("any line of a repeated header matches, but only the first of a repeated query parameter", async () => {

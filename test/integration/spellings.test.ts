@@ -40,9 +40,30 @@ describe("beside an open /", () => {
   test.each([
     [
       "prefix",
-      ["/Admin", "/admin;x", "/admin%2Fx", "/admin%5cx", "/;x/admin", "/%2561dmin", "/admin%20", "/admin%3Fx"],
+      [
+        "/Admin",
+        "//admin",
+        "///admin/x",
+        "/admin;x",
+        "/admin%2Fx",
+        "/admin%5cx",
+        "/;x/admin",
+        "/%2561dmin",
+        "/admin%20",
+        "/admin%3Fx",
+      ],
     ],
-    ["exact", ["/a@b/caf%c3%a9", "/a%40b/caf%C3%A9", "/a@b/CAF%C3%89", "/a@b/caf%C3%A9/", "/a@b;v=1/caf%C3%A9"]],
+    [
+      "exact",
+      [
+        "/a@b/caf%c3%a9",
+        "/a%40b/caf%C3%A9",
+        "/a@b/CAF%C3%89",
+        "/a@b/caf%C3%A9/",
+        "/a@b;v=1/caf%C3%A9",
+        "/a@b//caf%C3%A9",
+      ],
+    ],
     ["pattern", ["/users/12%3Adelete", "/Users/12:delete/", "/users%2F12:delete", "/a/b.PHP", "/b.php;x?y"]],
     [
       "query",
@@ -66,7 +87,16 @@ describe("beside an open /", () => {
   test.each([
     [
       "prefix",
-      ["/api/v4/projects/a%2Fb", "/administrator", "/x/admin", "/shop;jsessionid=1", "/x/..%2Fshop", "/?/admin"],
+      [
+        "/api/v4/projects/a%2Fb",
+        "/administrator",
+        "/x/admin",
+        "/shop;jsessionid=1",
+        "/x/..%2Fshop",
+        "/?/admin",
+        "//x/y",
+        "/x//admin",
+      ],
     ],
     ["exact", ["/a@b", "/a@b/caf%C3%A9/x", "/a@b/th%c3%a9"]],
     ["pattern", ["/users/x%2F12:delete", "/a%2Fb", "/?file=a.php"]],
@@ -75,9 +105,15 @@ describe("beside an open /", () => {
     for (const url of urls) expect((await gateway.get(host + url)).seen?.url).toBe(url);
   });
 
-  test.each(["/x/..%2Fadmin", "/x%5C..%5CAdmin/y", "/x/%252e%252e/admin", "/x/..%3B/admin"])(
-    "%s, whose hidden .. could lead to the protected path, gets 400",
-    async (url) => expect(await gateway.status(`prefix${url}`, ANN)).toBe(400),
+  test.each([
+    "/x/..%2Fadmin",
+    "/x%5C..%5CAdmin/y",
+    "/x/%252e%252e/admin",
+    "/x/..%3B/admin",
+    "//x/admin",
+    "/\\x/Admin/y",
+  ])("%s, whose hidden .. or host could lead to the protected path, gets 400", async (url) =>
+    expect(await gateway.status(`prefix${url}`, ANN)).toBe(400),
   );
 
   test("HEAD and an overridden POST count as the protected GET", async () => {

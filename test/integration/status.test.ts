@@ -2,7 +2,7 @@ import { connect } from "node:net";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { replicaAt } from "../../internal/admin/client.ts";
-import { gatherStatus } from "../../internal/admin/overview/gather.ts";
+import { gatherStatus } from "../../internal/admin/page-endpoints.ts";
 import { startApiServer } from "../support/api-server.ts";
 import * as m from "../support/manifests.ts";
 import { freePort } from "../support/ports.ts";

@@ -8,14 +8,14 @@ import * as m from "../support/manifests.ts";
 import { host, reach, send } from "../support/traffic.ts";
 
 const rig = await startRig();
-const { world, ports } = rig;
+const { pipeline, ports } = rig;
 afterAll(() => rig.stop());
 
 const HOST = host("text.test");
 
 /** Fails if Envoy rejects anything, or the bystander stops serving or updating. */
 async function apply(...manifests: m.Manifest[]) {
-  world.change(manifests);
+  pipeline.change(manifests);
   expect(await rig.settle()).toEqual([]);
 }
 
@@ -26,13 +26,13 @@ const onResponse = (responseHeaderModifier: object) => ({ type: "ResponseHeaderM
 const matching = (value: string) =>
   m.rule("", "backend", { matches: [{ path: { type: "RegularExpression", value } }] });
 const condition = (type: string) =>
-  world.statuses.HTTPRoute.get("default/web")?.parents[0]?.conditions.find((each) => each.type === type);
+  pipeline.statuses.HTTPRoute.get("default/web")?.parents[0]?.conditions.find((each) => each.type === type);
 
 /** Only the standard CRDs let such a value through, and file mode checks against the experimental ones. */
 async function applyWithValue(route: m.Manifest, value: string) {
-  world.change([route]);
-  const admitted = JSON.stringify(world.provider.table.httpRoutes.get("default/web"));
-  world.provider.put("HTTPRoute", JSON.parse(admitted.replaceAll('"VALUE"', () => JSON.stringify(value))));
+  pipeline.change([route]);
+  const admitted = JSON.stringify(pipeline.provider.table.httpRoutes.get("default/web"));
+  pipeline.provider.put("HTTPRoute", JSON.parse(admitted.replaceAll('"VALUE"', () => JSON.stringify(value))));
   await apply();
 }
 
@@ -273,7 +273,7 @@ describe("what cannot be served fails alone", () => {
     await apply(...listeners(["own"]), m.secret("own", await pair()));
     await expect.poll(() => tls("own.test")).toBe(0);
     expect(await tls("other.test")).toBe("backend");
-    expect(world.statuses.Gateway.get("default/main")?.listeners[1]?.conditions).toContainEqual(
+    expect(pipeline.statuses.Gateway.get("default/main")?.listeners[1]?.conditions).toContainEqual(
       expect.objectContaining({ reason: "InvalidCertificateRef" }),
     );
   });
@@ -289,7 +289,7 @@ describe("what cannot be served fails alone", () => {
         m.authority("good", good.cert),
       );
       expect(await tls("own.test")).toBe("backend");
-      expect(JSON.stringify(world.statuses.Gateway.get("default/main"))).toContain("ConfigMap default/bad");
+      expect(JSON.stringify(pipeline.statuses.Gateway.get("default/main"))).toContain("ConfigMap default/bad");
     },
   );
 
@@ -301,7 +301,7 @@ describe("what cannot be served fails alone", () => {
   test("a listener with one Secret missing serves the other, and names the missing one", async () => {
     await apply(...listeners(["missing", "good"]));
     expect(await tls("own.test")).toBe("backend");
-    expect(world.statuses.Gateway.get("default/main")?.listeners[1]?.conditions).toContainEqual(
+    expect(pipeline.statuses.Gateway.get("default/main")?.listeners[1]?.conditions).toContainEqual(
       expect.objectContaining({
         type: "ResolvedRefs",
         status: "False",

@@ -1,8 +1,8 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { expect, test } from "vitest";
-import { loadFiles } from "../../cmd/postern/sources/files.ts";
-import { stageOf } from "../../cmd/postern/stages.ts";
+import { loadFiles } from "../../internal/command/files/load.ts";
+import { stageOf } from "../../internal/inspect/stages.ts";
 import { selfSigned } from "../support/certificates.ts";
 import * as m from "../support/manifests.ts";
 import { postern, toYaml } from "../support/postern.ts";
@@ -24,7 +24,7 @@ test("every example of the Gateway API translates to every stage, with its own c
         bind: "127.0.0.1",
         class: classes,
       });
-      const [output, errors] = [stageOf(loaded, stage), [...loaded.report.mistakes, ...loaded.failures]];
+      const [output, errors] = [stageOf(loaded, stage), [...loaded.report.problems, ...loaded.failures]];
       expect(
         errors.filter((error) => error.startsWith("Postern failed")),
         file,

@@ -20,6 +20,11 @@ const allowedRoutes = { namespaces: { from: "All" } };
 const secure = { parentRefs: [{ name: "main", namespace: "default", sectionName: "https" }] };
 const plain = { parentRefs: [{ name: "main", sectionName: "http" }] };
 
+const inspectsBody = {
+  type: "ExternalAuth",
+  externalAuth: { protocol: "HTTP", backendRef: { name: "web", port: 80 }, http: {}, forwardBody: { maxSize: 100 } },
+};
+
 const guarded = (name: string, spec: object, rules = [m.rule("/", "web")], section = "") => [
   site(name, rules, secure),
   m.trafficPolicy(name, `HTTPRoute/${name}${section}`, spec),
@@ -99,6 +104,15 @@ const STORED = [
     rules: [{ backendRefs: [{ name: "web", port: 80 }] }],
   }),
   m.trafficPolicy("all-of-ipv6", "GRPCRoute/calls", { ip: { allow: ["::/0"] } }),
+  m.object("GRPCRoute", "open-calls", {
+    ...secure,
+    hostnames: ["calls.test"],
+    rules: [{ backendRefs: [{ name: "web", port: 80 }] }],
+  }),
+  m.service("charted", { appProtocol: "grpc" }),
+  site("charted", [m.rule("/", "charted")], secure),
+  ...guarded("traced", { requestHeaders: { set: [{ name: "x-trace", from: "RequestID" }] } }),
+  site("inspected", [m.rule("/", "web", { filters: [inspectsBody] })], secure),
   site("plain-only", undefined, plain),
   m.trafficPolicy("plain-only", "HTTPRoute/plain-only", { basicAuth, httpsRedirect: {} }),
   site("cookies", [m.rule("/a", "web", { name: "1", ...sticky }), m.rule("/b", "web", sticky)], secure),
@@ -123,6 +137,10 @@ const STEPS = {
   "TrafficPolicy default/long-form": /covers no IPv4 client now/,
   "Gateway default/main": /externalTrafficPolicy: Local/,
   "HTTPRoute default/case": /GET \/Admin as a request for HTTPRoute default\/case, rule admin/,
+  "GRPCRoute default/open-calls": /Any web page will be able to call it/,
+  "HTTPRoute default/charted": /appProtocol grpc, so it will get HTTP\/2/,
+  "HTTPRoute default/inspected": /will get no 100/,
+  "HTTPRoute default/traced": /a client will be able to choose/,
   "HTTPRoute default/cookies": /spec.rules\[1\] shares its session cookie/,
   "HTTPRoute default/head": /HEAD requests will have to pass/,
   "HTTPRoute default/plain-only": /plain HTTP will get 403/,

@@ -1,17 +1,17 @@
 // `postern wait` with no API server: on files, and on a pipeline in the test's own process, where it returns at once.
 import { describe, expect, test } from "vitest";
 import type { Replica } from "../../internal/admin/client.ts";
-import { rolloutEndpoint } from "../../internal/admin/rollout/report.ts";
-import type { TargetKind } from "../../internal/admin/rollout/targets.ts";
-import { waitFor } from "../../internal/admin/rollout/wait.ts";
 import { derive } from "../../internal/collection/derive.ts";
-import { buildResources } from "../../internal/xds/build/build.ts";
+import { rolloutEndpoint } from "../../internal/inspect/rollout/report.ts";
+import type { TargetKind } from "../../internal/inspect/rollout/targets.ts";
+import { waitFor } from "../../internal/inspect/rollout/wait.ts";
+import { buildResources } from "../../internal/xds/encode/resources.ts";
 import { selfSigned } from "../support/certificates.ts";
 import * as m from "../support/manifests.ts";
+import { createTestPipeline } from "../support/pipeline.ts";
 import { freePort } from "../support/ports.ts";
 import { forThisTest, PATIENCE, postern, runManifests, spawnPostern, toYaml } from "../support/postern.ts";
 import { reach, startBackend } from "../support/traffic.ts";
-import { createWorld } from "../support/world.ts";
 import { PROTOCOLS, startEnvoy, startXds } from "../support/xds.ts";
 
 test("under `postern run`, it waits for a saved file to be read, and fails if that has a mistake", async () => {
@@ -62,8 +62,8 @@ describe.each(PROTOCOLS)("over %s", (protocol) => {
   /** A route that removes the header "poison" reaches Envoy as one that it rejects. */
   async function serving() {
     const port = await freePort();
-    const world = createWorld();
-    const virtualHosts = derive("spoiledHosts", world.ir.virtualHosts, (host) => ({
+    const pipeline = createTestPipeline();
+    const virtualHosts = derive("spoiledHosts", pipeline.ir.virtualHosts, (host) => ({
       ...host,
       rules: host.rules.map((rule) =>
         rule.requestHeaders?.remove.includes("poison")
@@ -71,9 +71,9 @@ describe.each(PROTOCOLS)("over %s", (protocol) => {
           : rule,
       ),
     }));
-    const resources = buildResources({ ...world.ir, virtualHosts });
+    const resources = buildResources({ ...pipeline.ir, virtualHosts });
     const backends = await Promise.all(["a", "b"].map((name) => forThisTest(startBackend(name))));
-    world.change([
+    pipeline.change([
       m.gatewayClass("postern"),
       m.gateway("main", [m.http(port)], { allowedListeners: { namespaces: { from: "Same" } } }),
       ...m.backedService("a", backends[0]!),
@@ -84,11 +84,15 @@ describe.each(PROTOCOLS)("over %s", (protocol) => {
       const xds = await startXds(resources, xdsPort);
       xds.server.open();
       const health = () => ({ unsynced: [], stale: [] });
-      const report = rolloutEndpoint({ world, xds: xds.server, health, origin: () => ({ type: "kubernetes" }) });
-      const ask: Replica["ask"] = async (_, query) =>
-        report(new URLSearchParams({ objects: String(query!["objects"]) })) as never;
+      const report = rolloutEndpoint({
+        snapshot: pipeline,
+        xds: xds.server,
+        health,
+        origin: () => ({ type: "kubernetes" }),
+      });
+      const ask: Replica["ask"] = async (_, query) => report(query!["objects"] as string[]) as never;
       const wait = async (kind: TargetKind, name: string) => {
-        const [result] = await waitFor([{ kind, key: `default/${name}` }], {
+        const [result] = await waitFor([{ kind, namespace: "default", name }], {
           replicas: async () => [{ name: "local", ask }],
           versionOf: async () => ({ uid: "", generation: 1 }),
           onProgress() {},
@@ -100,14 +104,14 @@ describe.each(PROTOCOLS)("over %s", (protocol) => {
     }
     const xds = await serve();
     await startEnvoy(xds.port, protocol);
-    return { ...xds, serve, world, port, xdsPort: xds.port };
+    return { ...xds, serve, pipeline, port, xdsPort: xds.port };
   }
 
   test("what is live is served: new listeners, policies, and routes amid changes that never let up", async () => {
-    const { world, port, wait } = await serving();
+    const { pipeline, port, wait } = await serving();
     const [secure, stream] = [await freePort(), await freePort()];
     const parentRefs = [{ kind: "ListenerSet", name: "more" }];
-    world.change([
+    pipeline.change([
       m.secret("pair", await selfSigned("web.test")),
       m.object("ListenerSet", "more", {
         parentRef: { name: "main" },
@@ -120,39 +124,39 @@ describe.each(PROTOCOLS)("over %s", (protocol) => {
     expect(await Promise.all([reach(secure, "/", { servername: "web.test" }), reach(stream)])).toEqual(["a", "b"]);
 
     let count = 0;
-    const churn = setInterval(() => world.change([m.route("busy", [m.rule(`/busy-${count++}`, "a")])]), 2);
+    const churn = setInterval(() => pipeline.change([m.route("busy", [m.rule(`/busy-${count++}`, "a")])]), 2);
     await forThisTest({ stop: () => clearInterval(churn) });
     for (const backend of "abababab") {
-      world.change([m.route("web", [m.rule("/", backend)])]);
+      pipeline.change([m.route("web", [m.rule("/", backend)])]);
       expect([await wait("HTTPRoute", "web"), await reach(port)]).toEqual(["live", backend]);
     }
     for (const [list, answer] of [
       ["deny", 403],
       ["allow", "b"],
     ] as const) {
-      world.change([m.trafficPolicy("guard", "HTTPRoute/web", { ip: { [list]: ["127.0.0.1"] } })]);
+      pipeline.change([m.trafficPolicy("guard", "HTTPRoute/web", { ip: { [list]: ["127.0.0.1"] } })]);
       expect([await wait("TrafficPolicy", "guard"), await reach(port)]).toEqual(["live", answer]);
     }
   });
 
   test("a route that the proxy rejects fails the wait for it alone, even after a reconnection, until it is mended", async () => {
-    const { world, port, server, serve, xdsPort, wait } = await serving();
-    world.change([m.route("web", [m.rule("/", "a")])]);
+    const { pipeline, port, server, serve, xdsPort, wait } = await serving();
+    pipeline.change([m.route("web", [m.rule("/", "a")])]);
     expect(await wait("HTTPRoute", "web")).toBe("live");
     const filters = [{ type: "RequestHeaderModifier", requestHeaderModifier: { remove: ["poison"] } }];
-    world.change([m.route("bad", [m.rule("/bad", "b", { filters })])]);
+    pipeline.change([m.route("bad", [m.rule("/bad", "b", { filters })])]);
     const refusal =
       /^refused: The proxy of Gateway default\/main rejected HTTPRoute default\/bad, which fails closed there: ./;
     expect(await wait("HTTPRoute", "bad")).toMatch(refusal);
     expect(server.proxies()).toMatchObject([{ state: "rejecting", rejections: [{ object: "HTTPRoute default/bad" }] }]);
 
     server.close();
-    world.change([m.route("web", [m.rule("/", "b")])]);
+    pipeline.change([m.route("web", [m.rule("/", "b")])]);
     const next = await serve(xdsPort);
     expect([await next.wait("HTTPRoute", "web"), await reach(port)]).toEqual(["live", "b"]);
     expect(await next.wait("HTTPRoute", "bad")).toMatch(refusal);
 
-    world.change([m.route("bad", [m.rule("/bad", "a")])]);
+    pipeline.change([m.route("bad", [m.rule("/bad", "a")])]);
     expect([await next.wait("HTTPRoute", "bad"), await reach(port, "/bad")]).toEqual(["live", "a"]);
     expect(next.server.proxies()).toMatchObject([{ state: "synced", behindMs: 0, rejections: [] }]);
   });

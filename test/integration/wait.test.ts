@@ -4,13 +4,13 @@ import { connect } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from "vitest";
-import { versionOf } from "../../cmd/postern/sources/versions.ts";
 import { type Replica, replicaAt } from "../../internal/admin/client.ts";
-import { waitFor } from "../../internal/admin/rollout/wait.ts";
+import { readObjectVersion } from "../../internal/command/cluster/object-version.ts";
+import { waitFor } from "../../internal/inspect/rollout/wait.ts";
 import type { KubeClient } from "../../internal/kube/client.ts";
-import { podBootstrap } from "../../internal/xds/build/bootstrap.ts";
-import { credentialFiles } from "../../internal/xds/build/xds-cluster.ts";
-import { XDS_AUDIENCE } from "../../internal/xds/security/gatekeeper.ts";
+import { podBootstrap } from "../../internal/xds/encode/bootstrap.ts";
+import { credentialFiles } from "../../internal/xds/encode/xds-cluster.ts";
+import { XDS_AUDIENCE } from "../../internal/xds/security/token-authenticator.ts";
 import { requestToken } from "../support/accounts.ts";
 import { type ApiServer, startApiServer } from "../support/api-server.ts";
 import { type FaultProxy, openFaultProxy } from "../support/fault-proxy.ts";
@@ -107,9 +107,9 @@ function wait(list = running) {
   const stop = new AbortController();
   onTestFinished(() => stop.abort());
   let reasons: readonly string[] = [];
-  const result = waitFor([{ kind: "HTTPRoute", key: "default/web" }], {
+  const result = waitFor([{ kind: "HTTPRoute", namespace: "default", name: "web" }], {
     replicas: async () => list(),
-    versionOf: (target) => versionOf(client, target),
+    versionOf: (target) => readObjectVersion(client, target),
     onProgress: (progress) => (reasons = progress.reasons),
     signal: stop.signal,
   }).then(([only]) => only!);

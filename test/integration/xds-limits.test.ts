@@ -4,7 +4,7 @@ import { pino } from "pino";
 import { expect, onTestFinished, test } from "vitest";
 import { Graph } from "../../internal/collection/graph.ts";
 import { Input } from "../../internal/collection/input.ts";
-import { keyIn } from "../../internal/ir/gateway.ts";
+import { keyIn } from "../../internal/ir/keys.ts";
 import { type Resource, versioned } from "../../internal/xds/resource.ts";
 import { XdsServer } from "../../internal/xds/server/server.ts";
 import { forThisTest } from "../support/postern.ts";
@@ -60,7 +60,7 @@ test.each(["delta", "sotw"] as const)("a %s stream may name 100,000 resources, b
 
 test("a proxy that stops reading loses its stream, so nothing piles up for it", async () => {
   const { xds, refusals, connect, addCluster } = await start({
-    clustersMs: 1,
+    firstCdsRequestMs: 1,
     graceMs: 1,
     stallMs: 200,
     rememberMs: 0,

@@ -14,13 +14,17 @@ import {
 } from "../../api/envoy/envoy/service/discovery/v3/discovery_pb.ts";
 import { Graph } from "../../internal/collection/graph.ts";
 import { Input } from "../../internal/collection/input.ts";
-import { keyIn } from "../../internal/ir/gateway.ts";
-import { encode } from "../../internal/xds/build/common.ts";
+import { keyIn } from "../../internal/ir/keys.ts";
+import { encode } from "../../internal/xds/encode/common.ts";
 import { type Resource, TYPE_URLS, versioned } from "../../internal/xds/resource.ts";
 import { maintainAuthority, type Trust } from "../../internal/xds/security/authority.ts";
 import { createAuthority, issueServing } from "../../internal/xds/security/certificates.ts";
-import { REVIEWS_IN_FLIGHT, tokenGatekeeper, XDS_AUDIENCE } from "../../internal/xds/security/gatekeeper.ts";
 import { IssuerKeys } from "../../internal/xds/security/issuer-keys.ts";
+import {
+  REVIEWS_IN_FLIGHT,
+  tokenAuthenticator,
+  XDS_AUDIENCE,
+} from "../../internal/xds/security/token-authenticator.ts";
 import { type SecureOptions, XdsServer } from "../../internal/xds/server/server.ts";
 import type { KeyPair } from "../../internal/xds/server/tls-listener.ts";
 import { type Account, createAccount, requestToken, signToken } from "../support/accounts.ts";
@@ -89,7 +93,7 @@ async function startXds(options: Partial<SecureOptions> = {}, keys = new IssuerK
     address: "127.0.0.1",
     port: 0,
     certificates: of(await certificateFor("localhost")),
-    gatekeeper: tokenGatekeeper(api.client, { accounts, pods }, keys),
+    authenticator: tokenAuthenticator(api.client, { accounts, pods }, keys),
     ...options,
   });
   return { xds, port, api, refusals, addCluster, assign, place };
@@ -334,7 +338,9 @@ describe("a peer that has not been admitted", () => {
   }
 
   test("makes room for newer ones, and none outlives the server", async () => {
-    const { xds, port, addCluster } = await startXds({ strangers: { count: 2, lifetimeMs: 10 * MINUTE_MS } });
+    const { xds, port, addCluster } = await startXds({
+      unauthenticatedLimits: { count: 2, lifetimeMs: 10 * MINUTE_MS },
+    });
     const admitted = call(port, redToken);
     await admitted.becomes(["red"]);
     const idle = [await idleConnection(port), await idleConnection(port), await idleConnection(port)];
@@ -347,7 +353,7 @@ describe("a peer that has not been admitted", () => {
   });
 
   test("loses its connection in time, as does one whose stream was ended", async () => {
-    const { port, assign } = await startXds({ strangers: { count: 10, lifetimeMs: 2000 } });
+    const { port, assign } = await startXds({ unauthenticatedLimits: { count: 10, lifetimeMs: 2000 } });
     const [kept, revoked] = [call(port, redToken), call(port, blueToken)];
     await Promise.all([kept.becomes(["red"]), revoked.becomes(["blue"])]);
     assign(blue, undefined);

@@ -5,15 +5,15 @@ import { ListenerSchema } from "../../api/envoy/envoy/config/listener/v3/listene
 import { RouterSchema } from "../../api/envoy/envoy/extensions/filters/http/router/v3/router_pb.ts";
 import { HttpConnectionManagerSchema } from "../../api/envoy/envoy/extensions/filters/network/http_connection_manager/v3/http_connection_manager_pb.ts";
 import { Input } from "../../internal/collection/input.ts";
-import { keyIn } from "../../internal/ir/gateway.ts";
-import { encode, extension, FROM_ADS, pack, socketAddress } from "../../internal/xds/build/common.ts";
+import { keyIn } from "../../internal/ir/keys.ts";
+import { encode, extension, FROM_ADS, pack, socketAddress } from "../../internal/xds/encode/common.ts";
 import { type Resource, versioned } from "../../internal/xds/resource.ts";
 import { selfSigned } from "../support/certificates.ts";
 import * as m from "../support/manifests.ts";
+import { createTestPipeline } from "../support/pipeline.ts";
 import { freePort } from "../support/ports.ts";
 import { forThisTest } from "../support/postern.ts";
 import { host, load, openSocket, reach, send, startBackend } from "../support/traffic.ts";
-import { createWorld } from "../support/world.ts";
 import { GATEWAY, PROTOCOLS, startEnvoy, startXds } from "../support/xds.ts";
 
 const QUICKLY = { interval: 2 };
@@ -22,7 +22,7 @@ describe.each(PROTOCOLS)("over %s", (protocol) => {
   async function serving() {
     const [port, xdsPort] = [await freePort(), await freePort()];
     const [a, b] = [await forThisTest(startBackend("a")), await forThisTest(startBackend("b"))];
-    const world = createWorld();
+    const pipeline = createTestPipeline();
     const services = [...m.backedService("a", a), ...m.backedService("b", b)];
     const base = [
       m.gatewayClass("postern"),
@@ -30,21 +30,21 @@ describe.each(PROTOCOLS)("over %s", (protocol) => {
       ...services,
       m.route("web", [m.rule("/", "a")]),
     ];
-    world.change(base);
-    const xds = await startXds(world.resources, xdsPort);
+    pipeline.change(base);
+    const xds = await startXds(pipeline.resources, xdsPort);
     xds.server.open();
     const envoy = await startEnvoy(xdsPort, protocol);
     await expect.poll(() => reach(port)).toBe("a");
-    return { port, xdsPort, a, b, world, base, xds, envoy };
+    return { port, xdsPort, a, b, pipeline, base, xds, envoy };
   }
 
   test("no request fails and no WebSocket closes while a route moves to ever new backends", async () => {
-    const { port, a, b, world, xds } = await serving();
+    const { port, a, b, pipeline, xds } = await serving();
     const socket = await openSocket(port, "/");
     const traffic = await forThisTest(load(port));
     for (let flip = 0; flip < 100; flip++) {
       const [name, target] = flip % 2 ? ["a", a] : ["b", b];
-      world.change([...m.backedService(`app-${flip}`, target), m.route("web", [m.rule("/", `app-${flip}`)])]);
+      pipeline.change([...m.backedService(`app-${flip}`, target), m.route("web", [m.rule("/", `app-${flip}`)])]);
       // Every fifth flip is awaited. The others overtake one another.
       if (flip % 5 === 0) await expect.poll(() => reach(port), QUICKLY).toBe(name);
       else await new Promise((resolve) => setTimeout(resolve, flip % 4));
@@ -58,18 +58,18 @@ describe.each(PROTOCOLS)("over %s", (protocol) => {
   });
 
   test("a certificate is rotated and a listener added, with open connections left alone", async () => {
-    const { port, world } = await serving();
+    const { port, pipeline } = await serving();
     const tlsPort = await freePort();
     const socket = await openSocket(port, "/");
     const certificate = async () => (await send(tlsPort, "/", { servername: "x.test" })).certificate;
-    world.change([
+    pipeline.change([
       m.gateway("main", [m.http(port), m.https(tlsPort, ["tls"])]),
       m.secret("tls", await selfSigned("first.test")),
     ]);
     await expect.poll(certificate).toBe("DNS:first.test");
-    world.change([m.secret("tls", await selfSigned("second.test"))]);
+    pipeline.change([m.secret("tls", await selfSigned("second.test"))]);
     await expect.poll(certificate).toBe("DNS:second.test");
-    world.change([], [m.secret("tls", { cert: "", key: "" })]);
+    pipeline.change([], [m.secret("tls", { cert: "", key: "" })]);
     await expect.poll(certificate).toBeUndefined();
     expect(await socket.echoes()).toBe(true);
     socket.close();
@@ -78,7 +78,7 @@ describe.each(PROTOCOLS)("over %s", (protocol) => {
   test("a proxy keeps its configuration while a new server has not synced, and then catches up", async () => {
     const { port, xdsPort, base, xds } = await serving();
     xds.stop();
-    const next = createWorld();
+    const next = createTestPipeline();
     const { server } = await startXds(next.resources, xdsPort);
     const traffic = await forThisTest(load(port));
     // Long enough for Envoy to have tried to reconnect.
@@ -91,7 +91,7 @@ describe.each(PROTOCOLS)("over %s", (protocol) => {
   });
 
   test("a new server that read the same objects in another order changes nothing in the proxy", async () => {
-    const { port, xdsPort, world, base, xds, envoy } = await serving();
+    const { port, xdsPort, pipeline, base, xds, envoy } = await serving();
     const [tlsPort, hosts] = [await freePort(), ["x.test", "y.test", "z.test"]];
     const listeners = [
       m.http(port),
@@ -102,7 +102,7 @@ describe.each(PROTOCOLS)("over %s", (protocol) => {
       m.secret("tls", await selfSigned("x.test")),
       ...hosts.map((name) => m.route(name, [m.rule("/b", "b")], { hostnames: [name] })),
     ];
-    world.change([...objects, m.gateway("main", listeners)]);
+    pipeline.change([...objects, m.gateway("main", listeners)]);
     await expect.poll(() => reach(tlsPort, "/b", { servername: "z.test", ...host("z.test") })).toBe("b");
     await expect.poll(() => reach(port, "/b", host("z.test"))).toBe("b");
     await expect.poll(() => envoy.stat("listeners_warming")).toBe(0);
@@ -110,7 +110,7 @@ describe.each(PROTOCOLS)("over %s", (protocol) => {
     const before = await changes();
 
     xds.stop();
-    const next = createWorld();
+    const next = createTestPipeline();
     for (const each of [...objects, m.gateway("main", listeners.toReversed())].reverse()) next.change([each]);
     const { server } = await startXds(next.resources, xdsPort);
     server.open();
@@ -122,11 +122,13 @@ describe.each(PROTOCOLS)("over %s", (protocol) => {
 
   test("a filter's settings travel by ECDS, and one that Envoy rejects is logged and counted", async () => {
     const [port, xdsPort] = [await freePort(), await freePort()];
-    const world = createWorld();
-    const [listeners, extensions] = ["listeners", "extensions"].map((name) => new Input<Resource>(world.graph, name));
+    const pipeline = createTestPipeline();
+    const [listeners, extensions] = ["listeners", "extensions"].map(
+      (name) => new Input<Resource>(pipeline.graph, name),
+    );
     function put(input: Input<Resource>, name: string, body: Uint8Array) {
       input.set(keyIn(GATEWAY, name), { gateway: GATEWAY, name, ...versioned(body) });
-      world.graph.flush();
+      pipeline.graph.flush();
     }
     function answerWith(status: number) {
       const routes = [

@@ -12,6 +12,7 @@ export const REASONS = [
   ["exact hostname", "longer hostname", "older route", "route's name", "earlier rule"],
   ["exact path", "longer pattern", "longer prefix", "method", "more headers", "more query parameters"],
   ["GRPCRoute first", "longer gRPC service", "longer gRPC method", "more gRPC headers", "unavailable"],
+  ["HTTPRoute keeps gRPC-Web"],
   ["unknown filter", "missing backend", "bad pattern", "no TLSRoute", "listeners conflict"],
   ["only match", "exact hostname", "longer hostname", "older route", "route's name", "missing backend"].map(
     (reason) => `TLSRoute: ${reason}`,

@@ -14,7 +14,7 @@ import {
 
 export const NAMESPACES = ["default", "a", "a-b"];
 /** Each needs a backend of its own to be told apart. */
-export const TLS_ROUTES = 16;
+const TLS_ROUTES = 16;
 const HTTP_ROUTES = 70;
 /** The first half is for HTTP, and the rest for HTTPS and TLS. */
 export const PORTS = 6;

@@ -11,7 +11,7 @@ export interface Listener {
   readonly kinds?: readonly Route["kind"][];
 }
 
-export type Comparison = "Exact" | "RegularExpression";
+type Comparison = "Exact" | "RegularExpression";
 
 export interface ValueMatch {
   readonly type: Comparison;
@@ -142,9 +142,11 @@ const decodeUnreserved = (path: string) =>
     return /[\w.~-]/.test(character) ? character : escape;
   });
 
-const normalise = (path: string) => new URL(`http://host${decodeUnreserved(path)}`).pathname.replace(/\/+/g, "/");
+const normalise = (path: string) => new URL(`http://host${decodeUnreserved(path)}`).pathname;
 
 const segments = (path: string) => path.replace(/\/$/, "").split("/");
+
+const isGrpcWeb = ({ headers }: Request) => headers["content-type"]?.[0] === "application/grpc-web";
 
 export const isGrpc = ({ headers }: Request) => /^application\/grpc($|\+)/.test(headers["content-type"]?.[0] ?? "");
 
@@ -197,13 +199,14 @@ function matchRank(kind: Route["kind"], match: Match): Rank {
 
 function candidates(route: Route, name: string, request: Request) {
   const hostname = mostSpecific(route.hostnames.length > 0 ? route.hostnames : [""], (each) => each, name);
-  if (hostname === undefined || (route.kind === "GRPCRoute" && !isGrpc(request))) return [];
+  if (hostname === undefined || (route.kind === "GRPCRoute" && !isGrpc(request) && !isGrpcWeb(request))) return [];
   return route.rules.flatMap((rule, index) =>
     (rule.matches.length > 0 ? rule.matches : [{}])
       .filter((match) => matches(match, request) && !hasBadPattern(match))
       .map((match) => {
         const rank: Rank = [
           ...hostnameRank(hostname),
+          ["HTTPRoute keeps gRPC-Web", route.kind === "GRPCRoute" && isGrpcWeb(request) ? 1 : 0],
           ["GRPCRoute first", route.kind === "GRPCRoute" ? 0 : 1],
           ...matchRank(route.kind, match),
           ["older route", route.year],

@@ -88,9 +88,11 @@ export async function compare(
       }
       const { key } = rules[rule] ?? {};
       if (key === undefined || keys.includes(key)) tally.guarded++;
-      // Unless the host is crowded, only a hidden `..` is refused whatever the credentials.
+      // Unless the host is crowded, only a hidden `..` or host is refused whatever the credentials.
       const withAll = await ask(host, request, KEYS);
-      expect(withAll.status, context).toBeOneOf(isCrowded || /\.\.|%252e%252e/.test(request.url) ? [200, 400] : [200]);
+      expect(withAll.status, context).toBeOneOf(
+        isCrowded || /\.\.|%252e%252e|^(\/|\\|%2e\/){2}/.test(request.url) ? [200, 400] : [200],
+      );
     }
 
     const far = generateFarRequest(random);

@@ -10,6 +10,9 @@ const PATTERNS = [
   "/(admin|api)/.*",
   "/[a-z]+/a@b",
   "/[A-Z][a-z]+",
+  "/api/[a-z]*/admin/x",
+  "/api/[a-z]*/Docs",
+  "/api.admin",
   "/(api|Docs)/admin",
   String.raw`/v1\.0/ap[a-z]`,
 ];
@@ -45,7 +48,7 @@ function respell(random: Random, text: string): string {
 }
 
 const SEPARATORS = ["%2F", "%2f", "%5C", "%252F", "//", ";x/", "/;x/", "%3Bx/", "/.%2F", "/%2e/", "\\"];
-const DETOURS = ["/x%2F..", "/x/..%3B", "/api/..%2F.", "/Docs/%252e%252e", "/admin%5C.."];
+const DETOURS = ["//x", "//api", "/x%2F..", "/x/..%3B", "/api/..%2F.", "/Docs/%252e%252e", "/admin%5C.."];
 const ENDS = ["/", ";jsessionid=1", "%2F", "%3F.php", "%23", "/x", "/x.php", ".PHP"];
 const QUERIES = ["view=all", "view=mine", "%76iew=all", "view=%6Dine", "view=all&view=mine", "view=mine&a=b&view=all"];
 

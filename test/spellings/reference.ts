@@ -21,9 +21,12 @@ type Step = (path: string) => string;
 const keep: Step = (path) => path;
 const dropParameters: Step = (path) => path.replace(/;[^/]*/g, "");
 
+/** As a URL parser does. */
+const dropHost: Step = (path) => path.replace(/^\/\/+[^/]*/, "");
+
 /** A backend takes one step from each row, in this order. */
 const STEPS: readonly (readonly Step[])[] = [
-  [keep, dropParameters],
+  [keep, dropParameters, dropHost],
   [keep, unescape, (path) => unescape(unescape(path))],
   [keep, (path) => dropParameters(path.replaceAll("\\", "/")), (path) => path.replace(/[?#].*/s, "")],
 ];
@@ -44,7 +47,7 @@ function resolve(path: string): string {
 }
 
 /** The Gateway API's order, with patterns between exact paths and prefixes. The sort is stable. */
-export function inOrder(rules: readonly Rule[]): Rule[] {
+function inOrder(rules: readonly Rule[]): Rule[] {
   const rank = ({ type, path, method, query }: Rule) =>
     ["PathPrefix", "RegularExpression", "Exact"].indexOf(type) * 1e6 +
     (type === "PathPrefix" && path === "/" ? 0 : path.length) * 4 +

@@ -2,9 +2,9 @@
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { loadChange } from "../../cmd/postern/sources/change.ts";
-import { compare } from "../../cmd/postern/sources/compare.ts";
-import type { LoadOptions } from "../../cmd/postern/sources/files.ts";
+import { compare } from "../../internal/command/compare.ts";
+import { loadChange } from "../../internal/command/diff.ts";
+import type { LoadOptions } from "../../internal/command/files/load.ts";
 import type { Manifest } from "./manifests.ts";
 
 export async function diffOf(olds: readonly Manifest[], news: readonly Manifest[], options: Partial<LoadOptions> = {}) {

@@ -8,7 +8,7 @@ import * as m from "./manifests.ts";
 import { ROOT } from "./postern.ts";
 
 /** Pods reach a backend of the test's own at this address. */
-export const NODE_IP = "10.244.0.1";
+export const NODE_IP = process.env["CLUSTER_FAMILY"] === "IPv6" ? "fd00:244::1" : "10.244.0.1";
 
 // These tests delete things, so they must never meet a real cluster through a stray KUBECONFIG.
 if (hostname() !== "lab") throw new Error("Run these tests with `make e2e`.");
@@ -35,9 +35,10 @@ export const apply = (...items: readonly object[]) =>
 export const installPostern = (...helmFlags: string[]) => run(join(ROOT, "test/cluster/install-postern"), helmFlags);
 
 /** A new namespace that enforces the restricted Pod Security level. */
-export async function createSpace(purpose: string) {
+export async function createSpace(purpose: string, annotations: object = {}) {
   const name = `e2e-${purpose}-${Date.now().toString(36)}`;
-  await apply(m.namespace(name, { "pod-security.kubernetes.io/enforce": "restricted" }));
+  const namespace = m.namespace(name, { "pod-security.kubernetes.io/enforce": "restricted" });
+  await apply({ ...namespace, metadata: { ...namespace.metadata, annotations } });
   const gateway = (gatewayName = "main") => get(`gateway ${gatewayName} -n ${name}`);
 
   return {

@@ -1,11 +1,11 @@
 // A real Envoy with two workers under the xDS server in the test's own process, for tests that edit policies and read stats.
 import { expect } from "vitest";
-import type { XdsProtocol } from "../../internal/xds/build/bootstrap.ts";
+import type { XdsProtocol } from "../../internal/xds/encode/bootstrap.ts";
 import * as m from "./manifests.ts";
+import { createTestPipeline } from "./pipeline.ts";
 import { site } from "./policies.ts";
 import { freePort } from "./ports.ts";
 import { send } from "./traffic.ts";
-import { createWorld } from "./world.ts";
 import { startEnvoy, startXds } from "./xds.ts";
 
 /** The route for NAME.test, and a policy on it that answers 200 to whoever passes its access rules. */
@@ -17,9 +17,9 @@ export const guarded = (name: string, spec: object) => [
 /** Lasts until the end of the test. */
 export async function startPolicyProxy(protocol: XdsProtocol = "delta") {
   const port = await freePort();
-  const world = createWorld({ xdsProtocol: protocol, allowExternalBackends: true });
-  world.change([m.gatewayClass("postern"), m.gateway("main", [m.http(port)]), site("step", [{}])]);
-  const xds = await startXds(world.resources, 0, { graceMs: 1000 });
+  const pipeline = createTestPipeline({ xdsProtocol: protocol, allowExternalBackends: true });
+  pipeline.change([m.gatewayClass("postern"), m.gateway("main", [m.http(port)]), site("step", [{}])]);
+  const xds = await startXds(pipeline.resources, 0, { graceMs: 1000 });
   xds.server.open();
   const envoy = await startEnvoy(xds.port, protocol);
   let step = 0;
@@ -30,14 +30,14 @@ export async function startPolicyProxy(protocol: XdsProtocol = "delta") {
 
   return {
     port,
-    world,
+    pipeline,
     envoy,
     get,
     status: async (...request: Parameters<typeof get>) => (await get(...request)).status,
     /** Adds or replaces these, and waits until that is live. Routes are sent last, so it is once the step is. */
     async apply(manifests: readonly m.Manifest[]): Promise<void> {
       const respond = { statusCode: 200, body: String(++step) };
-      world.change([...manifests, m.trafficPolicy("step", "HTTPRoute/step", { respond })]);
+      pipeline.change([...manifests, m.trafficPolicy("step", "HTTPRoute/step", { respond })]);
       await expect.poll(async () => (await get("step")).body).toBe(respond.body);
       expect(envoy.errors).toEqual([]);
     },

@@ -10,9 +10,9 @@ import { pipeline } from "node:stream";
 import type { TestContext } from "vitest";
 import { parseAllDocuments } from "yaml";
 import type { ApiResource, KubeObject } from "../../internal/kube/object.ts";
-import { KINDS } from "../../internal/provider/kinds.ts";
 import { apiVersionOf, GENERATED, type Generated } from "../../internal/proxy/kubernetes/kinds.ts";
-import { XDS_AUDIENCE } from "../../internal/xds/security/gatekeeper.ts";
+import { KINDS } from "../../internal/table/kinds.ts";
+import { XDS_AUDIENCE } from "../../internal/xds/security/token-authenticator.ts";
 import type { ApiServer } from "./api-server.ts";
 import { type FaultProxy, forward, openFaultProxy } from "./fault-proxy.ts";
 import * as m from "./manifests.ts";
@@ -80,7 +80,8 @@ export function createSite(api: ApiServer, namespace: string, { expect, onTestFi
     };
   }
 
-  async function startEnvoy(replica: { readonly xdsPort: number }) {
+  /** `node` overrides what the proxy says of itself. */
+  async function startEnvoy(replica: { readonly xdsPort: number }, node: object = {}) {
     // Stands for Postern's Service.
     const connections = new Set<Socket>();
     const service = createServer((socket) => {
@@ -106,7 +107,12 @@ export function createSite(api: ApiServer, namespace: string, { expect, onTestFi
     const bootstrap = JSON.parse(readFileSync(join(volume, "bootstrap.json"), "utf8"));
     const [xds] = bootstrap.static_resources.clusters;
     xds.load_assignment.endpoints[0].lb_endpoints[0].endpoint.address = at((service.address() as AddressInfo).port);
-    const config = { ...bootstrap, admin: { address: at(adminPort) }, static_resources: { clusters: [xds] } };
+    const config = {
+      ...bootstrap,
+      node: { ...bootstrap.node, ...node },
+      admin: { address: at(adminPort) },
+      static_resources: { clusters: [xds] },
+    };
     const flags = ["--disable-hot-restart", "--concurrency", "1", "--log-level", "critical"];
     const child = spawn(tool("envoy"), ["--config-yaml", JSON.stringify(config), ...flags], {
       stdio: ["ignore", "ignore", "inherit"],

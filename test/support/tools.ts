@@ -14,6 +14,12 @@ const INSTALLED_WITH = {
   lua: "lua",
   chromium: "chromium",
   "oauth2-proxy": "oauth2-proxy",
+  minio: "minio",
+  mc: "minio",
+  pebble: "pebble",
+  "pebble-challtestsrv": "pebble",
+  lego: "lego",
+  "external-dns": "external-dns",
 };
 
 function installed(path: string, name: string): string {
@@ -26,7 +32,7 @@ export function tool(name: keyof typeof INSTALLED_WITH): string {
 }
 
 /** The root of the Gateway API module. `gatewayApi` also checks that it is there. */
-export const GATEWAY_API = join(TOOLS, "gateway-api");
+const GATEWAY_API = join(TOOLS, "gateway-api");
 
 export function gatewayApi(...path: string[]): string {
   return join(installed(GATEWAY_API, "gateway-api"), ...path);

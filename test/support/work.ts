@@ -1,9 +1,9 @@
 // Counts the work that code does, so that a test can bound it without a clock. Import it first: a function that
 // has run before then, as some do while their module loads, is not counted in full.
-import { restartCounters, session } from "./counters.ts";
 import type { Resources } from "../../internal/xds/resource.ts";
+import { restartCounters, session } from "./counters.ts";
 import type { Manifest } from "./manifests.ts";
-import { admitted, putObject, type World } from "./world.ts";
+import { admitted, putObject, type TestPipeline } from "./pipeline.ts";
 
 export interface Work {
   /**
@@ -57,12 +57,12 @@ export function countWork(run: () => unknown): Work {
   };
 }
 
-/** The work of `world.change`, without that of checking the schemas, which in a cluster is the API server's. */
-export function workOfChange(world: World, put: readonly Manifest[], remove: readonly Manifest[] = []): Work {
+/** The work of `pipeline.change`, without that of checking the schemas, which in a cluster is the API server's. */
+export function workOfChange(pipeline: TestPipeline, put: readonly Manifest[], remove: readonly Manifest[] = []): Work {
   const objects = put.map(admitted);
   return countWork(() => {
-    for (const object of objects) putObject(world.provider, object);
-    world.change([], remove);
+    for (const object of objects) putObject(pipeline.provider, object);
+    pipeline.change([], remove);
   });
 }
 

@@ -6,10 +6,10 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { pino } from "pino";
-import { bootstrap, podBootstrap, type XdsProtocol } from "../../internal/xds/build/bootstrap.ts";
+import { bootstrap, podBootstrap, type XdsProtocol } from "../../internal/xds/encode/bootstrap.ts";
 import type { Resources } from "../../internal/xds/resource.ts";
-import { TIMING, XdsServer, type ZoneFinder } from "../../internal/xds/server/server.ts";
-import type { Timing } from "../../internal/xds/server/stream.ts";
+import { XdsServer, type ZoneFinder } from "../../internal/xds/server/server.ts";
+import { TIMING, type Timing } from "../../internal/xds/server/timing.ts";
 import { forThisTest } from "./postern.ts";
 import { tool } from "./tools.ts";
 import { send } from "./traffic.ts";
@@ -79,9 +79,9 @@ export const DRAIN_SECRET = "5ec2e75ec2e7";
 
 /** A pod's bootstrap, but for how it reaches Postern. Tests that run at once need an address each. */
 export const asInPod =
-  (address: string) =>
+  (address: string, drainTimes = { delaySeconds: 0, timeSeconds: 1 }) =>
   (local: Bootstrap): Bootstrap => {
-    const drain = { secret: DRAIN_SECRET, delaySeconds: 0, timeSeconds: 1 };
+    const drain = { secret: DRAIN_SECRET, ...drainTimes };
     const xds = { hostname: "localhost", port: 1, configDir: "/", tokenFile: "/token" };
     const json = JSON.stringify(podBootstrap({ gateway: GATEWAY, protocol: "delta", address, xds, drain }));
     const pod: Bootstrap = JSON.parse(json.replaceAll("@postern-", `@${address}-`));

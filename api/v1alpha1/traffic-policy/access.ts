@@ -1,4 +1,7 @@
-// The settings that decide who gets in. They add up: a request must pass those of every policy above its rule.
+// The schema of a TrafficPolicy's access rules, the fields that decide who gets in. The CRD, its reference page and the
+// TypeScript types are made from it. Access rules add up: a request must pass those of every policy above its route
+// rule. The helpers are in ../schema.ts: `record` takes a description, the required fields, the optional fields, and
+// CEL rules with their messages. Bare numbers are bounds: of a value, of a text's length, or of a list's.
 import {
   atMostOne,
   backendRef,
@@ -18,15 +21,16 @@ import {
 
 const url = (description: string): ReturnType<typeof text> => text(description, 2048, "^https?://[!-~]+$");
 
+/** The fields about a token's claims, which `jwt` and `oidc` share. */
 const claims = {
   requiredClaims: listOf(
     "Claims that the token must have, all of them. Otherwise the request gets 403.",
     record(
       "A claim.",
       {
-        name: text("Its name. Dots reach into objects, as in realm_access.roles, unless the name is a URL.", 256),
+        name: text("Its name. Dots select nested fields, as in realm_access.roles, unless it is a URL.", 256),
         values: listOf(
-          "It must be one of these, or a list that has one. The claims scope and scp are lists of words.",
+          "The claim must be one of these, or a list that has one. scope and scp are lists of words.",
           text("A value.", 256),
           64,
         ),
@@ -36,7 +40,7 @@ const claims = {
     16,
   ),
   claimHeaders: listOf(
-    "Claims to pass to the backend, a list with commas between its items. A client's own header of that name is removed.",
+    "Claims to pass to the backend in headers. A list is joined by commas. The client's own header is removed.",
     record(
       "A claim and its header.",
       { claim: text("The claim, named as in requiredClaims.", 256), header: headerName("The header.") },
@@ -46,6 +50,7 @@ const claims = {
   ),
 };
 
+/** The fields that say how the issuer is reached, which `jwt` and `oidc` share. */
 const provider = {
   jwksURL: url("Where the proxies fetch the issuer's keys. By default Postern asks the issuer."),
   backendRef: backendRef("The proxies reach the issuer through this backend, whatever host its URLs name."),
@@ -53,10 +58,10 @@ const provider = {
 
 const jwt = record(
   "Requires a signed JSON Web Token. A request without a valid one gets 401.",
-  { issuer: text("What its iss claim must be.", 2048) },
+  { issuer: text("The required iss claim.", 2048) },
   {
     audiences: listOf(
-      "Its aud claim must have one of these, spelt exactly, or the request gets 403. Needed unless allowAnyAudience is set.",
+      "The aud claim must have an exact match here, or the request gets 403. Needed unless allowAnyAudience is set.",
       text("An audience.", 2048),
       16,
     ),
@@ -64,7 +69,7 @@ const jwt = record(
     allowNoExpiry: toggle("Admits tokens that have no exp claim, or an exp of 0. They never expire."),
     ...provider,
     jwks: text("The keys themselves, as a JSON Web Key Set.", 65_536),
-    jwksRef: kindRef("An object that has the keys as jwks.json.", ["ConfigMap", "Secret"]),
+    jwksRef: kindRef("An object whose key jwks.json holds the key set.", ["ConfigMap", "Secret"]),
     header: headerName("The header that holds the token. The default is Authorization, after Bearer."),
     cookie: text("A cookie that may hold the token instead.", 256, "^[A-Za-z0-9._-]+$"),
     ...claims,
@@ -79,19 +84,19 @@ const oidc = record(
   "Has people sign in with an OpenID Connect provider, and keeps their session in cookies.",
   {
     issuer: url("The provider's issuer URL."),
-    clientID: text("The client that is registered with it.", 256, "^[!-~]+$"),
-    clientSecretRef: secretRef("A Secret that has the client's secret as client-secret."),
+    clientID: text("The client's ID at the provider.", 256, "^[!-~]+$"),
+    clientSecretRef: secretRef("A Secret whose key client-secret holds the client secret."),
   },
   {
     allowAnyAccount: toggle("Lets requiredClaims be left out. Everyone with an account at the provider then gets in."),
-    scopes: listOf("What to ask for beside openid.", text("A scope.", 256, "^[!#-~]+$"), 32),
+    scopes: listOf("Scopes to request besides openid.", text("A scope.", 256, "^[!#-~]+$"), 32),
     callbackPath: path("The path of the redirect URI to register. The default is /oauth2/callback."),
     logoutPath: path("The path that ends a session. The default is /oauth2/logout."),
     cookieDomain: text("Shares the session among the hosts under this domain.", 253, "^[a-z0-9][a-z0-9.-]*$"),
     forwardAccessToken: toggle("Passes the access token to the backend, in Authorization."),
     authorizationURL: url("The provider's authorization endpoint. By default Postern asks the issuer."),
     tokenURL: url("Its token endpoint. By default Postern asks the issuer."),
-    endSessionURL: url("Where a logout goes on to. By default Postern asks the issuer, if it asks for the other two."),
+    endSessionURL: url("Where to go after a logout. By default Postern asks the issuer, unless tokenURL is set."),
     ...provider,
     ...claims,
   },
@@ -106,14 +111,14 @@ const forwardAuth = record(
   "Asks a server about each request, with its headers and without its body. Any 2xx lets it in.",
   { backendRef: backendRef("The server.") },
   {
-    path: text("The path to ask, with any query. The default is /.", 1024, "^/[!-~]*$"),
+    path: text("The path to request, with any query. The default is /.", 1024, "^/[!-~]*$"),
     signInURL: text(
       "Where to send a client when the server answers 401. The URL that it wanted is added as the parameter rd.",
       2048,
       "^(https?:/)?/[!-~]*$",
     ),
     identityHeaders: listOf(
-      "Headers to copy from its answer to the request. A client's own are removed.",
+      "Headers to copy from the server's answer to the request. The client's own copies are removed.",
       headerName("A header."),
       16,
     ),
@@ -124,21 +129,25 @@ const rateLimit = record(
   "A limit. Each proxy counts by itself.",
   { requests: integer("How many requests each client may make.", 1, 1_000_000_000) },
   {
-    per: choice("In what time. The default is Second.", ["Second", "Minute", "Hour", "Day"]),
-    header: headerName("Tells clients apart by this header. Without it, they are told apart by their address."),
+    per: choice("The limit's period. The default is Second.", ["Second", "Minute", "Hour", "Day"]),
+    header: headerName("The header that tells clients apart. By default, their address does."),
   },
 );
 
+/** One field for each kind of access rule. Each needs its IR in internal/ir/access-rules.ts. */
 export const ACCESS_FIELDS = {
   ip: section(
-    "Which client addresses get in. Others get 403, or their connection is closed.",
-    { allow: cidrs("Only these. By default, all."), deny: cidrs("Not these, even if they are allowed.") },
+    "Admits clients by address. Others get 403, or their connection is closed.",
+    {
+      allow: cidrs("The addresses to admit. By default, all."),
+      deny: cidrs("The addresses to refuse, even if allow has them."),
+    },
     { "has(self.allow) || has(self.deny)": "set allow, deny or both" },
   ),
-  rateLimits: listOf("Past any of these, a request gets 429.", rateLimit, 4),
+  rateLimits: listOf("A request over any of these limits gets 429.", rateLimit, 4),
   basicAuth: record(
     "Requires a user's name and password. Authorization does not reach the backend.",
-    { secretRef: secretRef("A Secret that has an htpasswd file as auth, with the hashes of htpasswd -s.") },
+    { secretRef: secretRef("A Secret whose key auth holds an htpasswd file, made with htpasswd -s.") },
     {
       realm: text("What the browser's prompt shows. The default is Restricted.", 256, "^[ !#-~]+$"),
       identityHeader: headerName("Passes the user's name to the backend in this header."),
@@ -146,7 +155,7 @@ export const ACCESS_FIELDS = {
   ),
   apiKeys: record(
     "Requires one of a list of keys. The key does not reach the backend.",
-    { secretRef: secretRef("A Secret that has as api-keys a line CLIENT:KEY for each.") },
+    { secretRef: secretRef("A Secret whose key api-keys holds lines of CLIENT:KEY.") },
     {
       header: headerName("The header that holds the key. The default is X-API-Key."),
       identityHeader: headerName("Passes the client's name to the backend in this header."),
@@ -157,6 +166,20 @@ export const ACCESS_FIELDS = {
   forwardAuth,
 };
 
+/**
+ * The keys of a Secret that access rules read, each under the name that it has in Postern's code. Of a Secret's other
+ * keys, Postern keeps only those for TLS.
+ */
+export const ACCESS_SECRET_KEYS = {
+  users: "auth",
+  apiKeys: "api-keys",
+  clientSecret: "client-secret",
+  jwks: "jwks.json",
+} as const;
+
+export type AccessSecretKey = keyof typeof ACCESS_SECRET_KEYS;
+
+/** The fields that let some requests skip access rules. */
 export const EXEMPTION_FIELDS = {
   exemptPaths: listOf(
     "Path prefixes that this policy's access rules and rate limits leave open, such as /.well-known/acme-challenge.",
@@ -169,6 +192,6 @@ export const EXEMPTION_FIELDS = {
     64,
   ),
   skipInheritedAccess: toggle(
-    "Lifts the access rules and rate limits of the policies above that have this namespace in exemptNamespaces.",
+    "Skips the access rules and rate limits of wider policies that list this namespace in exemptNamespaces.",
   ),
 };

@@ -1,8 +1,10 @@
-// The settings for reaching backends. The most specific policy that has one wins.
+// The schema of the fields of a TrafficPolicy that say how proxies reach backends: timeouts, load balancing, health
+// checks and limits. If several policies above a route rule set one field, the most specific policy wins. The helpers
+// are in ../schema.ts: a `section` is an object of optional fields, and bare numbers bound a value or a text's length.
 import { atMostOne, choice, duration, headerName, integer, section, text, toggle } from "../schema.ts";
 
 export const BACKEND_FIELDS = {
-  timeouts: section("Limits on waiting, each inherited by itself. A rule's own timeouts limit the whole request.", {
+  timeouts: section("Timeouts, each inherited separately. A rule's own timeouts limit the whole request.", {
     idle: duration(
       "How long a request or a TCP connection may pass no data. The default is the ProxyConfig's: 5m, or 1h for TCP. 0s means no limit.",
     ),
@@ -25,36 +27,36 @@ export const BACKEND_FIELDS = {
         atMostOne("header", "cookie", "queryParam"),
       ),
       cookieAffinity: section("Keeps each client on its endpoint, by a cookie that the proxy sets.", {
-        name: text("The cookie's name. By default it follows from the rule.", 128, "^[A-Za-z0-9._-]+$"),
-        lifetime: duration("How long the browser keeps it. By default, until it closes."),
+        name: text("The cookie's name. By default each rule has its own.", 128, "^[A-Za-z0-9._-]+$"),
+        lifetime: duration("How long the cookie lasts. By default, until the browser closes."),
       }),
     },
     atMostOne("algorithm", "consistentHash", "cookieAffinity"),
   ),
   healthCheck: section("Has each proxy probe each endpoint, and use only those that pass. If none does, it uses all.", {
-    enabled: toggle("False undoes a wider policy's."),
-    path: text(
-      "The path that must give 2xx. Without one, and for TCP, it is enough to take a connection.",
-      1024,
-      "^/[!-~]*$",
-    ),
+    enabled: toggle("False turns off an inherited setting."),
+    path: text("The path that must answer 2xx. Without one, and for TCP, a probe only connects.", 1024, "^/[!-~]*$"),
     host: text(
       "The probe's Host. The default is the BackendTLSPolicy's hostname, or else NAME.NAMESPACE.svc.",
       253,
       "^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$",
     ),
     interval: duration("The time between probes, at least 100ms. The default is 5s."),
-    timeout: duration("How long one may take, at most 10s. The default is 2s."),
-    unhealthyThreshold: integer("How many must fail in a row. The default is 3.", 1, 100),
-    healthyThreshold: integer("How many must then pass. The default is 1.", 1, 100),
+    timeout: duration("How long a probe may take, at most 10s. The default is 2s."),
+    unhealthyThreshold: integer("Failed probes in a row that remove an endpoint. The default is 3.", 1, 100),
+    healthyThreshold: integer("Passed probes that bring it back. The default is 1.", 1, 100),
   }),
-  outlierEjection: section("Sets an endpoint aside for a while when its requests keep failing.", {
-    enabled: toggle("False undoes a wider policy's."),
-    consecutiveErrors: integer("How many 5xx answers or failed connections in a row. The default is 5.", 1, 1000),
-    duration: duration(
-      "For how long at first, at least 1s. It grows with each repeat, up to tenfold. The default is 30s.",
+  outlierEjection: section("Ejects an endpoint for a while when its requests keep failing.", {
+    enabled: toggle("False turns off an inherited setting."),
+    consecutiveErrors: integer(
+      "5xx answers or failed connections in a row that eject an endpoint. The default is 5.",
+      1,
+      1000,
     ),
-    maxPercent: integer("The largest share of the endpoints that may be set aside. The default is 50.", 1, 100),
+    duration: duration(
+      "How long a first ejection lasts, at least 1s. It grows with each repeat, up to tenfold. The default is 30s.",
+    ),
+    maxPercent: integer("The largest share of the endpoints that may be ejected. The default is 50.", 1, 100),
   }),
   connectionLimits: section(
     "Limits for each backend and proxy. Past them a request gets 503. The default of each is 1,000,000.",
@@ -68,10 +70,11 @@ export const BACKEND_FIELDS = {
       maxRequests: integer("Requests under way.", 1, 1_000_000),
     },
   ),
-  preferZone: toggle(
-    "Has each proxy use the endpoints that their EndpointSlice hints at its own zone, while there are any.",
-  ),
+  preferZone: toggle("Has each proxy use the endpoints whose EndpointSlice hint names its zone, while there are any."),
   unverifiedTLS: toggle(
-    "Speaks TLS to backends that have no BackendTLSPolicy, and takes any certificate. The operator must allow it.",
+    "Uses TLS to backends that have no BackendTLSPolicy, and accepts any certificate. The operator must allow it.",
   ),
 };
+
+/** The fields above that fail closed: while one is invalid, the policy's targets refuse traffic. */
+export const CLOSING_BACKEND_FIELDS = ["unverifiedTLS"] as const;

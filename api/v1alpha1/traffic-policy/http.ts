@@ -1,4 +1,7 @@
-// The settings that shape requests and responses. The most specific policy that has one wins.
+// The schema of the fields of a TrafficPolicy that change HTTP requests and responses, such as compression, rewrites
+// and error pages. If several policies above a route rule set one field, the most specific wins, but changes to headers
+// add up. The helpers are in ../schema.ts: `record` takes a description, the required fields, the optional fields, and
+// CEL rules with their messages. A `section` has only optional fields.
 import { Type } from "@sinclair/typebox";
 import {
   backendRef,
@@ -40,10 +43,10 @@ const content = {
 
 const errorPage = record(
   "A page.",
-  { codes: listOf("The status codes that get it.", integer("A status code.", 400, 599), 64) },
+  { codes: listOf("The status codes for this page.", integer("A status code.", 400, 599), 64) },
   {
     ...content,
-    backendRef: backendRef("A server to fetch it from instead. It gets the status as X-Code."),
+    backendRef: backendRef("A server to fetch the page from. It gets the status in X-Code."),
     path: path("The path to fetch. The default is /."),
   },
   { "has(self.body) != has(self.backendRef)": "set either body or backendRef" },
@@ -55,7 +58,7 @@ export const HTTP_FIELDS = {
     "^[0-9]{1,9}([KMG]i|[kMG])?$",
   ),
   compression: section("Compresses responses for the clients that accept it.", {
-    enabled: toggle("False undoes a wider policy's."),
+    enabled: toggle("False turns off an inherited setting."),
     encodings: listOf(
       "In order of preference. The default is br, then gzip.",
       choice("An encoding.", ["br", "gzip", "zstd"]),
@@ -75,13 +78,25 @@ export const HTTP_FIELDS = {
     },
     {},
   ),
+  slashes: section("What to do with unusual slashes in a path. A path that is changed is matched again.", {
+    repeated: choice("For //. The default is Keep. Merge makes them one, and Reject answers 400.", [
+      "Keep",
+      "Merge",
+      "Reject",
+    ]),
+    escaped: choice("For %2F and %5C. The default is Keep. Decode turns them into slashes, and Reject answers 400.", [
+      "Keep",
+      "Decode",
+      "Reject",
+    ]),
+  }),
   respond: record(
-    "Answers in place of the backends, once the access rules are passed.",
+    "Sends a fixed response to requests that pass the access rules.",
     { statusCode: integer("The status.", 200, 599) },
     content,
   ),
   errorPages: listOf(
-    "Replaces the body of errors, the backend's and the proxy's own, and keeps their status. An empty list undoes a wider policy's.",
+    "Replaces the body of errors, the backend's and the proxy's own, and keeps their status. An empty list turns off inherited pages.",
     errorPage,
     8,
     0,
@@ -89,13 +104,13 @@ export const HTTP_FIELDS = {
   httpsRedirect: section(
     "Redirects plain HTTP to HTTPS, for the hosts that have routes on an HTTPS listener. ACME challenges are left alone.",
     {
-      enabled: toggle("False undoes a wider policy's."),
+      enabled: toggle("False turns off an inherited setting."),
       statusCode: Type.Unsafe<301 | 302 | 307 | 308>({
         description: "The default is 308.",
         type: "integer",
         enum: [301, 302, 307, 308],
       }),
-      port: integer("The port to send clients to, if they do not reach the HTTPS listener by its own.", 1, 65535),
+      port: integer("The port to send clients to, if it is not the HTTPS listener's port.", 1, 65535),
     },
   ),
   requestHeaders: section(
@@ -107,3 +122,6 @@ export const HTTP_FIELDS = {
     changes,
   ),
 };
+
+/** The fields above that fail closed: while one is invalid, the policy's targets answer 500. */
+export const CLOSING_HTTP_FIELDS = ["respond", "rewrite"] as const;

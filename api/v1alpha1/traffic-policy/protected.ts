@@ -1,4 +1,7 @@
-// The part of a TrafficPolicy's status that lets it outlast the rename of a target.
+// The schema of `status.protected` in a TrafficPolicy. It records which traffic each of the policy's targets takes, so
+// that the policy goes on protecting that traffic if the target is renamed or deleted, even after Postern restarts. To
+// protect traffic is to apply the parts of the policy that keep requests out, such as its access rules. `record`
+// (../schema.ts) takes a description, the required fields and the optional fields.
 import { type Static, type TString, Type } from "@sinclair/typebox";
 import { choice, listOf, record, toggle } from "../schema.ts";
 
@@ -73,4 +76,5 @@ export const ProtectedTraffic = record(
 );
 
 export type ProtectedTraffic = Static<typeof ProtectedTraffic>;
+/** The record of one target. */
 export type ProtectedTarget = Static<typeof target>;

@@ -44,7 +44,7 @@ spec:
               type: object
               properties:
                 replicas:
-                  description: How many proxies to run. If it is left out there are two at first, and the count is left to whoever scales them.
+                  description: How many proxies to run. If this is left out, Postern starts two, and then leaves the count to whoever scales them.
                   minimum: 0
                   maximum: 1000
                   type: integer
@@ -74,14 +74,14 @@ spec:
                   type: object
                   properties:
                     minAvailable:
-                      description: How many must stay, or a percentage.
+                      description: How many proxies must stay available, as a number or a percentage.
                       anyOf:
                         - type: integer
                         - type: string
                       pattern: ^(100|[0-9]{1,2})%$
                       x-kubernetes-int-or-string: true
                     maxUnavailable:
-                      description: How many may go, or a percentage.
+                      description: How many proxies may be unavailable, as a number or a percentage.
                       anyOf:
                         - type: integer
                         - type: string
@@ -95,7 +95,7 @@ spec:
                   type: object
                   properties:
                     requests:
-                      description: What it is sure to get. The default is 20m of CPU and 64Mi of memory.
+                      description: The resources that each proxy is guaranteed. The default is 20m of CPU and 64Mi of memory.
                       type: object
                       additionalProperties:
                         description: A quantity, such as 500m or 1Gi.
@@ -105,7 +105,7 @@ spec:
                         pattern: ^[0-9]+(\.[0-9]+)?([KMGTPE]i|[mkMGTPE])?$
                         x-kubernetes-int-or-string: true
                     limits:
-                      description: The most that it may use. There is no default. A proxy sheds load as it nears its memory limit, or 2Gi if it has none.
+                      description: The most that each proxy may use. There is no default. A proxy sheds load as it nears its memory limit, or 2Gi if it has none.
                       type: object
                       additionalProperties:
                         description: A quantity, such as 500m or 1Gi.
@@ -142,7 +142,7 @@ spec:
                         type: object
                         x-kubernetes-preserve-unknown-fields: true
                     priorityClassName:
-                      description: The pods' priority. Only in a ProxyConfig in Postern's own namespace.
+                      description: The pods' priority. This may be set only in a ProxyConfig in Postern's own namespace.
                       type: string
                   description: Where the proxies run. Each field is as in a Pod.
                 service:
@@ -166,7 +166,7 @@ spec:
                       additionalProperties:
                         type: string
                     loadBalancerClass:
-                      description: Who implements the load balancer. Kubernetes does not let it change.
+                      description: The class of the load balancer. Kubernetes does not let it change.
                       type: string
                     loadBalancerSourceRanges:
                       description: The CIDR ranges that the load balancer admits.
@@ -212,7 +212,7 @@ spec:
                           - IPv4
                           - IPv6
                     ipFamilyPolicy:
-                      description: Whether it has both families.
+                      description: Whether the Service has both IP families.
                       type: string
                       enum:
                         - SingleStack
@@ -234,12 +234,12 @@ spec:
                   type: object
                   properties:
                     delaySeconds:
-                      description: How long it keeps taking connections while its health check fails, and how long a rollout waits after a new proxy is ready. The default is 30.
+                      description: How long a stopping proxy keeps accepting connections while its health check fails. A rollout also waits this long after a new proxy is ready. The default is 30.
                       minimum: 0
                       maximum: 3600
                       type: integer
                     timeSeconds:
-                      description: How long it then waits, at most, for requests to end. The default is 60.
+                      description: How long the proxy waits after that delay, at most, for requests to end. The default is 60.
                       minimum: 1
                       maximum: 86400
                       type: integer
@@ -248,7 +248,7 @@ spec:
                   type: object
                   properties:
                     trustedRanges:
-                      description: The HTTP proxies in front. X-Forwarded-For and X-Forwarded-Proto are believed only on connections from them, and the client is the last address in X-Forwarded-For that is not theirs. The default is none. Changing it drains open HTTP connections.
+                      description: The addresses of the HTTP proxies in front of the Gateway. X-Forwarded-For and X-Forwarded-Proto are trusted only on connections from these addresses. The client is the last address in X-Forwarded-For that is not in these ranges. The default is none. Changing it drains open HTTP connections.
                       minItems: 1
                       maxItems: 256
                       type: array
@@ -261,7 +261,7 @@ spec:
                           - rule: isIP(self) || isCIDR(self)
                             message: must be an IP address, or a range such as 10.0.0.0/8
                     trustedHops:
-                      description: How many HTTP proxies are in front. The client is that many addresses from the end of X-Forwarded-For, and X-Forwarded-Proto is believed, whoever connects. The default is 0. Changing it drains open HTTP connections.
+                      description: How many HTTP proxies are in front of the Gateway. The client is that many addresses from the end of X-Forwarded-For. That header and X-Forwarded-Proto are then trusted on every connection. The default is 0. Changing it drains open HTTP connections.
                       minimum: 0
                       maximum: 16
                       type: integer
@@ -269,14 +269,14 @@ spec:
                       type: object
                       properties:
                         mode:
-                          description: Whether a connection must begin with its header. Optional is for the time of a switch. The default is Off. Changing it drains open connections.
+                          description: Whether a connection must begin with a PROXY header. Use Optional while you switch the load balancer over. The default is Off. Changing it drains open connections.
                           type: string
                           enum:
                             - Off
                             - Optional
                             - Required
                         from:
-                          description: The load balancers. Unless the mode is Off, connections from anywhere else are closed. By default, whoever can connect can claim any address. Changing it drains open connections.
+                          description: The addresses of the load balancers. Unless the mode is Off, connections from anywhere else are closed. By default, whoever can connect can claim any address. Changing it drains open connections.
                           minItems: 1
                           maxItems: 256
                           type: array
@@ -289,7 +289,7 @@ spec:
                               - rule: isIP(self) || isCIDR(self)
                                 message: must be an IP address, or a range such as 10.0.0.0/8
                       description: The PROXY protocol, version 1 or 2, on every listener but UDP.
-                  description: How to find the client's address behind a load balancer. By default it is that of the connection, and no header is believed.
+                  description: How to find the client's address behind a load balancer. By default, the proxy uses the connection's address and trusts no header.
                   x-kubernetes-validations:
                     - rule: "(has(self.trustedRanges) ? 1 : 0) + (has(self.trustedHops) ? 1 : 0) <= 1"
                       message: set only one of trustedRanges, trustedHops
@@ -341,17 +341,27 @@ spec:
                   type: object
                   properties:
                     connections:
-                      description: The most open connections to one listener, or to one hostname of a TLSRoute. Further ones are closed. Those from trustedRanges are counted apart. The default is 0, which leaves only the cap that follows from a proxy's memory. Changing it drains open connections.
+                      description: The most open connections to one listener, or to one hostname of a TLSRoute. Further connections are closed. Connections from trustedRanges are counted separately. The default is 0, which leaves only the cap that follows from a proxy's memory. Changing it drains open connections.
                       minimum: 0
                       maximum: 10000000
                       type: integer
                     requestHeadersKiB:
-                      description: The most that a request's path and headers may hold. More gets 431. The default is 60. Changing it drains open HTTP connections.
+                      description: The largest size of a request's path and headers together. A larger request gets 431. The default is 128. Changing it drains open HTTP connections.
                       minimum: 1
                       maximum: 1024
                       type: integer
                     requestHeaderCount:
-                      description: The most headers in a request. More get 431. The default is 100. Changing it drains open HTTP connections.
+                      description: The most headers in a request. Over HTTP/2, each cookie counts as one. A request with more gets 431. The default is 500. Changing it drains open HTTP connections.
+                      minimum: 10
+                      maximum: 10000
+                      type: integer
+                    responseHeadersKiB:
+                      description: The largest size of the headers of a backend's response. If they are larger, the client gets 502 or 503. The default is 256. Changing it replaces the connections to backends.
+                      minimum: 1
+                      maximum: 4096
+                      type: integer
+                    responseHeaderCount:
+                      description: The most headers in a backend's response. With more, the client gets 502 or 503. The default is 1000. Changing it replaces the connections to backends.
                       minimum: 10
                       maximum: 10000
                       type: integer
@@ -365,42 +375,48 @@ spec:
                       minimum: 64
                       maximum: 65536
                       type: integer
-                  description: How much clients may ask of each proxy.
+                  description: How much clients and backends may ask of each proxy.
                 timeouts:
                   type: object
                   properties:
                     handshake:
-                      description: For the PROXY header and TLS's first message, and again for the rest of TLS's handshake. The default is 15s. Changing it drains open connections.
+                      description: How long to wait for the PROXY header and the first TLS message. The rest of the TLS handshake may take as long again. The default is 15s. Changing it drains open connections.
                       minLength: 1
                       maxLength: 28
                       pattern: ^([0-9]{1,5}(h|m|s|ms)){1,4}$
                       type: string
                     requestHeaders:
-                      description: For a request's headers, from their first byte. The client then gets 408. The default is 30s. Changing it drains open HTTP connections.
+                      description: How long to wait for a request's headers, counted from their first byte. The client then gets 408. The default is 30s. Changing it drains open HTTP connections.
                       minLength: 1
                       maxLength: 28
                       pattern: ^([0-9]{1,5}(h|m|s|ms)){1,4}$
                       type: string
                     requestIdle:
-                      description: For the next byte of a request, a response or a WebSocket, unless a TrafficPolicy says otherwise. The default is 5m. Changing it drains open HTTP connections.
+                      description: How long to wait for the next byte of a request, a response or a WebSocket, unless a TrafficPolicy says otherwise. The default is 5m. Changing it drains open HTTP connections.
                       minLength: 1
                       maxLength: 28
                       pattern: ^([0-9]{1,5}(h|m|s|ms)){1,4}$
                       type: string
                     connectionIdle:
-                      description: For the next request on an HTTP connection. The default is 1h. Changing it drains open HTTP connections.
+                      description: How long to wait for the next request on an HTTP connection. The default is 1h. Changing it drains open HTTP connections.
                       minLength: 1
                       maxLength: 28
                       pattern: ^([0-9]{1,5}(h|m|s|ms)){1,4}$
                       type: string
                     connectionAge:
-                      description: Until an HTTP connection is closed, once its requests have ended, so that clients spread over new proxies. The default is 0s. Changing it drains open HTTP connections.
+                      description: The age at which an HTTP connection is closed, once its requests have ended. This makes clients spread over new proxies. The default is 0s. Changing it drains open HTTP connections.
+                      minLength: 1
+                      maxLength: 28
+                      pattern: ^([0-9]{1,5}(h|m|s|ms)){1,4}$
+                      type: string
+                    close:
+                      description: How long to wait for a client to read the last bytes of an HTTP connection that is closing, and to close its own end. With 0s, the proxy waits for ever for the client to read, but does not wait for it to close. A client that is still sending may then lose its answer. The default is 10s. Changing it drains open HTTP connections.
                       minLength: 1
                       maxLength: 28
                       pattern: ^([0-9]{1,5}(h|m|s|ms)){1,4}$
                       type: string
                     tcpIdle:
-                      description: For the next byte on a connection of a TCPRoute or a TLSRoute. The default is 1h. Changing it drains nothing, and holds for new connections.
+                      description: How long to wait for the next byte on a connection of a TCPRoute or a TLSRoute. The default is 1h. Changing it drains nothing, and the new value applies to new connections.
                       minLength: 1
                       maxLength: 28
                       pattern: ^([0-9]{1,5}(h|m|s|ms)){1,4}$
@@ -410,15 +426,21 @@ spec:
                   type: object
                   properties:
                     escapedSlashes:
-                      description: For %2F and %5C in a path. Auto, the default, keeps them, and also applies the checks of the rule that the decoded path would meet. Keep does not apply those. Reject answers 400. Decode turns them into slashes before anything is matched. Changing it drains open HTTP connections, except between Auto and Keep.
+                      description: What to do with %2F and %5C in a path. Auto, the default, keeps them, and also applies the checks of the rule that the decoded path would match. Keep keeps them without applying those checks. Reject answers 400. Decode turns them into slashes before anything is matched. Changing it drains open HTTP connections, except between Auto and Keep.
                       type: string
                       enum:
                         - Auto
                         - Keep
                         - Reject
                         - Decode
+                    repeatedSlashes:
+                      description: What to do with // in a path. Keep, the default, matches and forwards the path as it is, and also applies the checks of the rule that the merged path would match. Merge makes the slashes one before anything is matched. Changing it drains open HTTP connections.
+                      type: string
+                      enum:
+                        - Keep
+                        - Merge
                     underscoreHeaders:
-                      description: For a request header with an underscore in its name. Reject answers 400. The default is Drop. Changing it drains open HTTP connections.
+                      description: What to do with a request header that has an underscore in its name. Reject answers 400. The default is Drop. Changing it drains open HTTP connections.
                       type: string
                       enum:
                         - Drop
@@ -428,15 +450,21 @@ spec:
                       type: object
                       properties:
                         enabled:
-                          description: Whether it is served. The default is false, which answers 426. Changing it drains open HTTP connections.
+                          description: Whether HTTP/1.0 requests are served. The default is false, and they then get 426. Changing it drains open HTTP connections.
                           type: boolean
                         defaultHost:
-                          description: The Host of such a request that has none. By default it gets 400. Changing it drains open HTTP connections.
+                          description: The Host to assume for an HTTP/1.0 request that has none. By default, such a request gets 400. Changing it drains open HTTP connections.
                           minLength: 1
                           maxLength: 253
                           pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                           type: string
                       description: HTTP/1.0.
+                    informationalResponses:
+                      description: "What to do with a backend's 100, 102 and 103 responses. With Drop, the proxy itself answers Expect: 100-continue. The default is Forward, or Drop if http10 is enabled, since HTTP/1.0 clients cannot read them. Changing it drains open HTTP connections."
+                      type: string
+                      enum:
+                        - Forward
+                        - Drop
                     upgrades:
                       description: The protocols, besides WebSocket, to which a request may upgrade, such as SPDY/3.1. Others get 403. The default is none. Changing it drains open HTTP connections.
                       maxItems: 16
@@ -455,36 +483,36 @@ spec:
                   type: object
                   properties:
                     routes:
-                      description: How many routes it may attach. The default is 25000.
+                      description: How many routes a namespace may attach. The default is 25000.
                       minimum: 1
                       maximum: 1000000
                       type: integer
                     memoryMiB:
-                      description: The memory that its routes may take in each proxy, beyond what as many ordinary routes would. Its listeners may take as much again. The default is 128.
+                      description: The memory that a namespace's routes may take in each proxy, beyond what the same number of ordinary routes would take. The namespace's listeners have a separate budget of the same size. The default is 128.
                       minimum: 1
                       maximum: 65536
                       type: integer
                     endpoints:
-                      description: How many endpoints its backends may have. Each port and each set of settings counts a Service's again. The default is 120000.
+                      description: How many endpoints a namespace's backends may have. A Service's endpoints count once for each port, and once for each different set of backend settings. The default is 120000.
                       minimum: 1
                       maximum: 100000000
                       type: integer
                     listeners:
-                      description: How many listeners it may have, in the Gateway and in ListenerSets. The default is 2000.
+                      description: How many listeners a namespace may have, in the Gateway and in ListenerSets. The default is 2000.
                       minimum: 1
                       maximum: 1000000
                       type: integer
                     copiesMiB:
-                      description: The memory that the copies of its hostless and wildcard routes may take in each proxy. The default is 80.
+                      description: The memory that a namespace may take in each proxy for copies of its routes that have no hostname or a wildcard. The default is 80.
                       minimum: 1
                       maximum: 65536
                       type: integer
-                  description: What each namespace may put on the Gateway. Only in a ProxyConfig in Postern's own namespace.
+                  description: What each namespace may put on the Gateway. This may be set only in a ProxyConfig in Postern's own namespace.
                 accessLog:
                   type: object
                   properties:
                     enabled:
-                      description: Whether it goes to standard output, as JSON. The default is true in a cluster. Changing it drains open HTTP connections.
+                      description: Whether the log goes to standard output, as JSON. The default is true in a cluster. Changing it drains open HTTP connections.
                       type: boolean
                     extraFields:
                       description: "Fields to add to the usual ones: any of query, scheme, peer, server_name, tls_version, tls_cipher, client_certificate, grpc_status, attempts, first_byte_ms, backend_failure, trace_id. The default is none. Changing it drains open HTTP connections."
@@ -579,7 +607,7 @@ spec:
                               type: string
                               default: Service
                             namespace:
-                              description: Its namespace, if that is another. That takes a ReferenceGrant.
+                              description: Its namespace. Another namespace needs a ReferenceGrant.
                               minLength: 1
                               maxLength: 63
                               type: string
@@ -600,18 +628,18 @@ spec:
                       type: boolean
                   description: The proxies' Prometheus metrics.
                 image:
-                  description: Envoy's image. Only in a ProxyConfig in Postern's own namespace.
+                  description: Envoy's image. This may be set only in a ProxyConfig in Postern's own namespace.
                   minLength: 1
                   type: string
                 hostPorts:
-                  description: Runs a proxy on each node, on the node's own ports. Only in a ProxyConfig in Postern's own namespace.
+                  description: Runs a proxy on each node, on the node's own ports. This may be set only in a ProxyConfig in Postern's own namespace.
                   type: boolean
                 podPatch:
-                  description: Merged into the pod template, with lists of named items merged by name. Only in a ProxyConfig in Postern's own namespace.
+                  description: Merged into the pod template, with lists of named items merged by name. This may be set only in a ProxyConfig in Postern's own namespace.
                   type: object
                   x-kubernetes-preserve-unknown-fields: true
                 gateways:
-                  description: Gateways on which these settings override all others. Only in a ProxyConfig in Postern's own namespace.
+                  description: Gateways on which these settings override all others. This may be set only in a ProxyConfig in Postern's own namespace.
                   maxItems: 256
                   type: array
                   items:

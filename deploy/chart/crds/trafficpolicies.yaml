@@ -57,7 +57,7 @@ spec:
                 - targetRefs
               properties:
                 targetRefs:
-                  description: What it applies to, in its own namespace.
+                  description: The objects that the policy applies to, in its own namespace.
                   minItems: 1
                   maxItems: 16
                   type: array
@@ -101,7 +101,7 @@ spec:
                   type: object
                   properties:
                     allow:
-                      description: Only these. By default, all.
+                      description: The addresses to admit. By default, all.
                       minItems: 1
                       maxItems: 1024
                       type: array
@@ -111,7 +111,7 @@ spec:
                         maxLength: 49
                         type: string
                     deny:
-                      description: Not these, even if they are allowed.
+                      description: The addresses to refuse, even if allow has them.
                       minItems: 1
                       maxItems: 1024
                       type: array
@@ -120,12 +120,12 @@ spec:
                         minLength: 1
                         maxLength: 49
                         type: string
-                  description: Which client addresses get in. Others get 403, or their connection is closed.
+                  description: Admits clients by address. Others get 403, or their connection is closed.
                   x-kubernetes-validations:
                     - rule: has(self.allow) || has(self.deny)
                       message: set allow, deny or both
                 rateLimits:
-                  description: Past any of these, a request gets 429.
+                  description: A request over any of these limits gets 429.
                   minItems: 1
                   maxItems: 4
                   type: array
@@ -141,7 +141,7 @@ spec:
                         maximum: 1000000000
                         type: integer
                       per:
-                        description: In what time. The default is Second.
+                        description: The limit's period. The default is Second.
                         type: string
                         enum:
                           - Second
@@ -149,7 +149,7 @@ spec:
                           - Hour
                           - Day
                       header:
-                        description: Tells clients apart by this header. Without it, they are told apart by their address.
+                        description: The header that tells clients apart. By default, their address does.
                         minLength: 1
                         maxLength: 256
                         pattern: ^[A-Za-z0-9-]+$
@@ -161,7 +161,7 @@ spec:
                     - secretRef
                   properties:
                     secretRef:
-                      description: A Secret that has an htpasswd file as auth, with the hashes of htpasswd -s.
+                      description: A Secret whose key auth holds an htpasswd file, made with htpasswd -s.
                       type: object
                       required:
                         - name
@@ -172,7 +172,7 @@ spec:
                           maxLength: 253
                           type: string
                         namespace:
-                          description: Its namespace, if that is another. That takes a ReferenceGrant.
+                          description: Its namespace. Another namespace needs a ReferenceGrant.
                           minLength: 1
                           maxLength: 63
                           type: string
@@ -195,7 +195,7 @@ spec:
                     - secretRef
                   properties:
                     secretRef:
-                      description: A Secret that has as api-keys a line CLIENT:KEY for each.
+                      description: A Secret whose key api-keys holds lines of CLIENT:KEY.
                       type: object
                       required:
                         - name
@@ -206,7 +206,7 @@ spec:
                           maxLength: 253
                           type: string
                         namespace:
-                          description: Its namespace, if that is another. That takes a ReferenceGrant.
+                          description: Its namespace. Another namespace needs a ReferenceGrant.
                           minLength: 1
                           maxLength: 63
                           type: string
@@ -237,13 +237,13 @@ spec:
                       pattern: ^https?://[!-~]+$
                       type: string
                     clientID:
-                      description: The client that is registered with it.
+                      description: The client's ID at the provider.
                       minLength: 1
                       maxLength: 256
                       pattern: ^[!-~]+$
                       type: string
                     clientSecretRef:
-                      description: A Secret that has the client's secret as client-secret.
+                      description: A Secret whose key client-secret holds the client secret.
                       type: object
                       required:
                         - name
@@ -254,7 +254,7 @@ spec:
                           maxLength: 253
                           type: string
                         namespace:
-                          description: Its namespace, if that is another. That takes a ReferenceGrant.
+                          description: Its namespace. Another namespace needs a ReferenceGrant.
                           minLength: 1
                           maxLength: 63
                           type: string
@@ -262,7 +262,7 @@ spec:
                       description: Lets requiredClaims be left out. Everyone with an account at the provider then gets in.
                       type: boolean
                     scopes:
-                      description: What to ask for beside openid.
+                      description: Scopes to request besides openid.
                       minItems: 1
                       maxItems: 32
                       type: array
@@ -306,7 +306,7 @@ spec:
                       pattern: ^https?://[!-~]+$
                       type: string
                     endSessionURL:
-                      description: Where a logout goes on to. By default Postern asks the issuer, if it asks for the other two.
+                      description: Where to go after a logout. By default Postern asks the issuer, unless tokenURL is set.
                       minLength: 1
                       maxLength: 2048
                       pattern: ^https?://[!-~]+$
@@ -340,7 +340,7 @@ spec:
                           type: string
                           default: Service
                         namespace:
-                          description: Its namespace, if that is another. That takes a ReferenceGrant.
+                          description: Its namespace. Another namespace needs a ReferenceGrant.
                           minLength: 1
                           maxLength: 63
                           type: string
@@ -365,12 +365,12 @@ spec:
                           - values
                         properties:
                           name:
-                            description: Its name. Dots reach into objects, as in realm_access.roles, unless the name is a URL.
+                            description: Its name. Dots select nested fields, as in realm_access.roles, unless it is a URL.
                             minLength: 1
                             maxLength: 256
                             type: string
                           values:
-                            description: It must be one of these, or a list that has one. The claims scope and scp are lists of words.
+                            description: The claim must be one of these, or a list that has one. scope and scp are lists of words.
                             minItems: 1
                             maxItems: 64
                             type: array
@@ -380,7 +380,7 @@ spec:
                               maxLength: 256
                               type: string
                     claimHeaders:
-                      description: Claims to pass to the backend, a list with commas between its items. A client's own header of that name is removed.
+                      description: Claims to pass to the backend in headers. A list is joined by commas. The client's own header is removed.
                       minItems: 1
                       maxItems: 16
                       type: array
@@ -414,12 +414,12 @@ spec:
                     - issuer
                   properties:
                     issuer:
-                      description: What its iss claim must be.
+                      description: The required iss claim.
                       minLength: 1
                       maxLength: 2048
                       type: string
                     audiences:
-                      description: Its aud claim must have one of these, spelt exactly, or the request gets 403. Needed unless allowAnyAudience is set.
+                      description: The aud claim must have an exact match here, or the request gets 403. Needed unless allowAnyAudience is set.
                       minItems: 1
                       maxItems: 16
                       type: array
@@ -463,7 +463,7 @@ spec:
                           type: string
                           default: Service
                         namespace:
-                          description: Its namespace, if that is another. That takes a ReferenceGrant.
+                          description: Its namespace. Another namespace needs a ReferenceGrant.
                           minLength: 1
                           maxLength: 63
                           type: string
@@ -481,7 +481,7 @@ spec:
                       maxLength: 65536
                       type: string
                     jwksRef:
-                      description: An object that has the keys as jwks.json.
+                      description: An object whose key jwks.json holds the key set.
                       type: object
                       required:
                         - name
@@ -499,7 +499,7 @@ spec:
                             - Secret
                           default: ConfigMap
                         namespace:
-                          description: Its namespace, if that is another. That takes a ReferenceGrant.
+                          description: Its namespace. Another namespace needs a ReferenceGrant.
                           minLength: 1
                           maxLength: 63
                           type: string
@@ -528,12 +528,12 @@ spec:
                           - values
                         properties:
                           name:
-                            description: Its name. Dots reach into objects, as in realm_access.roles, unless the name is a URL.
+                            description: Its name. Dots select nested fields, as in realm_access.roles, unless it is a URL.
                             minLength: 1
                             maxLength: 256
                             type: string
                           values:
-                            description: It must be one of these, or a list that has one. The claims scope and scp are lists of words.
+                            description: The claim must be one of these, or a list that has one. scope and scp are lists of words.
                             minItems: 1
                             maxItems: 64
                             type: array
@@ -543,7 +543,7 @@ spec:
                               maxLength: 256
                               type: string
                     claimHeaders:
-                      description: Claims to pass to the backend, a list with commas between its items. A client's own header of that name is removed.
+                      description: Claims to pass to the backend in headers. A list is joined by commas. The client's own header is removed.
                       minItems: 1
                       maxItems: 16
                       type: array
@@ -599,7 +599,7 @@ spec:
                           type: string
                           default: Service
                         namespace:
-                          description: Its namespace, if that is another. That takes a ReferenceGrant.
+                          description: Its namespace. Another namespace needs a ReferenceGrant.
                           minLength: 1
                           maxLength: 63
                           type: string
@@ -612,7 +612,7 @@ spec:
                         - rule: self.kind != 'Service' || has(self.port)
                           message: a Service needs a port
                     path:
-                      description: The path to ask, with any query. The default is /.
+                      description: The path to request, with any query. The default is /.
                       minLength: 1
                       maxLength: 1024
                       pattern: ^/[!-~]*$
@@ -624,7 +624,7 @@ spec:
                       pattern: ^(https?:/)?/[!-~]*$
                       type: string
                     identityHeaders:
-                      description: Headers to copy from its answer to the request. A client's own are removed.
+                      description: Headers to copy from the server's answer to the request. The client's own copies are removed.
                       minItems: 1
                       maxItems: 16
                       type: array
@@ -656,7 +656,7 @@ spec:
                     maxLength: 63
                     type: string
                 skipInheritedAccess:
-                  description: Lifts the access rules and rate limits of the policies above that have this namespace in exemptNamespaces.
+                  description: Skips the access rules and rate limits of wider policies that list this namespace in exemptNamespaces.
                   type: boolean
                 maxRequestSize:
                   description: The largest request body, in bytes or as in 10Mi. A larger one gets 413. Nothing is buffered. 0 means no limit.
@@ -669,7 +669,7 @@ spec:
                   type: object
                   properties:
                     enabled:
-                      description: False undoes a wider policy's.
+                      description: False turns off an inherited setting.
                       type: boolean
                     encodings:
                       description: In order of preference. The default is br, then gzip.
@@ -713,8 +713,26 @@ spec:
                       maxLength: 1024
                       pattern: ^/
                       type: string
+                slashes:
+                  type: object
+                  properties:
+                    repeated:
+                      description: For //. The default is Keep. Merge makes them one, and Reject answers 400.
+                      type: string
+                      enum:
+                        - Keep
+                        - Merge
+                        - Reject
+                    escaped:
+                      description: For %2F and %5C. The default is Keep. Decode turns them into slashes, and Reject answers 400.
+                      type: string
+                      enum:
+                        - Keep
+                        - Decode
+                        - Reject
+                  description: What to do with unusual slashes in a path. A path that is changed is matched again.
                 respond:
-                  description: Answers in place of the backends, once the access rules are passed.
+                  description: Sends a fixed response to requests that pass the access rules.
                   type: object
                   required:
                     - statusCode
@@ -736,7 +754,7 @@ spec:
                       pattern: ^[!-~][ -~]*$
                       type: string
                 errorPages:
-                  description: Replaces the body of errors, the backend's and the proxy's own, and keeps their status. An empty list undoes a wider policy's.
+                  description: Replaces the body of errors, the backend's and the proxy's own, and keeps their status. An empty list turns off inherited pages.
                   maxItems: 8
                   type: array
                   items:
@@ -746,7 +764,7 @@ spec:
                       - codes
                     properties:
                       codes:
-                        description: The status codes that get it.
+                        description: The status codes for this page.
                         minItems: 1
                         maxItems: 64
                         type: array
@@ -767,7 +785,7 @@ spec:
                         pattern: ^[!-~][ -~]*$
                         type: string
                       backendRef:
-                        description: A server to fetch it from instead. It gets the status as X-Code.
+                        description: A server to fetch the page from. It gets the status in X-Code.
                         type: object
                         required:
                           - name
@@ -789,7 +807,7 @@ spec:
                             type: string
                             default: Service
                           namespace:
-                            description: Its namespace, if that is another. That takes a ReferenceGrant.
+                            description: Its namespace. Another namespace needs a ReferenceGrant.
                             minLength: 1
                             maxLength: 63
                             type: string
@@ -814,7 +832,7 @@ spec:
                   type: object
                   properties:
                     enabled:
-                      description: False undoes a wider policy's.
+                      description: False turns off an inherited setting.
                       type: boolean
                     statusCode:
                       description: The default is 308.
@@ -825,7 +843,7 @@ spec:
                         - 307
                         - 308
                     port:
-                      description: The port to send clients to, if they do not reach the HTTPS listener by its own.
+                      description: The port to send clients to, if it is not the HTTPS listener's port.
                       minimum: 1
                       maximum: 65535
                       type: integer
@@ -1017,7 +1035,7 @@ spec:
                       maxLength: 28
                       pattern: ^([0-9]{1,5}(h|m|s|ms)){1,4}$
                       type: string
-                  description: Limits on waiting, each inherited by itself. A rule's own timeouts limit the whole request.
+                  description: Timeouts, each inherited separately. A rule's own timeouts limit the whole request.
                 loadBalancing:
                   type: object
                   properties:
@@ -1056,13 +1074,13 @@ spec:
                       type: object
                       properties:
                         name:
-                          description: The cookie's name. By default it follows from the rule.
+                          description: The cookie's name. By default each rule has its own.
                           minLength: 1
                           maxLength: 128
                           pattern: ^[A-Za-z0-9._-]+$
                           type: string
                         lifetime:
-                          description: How long the browser keeps it. By default, until it closes.
+                          description: How long the cookie lasts. By default, until the browser closes.
                           minLength: 1
                           maxLength: 28
                           pattern: ^([0-9]{1,5}(h|m|s|ms)){1,4}$
@@ -1076,10 +1094,10 @@ spec:
                   type: object
                   properties:
                     enabled:
-                      description: False undoes a wider policy's.
+                      description: False turns off an inherited setting.
                       type: boolean
                     path:
-                      description: The path that must give 2xx. Without one, and for TCP, it is enough to take a connection.
+                      description: The path that must answer 2xx. Without one, and for TCP, a probe only connects.
                       minLength: 1
                       maxLength: 1024
                       pattern: ^/[!-~]*$
@@ -1097,18 +1115,18 @@ spec:
                       pattern: ^([0-9]{1,5}(h|m|s|ms)){1,4}$
                       type: string
                     timeout:
-                      description: How long one may take, at most 10s. The default is 2s.
+                      description: How long a probe may take, at most 10s. The default is 2s.
                       minLength: 1
                       maxLength: 28
                       pattern: ^([0-9]{1,5}(h|m|s|ms)){1,4}$
                       type: string
                     unhealthyThreshold:
-                      description: How many must fail in a row. The default is 3.
+                      description: Failed probes in a row that remove an endpoint. The default is 3.
                       minimum: 1
                       maximum: 100
                       type: integer
                     healthyThreshold:
-                      description: How many must then pass. The default is 1.
+                      description: Passed probes that bring it back. The default is 1.
                       minimum: 1
                       maximum: 100
                       type: integer
@@ -1117,25 +1135,25 @@ spec:
                   type: object
                   properties:
                     enabled:
-                      description: False undoes a wider policy's.
+                      description: False turns off an inherited setting.
                       type: boolean
                     consecutiveErrors:
-                      description: How many 5xx answers or failed connections in a row. The default is 5.
+                      description: 5xx answers or failed connections in a row that eject an endpoint. The default is 5.
                       minimum: 1
                       maximum: 1000
                       type: integer
                     duration:
-                      description: For how long at first, at least 1s. It grows with each repeat, up to tenfold. The default is 30s.
+                      description: How long a first ejection lasts, at least 1s. It grows with each repeat, up to tenfold. The default is 30s.
                       minLength: 1
                       maxLength: 28
                       pattern: ^([0-9]{1,5}(h|m|s|ms)){1,4}$
                       type: string
                     maxPercent:
-                      description: The largest share of the endpoints that may be set aside. The default is 50.
+                      description: The largest share of the endpoints that may be ejected. The default is 50.
                       minimum: 1
                       maximum: 100
                       type: integer
-                  description: Sets an endpoint aside for a while when its requests keep failing.
+                  description: Ejects an endpoint for a while when its requests keep failing.
                 connectionLimits:
                   type: object
                   properties:
@@ -1156,10 +1174,10 @@ spec:
                       type: integer
                   description: Limits for each backend and proxy. Past them a request gets 503. The default of each is 1,000,000.
                 preferZone:
-                  description: Has each proxy use the endpoints that their EndpointSlice hints at its own zone, while there are any.
+                  description: Has each proxy use the endpoints whose EndpointSlice hint names its zone, while there are any.
                   type: boolean
                 unverifiedTLS:
-                  description: Speaks TLS to backends that have no BackendTLSPolicy, and takes any certificate. The operator must allow it.
+                  description: Uses TLS to backends that have no BackendTLSPolicy, and accepts any certificate. The operator must allow it.
                   type: boolean
               x-kubernetes-validations:
                 - rule: "!has(self.exemptPaths) && !has(self.exemptNamespaces) || has(self.ip) || has(self.rateLimits) || has(self.basicAuth) || has(self.apiKeys) || has(self.oidc) || has(self.jwt) || has(self.forwardAuth)"

@@ -16,7 +16,7 @@ const large = (...objects: object[]) => ({ text: `${small(...objects).text}#${"x
 type Files = Record<string, { text: string } | undefined>;
 
 let batches: string[][];
-let restless: string[];
+let busy: string[];
 let jobs: (() => void)[];
 let inventory: Inventory;
 let backlog: Backlog;
@@ -27,9 +27,9 @@ function start(files: Files): void {
   backlog = new Backlog({
     inventory,
     parser: { parse: (texts) => new Promise((resolve) => jobs.push(() => resolve(parseParts(texts, [])))) },
-    isRestless: (path) => restless.includes(path),
+    isBusy: (path) => busy.includes(path),
     apply(changes, cache) {
-      expect(inventory.apply(changes, cache).mistakes).toEqual([]);
+      expect(inventory.apply(changes, cache).problems).toEqual([]);
       batches.push([...changes.keys()]);
     },
     onError: (error) => batches.push([String(error)]),
@@ -46,7 +46,7 @@ async function finishParsing(): Promise<void> {
 }
 
 beforeEach(() => {
-  [batches, restless, jobs] = [[], [], []];
+  [batches, busy, jobs] = [[], [], []];
   start({ big: small(route("big")), small: small(route("a"), route("b")) });
 });
 
@@ -62,9 +62,9 @@ test("a small edit goes ahead of a large one, and neither is parsed twice", asyn
 
 test.each([
   ["take hold together", [], [["big", "small"]]],
-  ["part only if the large one is restless", ["big"], [["small"], ["big"]]],
+  ["part only if the large one is busy", ["big"], [["small"], ["big"]]],
 ])("files that are saved together %s", async (_, paths, expected) => {
-  restless = paths;
+  busy = paths;
   save({ big: large(route("big", "/new")), small: small(route("a", "/new"), route("b")) });
   await finishParsing();
   expect(batches).toEqual(expected);
@@ -78,8 +78,8 @@ test.each<[string, Files, object[], object[]]>([
   ["a policy's target arrives", { policy: small(guard("admin")) }, [route("admin")], [route("a", "/new"), route("b")]],
 ])("edits keep their order if %s", async (_, others, ofLarge, ofSmall) => {
   start({ big: small(route("big")), small: small(route("a"), route("b")), ...others });
-  restless = ["big"];
-  const apply = vi.spyOn(inventory, "apply").mockReturnValue({ mistakes: [], hints: [], locate: () => undefined });
+  busy = ["big"];
+  const apply = vi.spyOn(inventory, "apply").mockReturnValue({ problems: [], hints: [], locate: () => undefined });
   save({ big: large(route("big", "/new"), ...ofLarge) });
   save({ small: small(...ofSmall) });
   expect(apply).not.toHaveBeenCalled();
@@ -95,7 +95,7 @@ test("of the versions that wait, only the last is parsed, and a small one does n
   expect(inventory.preview("big", undefined).replacedIds).toEqual(["HTTPRoute default/last"]);
 });
 
-test("an edit waits for a restless file that holds a policy", () => {
+test("an edit waits for a busy file that holds a policy", () => {
   start({ plain: small(route("big")), policies: small(guard("big")), other: small(route("other")) });
   const edit = new Map([["small", small(route("a"))]]);
   expect(["other", "plain", "policies"].map((path) => backlog.mayGoAheadOf(edit, [path]))).toEqual([

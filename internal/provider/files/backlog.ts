@@ -1,5 +1,9 @@
-// Edits on their way to the inventory. A large one is parsed on another thread, and meanwhile small ones may go ahead.
-// Files that were saved together still take hold together, and edits keep their order where access or a move depends on it.
+// Schedules edits of manifest files between tracker.ts, which finds them, and inventory.ts, which applies them. A small
+// edit is applied at once. A large one is parsed on a worker thread, and meanwhile small ones may overtake it. Files
+// that were saved together still take effect together. Edits keep their order if they may affect access control, or if
+// an object may be moving between files.
+import { partition } from "es-toolkit";
+import { titleOf } from "../../object/ref.ts";
 import { OverBudget } from "./budget.ts";
 import type { Changes, Inventory } from "./inventory.ts";
 import type { Preview } from "./manifest-file.ts";
@@ -10,70 +14,85 @@ import type { Content } from "./read.ts";
 /** Up to this much new text is parsed at once, which takes about a tenth of a second. */
 export const LARGE_EDIT = 32 * 1024;
 
-/** What a document that decides who gets in must mention. */
-const ABOUT_ACCESS =
+/** Matches the text of any document that can affect access control. */
+const MENTIONS_ACCESS =
   /TrafficPolicy|BackendTLSPolicy|ProxyConfig|ReferenceGrant|externalAuth|frontend|allowedRoutes|allowedListeners|\bNamespace\b/;
 
+/**
+ * The new content of one file, which is undefined if it was deleted,
+ * with the texts of the documents that it adds and replaces.
+ */
 interface Edit extends Preview {
   readonly path: string;
   readonly content: Content | undefined;
 }
 
-/** Changes that take hold in one batch. */
-interface Held {
+/** Changes that wait to be parsed, and will take effect together. */
+interface Batch {
   readonly changes: Map<string, Content | undefined>;
-  /** All of them were saved after this. */
+  /** All of them were saved after this time. */
   readonly since: number;
-  bearsOnAccess: boolean;
+  affectsAccess: boolean;
 }
 
 export interface BacklogOptions {
   readonly inventory: Inventory;
   readonly parser: Pick<Parser, "parse">;
-  /** A file that is rewritten all the time is saved together with any other only by chance. */
-  readonly isRestless: (path: string) => boolean;
-  /** `cache` has the parts that are parsed already. */
+  /** Whether a file is "busy", which means that it is being rewritten all the time. */
+  readonly isBusy: (path: string) => boolean;
+  /** Applies changes to the inventory. `cache` has the YAML documents that are parsed already. */
   readonly apply: (changes: Changes, cache: PartCache) => void;
   readonly onError: (error: unknown) => void;
 }
 
+/**
+ * The queue of edits. It has at most two batches: the one that is being parsed,
+ * and the one that later edits join meanwhile.
+ */
 export class Backlog {
-  #parsing: Held | undefined;
-  #waiting: Held | undefined;
+  #parsing: Batch | undefined;
+  #waiting: Batch | undefined;
 
   constructor(private readonly options: BacklogOptions) {}
 
-  /** Whatever was added, and saved before this, has been applied. */
+  /** A `performance.now()` time. Every change that was saved before it, and was passed to `add`, has been applied. */
   get appliedUpTo(): number {
     return (this.#parsing ?? this.#waiting)?.since ?? Infinity;
   }
 
+  /** Applies the changes now, or queues them. They were all saved after the time `since`. */
   add(changes: Changes, since: number): void {
-    const { isRestless, apply, onError } = this.options;
+    const { isBusy, apply, onError } = this.options;
     const edits = this.#editsIn(changes);
-    const isApart = (edit: Edit): boolean => isRestless(edit.path) && (isLarge([edit]) || this.#holds(edit.path));
+    // If a busy file changes at the same time as another, that is only chance. So when the busy file has to be queued,
+    // the other files are not queued with it.
+    const waitsAlone = (edit: Edit): boolean => isBusy(edit.path) && (isLarge([edit]) || this.#isQueued(edit.path));
 
-    for (const group of [edits.filter(isApart), edits.filter((each) => !isApart(each))]) {
+    for (const group of partition(edits, waitsAlone)) {
       if (group.length === 0) continue;
       const cache = new PartCache();
-      const isFirst = !this.#parsing && !this.#waiting;
-      const own: Changes = new Map(group.map(({ path, content }) => [path, content]));
-      if (!isLarge(group) && (isFirst || this.#mayGoAhead(group, cache))) {
-        apply(own, cache);
+      const isIdle = !this.#parsing && !this.#waiting;
+      const groupChanges: Changes = new Map(group.map(({ path, content }) => [path, content]));
+      if (!isLarge(group) && (isIdle || this.#mayGoAhead(group, cache))) {
+        apply(groupChanges, cache);
         continue;
       }
-      const held = (this.#waiting ??= { changes: new Map(), since, bearsOnAccess: false });
-      for (const [path, content] of own) held.changes.set(path, content);
-      held.bearsOnAccess ||= this.#bearsOnAccess(group);
+      this.#waiting ??= { changes: new Map(), since, affectsAccess: false };
+      const batch = this.#waiting;
+      for (const [path, content] of groupChanges) batch.changes.set(path, content);
+      batch.affectsAccess ||= this.#affectsAccess(group);
     }
     if (!this.#parsing) this.#work().catch(onError);
   }
 
-  /** For files whose new content is not known yet. All that they had may change. */
+  /**
+   * Whether `changes` can be applied before the files at `paths`,
+   * whose new content is unknown and may replace all they had.
+   */
   mayGoAheadOf(changes: Changes, paths: readonly string[]): boolean {
     const edits = this.#editsIn(changes);
     const unknown = this.#editsIn(new Map(paths.map((path) => [path, undefined])));
-    return !isLarge(edits) && !this.#bearsOnAccess(unknown) && this.#mayGoAhead(edits, new PartCache());
+    return !isLarge(edits) && !this.#affectsAccess(unknown) && this.#mayGoAhead(edits, new PartCache());
   }
 
   #editsIn(changes: Changes): Edit[] {
@@ -84,52 +103,53 @@ export class Backlog {
     }));
   }
 
-  #holds(path: string): boolean {
-    return [this.#parsing, this.#waiting].some((held) => held?.changes.has(path));
+  #isQueued(path: string): boolean {
+    return [this.#parsing, this.#waiting].some((batch) => batch?.changes.has(path));
   }
 
+  /** Whether the edits can overtake the queued batches. What it parses to find out, it adds to `cache`. */
   #mayGoAhead(edits: readonly Edit[], cache: PartCache): boolean {
-    if (this.#parsing?.bearsOnAccess || this.#waiting?.bearsOnAccess || this.#bearsOnAccess(edits)) return false;
-    if (edits.some(({ path }) => this.#holds(path))) return false;
-    // An object that goes may have moved to a file that is held.
+    if (this.#parsing?.affectsAccess || this.#waiting?.affectsAccess || this.#affectsAccess(edits)) return false;
+    if (edits.some(({ path }) => this.#isQueued(path))) return false;
+    // An edit that removes an object must wait, since the object may have moved to a file that is queued.
+    const addedTexts = edits.flatMap(({ added }) => added);
     try {
-      for (const [text, part] of parseParts(
-        edits.flatMap(({ added }) => added),
-        [],
-      ))
-        cache.add(text, part);
+      for (const [text, part] of parseParts(addedTexts, [])) cache.add(text, part);
     } catch (error) {
       if (error instanceof OverBudget) return false;
       throw error;
     }
-    const staying = new Set(Array.from(cache.verdicts.values(), ({ id }) => id));
+    const staying = new Set(Array.from(cache.admissions.values(), ({ ref }) => ref && titleOf(ref)));
     return edits.every(({ replacedIds }) => replacedIds.every((id) => staying.has(id)));
   }
 
-  #bearsOnAccess(edits: readonly Preview[]): boolean {
+  /** Whether the edits touch an access rule or a policy's target, or may add a target that is missing. */
+  #affectsAccess(edits: readonly Preview[]): boolean {
     const { present, missingNames } = this.options.inventory.policyTargets();
     return edits.some(
       ({ added, replaced, replacedIds }) =>
-        [...added, ...replaced].some((text) => ABOUT_ACCESS.test(text)) ||
+        [...added, ...replaced].some((text) => MENTIONS_ACCESS.test(text)) ||
         replacedIds.some((id) => present.has(id)) ||
         missingNames.some((name) => added.some((text) => text.includes(name))),
     );
   }
 
+  /** Parses and applies the queued batches, one after another. */
   async #work(): Promise<void> {
     const { inventory, parser, apply } = this.options;
     while (this.#waiting) {
-      const { changes } = (this.#parsing = this.#waiting);
+      const { changes } = this.#waiting;
+      this.#parsing = this.#waiting;
       this.#waiting = undefined;
       const cache = new PartCache();
       for (const [path, content] of changes) {
-        const { added, verdicts } = inventory.preview(path, content);
+        const { added, admissions } = inventory.preview(path, content);
         if (added.length === 0 || !content || !("text" in content)) continue;
         try {
-          for (const [text, part] of await parser.parse(added, verdicts)) cache.add(text, part);
+          for (const [text, part] of await parser.parse(added, admissions)) cache.add(text, part);
         } catch (error) {
-          // If the thread itself failed, the inventory parses the file.
-          if (error instanceof OverBudget) changes.set(path, { trouble: error.message, ascii: content.text });
+          // If the thread itself failed, the inventory parses the file on the main thread.
+          if (error instanceof OverBudget) changes.set(path, { error: error.message, ascii: content.text });
         }
       }
       apply(changes, cache);

@@ -1,31 +1,38 @@
-// The documents of a text, and the items of its lists, each with its verdict.
-import { admit, type Manifest, type Verdict } from "./admission/admit.ts";
+// Turns the text of a manifest file into entries, one for each object that it tries to define: each YAML document, and
+// each item of a list. An entry holds the result of admitting that object (defaulting and validating it, as an API
+// server would), and the lines on which to report what is wrong with it.
+import type { FieldPath } from "../../object/field.ts";
+import { type Admission, admit, type Manifest } from "./admission/admit.ts";
 import { type Fields, isFields } from "./admission/schema.ts";
 import { typeOf } from "./admission/types.ts";
 import type { Budget } from "./budget.ts";
-import { type FieldPath, formatField, type Mistake } from "./mistake.ts";
-import { type Clues, cluesInDocument, cluesInText } from "./clues.ts";
-import { standInFor } from "./stand-in.ts";
+import { type ContentGuess, guessFromDocument, guessFromText } from "./content-guess.ts";
+import { manifestProblem } from "./file-problem.ts";
+import { placeholderFor } from "./placeholder.ts";
 import { parse, type Parsed } from "./yaml.ts";
 
-/** Lines count from the start of the text that was parsed. */
+/** One document, or one item of a list. Its lines count from the start of the text that was parsed. */
 export interface Entry {
   readonly line: number;
-  /** Which document of the text it is in, and where in that. */
+  /** Which document of the text it is in, and its path there if it is an item of a list. */
   readonly position?: { readonly document: number; readonly at: FieldPath };
-  /** The document as JSON, by which its verdict is found again. Unset if it has no kind or cannot be parsed. */
+  /** The document as JSON, under which its admission is cached. Unset if it has no kind or cannot be parsed. */
   readonly json?: string;
-  readonly verdict: Verdict;
-  /** Set if it was refused. */
-  readonly clues?: Clues;
-  /** Set if it was refused, and what it covers can still be read. */
-  readonly standIn?: Manifest;
-  readonly faults: readonly (Pick<Mistake, "field" | "message"> & { readonly line: number })[];
+  readonly admission: Admission;
+  /** The line of each of the admission's first few problems. The other problems are only counted. */
+  readonly problemLines: readonly number[];
+  /** Set if it was refused: a guess at what it was meant to be, such as an access policy. */
+  readonly guess?: ContentGuess;
+  /**
+   * Set if it is a refused route or policy whose matches or targets can still be read: an object to serve in its place,
+   * which answers 500.
+   */
+  readonly placeholder?: Manifest;
 }
 
-/** Past this many faults in one object, the rest are only counted. */
-const MAX_FAULTS = 10;
+const MAX_PROBLEMS_SHOWN = 10;
 
+/** Yields the objects in a parsed document: the document itself, or the items if it is a list. */
 function* unwrap(value: unknown, at: FieldPath): Generator<{ document: Fields; at: FieldPath }> {
   if (Array.isArray(value)) {
     for (const [index, item] of value.entries()) yield* unwrap(item, [...at, index]);
@@ -46,50 +53,53 @@ function* unwrap(value: unknown, at: FieldPath): Generator<{ document: Fields; a
   }
 }
 
-/** `verdictOf` gives the verdict on a document that has been admitted before. */
+/**
+ * Parses the text, and admits each object in it. `cachedAdmission` gives the result for a document that has been
+ * admitted before. Throws OverBudget if the text has more objects or alias expansion than `budget` allows.
+ */
 export function entriesOf(
   text: string,
-  verdictOf: (json: string) => Verdict | undefined,
+  cachedAdmission: (json: string) => Admission | undefined,
   budget: Budget,
   namespace = "default",
 ): Entry[] {
-  let ofText: Clues | undefined;
-  return Array.from(
-    parse(text, (added) => budget.spend("expansion", added)),
-    (parsed, index): Entry[] => {
-      budget.spend("objects", 1);
-      if ("error" in parsed) {
-        return [
-          {
-            line: parsed.line,
-            verdict: { faults: [] },
-            clues: (ofText ??= cluesInText(text)),
-            faults: [{ line: parsed.line, message: parsed.error }],
-          },
-        ];
-      }
-      return Array.from(unwrap(parsed.value, []), ({ document, at }) => {
-        if (at.length > 0) budget.spend("objects", 1);
-        const line = parsed.lineOf(at);
-        const json = document["kind"] ? JSON.stringify(document) : undefined;
-        const verdict = (json && verdictOf(json)) || admit(document, namespace);
-        const clues = verdict.faults.length > 0 ? cluesInDocument(document, verdict.faults) : undefined;
-        const standIn = clues && standInFor(document, namespace);
-        const faults = verdict.faults.slice(0, MAX_FAULTS).map(({ path, message }) => ({
-          line: parsed.lineOf([...at, ...path]),
-          field: formatField(path),
-          message,
-        }));
-        const more = verdict.faults.length - faults.length;
-        const rest = more > 0 ? [{ line, message: `has ${more} more faults; fix the others to see them` }] : [];
-        const position = { document: index, at };
-        return { line, position, json, verdict, clues, standIn, faults: [...faults, ...rest] };
+  const entries: Entry[] = [];
+  let textGuess: ContentGuess | undefined;
+  let index = -1;
+  for (const parsed of parse(text, (added) => budget.spend("expansion", added))) {
+    index++;
+    budget.spend("objects", 1);
+    if ("error" in parsed) {
+      textGuess ??= guessFromText(text);
+      const admission = { problems: [manifestProblem([], "InvalidYAML", parsed.error)] };
+      entries.push({ line: parsed.line, admission, problemLines: [parsed.line], guess: textGuess });
+      continue;
+    }
+    for (const { document, at } of unwrap(parsed.value, [])) {
+      if (at.length > 0) budget.spend("objects", 1);
+      const json = document["kind"] ? JSON.stringify(document) : undefined;
+      const cached = json ? cachedAdmission(json) : undefined;
+      const admission = cached ?? admit(document, namespace);
+      const isRefused = admission.problems.length > 0;
+      const shown = admission.problems.slice(0, MAX_PROBLEMS_SHOWN);
+      entries.push({
+        line: parsed.lineOf(at),
+        position: { document: index, at },
+        json,
+        admission,
+        problemLines: shown.map(({ field }) => parsed.lineOf([...at, ...field])),
+        guess: isRefused ? guessFromDocument(document, admission.unknownFields) : undefined,
+        placeholder: isRefused ? placeholderFor(document, namespace) : undefined,
       });
-    },
-  ).flat();
+    }
+  }
+  return entries;
 }
 
-/** An entry keeps no syntax tree, so this parses its text again. Fields are looked up in runs, so it keeps the last. */
+/**
+ * Returns a function that finds the line of any field of an entry. An entry keeps no syntax tree, so the function parses
+ * the entry's text again. It keeps the last text that it parsed, since lookups come in runs.
+ */
 export function lineFinder(): (text: string, entry: Entry, field: FieldPath) => number {
   let last: { text: string; documents: Parsed[] } | undefined;
   return (text, { line, position }, field) => {

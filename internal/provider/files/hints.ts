@@ -1,10 +1,12 @@
-// Valid objects that will get no traffic, and why.
+// Explains why some valid objects in the manifest files will get no traffic: Postern does not serve their kind, or
+// their GatewayClass is not its own. These are printed as hints, since nothing is wrong with the objects.
 import type { GatewaySpec } from "../../../api/gateway/types.ts";
-import { keyOf } from "../../table/resources.ts";
-import { KINDS } from "../kinds.ts";
+import { keyOf } from "../../object/ref.ts";
+import { KINDS } from "../../table/kinds.ts";
 import { idOf, type Manifest } from "./admission/admit.ts";
 import { isOurClass } from "./implied.ts";
 
+/** How many objects one hint names. It counts the rest. */
 const MAX_NAMED = 5;
 
 function reasonToIgnore({ kind, spec }: Manifest, objects: ReadonlyMap<string, Manifest>): string | undefined {
@@ -15,7 +17,7 @@ function reasonToIgnore({ kind, spec }: Manifest, objects: ReadonlyMap<string, M
   return `the class ${name} is not Postern's; add --class ${name} to serve its Gateways`;
 }
 
-/** One hint for each reason. */
+/** Returns one sentence for each reason why objects are ignored. */
 export function hintsFor(objects: ReadonlyMap<string, Manifest>): string[] {
   const ignored = new Map<string, { kind: string; keys: string[] }>();
   for (const object of objects.values()) {

@@ -1,10 +1,11 @@
 import { beforeEach, describe, expect, test, vi } from "vitest";
 import { parse as parseYaml } from "yaml";
 import type { KubeObject } from "../../kube/object.ts";
-import { CONTROLLER_NAME, keyOf } from "../../table/resources.ts";
+import { keyOf } from "../../object/ref.ts";
+import { CONTROLLER_NAME } from "../../table/resources.ts";
 import { admit } from "./admission/admit.ts";
+import { formatFileProblem } from "./file-problem.ts";
 import { Inventory } from "./inventory.ts";
-import { formatMistake } from "./mistake.ts";
 import { parse } from "./yaml.ts";
 
 vi.mock("./admission/admit.ts", { spy: true });
@@ -43,7 +44,7 @@ function apply(files: Record<string, string | undefined>) {
   vi.clearAllMocks();
   const changes = Object.entries(files).map(([file, text]) => [file, text === undefined ? text : { text }] as const);
   const report = inventory.apply(new Map(changes));
-  return { ...report, mistakes: report.mistakes.map(formatMistake) };
+  return { ...report, problems: report.problems.map(formatFileProblem) };
 }
 
 const names = (kind: string) => [...stored].filter(([id]) => id.startsWith(`${kind} `)).map(([, o]) => o.metadata.name);
@@ -53,7 +54,7 @@ beforeEach(() => start());
 
 describe("documents", () => {
   test("may be empty, lists, typed lists or arrays", () => {
-    const { mistakes, locate } = apply({
+    const { problems, locate } = apply({
       "a.yaml": `%YAML 1.1\n---\n# nothing\n---\n${route("a")}...\n`,
       "b.json": list(route("b"), route("c")).replace("List", "list"),
       "c.yaml":
@@ -61,7 +62,7 @@ describe("documents", () => {
       "d.json": JSON.stringify([parseYaml(route("e"))]),
       "e.yaml": "just words\n---\n- 1\n---\n{apiVersion: v1, kind: List, items: []}",
     });
-    expect([mistakes, names("HTTPRoute")]).toEqual([[], ["a", "b", "c", "d", "e"]]);
+    expect([problems, names("HTTPRoute")]).toEqual([[], ["a", "b", "c", "d", "e"]]);
     expect(
       ["a", "d", "z"]
         .map((name) => locate("HTTPRoute", `default/${name}`))
@@ -76,7 +77,7 @@ describe("documents", () => {
   generation: 7
   resourceVersion: "12"
   managedFields: [{manager: kubectl, fieldsV1: {"f:spec": {.: {}}}}]`;
-    expect(apply({ "a.yaml": `${route(metadata)}status: {parents: []}` }).mistakes).toEqual([]);
+    expect(apply({ "a.yaml": `${route(metadata)}status: {parents: []}` }).problems).toEqual([]);
     expect(stateOf("a")).not.toHaveProperty("status");
     expect(stateOf("a").metadata).toEqual({
       name: "a",
@@ -91,21 +92,21 @@ describe("a mistake", () => {
   test("has a file, line, object and field, and follows its document down the file", () => {
     const bad = manifest("HTTPRoute", "b", "rules:\n  - backendRefs:\n    - name: a\n      port: 0");
     const message = "HTTPRoute default/b: spec.rules[0].backendRefs[0].port: must be at least 1";
-    expect(apply({ "a.yaml": bad }).mistakes).toEqual([`a.yaml:10: ${message}`]);
-    expect(apply({ "a.yaml": route("a") + bad + route("c") }).mistakes).toEqual([`a.yaml:17: ${message}`]);
+    expect(apply({ "a.yaml": bad }).problems).toEqual([`a.yaml:10: ${message}`]);
+    expect(apply({ "a.yaml": route("a") + bad + route("c") }).problems).toEqual([`a.yaml:17: ${message}`]);
     expect(names("HTTPRoute")).toEqual(["a", "c"]);
   });
 
   test("in a list has the line of its field", () => {
     const text = list(route("a"), route("b", "BAD"));
     const line = text.split("\n").findIndex((each) => each.includes("BAD")) + 1;
-    expect(apply({ "a.json": text }).mistakes).toEqual([expect.stringMatching(`^a.json:${line}: HTTPRoute default/b`)]);
+    expect(apply({ "a.json": text }).problems).toEqual([expect.stringMatching(`^a.json:${line}: HTTPRoute default/b`)]);
   });
 
   test("is one of at most eleven for its object", () => {
-    const { mistakes } = apply({ "a.yaml": route("a", "A,".repeat(15)) });
-    expect(mistakes).toHaveLength(11);
-    expect(mistakes.join()).toContain("has 5 more faults");
+    const { problems } = apply({ "a.yaml": route("a", "A,".repeat(15)) });
+    expect(problems).toHaveLength(11);
+    expect(problems.join()).toContain("has 5 more faults");
   });
 
   test("keeps the last good version of its object, and lets the others change", () => {
@@ -123,22 +124,22 @@ describe("a mistake", () => {
     [route("a") + route("b").split("  name")[0], "metadata.name: is required"],
   ])("in a half-written file loses nothing: %j", (text, mistake) => {
     apply({ "a.yaml": route("a") + route("b") });
-    expect(apply({ "a.yaml": text }).mistakes).toContainEqual(expect.stringContaining(mistake));
+    expect(apply({ "a.yaml": text }).problems).toContainEqual(expect.stringContaining(mistake));
     expect(calls).toEqual([]);
-    expect(apply({ "a.yaml": route("a") }).mistakes).toEqual([]);
+    expect(apply({ "a.yaml": route("a") }).problems).toEqual([]);
     expect(calls).toEqual(["remove HTTPRoute default/b"]);
   });
 
   test("in reading a file loses nothing", () => {
     apply({ "a.yaml": route("a") });
-    const { mistakes } = inventory.apply(new Map([["a.yaml", { trouble: "cannot be read" }]]));
-    expect(mistakes).toEqual([{ file: "a.yaml", message: "cannot be read (its last good content stays in use)" }]);
+    const { problems } = inventory.apply(new Map([["a.yaml", { error: "cannot be read" }]]));
+    expect(problems.map(formatFileProblem)).toEqual(["a.yaml: cannot be read (its last good content stays in use)"]);
     expect(names("HTTPRoute")).toEqual(["a"]);
   });
 
   test("names both places of an object given twice, of which the first by path wins", () => {
     apply({ "b.yaml": route("a", "two") });
-    expect(apply({ "a.yaml": route("a") }).mistakes).toEqual([
+    expect(apply({ "a.yaml": route("a") }).problems).toEqual([
       expect.stringContaining("b.yaml:2: HTTPRoute default/a: is already defined at a.yaml:2"),
     ]);
     expect(stateOf("a").spec).toMatchObject({ hostnames: ["one"] });
@@ -150,7 +151,7 @@ describe("a mistake", () => {
 describe("an edit", () => {
   test.each([undefined, "# nothing\n", list()])("to %j removes the objects", (text) => {
     apply({ "a.yaml": route("a") });
-    expect(apply({ "a.yaml": text }).mistakes).toEqual([]);
+    expect(apply({ "a.yaml": text }).problems).toEqual([]);
     expect(calls).toEqual(["remove HTTPRoute default/a", "remove Namespace default"]);
   });
 
@@ -229,7 +230,7 @@ describe("what files leave out", () => {
       `---\napiVersion: gateway.networking.x-k8s.io/v1alpha1\nkind: XMesh\nmetadata: { name: ${name} }\nspec: ${spec}\n`;
     const report = apply({ "a.yaml": mesh("a", "{ controllerName: example.com/mesh }") + mesh("b", "{}") });
     expect(report.hints).toEqual(["XMesh a is ignored: Postern does not serve the kind XMesh"]);
-    expect([report.mistakes.length, names("XMesh")]).toEqual([1, []]);
+    expect([report.problems.length, names("XMesh")]).toEqual([1, []]);
   });
 });
 
@@ -243,14 +244,14 @@ describe("a file that would cost too much", () => {
     ["aliases", aliased("a").repeat(9), "add more than 8 MiB", true],
   ])("for its %s is refused once, and loses no object", (_, text, limit, isParsed) => {
     apply({ "a.yaml": route("a") });
-    expect(apply({ "a.yaml": text }).mistakes).toEqual([expect.stringMatching(`${limit}.*split it.*stays in use`)]);
+    expect(apply({ "a.yaml": text }).problems).toEqual([expect.stringMatching(`${limit}.*split it.*stays in use`)]);
     expect(vi.mocked(parse).mock.calls.length > 0).toBe(isParsed);
     expect(names("HTTPRoute")).toEqual(["a"]);
   });
 
   test("is refused though it grew a little at a time, as it would be after a restart", () => {
     const first = [..."cdefghij"].map(aliased).join("");
-    expect(apply({ "a.yaml": first }).mistakes.join()).not.toContain("8 MiB");
-    expect(apply({ "a.yaml": first + aliased("k") }).mistakes).toEqual([expect.stringContaining("8 MiB")]);
+    expect(apply({ "a.yaml": first }).problems.join()).not.toContain("8 MiB");
+    expect(apply({ "a.yaml": first + aliased("k") }).problems).toEqual([expect.stringContaining("8 MiB")]);
   });
 });

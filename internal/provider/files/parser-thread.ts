@@ -1,37 +1,43 @@
-// The thread that parses and admits large edits. parser.ts starts it.
+// The entry point of the worker thread that parses and validates (admits) large edits of manifest files. parser.ts
+// starts it, sends it a `Job` for each file, and gets a `Result` back.
 import { serialize } from "node:v8";
 import { parentPort } from "node:worker_threads";
+import { chunk } from "es-toolkit";
 import { OverBudget } from "./budget.ts";
 import { type Part, PartCache, parseParts } from "./parts.ts";
 
 export interface Job {
+  /** The texts of the YAML documents of one file that need parsing. */
   readonly texts: readonly string[];
-  /** The JSON of entries that are known to have no faults. Their verdicts come back empty. */
+  /**
+   * The JSON of documents that were admitted before. They are not admitted again, and their admissions come back empty.
+   */
   readonly admitted: readonly string[];
 }
 
 export type Result =
   | { readonly overBudget: string }
   | {
-      /** One for each text, with the number of its entries. */
+      /** One for each text, with the number of its entries. An entry is one object that the text defines. */
       readonly parts: readonly (Omit<Part, "entries"> & { readonly count: number })[];
-      /** All their entries, serialized a few at a time, so that the main thread can pause while it takes them in. */
+      /**
+       * All their entries, serialized a few at a time, so that the main thread can yield to the event loop while it
+       * deserializes them.
+       */
       readonly chunks: readonly Uint8Array[];
     };
 
 const ENTRIES_IN_CHUNK = 50;
 
-function resultOf({ texts, admitted }: Job): Result {
+function runJob({ texts, admitted }: Job): Result {
   const cache = new PartCache();
-  for (const json of admitted) cache.verdicts.set(json, { faults: [] });
+  for (const json of admitted) cache.admissions.set(json, { problems: [] });
   try {
     const parts = parseParts(texts, [cache]).map(([, part]) => part);
-    const all = parts.flatMap(({ entries }) => entries);
+    const allEntries = parts.flatMap(({ entries }) => entries);
     return {
       parts: parts.map(({ entries, ...rest }) => ({ ...rest, count: entries.length })),
-      chunks: Array.from({ length: Math.ceil(all.length / ENTRIES_IN_CHUNK) }, (_, index) =>
-        serialize(all.slice(index * ENTRIES_IN_CHUNK, (index + 1) * ENTRIES_IN_CHUNK)),
-      ),
+      chunks: chunk(allEntries, ENTRIES_IN_CHUNK).map((entries) => serialize(entries)),
     };
   } catch (error) {
     if (error instanceof OverBudget) return { overBudget: error.message };
@@ -39,4 +45,4 @@ function resultOf({ texts, admitted }: Job): Result {
   }
 }
 
-parentPort?.on("message", (job: Job) => parentPort?.postMessage(resultOf(job)));
+parentPort?.on("message", (job: Job) => parentPort?.postMessage(runJob(job)));

@@ -1,6 +1,8 @@
+// Hands the objects of the manifest files to the provider as a watch would: only those that were added, changed or
+// removed. It also sets the metadata that an API server would, which is the generation and the time of creation.
 import { isDeepStrictEqual } from "node:util";
-import { keyOf } from "../../table/resources.ts";
-import { type KindName, KINDS } from "../kinds.ts";
+import { keyOf } from "../../object/ref.ts";
+import { type KindName, KINDS } from "../../table/kinds.ts";
 import type { Sink } from "../source.ts";
 import type { Manifest } from "./admission/admit.ts";
 
@@ -15,13 +17,14 @@ function isServed(kind: string): kind is KindName {
   return kind in KINDS;
 }
 
-/** Tells a sink what changed, and sets the metadata that an API server would: generation and time of creation. */
+/** Remembers what its sink has been sent. */
 export class Publisher {
   readonly #published = new Map<string, Published>();
   #lastTime: number | undefined;
 
   constructor(private readonly sink: Sink) {}
 
+  /** Sends the sink the difference between `objects`, which is every object by its id, and what it was sent before. */
   publish(objects: ReadonlyMap<string, Manifest>): void {
     const arrival = this.#nextArrival();
     for (const [id, { kind, object }] of this.#published) {
@@ -33,14 +36,18 @@ export class Publisher {
       const { kind, metadata, spec } = object;
       const old = this.#published.get(id);
       if (old?.object === object || !isServed(kind) || isDeepStrictEqual(old?.object, object)) continue;
-      const generation = old ? old.generation + (isDeepStrictEqual(old.object.spec, spec) ? 0 : 1) : 1;
+      const keepsSpec = old !== undefined && isDeepStrictEqual(old.object.spec, spec);
+      const generation = (old?.generation ?? 0) + (keepsSpec ? 0 : 1);
       const creationTimestamp = metadata.creationTimestamp ?? (old ? old.creationTimestamp : arrival);
       this.#published.set(id, { kind, object, generation, creationTimestamp });
       this.sink.put(kind, { ...object, metadata: { ...metadata, generation, creationTimestamp } });
     }
   }
 
-  /** The first objects get no time, and so are the oldest. Later times only rise, even if the clock is set back. */
+  /**
+   * Returns the time of creation for objects that are new in this call. The first objects get none, and so are the
+   * oldest. Later times only rise, even if the clock is set back.
+   */
   #nextArrival(): string | undefined {
     const isFirst = this.#lastTime === undefined;
     this.#lastTime = Math.max(Date.now(), (this.#lastTime ?? 0) + 1);

@@ -1,15 +1,17 @@
-// Finds the manifest files under some paths, without reading them.
+// Lists the manifest files under some paths, without reading them. Each gets a stamp that changes when the file does,
+// so tracker.ts can find edits by comparing one scan with the next.
 import type { BigIntStats } from "node:fs";
 import { lstat, readdir, stat } from "node:fs/promises";
 import { extname, join } from "node:path";
 import { cannotRead, STDIN } from "./read.ts";
 
-export interface Sighting {
+/** What a scan sees of one file. */
+export interface FileState {
   /** Changes when the file is written, replaced or given other permissions. */
   readonly stamp: string;
   readonly size: number;
   /** Why this file or folder could not be looked at. */
-  readonly trouble?: string;
+  readonly error?: string;
 }
 
 const MANIFEST = /\.(ya?ml|json)$/i;
@@ -20,23 +22,30 @@ const SKIPPED_FOLDERS = ["node_modules", "lost+found"];
 const BROKEN_LINK = "is a link to something that does not exist; correct it or remove it";
 
 /** A pipe can be read only once, so its stamp never changes. */
-const PIPE: Sighting = { stamp: "pipe", size: 0 };
+const PIPE: FileState = { stamp: "pipe", size: 0 };
 
 /** File times can be this coarse, so a second write may leave them as they are. */
 const TIME_GRAIN_MS = 2000;
 
-/** The stamp of a young file changes once more as it ages, which has it read again after any such write. */
-function sightingOf({ ino, size, mtimeNs, ctimeNs, ctimeMs }: BigIntStats): Sighting {
+/**
+ * Returns a file's stamp and size. The stamp of a file that was just written changes once more as the file ages. It is
+ * then read again, in case a second write left its times as they were.
+ */
+function stateOf({ ino, size, mtimeNs, ctimeNs, ctimeMs }: BigIntStats): FileState {
   const isYoung = Date.now() - Number(ctimeMs) < TIME_GRAIN_MS;
   return { stamp: [ino, size, mtimeNs, ctimeNs, isYoung].join(), size: Number(size) };
 }
 
+/** Whether a system call failed because the path does not exist. */
 export function isMissing(error: unknown): boolean {
   const { code } = error as NodeJS.ErrnoException;
   return code === "ENOENT" || code === "ENOTDIR";
 }
 
-/** By its name: one with no extension may have led to a folder. */
+/**
+ * Whether a path that leads nowhere is a symlink that may have led to manifests. One with no extension may have led to
+ * a folder.
+ */
 async function isLinkToManifests(path: string): Promise<boolean> {
   if (extname(path) !== "" && !MANIFEST.test(path)) return false;
   return lstat(path).then(
@@ -45,8 +54,11 @@ async function isLinkToManifests(path: string): Promise<boolean> {
   );
 }
 
-export async function scan(paths: readonly string[]): Promise<Map<string, Sighting>> {
-  const found = new Map<string, Sighting>();
+/**
+ * Returns the files by path. A file that is named in `paths` counts whatever its extension, and "-" is standard input.
+ */
+export async function scan(paths: readonly string[]): Promise<Map<string, FileState>> {
+  const files = new Map<string, FileState>();
   // Symlinks and overlapping paths can lead to one file twice, or round in a circle.
   const visited = new Set<string>();
 
@@ -58,11 +70,11 @@ export async function scan(paths: readonly string[]): Promise<Map<string, Sighti
       if (!isWanted || visited.has(inode)) return;
       visited.add(inode);
       if (stats.isDirectory()) await visitFolder(path);
-      else found.set(path, stats.isFile() ? sightingOf(stats) : PIPE);
+      else files.set(path, stats.isFile() ? stateOf(stats) : PIPE);
     } catch (error) {
       if (isMissing(error) && !(await isLinkToManifests(path))) return;
-      const trouble = isMissing(error) ? BROKEN_LINK : cannotRead(error);
-      found.set(path, { stamp: trouble, size: 0, trouble });
+      const message = isMissing(error) ? BROKEN_LINK : cannotRead(error);
+      files.set(path, { stamp: message, size: 0, error: message });
     }
   }
 
@@ -75,8 +87,8 @@ export async function scan(paths: readonly string[]): Promise<Map<string, Sighti
   }
 
   for (const path of paths) {
-    if (path === "-") found.set(STDIN, PIPE);
+    if (path === "-") files.set(STDIN, PIPE);
     else await visit(path, true);
   }
-  return found;
+  return files;
 }

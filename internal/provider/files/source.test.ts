@@ -5,7 +5,8 @@ import { Readable } from "node:stream";
 import { firstValueFrom, take, tap, toArray } from "rxjs";
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
 import type { Sink } from "../source.ts";
-import { formatMistake, readFiles, watchFiles } from "./source.ts";
+import { FileProblem, formatFileProblem, manifestProblem } from "./file-problem.ts";
+import { readFiles, watchFiles } from "./source.ts";
 import { Tracker } from "./tracker.ts";
 
 const namespace = (name: string) => `{apiVersion: v1, kind: Namespace, metadata: {name: ${name}}}`;
@@ -62,5 +63,6 @@ test("a change that is found after unsubscribing never reaches the sink", async 
 });
 
 test("a mistake is one line", () => {
-  expect(formatMistake({ file: "a.yaml", line: 2, field: "a\nb", message: "wrong" })).toBe("a.yaml:2: a b: wrong");
+  const problem = new FileProblem(manifestProblem(["a\nb"], "Invalid", "wrong"), { file: "a.yaml", line: 2 });
+  expect(formatFileProblem(problem)).toBe("a.yaml:2: a b: wrong");
 });

@@ -1,4 +1,7 @@
-// Fills the table from manifest files, as if they had been applied to a cluster.
+// The entry point for reading objects from manifest files in place of a cluster, either once or as they are edited.
+// Both ways put the objects into a `Sink`, as the API server's watches would, and report what is wrong with the files.
+// `Tracker` polls for changed files, `Backlog` schedules their parsing,
+// and `Inventory` decides which objects are in force.
 import { setTimeout as sleep } from "node:timers/promises";
 import { Observable } from "rxjs";
 import type { Sink } from "../source.ts";
@@ -9,27 +12,34 @@ import type { PartCache } from "./parts.ts";
 import { Tracker } from "./tracker.ts";
 
 export type { FileReport } from "./inventory.ts";
-export { formatMistake, type Mistake } from "./mistake.ts";
 
 export interface FileOptions {
   /** Files and folders; "-" is standard input. */
   readonly paths: readonly string[];
   /** GatewayClasses to serve as Postern's own, whatever the files say of them. */
   readonly classes: readonly string[];
-  /** For the objects that name none. */
+  /** The namespace of the objects that name none. */
   readonly namespace?: string;
-  /** For reading once. Two reads that share it parse the documents that they have in common only once. */
+  /** Only for `readFiles`. Two reads that share a cache parse the documents that they have in common only once. */
   readonly cache?: PartCache;
-  /** Called while watching: what was saved before this `performance.now()` has been emitted. */
+  /**
+   * Only for `watchFiles`. It is told a `performance.now()` such that whatever was saved before then has been emitted.
+   */
   readonly onReadUpTo?: (time: number) => void;
 }
 
-/** The pause between polls grows with the CPU time that one takes, so that a large tree does not keep a core busy. */
+/**
+ * Returns the pause before the next poll. It grows with the CPU time of a poll, so that a large tree does not keep a
+ * core busy.
+ */
 function pauseAfter(pollMs: number): number {
   return Math.min(Math.max(100, 10 * pollMs), 2000);
 }
 
-/** The quickest of so many shows what the tree costs. The others also read a large file, or ran beside other work. */
+/**
+ * The CPU time of a poll is taken to be the least of this many recent ones. The slower ones also read a large file, or
+ * ran beside other work.
+ */
 const POLLS_COMPARED = 20;
 
 /** Reads the files once. Rejects if a path does not exist. */
@@ -40,7 +50,7 @@ export async function readFiles({ paths, classes, namespace, cache }: FileOption
 /** Emits after the first read and after each change, until unsubscribed. Errors if a path does not exist at first. */
 export function watchFiles({ paths, classes, onReadUpTo }: FileOptions, sink: Sink): Observable<FileReport> {
   return new Observable((subscriber) => {
-    const tracker = new Tracker(paths, (changes, restless) => backlog.mayGoAheadOf(changes, restless));
+    const tracker = new Tracker(paths, (changes, busyPaths) => backlog.mayGoAheadOf(changes, busyPaths));
     const inventory = new Inventory(classes, sink);
     const stop = new AbortController();
     const { signal } = stop;
@@ -49,7 +59,7 @@ export function watchFiles({ paths, classes, onReadUpTo }: FileOptions, sink: Si
     const backlog: Backlog = new Backlog({
       inventory,
       parser,
-      isRestless: (path) => tracker.isRestless(path),
+      isBusy: (path) => tracker.isBusy(path),
       apply(changes, cache) {
         signal.throwIfAborted();
         subscriber.next(inventory.apply(changes, cache));
@@ -67,8 +77,9 @@ export function watchFiles({ paths, classes, onReadUpTo }: FileOptions, sink: Si
       subscriber.next(inventory.apply(everything));
       let lastPollsMs: number[] = [];
       for (;;) {
-        const [start, usage, since] = [performance.now(), process.cpuUsage(), tracker.readUpTo];
-        const changes = await tracker.poll(start);
+        const usage = process.cpuUsage();
+        const since = tracker.readUpTo;
+        const changes = await tracker.poll(performance.now());
         const { user, system } = process.cpuUsage(usage);
         lastPollsMs = [...lastPollsMs, (user + system) / 1000].slice(-POLLS_COMPARED);
         signal.throwIfAborted();

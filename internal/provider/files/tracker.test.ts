@@ -52,7 +52,16 @@ async function settled() {
 
 describe("the first read", () => {
   test("takes manifests from all subfolders, and each only once", async () => {
-    const skipped = [".a.yaml", "a.yaml~", "#a.yaml#", "a.yaml.swp", "a.txt", ".git/a.yaml", "node_modules/a/a.json"];
+    const skipped = [
+      ".a.yaml",
+      "a.yaml~",
+      "#a.yaml#",
+      "a.yaml.swp",
+      "a.txt",
+      ".git/a.yaml",
+      "node_modules/a/a.json",
+      "lost+found/a.yaml",
+    ];
     for (const name of ["a.yaml", "b/c/d.YML", "e.json", "named.txt", ...skipped]) write(name, "");
     fs.symlinkSync(root, at("b/loop"));
     fs.symlinkSync("nowhere", at("dangling.txt"));
@@ -206,7 +215,7 @@ describe("a file that is rewritten before every poll", () => {
     fs.renameSync(at(".next"), at("busy.yaml"));
     return pollAfter(2 * SETTLE_MS);
   }
-  async function startRestless(mayGoAhead: boolean, size?: number) {
+  async function startBusy(mayGoAhead: boolean, size?: number) {
     write("busy.yaml", "#".repeat(10));
     tracker = new Tracker([root], () => mayGoAhead);
     await tracker.readAll();
@@ -217,13 +226,13 @@ describe("a file that is rewritten before every poll", () => {
     [true, { "a.yaml": "a" }],
     [false, {}],
   ])("holds up another only if that may not go ahead: %s", async (mayGoAhead, expected) => {
-    await startRestless(mayGoAhead);
+    await startBusy(mayGoAhead);
     write("a.yaml", "a");
     expect([await rewrite(), await rewrite()]).toEqual([{}, expected]);
   });
 
   test("is read though it has become shorter", async () => {
-    await startRestless(true, 5);
+    await startBusy(true, 5);
     expect(Object.keys(await pollAfter(SETTLE_MS))).toEqual(["busy.yaml"]);
   });
 });

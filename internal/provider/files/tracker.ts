@@ -1,140 +1,152 @@
+// Finds out which manifest files have changed, and reads each once its writer seems to have finished.
+// It polls, and compares each scan with what it last read. File events would be quicker, but they get lost when symlinks
+// are swapped, in new folders, and on network and container mounts.
 import { stat } from "node:fs/promises";
 import { resolve, sep } from "node:path";
 import { isDeepStrictEqual } from "node:util";
+import { partition } from "es-toolkit";
 import type { Changes } from "./inventory.ts";
 import { type Content, readContent } from "./read.ts";
-import { isMissing, scan, type Sighting } from "./scan.ts";
+import { type FileState, isMissing, scan } from "./scan.ts";
 import { openForWriting } from "./writers.ts";
 
-/** How long a changed file must stay the same before it is read. */
+/** How long a changed file must stay the same before it is read. It has then "settled". */
 export const SETTLE_MS = 50;
-/** The same for a file that shrank or vanished, which is how a save looks while it is under way. */
+/** How long a file that shrank or vanished takes to settle. That is how a save looks while it is under way. */
 export const SHRUNK_SETTLE_MS = 500;
 /** How long a settled file waits for others, so that a change to several files is applied as one. */
 export const BATCH_MS = 2000;
 /** How long a file that does not change waits for its writer to close it. Some programs never do. */
 export const WRITER_MS = 60_000;
 
-/** A file that is rewritten this often within `BATCH_MS` is restless. */
-const RESTLESS_REWRITES = 3;
+/** A file that is rewritten this often within `BATCH_MS` is "busy". It may never settle, so others need not wait for it. */
+const BUSY_REWRITES = 3;
 
-interface Pending {
+/** A change to a file that has been seen, and not read yet. */
+interface PendingChange {
   /** Unset for a file that is gone. */
-  readonly sighting?: Sighting;
+  readonly state?: FileState;
   readonly changedAt: number;
+  /** When the file will have settled, if it stays as it is. */
   readonly settledAt: number;
-  /** The last poll at which the file was as it has been read. */
+  /** The time of the last poll at which the file was still as it had been read. */
   readonly since: number;
 }
 
-async function contentOf(path: string, { trouble }: Sighting): Promise<Content> {
-  return trouble ? { trouble } : readContent(path);
+async function contentOf(path: string, { error }: FileState): Promise<Content> {
+  return error ? { error } : readContent(path);
 }
 
-/**
- * Finds changes by comparing each scan with what was last read. File events would be quicker, but they get lost when
- * symlinks are swapped, in new folders, and on network and container mounts.
- */
+/** Follows the files under some paths. Call `readAll` once, and then `poll` again and again. */
 export class Tracker {
-  readonly #read = new Map<string, { sighting: Sighting; content: Content }>();
-  #pending = new Map<string, Pending>();
-  /** When each file was lately seen to be written anew. One that only grows may be a single slow save. */
+  /** Each file as it was last read, by path. The state's `stamp` changes whenever the file does. */
+  readonly #read = new Map<string, { state: FileState; content: Content }>();
+  #pending = new Map<string, PendingChange>();
+  /** When each file was lately seen to be written anew. Growing does not count, since that may be one slow save. */
   readonly #rewrites = new Map<string, number[]>();
   #polledAt = 0;
 
-  /** `mayGoAhead` says whether these changes can do without what is being written to some restless files. */
+  /** `mayGoAhead` says whether some changes can be applied without what is being written to some busy files. */
   constructor(
     private readonly paths: readonly string[],
-    private readonly mayGoAhead: (changes: Changes, restless: readonly string[]) => boolean = () => false,
+    private readonly mayGoAhead: (changes: Changes, busyPaths: readonly string[]) => boolean = () => false,
   ) {}
 
-  /** Whatever was saved before this has been returned by a poll. */
+  /** Whatever was saved before this time has been returned by a poll. */
   get readUpTo(): number {
     return [...this.#pending.values()].reduce((time, { since }) => Math.min(time, since), this.#polledAt);
   }
 
-  isRestless(path: string): boolean {
+  /** Whether the file is being rewritten all the time. */
+  isBusy(path: string): boolean {
     const lately = this.#rewrites.get(path)?.filter((time) => time + BATCH_MS > this.#polledAt) ?? [];
-    return lately.length >= RESTLESS_REWRITES;
+    return lately.length >= BUSY_REWRITES;
   }
 
+  /** Reads every file at once. Rejects if one of the paths does not exist. */
   async readAll(): Promise<Changes> {
-    for (const path of this.paths.filter((each) => each !== "-")) {
+    for (const path of this.paths.filter((given) => given !== "-")) {
       if (await stat(path).then(() => false, isMissing)) throw new Error(`${path}: no such file or folder`);
     }
-    for (const [path, sighting] of await scan(this.paths)) {
-      this.#read.set(path, { sighting, content: await contentOf(path, sighting) });
+    for (const [path, state] of await scan(this.paths)) {
+      this.#read.set(path, { state, content: await contentOf(path, state) });
     }
     return new Map(Array.from(this.#read, ([path, { content }]) => [path, content]));
   }
 
-  /** What has changed and settled since the last call. `now` is in milliseconds, on a clock that only goes forward. */
+  /** Returns what has changed and settled since the last call. `now` is in milliseconds, on a clock that never goes back. */
   async poll(now: number): Promise<Changes> {
-    this.#note(await scan(this.paths), now);
+    this.#notePending(await scan(this.paths), now);
     this.#waitForWriters(now);
-    const settled = [...this.#pending].filter(([, { settledAt }]) => settledAt <= now);
+    const [settled, unsettled] = partition([...this.#pending], ([, { settledAt }]) => settledAt <= now);
+    // Settled files wait for the unsettled ones, unless those are all busy or the wait has passed `BATCH_MS`.
     const isOverdue = settled.some(([, { settledAt }]) => settledAt + BATCH_MS <= now);
-    const unsettled = [...this.#pending].filter(([, { settledAt }]) => settledAt > now).map(([path]) => path);
-    const mayProceed = (without: readonly string[]): boolean =>
-      isOverdue || without.every((path) => this.isRestless(path));
-    if (settled.length === 0 || !mayProceed(unsettled)) return new Map();
+    const areAllBusy = (files: readonly [string, PendingChange][]): boolean =>
+      files.every(([path]) => this.isBusy(path));
+    if (settled.length === 0 || !(isOverdue || areAllBusy(unsettled))) return new Map();
 
     const contents = new Map<string, Content>();
-    for (const [path, { sighting }] of settled) if (sighting) contents.set(path, await contentOf(path, sighting));
+    for (const [path, { state }] of settled) if (state) contents.set(path, await contentOf(path, state));
     // A write that began meanwhile may have been read in part.
-    const after = await scan(this.paths);
-    const isIntact = ([path, { sighting }]: [string, Pending]): boolean => after.get(path)?.stamp === sighting?.stamp;
-    const intact = settled.filter(isIntact);
-    const left = [...unsettled, ...settled.filter((each) => !isIntact(each)).map(([path]) => path)];
-    if (left.length > 0 && !isOverdue) {
-      const read = new Map(intact.map(([path]) => [path, contents.get(path)]));
-      // Restless files may be written together, so one waits for another.
-      const isCalm = intact.every(([path]) => !this.isRestless(path));
-      if (!isCalm || !mayProceed(left) || !this.mayGoAhead(read, left)) return new Map();
+    const rescan = await scan(this.paths);
+    const [intact, rewritten] = partition(settled, ([path, { state }]) => rescan.get(path)?.stamp === state?.stamp);
+    const leftBehind = [...unsettled, ...rewritten];
+    if (leftBehind.length > 0 && !isOverdue) {
+      // Busy files may be written together, so one waits for another.
+      if (intact.some(([path]) => this.isBusy(path)) || !areAllBusy(leftBehind)) return new Map();
+      const ready = new Map(intact.map(([path]) => [path, contents.get(path)]));
+      const busyPaths = leftBehind.map(([path]) => path);
+      if (!this.mayGoAhead(ready, busyPaths)) return new Map();
     }
 
     const changes = new Map<string, Content | undefined>();
-    for (const [path, { sighting }] of intact) {
+    for (const [path, { state }] of intact) {
       const content = contents.get(path);
       if (!isDeepStrictEqual(content, this.#read.get(path)?.content)) changes.set(path, content);
-      if (sighting && content) this.#read.set(path, { sighting, content });
+      if (state && content) this.#read.set(path, { state, content });
       else this.#read.delete(path);
       this.#pending.delete(path);
     }
     return changes;
   }
 
+  /** Puts off the files that would be read now, if some process still has them open for writing. */
   #waitForWriters(now: number): void {
-    const due = [...this.#pending].filter(([, each]) => each.settledAt <= now && now < each.changedAt + WRITER_MS);
+    const due = [...this.#pending].filter(
+      ([, change]) => change.settledAt <= now && now < change.changedAt + WRITER_MS,
+    );
     const open = openForWriting(due.map(([path]) => path));
-    for (const [path, pending] of due) {
-      if (open.has(path)) this.#pending.set(path, { ...pending, settledAt: now + SHRUNK_SETTLE_MS });
+    for (const [path, change] of due) {
+      if (open.has(path)) this.#pending.set(path, { ...change, settledAt: now + SHRUNK_SETTLE_MS });
     }
   }
 
-  #note(found: ReadonlyMap<string, Sighting>, now: number): void {
-    const closedFolders = [...found].filter(([, { trouble }]) => trouble).map(([path]) => resolve(path) + sep);
-    const pending = new Map<string, Pending>();
-    for (const path of new Set([...found.keys(), ...this.#read.keys()])) {
-      const sighting = found.get(path);
-      const last = this.#read.get(path)?.sighting;
-      if (sighting?.stamp === last?.stamp) continue;
+  /** Records which files of a scan differ from what was read, and when each will have settled. */
+  #notePending(scanned: ReadonlyMap<string, FileState>, now: number): void {
+    const unlistedFolders = [...scanned].filter(([, { error }]) => error).map(([path]) => resolve(path) + sep);
+    const pending = new Map<string, PendingChange>();
+    for (const path of new Set([...scanned.keys(), ...this.#read.keys()])) {
+      const state = scanned.get(path);
+      const lastRead = this.#read.get(path)?.state;
+      if (state?.stamp === lastRead?.stamp) continue;
       // A file in a folder that cannot be listed is out of sight, not gone.
-      if (!sighting && closedFolders.some((folder) => resolve(path).startsWith(folder))) continue;
+      if (!state && unlistedFolders.some((folder) => resolve(path).startsWith(folder))) continue;
 
+      if (!state) this.#rewrites.delete(path);
       const earlier = this.#pending.get(path);
-      const isStill = earlier && earlier.sighting?.stamp === sighting?.stamp;
-      if (!sighting) this.#rewrites.delete(path);
-      else if (!isStill && sighting.size <= ((earlier?.sighting ?? last)?.size ?? -1))
-        this.#rewrites.set(path, [...(this.#rewrites.get(path) ?? []), now].slice(-RESTLESS_REWRITES));
-      // A restless file is never still for long. If two writes in a row leave it with one size, that is its whole size.
-      const isWhole = this.isRestless(path) && !!sighting?.size && sighting.size === earlier?.sighting?.size;
-      const hasShrunk = !sighting || (sighting.size < (last?.size ?? 0) && !isWhole);
+      if (earlier && earlier.state?.stamp === state?.stamp) {
+        pending.set(path, earlier);
+        continue;
+      }
+      const previous = earlier?.state ?? lastRead;
+      const wasRewritten = state && previous && state.size <= previous.size;
+      if (wasRewritten) this.#rewrites.set(path, [...(this.#rewrites.get(path) ?? []), now].slice(-BUSY_REWRITES));
+      // A busy file would never outlast `SHRUNK_SETTLE_MS`. If two writes in a row leave it with the same size, it is
+      // taken to be complete, even if it is smaller than before.
+      const isWhole = this.isBusy(path) && !!state?.size && state.size === earlier?.state?.size;
+      const hasShrunk = !state || (state.size < (lastRead?.size ?? 0) && !isWhole);
       const settledAt = now + (hasShrunk ? SHRUNK_SETTLE_MS : SETTLE_MS);
-      pending.set(
-        path,
-        isStill ? earlier : { sighting, changedAt: now, settledAt, since: earlier?.since ?? this.#polledAt },
-      );
+      pending.set(path, { state, changedAt: now, settledAt, since: earlier?.since ?? this.#polledAt });
     }
     this.#pending = pending;
     this.#polledAt = now;

@@ -1,29 +1,33 @@
-// A file that is still being written can be valid so far, and lack only the policy at its end.
+// Finds out, from /proc, whether a manifest file is still open for writing. Such a file is not read yet, since a
+// half-written file may parse but lack its last documents, such as the policy that protects a route.
 import { constants, lstatSync, readdirSync, readlinkSync, realpathSync } from "node:fs";
 
-/** Those of these files that some process has open for writing. It sees only Linux's processes of the same user. */
+/**
+ * Returns those of `paths` that some process has open for writing. It works only on Linux,
+ * and sees only this user's processes.
+ */
 export function openForWriting(paths: readonly string[]): Set<string> {
   const byRealPath = new Map(paths.map((path) => [attempt(() => realpathSync(path)), path]));
   byRealPath.delete(undefined);
-  const found = new Set<string>();
-  if (byRealPath.size === 0) return found;
+  const open = new Set<string>();
+  if (byRealPath.size === 0) return open;
 
   for (const pid of list("/proc").filter((name) => /^\d+$/.test(name))) {
     for (const descriptor of list(`/proc/${pid}/fd`)) {
       const link = `/proc/${pid}/fd/${descriptor}`;
       const path = byRealPath.get(attempt(() => readlinkSync(link)));
       // The link's own permissions say how the file was opened.
-      if (path && attempt(() => lstatSync(link).mode & constants.S_IWUSR)) found.add(path);
+      if (path && attempt(() => lstatSync(link).mode & constants.S_IWUSR)) open.add(path);
     }
   }
-  return found;
+  return open;
 }
 
 function list(folder: string): string[] {
   return attempt(() => readdirSync(folder)) ?? [];
 }
 
-/** Processes and their files come and go, and most may not be looked at. */
+/** Returns undefined in place of throwing. Processes and their files come and go, and most may not be looked at. */
 function attempt<T>(action: () => T): T | undefined {
   try {
     return action();

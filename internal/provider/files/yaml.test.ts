@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { MAX_ALIASES, MAX_DEPTH } from "./soundness.ts";
 import { parse, splitDocuments } from "./yaml.ts";
+import { MAX_ALIASES, MAX_DEPTH } from "./yaml-checks.ts";
 
 test.each<[string, unknown]>([
   ["[yes, No, on, OFF, y, n, true, 'yes', yEs]", [true, false, true, false, true, false, true, "yes", "yEs"]],

@@ -1,7 +1,8 @@
 import { expect, test } from "vitest";
-import { homeOf } from "./names.ts";
+import { generatedName } from "./names.ts";
 
-const nameOf = (name: string, className = "postern") => homeOf({ name: `team/${name}`, className }).name;
+const nameOf = (name: string, className = "postern") =>
+  generatedName({ ref: { namespace: "team", name }, className }).name;
 
 // Users' load balancers hang on these names.
 test.each([

@@ -1,25 +1,25 @@
-import type { V1ServiceSpec } from "@kubernetes/client-node";
+import type { V1DeploymentSpec, V1ServiceSpec } from "@kubernetes/client-node";
 import { expect, test } from "vitest";
 import * as m from "../../../test/support/manifests.ts";
 import { manifestsIn } from "../../../test/support/pages.ts";
-import { createWorld } from "../../../test/support/world.ts";
+import { createTestPipeline } from "../../../test/support/pipeline.ts";
 import { planFor } from "./plan.ts";
 
 function objectsWith(spec: object) {
-  const world = createWorld({ proxies: "kubernetes" });
+  const pipeline = createTestPipeline({ proxies: "kubernetes" });
   const gateway = m.gateway("main", [m.http(80)], { infrastructure: m.parametersRef("own") });
-  world.change([m.gatewayClass("postern"), gateway, m.proxyConfig("own", spec)]);
+  pipeline.change([m.gatewayClass("postern"), gateway, m.proxyConfig("own", spec)]);
   const options = { defaultImage: "envoy", xdsHostname: "postern", xdsPort: 1, protocol: "delta" } as const;
-  return planFor(world.ir.gateways.get("default/main")!, "uid", { bundle: "", signingKey: "key" }, options).objects;
+  return planFor(pipeline.ir.gateways.get("default/main")!, "uid", { bundle: "", signingKey: "key" }, options).objects;
 }
 
 test("an address that is refused leaves the Service alone, and so cannot make a private Gateway public", () => {
   function planWith(address: object) {
-    const world = createWorld({ proxies: "kubernetes" });
-    world.change([m.gatewayClass("postern"), m.gateway("main", [m.http(80)], { addresses: [address] })]);
+    const pipeline = createTestPipeline({ proxies: "kubernetes" });
+    pipeline.change([m.gatewayClass("postern"), m.gateway("main", [m.http(80)], { addresses: [address] })]);
     const options = { defaultImage: "envoy", xdsHostname: "postern", xdsPort: 1, protocol: "delta" } as const;
     const { objects, complete } = planFor(
-      world.ir.gateways.get("default/main")!,
+      pipeline.ir.gateways.get("default/main")!,
       "uid",
       { bundle: "", signingKey: "key" },
       options,
@@ -41,17 +41,42 @@ test.each([
 });
 
 test("on the pods, the operator's patch wins over a Gateway's labels and annotations", () => {
-  const world = createWorld({ proxies: "kubernetes" });
+  const pipeline = createTestPipeline({ proxies: "kubernetes" });
   const marks = (value: string) => ({ labels: { zone: value }, annotations: { network: value } });
-  world.change([
+  pipeline.change([
     m.gatewayClass("postern", m.parametersRef("defaults", "postern-system")),
     m.proxyConfig("postern-system/defaults", { podPatch: { metadata: marks("operator") } }),
     m.gateway("main", [m.http(80)], { infrastructure: marks("tenant") }),
   ]);
   const options = { defaultImage: "envoy", xdsHostname: "postern", xdsPort: 1, protocol: "delta" } as const;
-  const plan = planFor(world.ir.gateways.get("default/main")!, "uid", { bundle: "", signingKey: "key" }, options);
+  const plan = planFor(pipeline.ir.gateways.get("default/main")!, "uid", { bundle: "", signingKey: "key" }, options);
   const deployment = plan.objects.find(({ kind }) => kind === "Deployment");
   expect(deployment?.spec).toMatchObject({ template: { metadata: marks("operator") } });
+});
+
+test("the pods name their user, except in a namespace where OpenShift chooses it", () => {
+  const pipeline = createTestPipeline({ proxies: "kubernetes" });
+  const options = { defaultImage: "envoy", xdsHostname: "postern", xdsPort: 1, protocol: "delta" } as const;
+  const { plans } = pipeline.fleet!.plan(pipeline.ir.gateways, pipeline.table.namespaces, options);
+  const account = {
+    kind: "ServiceAccount",
+    metadata: { namespace: "default", name: "main-postern", uid: "uid" },
+  } as const;
+  pipeline.fleet!.setKeys({ bundle: "", signingKey: "key" });
+  pipeline.fleet!.observed.objects.set("ServiceAccount default/main-postern", {
+    gateway: "default/main",
+    object: account,
+  });
+  function securityWith(annotations: object) {
+    const namespace = { ...m.namespace("default"), metadata: { name: "default", annotations } };
+    pipeline.change([m.gatewayClass("postern"), namespace, m.gateway("main", [m.http(80)])]);
+    const deployment = plans.get("default/main")!.objects.find(({ kind }) => kind === "Deployment")!;
+    const { runAsNonRoot, runAsUser, runAsGroup } = (deployment.spec as V1DeploymentSpec).template.spec!
+      .securityContext!;
+    return { runAsNonRoot, runAsUser, runAsGroup };
+  }
+  expect(securityWith({})).toEqual({ runAsNonRoot: true, runAsUser: 65532, runAsGroup: 65532 });
+  expect(securityWith({ "openshift.io/sa.scc.uid-range": "1000680000/10000" })).toEqual({ runAsNonRoot: true });
 });
 
 test("a rollout gives a load balancer as long to find a new pod as to drop an old one", () => {

@@ -1,3 +1,5 @@
+// Starts and stops one Envoy as a child process, and queries its admin interface over a private Unix socket. It is the
+// lowest level of `--proxies process`: local-proxy.ts restarts it, and fleet.ts keeps one for each Gateway.
 import { type ChildProcess, execFile, spawn } from "node:child_process";
 import { once } from "node:events";
 import { writeFileSync } from "node:fs";
@@ -8,17 +10,18 @@ import { createInterface } from "node:readline";
 import { text } from "node:stream/consumers";
 import { promisify } from "node:util";
 import type { Logger } from "pino";
+import { SUPPORTED_ENVOY } from "../../ir/envoy-version.ts";
 import { getOver } from "../../kube/get-over.ts";
 import { DUMP_PATHS, type DumpKind } from "../../xds/dump/requests.ts";
-import { bootstrap, type BootstrapOptions, QUIET_REQUESTS } from "../../xds/build/bootstrap.ts";
+import { bootstrap, type BootstrapOptions, COMMON_FLAGS } from "../../xds/encode/bootstrap.ts";
 import { localCapacity } from "./capacity.ts";
 import { temporaryFolder } from "./private-folder.ts";
 
-const FLAGS = [
+const ENVOY_FLAGS = [
   "--disable-hot-restart",
   "--log-level",
   "error",
-  ...QUIET_REQUESTS,
+  ...COMMON_FLAGS,
   "--file-flush-interval-msec",
   "1000",
   "--drain-strategy",
@@ -27,20 +30,26 @@ const FLAGS = [
   "60",
 ];
 
-/** Waits for a line from Postern. If the pipe ends first, Postern was killed, and its Envoy must not outlive it. */
-const WATCHDOG = 'read -r _ || kill -KILL "$1"';
+/**
+ * A shell runs this beside each Envoy, and waits for a line from Postern. If the pipe ends first, Postern was killed,
+ * and its Envoy must not outlive it.
+ */
+const WATCHDOG_SCRIPT = 'read -r _ || kill -KILL "$1"';
 
+/** The answer of Envoy's /listeners. */
 interface ListenerDump {
   readonly listener_statuses?: readonly { readonly name: string }[];
 }
 
-/** Fails, with what to do about it, unless the program runs. */
-export async function requireEnvoy(program: string): Promise<void> {
+/** Checks that the program runs, and rejects with the remedy if not. Resolves with its version, if it prints one. */
+export async function requireEnvoy(program: string): Promise<string | undefined> {
   try {
-    await promisify(execFile)(program, ["--version"]);
+    const { stdout } = await promisify(execFile)(program, ["--version"]);
+    // As in "envoy  version: COMMIT/1.40.2/Clean/RELEASE/BoringSSL".
+    return /version: \w*\/(\d+\.\d+\.\d+)/.exec(stdout)?.[1];
   } catch (cause) {
     throw new Error(
-      `Cannot run Envoy as "${program}" (${(cause as NodeJS.ErrnoException).code}). Put Envoy 1.40 on PATH or name it with --envoy. ` +
+      `Cannot run Envoy as "${program}" (${(cause as NodeJS.ErrnoException).code}). Put Envoy ${SUPPORTED_ENVOY} on PATH or name it with --envoy. ` +
         "See https://www.envoyproxy.io/docs/envoy/latest/start/install, or run `scripts/install-tool envoy` in a checkout of Postern.",
       { cause },
     );
@@ -49,7 +58,7 @@ export async function requireEnvoy(program: string): Promise<void> {
 
 /** One run of Envoy, from its start to its exit. */
 export class Envoy {
-  /** Resolves with how it ended. */
+  /** Resolves when the process has ended, with a sentence that says how. */
   readonly exited: Promise<string>;
   readonly #child: ChildProcess;
   readonly #adminSocket: string;
@@ -64,11 +73,11 @@ export class Envoy {
     );
 
     // Detached, so that Ctrl-C reaches Postern alone and it can stop things in order.
-    const child = spawn(program, ["--config-path", config, ...FLAGS], {
+    const child = spawn(program, ["--config-path", config, ...ENVOY_FLAGS], {
       detached: true,
       stdio: ["ignore", "inherit", "pipe"],
     });
-    const watchdog = spawn("/bin/sh", ["-c", WATCHDOG, "watchdog", String(child.pid)], {
+    const watchdog = spawn("/bin/sh", ["-c", WATCHDOG_SCRIPT, "watchdog", String(child.pid)], {
       detached: true,
       stdio: ["pipe", "ignore", "ignore"],
     });
@@ -77,9 +86,10 @@ export class Envoy {
     log.debug({ envoyPid: child.pid }, "started Envoy");
 
     let lastLine = "";
-    createInterface({ input: child.stderr }).on("line", (line) =>
-      log.warn({ line: (lastLine = line) }, "Envoy wrote to its log"),
-    );
+    createInterface({ input: child.stderr }).on("line", (line) => {
+      lastLine = line;
+      log.warn({ line }, "Envoy wrote to its log");
+    });
     this.exited = once(child, "close")
       .then(([code, signal]) => `Envoy exited with ${signal ?? `status ${code}`}. ${lastLine}`.trim())
       .catch((error: Error) => `Envoy could not be started: ${error.message}.`)
@@ -89,15 +99,18 @@ export class Envoy {
       });
   }
 
-  /** The names of the ports that it has open. Undefined until it holds its first configuration. */
+  /**
+   * Returns the names of the listeners that Envoy has open. Undefined until it has its first configuration, or if it
+   * does not answer.
+   */
   async listeningPorts(): Promise<string[] | undefined> {
-    if ((await this.#admin("/ready")) === undefined) return undefined;
-    const dump = await this.#admin("/listeners?format=json");
+    if ((await this.#getFromAdmin("/ready")) === undefined) return undefined;
+    const dump = await this.#getFromAdmin("/listeners?format=json");
     if (dump === undefined) return undefined;
     return ((JSON.parse(dump) as ListenerDump).listener_statuses ?? []).map(({ name }) => name);
   }
 
-  /** Not redacted. */
+  /** Returns Envoy's configuration or endpoints as JSON text. Secrets are not redacted yet. */
   async dump(kind: DumpKind): Promise<string> {
     const { status, body } = await getOver(connect(this.#adminSocket), DUMP_PATHS[kind]).catch((cause: unknown) => {
       throw new Error("Envoy does not answer. It may be starting, so try again.", { cause });
@@ -106,6 +119,7 @@ export class Envoy {
     return body;
   }
 
+  /** Asks Envoy to exit, and kills it if it has not within three seconds. */
   async stop(): Promise<void> {
     this.#child.kill("SIGTERM");
     const timer = setTimeout(() => this.#child.kill("SIGKILL"), 3000);
@@ -113,7 +127,8 @@ export class Envoy {
     clearTimeout(timer);
   }
 
-  async #admin(path: string): Promise<string | undefined> {
+  /** Returns the body, or undefined unless Envoy answers 200 within a second. */
+  async #getFromAdmin(path: string): Promise<string | undefined> {
     try {
       const request = get({ socketPath: this.#adminSocket, path, agent: false, signal: AbortSignal.timeout(1000) });
       const [response] = (await once(request, "response")) as [IncomingMessage];

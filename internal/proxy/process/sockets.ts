@@ -1,9 +1,11 @@
+// Tests whether this machine lets a Gateway have its addresses and ports, by binding them for a moment. The fleet of Envoy
+// processes does that first, so that a failure becomes a clear message in the Gateway's status.
 import { createSocket } from "node:dgram";
 import { once } from "node:events";
 import { createServer, isIPv4 } from "node:net";
 import type { Port, Transport } from "../../ir/gateway.ts";
 
-/** The error code of binding the socket, if that fails. Port 0 tests the address alone. */
+/** Binds a socket and closes it again. Returns the error code if that fails. Port 0 tests the address alone. */
 async function tryBind(address: string, port: number, transport: Transport = "TCP"): Promise<string | undefined> {
   const socket =
     transport === "UDP"
@@ -17,7 +19,8 @@ async function tryBind(address: string, port: number, transport: Transport = "TC
   return code;
 }
 
-export async function addressFault(addresses: readonly string[]): Promise<string | undefined> {
+/** Returns why one of the addresses cannot be bound, with the remedy, or undefined if all can. */
+export async function testAddresses(addresses: readonly string[]): Promise<string | undefined> {
   for (const address of addresses) {
     if (await tryBind(address, 0))
       return `${address} is not an address of this machine. Change spec.addresses, or --bind.`;
@@ -25,7 +28,8 @@ export async function addressFault(addresses: readonly string[]): Promise<string
   return undefined;
 }
 
-export async function portFault(addresses: readonly string[], { port, transport }: Port): Promise<string | undefined> {
+/** Returns why the port cannot be bound on one of the addresses, with the remedy, or undefined if it is free on all. */
+export async function testPort(addresses: readonly string[], { port, transport }: Port): Promise<string | undefined> {
   for (const address of addresses) {
     const code = await tryBind(address, port, transport);
     if (code === "EADDRINUSE")
@@ -36,8 +40,8 @@ export async function portFault(addresses: readonly string[], { port, transport 
   return undefined;
 }
 
-/** Whether the two cannot both have one port. */
-export function overlap(a: readonly string[], b: readonly string[]): boolean {
+/** Whether two proxies that bind these addresses cannot both have the same port. `::` takes both IP families. */
+export function addressesOverlap(a: readonly string[], b: readonly string[]): boolean {
   const covers = (wide: string, narrow: string): boolean =>
     wide === narrow || wide === "::" || (wide === "0.0.0.0" && isIPv4(narrow));
   return a.some((one) => b.some((other) => covers(one, other) || covers(other, one)));

@@ -1,77 +1,98 @@
-// Admits routes to their Gateways: first for what each takes on its own hostnames, then for its copies.
+// Takes routes off the Gateways on which their namespace's budget has no room for them. The route stage does that in
+// two steps: `withinBudget` weighs each route on its own hostnames, and `withRoomForCopies` then accounts for the
+// copies of wildcard routes' rules in narrower virtual hosts. Both take translated routes, and give them back under the
+// same keys.
+//
+// A "weight" is an estimate of what something costs Envoy, in bytes of memory. Each step is incremental: `derive` is a
+// cached map over a collection, and reruns a route only when that route,
+// or something that it looked up through `read`, changes.
+import { mapValues } from "es-toolkit";
 import type { Collection } from "../../collection/collection.ts";
-import { derive } from "../../collection/derive.ts";
+import { derive, type Read } from "../../collection/derive.ts";
+import { asSources } from "../../collection/expand.ts";
 import type { Index } from "../../collection/index.ts";
 import type { HttpRule } from "../../ir/http.ts";
-import type { CheckedGateway } from "../gateways.ts";
-import type { CheckpointDefinition } from "../policy/traffic/checkpoints.ts";
-import { idOf, type Route } from "../routes.ts";
-import type { StreamRule } from "../stream/stream-route.ts";
+import type { CheckedGateway } from "../gateway/gateways.ts";
+import type { AccessListenerDefinition } from "../policy/traffic/access-listeners.ts";
+import { routeKeyOf, type Route, routeCollections, type RoutesByKind } from "../route/routes.ts";
+import type { StreamRule } from "../route/stream/stream-route.ts";
+import type { BackendWeigher } from "./backend-cost.ts";
 import type { Budget } from "./budget.ts";
-import { type BackendScale, type Claim, claimsOf } from "./claims.ts";
-import { refusalsOf } from "./ledger.ts";
-import { type Refusal, refuse } from "./refusal.ts";
-import { refuseStream, StreamClaims } from "./stream-claims.ts";
+import { overBudgetRoutes } from "./over-budget-routes.ts";
+import { type BudgetRefusal, refuseHttpRoute, refuseStreamRoute } from "./refusal.ts";
+import { httpRouteCosts, type RouteCost } from "./route-cost.ts";
+import { StreamRouteCosts } from "./stream-route-cost.ts";
 import { TrustedHeaderLimit } from "./trusted-headers.ts";
 
-/** The HTTPRoutes and the GRPCRoutes. */
-export type HttpRoutes = readonly [Collection<Route<HttpRule>>, Collection<Route<HttpRule>>];
-
-type StreamRoutes = Collection<Route<StreamRule>>;
-
+/** The translated routes of all kinds: HTTP and gRPC in `http`, and TLS, TCP and UDP in `streams`. */
 export interface Routes {
-  readonly http: HttpRoutes;
-  /** The TLSRoutes, the TCPRoutes and the UDPRoutes. */
-  readonly streams: readonly [StreamRoutes, StreamRoutes, StreamRoutes];
+  readonly http: RoutesByKind<HttpRule>;
+  readonly streams: RoutesByKind<StreamRule>;
 }
 
+/** What it takes to weigh a route, besides the route itself. */
 export interface BudgetInputs {
   readonly gateways: Collection<CheckedGateway>;
   readonly budgets: Collection<Budget>;
-  readonly checkpoints: Collection<CheckpointDefinition>;
-  readonly scale: BackendScale;
+  /** The internal listeners that enforce TrafficPolicies' access rules, by name. */
+  readonly accessListeners: Collection<AccessListenerDefinition>;
+  /** Estimates what a route's backends cost. */
+  readonly backendWeigher: BackendWeigher;
 }
 
-/** The routes again, each without the Gateways on which its namespace has no room for it. */
+/** Gives each route without the Gateways on which its namespace has no room for it. */
 export function withinBudget(
-  { gateways, budgets, checkpoints, scale }: BudgetInputs,
+  { gateways, budgets, accessListeners, backendWeigher }: BudgetInputs,
   { http, streams }: Routes,
 ): Routes {
-  const headers = new TrustedHeaderLimit(http);
-  const streamClaims = new StreamClaims(gateways, checkpoints, scale, streams);
-  const ofHttp = (kind: string, source: HttpRoutes[number]): Collection<readonly Claim[]> =>
-    derive(`${kind}Claims`, source, (route, read) => claimsOf(route, scale, headers, read));
-  const refusals = refusalsOf(
-    [
-      ofHttp("HTTPRoute", http[0]),
-      ofHttp("GRPCRoute", http[1]),
-      ...streams.map((source) => derive(`${source.name}Claims`, source, (route, read) => streamClaims.of(route, read))),
-    ],
-    budgets,
-  );
+  const headerLimit = new TrustedHeaderLimit(routeCollections(http));
+  const streamCosts = new StreamRouteCosts(gateways, accessListeners, backendWeigher, routeCollections(streams));
+  // One collection for each kind of route. It holds each route's cost on each of its Gateways.
+  const costs = [
+    ...Object.entries(http).map(([kind, routes]) =>
+      derive(`${kind}Claims`, routes, (route, read) => httpRouteCosts(route, backendWeigher, headerLimit, read)),
+    ),
+    ...Object.values(streams).map((routes) =>
+      derive(`${routes.name}Claims`, routes, (route, read) => streamCosts.costsOf(route, read)),
+    ),
+  ];
+  const refusals = overBudgetRoutes(asSources<readonly RouteCost[]>(costs), budgets);
 
-  const admitHttp = (kind: string, source: HttpRoutes[number]): HttpRoutes[number] =>
-    derive(`budgeted${kind}s`, source, (route, read) => {
-      const admitted = read.lookup(refusals, idOf(route)).reduce(refuse, route);
-      // Otherwise the headers of a refused route count, since its backend goes on trusting them.
-      return route.trustedHeaders && headers.refusalOf(read, route)
-        ? { ...admitted, trustedHeaders: undefined }
-        : admitted;
-    });
-  const admitStream = (kind: string, source: StreamRoutes): StreamRoutes =>
-    derive(`budgeted${kind}s`, source, (route, read) => read.lookup(refusals, idOf(route)).reduce(refuseStream, route));
+  // `trustedHeaders` are the headers in which a route tells its backend who the client is. Other routes must strip them
+  // even if this route is refused, since its backend goes on trusting them. The exception is a route that is refused
+  // for having too many such headers.
+  function withoutExcessHeaders(route: Route<HttpRule>, read: Read): Route<HttpRule> {
+    const hasTooMany = route.trustedHeaders && headerLimit.problemOf(read, route);
+    return hasTooMany ? { ...route, trustedHeaders: undefined } : route;
+  }
   return {
-    http: [admitHttp("HTTPRoute", http[0]), admitHttp("GRPCRoute", http[1])],
-    streams: [
-      admitStream("TLSRoute", streams[0]),
-      admitStream("TCPRoute", streams[1]),
-      admitStream("UDPRoute", streams[2]),
-    ],
+    http: applyRefusals("budgeted", http, refusals, refuseHttpRoute, withoutExcessHeaders),
+    streams: applyRefusals("budgeted", streams, refusals, refuseStreamRoute),
   };
 }
 
-export function withRefusals(stage: string, refusals: Index<Refusal>, [http, grpc]: HttpRoutes): HttpRoutes {
-  const applied = (name: string, source: HttpRoutes[number]): HttpRoutes[number] =>
-    derive(name, source, (route, read) => read.lookup(refusals, idOf(route)).reduce(refuse, route));
-  return [applied(`${stage}HTTPRoutes`, http), applied(`${stage}GRPCRoutes`, grpc)];
+/** Gives each HTTP route without the Gateways on which its copies do not fit, as `refusals` names them. */
+export function withRoomForCopies(
+  refusals: Index<BudgetRefusal>,
+  routes: RoutesByKind<HttpRule>,
+): RoutesByKind<HttpRule> {
+  return applyRefusals("fitted", routes, refusals, refuseHttpRoute);
+}
+
+/**
+ * Returns the routes with each of their refusals applied, after `prepare`. `step` begins the names of the new
+ * collections, as in "budgetedHTTPRoutes".
+ */
+function applyRefusals<Rule>(
+  step: string,
+  routesByKind: RoutesByKind<Rule>,
+  refusals: Index<BudgetRefusal>,
+  applyRefusal: (route: Route<Rule>, refusal: BudgetRefusal) => Route<Rule>,
+  prepare: (route: Route<Rule>, read: Read) => Route<Rule> = (route) => route,
+): RoutesByKind<Rule> {
+  return mapValues(routesByKind, (routes, kind) =>
+    derive(`${step}${kind}s`, routes, (route, read) =>
+      read.lookup(refusals, routeKeyOf(route)).reduce(applyRefusal, prepare(route, read)),
+    ),
+  );
 }

@@ -1,8 +1,10 @@
-// What a backend costs a proxy. The figures are the growth of Envoy's resident memory, rounded up.
+// Estimates how much of a proxy's memory one backend takes as an Envoy cluster, for its namespace's budget. The figures
+// are the measured growth of Envoy's resident memory, in bytes and rounded up.
+import { sumBy } from "es-toolkit";
 import type { Backend } from "../../ir/backend.ts";
 import type { TrustBundle } from "../../ir/gateway.ts";
+import { KIB } from "./budget.ts";
 
-const KIB = 1024;
 const CLUSTER = 30 * KIB;
 const TLS_CONTEXT = 12 * KIB;
 /** Each cluster and each filter chain parses the CA certificates for itself, even if others have the same bundle. */
@@ -11,17 +13,21 @@ const PER_CA_BYTE = 1.5;
 const HASH_TABLE = 100 * KIB;
 const HEALTH_CHECKER = 10 * KIB;
 
-/** In bytes, without its endpoints. A proxy holds one cluster for each name, however many rules use it. */
+/**
+ * Returns a backend's estimated bytes of memory (its "weight"), without its endpoints. A proxy holds one cluster for
+ * each name, however many rules use it.
+ */
 export function backendWeight({ tls, tuning }: Backend): number {
-  return (
-    CLUSTER +
-    (tls ? TLS_CONTEXT : 0) +
-    (typeof tls === "object" ? bundleWeight(tls.bundle) : 0) +
-    (tuning?.algorithm === "ConsistentHash" ? HASH_TABLE : 0) +
-    (tuning?.healthCheck ? HEALTH_CHECKER : 0)
-  );
+  let weight = CLUSTER;
+  if (tls) weight += TLS_CONTEXT;
+  // Only `tls` in its object form has a CA bundle of its own.
+  if (typeof tls === "object") weight += bundleWeight(tls.bundle);
+  if (tuning?.algorithm === "ConsistentHash") weight += HASH_TABLE;
+  if (tuning?.healthCheck) weight += HEALTH_CHECKER;
+  return weight;
 }
 
+/** Returns the weight of a bundle of CA certificates, in each cluster or filter chain that uses it. */
 export function bundleWeight({ pems }: TrustBundle): number {
-  return Math.ceil(PER_CA_BYTE * pems.reduce((sum, pem) => sum + pem.length, 0));
+  return Math.ceil(PER_CA_BYTE * sumBy(pems, (pem) => pem.length));
 }

@@ -2,8 +2,9 @@ import { isDeepStrictEqual } from "node:util";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import * as m from "../../../test/support/manifests.ts";
+import { admitted, createTestPipeline, type TestPipeline } from "../../../test/support/pipeline.ts";
 import { workOfChange } from "../../../test/support/work.ts";
-import { admitted, createWorld, type World } from "../../../test/support/world.ts";
+import { keyOf } from "../../object/ref.ts";
 
 const open = { allowedRoutes: { namespaces: { from: "All" } } };
 const to = (...names: string[]) => ({ parentRefs: names.map((name) => ({ namespace: "default", name })) });
@@ -35,21 +36,21 @@ const protect = (key: string) =>
 const budget = (limits: object) =>
   m.proxyConfig("postern-system/budget", { gateways: [{ namespace: "default", name: "main" }], budget: limits });
 
-function worldWith(...objects: m.Manifest[]): World {
-  const world = createWorld();
-  world.change([
+function worldWith(...objects: m.Manifest[]): TestPipeline {
+  const pipeline = createTestPipeline();
+  pipeline.change([
     m.gatewayClass("postern"),
     m.gateway("main", [m.http(80, open)]),
     m.gateway("other", [m.http(80, open)]),
     ...["a", "b", "c"].map((namespace) => m.service(`${namespace}/app`)),
     ...objects,
   ]);
-  return world;
+  return pipeline;
 }
 
 const small = (...objects: m.Manifest[]) => worldWith(budget({ memoryMiB: 4, copiesMiB: 4 }), ...objects);
 
-const routesWith = ({ statuses }: World, wanted: string) =>
+const routesWith = ({ statuses }: TestPipeline, wanted: string) =>
   [...statuses.HTTPRoute.entries()]
     .filter(([, { parents }]) =>
       parents.some(({ conditions }) =>
@@ -58,17 +59,18 @@ const routesWith = ({ statuses }: World, wanted: string) =>
     )
     .map(([key]) => key)
     .sort();
-const refused = (world: World) => routesWith(world, "Accepted");
-const leftOut = (world: World) => routesWith(world, "postern.dev/HostnamesLeftOut");
-const messageOf = ({ statuses }: World, key: string) => statuses.HTTPRoute.get(key)!.parents[0]!.conditions[0]!.message;
+const refused = (pipeline: TestPipeline) => routesWith(pipeline, "Accepted");
+const leftOut = (pipeline: TestPipeline) => routesWith(pipeline, "postern.dev/HostnamesLeftOut");
+const messageOf = ({ statuses }: TestPipeline, key: string) =>
+  statuses.HTTPRoute.get(key)!.parents[0]!.conditions[0]!.message;
 
 /** Each route on a host, in order, with what it does. Postern's own narrowed copies are left out. */
-const rulesOn = ({ ir }: World, hostname: string, gateway = "main") => [
+const rulesOn = ({ ir }: TestPipeline, hostname: string, gateway = "main") => [
   ...new Set(
     ir.virtualHosts
       .get(`default/${gateway}|http|${hostname}`)
       ?.rules.filter(({ readAs }) => !readAs)
-      .map(({ origin, action }) => `${origin.object} ${"status" in action ? action.status : action.type}`),
+      .map(({ origin, action }) => `${keyOf(origin)} ${"status" in action ? action.status : action.type}`),
   ),
 ];
 
@@ -81,26 +83,30 @@ describe("a namespace's routes", () => {
       protect(`a/r${index}`),
     ];
     const listeners = [m.http(80, open), m.http(8080, { ...open, name: "second" })];
-    const world = worldWith(budget({ memoryMiB: 16 }), m.gateway("main", listeners), ...range(500).flatMap(ordinary));
-    expect(refused(world)).toEqual([]);
-    expect(rulesOn(world, "499.test")).toEqual(["a/r499 forward"]);
+    const pipeline = worldWith(
+      budget({ memoryMiB: 16 }),
+      m.gateway("main", listeners),
+      ...range(500).flatMap(ordinary),
+    );
+    expect(refused(pipeline)).toEqual([]);
+    expect(rulesOn(pipeline, "499.test")).toEqual(["a/r499 forward"]);
   });
 
   test("the newest past the limit is refused, on that Gateway alone, until there is room", () => {
     const older = route("a/older", 1, [weighing(3, "/a")], "a.test");
     const newer = born(2, m.route("a/newer", [weighing(3, "/b")], { ...to("other", "main"), hostnames: ["a.test"] }));
-    const world = small(older, newer, site("a/light", 3));
-    expect(world.statuses.HTTPRoute.get("a/newer")!.parents.map(({ conditions }) => conditions[0])).toMatchObject([
+    const pipeline = small(older, newer, site("a/light", 3));
+    expect(pipeline.statuses.HTTPRoute.get("a/newer")!.parents.map(({ conditions }) => conditions[0])).toMatchObject([
       { type: "Accepted", status: "True" },
       { type: "Accepted", status: "False", message: expect.stringMatching(/4 MiB.*default\/main.*budget.memoryMiB/) },
     ]);
-    expect(refused(world)).toEqual(["a/newer"]);
-    expect(rulesOn(world, "a.test").sort()).toEqual(["a/newer 500", "a/older forward"]);
-    expect(rulesOn(world, "a.test", "other")).toEqual(["a/newer forward"]);
-    expect(world.statuses.Gateway.get("default/main")).toMatchObject({ listeners: [{ attachedRoutes: 2 }] });
+    expect(refused(pipeline)).toEqual(["a/newer"]);
+    expect(rulesOn(pipeline, "a.test").sort()).toEqual(["a/newer 500", "a/older forward"]);
+    expect(rulesOn(pipeline, "a.test", "other")).toEqual(["a/newer forward"]);
+    expect(pipeline.statuses.Gateway.get("default/main")).toMatchObject({ listeners: [{ attachedRoutes: 2 }] });
 
-    world.change([], [older]);
-    expect(rulesOn(world, "a.test")).toEqual(["a/newer forward"]);
+    pipeline.change([], [older]);
+    expect(rulesOn(pipeline, "a.test")).toEqual(["a/newer forward"]);
   });
 
   test("take nothing from another namespace's budget", () => {
@@ -113,15 +119,15 @@ describe("a namespace's routes", () => {
     const light = range(100).map((index) =>
       route(`a/r${index}`, index, [m.rule("/", "app", { matches })], `${index}.test`),
     );
-    const world = worldWith(budget({ memoryMiB: 1 }), ...light);
-    expect(refused(world)).toContain("a/r99");
-    expect(refused(world)).not.toContain("a/r50");
+    const pipeline = worldWith(budget({ memoryMiB: 1 }), ...light);
+    expect(refused(pipeline)).toContain("a/r99");
+    expect(refused(pipeline)).not.toContain("a/r50");
   });
 
   test("are limited in number", () => {
-    const world = worldWith(budget({ routes: 3 }), ...sites("a", 1, 5), ...sites("b", 1, 3));
-    expect(refused(world)).toEqual(["a/a3", "a/a4"]);
-    expect(messageOf(world, "a/a4")).toMatch(/limit of 3 routes.*budget.routes/);
+    const pipeline = worldWith(budget({ routes: 3 }), ...sites("a", 1, 5), ...sites("b", 1, 3));
+    expect(refused(pipeline)).toEqual(["a/a3", "a/a4"]);
+    expect(messageOf(pipeline, "a/a4")).toMatch(/limit of 3 routes.*budget.routes/);
   });
 
   test("weigh again for each hostname and listener", () => {
@@ -143,8 +149,8 @@ describe("a namespace's routes", () => {
     expect(refused(small(...secrets, ...sites("a", 1, 8), ...policies(() => 0)))).toEqual([]);
     const apart = small(...secrets, ...sites("a", 1, 8), ...policies((index) => index));
     expect(refused(apart)).toContain("a/a7");
-    // Each policy that is served has its own checkpoint, and its Secret's.
-    expect(apart.ir.checkpoints.size).toBe(2 * (8 - refused(apart).length));
+    // Each policy that is served has its own access listener, and its Secret's.
+    expect(apart.ir.accessListeners.size).toBe(2 * (8 - refused(apart).length));
   });
 
   test("pay for their backends", () => {
@@ -153,12 +159,12 @@ describe("a namespace's routes", () => {
       matches: [m.prefix(`/${rule}`)],
       backendRefs: range(16).map((index) => ({ name: "wide", port: rule * 16 + index + 1 })),
     }));
-    const world = small(
+    const pipeline = small(
       m.manifest("v1", "Service", "a/wide", { spec: { ports } }),
       route("a/many", 1, rules, "a.test"),
     );
-    expect(refused(world)).toEqual(["a/many"]);
-    expect(world.ir.backends.size).toBe(0);
+    expect(refused(pipeline)).toEqual(["a/many"]);
+    expect(pipeline.ir.backends.size).toBe(0);
   });
 
   test("are not translated for more sets of listeners' policies than their size allows", () => {
@@ -170,17 +176,17 @@ describe("a namespace's routes", () => {
     const policies = names.map((name) => m.trafficPolicy(name, `Gateway/main/${name}`, { maxRequestSize: "1Mi" }));
     const matches = range(64).map((index) => m.prefix(`/${index}`));
     const full = route("a/full", 1, [m.rule("/", "app", { matches }), m.rule("/", "app", { matches })], "a.test");
-    const world = worldWith(gateway, ...policies, full, site("a/light", 2));
-    expect(refused(world)).toEqual(["a/full"]);
-    expect(messageOf(world, "a/full")).toContain(
+    const pipeline = worldWith(gateway, ...policies, full, site("a/light", 2));
+    expect(refused(pipeline)).toEqual(["a/full"]);
+    expect(messageOf(pipeline, "a/full")).toContain(
       "40 different sets of TrafficPolicies, and the limit for a route of this size is 32",
     );
   });
 
   test("cannot be given a larger budget by a Gateway's owner", () => {
     const own = m.gateway("main", [m.http(80, open)], { infrastructure: m.parametersRef("own") });
-    const world = worldWith(own, m.proxyConfig("own", { budget: { memoryMiB: 9000 } }));
-    expect(world.statuses.Gateway.get("default/main")!.conditions[0]!.message).toContain("spec.budget");
+    const pipeline = worldWith(own, m.proxyConfig("own", { budget: { memoryMiB: 9000 } }));
+    expect(pipeline.statuses.Gateway.get("default/main")!.conditions[0]!.message).toContain("spec.budget");
   });
 });
 
@@ -207,17 +213,22 @@ describe("the requests of a refused route", () => {
       .get("default/main|http|a.test")!
       .rules.filter(({ readAs, match }) => !readAs && match.path.value === "/7");
     expect(rules).toMatchObject([
-      { origin: { object: "a/heavy" }, match: { headers: [] }, action: { status: 500 } },
-      { origin: { object: "a/same" } },
+      { origin: { namespace: "a", name: "heavy" }, match: { headers: [] }, action: { status: 500 } },
+      { origin: { namespace: "a", name: "same" } },
     ]);
   });
 
   test("take none of another namespace's, however little is left of a match without its pattern", () => {
     const languages = { matches: [{ path: { type: "RegularExpression", value: "/(en|de)/admin" } }] };
     const heavy = route("a/heavy", 1, [weighing(5, "/admin"), m.rule("/", "app", languages)], "a.test");
-    const world = small(everything, heavy, protect("a/heavy"), route("b/shop", 2, [m.rule("/shop", "app")], "a.test"));
-    expect(rulesOn(world, "a.test")).toEqual(["a/heavy 500", "b/shop forward", "a/all 500"]);
-    expect(world.statuses.HTTPRoute.get("a/all")!.parents[0]!.conditions.at(-1)).toMatchObject({
+    const pipeline = small(
+      everything,
+      heavy,
+      protect("a/heavy"),
+      route("b/shop", 2, [m.rule("/shop", "app")], "a.test"),
+    );
+    expect(rulesOn(pipeline, "a.test")).toEqual(["a/heavy 500", "b/shop forward", "a/all 500"]);
+    expect(pipeline.statuses.HTTPRoute.get("a/all")!.parents[0]!.conditions.at(-1)).toMatchObject({
       reason: "ProtectedRouteRefused",
     });
   });
@@ -228,26 +239,26 @@ describe("the requests of a refused route", () => {
       exemptNamespaces: ["b"],
     });
     const newcomers = ["b", "c"].map((each) => route(`${each}/new`, 2, [m.rule(`/admin/${each}`, "app")], "a.test"));
-    const world = small(route("a/heavy", 1, [weighing(5, "/admin")], "a.test"), policy, ...newcomers);
-    expect(rulesOn(world, "a.test").filter((each) => each.includes("/"))).toEqual([
+    const pipeline = small(route("a/heavy", 1, [weighing(5, "/admin")], "a.test"), policy, ...newcomers);
+    expect(rulesOn(pipeline, "a.test").filter((each) => each.includes("/"))).toEqual([
       "a/heavy 500",
       "b/new forward",
       "c/new forward",
     ]);
-    const yields = world.ir.virtualHosts
+    const yields = pipeline.ir.virtualHosts
       .get("default/main|http|a.test")!
       .rules.filter(({ yieldsTo }) => yieldsTo?.length);
-    expect(yields.map(({ origin }) => origin.object)).toEqual(["c/new"]);
+    expect(yields.map(({ origin }) => keyOf(origin))).toEqual(["c/new"]);
   });
 
   test("do not open the namespace's other protected routes to newcomers", () => {
-    const world = small(
+    const pipeline = small(
       route("a/site", 1, [m.rule("/", "app")], "*.test"),
       route("a/heavy", 3, [weighing(5, "/heavy")], "*.test"),
       ...["a/site", "a/heavy"].map(protect),
       route("b/login", 2, [m.rule("/login", "app")], "b.test"),
     );
-    expect(rulesOn(world, "b.test")).toEqual(["a/heavy 500", "a/site 500", "b/login forward"]);
+    expect(rulesOn(pipeline, "b.test")).toEqual(["a/heavy 500", "a/site 500", "b/login forward"]);
   });
 
   test("go to the next rule if it is open and only patterns tell them apart", () => {
@@ -256,7 +267,7 @@ describe("the requests of a refused route", () => {
 
   test("reach no other rule of its namespace if it is protected, and there is no room even for its matches", () => {
     const hostnames = range(16).map((index) => `${index}.test`);
-    const world = small(
+    const pipeline = small(
       route("a/heavy", 1, [weighing(5, "/admin")], ...hostnames),
       protect("a/heavy"),
       route("a/own", 0, [m.rule("/", "app")], "0.test"),
@@ -264,33 +275,33 @@ describe("the requests of a refused route", () => {
       route("a/hostless", 0, [m.rule("/", "app")]),
       route("b/hostless", 0, [m.rule("/", "app")]),
     );
-    expect(rulesOn(world, "0.test")).toEqual(["a/own 500"]);
-    expect(rulesOn(world, "1.test")).toEqual([]);
-    expect(rulesOn(world, "*")).toEqual(["a/hostless 500", "b/hostless forward"]);
-    expect(rulesOn(world, "elsewhere.test")).toEqual(["a/elsewhere forward"]);
+    expect(rulesOn(pipeline, "0.test")).toEqual(["a/own 500"]);
+    expect(rulesOn(pipeline, "1.test")).toEqual([]);
+    expect(rulesOn(pipeline, "*")).toEqual(["a/hostless 500", "b/hostless forward"]);
+    expect(rulesOn(pipeline, "elsewhere.test")).toEqual(["a/elsewhere forward"]);
   });
 
   test("reach no wider rule of its namespace on the hosts that it is not copied into", () => {
-    const world = small(
+    const pipeline = small(
       route("a/heavy", 9, [weighing(5, "/admin")], "*.test"),
       protect("a/heavy"),
       route("a/hostless", 0, [m.rule("/", "app")]),
       site("b/b", 10),
     );
-    expect(rulesOn(world, "*.test")).toEqual(["a/heavy 500", "a/hostless forward"]);
-    expect(rulesOn(world, "b.test")).toEqual(["b/b forward", "a/heavy 500", "a/hostless 500"]);
+    expect(rulesOn(pipeline, "*.test")).toEqual(["a/heavy 500", "a/hostless forward"]);
+    expect(rulesOn(pipeline, "b.test")).toEqual(["b/b forward", "a/heavy 500", "a/hostless 500"]);
   });
 
   test("reach no other namespace's rule on those hosts either, and that one keeps its other paths", () => {
-    const world = small(
+    const pipeline = small(
       route("a/heavy", 1, [weighing(5, "/admin"), m.rule("/secret/files", "app")], "*.test"),
       protect("a/heavy"),
       route("c/hostless", 0, [m.rule("/", "app")]),
       site("b/b", 10),
     );
-    const { rules } = world.ir.virtualHosts.get("default/main|http|b.test")!;
+    const { rules } = pipeline.ir.virtualHosts.get("default/main|http|b.test")!;
     expect(
-      rules.filter(({ readAs }) => !readAs).map(({ origin, match }) => `${origin.object} ${match.path.value}`),
+      rules.filter(({ readAs }) => !readAs).map(({ origin, match }) => `${keyOf(origin)} ${match.path.value}`),
     ).toEqual(["b/b /own", "a/heavy /secret/files", "a/heavy /admin", "c/hostless "]);
   });
 });
@@ -300,22 +311,22 @@ describe("the copies of a hostless route", () => {
   const wide = (minute: number, mebibytes = 1) => route("a/wide", minute, [weighing(mebibytes, "/wide")]);
 
   test("refuse it if they do not fit the hosts that were there before it", () => {
-    const world = small(...sites("b", 1, 5), wide(10), route("a/light", 0, [m.rule("/light", "app")]));
-    expect(refused(world)).toEqual(["a/wide"]);
-    expect(messageOf(world, "a/wide")).toMatch(/4 MiB for copies.*spec.hostnames.*budget.copiesMiB/);
-    expect(rulesOn(world, "*")).toEqual(["a/wide 500", "a/light forward"]);
-    expect(rulesOn(world, "b4.test")).toEqual(["b/b4 forward", "a/light forward"]);
+    const pipeline = small(...sites("b", 1, 5), wide(10), route("a/light", 0, [m.rule("/light", "app")]));
+    expect(refused(pipeline)).toEqual(["a/wide"]);
+    expect(messageOf(pipeline, "a/wide")).toMatch(/4 MiB for copies.*spec.hostnames.*budget.copiesMiB/);
+    expect(rulesOn(pipeline, "*")).toEqual(["a/wide 500", "a/light forward"]);
+    expect(rulesOn(pipeline, "b4.test")).toEqual(["b/b4 forward", "a/light forward"]);
   });
 
   test("stay on the hosts that they had when newcomers bring more, and no newcomer is refused", () => {
-    const world = small(...sites("c", 1, 2), wide(5), route("c/hostless", 5, [m.rule("/c", "app")]));
-    expect(leftOut(world)).toEqual([]);
-    world.change(sites("b", 10, 20));
-    expect(refused(world)).toEqual([]);
-    expect(leftOut(world)).toEqual(["a/wide"]);
+    const pipeline = small(...sites("c", 1, 2), wide(5), route("c/hostless", 5, [m.rule("/c", "app")]));
+    expect(leftOut(pipeline)).toEqual([]);
+    pipeline.change(sites("b", 10, 20));
+    expect(refused(pipeline)).toEqual([]);
+    expect(leftOut(pipeline)).toEqual(["a/wide"]);
     for (const hostname of ["*", "c0.test", "c1.test", "b0.test"])
-      expect(rulesOn(world, hostname)).toContain("a/wide forward");
-    expect(rulesOn(world, "b1.test")).toEqual(["b/b1 forward", "c/hostless forward"]);
+      expect(rulesOn(pipeline, hostname)).toContain("a/wide forward");
+    expect(rulesOn(pipeline, "b1.test")).toEqual(["b/b1 forward", "c/hostless forward"]);
   });
 
   test("refuse nobody when an edit makes them heavier, or gives an older route more hostnames", () => {
@@ -331,58 +342,58 @@ describe("the copies of a hostless route", () => {
   });
 
   test("are not made for a host whose own rule takes every request", () => {
-    const world = small(...sites("b", 1, 50, "/"), wide(100));
-    expect([refused(world), leftOut(world)]).toEqual([[], []]);
-    expect(rulesOn(world, "b0.test")).toEqual(["b/b0 forward"]);
-    expect(world.change([wide(100, 2)])).toMatchObject({ virtualHosts: 1 });
+    const pipeline = small(...sites("b", 1, 50, "/"), wide(100));
+    expect([refused(pipeline), leftOut(pipeline)]).toEqual([[], []]);
+    expect(rulesOn(pipeline, "b0.test")).toEqual(["b/b0 forward"]);
+    expect(pipeline.change([wide(100, 2)])).toMatchObject({ virtualHosts: 1 });
   });
 
   test("of a protected wildcard route are not shaken off by bringing many hosts", () => {
     const wildcard = route("a/wide", 1, [weighing(1, "/admin")], "*.test");
-    const world = small(wildcard, protect("a/wide"), ...sites("b", 2, 10, "/"));
-    expect(rulesOn(world, "b0.test")).toEqual(["a/wide forward", "b/b0 forward"]);
+    const pipeline = small(wildcard, protect("a/wide"), ...sites("b", 2, 10, "/"));
+    expect(rulesOn(pipeline, "b0.test")).toEqual(["a/wide forward", "b/b0 forward"]);
     expect(
-      world.ir.virtualHosts
+      pipeline.ir.virtualHosts
         .get("default/main|http|b9.test")!
         .rules.filter(({ readAs }) => !readAs)
         .slice(0, 2),
     ).toMatchObject([
       { match: { path: { value: "/admin" } }, action: { status: 500 } },
-      { origin: { object: "b/b9" }, action: { type: "forward" } },
+      { origin: { namespace: "b", name: "b9" }, action: { type: "forward" } },
     ]);
   });
 
   test("go first to a namespace with few hostnames, however many another brought before it", () => {
     const matches = range(20).map((index) => m.prefix(`/${index}`));
-    const world = small(
+    const pipeline = small(
       route("a/wide", 1, [m.rule("/", "app", { matches })]),
       ...sites("b", 2, 100),
       site("c/late", 500),
     );
-    expect(rulesOn(world, "late.test")).toEqual(["c/late forward", "a/wide forward"]);
-    expect(rulesOn(world, "b99.test")).toEqual(["b/b99 forward"]);
+    expect(rulesOn(pipeline, "late.test")).toEqual(["c/late forward", "a/wide forward"]);
+    expect(rulesOn(pipeline, "b99.test")).toEqual(["b/b99 forward"]);
   });
 
   test("of a protected route that an edit makes too heavy close no other team's host", () => {
     const headers = [{ type: "RegularExpression", name: "x-key", value: "[a-z]{1,400}" }];
     const wildcard = route("a/wide", 1, [m.rule("/", "app", { matches: range(8).map(() => ({ headers })) })], "*.test");
-    const world = small(wildcard, protect("a/wide"), ...sites("b", 2, 10, "/"));
-    expect(leftOut(world)).toEqual(["a/wide"]);
-    expect(rulesOn(world, "b9.test")).toEqual(["b/b9 forward"]);
+    const pipeline = small(wildcard, protect("a/wide"), ...sites("b", 2, 10, "/"));
+    expect(leftOut(pipeline)).toEqual(["a/wide"]);
+    expect(rulesOn(pipeline, "b9.test")).toEqual(["b/b9 forward"]);
   });
 
   test("of a protected route have room before those of an open one", () => {
     const hosts = sites("b", 2, 10);
-    const world = small(route("a/admin", 1, [m.rule("/admin", "app")]), protect("a/admin"), wide(1), ...hosts);
-    expect(leftOut(world)).toEqual(["a/wide"]);
-    expect(rulesOn(world, "b9.test")).toEqual(["b/b9 forward", "a/admin forward"]);
+    const pipeline = small(route("a/admin", 1, [m.rule("/admin", "app")]), protect("a/admin"), wide(1), ...hosts);
+    expect(leftOut(pipeline)).toEqual(["a/wide"]);
+    expect(rulesOn(pipeline, "b9.test")).toEqual(["b/b9 forward", "a/admin forward"]);
   });
 
   test("of a wildcard route keep a newer catch-all from the requests of a policy whose target was renamed", () => {
     const admin = (name: string) => route(`a/${name}`, 1, [m.rule("/admin", "app")], "*.test");
-    const world = small(admin("admin"), protect("a/admin"), site("b/b", 2, "/"));
-    world.change([admin("renamed")], [admin("admin")]);
-    expect(rulesOn(world, "b.test")).toEqual(["a/renamed forward", "b/b forward"]);
+    const pipeline = small(admin("admin"), protect("a/admin"), site("b/b", 2, "/"));
+    pipeline.change([admin("renamed")], [admin("admin")]);
+    expect(rulesOn(pipeline, "b.test")).toEqual(["a/renamed forward", "b/b forward"]);
   });
 
   test("count once for a host that several of its hostnames cover, and only under those", () => {
@@ -413,9 +424,9 @@ test("a protected rule that must go last takes its namespace's open rules with i
   );
   const admins = range(50).map((index) => route(`b/admin${index}`, 2, [m.rule(`/admin${index}`, "app")], "x.test"));
   const policies = [...tenants, ...admins].map(({ metadata }) => protect(`${metadata.namespace}/${metadata.name}`));
-  const world = worldWith(...tenants, ...admins, ...policies, route("b/open", 2, [m.rule("/", "app")], "x.test"));
-  const rules = world.ir.virtualHosts.get("default/main|http|x.test")!.rules.filter(({ readAs }) => !readAs);
-  const order = rules.map(({ origin }) => origin.object);
+  const pipeline = worldWith(...tenants, ...admins, ...policies, route("b/open", 2, [m.rule("/", "app")], "x.test"));
+  const rules = pipeline.ir.virtualHosts.get("default/main|http|x.test")!.rules.filter(({ readAs }) => !readAs);
+  const order = rules.map(({ origin }) => keyOf(origin));
   expect(order.lastIndexOf("a/t9")).toBeLessThan(order.findLastIndex((each) => each.startsWith("b/admin")));
   expect(order.at(-1)).toBe("b/open");
   expect(order.indexOf("b/open")).toBe(order.length - 1);
@@ -423,8 +434,8 @@ test("a protected rule that must go last takes its namespace's open rules with i
 
 test("a new route costs the same among 50 as among 1,000, in its namespace and under another's hostless route", () => {
   const [few = 0, many = 0] = [50, 1000].map((count) => {
-    const world = worldWith(...sites("b", 1, count), route("a/hostless", 0, [m.rule("/a", "app")]));
-    return workOfChange(world, [site("b/new", 5000)]).steps;
+    const pipeline = worldWith(...sites("b", 1, count), route("a/hostless", 0, [m.rule("/a", "app")]));
+    return workOfChange(pipeline, [site("b/new", 5000)]).steps;
   });
   expect(many).toBeLessThan(1.5 * few);
 });
@@ -439,23 +450,23 @@ test("after any edits, the hosts and the status are those of a fresh build", () 
     protect("a/2"),
     protect("a/3"),
   ];
-  const outputs = ({ ir, statuses }: World) =>
+  const outputs = ({ ir, statuses }: TestPipeline) =>
     [ir.virtualHosts, ir.backends, statuses.HTTPRoute, statuses.Gateway].map(
       (each) => new Map<string, unknown>(each.entries()),
     );
   const seen = new Set<string>();
   fc.assert(
     fc.property(fc.array(fc.subarray(pool), { minLength: 4, maxLength: 4 }), (states) => {
-      const world = small();
+      const pipeline = small();
       for (const state of states) {
         // A policy remembers a target that has left, which a fresh build cannot know of.
         const kept = state.filter(
           ({ kind, metadata }) =>
             kind === "HTTPRoute" || state.some((each) => each.kind !== kind && each.metadata.name === metadata.name),
         );
-        world.change(kept, pool);
-        seen.add(`${refused(world)} ${leftOut(world)}`);
-        expect(isDeepStrictEqual(outputs(world), outputs(small(...kept.toReversed())))).toBe(true);
+        pipeline.change(kept, pool);
+        seen.add(`${refused(pipeline)} ${leftOut(pipeline)}`);
+        expect(isDeepStrictEqual(outputs(pipeline), outputs(small(...kept.toReversed())))).toBe(true);
       }
     }),
     { numRuns: 20, seed: 1 },

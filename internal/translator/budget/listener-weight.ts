@@ -1,44 +1,59 @@
-// What a listener costs a proxy, in bytes, beyond an ordinary one: that has one short certificate chain and a few settings.
-import { answerAll } from "../../ir/http.ts";
+// Estimates how much of a proxy's memory a listener takes, in bytes, for its namespace's budget (listener-budget.ts).
+// That estimate is called its "weight". Only what goes beyond an ordinary listener counts, and an ordinary listener has
+// one short certificate chain and a few settings.
+import { sumBy } from "es-toolkit";
+import { onceEach } from "../../collection/once-each.ts";
 import type { ClientValidation } from "../../ir/gateway.ts";
-import type { CheckedListener } from "../check-listener.ts";
-import { underPolicy } from "../http/under-policy.ts";
-import { carriesHttp } from "../listeners.ts";
-import { onceEach } from "../once-each.ts";
+import { answerAll, type ExternalAuth } from "../../ir/http.ts";
+import { carriesHttp, type ParentListener } from "../gateway/listeners.ts";
+import { withPolicyApplied } from "../route/http/apply-policy.ts";
 import type { KeyPair } from "../tls/certificates.ts";
 import { bundleWeight } from "./backend-weight.ts";
 import { KIB } from "./budget.ts";
 import { HOST_WEIGHT, ruleWeight } from "./rule-weight.ts";
 
-/** For the namespace that is the first to use it. */
+/** The weight of a port. It is charged to the first namespace that uses the port. */
 export const PORT_WEIGHT = 128 * KIB;
 
 const CERTIFICATE = 32 * KIB;
 const PER_CHAIN_BYTE = 6.5;
-/** Envoy loads all of a listener's certificates again as each one arrives. This stands for that time. */
+/** Envoy loads all of a listener's certificates again as each one arrives. This weight stands for that time. */
 const PER_PAIR_OF_CERTIFICATES = 4 * KIB;
+/** What an ordinary listener's certificates, and its filters and policies, weigh. This much is free. */
 const ORDINARY = { tls: 96 * KIB, settings: 32 * KIB };
-/** A weight is rounded up to this, so that renewing a certificate seldom changes it. */
+/** Weights are rounded to a multiple of this, so that renewing a certificate seldom changes them. */
 const STEP = 16 * KIB;
 
-/** Of each filter chain that has these. */
+/** Returns the weight of a listener's certificates and client CAs, in each filter chain that has them. */
 export function tlsWeight(pairs: readonly KeyPair[], clientValidation: ClientValidation | undefined): number {
-  const weight =
-    pairs.reduce((sum, { chain }) => sum + CERTIFICATE + PER_CHAIN_BYTE * chain.length, 0) +
-    PER_PAIR_OF_CERTIFICATES * pairs.length ** 2 +
-    (clientValidation ? bundleWeight(clientValidation.bundle) : 0);
-  return Math.ceil(Math.max(0, weight - ORDINARY.tls) / STEP) * STEP;
+  const certificates = sumBy(pairs, ({ chain }) => CERTIFICATE + PER_CHAIN_BYTE * chain.length);
+  const reloading = PER_PAIR_OF_CERTIFICATES * pairs.length ** 2;
+  const clientCas = clientValidation ? bundleWeight(clientValidation.bundle) : 0;
+  const beyondOrdinary = Math.max(0, certificates + reloading + clientCas - ORDINARY.tls);
+  return Math.ceil(beyondOrdinary / STEP) * STEP;
 }
 
-/** Where no hostname is given, each name in a certificate may get a host that redirects to HTTPS. */
+/**
+ * Returns the weight of the names in a hostless listener's certificates. Each may get a host that redirects to HTTPS.
+ */
 export function certifiedNamesWeight(pairs: readonly KeyPair[]): number {
-  return Math.floor((HOST_WEIGHT * pairs.reduce((sum, { names }) => sum + names.length, 0)) / STEP) * STEP;
+  const weight = HOST_WEIGHT * sumBy(pairs, ({ names }) => names.length);
+  return Math.floor(weight / STEP) * STEP;
 }
 
-/** Of the rule that has its filters and policies, for the requests that match no route. */
-export const settingsWeight = onceEach((listener: CheckedListener): number => {
-  const { origin, auth, policy } = listener;
-  if (!carriesHttp(listener) || (!policy && auth.length === 0)) return 0;
-  const rule = underPolicy({ ...answerAll(origin, 404), auth }, policy && { ...policy, gatewayWide: undefined });
-  return Math.max(0, ruleWeight(rule) - ORDINARY.settings);
-});
+/**
+ * Returns the weight of a listener's filters and policies, by weighing a catch-all 404 rule that has them all. It is
+ * memoized by the listener's identity.
+ */
+export const settingsWeight = onceEach(
+  (listener: ParentListener & { readonly auth: readonly ExternalAuth[] }): number => {
+    const { origin, auth, policy } = listener;
+    if (!carriesHttp(listener) || (!policy && auth.length === 0)) return 0;
+    // Without `gatewayWide`, the settings that the whole Gateway has are put on the rule too, and so are weighed.
+    const catchAll = withPolicyApplied(
+      { ...answerAll(origin, 404), auth },
+      policy && { ...policy, gatewayWide: undefined },
+    );
+    return Math.max(0, ruleWeight(catchAll) - ORDINARY.settings);
+  },
+);

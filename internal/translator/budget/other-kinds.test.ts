@@ -4,7 +4,7 @@ import { selfSigned } from "../../../test/support/certificates.ts";
 import { faultsIn } from "../../../test/support/expensive/faults.ts";
 import { MAIN, OPEN, times } from "../../../test/support/expensive/shape.ts";
 import * as m from "../../../test/support/manifests.ts";
-import { createWorld, type World } from "../../../test/support/world.ts";
+import { createTestPipeline, type TestPipeline } from "../../../test/support/pipeline.ts";
 
 const pair = await selfSigned("*.test");
 const TO_WEB = { backendRefs: [{ name: "web", port: 80 }] };
@@ -15,21 +15,21 @@ const born = (day: number, object: m.Manifest): m.Manifest => ({
   metadata: { ...object.metadata, creationTimestamp: `2026-01-0${day}T00:00:00Z` },
 });
 
-function worldOf(budget: object, ...objects: m.Manifest[]): World {
-  const world = createWorld();
+function worldOf(budget: object, ...objects: m.Manifest[]): TestPipeline {
+  const pipeline = createTestPipeline();
   const tls = { name: "tls", protocol: "TLS", port: 8443, tls: { mode: "Passthrough" }, ...OPEN };
-  world.change([
+  pipeline.change([
     m.gatewayClass("postern"),
     m.gateway("main", [m.http(80, OPEN), tls], { allowedListeners: { namespaces: { from: "All" } } }),
     m.proxyConfig("postern-system/budget", { gateways: [MAIN], budget }),
     ...["a", "b"].flatMap((name) => [m.service(`${name}/web`), m.secret(`${name}/tls`, pair)]),
     ...objects,
   ]);
-  return world;
+  return pipeline;
 }
 
 /** By key, the first thing that is wrong with each object of the kind. */
-function faults({ statuses }: World, kind: keyof World["statuses"]): Record<string, string> {
+function faults({ statuses }: TestPipeline, kind: keyof TestPipeline["statuses"]): Record<string, string> {
   return Object.fromEntries(
     [...statuses[kind].entries()].flatMap(([key, status]) =>
       faultsIn(status)
@@ -42,7 +42,7 @@ function faults({ statuses }: World, kind: keyof World["statuses"]): Record<stri
 const naming = (limit: string) => expect.stringContaining(limit);
 const route = (key: string, rule: object = TO_WEB, spec: object = {}) =>
   m.route(key, [rule], { parentRefs: [MAIN], hostnames: [`${key.replace("/", ".")}.test`], ...spec });
-const answersOn = ({ ir }: World, hostname: string) =>
+const answersOn = ({ ir }: TestPipeline, hostname: string) =>
   [...ir.virtualHosts.entries()]
     .filter(([, host]) => host.hostname === hostname)
     .flatMap(([, { rules }]) => rules.map(({ action }) => ("status" in action ? action.status : action.type)));
@@ -66,43 +66,43 @@ describe("listeners", () => {
       route("b/all", TO_WEB, { hostnames: [] }),
     ];
     const sets = [oldest, plain("a/new", 2, 1), plain("a/newest", 3, 1), plain("b/other", 4, 8)];
-    const world = worldOf({ listeners: 8 }, ...sets, ...routes);
-    expect(faults(world, "ListenerSet")).toEqual({
+    const pipeline = worldOf({ listeners: 8 }, ...sets, ...routes);
+    expect(faults(pipeline, "ListenerSet")).toEqual({
       "a/new": naming("limit of 8 listeners"),
       "a/newest": expect.stringMatching(/cannot attach.*limit of 8 listeners/),
     });
-    expect(answersOn(world, "0.a.new.test")).toEqual([500]);
+    expect(answersOn(pipeline, "0.a.new.test")).toEqual([500]);
 
-    world.change([], [oldest]);
-    expect(faults(world, "ListenerSet")).toEqual({});
-    expect(answersOn(world, "0.a.new.test")).toEqual(["forward"]);
+    pipeline.change([], [oldest]);
+    expect(faults(pipeline, "ListenerSet")).toEqual({});
+    expect(answersOn(pipeline, "0.a.new.test")).toEqual(["forward"]);
   });
 
   test("a long chain counts for each listener, and one that is refused closes its connections", () => {
     const listeners = times(3, (index) => m.https(443, ["long"], { hostname: `${index}.test` }));
     const long = m.secret("a/long", { ...pair, cert: pair.cert.repeat(120) });
-    const world = worldOf({ memoryMiB: 1 }, long, set("a/set", 1, listeners));
-    expect(faults(world, "ListenerSet")).toEqual({ "a/set": naming("limit of 1 MiB") });
-    const { chains } = world.ir.listeners.get("default/main|tcp-443")!;
+    const pipeline = worldOf({ memoryMiB: 1 }, long, set("a/set", 1, listeners));
+    expect(faults(pipeline, "ListenerSet")).toEqual({ "a/set": naming("limit of 1 MiB") });
+    const { chains } = pipeline.ir.listeners.get("default/main|tcp-443")!;
     expect(chains.map(({ type, serverName }) => `${serverName} ${type}`).sort()).toEqual([
       "0.test http",
       "1.test http",
       "2.test closed",
     ]);
-    expect(world.ir.certificates.size).toBe(2);
+    expect(pipeline.ir.certificates.size).toBe(2);
   });
 
   test("only four ports without an exact hostname may redirect to HTTPS", () => {
     const redirect = m.trafficPolicy("all", "Gateway/main", { httpsRedirect: {} });
     const listeners = (rest: object) => times(5, (index) => m.http(81 + index, rest));
-    const world = worldOf(
+    const pipeline = worldOf(
       {},
       redirect,
       set("a/wide", 1, listeners({})),
       set("b/exact", 1, listeners({ hostname: "b.test" })),
     );
-    expect(faults(world, "ListenerSet")).toEqual({ "a/wide": naming("limit of 4 ports") });
-    const { listeners: statuses } = world.statuses.ListenerSet.get("a/wide")!;
+    expect(faults(pipeline, "ListenerSet")).toEqual({ "a/wide": naming("limit of 4 ports") });
+    const { listeners: statuses } = pipeline.statuses.ListenerSet.get("a/wide")!;
     expect(statuses.filter((each) => faultsIn(each).length > 0).map(({ name }) => name)).toEqual(["l4"]);
   });
 });
@@ -111,7 +111,7 @@ describe("TLSRoutes", () => {
   const tlsRoute = (key: string, day: number, hostnames: string[]) =>
     born(day, m.object("TLSRoute", key, { parentRefs: [MAIN], hostnames, rules: [TO_WEB] }));
   const names = (count: number, domain: string) => times(count, (index) => `${index}.${domain}.test`);
-  const backendsFor = ({ ir }: World, hostname: string) =>
+  const backendsFor = ({ ir }: TestPipeline, hostname: string) =>
     ir.tcpProxies.get(`default/main|tcp-8443/${hostname}`)?.shares.map(({ backend }) => backend);
 
   test("the newest past the budget closes its connections", () => {
@@ -120,31 +120,31 @@ describe("TLSRoutes", () => {
       tlsRoute("a/new", 2, names(4, "new")),
       tlsRoute("b/all", 3, ["*.test"]),
     ];
-    const world = worldOf({ memoryMiB: 1 }, ...routes);
-    expect(faults(world, "TLSRoute")).toEqual({ "a/new": naming("limit of 1 MiB") });
-    expect(backendsFor(world, "0.old.test")).toEqual(["a/web/80/tcp-passthrough"]);
-    expect(backendsFor(world, "0.new.test")).toEqual([]);
+    const pipeline = worldOf({ memoryMiB: 1 }, ...routes);
+    expect(faults(pipeline, "TLSRoute")).toEqual({ "a/new": naming("limit of 1 MiB") });
+    expect(backendsFor(pipeline, "0.old.test")).toEqual(["a/web/80/tcp-passthrough"]);
+    expect(backendsFor(pipeline, "0.new.test")).toEqual([]);
   });
 
   test("with no room for that either, its IP list closes its namespace's wider routes", () => {
-    const world = worldOf(
+    const pipeline = worldOf(
       { memoryMiB: 1 },
       tlsRoute("a/wide", 1, ["*.secret.test", "exact.secret.test", "*.open.test"]),
       tlsRoute("a/large", 2, names(100, "secret")),
     );
-    expect(backendsFor(world, "0.secret.test")).toBeUndefined();
-    expect(backendsFor(world, "*.secret.test")).toHaveLength(1);
+    expect(backendsFor(pipeline, "0.secret.test")).toBeUndefined();
+    expect(backendsFor(pipeline, "*.secret.test")).toHaveLength(1);
 
-    world.change([m.trafficPolicy("a/ip", "TLSRoute/large", IP_LIST)]);
-    expect(backendsFor(world, "*.secret.test")).toEqual([]);
-    expect(["exact.secret.test", "*.open.test"].flatMap((each) => backendsFor(world, each))).toHaveLength(2);
-    expect(faults(world, "TrafficPolicy")).toEqual({ "a/ip": naming("budget has no room") });
+    pipeline.change([m.trafficPolicy("a/ip", "TLSRoute/large", IP_LIST)]);
+    expect(backendsFor(pipeline, "*.secret.test")).toEqual([]);
+    expect(["exact.secret.test", "*.open.test"].flatMap((each) => backendsFor(pipeline, each))).toHaveLength(2);
+    expect(faults(pipeline, "TrafficPolicy")).toEqual({ "a/ip": naming("budget has no room") });
   });
 
   test("a namespace may have 64 for one wildcard", () => {
     const older = times(64, (index) => tlsRoute(`a/old${index}`, 1, ["*.test"]));
-    const world = worldOf({}, ...older, tlsRoute("a/new", 2, ["*.test"]), tlsRoute("b/new", 2, ["*.test"]));
-    expect(faults(world, "TLSRoute")).toEqual({ "a/new": naming("limit of 64 TLSRoutes for *.test") });
+    const pipeline = worldOf({}, ...older, tlsRoute("a/new", 2, ["*.test"]), tlsRoute("b/new", 2, ["*.test"]));
+    expect(faults(pipeline, "TLSRoute")).toEqual({ "a/new": naming("limit of 64 TLSRoutes for *.test") });
   });
 });
 
@@ -157,20 +157,20 @@ describe("endpoints", () => {
   const tuned = (spec: object) => m.trafficPolicy("a/tuned", "HTTPRoute/tuned", spec);
 
   test("count once for each set of settings", () => {
-    const world = worldOf({ endpoints: 150 }, slice(64), ...routes, tuned({ timeouts: { connect: "1s" } }));
-    expect(faults(world, "HTTPRoute")).toEqual({});
-    expect(world.change([slice(65)])).not.toHaveProperty("HTTPRouteClaims");
+    const pipeline = worldOf({ endpoints: 150 }, slice(64), ...routes, tuned({ timeouts: { connect: "1s" } }));
+    expect(faults(pipeline, "HTTPRoute")).toEqual({});
+    expect(pipeline.change([slice(65)])).not.toHaveProperty("HTTPRouteClaims");
 
-    world.change([slice(100)]);
-    expect(faults(world, "HTTPRoute")).toEqual({ "a/tuned": naming("limit of 150 endpoints") });
-    expect(answersOn(world, "a.tuned.test")).toEqual([500]);
+    pipeline.change([slice(100)]);
+    expect(faults(pipeline, "HTTPRoute")).toEqual({ "a/tuned": naming("limit of 150 endpoints") });
+    expect(answersOn(pipeline, "a.tuned.test")).toEqual([500]);
   });
 
   test("count more the more often they are probed", () => {
-    const world = worldOf({ endpoints: 150 }, slice(10), ...routes, tuned({ healthCheck: { interval: "1s" } }));
-    expect(faults(world, "HTTPRoute")).toEqual({});
-    world.change([tuned({ healthCheck: { interval: "100ms" } })]);
-    expect(faults(world, "HTTPRoute")).toEqual({ "a/tuned": naming("limit of 150 endpoints") });
+    const pipeline = worldOf({ endpoints: 150 }, slice(10), ...routes, tuned({ healthCheck: { interval: "1s" } }));
+    expect(faults(pipeline, "HTTPRoute")).toEqual({});
+    pipeline.change([tuned({ healthCheck: { interval: "100ms" } })]);
+    expect(faults(pipeline, "HTTPRoute")).toEqual({ "a/tuned": naming("limit of 150 endpoints") });
   });
 });
 
@@ -182,10 +182,12 @@ test("a route that brings too many identity headers is refused, and the older ro
   };
   const older = times(4, (index) => vouching(`old${index}`, 1, `old${index}`));
   const newer = [vouching("more", 2, "more"), vouching("same", 3, "old0")];
-  const world = worldOf({}, m.service("a/auth"), route("a/open"), ...older, ...newer);
-  expect(faults(world, "HTTPRoute")).toEqual({ "a/more": naming("limit of 256 identity headers for Service a/web") });
-  expect(answersOn(world, "a.more.test")).toEqual([500]);
-  const removed = world.ir.virtualHosts.get("default/main|http|a.open.test")!.rules[0]!.requestHeaders!.remove;
+  const pipeline = worldOf({}, m.service("a/auth"), route("a/open"), ...older, ...newer);
+  expect(faults(pipeline, "HTTPRoute")).toEqual({
+    "a/more": naming("limit of 256 identity headers for Service a/web"),
+  });
+  expect(answersOn(pipeline, "a.more.test")).toEqual([500]);
+  const removed = pipeline.ir.virtualHosts.get("default/main|http|a.open.test")!.rules[0]!.requestHeaders!.remove;
   expect(removed.filter((name) => name.startsWith("x-old"))).toHaveLength(256);
   expect(removed).toHaveLength(256);
 });
@@ -193,43 +195,43 @@ test("a route that brings too many identity headers is refused, and the older ro
 test("a policy past an object's 512 is left out, and closes the object if it keeps requests out", () => {
   const older = times(512, (index) => born(1, m.trafficPolicy(`a/p${index}`, "HTTPRoute/web", { maxRequestSize: 1 })));
   const newest = (spec: object) => born(2, m.trafficPolicy("a/newest", "HTTPRoute/web", spec));
-  const world = worldOf({}, route("a/web"), ...older, newest({ compression: {} }));
-  expect(faults(world, "TrafficPolicy")["a/newest"]).toMatch(/512 older TrafficPolicies.*left out/);
-  expect(answersOn(world, "a.web.test")).toEqual(["forward"]);
+  const pipeline = worldOf({}, route("a/web"), ...older, newest({ compression: {} }));
+  expect(faults(pipeline, "TrafficPolicy")["a/newest"]).toMatch(/512 older TrafficPolicies.*left out/);
+  expect(answersOn(pipeline, "a.web.test")).toEqual(["forward"]);
 
-  world.change([newest(IP_LIST)]);
-  expect(faults(world, "HTTPRoute")).toEqual({ "a/web": naming("more than 512 TrafficPolicies") });
-  expect(answersOn(world, "a.web.test")).toEqual([500]);
+  pipeline.change([newest(IP_LIST)]);
+  expect(faults(pipeline, "HTTPRoute")).toEqual({ "a/web": naming("more than 512 TrafficPolicies") });
+  expect(answersOn(pipeline, "a.web.test")).toEqual([500]);
 });
 
 test("past 256 missing hostless routes, their namespace's rules on other hostnames close", () => {
   const hostless = times(257, (index) => route(`a/gone${index}`, m.rule(`/${index}`, "web"), { hostnames: [] }));
   const policies = times(257, (index) => m.trafficPolicy(`a/gone${index}`, `HTTPRoute/gone${index}`, IP_LIST));
   const sites = ["a/site", "b/site"].map((key) => route(key, m.rule("/app", "web")));
-  const world = worldOf({}, ...sites, ...hostless, ...policies);
-  world.change([], hostless);
-  expect([answersOn(world, "a.site.test"), answersOn(world, "b.site.test")]).toEqual([[500], ["forward"]]);
-  expect(JSON.stringify(world.statuses.HTTPRoute.get("a/site"))).toContain("PolicyTargetMissing");
+  const pipeline = worldOf({}, ...sites, ...hostless, ...policies);
+  pipeline.change([], hostless);
+  expect([answersOn(pipeline, "a.site.test"), answersOn(pipeline, "b.site.test")]).toEqual([[500], ["forward"]]);
+  expect(JSON.stringify(pipeline.statuses.HTTPRoute.get("a/site"))).toContain("PolicyTargetMissing");
 
-  world.change([], policies.slice(0, 1));
-  expect(answersOn(world, "a.site.test")).toEqual(["forward"]);
+  pipeline.change([], policies.slice(0, 1));
+  expect(answersOn(pipeline, "a.site.test")).toEqual(["forward"]);
 });
 
 test("a hostname of many labels weighs more, on a route and on a listener", () => {
   const deep = `${"a.".repeat(120)}test`;
   const listeners = [m.http(80, { hostname: `l.${deep}` })];
-  const world = worldOf(
+  const pipeline = worldOf(
     { memoryMiB: 1, listeners: 10 },
     route("a/deep", TO_WEB, { hostnames: [deep, `b.${deep}`] }),
     m.object("ListenerSet", "a/deep", { parentRef: MAIN, listeners }),
   );
-  expect(faults(world, "HTTPRoute")).toEqual({ "a/deep": naming("limit of 1 MiB") });
-  expect(faults(world, "ListenerSet")).toEqual({ "a/deep": naming("limit of 10 listeners") });
+  expect(faults(pipeline, "HTTPRoute")).toEqual({ "a/deep": naming("limit of 1 MiB") });
+  expect(faults(pipeline, "ListenerSet")).toEqual({ "a/deep": naming("limit of 10 listeners") });
 });
 
 test("a list of CAs may have 1,000 certificates, and a chain 200", () => {
   const caCertificateRefs = ["first", "second"].map((name) => ({ group: "", kind: "ConfigMap", name }));
-  const world = worldOf(
+  const pipeline = worldOf(
     {},
     route("a/web"),
     m.authority("a/first", pair.cert),
@@ -241,7 +243,9 @@ test("a list of CAs may have 1,000 certificates, and a chain 200", () => {
     m.secret("a/long", { ...pair, cert: pair.cert.repeat(201) }),
     m.object("ListenerSet", "a/set", { parentRef: MAIN, listeners: [m.https(443, ["long"])] }),
   );
-  expect(faults(world, "BackendTLSPolicy")).toEqual({ "a/web": expect.stringMatching(/a\/second.*1,000 CA cert/) });
-  expect(world.ir.backends.get("default/main|a/web/80")!.tls).toMatchObject({ bundle: { name: "ConfigMap/a/first" } });
-  expect(faults(world, "ListenerSet")).toEqual({ "a/set": naming("more than 200 certificates") });
+  expect(faults(pipeline, "BackendTLSPolicy")).toEqual({ "a/web": expect.stringMatching(/a\/second.*1,000 CA cert/) });
+  expect(pipeline.ir.backends.get("default/main|a/web/80")!.tls).toMatchObject({
+    bundle: { name: "ConfigMap/a/first" },
+  });
+  expect(faults(pipeline, "ListenerSet")).toEqual({ "a/set": naming("more than 200 certificates") });
 });

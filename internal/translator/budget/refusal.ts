@@ -1,112 +1,106 @@
-// What becomes of a route for which a Gateway has no room. It fails closed: its matches answer 500.
-import { type Check, restricts } from "../../ir/checkpoint.ts";
-import type { HttpMatch, HttpRule, ValueMatch } from "../../ir/http.ts";
-import { Problem } from "../conditions.ts";
-import { isWildcard } from "../hostnames.ts";
-import { isFixedRefusal } from "../http/host-rule.ts";
-import { literalStartOf } from "../http/matches.ts";
-import type { ParentListener } from "../listeners.ts";
-import { refusedBy } from "../route-status.ts";
-import { type RefusedOn, type Route, servedOn } from "../routes.ts";
-import { OVER_BUDGET } from "./budget.ts";
+// Takes a route off a Gateway on which its namespace's budget has no room for it, and says so in the route's status.
+// The route fails closed where there is room for that: an HTTP route's matches answer 500 (closed-rules.ts), and a TLS,
+// TCP or UDP route's connections are closed. Otherwise its traffic would silently go to some other route.
+//
+// A rule is "protected" if it has access control beyond its listener's. `servedOn` gives a route's rules on one
+// listener, with that listener's policies applied.
+import type { Collection } from "../../collection/collection.ts";
+import { expand } from "../../collection/expand.ts";
+import { Index } from "../../collection/index.ts";
+import type { HttpRule } from "../../ir/http.ts";
+import { keyIn } from "../../ir/keys.ts";
+import { Problem } from "../../object/problem.ts";
+import { isWildcard } from "../host/hostnames.ts";
+import { isProtected } from "../host/http/requirements.ts";
+import { type RefusedOn, type Route, servedOn } from "../route/routes.ts";
+import type { StreamRule } from "../route/stream/stream-route.ts";
+import { statusRefusedBy } from "../status/route-status.ts";
+import { closedRules, withoutPatterns } from "./closed-rules.ts";
 
-export interface Refusal {
+/** The decision that one route does not fit on one Gateway. */
+export interface BudgetRefusal {
   readonly gateway: string;
-  /** As `idOf` gives it. */
+  /** The route's id. */
   readonly route: string;
-  /** Names the limit and the remedy. */
-  readonly message: string;
-  /** False if there is no room even for the rules that answer 500. */
+  readonly problem: Problem;
+  /** False if there is no room even for the rules that answer 500, or that close the connections. */
   readonly keepsMatches: boolean;
 }
 
-/** Whether the rule keeps out requests that the rest of its listener lets in. */
-export function isProtected(rule: HttpRule, listener: ParentListener): boolean {
-  return !!rule.auth || isFixedRefusal(rule) || ownRestrictions(rule, listener).length > 0;
+/** Flattens lists of refusals, and indexes them by the route's id. `name` names the new collection. */
+export function indexRefusals(name: string, lists: Collection<readonly BudgetRefusal[]>): Index<BudgetRefusal> {
+  const refusals = expand(
+    name,
+    [lists],
+    (list) => list,
+    ({ gateway, route }) => keyIn(gateway, route),
+  );
+  return new Index(refusals, ({ route }) => route);
 }
 
-function ownRestrictions({ checks = [] }: HttpRule, { policy }: ParentListener): Check[] {
-  return checks.filter((each) => restricts(each) && !policy?.guards.some(({ check }) => check.name === each.name));
-}
-
-/** The route without that Gateway. */
-export function refuse(route: Route<HttpRule>, { gateway, message, keepsMatches }: Refusal): Route<HttpRule> {
+/** Returns an HTTPRoute or a GRPCRoute without the Gateway that has refused it. */
+export function refuseHttpRoute(route: Route<HttpRule>, refusal: BudgetRefusal): Route<HttpRule> {
+  const { gateway, keepsMatches } = refusal;
   const refusedOn = route.listeners
     .filter((listener) => listener.gateway === gateway)
     .map((listener) => {
-      const guarded = servedOn(route, listener).rules.filter((rule) => isProtected(rule, listener));
+      const protectedRules = servedOn(route, listener).rules.filter((rule) => isProtected(rule, listener));
       return {
         listener,
         rules: keepsMatches ? closedRules(route, listener) : [],
-        keepsMatches: keepsMatches && guarded.every(({ match }) => withoutPatterns(match)),
-        isProtected: guarded.length > 0,
+        // False if a protected rule had to be dropped, because its match cannot do without a regular expression.
+        keepsMatches: keepsMatches && protectedRules.every(({ match }) => withoutPatterns(match)),
+        isProtected: protectedRules.length > 0,
       };
     });
-  const closesOthers = refusedOn.some((on) => on.isProtected && (!on.keepsMatches || route.hostnames.some(isWildcard)));
-  const consequence = closesOthers
+  // A protected route's requests could now reach other rules of its namespace, if it lost matches or is no longer
+  // copied into narrower hosts. ../host/http/refused-protected-routes.ts makes those rules answer 500.
+  const closesOtherRules = refusedOn.some(
+    (refused) => refused.isProtected && (!refused.keepsMatches || route.hostnames.some(isWildcard)),
+  );
+  const consequence = closesOtherRules
     ? " It has rules that keep requests out, so until then, rules of its namespace that might get those requests answer 500."
     : "";
-  return withoutGateway(route, gateway, refusedOn, message + consequence);
+  return withoutGateway(route, refusal, refusedOn, consequence);
 }
 
-/** For a route of any kind. `refusedOn` is what stands in for it on that Gateway's listeners. */
-export function withoutGateway<Rule>(
+/** Returns a TLSRoute, a TCPRoute or a UDPRoute without the Gateway that has refused it. */
+export function refuseStreamRoute(route: Route<StreamRule>, refusal: BudgetRefusal): Route<StreamRule> {
+  const { gateway, keepsMatches } = refusal;
+  // A rule with no backends closes its connections.
+  const closed = route.rules.slice(0, 1).map(({ origin }) => ({ origin, shares: [] }));
+  const refusedOn = route.listeners
+    .filter((listener) => listener.gateway === gateway)
+    .map((listener) => {
+      // `guards` are the access checks of the listener's policies.
+      // An IP list that is not among them is the route's own.
+      const listenerChecks = new Set(listener.policy?.guards.map(({ check }) => check.name));
+      const hasOwnIpList = !!servedOn(route, listener).rules[0]?.ipChecks?.some((name) => !listenerChecks.has(name));
+      return { listener, rules: keepsMatches ? closed : [], isProtected: hasOwnIpList };
+    });
+  // The route's connections could now reach other routes of its namespace, without its IP list.
+  // ../host/stream/refused-protected-routes.ts makes those routes close them.
+  const closesOtherRoutes = !keepsMatches && refusedOn.some((refused) => refused.isProtected);
+  const consequence = closesOtherRoutes
+    ? " It has an IP list, so until then, routes of its namespace that might get its connections close them."
+    : "";
+  return withoutGateway(route, refusal, refusedOn, consequence);
+}
+
+/**
+ * Detaches the route from the Gateway, and records the refusal in its status. `refusedOn` is what takes the route's
+ * place on the Gateway's listeners. `consequence` is added to the message.
+ */
+function withoutGateway<Rule>(
   route: Route<Rule>,
-  gateway: string,
+  { gateway, problem }: BudgetRefusal,
   refusedOn: readonly RefusedOn<Rule>[],
-  message: string,
+  consequence: string,
 ): Route<Rule> {
   return {
     ...route,
     listeners: route.listeners.filter((listener) => listener.gateway !== gateway),
     refusedOn: [...(route.refusedOn ?? []), ...refusedOn],
-    status: refusedBy(route, gateway, new Problem(OVER_BUDGET, message)),
-  };
-}
-
-const CLOSED = new WeakMap<readonly HttpRule[], HttpRule[]>();
-
-/**
- * A rule that answers 500 for each match. Patterns may be what took the room, so they count as bad ones do: a protected
- * rule's match is widened to do without them, and an open rule's is left out.
- */
-export function closedRules(route: Route<HttpRule>, listener: ParentListener): HttpRule[] {
-  const { rules } = servedOn(route, listener);
-  const closed =
-    CLOSED.get(rules) ??
-    rules
-      // The last of a match's branches has no share, and stands for them all.
-      .filter(({ match }) => !match.upTo && !match.preflight)
-      .flatMap((rule) => closedRule(rule, listener) ?? []);
-  CLOSED.set(rules, closed);
-  return closed;
-}
-
-function closedRule(rule: HttpRule, listener: ParentListener): HttpRule | undefined {
-  const { origin, match, auth } = rule;
-  const action = { type: "respond", status: match.grpc ? 503 : 500 } as const;
-  if (!isProtected(rule, listener)) return hasPatterns(match) ? undefined : { origin, match, action };
-  const plain = withoutPatterns(match);
-  const closedUnder =
-    auth || isFixedRefusal(rule) ? undefined : ownRestrictions(rule, listener).map(({ policy }) => policy);
-  return plain && { origin, match: plain, ranksAs: plain === match ? undefined : match, action, auth: [], closedUnder };
-}
-
-function hasPatterns({ path, headers = [], queryParams = [] }: HttpMatch): boolean {
-  return [path, ...headers, ...queryParams].some(({ type }) => type === "regex");
-}
-
-/** Undefined if nothing would be left to tell its requests from those of other namespaces' routes. */
-function withoutPatterns(match: HttpMatch): HttpMatch | undefined {
-  if (!hasPatterns(match)) return match;
-  const { path, headers, queryParams } = match;
-  const start = path.type === "regex" ? literalStartOf(path.value) : path.value;
-  if (path.type !== "exact" && start.length <= 1) return undefined;
-  const isExact = ({ type }: ValueMatch): boolean => type === "exact";
-  return {
-    ...match,
-    path: path.type === "regex" ? { ...path, value: `${start}.*` } : path,
-    headers: headers?.filter(isExact),
-    queryParams: queryParams?.filter(isExact),
+    status: statusRefusedBy(route, gateway, problem.with({ message: problem.message + consequence })),
   };
 }

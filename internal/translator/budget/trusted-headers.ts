@@ -1,23 +1,35 @@
-// Every rule that leads to a backend removes all the identity headers that other rules vouch for to it.
+// Limits and weighs the identity headers that one namespace's routes set for one backend. These are headers such as
+// `X-User`, in which authentication tells the backend who the client is. So that clients cannot forge them, every rule
+// that leads to a backend must remove all such headers that it does not set itself (../host/http/identity-headers.ts),
+// so each further header adds to the "weight" (estimated bytes of proxy memory) of all those rules. The newest route
+// that would go past the limit is refused.
+import { sumBy, uniq } from "es-toolkit";
 import type { Collection } from "../../collection/collection.ts";
 import { derive, type Read } from "../../collection/derive.ts";
 import type { Sources } from "../../collection/expand.ts";
-import { keyIn } from "../../ir/gateway.ts";
+import { withoutDots } from "../../ir/backend.ts";
 import type { HttpRule } from "../../ir/http.ts";
-import { identitiesOf, type TrustedHeader } from "../http/identity-headers.ts";
-import type { Route, Served } from "../routes.ts";
-import { SharedLists } from "./shared-lists.ts";
+import { keyIn } from "../../ir/keys.ts";
+import { keyOf } from "../../object/ref.ts";
+import { backendIdentities, type TrustedHeader } from "../backend/trusted-headers.ts";
+import type { Route, Served } from "../route/routes.ts";
+import { SharedListLimit } from "./shared-lists.ts";
 
-/** From one namespace to one backend. */
+/** The most different headers from one namespace to one backend. */
 const MAX_HEADERS = 256;
-/** A longer name counts as several. */
+/** A header counts once for every so many characters of its name. */
 const NAME_LENGTH = 64;
-/** In bytes, for each header that a rule removes. */
-const REMOVAL = 512;
-/** Headers are weighed in lots of this many, so that one more seldom has any route weighed again. */
-const LOT = 16;
+/** The weight, in bytes, of each header that a rule removes. */
+const REMOVAL_WEIGHT = 512;
+/**
+ * Headers are weighed in whole batches of this many, so that adding one header usually changes no weight, and no
+ * route's cost is recomputed.
+ */
+const BATCH_SIZE = 16;
 
-export class TrustedHeaderLimit extends SharedLists<HttpRule> {
+/** Counts each namespace's identity headers for each backend. */
+export class TrustedHeaderLimit extends SharedListLimit<HttpRule> {
+  /** What the headers add to each rule that leads to the backend, by namespace and backend. */
   readonly #weights: Collection<number>;
 
   constructor(routes: Sources<Route<HttpRule>>) {
@@ -33,24 +45,32 @@ export class TrustedHeaderLimit extends SharedLists<HttpRule> {
         `This route would take namespace ${namespace} past its limit of ${MAX_HEADERS} identity headers for ${backend}. ` +
         "Have its routes and policies use the same names for them.",
     });
-    this.#weights = derive("trustedHeaderWeights", this.sizes, (size) =>
-      size < LOT ? undefined : REMOVAL * LOT * Math.floor(Math.min(size, MAX_HEADERS) / LOT),
-    );
+    // `sizes` is the number of headers for each namespace and backend, and `derive` is a cached map over it.
+    this.#weights = derive("trustedHeaderWeights", this.sizes, (headers) => {
+      const batches = Math.floor(Math.min(headers, MAX_HEADERS) / BATCH_SIZE);
+      return batches > 0 ? REMOVAL_WEIGHT * BATCH_SIZE * batches : undefined;
+    });
   }
 
-  /** What the headers of the route's own namespace add to one copy of its rules, at most. */
-  weightIn(read: Read, namespace: string, { rules, backends }: Served<HttpRule>): number {
-    const lists = new Set(backends.flatMap(({ target }) => identitiesOf(target)));
-    return (
-      rules.length * [...lists].reduce((sum, list) => sum + (read.get(this.#weights, keyIn(namespace, list)) ?? 0), 0)
-    );
+  /**
+   * Returns an upper bound on the weight that a route's rules gain, on one virtual host, by removing the identity
+   * headers of the route's own namespace.
+   */
+  removalWeight(read: Read, namespace: string, { rules, backends }: Served<HttpRule>): number {
+    // An identity names the Service or other target behind a backend, whatever settings it is reached with.
+    const identities = uniq(backends.flatMap(({ target }) => backendIdentities(target)));
+    const perRule = sumBy(identities, (identity) => read.get(this.#weights, keyIn(namespace, identity)) ?? 0);
+    return rules.length * perRule;
   }
 }
 
-/** The server of a policy's `forwardAuth` trusts the headers that the policy's other access rules set. */
+/**
+ * Returns the headers that the route's external auth servers trust. The server of a policy's `forwardAuth` trusts the
+ * headers that the policy's other access rules set.
+ */
 function trustedByAuthServers({ rules }: Route<HttpRule>): TrustedHeader[] {
-  const servers = new Set(rules.flatMap(({ checks = [] }) => checks.flatMap(({ authServer }) => authServer ?? [])));
-  return [...servers].flatMap(({ backend, identityHeaders }) =>
-    identityHeaders.map((header) => ({ backend: `the auth server ${backend.split("/", 2).join("/")}`, header })),
+  const servers = uniq(rules.flatMap(({ checks = [] }) => checks.flatMap(({ authServer }) => authServer ?? [])));
+  return servers.flatMap(({ object, identityHeaders }) =>
+    identityHeaders.map((header) => ({ backend: `the auth server ${withoutDots(keyOf(object))}`, header })),
   );
 }

@@ -1,24 +1,34 @@
-// A route is translated once for each set of policies that its listeners have, and it can be weighed only after that.
-// This bounds that work from the route's spec alone.
-import { Problem } from "../conditions.ts";
+// Limits how often one route is translated. A route's rules include the TrafficPolicies of its listener, so it is
+// translated once for each different set of policies on its listeners, and each result is a "variant". The budgets can
+// weigh a route only after that work is done, so this limit is checked first, from the route's spec alone.
+import { sumBy } from "es-toolkit";
+import { Field } from "../../object/field.ts";
+import { Problem } from "../../object/problem.ts";
+import type { ObjectRef } from "../../object/ref.ts";
 import { OVER_BUDGET } from "./budget.ts";
 
 const MAX_VARIANTS = 256;
-/** Twice the most that the CRDs let one route have. */
+/** The most pairs of a match and a backend over all variants. It is twice the most that the CRDs let one route have. */
 const MAX_TRANSLATIONS = 4096;
 
-interface Rule {
+/** What the rules of all kinds of route have in common, as far as their size goes. */
+interface SpecRule {
   readonly matches?: readonly unknown[];
   readonly backendRefs?: readonly unknown[];
 }
 
-export function tooManyVariants(spec: { readonly rules?: readonly object[] }, variants: number): Problem | undefined {
-  const rules: readonly Rule[] = spec.rules ?? [];
-  const size = rules.reduce((sum, rule) => sum + (rule.matches?.length || 1) * (rule.backendRefs?.length || 1), 0);
-  const most = Math.min(MAX_VARIANTS, Math.floor(MAX_TRANSLATIONS / size));
-  if (variants <= most) return undefined;
+/** Returns a problem if a route of this size may not have so many variants. */
+export function tooManyVariants(
+  route: ObjectRef,
+  spec: { readonly rules?: readonly object[] },
+  variants: number,
+): Problem | undefined {
+  const rules: readonly SpecRule[] = spec.rules ?? [];
+  const size = sumBy(rules, ({ matches, backendRefs }) => (matches?.length || 1) * (backendRefs?.length || 1));
+  const limit = Math.min(MAX_VARIANTS, Math.floor(MAX_TRANSLATIONS / size));
+  if (variants <= limit) return undefined;
   const message =
-    `spec.parentRefs lead to listeners with ${variants} different sets of TrafficPolicies, and the limit for a route of this size is ${most}. ` +
+    `spec.parentRefs lead to listeners with ${variants} different sets of TrafficPolicies, and the limit for a route of this size is ${limit}. ` +
     "Split the route, or attach it to fewer listeners.";
-  return new Problem(OVER_BUDGET, message);
+  return new Problem(Field.of(route, "spec", "parentRefs"), OVER_BUDGET, message);
 }

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import * as m from "../../../test/support/manifests.ts";
-import { createWorld, type World } from "../../../test/support/world.ts";
+import { createTestPipeline, type TestPipeline } from "../../../test/support/pipeline.ts";
 
 const tlsPolicy = (name: string, ...services: string[]) =>
   m.object("BackendTLSPolicy", name, {
@@ -24,7 +24,7 @@ const TWO_PORTS = m.manifest("v1", "Service", "x", {
 
 /** Each Gateway is older than the next, and has a route to its Service. */
 function worldOf(services: Record<string, string>, ...policies: m.Manifest[]) {
-  const world = createWorld();
+  const pipeline = createTestPipeline();
   const uses = Object.entries(services).flatMap(([name, service], index) => {
     const gateway = m.gateway(name, [m.http(80)]);
     return [
@@ -33,19 +33,19 @@ function worldOf(services: Record<string, string>, ...policies: m.Manifest[]) {
       m.route(name, [m.rule("/", service)], { parentRefs: [{ name }] }),
     ];
   });
-  world.change([m.gatewayClass("postern"), ...uses, ...policies]);
-  return world;
+  pipeline.change([m.gatewayClass("postern"), ...uses, ...policies]);
+  return pipeline;
 }
 
-const ancestorsOf = ({ statuses }: World, policy: string) =>
+const ancestorsOf = ({ statuses }: TestPipeline, policy: string) =>
   statuses.BackendTLSPolicy.get(`default/${policy}`)!.ancestors;
-const refusedOn = ({ ir }: World) =>
+const refusedOn = ({ ir }: TestPipeline) =>
   [...ir.backends.entries()].flatMap(([, { gateway, tls }]) => (tls === "refused" ? gateway : [])).sort();
 
 test("a policy that loses one target is still accepted for the Gateways that use another", () => {
-  const world = worldOf({ one: "x", two: "y" }, tlsPolicy("a", "x"), tlsPolicy("b", "x", "y"));
+  const pipeline = worldOf({ one: "x", two: "y" }, tlsPolicy("a", "x"), tlsPolicy("b", "x", "y"));
   expect(
-    ancestorsOf(world, "b").map(({ ancestorRef, conditions }) => [ancestorRef.name, conditions[0]!.reason]),
+    ancestorsOf(pipeline, "b").map(({ ancestorRef, conditions }) => [ancestorRef.name, conditions[0]!.reason]),
   ).toEqual([
     ["one", "Conflicted"],
     ["two", "Accepted"],
@@ -54,23 +54,23 @@ test("a policy that loses one target is still accepted for the Gateways that use
 
 test("a Gateway for which a policy's status has no room says so, and does not use the backend", () => {
   const names = Array.from({ length: 17 }, (_, index) => `g${17 - index}`);
-  const world = worldOf(Object.fromEntries(names.map((name) => [name, "x"])), tlsPolicy("tls", "x"));
+  const pipeline = worldOf(Object.fromEntries(names.map((name) => [name, "x"])), tlsPolicy("tls", "x"));
   const resolvedRefs = (name: string) =>
-    world.statuses.Gateway.get(`default/${name}`)!.conditions.find(({ type }) => type === "ResolvedRefs");
-  expect([ancestorsOf(world, "tls").length, refusedOn(world)]).toEqual([16, ["default/g1"]]);
+    pipeline.statuses.Gateway.get(`default/${name}`)!.conditions.find(({ type }) => type === "ResolvedRefs");
+  expect([ancestorsOf(pipeline, "tls").length, refusedOn(pipeline)]).toEqual([16, ["default/g1"]]);
   expect(resolvedRefs("g1")).toMatchObject({
     status: "False",
     message: expect.stringContaining("BackendTLSPolicy default/tls"),
   });
   expect(resolvedRefs("g2")?.status).toBe("True");
 
-  world.provider.put("BackendTLSPolicy", {
+  pipeline.provider.put("BackendTLSPolicy", {
     metadata: { namespace: "default", name: "tls" },
-    spec: world.provider.table.backendTLSPolicies.get("default/tls")!.spec,
+    spec: pipeline.provider.table.backendTLSPolicies.get("default/tls")!.spec,
     status: { ancestors: [{ controllerName: "example.com/other" }] },
   });
-  world.change([]);
-  expect([ancestorsOf(world, "tls").length, refusedOn(world)]).toEqual([15, ["default/g1", "default/g2"]]);
+  pipeline.change([]);
+  expect([ancestorsOf(pipeline, "tls").length, refusedOn(pipeline)]).toEqual([15, ["default/g1", "default/g2"]]);
 });
 
 test("a policy with no room cuts off only what it would apply to", () => {
@@ -82,22 +82,22 @@ test("a policy with no room cuts off only what it would apply to", () => {
 });
 
 test("a policy that names no port of its Service closes the ports that have no other, and both statuses say so", () => {
-  const world = worldOf({ one: "x", two: "y" }, TWO_PORTS, onPort("typo", "htps"));
+  const pipeline = worldOf({ one: "x", two: "y" }, TWO_PORTS, onPort("typo", "htps"));
   const ofRoute = () =>
-    world.statuses.HTTPRoute.get("default/one")!.parents[0]!.conditions.find(({ type }) => type === "ResolvedRefs");
-  expect(refusedOn(world)).toEqual(["default/one"]);
-  expect(ancestorsOf(world, "typo")[0]!.conditions[0]!.message).toMatch(/no port named htps.*get no traffic/);
+    pipeline.statuses.HTTPRoute.get("default/one")!.parents[0]!.conditions.find(({ type }) => type === "ResolvedRefs");
+  expect(refusedOn(pipeline)).toEqual(["default/one"]);
+  expect(ancestorsOf(pipeline, "typo")[0]!.conditions[0]!.message).toMatch(/no port named htps.*get no traffic/);
   expect(ofRoute()).toMatchObject({
     status: "False",
     message: expect.stringContaining("a port that the Service lacks"),
   });
 
   for (const other of [onPort("own", "http"), tlsPolicy("whole", "x")]) {
-    world.change([other]);
-    expect([refusedOn(world), ofRoute()?.status]).toEqual([[], "True"]);
-    world.change([], [other]);
-    expect(refusedOn(world)).toEqual(["default/one"]);
+    pipeline.change([other]);
+    expect([refusedOn(pipeline), ofRoute()?.status]).toEqual([[], "True"]);
+    pipeline.change([], [other]);
+    expect(refusedOn(pipeline)).toEqual(["default/one"]);
   }
-  world.change([onPort("typo", "other")]);
-  expect(refusedOn(world)).toEqual([]);
+  pipeline.change([onPort("typo", "other")]);
+  expect(refusedOn(pipeline)).toEqual([]);
 });

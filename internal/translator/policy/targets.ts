@@ -1,17 +1,12 @@
-// What policies attach to. On each target the oldest wins.
+// Reads the `targetRefs` of policies, and groups policies by the object that they attach to. Every kind of policy uses
+// this to find those that compete for one target, of which the oldest wins.
 import type { Collection } from "../../collection/collection.ts";
 import { derive } from "../../collection/derive.ts";
 import { expand } from "../../collection/expand.ts";
 import { Index } from "../../collection/index.ts";
-import { keyIn } from "../../ir/gateway.ts";
-import { type ObjectMeta, oldestFirst, titleOf } from "../../table/resources.ts";
-
-export interface PolicyTarget {
-  /** As in "Service default/web". */
-  readonly object: string;
-  /** Undefined for all of it. */
-  readonly section?: string;
-}
+import { keyIn } from "../../ir/keys.ts";
+import { type ObjectRef, titleOf, wholeObject } from "../../object/ref.ts";
+import { type ObjectMeta, oldestFirst } from "../../table/resources.ts";
 
 interface TargetRef {
   readonly group: string;
@@ -20,39 +15,53 @@ interface TargetRef {
   readonly sectionName?: string;
 }
 
-/** `kinds` maps each kind that the policy can attach to, to its group. Other targets are not Postern's. */
+/**
+ * The targets of a policy, which are in its own namespace. `groupByKind` has the API group of each kind that the policy
+ * can attach to. Other targets are not Postern's, and are left out.
+ */
 export function targetsOf(
   { namespace }: ObjectMeta,
   refs: readonly TargetRef[],
-  kinds: Readonly<Record<string, string>>,
-): PolicyTarget[] {
+  groupByKind: Readonly<Record<string, string>>,
+): ObjectRef[] {
   return refs
-    .filter(({ group, kind }) => kinds[kind] === group)
-    .map(({ kind, name, sectionName }) => ({ object: titleOf(kind, { namespace, name }), section: sectionName }));
+    .filter(({ group, kind }) => groupByKind[kind] === group)
+    .map(({ kind, name, sectionName }) => ({ kind, namespace, name, section: sectionName }));
 }
 
-/** The policies on one object, by section and oldest first. The empty name is for the whole object. */
-export type BySection<Policy> = ReadonlyMap<string, readonly Policy[]>;
+/** The policies of one kind that attach to an object, or to sections of it. */
+export interface PoliciesOnObject<Policy> {
+  readonly object: ObjectRef;
+  /** The policies by `sectionName`, oldest first. The empty name is for the whole object. */
+  readonly sections: ReadonlyMap<string, readonly Policy[]>;
+}
 
-/** By the title of the object that they attach to. They are sorted here once, and not by each that competes for it. */
+/**
+ * Groups policies by the object that they attach to, keyed by its title, such as "Service default/web". `expand`
+ * flattens lists into a keyed collection and `derive` is a cached map (see collection/collection.ts), so an object's
+ * policies are sorted once, and again only when one of them changes.
+ */
 export function policiesByObject<
-  Policy extends { readonly metadata: ObjectMeta; readonly targets: readonly PolicyTarget[] },
->(all: Collection<Policy>): Collection<BySection<Policy>> {
+  Policy extends { readonly metadata: ObjectMeta; readonly targets: readonly ObjectRef[] },
+>(all: Collection<Policy>): Collection<PoliciesOnObject<Policy>> {
+  // One entry for each pair of a policy and a target.
   const attachments = expand(
     `${all.name}Targets`,
     [all],
-    (policy) => policy.targets.map((target) => ({ ...target, policy })),
-    ({ object, section = "", policy }) => keyIn(object, section, policy.metadata.name),
+    (policy) => policy.targets.map((target) => ({ target, policy })),
+    ({ target, policy }) => keyIn(titleOf(target), target.section ?? "", policy.metadata.name),
   );
-  const byObject = new Index(attachments, ({ object }) => object);
-  const objects = expand(`${all.name}Objects`, [attachments], ({ object }) => [object], String);
-  return derive(`${all.name}ByObject`, objects, (object, read) => {
+  const byObject = new Index(attachments, ({ target }) => titleOf(target));
+  const objects = expand(`${all.name}Objects`, [attachments], ({ target }) => [wholeObject(target)], titleOf);
+  return derive(`${all.name}ByObject`, objects, (object, read, title) => {
     const sections = new Map<string, Policy[]>();
-    for (const { section = "", policy } of read.lookup(byObject, object)) {
-      if (!sections.has(section)) sections.set(section, []);
-      sections.get(section)?.push(policy);
+    for (const { target, policy } of read.lookup(byObject, title)) {
+      const { section = "" } = target;
+      const onSection = sections.get(section) ?? [];
+      onSection.push(policy);
+      sections.set(section, onSection);
     }
     for (const policies of sections.values()) policies.sort((a, b) => oldestFirst(a.metadata, b.metadata));
-    return sections;
+    return { object, sections };
   });
 }

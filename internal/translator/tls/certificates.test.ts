@@ -10,7 +10,11 @@ const [good, other, weak, nameless] = await Promise.all([
   selfSigned("a.example", rsa(1024)),
   selfSigned(undefined),
 ]);
-const check = ({ cert, key }: typeof good) => checkSecret({ certificate: btoa(cert), privateKey: btoa(key) });
+const check = ({ cert, key }: typeof good) =>
+  checkSecret(
+    { certificate: btoa(cert), privateKey: btoa(key) },
+    { kind: "Secret", namespace: "default", name: "tls" },
+  );
 const encrypted = generateKeyPairSync("ec", { namedCurve: "P-256" }).privateKey.export({
   type: "pkcs8",
   format: "pem",
@@ -40,7 +44,7 @@ test.each([
   ["a short key", weak, "2048 to 8192 bits"],
   ["no name", nameless, "neither a subject"],
 ])("a Secret with %s is refused", (_, pair, fault) => {
-  expect(check(pair)).toEqual({ fault: expect.stringContaining(fault) });
+  expect(check(pair)).toMatchObject({ message: expect.stringContaining(fault) });
 });
 
 const openssl = (args: string, input?: string) =>
@@ -54,10 +58,10 @@ test.each([
   [`${EC} -pkeyopt ec_param_enc:explicit`, "a named curve"],
   ["-newkey rsa:2048 -pkeyopt rsa_keygen_pubexp:1099511627791", "exponent"],
   ["-newkey rsa:2048 -pkeyopt rsa_keygen_primes:3", "two primes"],
-  ["-newkey ed25519", "RSA of 2048"],
+  ["-newkey ed448", "RSA of 2048"],
 ])("what OpenSSL makes with %s, Envoy would reject", (options, fault) => {
   const pem = openssl(`req -x509 -nodes -subj /CN=x -keyout - ${options}`);
-  expect(check({ cert: pem, key: pem })).toEqual({ fault: expect.stringContaining(fault) });
+  expect(check({ cert: pem, key: pem })).toMatchObject({ message: expect.stringContaining(fault) });
 });
 
 test.each(["-conv_form hybrid", "-conv_form compressed", "-param_enc explicit"])(

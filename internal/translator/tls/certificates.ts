@@ -1,114 +1,157 @@
-import "reflect-metadata";
+// Checks the certificate chain and the private key of a TLS Secret, and writes them out afresh as PEM. It finds what Envoy
+// would reject a secret for before Envoy sees it, so that only the listener that uses the Secret fails, with a clear status.
+import "reflect-metadata"; // @peculiar/x509 needs this polyfill to be loaded first.
 import { createPrivateKey, createPublicKey, type KeyObject, X509Certificate } from "node:crypto";
 import * as x509 from "@peculiar/x509";
+import { Field } from "../../object/field.ts";
+import { Problem } from "../../object/problem.ts";
+import { type ObjectRef, titleOf } from "../../object/ref.ts";
 import type { Secret } from "../../table/resources.ts";
-import { hasKey, isDer, isWellFormed } from "./der.ts";
+import { hasExactPublicKey, isStrictCertificate, isStrictDer } from "./der.ts";
 
+/** A certificate chain and its private key, which Envoy is known to accept. */
 export interface KeyPair {
+  /** The certificates as PEM, leaf first. */
   readonly chain: string;
+  /** The key as PKCS #8 PEM. */
   readonly privateKey: string;
+  /** When the leaf expires, in milliseconds since the epoch. */
   readonly expiresAt: number;
+  /** The hostnames that the leaf is for, in lower case. */
   readonly names: readonly string[];
+  readonly keyType: KeyObject["asymmetricKeyType"];
 }
 
-/** `fault` completes "The Secret cannot be used: ...", and never quotes the Secret. */
-export type CheckedSecret = KeyPair | { readonly fault: string };
-
+const BEGIN_CERTIFICATE = "-----BEGIN CERTIFICATE-----";
+/** The curves that Envoy supports, P-256, P-384 and P-521, by OpenSSL's names. */
 const ENVOY_CURVES = ["prime256v1", "secp384r1", "secp521r1"];
-/** Real chains have a few, but some are saved with all the public roots after them. */
+/** Real chains have a few certificates, but some are saved with all the public roots after them. */
 const MAX_CHAIN = 200;
+/** The OID of the TLS Feature extension, with which a certificate demands OCSP stapling. */
 const MUST_STAPLE = "1.3.6.1.5.5.7.1.24";
+/** A hostname that a route could have. */
+const ROUTE_HOSTNAME = /^(\*\.)?[a-z0-9-]+(\.[a-z0-9-]+)*$/;
+
+/** Gives the Secret's key pair, or why Envoy could not use it. A problem never quotes the Secret's contents. */
+export function checkSecret(secret: Secret, ref: ObjectRef): KeyPair | Problem {
+  const pair = readKeyPair(secret);
+  if (typeof pair !== "string") return pair;
+  const message = `${titleOf(ref)} cannot be used: ${pair}. Replace its contents.`;
+  return new Problem(Field.of(ref), "InvalidCertificateRef", message);
+}
+
+/** Gives the Secret's key pair, if Envoy could use it. */
+export function usableKeyPair(secret: Secret): KeyPair | undefined {
+  const pair = readKeyPair(secret);
+  return typeof pair === "string" ? undefined : pair;
+}
 
 /**
- * Finds here what Envoy would reject a secret for, so that only the listener that uses it fails.
- * The pair is written out afresh, so Envoy never parses anything more forgiving software let through.
+ * Gives the key pair, or what is wrong in words that follow "cannot be used:". The pair is written out afresh, so that
+ * Envoy never parses anything that more forgiving software let through.
  */
-export function checkSecret({ certificate, privateKey }: Secret): CheckedSecret {
-  if (!certificate || !privateKey) return { fault: "it needs the keys tls.crt and tls.key" };
+function readKeyPair({ certificate, privateKey }: Secret): KeyPair | string {
+  if (!certificate || !privateKey) return "it needs the keys tls.crt and tls.key";
   const pem = Buffer.from(certificate, "base64").toString();
-  if (countCertificates(pem) > MAX_CHAIN) return { fault: `tls.crt has more than ${MAX_CHAIN} certificates` };
-  const chain = attempt(() => parseChain(pem));
-  const key = attempt(() => createPrivateKey(Buffer.from(privateKey, "base64")));
+  if (countCertificates(pem) > MAX_CHAIN) return `tls.crt has more than ${MAX_CHAIN} certificates`;
+  const chain = parseChain(pem);
   const leaf = chain?.[0];
-  if (!chain || !leaf) return { fault: "tls.crt is not a chain of well-formed PEM certificates" };
-  if (!key) return { fault: "tls.key is not an unencrypted PEM private key" };
-  if (!leaf.checkPrivateKey(key)) return { fault: "tls.key is not the key of the first certificate in tls.crt" };
-  const fault = keyFault(key) ?? leafFault(leaf);
-  if (fault) return { fault };
-  // OpenSSL reads one key in many encodings, and Envoy does not. A JWK keeps none of them, so it yields the usual one.
-  const usual = attempt(() => createPrivateKey({ key: key.export({ format: "jwk" }), format: "jwk" }));
-  if (!usual || !hasKey(leaf.raw, createPublicKey(usual).export({ type: "spki", format: "der" })))
-    return {
-      fault: "its certificate must have the key's usual encoding: for ECDSA, a named curve and an uncompressed point",
-    };
+  if (!chain || !leaf) return "tls.crt is not a chain of well-formed PEM certificates";
+  const key = unlessThrown(() => createPrivateKey(Buffer.from(privateKey, "base64")));
+  if (!key) return "tls.key is not an unencrypted PEM private key";
+  if (!leaf.checkPrivateKey(key)) return "tls.key is not the key of the first certificate in tls.crt";
+  const fault = findKeyFault(key) ?? findLeafFault(leaf);
+  if (fault) return fault;
+
+  // OpenSSL accepts many encodings of one key, and Envoy does not. A round trip through JWK gives the standard
+  // encoding, which the certificate's public key must then match byte for byte.
+  const standardKey = unlessThrown(() => createPrivateKey({ key: key.export({ format: "jwk" }), format: "jwk" }));
+  if (
+    !standardKey ||
+    !hasExactPublicKey(leaf.raw, createPublicKey(standardKey).export({ type: "spki", format: "der" }))
+  ) {
+    return "its certificate must have the key's usual encoding: for ECDSA, a named curve and an uncompressed point";
+  }
   return {
     chain: chain.join(""),
-    names: hostnamesOf(leaf),
+    names: certifiedHostnames(leaf),
+    keyType: key.asymmetricKeyType,
     expiresAt: Date.parse(leaf.validTo),
-    privateKey: usual.export({ type: "pkcs8", format: "pem" }).toString(),
+    privateKey: standardKey.export({ type: "pkcs8", format: "pem" }).toString(),
   };
 }
 
-/** Without parsing any. */
+/** Counts the certificates in a PEM text without parsing any, so that a limit can be checked before that work is done. */
 export function countCertificates(pem: string): number {
-  return pem.split("-----BEGIN CERTIFICATE-----").length - 1;
+  return pem.split(BEGIN_CERTIFICATE).length - 1;
 }
 
-/** Empty unless every certificate in the text can be read. */
+/** Writes out the certificates of a PEM text afresh, and drops all else. It gives "" unless Envoy can read them all. */
 export function normalizeChain(pem: string): string {
-  return attempt(() => parseChain(pem))?.join("") ?? "";
+  return parseChain(pem)?.join("") ?? "";
 }
 
-/** Only those that a route could have. As in Envoy, the common name counts if there are no alternative ones. */
-function hostnamesOf({ subjectAltName, subject = "" }: X509Certificate): string[] {
-  const names = subjectAltName?.match(/(?<=(?:^|, )DNS:)[^,]*/g) ?? subject.match(/(?<=^CN=).*/m) ?? [];
-  return names.map((name) => name.toLowerCase()).filter((name) => /^(\*\.)?[a-z0-9-]+(\.[a-z0-9-]+)*$/.test(name));
-}
-
-function attempt<T>(parse: () => T): T | undefined {
-  try {
-    return parse();
-  } catch {
-    return undefined;
-  }
-}
-
+/** Parses the certificates in a PEM text. It returns undefined if Envoy could not read one of them. */
 function parseChain(pem: string): X509Certificate[] | undefined {
-  const chain = pem
-    .split(/(?=-----BEGIN CERTIFICATE-----)/)
-    .filter((part) => part.startsWith("-----BEGIN CERTIFICATE-----"))
-    .map((part) => new X509Certificate(part));
-  return chain.every(({ raw }) => isWellFormed(raw)) ? chain : undefined;
+  const blocks = pem.split(/(?=-----BEGIN CERTIFICATE-----)/).filter((part) => part.startsWith(BEGIN_CERTIFICATE));
+  return unlessThrown(() => {
+    const chain = blocks.map((block) => new X509Certificate(block));
+    return chain.every(({ raw }) => isStrictCertificate(raw)) ? chain : undefined;
+  });
 }
 
-function keyFault(key: KeyObject): string | undefined {
+/**
+ * Lists the hostnames that a certificate is for. As in Envoy, the common name counts only if there are no DNS names
+ * among the subject alternative names.
+ */
+function certifiedHostnames({ subjectAltName, subject = "" }: X509Certificate): string[] {
+  // Node gives these as text: "DNS:a.example, DNS:b.example", and a line for each attribute of the subject.
+  const alternativeNames = subjectAltName?.match(/(?<=(?:^|, )DNS:)[^,]*/g);
+  const names = alternativeNames ?? subject.match(/(?<=^CN=).*/m) ?? [];
+  return names.map((name) => name.toLowerCase()).filter((name) => ROUTE_HOSTNAME.test(name));
+}
+
+/** Says why Envoy would reject a key of this type or size, in words that follow "cannot be used:". */
+function findKeyFault(key: KeyObject): string | undefined {
   const { modulusLength = 0, publicExponent = 0n, namedCurve = "" } = key.asymmetricKeyDetails ?? {};
   if (key.asymmetricKeyType === "rsa" && modulusLength >= 2048 && modulusLength <= 8192) {
     const { n, p, q } = key.export({ format: "jwk" });
-    const isPlain = publicExponent < 2n ** 32n && toBigInt(p) * toBigInt(q) === toBigInt(n);
-    return isPlain ? undefined : "its RSA key must have two primes, and an exponent of at most 32 bits";
+    const hasTwoPrimes = toBigInt(p) * toBigInt(q) === toBigInt(n);
+    if (hasTwoPrimes && publicExponent < 2n ** 32n) return undefined;
+    return "its RSA key must have two primes, and an exponent of at most 32 bits";
   }
-  if (ENVOY_CURVES.includes(namedCurve)) return undefined;
-  return "its key must be RSA of 2048 to 8192 bits, or ECDSA on P-256, P-384 or P-521";
+  if (ENVOY_CURVES.includes(namedCurve) || key.asymmetricKeyType === "ed25519") return undefined;
+  return "its key must be RSA of 2048 to 8192 bits, ECDSA on P-256, P-384 or P-521, or Ed25519";
+}
+
+/** Says why Envoy would reject the leaf for its names or its extensions, in words that follow "cannot be used:". */
+function findLeafFault(leaf: X509Certificate): string | undefined {
+  if (!leaf.subjectAltName && !/^CN=/m.test(leaf.subject ?? ""))
+    return "its certificate has neither a subject alternative name nor a common name";
+
+  const extensions = unlessThrown(() => new x509.X509Certificate(new Uint8Array(leaf.raw)).extensions);
+  const keyUsages = extensions?.filter((extension) => extension instanceof x509.KeyUsagesExtension) ?? [];
+  if (!extensions || !keyUsages.every(({ value }) => isStrictDer(Buffer.from(value))))
+    return "its certificate has an extension that cannot be read";
+  if (extensions.some(({ type }) => type === MUST_STAPLE))
+    return "its certificate demands OCSP stapling, which Postern does not do";
+
+  const maySign = keyUsages.every(({ usages }) => usages & x509.KeyUsageFlags.digitalSignature);
+  // An RSA key can also serve for key encipherment. Any other type is of use in TLS only for signing.
+  if (!maySign && leaf.publicKey.asymmetricKeyType !== "rsa")
+    return "its certificate's key usage lacks digitalSignature";
+  return undefined;
 }
 
 function toBigInt(base64url = ""): bigint {
   return BigInt(`0x0${Buffer.from(base64url, "base64url").toString("hex")}`);
 }
 
-function leafFault(leaf: X509Certificate): string | undefined {
-  if (!leaf.subjectAltName && !/^CN=/m.test(leaf.subject ?? "")) {
-    return "its certificate has neither a subject alternative name nor a common name";
+/** Returns the result of `parse`, or undefined if it throws. */
+function unlessThrown<T>(parse: () => T): T | undefined {
+  try {
+    return parse();
+  } catch {
+    return undefined;
   }
-  const extensions = attempt(() => new x509.X509Certificate(new Uint8Array(leaf.raw)).extensions);
-  if (!extensions?.every((each) => !(each instanceof x509.KeyUsagesExtension) || isDer(Buffer.from(each.value))))
-    return "its certificate has an extension that cannot be read";
-  if (extensions.some(({ type }) => type === MUST_STAPLE))
-    return "its certificate demands OCSP stapling, which Postern does not do";
-  const maySign = extensions.every(
-    (each) => !(each instanceof x509.KeyUsagesExtension) || each.usages & x509.KeyUsageFlags.digitalSignature,
-  );
-  return maySign || leaf.publicKey.asymmetricKeyType === "rsa"
-    ? undefined
-    : "its certificate's key usage lacks digitalSignature";
 }

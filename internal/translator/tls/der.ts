@@ -1,6 +1,12 @@
-// Node reads certificates with OpenSSL, which forgives encodings that Envoy's BoringSSL rejects. These are the differences.
+// Checks that a certificate's DER encoding is one that Envoy accepts. Node reads certificates with OpenSSL, which forgives
+// encodings that Envoy's BoringSSL rejects. certificates.ts calls this on what OpenSSL has already read, to find those.
+//
+// It walks the bytes itself because a library's parser forgives the same things. asn1js reports no error for an indefinite
+// or padded length, a constructed string, nonzero padding in a BIT STRING, an impossible date or invalid Unicode, so each rule
+// here would still be needed. Its parsing alone also takes over ten times as long as this whole check.
 import { isUtf8 } from "node:buffer";
 
+// The tags of ASN.1's universal types.
 const BIT_STRING = 0x03;
 const UTF8_STRING = 0x0c;
 const UTC_TIME = 0x17;
@@ -8,80 +14,130 @@ const GENERALIZED_TIME = 0x18;
 const BMP_STRING = 0x1e;
 const SEQUENCE = 0x30;
 const SET = 0x31;
-const CONSTRUCTED = 0x20;
-const APPLICATION = 0x40;
-const CONTEXT = 0x80;
-const VERSION = 0xa0;
 /** The other universal types that certificates have: BOOLEAN, INTEGER, OCTET STRING, NULL, OID, ENUMERATED and plain strings. */
-const PLAIN_TAGS = [0x01, 0x02, 0x04, 0x05, 0x06, 0x0a, 0x12, 0x13, 0x14, 0x15, 0x16, 0x19, 0x1a, 0x1b];
-/** The last field of a certificate's signed part that each version has: the key, a unique ID, and the extensions. */
-const LAST_TAGS = [[SEQUENCE], [SEQUENCE, 0x81, 0x82], [SEQUENCE, 0x81, 0x82, 0xa3]];
+const UNCHECKED_TAGS = [0x01, 0x02, 0x04, 0x05, 0x06, 0x0a, 0x12, 0x13, 0x14, 0x15, 0x16, 0x19, 0x1a, 0x1b];
 
-const NO_CHARACTER = /[\p{Noncharacter_Code_Point}\p{Surrogate}]/u;
+// The bit of a tag that marks an element made of others, and the first tags of two classes that are not universal.
+const CONSTRUCTED = 0x20;
+const APPLICATION_CLASS = 0x40;
+const CONTEXT_CLASS = 0x80;
 
+// The tags of the optional fields of a TBSCertificate, the signed part of a certificate.
+const VERSION = 0xa0;
+const ISSUER_UNIQUE_ID = 0x81;
+const SUBJECT_UNIQUE_ID = 0x82;
+const EXTENSIONS = 0xa3;
+
+/** The fields with which a TBSCertificate may end, by its version in hex ("02" is v3). SEQUENCE is the public key. */
+const LAST_TAGS_BY_VERSION: ReadonlyMap<string | undefined, readonly number[]> = new Map([
+  ["00", [SEQUENCE]],
+  ["01", [SEQUENCE, ISSUER_UNIQUE_ID, SUBJECT_UNIQUE_ID]],
+  ["02", [SEQUENCE, ISSUER_UNIQUE_ID, SUBJECT_UNIQUE_ID, EXTENSIONS]],
+]);
+
+/**
+ * A first length byte below this is the length itself. One above it gives, in its low bits, the number of bytes that
+ * hold the length. Exactly 0x80 means an indefinite length, which DER forbids.
+ */
+const LONG_FORM = 0x80;
+const MAX_LENGTH_BYTES = 3;
+const MAX_DEPTH = 20;
+
+const INVALID_CODE_POINT = /[\p{Noncharacter_Code_Point}\p{Surrogate}]/u;
+
+/** One ASN.1 element: its tag byte, and the bytes that follow its length. */
 interface Element {
   readonly tag: number;
   readonly content: Buffer;
 }
 
-/** Undefined unless each length is definite, and in its shortest form. */
-function split(bytes: Buffer): Element[] | undefined {
-  const elements: Element[] = [];
-  for (let at = 0; at < bytes.length;) {
-    const [tag = 0, first = 0x80] = bytes.subarray(at, at + 2);
-    const size = first < 0x80 ? 0 : first - 0x80;
-    const start = at + 2 + size;
-    if (first === 0x80 || size > 3 || start > bytes.length) return undefined;
-    const length = size === 0 ? first : bytes.readUIntBE(at + 2, size);
-    at = start + length;
-    if (at > bytes.length || (size > 0 && length < Math.max(0x80, 256 ** (size - 1)))) return undefined;
-    elements.push({ tag, content: bytes.subarray(start, at) });
-  }
-  return elements;
+/** Whether a certificate is strict DER, and has only the fields that its X.509 version allows. */
+export function isStrictCertificate(certificate: Buffer): boolean {
+  const fields = tbsFields(certificate);
+  // The version field is left out of a v1 certificate.
+  const version = fields[0]?.tag === VERSION ? childrenOfFirst(fields)[0]?.content.toString("hex") : "00";
+  const lastTag = fields.at(-1)?.tag ?? 0;
+  const fitsVersion = LAST_TAGS_BY_VERSION.get(version)?.includes(lastTag) ?? false;
+  return fitsVersion && isStrictDer(certificate);
 }
 
-function isTime(text: string): boolean {
+/** Whether a certificate encodes its public key in the same bytes as `spki`, a SubjectPublicKeyInfo. */
+export function hasExactPublicKey(certificate: Buffer, spki: Buffer): boolean {
+  // The sequences of a TBSCertificate are the signature algorithm, the issuer, the validity, the subject and the key.
+  const publicKey = tbsFields(certificate).filter(({ tag }) => tag === SEQUENCE)[4];
+  if (!publicKey) return false;
+  const expected = readElements(spki)?.[0];
+  return expected?.content.equals(publicKey.content) ?? false;
+}
+
+/** Whether the bytes are a series of elements that BoringSSL accepts, down to the innermost. */
+export function isStrictDer(bytes: Buffer, depth = 0): boolean {
+  if (depth >= MAX_DEPTH) return false;
+  return readElements(bytes)?.every((element) => isStrictElement(element, depth)) ?? false;
+}
+
+function isStrictElement({ tag, content }: Element, depth: number): boolean {
+  if (tag & CONSTRUCTED) {
+    const mayBeConstructed = tag === SEQUENCE || tag === SET || tag >= CONTEXT_CLASS;
+    return mayBeConstructed && isStrictDer(content, depth + 1);
+  }
+  switch (tag) {
+    case BIT_STRING: {
+      // The first byte says how many bits of the last are padding. Those must be zero.
+      const paddingBits = content[0] ?? 8;
+      return paddingBits < 8 && (content.at(-1) ?? 0) % 2 ** paddingBits === 0;
+    }
+    case UTC_TIME:
+      // Its year has two digits.
+      return isRealTime(`20${content.toString("latin1")}`);
+    case GENERALIZED_TIME:
+      return isRealTime(content.toString("latin1"));
+    case UTF8_STRING:
+      return isUtf8(content) && !INVALID_CODE_POINT.test(content.toString());
+    case BMP_STRING:
+      // It is big-endian UTF-16, and Node decodes only little-endian.
+      return content.length % 2 === 0 && !INVALID_CODE_POINT.test(Buffer.from(content).swap16().toString("utf16le"));
+    default:
+      return tag >= APPLICATION_CLASS || UNCHECKED_TAGS.includes(tag);
+  }
+}
+
+/** Whether the text has the form YYYYMMDDhhmmssZ, and is a time that exists. */
+function isRealTime(text: string): boolean {
   const iso = text.replace(/^(\d{4})(\d\d)(\d\d)(\d\d)(\d\d)(\d\d)Z$/, "$1-$2-$3T$4:$5:$6.000Z");
   return iso !== text && new Date(iso).toJSON() === iso;
 }
 
-function isSound({ tag, content }: Element, depth: number): boolean {
-  if (tag & CONSTRUCTED) return (tag === SEQUENCE || tag === SET || tag >= CONTEXT) && isDer(content, depth + 1);
-  switch (tag) {
-    case BIT_STRING: {
-      const unused = content[0] ?? 8;
-      return unused < 8 && (content.at(-1) ?? 0) % 2 ** unused === 0;
-    }
-    case UTC_TIME:
-      return isTime(`20${content.toString("latin1")}`);
-    case GENERALIZED_TIME:
-      return isTime(content.toString("latin1"));
-    case UTF8_STRING:
-      return isUtf8(content) && !NO_CHARACTER.test(content.toString());
-    case BMP_STRING:
-      return content.length % 2 === 0 && !NO_CHARACTER.test(Buffer.from(content).swap16().toString("utf16le"));
-    default:
-      return tag >= APPLICATION || PLAIN_TAGS.includes(tag);
+/** Splits bytes into their top-level elements. It gives undefined unless each length is definite and in its shortest form. */
+function readElements(bytes: Buffer): Element[] | undefined {
+  const elements: Element[] = [];
+  let offset = 0;
+  while (offset < bytes.length) {
+    const tag = bytes[offset] as number;
+    const firstLengthByte = bytes[offset + 1];
+    if (firstLengthByte === undefined || firstLengthByte === LONG_FORM) return undefined;
+
+    const lengthBytes = firstLengthByte < LONG_FORM ? 0 : firstLengthByte - LONG_FORM;
+    const start = offset + 2 + lengthBytes;
+    if (lengthBytes > MAX_LENGTH_BYTES || start > bytes.length) return undefined;
+    const length = lengthBytes === 0 ? firstLengthByte : bytes.readUIntBE(offset + 2, lengthBytes);
+    const couldBeShorter = lengthBytes > 0 && length < Math.max(LONG_FORM, 256 ** (lengthBytes - 1));
+    const end = start + length;
+    if (couldBeShorter || end > bytes.length) return undefined;
+
+    elements.push({ tag, content: bytes.subarray(start, end) });
+    offset = end;
   }
+  return elements;
 }
 
-export function isDer(bytes: Buffer, depth = 0): boolean {
-  return depth < 20 && (split(bytes)?.every((element) => isSound(element, depth)) ?? false);
+/** Gives the fields of a certificate's TBSCertificate, or none if they cannot be read. */
+function tbsFields(certificate: Buffer): Element[] {
+  const certificateFields = childrenOfFirst(readElements(certificate));
+  return childrenOfFirst(certificateFields);
 }
 
-function inFirst(elements: readonly Element[] = []): Element[] {
-  return (elements[0] && split(elements[0].content)) ?? [];
-}
-
-/** Whether it holds the key in these very bytes. The key is the fifth sequence of its signed part. */
-export function hasKey(certificate: Buffer, spki: Buffer): boolean {
-  const held = inFirst(inFirst(split(certificate))).filter(({ tag }) => tag === SEQUENCE)[4];
-  return !!held && !!split(spki)?.[0]?.content.equals(held.content);
-}
-
-export function isWellFormed(certificate: Buffer): boolean {
-  const signed = inFirst(inFirst(split(certificate)));
-  const version = signed[0]?.tag === VERSION ? inFirst(signed)[0]?.content.toString("hex") : "00";
-  const lastTags = LAST_TAGS[["00", "01", "02"].indexOf(version ?? "")];
-  return !!lastTags?.includes(signed.at(-1)?.tag ?? 0) && isDer(certificate);
+/** Returns the elements inside the first of `elements`, or none if they cannot be read. */
+function childrenOfFirst(elements: readonly Element[] = []): Element[] {
+  return (elements[0] && readElements(elements[0].content)) ?? [];
 }

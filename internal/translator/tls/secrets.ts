@@ -1,83 +1,110 @@
+// Parses each TLS Secret that a Gateway, a ListenerSet or an XBackend names, resolves those references, and at the end
+// of translation lists the key pairs that each Gateway's proxy is sent by SDS. Listeners and backends carry only a
+// Secret's namespace/name, so a renewed certificate leaves their IR as it is.
+//
+// `derive` is a cached map over a collection, and `expand` a cached flatMap whose items get keys of their own. A
+// derived entry is recomputed when its source, or anything that it got through `read`, changes (see
+// collection/collection.ts).
 import type { GatewayCertificateRef } from "../../../api/gateway/types.ts";
 import type { Collection } from "../../collection/collection.ts";
 import { derive, type Read } from "../../collection/derive.ts";
 import { expand } from "../../collection/expand.ts";
 import type { GatewayBackend } from "../../ir/backend.ts";
-import { type Certificate, keyInGateway, type Listener, type ListenerTls } from "../../ir/gateway.ts";
-import { type Gateway, keyOf, type ListenerSet, type XBackend } from "../../table/resources.ts";
+import type { Certificate, Listener, ListenerTls } from "../../ir/gateway.ts";
+import { keyInGateway } from "../../ir/keys.ts";
+import type { Field } from "../../object/field.ts";
+import { Problem } from "../../object/problem.ts";
+import { keyOf, type ObjectRef, refTo } from "../../object/ref.ts";
+import type { Gateway, ListenerSet, XBackend } from "../../table/resources.ts";
 import type { Table } from "../../table/table.ts";
-import { Problem } from "../conditions.ts";
 import { checkGrant, type Referrer } from "../grants.ts";
-import { type CheckedSecret, checkSecret } from "./certificates.ts";
+import { checkSecret, type KeyPair } from "./certificates.ts";
+
+/** A Secret's key pair, or why it cannot be used. */
+export type CheckedSecret = (KeyPair & { readonly secretRef: ObjectRef }) | Problem;
 
 /** Parses the Secrets that a Gateway, a ListenerSet or an XBackend names, each once, and no others. */
 export function secretCollection(table: Table): Collection<CheckedSecret> {
-  const named = expand<Gateway | ListenerSet | XBackend, string>(
+  const named = expand<Gateway | ListenerSet | XBackend, ObjectRef>(
     "namedSecrets",
     [table.gateways, table.listenerSets, table.xBackends],
     secretsNamedBy,
-    String,
+    keyOf,
   );
-  return derive("checkedSecrets", named, (key, read) => {
+  return derive("checkedSecrets", named, (secretRef, read, key) => {
     const secret = read.get(table.secrets, key);
-    return secret && checkSecret(secret);
+    if (!secret) return undefined;
+    const pair = checkSecret(secret, secretRef);
+    return pair instanceof Problem ? pair : { ...pair, secretRef };
   });
 }
 
-export function secretsNamedBy({ metadata, spec }: Gateway | ListenerSet | XBackend): string[] {
-  const refs =
-    "listeners" in spec
-      ? [
-          ...spec.listeners.flatMap(({ tls }) => tls?.certificateRefs ?? []),
-          "tls" in spec ? spec.tls?.backend?.clientCertificateRef : undefined,
-        ]
-      : [spec.tls.clientCertificateRef];
-  return refs.flatMap((ref) => (ref ? keyOf({ namespace: metadata.namespace, ...ref }) : []));
+/** Lists the Secrets that an object names for its listeners or as a client certificate, whether or not it may use them. */
+export function secretsNamedBy({ metadata, spec }: Gateway | ListenerSet | XBackend): ObjectRef[] {
+  const refs = certificateRefsIn(spec).filter((ref) => !!ref);
+  return refs.map((ref) => refTo("Secret", { namespace: metadata.namespace, ...ref }));
 }
 
-/** The Secret's key, or why it cannot be used. */
+function certificateRefsIn(spec: (Gateway | ListenerSet | XBackend)["spec"]): (GatewayCertificateRef | undefined)[] {
+  const isXBackend = !("listeners" in spec);
+  if (isXBackend) return [spec.tls.clientCertificateRef];
+  const clientCertificateRef = "tls" in spec ? spec.tls?.backend?.clientCertificateRef : undefined;
+  return [...spec.listeners.flatMap(({ tls }) => tls?.certificateRefs ?? []), clientCertificateRef];
+}
+
+/**
+ * Resolves the reference at `field` to the namespace/name of a usable Secret. `reason` is the condition reason for a
+ * problem, which the Gateway API names differently for a listener's certificate and for a client certificate.
+ */
 export function resolveCertificate(
   table: Table,
   secrets: Collection<CheckedSecret>,
   read: Read,
   from: Referrer,
   { group, kind, namespace = from.namespace, name }: GatewayCertificateRef,
-  field: string,
+  field: Field,
   reason: string,
 ): string | Problem {
   const denied = checkGrant(table, read, from, { group, kind, namespace, name }, field);
   if (denied) return denied;
   if (group !== "" || kind !== "Secret")
-    return new Problem(reason, `${field} names kind ${kind} of group "${group}". Name a Secret.`);
+    return new Problem(field, reason, `${field} names kind ${kind} of group "${group}". Name a Secret.`);
 
   const key = keyOf({ namespace, name });
   const secret = read.get(secrets, key);
-  if (!secret)
-    return new Problem(reason, `${field} names Secret ${key}, which does not exist. Create it, or correct the name.`);
-  return "fault" in secret
-    ? new Problem(reason, `Secret ${key} cannot be used: ${secret.fault}. Replace its contents.`)
-    : key;
+  if (!secret) {
+    const message = `${field} names Secret ${key}, which does not exist. Create it, or correct the name.`;
+    return new Problem(field, reason, message);
+  }
+  return secret instanceof Problem ? secret.with({ reason }) : key;
 }
 
-/** The key pairs that each Gateway's proxy needs, and no others. */
+/** Lists the key pairs that each Gateway's listeners and backends use, so that its proxy is sent those and no others. */
 export function certificateCollection(
   secrets: Collection<CheckedSecret>,
   listeners: Collection<Listener>,
   backends: Collection<GatewayBackend>,
 ): Collection<Certificate> {
-  const usesOf = (user: Listener | GatewayBackend): ListenerTls["certificates"] => {
-    if ("chains" in user) return user.chains.flatMap(({ tls }) => tls?.certificates ?? []);
-    const secret = typeof user.tls === "object" && user.tls.clientCertificate;
-    return secret ? [{ name: secret, secret }] : [];
-  };
-  const used = expand<Listener | GatewayBackend, Pick<Certificate, "gateway" | "name" | "secret">>(
+  const uses = expand<Listener | GatewayBackend, Pick<Certificate, "gateway" | "name" | "secret">>(
     "usedSecrets",
     [listeners, backends],
-    (user) => usesOf(user).map((use) => ({ gateway: user.gateway, ...use })),
+    (listenerOrBackend) =>
+      certificatesUsedBy(listenerOrBackend).map((use) => ({ gateway: listenerOrBackend.gateway, ...use })),
     keyInGateway,
   );
-  return derive("certificates", used, (use, read) => {
+  return derive("certificates", uses, (use, read) => {
     const secret = read.get(secrets, use.secret);
-    return secret && "chain" in secret ? { ...use, ...secret } : undefined;
+    if (!secret || secret instanceof Problem) return undefined;
+    // `keyType` is only for checking listeners, and is not part of the IR.
+    const { keyType: _, ...pair } = secret;
+    return { ...use, ...pair };
   });
+}
+
+/** Lists the certificates that a listener serves or a backend is shown, each as its SDS `name` and its `secret`. */
+function certificatesUsedBy(listenerOrBackend: Listener | GatewayBackend): ListenerTls["certificates"] {
+  const isListener = "chains" in listenerOrBackend;
+  if (isListener) return listenerOrBackend.chains.flatMap(({ tls }) => tls?.certificates ?? []);
+  const secret = typeof listenerOrBackend.tls === "object" ? listenerOrBackend.tls.clientCertificate : undefined;
+  return secret ? [{ name: secret, secret }] : [];
 }

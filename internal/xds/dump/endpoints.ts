@@ -1,8 +1,12 @@
-// The gist of Envoy's list of clusters and their endpoints.
+// Summarizes the answer of Envoy's `/clusters?format=json` for `postern proxy endpoints`: each backend, with the health and
+// the counts of its endpoints. The types for the dump name only the fields that are read here.
+
+/** An address as Envoy dumps it. A Unix socket or an internal listener has no `socket_address`. */
 export interface Address {
   readonly socket_address?: { readonly address: string; readonly port_value?: number };
 }
 
+/** An endpoint, which Envoy calls a host. */
 interface Host {
   readonly address: Address;
   readonly health_status?: Readonly<Record<string, boolean | string>>;
@@ -11,6 +15,7 @@ interface Host {
   readonly stats?: readonly { readonly name: string; readonly value?: string }[];
 }
 
+/** The answer of Envoy's `/clusters?format=json`. */
 export interface ClustersDump {
   readonly cluster_statuses?: readonly {
     readonly name: string;
@@ -20,16 +25,19 @@ export interface ClustersDump {
   }[];
 }
 
+/** What is shown of one endpoint. */
 export interface EndpointSummary {
   readonly address: string;
-  /** Empty if it is healthy. */
+  /** Why Envoy keeps traffic from the endpoint, in words. Empty if it is healthy. */
   readonly faults: readonly string[];
   readonly weight: number;
   readonly priority: number;
+  /** The requests that this proxy has sent to the endpoint, and how many of those failed. */
   readonly requests: number;
   readonly errors: number;
 }
 
+/** Words for the flags in Envoy's `health_status`. Any other flag is shown by its own name. */
 const FAULTS: Readonly<Record<string, string>> = {
   failed_active_health_check: "fails its health check",
   pending_active_hc: "awaits its first health check",
@@ -37,40 +45,45 @@ const FAULTS: Readonly<Record<string, string>> = {
   pending_dynamic_removal: "being removed",
 };
 
+/** Returns "192.0.2.1:80" or "[2001:db8::1]:80", or the empty string for an address that is not on a network. */
 export function addressText({ socket_address: socket }: Address): string {
   if (!socket) return "";
-  return `${socket.address.includes(":") ? `[${socket.address}]` : socket.address}:${socket.port_value ?? 0}`;
+  const host = socket.address.includes(":") ? `[${socket.address}]` : socket.address;
+  return `${host}:${socket.port_value ?? 0}`;
 }
 
-/** Leaves out the clusters of the bootstrap, and those that lead back into Envoy. */
+/**
+ * Returns the clusters that lead to backends, sorted by name, each with its endpoints. Left out are the clusters of the
+ * bootstrap, those that lead to internal listeners, and those that only name the SDS secrets of an OIDC login
+ * (encode/access/secrets-cluster.ts). The dump tells the last kind by nothing but its name.
+ */
 export function backendsIn({ cluster_statuses: clusters = [] }: ClustersDump): [string, EndpointSummary[]][] {
   return clusters
-    .filter(({ added_via_api: isDynamic, host_statuses: hosts = [] }) => isDynamic && hosts.every(isSocket))
+    .filter(({ added_via_api: isDynamic, host_statuses: hosts = [] }) => isDynamic && hosts.every(isOnNetwork))
     .filter(({ name }) => !name.endsWith(":secrets"))
     .sort((a, b) => (a.name < b.name ? -1 : 1))
-    .map(({ name, host_statuses: hosts = [] }) => [name, hosts.map(summarize)]);
+    .map(({ name, host_statuses: hosts = [] }) => [name, hosts.map(summarizeEndpoint)]);
 }
 
-function isSocket({ address }: Host): boolean {
+function isOnNetwork({ address }: Host): boolean {
   return !!address.socket_address;
 }
 
-function summarize({
-  address,
-  health_status: health = {},
-  weight = 1,
-  priority = 0,
-  stats = [],
-}: Host): EndpointSummary {
-  const { eds_health_status: told = "HEALTHY", ...flags } = health;
-  const stat = (wanted: string): number => Number(stats.find(({ name }) => name === wanted)?.value ?? 0);
-  const faults = Object.keys(flags).flatMap((flag) => (flags[flag] === true ? (FAULTS[flag] ?? flag) : []));
+function summarizeEndpoint({ address, health_status, weight = 1, priority = 0, stats = [] }: Host): EndpointSummary {
+  const counter = (wanted: string): number => Number(stats.find(({ name }) => name === wanted)?.value ?? 0);
   return {
     address: addressText(address),
-    faults: told === "HEALTHY" || told === "UNKNOWN" ? faults : [String(told).toLowerCase(), ...faults],
+    faults: describeFaults(health_status),
     weight,
     priority,
-    requests: stat("rq_total"),
-    errors: stat("rq_error"),
+    requests: counter("rq_total"),
+    errors: counter("rq_error"),
   };
+}
+
+/** `eds_health_status` is what Postern told Envoy of the endpoint. The other fields are flags for what Envoy found itself. */
+function describeFaults({ eds_health_status: status = "HEALTHY", ...flags }: Host["health_status"] = {}): string[] {
+  const setFlags = Object.keys(flags).filter((flag) => flags[flag] === true);
+  const faults = setFlags.map((flag) => FAULTS[flag] ?? flag);
+  return status === "HEALTHY" || status === "UNKNOWN" ? faults : [String(status).toLowerCase(), ...faults];
 }

@@ -1,10 +1,11 @@
-// Makes and reads the certificates of the xDS channel. All keys are ECDSA P-256.
+// Makes and reads the X.509 certificates that secure the xDS connections: the self-signed certificate authority, and
+// the serving certificates that it issues. authority.ts decides when. All keys are ECDSA P-256.
 import "reflect-metadata";
 import { createPrivateKey, KeyObject, randomUUID, webcrypto, X509Certificate } from "node:crypto";
 import * as x509 from "@peculiar/x509";
 import type { KeyPair } from "../server/tls-listener.ts";
 
-/** Times are in milliseconds since the epoch. */
+/** A certificate and its private key in PEM, with its times in milliseconds since the epoch. */
 export interface Certificate extends KeyPair {
   readonly issuedAt: number;
   readonly expiresAt: number;
@@ -15,6 +16,7 @@ export const CLOCK_SKEW_MS = 60 * 60 * 1000;
 
 const ECDSA = { name: "ECDSA", namedCurve: "P-256", hash: "SHA-256" };
 
+/** Creates a self-signed authority with a new key. It may sign only leaf certificates. */
 export async function createAuthority(lifetimeMs: number): Promise<Certificate> {
   const keys = await generateKeys();
   const certificate = await x509.X509CertificateGenerator.createSelfSigned(
@@ -26,6 +28,7 @@ export async function createAuthority(lifetimeMs: number): Promise<Certificate> 
       keys,
       signingAlgorithm: ECDSA,
       extensions: [
+        // The arguments are: CA, a path length of 0, critical.
         new x509.BasicConstraintsExtension(true, 0, true),
         new x509.KeyUsagesExtension(x509.KeyUsageFlags.keyCertSign, true),
       ],
@@ -35,7 +38,7 @@ export async function createAuthority(lifetimeMs: number): Promise<Certificate> 
   return exportPair(certificate, keys);
 }
 
-/** It does not outlive its authority. */
+/** Issues a server certificate for `hostname`, with a new key. It does not outlive its authority. */
 export async function issueServing(authority: Certificate, hostname: string, lifetimeMs: number): Promise<Certificate> {
   const keys = await generateKeys();
   const authorityKey = createPrivateKey(authority.key).export({ type: "pkcs8", format: "der" });
@@ -59,7 +62,7 @@ export async function issueServing(authority: Certificate, hostname: string, lif
   return exportPair(certificate, keys);
 }
 
-/** Undefined unless the pair is an authority that `issueServing` can sign with. */
+/** Reads a stored authority. Returns undefined unless the pair is one that `issueServing` can sign with. */
 export function readAuthority(pair: KeyPair): Certificate | undefined {
   try {
     const certificate = new X509Certificate(pair.cert);

@@ -1,5 +1,5 @@
-// The public keys with which the API server signs ServiceAccount tokens. They are fetched ahead of need, since they are
-// for when it cannot be asked.
+// Keeps a copy of the public keys with which the API server signs ServiceAccount tokens. offline-check.ts uses them to
+// verify a proxy's token while the API server is down, so they are fetched ahead of need.
 import { createLocalJWKSet, type JSONWebKeySet, jwtVerify } from "jose";
 import type { Logger } from "pino";
 import { defer, map, repeat, retry, type Subscription, timer } from "rxjs";
@@ -9,9 +9,10 @@ import type { KubeClient } from "../../kube/client.ts";
 const PATH = "/openid/v1/jwks";
 const REFRESH_MS = 60_000;
 const BACKOFF: BackoffLimits = { firstMs: 1000, maxMs: REFRESH_MS };
-/** Kubernetes allows as much between its clock and the issuer's. */
+/** The tolerance for a token's times. Kubernetes allows as much between its clock and the issuer's. */
 const CLOCK_SKEW_SECONDS = 60;
 
+/** The API server's token keys, as last read. There are none until `follow` has fetched them. */
 export class IssuerKeys {
   #keys: ReturnType<typeof createLocalJWKSet> | undefined;
 
@@ -39,7 +40,7 @@ export class IssuerKeys {
       });
   }
 
-  /** Whether one of the keys signed the token, and its time has begun and not ended. */
+  /** Whether one of the keys signed the token, and the token is within its period of validity. */
   async verify(token: string): Promise<boolean> {
     if (!this.#keys) return false;
     return jwtVerify(token, this.#keys, { clockTolerance: CLOCK_SKEW_SECONDS }).then(

@@ -1,34 +1,47 @@
-import type { Resource } from "../resource.ts";
+// Carries one resource type, such as clusters, on one xDS stream. It sends a response, matches the proxy's ACK or NACK to
+// it by its nonce, and only then sends the next. What changes meanwhile is merged, so a slow proxy gets fewer responses
+// and delays no other. stream.ts says when to send, and delivery.ts what to do about a NACK.
+import type { Resource, ResourceType } from "../resource.ts";
 import type { Protocol, Request } from "./protocol.ts";
 import type { Subscription, Update } from "./subscription.ts";
-import { type Answer, Delivery, type Rejection } from "./delivery.ts";
+import { type Answer, Delivery, type NewRejection, type Outcome } from "./delivery.ts";
 
-/** How a response ended. It is `moot` if the proxy stopped caring, or went away, before it answered. */
-export type Outcome = "ack" | "nack" | "moot";
-
-export interface ChannelOptions {
+interface ChannelOptions {
   readonly protocol: Protocol;
+  /** How long the proxy may take to read and answer a response. */
   readonly stallMs: number;
-  /** Resolves when this stream may use the thread. */
+  /** Yields to the event loop and to other streams. It resolves when this stream may encode its next response. */
   readonly turn: () => Promise<void>;
-  /** Resolves once the transport has room for more. */
+  /** Sends a response, and resolves once the transport has room for more. */
   readonly write: (bytes: Uint8Array) => Promise<void>;
-  /** Is to end the stream. Going on without an answer could send routes ahead of their clusters. */
+  /**
+   * Is called if a response is still unanswered after `stallMs`, and must end the stream. Going on without an answer
+   * could send routes ahead of their clusters.
+   */
   readonly onStall: () => void;
   readonly onSent: (changed: readonly Resource[]) => void;
   readonly onOutcome: (outcome: Outcome, seconds: number) => void;
-  readonly onRejection: (rejection: Rejection) => void;
+  readonly onRejection: (rejection: NewRejection) => void;
 }
 
-/** In one response, where the variant allows, so that putting it together holds up nothing else. */
-const MOST_RESOURCES = 2000;
+/**
+ * The most resources in one response, so that encoding it does not block the event loop for long. A state-of-the-world
+ * LDS or CDS response is exempt, since it must list them all.
+ */
+const MAX_RESOURCES = 2000;
 
-/** One type's conversation on a stream. It has at most one response in flight, so a slow proxy gets fewer of them. */
+/**
+ * An EDS response is full at this size, which is about 10,000 endpoints. Envoy needs fifty times the response's size in
+ * memory to read it, and does nothing else meanwhile.
+ */
+const MAX_ENDPOINT_BYTES = 256 * 1024;
+
 export class Channel {
   readonly delivery: Delivery;
-  #sent = 0;
+  #lastNonce = 0;
   #closed = false;
-  #stall: NodeJS.Timeout | undefined;
+  #stallTimer: NodeJS.Timeout | undefined;
+  /** The response that awaits its answer. */
   #inFlight: { readonly nonce: string; readonly end: (answer: Answer) => void } | undefined;
 
   constructor(
@@ -36,57 +49,72 @@ export class Channel {
     private readonly options: ChannelOptions,
   ) {
     this.delivery = new Delivery({
+      // To trace a NACK to one Kubernetes object, `Delivery` compares a resource with its last accepted version. Only
+      // listeners and route configurations combine many objects, so only they need that version kept.
       keepsAccepted: subscription.type === "listeners" || subscription.type === "routes",
       exists: (name) => subscription.find(name) !== undefined,
-      transmit: (update, note) => this.#transmit(update, note),
+      transmit: (update, versionSuffix) => this.#transmit(update, versionSuffix),
       onRejection: options.onRejection,
     });
   }
 
+  /**
+   * Takes a request of this type: applies its subscription changes, and ends the response in flight if it answers that.
+   */
   receive(request: Request): void {
     const { responseNonce, errorDetail, held } = request;
     const isFirst = !this.subscription.started;
     // Subscription changes count even under a stale nonce.
     request.applyTo(this.subscription);
-    for (const [name, version] of isFirst ? held : []) this.delivery.resume(version, this.subscription.find(name));
+    if (isFirst) {
+      // `held` has the versions that a reconnecting proxy got on its earlier stream.
+      for (const [name, version] of held) this.delivery.resume(version, this.subscription.find(name));
+    }
 
-    if (responseNonce === this.#inFlight?.nonce)
+    if (responseNonce === this.#inFlight?.nonce) {
       this.#inFlight.end(errorDetail ? { outcome: "nack", reason: errorDetail.message } : { outcome: "ack" });
-    // Envoy does not acknowledge a type of which it wants nothing.
-    else if (this.subscription.isEmpty) this.#inFlight?.end({ outcome: "moot" });
+    } else if (this.subscription.isEmpty) {
+      // Envoy does not acknowledge a type of which it wants nothing.
+      this.#inFlight?.end({ outcome: "abandoned" });
+    }
   }
 
-  /** What the proxy lacks as things are now, to be sent when its turn comes. */
+  /** Snapshots the resources that the proxy lacks now, for `send` to send later. Undefined if it lacks none. */
   prepare(): Update | undefined {
     const update = this.subscription.takeUpdate();
-    return update && this.options.protocol.shape(this.subscription, update);
+    return update && this.options.protocol.adaptUpdate(this.subscription, update);
   }
 
-  /** Resolves when the proxy has accepted what it will. */
+  /** Sends the update, in several responses if it is large. Resolves when the proxy has accepted as much as it will. */
   async send(update: Update | undefined): Promise<void> {
     if (!update) return;
     const { changed, removed, complete } = update;
-    let from = 0;
-    for (; !complete && changed.length - from > MOST_RESOURCES; from += MOST_RESOURCES)
-      await this.delivery.deliver({ changed: changed.slice(from, from + MOST_RESOURCES), removed: [] });
-    await this.delivery.deliver({ changed: changed.slice(from), removed, complete });
+    // `complete` is set for state-of-the-world LDS and CDS, where a response lists every resource and cannot be split.
+    // Otherwise the removals go with the last response.
+    const responses = complete ? [changed] : splitIntoResponses(this.subscription.type, changed);
+    for (const resources of responses.slice(0, -1)) await this.delivery.deliver({ changed: resources, removed: [] });
+    await this.delivery.deliver({ changed: responses.at(-1) ?? [], removed, complete });
   }
 
   close(): void {
     this.#closed = true;
-    clearTimeout(this.#stall);
-    this.#inFlight?.end({ outcome: "moot" });
+    clearTimeout(this.#stallTimer);
+    this.#inFlight?.end({ outcome: "abandoned" });
   }
 
-  async #transmit(update: Update, note: string): Promise<Answer> {
+  /**
+   * Sends one response, and resolves with the proxy's ACK or NACK. `versionSuffix` is appended to its version, and
+   * lists the objects that fail closed after an earlier NACK (closed-objects.ts).
+   */
+  async #transmit(update: Update, versionSuffix: string): Promise<Answer> {
     await this.options.turn();
-    if (this.#closed || this.subscription.isEmpty) return { outcome: "moot" };
+    if (this.#closed || this.subscription.isEmpty) return { outcome: "abandoned" };
     const { protocol, stallMs, onStall, write, onSent, onOutcome } = this.options;
     const began = performance.now();
-    const nonce = String(++this.#sent);
+    const nonce = String(++this.#lastNonce);
     const answered = new Promise<Answer>((end) => (this.#inFlight = { nonce, end }));
-    this.#stall = setTimeout(onStall, stallMs);
-    const written = write(protocol.encode(this.subscription.type, update, nonce, note));
+    this.#stallTimer = setTimeout(onStall, stallMs);
+    const written = write(protocol.encode(this.subscription.type, update, nonce, versionSuffix));
     onSent(update.changed);
 
     const answer = await answered;
@@ -94,7 +122,24 @@ export class Channel {
     onOutcome(answer.outcome, (performance.now() - began) / 1000);
     // A proxy that does not even read gets nothing more until it does.
     await written;
-    clearTimeout(this.#stall);
+    clearTimeout(this.#stallTimer);
     return answer;
   }
+}
+
+/** Splits the resources so that no response passes the limits above. */
+function splitIntoResponses(type: ResourceType, resources: readonly Resource[]): Resource[][] {
+  const responses: Resource[][] = [];
+  let current: Resource[] = [];
+  let bytes = 0;
+  for (const resource of resources) {
+    if (current.length === 0) responses.push(current);
+    current.push(resource);
+    bytes += resource.body.length;
+    if (current.length === MAX_RESOURCES || (type === "endpoints" && bytes >= MAX_ENDPOINT_BYTES)) {
+      current = [];
+      bytes = 0;
+    }
+  }
+  return responses;
 }

@@ -1,6 +1,12 @@
-// The two variants of xDS differ only in how a request names resources, and in what a response must hold.
+// The two variants of xDS, delta and state of the world, behind one interface. They differ only in how a request names
+// resources and in what a response must hold, so the rest of the server is the same for both. Responses are joined from
+// each resource's cached bytes, and nothing is encoded again for each proxy.
+//
+// For that, the protobuf is partly written by hand (xds/wire.ts): `embed(field, parts)` is a length-delimited field
+// with those contents, and `concat` joins encoded fields into a message.
 import { create, fromBinary, toBinary } from "@bufbuild/protobuf";
 import { AnySchema } from "@bufbuild/protobuf/wkt";
+import type { Node } from "../../../api/envoy/envoy/config/core/v3/base_pb.ts";
 import {
   DeltaDiscoveryRequestSchema,
   DeltaDiscoveryResponseSchema,
@@ -12,31 +18,43 @@ import { digest, RESOURCE_TYPES, type ResourceType, TYPE_URLS } from "../resourc
 import { concat, embed, type Part } from "../wire.ts";
 import type { Subscription, Update } from "./subscription.ts";
 
+/** Stands in for the name in `Request.held`, where state of the world gives one version for all of a type. */
+export const WHOLE_TYPE = "";
+
+/** A discovery request of either variant. */
 export interface Request {
   readonly typeUrl: string;
-  /** Sure to be there only on a stream's first request. */
+  /** Describes the proxy. It is sure to be there only on the first request of a stream. */
   readonly node?: {
     readonly id: string;
     readonly cluster: string;
     readonly locality?: { readonly zone: string };
     readonly metadata?: Readonly<Record<string, unknown>>;
+    readonly userAgentVersionType?: Node["userAgentVersionType"];
   };
   /** The nonce of the response that this answers, if it answers one. */
   readonly responseNonce: string;
   /** Its presence makes the request a NACK. */
   readonly errorDetail?: { readonly message: string };
-  /** The versions that a reconnecting proxy has, by name. State of the world has one for the whole type, with no name. */
+  /** The name and the version of each resource that a reconnecting proxy has. */
   readonly held: readonly (readonly [string, string])[];
+  /** Makes the changes that this request asks for in what the proxy is subscribed to. */
   applyTo(subscription: Subscription): void;
 }
 
+/** One variant of xDS. */
 export interface Protocol {
+  /** The name of its gRPC method. */
   readonly method: string;
   decode(bytes: Uint8Array): Request;
-  /** Undefined if this variant has no way to say it. */
-  shape(subscription: Subscription, update: Update): Update | undefined;
-  /** `note` is for the proxy to hand back when it reconnects. Each resource has its own part in its version. */
-  encode(type: ResourceType, update: Update, nonce: string, note: string): Uint8Array;
+  /** Fits an update to what this variant can say. Undefined if nothing of it is left. */
+  adaptUpdate(subscription: Subscription, update: Update): Update | undefined;
+  /**
+   * Encodes a response. `versionSuffix` lists the objects that fail closed after a NACK (closed-objects.ts), for the
+   * proxy to hand back when it reconnects. Delta has no need of it, since there each resource's own version lists those
+   * of that resource.
+   */
+  encode(type: ResourceType, update: Update, nonce: string, versionSuffix: string): Uint8Array;
 }
 
 export const DELTA: Protocol = {
@@ -49,23 +67,23 @@ export const DELTA: Protocol = {
       ...request,
       held: Object.entries(initialResourceVersions),
       applyTo: (subscription) =>
-        subscription.amend(resourceNamesSubscribe, resourceNamesUnsubscribe, initialResourceVersions),
+        subscription.applyDelta(resourceNamesSubscribe, resourceNamesUnsubscribe, initialResourceVersions),
     };
   },
 
-  shape: (_, update) => update,
+  adaptUpdate: (_, update) => update,
   encode(type, { changed, removed }, nonce) {
     const typeUrl = TYPE_URLS[type];
-    const rest = create(DeltaDiscoveryResponseSchema, { typeUrl, nonce, removedResources: [...removed] });
+    const otherFields = create(DeltaDiscoveryResponseSchema, { typeUrl, nonce, removedResources: [...removed] });
     const { field } = ResourceSchema;
     const resources = changed.map(({ name, version, body }) =>
       embed(DeltaDiscoveryResponseSchema.field.resources, [
         embed(field.name, [name]),
         embed(field.version, [version]),
-        embed(field.resource, packed(type, body)),
+        embed(field.resource, anyFields(type, body)),
       ]),
     );
-    return concat([toBinary(DeltaDiscoveryResponseSchema, rest), ...resources]);
+    return concat([toBinary(DeltaDiscoveryResponseSchema, otherFields), ...resources]);
   },
 };
 
@@ -76,38 +94,38 @@ export const STATE_OF_THE_WORLD: Protocol = {
     const request = fromBinary(DiscoveryRequestSchema, bytes);
     return {
       ...request,
-      held: request.versionInfo ? [["", request.versionInfo]] : [],
-      applyTo: (subscription) => subscription.replace(request.resourceNames),
+      held: request.versionInfo ? [[WHOLE_TYPE, request.versionInfo]] : [],
+      applyTo: (subscription) => subscription.replaceNames(request.resourceNames),
     };
   },
 
   // Listeners and clusters are deleted by leaving them out. Other types may be sent in part, and cannot be deleted.
-  shape(subscription, { changed, removed }) {
-    if (subscription.isRoot) return { changed, removed, complete: subscription.everything() };
+  adaptUpdate(subscription, { changed, removed }) {
+    if (subscription.isWildcardType) return { changed, removed, complete: subscription.everything() };
     return changed.length > 0 ? { changed, removed: [] } : undefined;
   },
-  encode(type, { changed, complete: sent = changed }, nonce, note) {
+  encode(type, { changed, complete }, nonce, versionSuffix) {
+    const sent = complete ?? changed;
     const typeUrl = TYPE_URLS[type];
-    const versionInfo =
-      digest(
-        sent
-          .map(({ version }) => version)
-          .sort()
-          .join(),
-      ) + note;
-    const rest = toBinary(DiscoveryResponseSchema, create(DiscoveryResponseSchema, { typeUrl, nonce, versionInfo }));
+    const versions = sent.map(({ version }) => version).sort();
+    const versionInfo = digest(versions.join()) + versionSuffix;
+    const otherFields = toBinary(
+      DiscoveryResponseSchema,
+      create(DiscoveryResponseSchema, { typeUrl, nonce, versionInfo }),
+    );
     return concat([
-      rest,
-      ...sent.map(({ body }) => embed(DiscoveryResponseSchema.field.resources, packed(type, body))),
+      otherFields,
+      ...sent.map(({ body }) => embed(DiscoveryResponseSchema.field.resources, anyFields(type, body))),
     ]);
   },
 };
 
-const TYPE_FIELDS = Object.fromEntries(
+/** The encoded `type_url` field of a `google.protobuf.Any`, for each type. */
+const TYPE_URL_FIELDS = Object.fromEntries(
   RESOURCE_TYPES.map((type) => [type, concat([embed(AnySchema.field.typeUrl, [TYPE_URLS[type]])])]),
 ) as Record<ResourceType, Buffer>;
 
-/** As an `Any`. */
-function packed(type: ResourceType, body: Uint8Array): Part[] {
-  return [TYPE_FIELDS[type], embed(AnySchema.field.value, [body])];
+/** Returns the fields of a `google.protobuf.Any` that holds the resource. */
+function anyFields(type: ResourceType, body: Uint8Array): Part[] {
+  return [TYPE_URL_FIELDS[type], embed(AnySchema.field.value, [body])];
 }

@@ -1,33 +1,44 @@
+// Describes one connected proxy for the admin API: whether it has caught up, and what it rejects. `postern status`,
+// `postern wait` and the dashboard read these descriptions as JSON.
 import type { ResourceType } from "../resource.ts";
 import type { Rejection } from "./delivery.ts";
+import { withoutQuotedResource, withoutSecrets } from "../nack-reason.ts";
 import type { Stream } from "./stream.ts";
-import { verdictIn, withoutSecrets } from "./verdict.ts";
 
-/** One stream, as the admin API shows it. */
+/** The state of one xDS stream. */
 export interface ProxyState {
+  /** The Gateway's key. */
   readonly gateway: string;
-  /** Its node's id, which in a cluster is the pod's name. */
+  /** The Envoy's node id, which in a cluster is the pod's name. */
   readonly proxy: string;
-  /** `behind` while it has yet to answer for something, even if it also rejects something else. */
+  /** It is `behind` while the proxy has yet to answer for something, even if it also rejects something else. */
   readonly state: "synced" | "behind" | "rejecting";
-  /** The age of the oldest change that it has not answered for. */
+  /** The age of the oldest change that the proxy has not answered for. */
   readonly behindMs: number;
-  /** It has answered for everything up to this. Revisions are one process's own. */
+  /**
+   * The proxy has ACKed or NACKed everything up to this revision of the xDS cache. Revisions of different replicas
+   * cannot be compared.
+   */
   readonly revision: number;
-  /** Those that still stand. */
+  /** The resources or objects that the proxy has NACKed, and still does not have as they are written. */
   readonly rejections: readonly (Rejection & { readonly type: ResourceType })[];
 }
 
-export function stateOf(stream: Stream, proxy: string): ProxyState {
+/**
+ * Returns the state of a stream. `proxy` is the node id. Whatever Envoy's error messages quote of secrets or of other
+ * teams' rules is removed.
+ */
+export function describeStream(stream: Stream, proxy: string): ProxyState {
   const { behindSince, revision } = stream.progress;
-  const rejections = stream.rejections().map((each) => {
-    const reason = verdictIn(withoutSecrets(each.type, each.reason)) ?? "Postern's log has the reason";
-    return { ...each, reason };
+  const rejections = stream.rejections().map((rejection) => {
+    const safeReason = withoutQuotedResource(withoutSecrets(rejection.type, rejection.reason));
+    return { ...rejection, reason: safeReason ?? "Postern's log has the reason" };
   });
+  const stateIfCaughtUp = rejections.length > 0 ? "rejecting" : "synced";
   return {
     gateway: stream.gateway,
     proxy,
-    state: behindSince !== undefined ? "behind" : rejections.length > 0 ? "rejecting" : "synced",
+    state: behindSince === undefined ? stateIfCaughtUp : "behind",
     behindMs: behindSince === undefined ? 0 : Math.round(performance.now() - behindSince),
     revision,
     rejections,

@@ -1,17 +1,23 @@
-// A new pod that has rejected anything stays unready, so that a rollout stops and the old pods keep the traffic.
-import { encodeReadiness, READINESS } from "../build/pod-resources.ts";
+// Decides when a new proxy pod may become ready. The pod's readiness probe is answered by a route configuration that its
+// stream withholds until Envoy has accepted everything else. So a pod that rejects anything stays unready, which stops
+// the rollout and leaves the traffic with the old pods.
+import { encodeReadiness, READINESS } from "../encode/pod-resources.ts";
 import { type ResourceType, versioned } from "../resource.ts";
 import type { View } from "./cache.ts";
-import { Channel } from "./channel.ts";
+import type { Channel } from "./channel.ts";
 
-const GO_AHEAD = versioned(encodeReadiness());
+/** The encoded route configuration that answers the probe, with its version. Its name is `READINESS`. */
+const READINESS_ROUTES = versioned(encodeReadiness());
 
-/** Adds the route configuration that a pod waits for. */
+/** Adds the probe's route configuration to a Gateway's own. Only a proxy that asks for it by name gets it. */
 export function withReadiness(gateway: string, routes: View): View {
-  return { ...routes, get: (name) => (name === READINESS ? { gateway, name, ...GO_AHEAD } : routes.get(name)) };
+  return { ...routes, get: (name) => (name === READINESS ? { gateway, name, ...READINESS_ROUTES } : routes.get(name)) };
 }
 
-/** Call this between rounds. */
+/**
+ * Whether the proxy holds every listener and route configuration, and rejects nothing. Call this between the stream's
+ * rounds of CDS, LDS and RDS updates, when none of those awaits an ACK.
+ */
 export function hasAcceptedAll(
   channels: Readonly<Record<ResourceType, Channel>>,
   view: (type: ResourceType) => View,
@@ -24,6 +30,6 @@ export function hasAcceptedAll(
     channels.listeners.subscription.started &&
     holdsAll("listeners") &&
     holdsAll("routes") &&
-    Object.values(channels).every(({ delivery }) => delivery.isSound)
+    Object.values(channels).every(({ delivery }) => delivery.hasNoRejections)
   );
 }

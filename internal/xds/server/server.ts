@@ -1,78 +1,86 @@
+// The xDS server, which is the last stage between Kubernetes objects and Envoy. It accepts ADS calls on a Unix socket, a
+// loopback port or a TLS port, finds out which Gateway each proxy serves, and gives it a `Stream` of that Gateway's
+// resources. What happens on the streams is announced for metrics, Events and status.
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { promisify } from "node:util";
-import { Server, ServerCredentials, type ServerDuplexStream, status } from "@grpc/grpc-js";
+import { type Server, ServerCredentials, status } from "@grpc/grpc-js";
 import type { Logger } from "pino";
 import { EMPTY, type Observable, of, Subject, Subscription } from "rxjs";
-import { FILTER_GROUP } from "../build/http/filters.ts";
+import type { ConnectedEnvoy } from "../../ir/envoy-version.ts";
+import { FILTER_GROUP } from "../encode/http/filters.ts";
+import { withoutSecrets } from "../nack-reason.ts";
 import type { Resources, ResourceType } from "../resource.ts";
+import { type Call, createAdsServer, endCall } from "./ads-service.ts";
+import { type Authenticator, Refusal, type RefusalReason } from "./authentication.ts";
 import { Cache } from "./cache.ts";
-import type { Outcome } from "./channel.ts";
-import type { Rejection } from "./delivery.ts";
-import { type Gatekeeper, Refusal, type RefusalReason } from "./gatekeeper.ts";
-import { DELTA, type Protocol, type Request, STATE_OF_THE_WORLD } from "./protocol.ts";
-import { type ProxyState, stateOf } from "./proxy-state.ts";
-import { Stream, type Timing } from "./stream.ts";
+import type { NewRejection, Outcome } from "./delivery.ts";
+import type { Protocol, Request } from "./protocol.ts";
+import { describeStream, type ProxyState } from "./proxy-state.ts";
+import { Stream } from "./stream.ts";
+import { TIMING } from "./timing.ts";
 import { TlsListener, type TlsListenerOptions } from "./tls-listener.ts";
 import { listenPrivately } from "./unix-listener.ts";
-import { withoutSecrets } from "./verdict.ts";
 
-export interface Exchange {
+/** How one response ended, and how long after it was sent. */
+interface AnsweredResponse {
   readonly type: ResourceType;
   readonly outcome: Outcome;
   readonly seconds: number;
 }
 
-/** What came of a NACK. */
-export interface ProxyRejection extends Rejection {
+/** The resource or object that a NACK was traced to (delivery.ts), with the proxy that sent the NACK. */
+export interface ProxyRejection extends NewRejection {
   readonly gateway: string;
-  /** Its node's id, which in a cluster is the pod's name. */
+  /** The Envoy's node id, which in a cluster is the pod's name. */
   readonly proxy: string;
   readonly type: ResourceType;
 }
 
 export interface SecureOptions extends TlsListenerOptions {
-  readonly gatekeeper: Gatekeeper;
+  readonly authenticator: Authenticator;
 }
 
-/** For a proxy whose node names no zone. */
+/** Follows the zone of a proxy whose node names none. It is given the Gateway's key and the node id. */
 export type ZoneFinder = (gateway: string, proxy: string) => Observable<string | undefined>;
 
-type Call = ServerDuplexStream<Request, Uint8Array>;
-
-const SERVICE = "envoy.service.discovery.v3.AggregatedDiscoveryService";
-export const TIMING: Timing = {
-  clustersMs: 20_000,
-  stallMs: 120_000,
-  graceMs: 10_000,
-  probesMs: 500,
-  rememberMs: 120_000,
-};
 /** Anyone who can connect can cause a refusal, so each reason is logged at most this often. */
 const REFUSAL_LOG_MS = 10_000;
-/** Healthy proxies meet these when Postern starts, as their tokens age, and when their Gateway goes. */
+/**
+ * These are logged only for debugging. Healthy proxies meet them when Postern starts, as their tokens age, and when
+ * their Gateway goes.
+ */
 const ROUTINE_REFUSALS: readonly RefusalReason[] = ["not-ready", "lapsed", "revoked"];
 
-/** The Aggregated Discovery Service, in both its variants. */
 export class XdsServer {
-  readonly answers = new Subject<Exchange>();
+  /** Emits for every response that is ACKed, NACKed or abandoned. */
+  readonly answers = new Subject<AnsweredResponse>();
+  /** Emits the type of every NACK. */
   readonly nacks = new Subject<ResourceType>();
+  /** Emits once a NACK has been traced to its cause. */
   readonly rejections = new Subject<ProxyRejection>();
-  /** Each stream that was turned away, or ended because its credential no longer holds. */
+  /** Emits for each stream that was turned away, or ended because its credential no longer holds. */
   readonly refusals = new Subject<RefusalReason>();
-  /** Each with its node's id. */
+  /** Emits for each stream whose proxy gives its Envoy version, as it opens and as it closes. */
+  readonly envoys = new Subject<{ stream: string; envoy: ConnectedEnvoy; isOpen: boolean }>();
+  /** The open streams, each with its proxy's node id. */
   readonly #streams = new Map<Stream, string>();
   readonly #cache: Cache;
   readonly #shutdown = new Subscription();
+  /** Until when each reason for a refusal is not logged again. */
   readonly #quietUntil = new Map<RefusalReason, number>();
-  /** One response is put together in each turn of the event loop, so that hundreds of proxies cannot hold it up. */
+  /**
+   * The end of the queue of `#takeTurn`. Only one response is encoded in each turn of the event loop, so that hundreds
+   * of proxies cannot block it.
+   */
   #lastTurn = Promise.resolve();
   #open = false;
+  #streamsStarted = 0;
 
   constructor(
     resources: Resources,
     private readonly log: Logger,
     private readonly timing = TIMING,
-    private readonly zoneOf: ZoneFinder = () => EMPTY,
+    private readonly findZone: ZoneFinder = () => EMPTY,
   ) {
     this.#cache = new Cache(resources, timing.rememberMs);
   }
@@ -81,32 +89,35 @@ export class XdsServer {
     return this.#streams.size;
   }
 
-  /** A proxy whose own revision has reached this has answered for all that is served now. */
+  /** The cache's revision. A proxy whose own revision has reached it has answered for all that is served now. */
   get revision(): number {
     return this.#cache.revision;
   }
 
+  /** Describes every connected proxy. */
   proxies(): ProxyState[] {
-    return Array.from(this.#streams, ([stream, proxy]) => stateOf(stream, proxy));
+    return Array.from(this.#streams, ([stream, proxy]) => describeStream(stream, proxy));
   }
 
-  /** For the user who runs Postern alone, since streams carry private keys. */
+  /** Listens on a Unix socket that only the user who runs Postern can open, since streams carry private keys. */
   async listenOnSocket(path: string): Promise<void> {
     const { injectConnection } = this.#localServer().createConnectionInjector(ServerCredentials.createInsecure());
     const listener = await listenPrivately(path, injectConnection);
-    this.#shutdown.add(() => void listener.close());
+    this.#shutdown.add(() => listener.close());
   }
 
-  /** On loopback, where any user of the machine can connect. Resolves with the port. */
+  /** Listens on loopback, where any user of the machine can connect. Resolves with the port. */
   listen(port: number): Promise<number> {
     const server = this.#localServer();
     return promisify(server.bindAsync.bind(server))(`127.0.0.1:${port}`, ServerCredentials.createInsecure());
   }
 
-  /** With TLS. A proxy's Gateway follows from its bearer token, whatever its node says. Resolves with the port. */
+  /**
+   * Listens with TLS. A proxy's Gateway follows from its bearer token, whatever its node says. Resolves with the port.
+   */
   listenSecurely(options: SecureOptions): Promise<number> {
     const server = this.#grpcServer((call, protocol) =>
-      this.#authenticate(call, protocol, options.gatekeeper, listener),
+      this.#authenticate(call, protocol, options.authenticator, listener),
     );
     // The connections that gRPC is handed are already decrypted.
     const { injectConnection } = server.createConnectionInjector(ServerCredentials.createInsecure());
@@ -115,7 +126,10 @@ export class XdsServer {
     return listener.listen();
   }
 
-  /** Streams are refused until this is called, or a proxy that reconnects would lose its configuration. */
+  /**
+   * Starts to accept streams. Call it once everything is translated,
+   * or a proxy that reconnects would lose its configuration.
+   */
   open(): void {
     this.#open = true;
   }
@@ -125,45 +139,35 @@ export class XdsServer {
     this.#shutdown.unsubscribe();
   }
 
-  /** Its streams are not authenticated. A proxy names its Gateway as its node's cluster. */
+  /** Returns a gRPC server that does not authenticate. A proxy names its Gateway as its node's cluster. */
   #localServer(): Server {
     return this.#grpcServer((call, protocol) => this.#serve(call, protocol, ({ node }) => node?.cluster ?? ""));
   }
 
-  /** Serves the two ADS streams and nothing else, so no call can get around `accept`. */
+  /** Returns a gRPC server that passes calls to `accept` once `open` has been called, and refuses them until then. */
   #grpcServer(accept: (call: Call, protocol: Protocol) => void): Server {
-    // Channelz stays on, because forceShutdown finds the open sessions through it.
-    const server = new Server({
-      // A proxy that reconnects lists all that it holds, which can pass the default of 4 MiB.
-      "grpc.max_receive_message_length": 64 * 1024 * 1024,
-      "grpc.keepalive_time_ms": 30_000,
-      // A proxy needs one, and another while the last is closing.
-      "grpc.max_concurrent_streams": 4,
+    const server = createAdsServer((call, protocol) => {
+      if (this.#open) accept(call, protocol);
+      else this.#refuse(call, new Refusal("not-ready"));
     });
-    for (const protocol of [DELTA, STATE_OF_THE_WORLD]) {
-      server.register<Request, Uint8Array>(
-        `/${SERVICE}/${protocol.method}`,
-        (call: Call) => (this.#open ? accept(call, protocol) : this.#refuse(call, new Refusal("not-ready"))),
-        (bytes) => Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength),
-        protocol.decode,
-        "bidi",
-      );
-    }
     this.#shutdown.add(() => server.forceShutdown());
     return server;
   }
 
-  /** Nothing reads the call until it is admitted, so flow control holds back whatever the peer sends. */
-  #authenticate(call: Call, protocol: Protocol, gatekeeper: Gatekeeper, listener: TlsListener): void {
+  /**
+   * Serves the call for as long as its token is valid. Nothing reads the call until then, so flow control holds back
+   * whatever the peer sends.
+   */
+  #authenticate(call: Call, protocol: Protocol, authenticator: Authenticator, listener: TlsListener): void {
     const token = /^Bearer (\S+)$/.exec(String(call.metadata.get("authorization")))?.[1];
     if (!token) return this.#refuse(call, new Refusal("no-token"));
 
     const admission = new Subscription();
     call.once("close", () => admission.unsubscribe()).once("error", () => admission.unsubscribe());
     admission.add(
-      gatekeeper.admit(token).subscribe({
+      authenticator.admit(token).subscribe({
         next: (gateway) => {
-          admission.add(listener.vouchFor(call.getPeer()));
+          admission.add(listener.markAuthenticated(call.getPeer()));
           this.#serve(call, protocol, () => gateway);
         },
         error: (error: unknown) =>
@@ -172,6 +176,7 @@ export class XdsServer {
     );
   }
 
+  /** Ends the call, and logs and counts why. */
   #refuse(call: Call, { reason, code, message, cause }: Refusal): void {
     if (performance.now() >= (this.#quietUntil.get(reason) ?? 0)) {
       this.#quietUntil.set(reason, performance.now() + REFUSAL_LOG_MS);
@@ -179,20 +184,25 @@ export class XdsServer {
       this.log[level]({ reason, cause, peer: call.getPeer() }, `refused an xDS stream: ${message}`);
     }
     this.refusals.next(reason);
-    end(call, code, message);
+    endCall(call, code, message);
   }
 
-  #serve(call: Call, protocol: Protocol, gatewayOf: (first: Request) => string): void {
+  /** Starts a stream when the first request comes, and passes every request to it. */
+  #serve(call: Call, protocol: Protocol, identifyGateway: (first: Request) => string): void {
     call.once("data", (first: Request) => {
-      // The admission may have ended before the first request came.
+      // The token may have been refused, and the call ended, before the first request came.
       if (!call.writable) return;
-      const gateway = gatewayOf(first);
-      if (!/^[^/|]+\/[^/|]+$/.test(gateway)) {
-        return end(call, status.INVALID_ARGUMENT, "node.cluster must name a Gateway, as NAMESPACE/NAME");
+      const gateway = identifyGateway(first);
+      // On a local socket this is whatever the peer sent.
+      const isNamespacedName = /^[^/|]+\/[^/|]+$/.test(gateway);
+      if (!isNamespacedName) {
+        return endCall(call, status.INVALID_ARGUMENT, "node.cluster must name a Gateway, as NAMESPACE/NAME");
       }
       const stream = this.#start(call, protocol, gateway, first.node);
       this.#receive(call, stream, first);
-      call.on("data", (request: Request) => call.writable && this.#receive(call, stream, request));
+      call.on("data", (request: Request) => {
+        if (call.writable) this.#receive(call, stream, request);
+      });
     });
     call.on("end", () => call.end());
   }
@@ -206,14 +216,22 @@ export class XdsServer {
     }
   }
 
+  /** Yields to the event loop. Callers are resumed in order, one in each turn of the loop. */
+  #takeTurn(): Promise<void> {
+    this.#lastTurn = this.#lastTurn.then(() => nextTurn());
+    return this.#lastTurn;
+  }
+
+  /** Creates the stream, and keeps it listed and announced until the call ends. */
   #start(call: Call, protocol: Protocol, gateway: string, node: Request["node"]): Stream {
     const proxy = node?.id ?? "";
     const log = this.log.child({ gateway, proxy });
     const stream = new Stream(this.#cache, gateway, {
+      // The bootstrap records the version of the HTTP filters of the Postern release that wrote it.
       isOtherRelease: node?.metadata?.["filterGroup"] !== FILTER_GROUP.version,
       ...this.timing,
       protocol,
-      turn: () => (this.#lastTurn = this.#lastTurn.then(() => nextTurn())),
+      turn: () => this.#takeTurn(),
       write: (bytes) => new Promise((resolve) => call.write(bytes, () => resolve())),
       onOutcome: (type, outcome, seconds) => this.answers.next({ type, outcome, seconds }),
       onNack: (type, reason) => {
@@ -232,23 +250,34 @@ export class XdsServer {
       onStall: () => this.#refuse(call, new Refusal("stalled")),
       onError(error) {
         log.error({ err: error }, "ending an xDS stream that failed");
-        end(call, status.INTERNAL, "internal error");
+        endCall(call, status.INTERNAL, "internal error");
       },
     });
     this.#streams.set(stream, proxy);
-    const zones = node?.locality?.zone ? of(node.locality.zone) : this.zoneOf(gateway, proxy);
-    const locating = zones.subscribe((zone) => stream.locate(zone));
-    log.debug("proxy connected");
+    const zones = node?.locality?.zone ? of(node.locality.zone) : this.findZone(gateway, proxy);
+    const followingZone = zones.subscribe((zone) => stream.setZone(zone));
+    const version = envoyVersion(node);
+    const id = String(this.#streamsStarted++);
+    const announce = (isOpen: boolean): void => {
+      if (version) this.envoys.next({ stream: id, envoy: { gateway, proxy, version }, isOpen });
+    };
+    announce(true);
+    log.debug({ version }, "proxy connected");
     const close = (): void => {
-      locating.unsubscribe();
+      followingZone.unsubscribe();
       stream.close();
-      if (this.#streams.delete(stream)) log.debug("proxy disconnected");
+      if (!this.#streams.delete(stream)) return;
+      announce(false);
+      log.debug("proxy disconnected");
     };
     call.on("close", close).on("end", close).on("error", close);
     return stream;
   }
 }
 
-function end(call: Call, code: status, details: string): void {
-  call.emit("error", { code, details });
+/** Returns the version that the node reports, as in "1.40.2". */
+function envoyVersion(node: Request["node"]): string | undefined {
+  const agent = node?.userAgentVersionType;
+  const version = agent?.case === "userAgentBuildVersion" ? agent.value.version : undefined;
+  return version && `${version.majorNumber}.${version.minorNumber}.${version.patch}`;
 }

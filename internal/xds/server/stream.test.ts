@@ -4,7 +4,7 @@ import { afterEach, beforeEach, describe, expect, test, vi } from "vitest";
 import * as discovery from "../../../api/envoy/envoy/service/discovery/v3/discovery_pb.ts";
 import { Graph } from "../../collection/graph.ts";
 import { Input } from "../../collection/input.ts";
-import { keyIn } from "../../ir/gateway.ts";
+import { keyIn } from "../../ir/keys.ts";
 import { type Resource, RESOURCE_TYPES, type ResourceType, TYPE_URLS } from "../resource.ts";
 import { Cache } from "./cache.ts";
 import { DELTA, type Protocol, STATE_OF_THE_WORLD } from "./protocol.ts";
@@ -62,7 +62,7 @@ function connect(protocol: Protocol, initial: Partial<Record<ResourceType, strin
     protocol,
     write,
     graceMs: GRACE,
-    clustersMs: TIMEOUT,
+    firstCdsRequestMs: TIMEOUT,
     stallMs: 3 * TIMEOUT,
     rememberMs: 0,
     onStall: () => sent.push("ended"),
@@ -318,6 +318,16 @@ test("a delta reconnect skips what the proxy holds, resends endpoints, and remov
   expect(await client.ack("clusters")).toEqual(["routes r@2"]);
   expect(await client.after(GRACE)).toEqual([]);
   expect(await client.ack("routes")).toEqual(["clusters -old"]);
+});
+
+test("large sets of endpoints go in several responses, and routes do not wait for them", async () => {
+  const client = await synced(DELTA);
+  await client.ask("endpoints", ["a", "b", "c"]);
+  await client.ack("endpoints");
+  const namesIn = (sent: string[]) => sent.map((each) => each.replace(/@\d+/g, ""));
+  const endpoints = ["a", "b", "c"].map((name) => `${name}@${"2".repeat(130 * 1024)}`);
+  expect(namesIn(await client.change({ endpoints, routes: ["r@2"] })).sort()).toEqual(["endpoints a b", "routes r"]);
+  expect(namesIn(await client.ack("endpoints"))).toEqual(["endpoints c"]);
 });
 
 test("thousands of clusters go in several responses, and routes after the last", async () => {

@@ -1,40 +1,45 @@
+// The TLS port on which proxies in pods reach xDS. It terminates TLS itself and hands the connections to gRPC, so that
+// the certificate can be renewed while it runs. Anyone in the cluster can connect, so connections are limited in number
+// and in time until a stream on them has authenticated.
 import { once } from "node:events";
 import type { AddressInfo, Socket } from "node:net";
 import { createServer, type Server, type TLSSocket } from "node:tls";
 import type { Logger } from "pino";
 import type { Observable, Subscription } from "rxjs";
-import { type StrangerLimits, Strangers } from "./strangers.ts";
+import { type ConnectionLimits, ConnectionLimiter } from "./connection-limiter.ts";
 
-/** As PEM. */
+/** A certificate and its private key, as PEM. */
 export interface KeyPair {
   readonly cert: string;
   readonly key: string;
 }
 
 export interface TlsListenerOptions {
-  /** Every address, if there is none. */
+  /** The address to bind. If it is left out, every address is bound. */
   readonly address?: string;
   readonly port: number;
-  /** Each is used from the next handshake on. Handshakes fail until the first. */
+  /**
+   * The server's certificate, and its renewals. Each is used from the next handshake on.
+   * Handshakes fail until the first.
+   */
   readonly certificates: Observable<KeyPair>;
-  /** For connections with no admitted stream. */
-  readonly strangers?: StrangerLimits;
+  /** The limits on connections that have no authenticated stream. */
+  readonly unauthenticatedLimits?: ConnectionLimits;
 }
 
 interface Connection {
   readonly socket: Socket;
-  admittedStreams: number;
+  authenticatedStreams: number;
 }
 
-const STRANGERS: StrangerLimits = { count: 1024, lifetimeMs: 15_000 };
+const UNAUTHENTICATED_LIMITS: ConnectionLimits = { count: 1024, lifetimeMs: 15_000 };
 const TLS = { minVersion: "TLSv1.3" } as const;
 
-/** Ends TLS for the gRPC server, and limits what peers can hold before they have authenticated. */
 export class TlsListener {
   readonly #server: Server;
   /** By "address:port", which is how gRPC names a call's peer. */
   readonly #connections = new Map<string, Connection>();
-  readonly #strangers: Strangers;
+  readonly #limiter: ConnectionLimiter;
   readonly #renewals: Subscription;
 
   constructor(
@@ -42,7 +47,7 @@ export class TlsListener {
     private readonly log: Logger,
     serve: (socket: TLSSocket) => void,
   ) {
-    this.#strangers = new Strangers(options.strangers ?? STRANGERS);
+    this.#limiter = new ConnectionLimiter(options.unauthenticatedLimits ?? UNAUTHENTICATED_LIMITS);
     this.#server = createServer({ ...TLS, ALPNProtocols: ["h2"], noDelay: true }, serve);
     this.#server.on("connection", (socket: Socket) => this.#track(socket));
     this.#server.on("tlsClientError", (error) => log.debug({ err: error }, "a TLS handshake for xDS failed"));
@@ -58,32 +63,34 @@ export class TlsListener {
     return (this.#server.address() as AddressInfo).port;
   }
 
-  /** Frees the peer's connection from the limits on strangers, until the result is called. */
-  vouchFor(peer: string): () => void {
+  /** Lifts the limits from the peer's connection. Returns the function to call when that stream has ended. */
+  markAuthenticated(peer: string): () => void {
     const connection = this.#connections.get(peer);
     if (!connection) return () => {};
-    connection.admittedStreams++;
-    this.#strangers.forget(connection.socket);
+    connection.authenticatedStreams++;
+    this.#limiter.forget(connection.socket);
     return () => {
-      if (--connection.admittedStreams === 0 && !connection.socket.destroyed) this.#strangers.add(connection.socket);
+      connection.authenticatedStreams--;
+      if (connection.authenticatedStreams === 0 && !connection.socket.destroyed) this.#limiter.add(connection.socket);
     };
   }
 
   close(): void {
     this.#renewals.unsubscribe();
     this.#server.close();
-    for (const { socket } of this.#connections.values()) this.#strangers.drop(socket);
+    for (const { socket } of this.#connections.values()) this.#limiter.drop(socket);
   }
 
   #track(socket: Socket): void {
     const peer = `${socket.remoteAddress}:${socket.remotePort}`;
-    // Possible only towards another of our addresses. The two could not be told apart.
-    if (this.#connections.has(peer)) return this.#strangers.drop(socket);
-    this.#connections.set(peer, { socket, admittedStreams: 0 });
-    this.#strangers.add(socket);
+    // Two connections can come from one address and port if they go to different addresses of ours. gRPC would give
+    // both the same peer name, so the second is dropped.
+    if (this.#connections.has(peer)) return this.#limiter.drop(socket);
+    this.#connections.set(peer, { socket, authenticatedStreams: 0 });
+    this.#limiter.add(socket);
     socket.once("close", () => {
       this.#connections.delete(peer);
-      this.#strangers.forget(socket);
+      this.#limiter.forget(socket);
     });
   }
 }

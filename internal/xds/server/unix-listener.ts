@@ -1,3 +1,5 @@
+// Opens the Unix socket on which Envoys on Postern's own machine reach xDS. Those streams are not authenticated and
+// carry private keys, so the socket's file mode is all that keeps other users out.
 import { once } from "node:events";
 import { lstatSync, rmSync } from "node:fs";
 import { connect, createServer, type Server, type Socket } from "node:net";
@@ -17,7 +19,7 @@ export async function listenPrivately(path: string, onConnection: (socket: Socke
   return server;
 }
 
-/** A process that is killed leaves its socket behind. */
+/** Whether the path is a socket that nothing listens on, as a process that was killed leaves behind. */
 async function isAbandoned(path: string): Promise<boolean> {
   if (!lstatSync(path, { throwIfNoEntry: false })?.isSocket()) return false;
   const probe = connect(path);

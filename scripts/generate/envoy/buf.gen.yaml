@@ -9,6 +9,7 @@ inputs:
       - envoy.config.route.v3.FilterConfig
       - envoy.config.route.v3.RouteConfiguration
       - envoy.config.trace.v3.OpenTelemetryConfig
+      - envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
       - envoy.extensions.access_loggers.open_telemetry.v3.OpenTelemetryAccessLogConfig
       - envoy.extensions.access_loggers.stream.v3.StdoutAccessLog
       - envoy.extensions.bootstrap.internal_listener.v3.InternalListener
@@ -32,6 +33,10 @@ inputs:
       - envoy.extensions.filters.http.ext_authz.v3.ExtAuthzPerRoute
       - envoy.extensions.filters.http.fault.v3.HTTPFault
       - envoy.extensions.filters.http.filter_chain.v3.FilterChainConfig
+      - envoy.extensions.filters.http.filter_chain.v3.FilterChainConfigPerRoute
+      - envoy.extensions.filters.http.grpc_web.v3.GrpcWeb
+      - envoy.extensions.filters.http.header_mutation.v3.HeaderMutation
+      - envoy.extensions.filters.http.header_mutation.v3.HeaderMutationPerRoute
       - envoy.extensions.filters.http.jwt_authn.v3.JwtAuthentication
       - envoy.extensions.filters.http.local_ratelimit.v3.LocalRateLimit
       - envoy.extensions.filters.http.lua.v3.Lua
@@ -45,6 +50,7 @@ inputs:
       - envoy.extensions.filters.listener.tls_inspector.v3.TlsInspector
       - envoy.extensions.filters.network.connection_limit.v3.ConnectionLimit
       - envoy.extensions.filters.network.http_connection_manager.v3.HttpConnectionManager
+      - envoy.extensions.filters.network.http_connection_manager.v3.HttpConnectionManager.ForwardClientCertConfig
       - envoy.extensions.filters.network.set_filter_state.v3.Config
       - envoy.extensions.filters.network.tcp_proxy.v3.TcpProxy
       - envoy.extensions.filters.udp.udp_proxy.v3.Route
@@ -55,9 +61,11 @@ inputs:
       - envoy.extensions.http.original_ip_detection.xff.v3.XffConfig
       - envoy.extensions.http.stateful_session.cookie.v3.CookieBasedSessionState
       - envoy.extensions.http.stateful_session.header.v3.HeaderBasedSessionState
+      - envoy.extensions.request_id.uuid.v3.UuidRequestIdConfig
       - envoy.extensions.resource_monitors.downstream_connections.v3.DownstreamConnectionsConfig
       - envoy.extensions.resource_monitors.fixed_heap.v3.FixedHeapConfig
       - envoy.extensions.retry.host.previous_hosts.v3.PreviousHostsPredicate
+      - envoy.extensions.router.cluster_specifiers.priority_group.v3.PriorityGroupClusterSpecifier
       - envoy.extensions.tracers.opentelemetry.samplers.v3.ParentBasedSamplerConfig
       - envoy.extensions.tracers.opentelemetry.samplers.v3.TraceIdRatioBasedSamplerConfig
       - envoy.extensions.transport_sockets.tls.v3.DownstreamTlsContext
@@ -65,6 +73,8 @@ inputs:
       - envoy.extensions.upstreams.http.v3.HttpProtocolOptions
       - envoy.service.discovery.v3.AggregatedDiscoveryService
       - envoy.type.matcher.v3.HttpRequestHeaderMatchInput
+      - xds.type.matcher.v3.CelMatcher
+      - xds.type.matcher.v3.HttpAttributesCelMatchInput
 plugins:
   - local: node_modules/.bin/protoc-gen-es
     out: api/envoy

@@ -99,7 +99,7 @@ export const tenantConfig = (name: string) =>
   });
 
 /** By name. Each is for the rule "all" of the HTTPRoute with that name. */
-export function policySpecs({ namespace, key, discoveredIssuer, provider }: Surroundings): Record<string, object> {
+function policySpecs({ namespace, key, discoveredIssuer, provider }: Surroundings): Record<string, object> {
   const jwt = { issuer: TOKEN_ISSUER, audiences: ["api"] };
   const claims = {
     requiredClaims: [{ name: "groups", values: ["staff"] }],

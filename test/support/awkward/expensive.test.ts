@@ -8,7 +8,7 @@ const sizes: number[] = [];
 
 test.each(KINDS_ENLARGED)("the largest %s, among other large and many small objects, takes bounded work", (kind) => {
   const outcome = playExpensive(`expensive-${kind}`, kind);
-  expect(admit({ ...outcome.largest }).faults).toEqual([]);
+  expect(admit({ ...outcome.largest }).problems).toEqual([]);
   expectBoundedWork(outcome);
   sizes.push(sizeOf(outcome.largest));
 });

@@ -1,13 +1,13 @@
 // An expensive scene is an awkward one in which some objects are as large as they may be, and others are many.
-import { countWork, type Work, xdsBytes } from "../work.ts";
 import { expect } from "vitest";
+import { keyOf } from "../../../internal/object/ref.ts";
 import { admit } from "../../../internal/provider/files/admission/admit.ts";
 import type { Fields } from "../../../internal/provider/files/admission/schema.ts";
 import { TYPES } from "../../../internal/provider/files/admission/types.ts";
-import { keyOf } from "../../../internal/table/resources.ts";
 import { faultsOf, statusOf } from "../expensive/faults.ts";
 import * as m from "../manifests.ts";
-import { admitted, createWorld, putObject, type World } from "../world.ts";
+import { admitted, createTestPipeline, putObject, type TestPipeline } from "../pipeline.ts";
+import { countWork, type Work, xdsBytes } from "../work.ts";
 import { Enlarger, sizeOf } from "./enlarge.ts";
 import { Random } from "./random.ts";
 import { awkwardObjects, KINDS_READ, soundObjects } from "./scene.ts";
@@ -65,27 +65,34 @@ function bystander(path: string): m.Manifest[] {
   return [m.route("bystander/web", [m.rule(path, "web")], spec), ...m.backedService("bystander/web", TARGET)];
 }
 
+/** The bounds are those of the default budget. An operator who raises it asks for more work. */
+function withDefaultBudget(object: m.Manifest): m.Manifest {
+  if (object.kind !== "ProxyConfig" || !object["spec"]) return object;
+  const { budget: _, ...spec } = object["spec"] as Fields;
+  return { ...object, spec };
+}
+
 /** With the batch in which policies record what they protect. */
-function workOf(world: World, objects: readonly m.Manifest[]): Work {
+function workOf(pipeline: TestPipeline, objects: readonly m.Manifest[]): Work {
   return countWork(() => {
-    for (const object of objects) putObject(world.provider, object);
-    world.change([]);
-    world.change([]);
+    for (const object of objects) putObject(pipeline.provider, withDefaultBudget(object));
+    pipeline.change([]);
+    pipeline.change([]);
   });
 }
 
 /** An object of `kind` and two others are enlarged, and three have copies. */
 export function playExpensive(seed: string, kind: string): ExpensiveOutcome {
   const random = new Random(seed);
-  const world = createWorld({ allowExternalBackends: true, allowUnverifiedTls: true, namespace: "default" });
+  const pipeline = createTestPipeline({ allowExternalBackends: true, allowUnverifiedTls: true, namespace: "default" });
   const sound = soundObjects(PORTS, TARGET).map(admitted) as m.Manifest[];
   const awkward = awkwardObjects(seed, "experimental", PORTS, SPARE);
   const scene = [...new Map([...sound, ...awkward].map((each) => [idOf(each), each])).values()];
-  workOf(world, [...scene, ...(bystander("/").map(admitted) as m.Manifest[])]);
+  workOf(pipeline, [...scene, ...(bystander("/").map(admitted) as m.Manifest[])]);
 
   // What is refused for a fault costs little at any size.
   const usable = scene.filter((each) => KINDS_ENLARGED.includes(each.kind) && admit({ ...each }).object);
-  const served = usable.filter((each) => faultsOf(world, each).length === 0);
+  const served = usable.filter((each) => faultsOf(pipeline, each).length === 0);
   function choose(wanted: string): m.Manifest {
     const lists = [served, usable, scene].map((list) => list.filter((each) => each.kind === wanted));
     const list = lists.slice(random.chance(0.8) ? 0 : 1).find((each) => each.length > 0)!;
@@ -105,10 +112,10 @@ export function playExpensive(seed: string, kind: string): ExpensiveOutcome {
   const objects = [...others, ...copies, largest];
   return {
     largest,
-    load: workOf(world, objects),
-    bystander: workOf(world, bystander("/edited").map(admitted) as m.Manifest[]),
-    xdsBytes: xdsBytes(world.resources),
-    statusBytes: Math.max(...objects.map((each) => sizeOf(statusOf(world, each) ?? {}))),
+    load: workOf(pipeline, objects),
+    bystander: workOf(pipeline, bystander("/edited").map(admitted) as m.Manifest[]),
+    xdsBytes: xdsBytes(pipeline.resources),
+    statusBytes: Math.max(...objects.map((each) => sizeOf(statusOf(pipeline, each) ?? {}))),
   };
 }
 

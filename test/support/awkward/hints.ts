@@ -226,7 +226,7 @@ export function hintsFor(shared: Ports, spare: Ports): Hint[] {
       usually((random) => ({ ...ref(random, [POSTERN_GROUP, "ProxyConfig"]), namespace: "default" })),
     ],
     [/^ProxyConfig\.spec$/, usually(() => ({ gateways: [{ namespace: "default", name: "main" }] }))],
-    [/\.perRoute$/, usually(() => true)],
+    [/^ProxyConfig\.spec\.metrics$/, usually(() => ({ perRoute: true }))],
     [
       /\.(trustedRanges|proxyProtocol\.from)\[]$/,
       (random) => random.pick(ADDRESSES) + random.pick(["", "/0", "/9", "/32"]),

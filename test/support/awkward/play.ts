@@ -2,10 +2,10 @@
 import { expect } from "vitest";
 import { type TrafficPolicySpec, TrafficPolicyStatus } from "../../../api/v1alpha1/traffic-policy.ts";
 import { ACCESS_FIELDS } from "../../../api/v1alpha1/traffic-policy/access.ts";
+import { keyOf } from "../../../internal/object/ref.ts";
 import { admit } from "../../../internal/provider/files/admission/admit.ts";
 import type { Fields, Schema } from "../../../internal/provider/files/admission/schema.ts";
 import { validate } from "../../../internal/provider/files/admission/validate.ts";
-import type { StatusKind } from "../../../internal/provider/provider.ts";
 import {
   type Merge,
   mergeClass,
@@ -14,12 +14,12 @@ import {
   mergePolicy,
   mergeRoute,
 } from "../../../internal/status/merge.ts";
-import { keyOf } from "../../../internal/table/resources.ts";
-import type { XdsProtocol } from "../../../internal/xds/build/bootstrap.ts";
+import type { StatusKind } from "../../../internal/table/kinds.ts";
+import type { XdsProtocol } from "../../../internal/xds/encode/bootstrap.ts";
 import type { Manifest } from "../manifests.ts";
+import { createTestPipeline, putObject, removeObject, type TestPipeline } from "../pipeline.ts";
 import { basic } from "../policies.ts";
 import { send } from "../traffic.ts";
-import { createWorld, putObject, removeObject, type World } from "../world.ts";
 import { CRDS } from "./crds.ts";
 import { POLICY_SETTINGS } from "./hints.ts";
 import { startRig } from "./rig.ts";
@@ -56,10 +56,10 @@ const MERGES: Readonly<Record<string, Merge<never>>> = {
 };
 
 /** The objects have their defaults already. File mode would refuse some that only a cluster admits. */
-const put = ({ provider }: World, object: Manifest): void => putObject(provider, object);
-const remove = ({ provider }: World, object: Manifest): void => removeObject(provider, object);
+const put = ({ provider }: TestPipeline, object: Manifest): void => putObject(provider, object);
+const remove = ({ provider }: TestPipeline, object: Manifest): void => removeObject(provider, object);
 
-function versions({ resources }: World): string {
+function versions({ resources }: TestPipeline): string {
   return Object.values(resources)
     .flatMap((collection) => [...collection.entries()].map(([, { version }]) => version))
     .sort()
@@ -67,26 +67,26 @@ function versions({ resources }: World): string {
 }
 
 /** The settings without which Envoy would be sent something else. Closing a policy's targets does not count. */
-function settingsInXds(world: World, object: Manifest): string[] {
+function settingsInXds(pipeline: TestPipeline, object: Manifest): string[] {
   const { kind, metadata } = object;
   const spec = object["spec"] as Fields;
   if (!SETTINGS[kind]) return [];
-  const status = JSON.stringify(world.statuses[kind as StatusKind]?.get(keyOf(metadata)) ?? {});
+  const status = JSON.stringify(pipeline.statuses[kind as StatusKind]?.get(keyOf(metadata)) ?? {});
   const closes = (name: string) =>
     status.includes("its targets answer 500") && (name in ACCESS_FIELDS || status.includes(`spec.${name}`));
   const versionsWith = (changed: Fields) => {
-    put(world, { ...object, spec: changed });
-    world.graph.flush();
-    return versions(world);
+    put(pipeline, { ...object, spec: changed });
+    pipeline.graph.flush();
+    return versions(pipeline);
   };
-  const whole = versions(world);
+  const whole = versions(pipeline);
   const without = (name: string) => Object.fromEntries(Object.entries(spec).filter(([each]) => each !== name));
   const found = SETTINGS[kind].filter((name) => name in spec && !closes(name) && versionsWith(without(name)) !== whole);
   versionsWith(spec);
   return found;
 }
 
-function statusFaults({ statuses }: World, object: Manifest): string[] {
+function statusFaults({ statuses }: TestPipeline, object: Manifest): string[] {
   const { apiVersion, kind, metadata } = object;
   const wanted = statuses[kind as StatusKind]?.get(keyOf(metadata));
   const merge = MERGES[kind] ?? (kind.endsWith("Route") ? mergeRoute : mergePolicy);
@@ -96,11 +96,11 @@ function statusFaults({ statuses }: World, object: Manifest): string[] {
   return validate(
     type?.schema.properties!["status"] ?? (TrafficPolicyStatus as Schema),
     JSON.parse(JSON.stringify(status)) as Fields,
-  ).map(({ path, message }) => `${kind} status.${path.join(".")} ${message}`);
+  ).problems.map(({ field, message }) => `${kind} status.${field.join(".")} ${message}`);
 }
 
 /** Requests for some of the rules, since a setting may do its harm only when it is used. Any answer will do, or none. */
-async function visit({ ir }: World, port: number): Promise<number> {
+async function visit({ ir }: TestPipeline, port: number): Promise<number> {
   const requests = [...ir.virtualHosts.entries()]
     .filter(([, { routeConfiguration }]) => routeConfiguration === `http-${port}`)
     .flatMap(([, { hostname, rules }]) => rules.map((rule) => ({ hostname, ...rule })))
@@ -111,10 +111,10 @@ async function visit({ ir }: World, port: number): Promise<number> {
         !match.headers?.length &&
         !match.queryParams?.length,
     )
-    .filter(({ origin }) => !/\/(user|bystander)$/.test(origin.object))
+    .filter(({ origin }) => !/\/(user|bystander)$/.test(keyOf(origin)))
     // Node gives no response to a CONNECT.
     .filter(({ match }) => match.method !== "CONNECT")
-    .filter(({ origin, checks }) => checks || !origin.object.includes("/guarded-"))
+    .filter(({ origin, checks }) => checks || !keyOf(origin).includes("/guarded-"))
     .slice(0, 18)
     .map(({ hostname, match: { path, method, grpc } }) => {
       const headers = {
@@ -146,43 +146,43 @@ export async function play(seeds: readonly string[], protocol: XdsProtocol): Pro
   );
   let requests = 0;
   // Some of what status says comes only from proxies in pods.
-  const inCluster = createWorld({ proxies: "kubernetes", namespace: "default" });
+  const inCluster = createTestPipeline({ proxies: "kubernetes", namespace: "default" });
   let rig = await startRig(protocol);
   const soundFor = () => soundObjects(rig.ports, rig.backend).map((each) => admit({ ...each }).object as Manifest);
   let sound = soundFor();
 
   async function playScene(seed: string): Promise<string[]> {
     const channel = seed.startsWith("standard") ? "standard" : "experimental";
-    const { world, ports, spare, settle } = rig;
+    const { pipeline, ports, spare, settle } = rig;
     const objects = awkwardObjects(seed, channel, ports, spare);
     for (const each of [...sound, ...objects]) put(inCluster, each);
     inCluster.graph.flush();
     const found = objects.flatMap((each) => statusFaults(inCluster, each));
     for (const each of objects) remove(inCluster, each);
 
-    for (const each of sound) put(world, each);
-    world.graph.flush();
+    for (const each of sound) put(pipeline, each);
+    pipeline.graph.flush();
     for (const phase of PHASES) {
       const batch = objects.filter((each) => phaseOf(each) === phase);
       for (const object of batch) {
-        const before = versions(world);
-        put(world, object);
-        world.graph.flush();
+        const before = versions(pipeline);
+        put(pipeline, object);
+        pipeline.graph.flush();
         counts[object.kind]!.objects++;
-        if (versions(world) !== before) counts[object.kind]!.inXds++;
+        if (versions(pipeline) !== before) counts[object.kind]!.inXds++;
       }
       for (const object of batch)
-        for (const name of settingsInXds(world, object)) settings[`${object.kind}.${name}`]!++;
+        for (const name of settingsInXds(pipeline, object)) settings[`${object.kind}.${name}`]!++;
       found.push(...(await settle(phase !== "above")));
       if (found.length > 0) return found;
-      requests += await visit(world, ports.HTTP);
+      requests += await visit(pipeline, ports.HTTP);
     }
     const thrown = inCluster.failures.splice(0).map((error) => String((error as Error).stack));
-    found.push(...thrown, ...objects.flatMap((each) => statusFaults(world, each)));
+    found.push(...thrown, ...objects.flatMap((each) => statusFaults(pipeline, each)));
     // Once more, for what the requests did, for a rejected secret, which no round waits for, and for the bystander's return.
-    for (const each of objects) if (phaseOf(each) === "above") remove(world, each);
+    for (const each of objects) if (phaseOf(each) === "above") remove(pipeline, each);
     found.push(...(await settle(false)), ...(await settle()));
-    for (const each of objects) remove(world, each);
+    for (const each of objects) remove(pipeline, each);
     return found;
   }
 

@@ -8,13 +8,15 @@ import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
 import { pino } from "pino";
 import { of } from "rxjs";
-import { bootstrap, type XdsProtocol } from "../../../internal/xds/build/bootstrap.ts";
-import { TIMING, XdsServer } from "../../../internal/xds/server/server.ts";
+import { bootstrap, type XdsProtocol } from "../../../internal/xds/encode/bootstrap.ts";
+import { XdsServer } from "../../../internal/xds/server/server.ts";
+import { TIMING } from "../../../internal/xds/server/timing.ts";
 import * as m from "../manifests.ts";
+import { createTestPipeline } from "../pipeline.ts";
 import { freePort } from "../ports.ts";
 import { tool } from "../tools.ts";
 import { host, send, startBackend } from "../traffic.ts";
-import { createWorld } from "../world.ts";
+import { apiWarnedOf, DOCUMENTED_APIS, WARN_OF_APIS } from "../work-in-progress.ts";
 import { type Ports, ZONE } from "./hints.ts";
 
 const GATEWAY = "default/main";
@@ -36,7 +38,7 @@ export async function freePorts(): Promise<Ports> {
 export async function startRig(protocol: XdsProtocol = "delta") {
   const [ports, spare] = [await freePorts(), await freePorts()];
   const backend = await startBackend("backend");
-  const world = createWorld({
+  const pipeline = createTestPipeline({
     proxies: "process",
     allowExternalBackends: true,
     allowUnverifiedTls: true,
@@ -44,8 +46,8 @@ export async function startRig(protocol: XdsProtocol = "delta") {
   });
   const names = [ports, spare].flatMap(Object.values).flatMap((port) => [`tcp-${port}`, `udp-${port}`]);
   const listening = Object.fromEntries(names.map((name) => [name, { state: "listening" } as const]));
-  world.reports.set(GATEWAY, { addresses: ["127.0.0.1"], binds: ["127.0.0.1"], ports: listening });
-  world.change([
+  pipeline.reports.set(GATEWAY, { addresses: ["127.0.0.1"], binds: ["127.0.0.1"], ports: listening });
+  pipeline.change([
     m.gatewayClass("postern"),
     m.gateway("main", [m.http(ports.HTTP)]),
     ...m.backedService("backend", backend),
@@ -53,18 +55,26 @@ export async function startRig(protocol: XdsProtocol = "delta") {
 
   const complaints: string[] = [];
   const log = pino({ level: "warn", base: null }, { write: (line) => complaints.push(line) });
-  const server = new XdsServer(world.resources, log, { ...TIMING, stallMs: PATIENCE_MS, graceMs: 100 }, () => of(ZONE));
+  const server = new XdsServer(pipeline.resources, log, { ...TIMING, stallMs: PATIENCE_MS, graceMs: 100 }, () =>
+    of(ZONE),
+  );
   const xdsPort = await server.listen(await freePort());
   server.open();
 
   const folder = mkdtempSync(join(tmpdir(), "postern-test-"));
   const adminSocket = join(folder, "admin");
   const config = JSON.stringify(bootstrap({ gateway: GATEWAY, protocol, xdsPort, adminSocket }));
-  const envoy = spawn(tool("envoy"), ["--config-yaml", config, ...FLAGS.split(" ")]);
+  const envoy = spawn(tool("envoy"), ["--config-yaml", config, ...FLAGS.split(" "), ...WARN_OF_APIS]);
   const exited = once(envoy, "close").then((how) => complaints.push(`Envoy exited: ${how}`));
   const accessLog: string[] = [];
   createInterface(envoy.stdout).on("line", (line) => accessLog.push(line));
-  createInterface(envoy.stderr).on("line", (line) => complaints.push(line));
+  const workInProgress = new Set<string>();
+  createInterface(envoy.stderr).on("line", (line) => {
+    const api = apiWarnedOf(line);
+    if (api) workInProgress.add(api);
+    if (api && !DOCUMENTED_APIS.includes(api)) complaints.push(`docs/proxies.md must list this API: ${line}`);
+    if (!line.includes("[warning][misc]")) complaints.push(line);
+  });
 
   const admin = async (path: string) => (await send(0, path, { socketPath: adminSocket })).body;
   let step = 0;
@@ -83,7 +93,7 @@ export async function startRig(protocol: XdsProtocol = "delta") {
     const wanted = [
       "total_listeners_warming: 0",
       "warming_clusters: 0",
-      `total_listeners_active: ${world.resources.listeners?.size}`,
+      `total_listeners_active: ${pipeline.resources.listeners?.size}`,
     ];
     return wanted.every((line) => stats.includes(`${line}\n`)) ? undefined : `Envoy is not warm:\n${stats}`;
   }
@@ -95,8 +105,8 @@ export async function startRig(protocol: XdsProtocol = "delta") {
   async function settle(isServed = true): Promise<string[]> {
     const set = [{ name: "x-step", value: String(++step) }];
     const filters = [{ type: "ResponseHeaderModifier", responseHeaderModifier: { set } }];
-    complaints.push(...world.failures.splice(0).map((error) => String((error as Error).stack)));
-    world.change([
+    complaints.push(...pipeline.failures.splice(0).map((error) => String((error as Error).stack)));
+    pipeline.change([
       m.route("bystander", [m.rule("/", "backend", { name: `step-${step}`, filters })], { hostnames: [BYSTANDER] }),
     ]);
     const deadline = Date.now() + PATIENCE_MS;
@@ -117,7 +127,5 @@ export async function startRig(protocol: XdsProtocol = "delta") {
 
   const failed = await settle();
   if (failed.length > 0) await stop().then(() => Promise.reject(new Error(failed.join("\n"))));
-  return { world, ports, spare, backend, accessLog, admin, settle, stop };
+  return { pipeline, ports, spare, backend, accessLog, workInProgress, admin, settle, stop };
 }
-
-export type Rig = Awaited<ReturnType<typeof startRig>>;

@@ -1,7 +1,7 @@
-// A scene is one Gateway's world: sound objects for references to find, and awkward ones that join or replace them.
+// A scene is one Gateway and what surrounds it: sound objects for references to find, and awkward ones that join or replace them.
 import type { Fields, Schema } from "../../../internal/provider/files/admission/schema.ts";
 import { type ObjectType, TYPES } from "../../../internal/provider/files/admission/types.ts";
-import { KIND_NAMES } from "../../../internal/provider/kinds.ts";
+import { KIND_NAMES } from "../../../internal/table/kinds.ts";
 import { EXPERIMENTAL_GROUP, GATEWAY_GROUP } from "../../../internal/table/resources.ts";
 import type { Channel } from "../api-server.ts";
 import * as m from "../manifests.ts";

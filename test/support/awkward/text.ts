@@ -56,7 +56,7 @@ export const ADDRESSES = [...IPV4, ...IPV6, ...words("127.0.0.1 0.0.0.0 :: ::1 :
 export const token = joined(TOKENS, 2);
 export const pattern = joined(PATTERN_PARTS, 4);
 export const path: Family = (random) => `/${joined(PATH_PARTS, 4)(random)}`;
-export const hostname = joined(LABELS, 3, ".");
+const hostname = joined(LABELS, 3, ".");
 /** For whatever a proxy would connect to. */
 export const unresolvable: Family = (random) => `${hostname(random)}.invalid`;
 const wild = joined(WILD, 3);

@@ -5,7 +5,7 @@ import {
   applyDefaults,
   type Fields,
   isFields,
-  type Rule,
+  type ValidationRule,
   type Schema,
 } from "../../../internal/provider/files/admission/schema.ts";
 import type { Random } from "./random.ts";
@@ -36,7 +36,7 @@ const NUMBERS = [-1, 0, 1, 2, 80, 100, 503, 65_535, 65_536, 2 ** 31 - 1, 2 ** 32
 const KEYS = ["a", "constructor", "toString", "a.b/c_d", "k".repeat(63)];
 const REPAIRS = 200;
 
-export function brokenRules(schema: Schema, value: unknown): Rule[] {
+export function brokenRules(schema: Schema, value: unknown): ValidationRule[] {
   const rules = (schema["x-kubernetes-validations"] ?? []).filter(({ rule }) => !rule.includes("oldSelf"));
   const self = rules.length > 0 ? toCel(value) : null;
   return rules.filter(({ rule }) => evaluate(rule, self) !== true);

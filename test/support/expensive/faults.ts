@@ -1,7 +1,7 @@
-import type { Condition } from "../../../internal/translator/conditions.ts";
-import { keyOf } from "../../../internal/table/resources.ts";
+import { keyOf } from "../../../internal/object/ref.ts";
+import type { Condition } from "../../../internal/translator/status/conditions.ts";
 import type { Manifest } from "../manifests.ts";
-import type { World } from "../world.ts";
+import type { TestPipeline } from "../pipeline.ts";
 
 /** The conditions, anywhere in a status, that say that something is not served as it was written. */
 export function faultsIn(status: unknown): Condition[] {
@@ -14,8 +14,8 @@ export function faultsIn(status: unknown): Condition[] {
   return isFault ? [condition] : [];
 }
 
-export function statusOf({ statuses }: World, { kind, metadata }: Manifest): unknown {
-  return statuses[kind as keyof World["statuses"]]?.get(keyOf(metadata));
+export function statusOf({ statuses }: TestPipeline, { kind, metadata }: Manifest): unknown {
+  return statuses[kind as keyof TestPipeline["statuses"]]?.get(keyOf(metadata));
 }
 
-export const faultsOf = (world: World, object: Manifest): Condition[] => faultsIn(statusOf(world, object));
+export const faultsOf = (pipeline: TestPipeline, object: Manifest): Condition[] => faultsIn(statusOf(pipeline, object));

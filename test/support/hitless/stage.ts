@@ -1,16 +1,16 @@
 // A Gateway with every kind of listener under load, on which changes are played.
 import { expect } from "vitest";
 import { GATEWAY_GROUP } from "../../../internal/table/resources.ts";
-import type { XdsProtocol } from "../../../internal/xds/build/bootstrap.ts";
+import type { XdsProtocol } from "../../../internal/xds/encode/bootstrap.ts";
 import { selfSigned } from "../certificates.ts";
 import * as m from "../manifests.ts";
+import { createTestPipeline } from "../pipeline.ts";
 import { freePort } from "../ports.ts";
-import { createWorld } from "../world.ts";
 import { startEnvoy, startXds } from "../xds.ts";
 import * as clients from "./clients.ts";
 import { startPod } from "./pod.ts";
 
-export const QUICKLY = { interval: 5 };
+const QUICKLY = { interval: 5 };
 
 export const to = (name: string, weight?: number) => ({ name, port: 80, weight });
 
@@ -101,8 +101,8 @@ export async function startStage(protocol: XdsProtocol) {
     ...routesTo(to("a")),
     tracingTo("b"),
   ];
-  const world = createWorld();
-  const xds = await startXds(world.resources, 0, { graceMs: 500 });
+  const pipeline = createTestPipeline();
+  const xds = await startXds(pipeline.resources, 0, { graceMs: 500 });
   const envoy = await startEnvoy(xds.port, protocol);
   const loads = new Map<string, Awaited<ReturnType<typeof clients.keepAsking>>>();
   let present = new Map<string, m.Manifest>();
@@ -117,7 +117,7 @@ export async function startStage(protocol: XdsProtocol) {
   /** Makes these the only differences from the base, in one batch, and waits until the proxy has them. */
   async function apply(...differences: m.Manifest[]) {
     const wanted = new Map([...base, ...differences].map((each) => [idOf(each), each]));
-    world.change(
+    pipeline.change(
       [...wanted.values()].filter((each) => present.get(idOf(each)) !== each),
       [...present.values()].filter((each) => !wanted.has(idOf(each))),
     );
@@ -127,7 +127,7 @@ export async function startStage(protocol: XdsProtocol) {
     const hostname = `change-${++changes}.test`;
     const filters = [{ type: "RequestRedirect", requestRedirect: { hostname } }];
     const parentRefs = [{ name: "main", sectionName: "marker" }];
-    world.change([m.route("marker", [{ matches: [m.prefix("/marker")], filters }], { parentRefs })]);
+    pipeline.change([m.route("marker", [{ matches: [m.prefix("/marker")], filters }], { parentRefs })]);
     const location = async () => (await clients.ask({ ...marker, path: "/marker" })).headers.location ?? "";
     await expect.poll(location, QUICKLY).toContain(hostname);
     await expect.poll(() => envoy.stat("total_listeners_warming"), QUICKLY).toBe(0);
@@ -156,7 +156,7 @@ export async function startStage(protocol: XdsProtocol) {
   async function settle() {
     await expect.poll(() => envoy.stat("total_(listeners|filter_chains)_draining")).toBe(0);
     // The one more is the cluster that leads to Postern.
-    await expect.poll(() => envoy.stat("active_clusters")).toBe(world.resources.clusters!.size + 1);
+    await expect.poll(() => envoy.stat("active_clusters")).toBe(pipeline.resources.clusters!.size + 1);
     await underLoad();
   }
 

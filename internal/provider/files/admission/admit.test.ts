@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { parse } from "yaml";
-import { type KindName, KINDS } from "../../kinds.ts";
-import { formatField } from "../mistake.ts";
+import { formatField } from "../../../object/field.ts";
+import { type KindName, KINDS } from "../../../table/kinds.ts";
 import { admit } from "./admit.ts";
 
 const V1 = "apiVersion: gateway.networking.k8s.io/v1";
@@ -14,7 +14,7 @@ const core = (kind: string, rest: string) =>
 const HTTP = "{name: a, port: 80, protocol: HTTP}";
 
 const faults = (text: string) =>
-  admit(parse(text)).faults.map(({ path, message }) => `${formatField(path)}: ${message}`);
+  admit(parse(text)).problems.map(({ field, message }) => `${formatField(field)}: ${message}`);
 
 describe("an admitted object", () => {
   test("loses nulls and gains defaults, also inside defaults", () => {
@@ -28,7 +28,7 @@ describe("an admitted object", () => {
 
   test("has no namespace if it is cluster-scoped", () => {
     const text = `{${V1}, kind: GatewayClass, metadata: {name: a, namespace: b}, spec: {controllerName: a.b/c}}`;
-    expect(admit(parse(text))).toMatchObject({ id: "GatewayClass a", faults: [] });
+    expect(admit(parse(text))).toMatchObject({ ref: { kind: "GatewayClass", namespace: "", name: "a" }, problems: [] });
   });
 
   test("takes the defaults of each place where an anchor is used", () => {
@@ -124,7 +124,7 @@ test.each([
   "{apiVersion: v2, name: chart}",
   "{replicas: 2}",
 ])("%s is skipped", (text) => {
-  expect(admit(parse(text))).toEqual({ faults: [] });
+  expect(admit(parse(text))).toEqual({ problems: [] });
 });
 
 test("whatever stands in a field, the object is refused or can be trimmed", () => {

@@ -1,4 +1,6 @@
-// Schemas for what has no CRD. They check the fields that Postern reads, and only know the names of the others.
+// Schemas for the built-in kinds that a manifest file may define, such as Service and Secret, which have no CRD to take
+// one from. They check the fields that Postern reads. Of the other fields they know only the names, so that a misspelt
+// one is still caught.
 import { DNS_LABEL, DNS_SUBDOMAIN } from "./formats.ts";
 import type { Fields, Schema } from "./schema.ts";
 
@@ -9,6 +11,10 @@ const protocol = { type: "string", enum: ["TCP", "UDP", "SCTP"], default: "TCP" 
 const dnsLabel = { type: "string", maxLength: 63, pattern: `^${DNS_LABEL}$` };
 const dnsSubdomain = { type: "string", maxLength: 253, pattern: `^${DNS_SUBDOMAIN}$` };
 
+/**
+ * The schema of a map with fixed fields. `unread` lists, with spaces between them,
+ * further fields that may hold anything.
+ */
 function fields(properties: Record<string, Schema>, unread = ""): Schema {
   const names = unread.match(/\w+/g) ?? [];
   return { type: "object", properties: { ...properties, ...Object.fromEntries(names.map((name) => [name, {}])) } };
@@ -18,15 +24,21 @@ function mapOf(values: Schema, keyFormat?: string): Schema {
   return { type: "object", additionalProperties: values, propertyNames: { format: keyFormat } };
 }
 
+/** The schema of a list of ports, in which no two have the same name. */
 function portsOf(items: Schema): Schema {
   return { type: "array", items, "x-kubernetes-list-type": "map", "x-kubernetes-list-map-keys": ["name"] };
 }
 
-/** Adds what every object has to the schema of a kind. */
+function nameSchema(kind: string): Schema {
+  if (kind === "Namespace" || kind === "Service") return dnsLabel;
+  return kind === "ClusterTrustBundle" ? text : dnsSubdomain;
+}
+
+/** Adds `apiVersion`, `kind` and `metadata` to the schema of a kind. */
 export function withMetadata(kind: string, schema: Schema): Schema {
   const metadata = fields(
     {
-      name: kind === "Namespace" || kind === "Service" ? dnsLabel : kind === "ClusterTrustBundle" ? text : dnsSubdomain,
+      name: nameSchema(kind),
       namespace: dnsLabel,
       labels: mapOf({ type: "string", format: "label-value" }, "label-key"),
       annotations: mapOf(text, "annotation-key"),
@@ -126,6 +138,7 @@ const secret: Schema = {
   ],
 };
 
+/** Moves a Secret's `stringData` into its `data`, as the API server does. */
 function foldStringData(object: Fields): void {
   const { data, stringData } = object as Record<"data" | "stringData", Record<string, string>>;
   for (const [key, plain] of Object.entries(stringData)) data[key] = Buffer.from(plain).toString("base64");
@@ -134,9 +147,10 @@ function foldStringData(object: Fields): void {
 
 function defaultTargetPorts(object: Fields): void {
   const { ports = [] } = object["spec"] as { ports?: Fields[] };
-  for (const each of ports) each["targetPort"] ||= each["port"];
+  for (const portFields of ports) portFields["targetPort"] ||= portFields["port"];
 }
 
+/** The built-in types, in the form of `ObjectType`. */
 export const CORE_TYPES = [
   { apiVersion: "v1", kind: "Namespace", namespaced: false, schema: fields({}, "spec") },
   {

@@ -1,6 +1,9 @@
-import type { FieldPath } from "../mistake.ts";
+// The OpenAPI schema of a kind, as a CRD has it, and two things that admission does with one: walk an object beside its
+// schema, and fill in the defaults.
+import type { FieldPath } from "../../../object/field.ts";
 
-export interface Rule {
+/** A CEL rule, from `x-kubernetes-validations`. */
+export interface ValidationRule {
   readonly rule: string;
   readonly message: string;
   /** The field to blame, below the one that has the rule: ".name". */
@@ -15,28 +18,33 @@ export interface Schema {
   readonly default?: unknown;
   readonly "x-kubernetes-list-type"?: string;
   readonly "x-kubernetes-list-map-keys"?: readonly string[];
-  readonly "x-kubernetes-validations"?: readonly Rule[];
+  readonly "x-kubernetes-validations"?: readonly ValidationRule[];
   readonly [keyword: string]: unknown;
 }
 
+/** A map of YAML or JSON, whose values have not been checked. */
 export type Fields = Record<string, unknown>;
 
 export function isFields(value: unknown): value is Fields {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
+/** Returns the schema of one field of a map, or undefined if the map may not have that field. */
 export function fieldSchema({ properties = {}, additionalProperties }: Schema, name: string): Schema | undefined {
   return Object.hasOwn(properties, name) ? properties[name] : additionalProperties;
 }
 
-export interface Place {
+/** One value inside an object, with the schema that describes it. */
+export interface SchemaNode {
   readonly schema: Schema;
   readonly value: unknown;
   readonly path: FieldPath;
 }
 
-/** Every value that the schema describes, parents first. Fields that the caller adds to a parent are visited too. */
-export function* walk(schema: Schema, value: unknown, path: FieldPath = []): Generator<Place> {
+/**
+ * Yields every value that the schema describes, parents first. Fields that the caller adds to a parent are visited too.
+ */
+export function* walk(schema: Schema, value: unknown, path: FieldPath = []): Generator<SchemaNode> {
   yield { schema, value, path };
   if (Array.isArray(value) && schema.items) {
     for (const [index, item] of value.entries()) yield* walk(schema.items, item, [...path, index]);
@@ -48,7 +56,7 @@ export function* walk(schema: Schema, value: unknown, path: FieldPath = []): Gen
   }
 }
 
-/** Drops the known fields that are null, then fills in defaults. */
+/** Changes `object` in place: drops the known fields that are null, then fills in defaults. */
 export function applyDefaults(root: Schema, object: Fields): void {
   for (const { schema, value } of walk(root, object)) {
     if (!isFields(value)) continue;

@@ -1,3 +1,5 @@
+// Finds the word that a user probably meant, for the "did you mean" of an unknown field or kind in a manifest.
+/** The Levenshtein distance: how many letters must be added, removed or replaced to turn `a` into `b`. */
 function editDistance(a: string, b: string): number {
   let row = Array.from({ length: b.length + 1 }, (_, j) => j);
   for (let i = 0; i < a.length; i++) {

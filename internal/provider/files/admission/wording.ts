@@ -1,8 +1,9 @@
-// Plain words for what ajv finds.
+// Turns an error of ajv, the JSON Schema validator, into plain words that say what to write. Each message is printed
+// after the name of the field, and none quotes the value, which may be a Secret's.
 import type { DefinedError } from "ajv";
 import { DNS_LABEL, DNS_SUBDOMAIN, FORMATS } from "./formats.ts";
 
-const TYPES: Readonly<Record<string, string>> = {
+const TYPE_DESCRIPTIONS: Readonly<Record<string, string>> = {
   string: "text",
   integer: "a whole number",
   boolean: "true or false",
@@ -12,7 +13,8 @@ const TYPES: Readonly<Record<string, string>> = {
 
 const DNS_NAME = 'lower-case letters, digits, "-" and ".", with a letter or digit at each end';
 
-const PATTERNS: Readonly<Record<string, string>> = {
+/** What each of the schemas' patterns asks for. A pattern that is not here is printed as it is. */
+const PATTERN_DESCRIPTIONS: Readonly<Record<string, string>> = {
   [`^${DNS_LABEL}$`]: 'lower-case letters, digits and "-", with a letter or digit at each end',
   [`^${DNS_SUBDOMAIN}$`]: DNS_NAME,
   [`^${DNS_SUBDOMAIN}\\.?$`]: "a host name in lower case, with no scheme or port",
@@ -33,8 +35,8 @@ const PATTERNS: Readonly<Record<string, string>> = {
   "^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$": DNS_NAME,
 };
 
-function wrongType(types: readonly string[], value: unknown): string {
-  const demand = `must be ${types.map((type) => TYPES[type] ?? type).join(" or ")}`;
+function describeWrongType(types: readonly string[], value: unknown): string {
+  const demand = `must be ${types.map((type) => TYPE_DESCRIPTIONS[type] ?? type).join(" or ")}`;
   if (types.includes("string") && typeof value === "boolean")
     return `${demand}, but YAML reads this word as true or false; put it in quotes`;
   if (types.includes("string") && typeof value === "number")
@@ -48,16 +50,17 @@ function wrongType(types: readonly string[], value: unknown): string {
   return demand;
 }
 
-export function explain(error: DefinedError): string {
+/** Returns text such as "must be at most 65535". */
+export function describeSchemaError(error: DefinedError): string {
   switch (error.keyword) {
     case "required":
       return "is required; add it";
     case "type":
-      return wrongType([error.params.type].flat(), error.data);
+      return describeWrongType([error.params.type].flat(), error.data);
     case "enum":
       return `must be one of ${error.params.allowedValues.map((value) => JSON.stringify(value)).join(", ")}`;
     case "pattern":
-      return `must be ${PATTERNS[error.params.pattern] ?? `text that matches ${error.params.pattern}`}`;
+      return `must be ${PATTERN_DESCRIPTIONS[error.params.pattern] ?? `text that matches ${error.params.pattern}`}`;
     case "format":
       return FORMATS[error.params.format]?.demand ?? "must fit in 32 bits";
     case "minimum":

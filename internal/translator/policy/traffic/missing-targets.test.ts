@@ -1,9 +1,9 @@
 import { describe, expect, test } from "vitest";
 import * as m from "../../../../test/support/manifests.ts";
-import { createWorld } from "../../../../test/support/world.ts";
-import { explain } from "../../../explain/explain.ts";
-import type { Question } from "../../../explain/request.ts";
-import { AFFECTED } from "../../route-status.ts";
+import { createTestPipeline } from "../../../../test/support/pipeline.ts";
+import { explain } from "../../../inspect/explain/explain.ts";
+import type { Question } from "../../../inspect/explain/request.ts";
+import { POLICY_AFFECTED } from "../../status/route-status.ts";
 
 const IP = { ip: { allow: ["10.0.0.0/8"] } };
 const ANYONE = { allowedRoutes: { namespaces: { from: "All" } } };
@@ -23,8 +23,8 @@ const matching = (match: object, rest: object = {}) => ({ ...m.rule("", "web", r
 const pattern = (value: string) => ({ path: { type: "RegularExpression", value } });
 
 function start(...manifests: m.Manifest[]) {
-  const world = createWorld();
-  world.change([
+  const pipeline = createTestPipeline();
+  pipeline.change([
     m.gatewayClass("postern"),
     gateway(m.http(80, ANYONE), m.http(81, { name: "other" })),
     ...m.backedService("web", TARGET),
@@ -32,26 +32,27 @@ function start(...manifests: m.Manifest[]) {
     ...manifests,
   ]);
   const explained = (url: string, more: Partial<Question> = {}) =>
-    explain(world, { url: url.includes("://") ? url : `http://${url}`, from: "203.0.113.1", ...more })[0]!;
+    explain(pipeline, { url: url.includes("://") ? url : `http://${url}`, from: "203.0.113.1", ...more })[0]!;
   /** What a client that is on no allow list gets. */
   function status(url: string, more?: Partial<Question>) {
     const { checks, outcomes } = explained(url, more);
     return checks.find(({ result }) => result === "refuses")?.status ?? outcomes[0]!.status ?? 200;
   }
-  const policy = () => world.statuses.TrafficPolicy.get("default/p")!;
+  const policy = () => pipeline.statuses.TrafficPolicy.get("default/p")!;
   const affected = (kind: "HTTPRoute" | "TLSRoute", name: string) =>
-    world.statuses[kind].get(`default/${name}`)!.parents[0]!.conditions.find(({ type }) => type === AFFECTED)?.reason;
+    pipeline.statuses[kind].get(`default/${name}`)!.parents[0]!.conditions.find(({ type }) => type === POLICY_AFFECTED)
+      ?.reason;
   /** Gives the policy what only an API server sets. */
   function store(metadata: object, stored?: object) {
-    const { spec } = world.table.trafficPolicies.get("default/p")!;
-    world.provider.put("TrafficPolicy", {
+    const { spec } = pipeline.table.trafficPolicies.get("default/p")!;
+    pipeline.provider.put("TrafficPolicy", {
       metadata: { namespace: "default", name: "p", ...metadata },
       spec,
       status: stored,
     });
   }
   return {
-    ...world,
+    ...pipeline,
     store,
     affected,
     explained,

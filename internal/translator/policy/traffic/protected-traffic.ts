@@ -1,198 +1,217 @@
-// Records which traffic each of a policy's routes, rules, listeners and ListenerSets takes, so that the policy can go on
-// protecting that traffic once the target is renamed or deleted. The record comes back as an input: from this process's
-// memory, or after a restart from the policy's status.
+// Records which traffic each target of a TrafficPolicy takes, so that the policy can go on protecting that traffic
+// after the route, rule, listener or ListenerSet is renamed or deleted. The record comes back as an input: from this
+// process's memory, or after a restart from the policy's status. missing-targets.ts applies the records of targets that
+// are gone. A *title* is an object's kind and key, such as "HTTPRoute default/web".
+import { uniq, uniqBy } from "es-toolkit";
 import type { ProtectedTarget, ProtectedTraffic } from "../../../../api/v1alpha1/traffic-policy/protected.ts";
 import type { Collection } from "../../../collection/collection.ts";
 import { derive, type Read } from "../../../collection/derive.ts";
-import { keyIn } from "../../../ir/gateway.ts";
+import { onceEach } from "../../../collection/once-each.ts";
 import type { HttpMatch, HttpRule } from "../../../ir/http.ts";
-import { keyOf, type RouteKindName } from "../../../table/resources.ts";
-import { routesOf, type Table } from "../../../table/table.ts";
-import type { Owner } from "../../hosts.ts";
-import { carriesHttp, type Parent, type Place, portNameOf } from "../../listeners.ts";
-import { type Route, servedOn } from "../../routes.ts";
-import type { PolicyTarget } from "../targets.ts";
-import { type Layer, protectionOf } from "./layers.ts";
-import type { CheckedPolicy } from "./policy.ts";
+import { keyIn } from "../../../ir/keys.ts";
+import { isRoute, keyOf, type ObjectRef, type RouteKindName, titleOf, wholeObject } from "../../../object/ref.ts";
+import { routesByKind, type Table } from "../../../table/table.ts";
+import { carriesHttp, type ListenerRef, type Parent, portNameOf } from "../../gateway/listeners.ts";
+import type { HostnameOwner } from "../../host/hosts.ts";
+import { type Route, servedOn } from "../../route/routes.ts";
+import type { CheckedPolicy } from "./checked-policy.ts";
+import type { TargetPolicy } from "./effective-policy.ts";
+import { protectionOf } from "./target-policy.ts";
 
-/** The `uid` tells a policy from an earlier one of the same name. */
-export interface Remembered extends ProtectedTraffic {
+/** One policy's record, as it is kept in memory. */
+export interface ProtectedTrafficRecord extends ProtectedTraffic {
+  /** The policy's uid, which tells it from an earlier policy of the same name. */
   readonly uid: string;
+  readonly namespace: string;
 }
 
+/** The collections from which the records are made. */
 export interface ProtectedInputs {
   readonly table: Table;
   readonly policies: Collection<CheckedPolicy>;
+  /** Gateways and ListenerSets, by title. */
   readonly parents: Collection<Parent>;
-  readonly owners: Collection<Owner>;
+  /** The listener that has each hostname on each port of a Gateway. */
+  readonly owners: Collection<HostnameOwner>;
   readonly routes: Readonly<Record<RouteKindName, Collection<Route<unknown>>>>;
-  /** What this collection held after the last batch. */
-  readonly memory: Collection<Remembered>;
+  /** The records as they were after the last batch, by policy. */
+  readonly memory: Collection<ProtectedTrafficRecord>;
 }
 
-type Match = NonNullable<ProtectedTarget["matches"]>[number];
+type RecordedMatch = NonNullable<ProtectedTarget["matches"]>[number];
 type Traffic = Omit<ProtectedTarget, "target" | "sectionName" | "missing">;
 
-/** By policy. It reads the earlier record only for a target that is missing. */
-export function protectedTrafficCollection(inputs: ProtectedInputs): Collection<Remembered> {
+/**
+ * Returns the record of each policy that keeps some requests out, by "namespace/name". `derive` is a cached map (see
+ * collection/collection.ts): a record is made again when its policy changes, or anything that it got through `read`.
+ * The earlier record is read only for a missing target.
+ */
+export function protectedTrafficCollection(inputs: ProtectedInputs): Collection<ProtectedTrafficRecord> {
   return derive("protectedTraffic", inputs.policies, (policy, read) => {
-    const records = policy.targets.flatMap((target) => recordsFor(inputs, read, policy, target));
-    const targets = [...new Map(records.map((each) => [keyIn(each.target, each.sectionName ?? ""), each])).values()];
-    const { uid, generation } = policy.metadata;
-    return targets.length > 0 ? { uid, observedGeneration: generation, targets: targets.map(asStored) } : undefined;
+    const records = policy.targets.flatMap((target) => recordTarget(inputs, read, policy, target));
+    if (records.length === 0) return undefined;
+    // Several missing rules of one route each bring a record of the whole route.
+    const distinct = uniqBy(records, ({ target, sectionName = "" }) => keyIn(target, sectionName));
+    const { uid, namespace, generation } = policy.metadata;
+    return { uid, namespace, observedGeneration: generation, targets: distinct.map(asStored) };
   });
 }
 
-/** Through JSON, so that it equals what the status gives back. The matches have been, and stay shared. */
+/** The record of this target, if the policy has one. */
+export function findTargetRecord(traffic: ProtectedTraffic | undefined, ref: ObjectRef): ProtectedTarget | undefined {
+  const title = titleOf(ref);
+  return traffic?.targets.find(({ target, sectionName }) => target === title && sectionName === ref.section);
+}
+
+/**
+ * Returns the object or section that a record is about: one of the policy's targets, or the whole route of a targeted
+ * rule. The stored title is compared, not parsed.
+ */
+export function findRecordedTarget({ targets }: CheckedPolicy, record: ProtectedTarget): ObjectRef | undefined {
+  const target = targets.find((ref) => titleOf(ref) === record.target);
+  return target && { ...target, section: record.sectionName };
+}
+
+/** Whether the target is a route that exists, and has a rule with the name in `section`. */
+export function hasRuleNamed(table: Table, read: Read, target: ObjectRef): boolean {
+  if (!isRoute(target)) return false;
+  const route = read.get(routesByKind(table)[target.kind], keyOf(target));
+  const rules: readonly { readonly name?: string }[] = route?.spec.rules ?? [];
+  return rules.some(({ name }) => name === target.section);
+}
+
+/** The Services and XBackends of a route, each once, as in "Service default/web". */
+export function backendTitles({ backends }: Route<unknown>): string[] {
+  const titles = backends.flatMap(({ target }) =>
+    target.type === "pool" || target.type === "accessListener" ? [] : titleOf(target.ref),
+  );
+  return uniq(titles);
+}
+
+/**
+ * Passes a record through JSON, which drops undefined fields, so that it equals what the status gives back. The matches
+ * are not copied: `recordMatch` has already done this for them, and records share them.
+ */
 function asStored(record: ProtectedTarget): ProtectedTarget {
   const { matches } = record;
   const stored = JSON.parse(JSON.stringify({ ...record, matches: matches && [] })) as ProtectedTarget;
   return matches ? { ...stored, matches } : stored;
 }
 
-function recordsFor(
+/**
+ * Returns the records for one of a policy's targets: its current traffic if it exists, or else its last known traffic,
+ * marked `missing`. Returns none if the policy keeps no request out.
+ */
+function recordTarget(
   inputs: ProtectedInputs,
   read: Read,
   policy: CheckedPolicy,
-  target: PolicyTarget,
+  target: ObjectRef,
 ): ProtectedTarget[] {
-  const protection = !isWholeGateway(target) && protectionOf(policy, target);
+  const { kind, section } = target;
+  // A renamed Gateway is a new one, and inherits no protection.
+  if (kind === "Gateway" && section === undefined) return [];
+  const protection = protectionOf(policy, target);
   if (!protection) return [];
-  const { object, section } = target;
-  const traffic = trafficOf(inputs, read, protection, target);
-  if (traffic) return [{ target: object, sectionName: section, ...traffic }];
-  const earlier = recall(inputs, read, policy, target);
+
+  const traffic = isRoute(target)
+    ? routeTraffic(inputs, read, target, protection)
+    : listenerTraffic(inputs, read, target);
+  if (traffic) return [{ target: titleOf(target), sectionName: section, ...traffic }];
+
+  const earlier = earlierRecord(inputs, read, policy, target);
+  const records: ProtectedTarget[] = earlier ? [{ ...earlier, missing: true }] : [];
   // While a rule is missing its policy covers the whole route, and that must outlast a rename of the route too.
-  const isRule = section !== undefined && object.includes("Route ");
-  return [
-    ...(earlier ? [{ ...earlier, missing: true }] : []),
-    ...(isRule ? recordsFor(inputs, read, policy, { object }) : []),
-  ];
+  if (isRoute(target) && section !== undefined)
+    records.push(...recordTarget(inputs, read, policy, wholeObject(target)));
+  return records;
 }
 
-export function recordOf(
-  traffic: ProtectedTraffic | undefined,
-  { object, section }: PolicyTarget,
-): ProtectedTarget | undefined {
-  return traffic?.targets.find(({ target, sectionName }) => target === object && sectionName === section);
-}
-
-function isWholeGateway({ object, section }: PolicyTarget): boolean {
-  return object.startsWith("Gateway ") && section === undefined;
-}
-
-/** An edit of the policy releases the targets that were missing before it. One that goes with the edit is kept. */
-function recall(
+/**
+ * Returns a target's previous record, from memory or else from the policy's status. Editing a policy is how a user ends
+ * the protection of a missing target, so a record that was already `missing` at an earlier generation is dropped. A
+ * target that goes missing together with the edit keeps its record.
+ */
+function earlierRecord(
   { table, memory }: ProtectedInputs,
   read: Read,
   { metadata }: CheckedPolicy,
-  target: PolicyTarget,
+  target: ObjectRef,
 ): ProtectedTarget | undefined {
-  const key = keyOf(metadata);
-  const remembered = read.get(memory, key);
-  const sources = [
-    remembered?.uid === metadata.uid ? remembered : undefined,
-    read.get(table.trafficPolicies, key)?.savedProtected,
-  ];
-  const source = sources.find((each) => recordOf(each, target));
-  const record = recordOf(source, target);
-  return record?.missing && source?.observedGeneration !== metadata.generation ? undefined : record;
+  const inMemory = read.get(memory, keyOf(metadata));
+  const inStatus = read.get(table.trafficPolicies, keyOf(metadata))?.savedProtected;
+  const sources = inMemory?.uid === metadata.uid ? [inMemory, inStatus] : [inStatus];
+  for (const source of sources) {
+    const record = findTargetRecord(source, target);
+    if (!record) continue;
+    const isReleased = record.missing && source?.observedGeneration !== metadata.generation;
+    return isReleased ? undefined : record;
+  }
+  return undefined;
 }
 
-/** Undefined if the target does not exist, or no listener takes it. */
-function trafficOf(
-  { table, routes, parents, owners }: ProtectedInputs,
+/** Describes the traffic of a route or a rule. Undefined if it does not exist, or is attached to no listener. */
+function routeTraffic(
+  { table, routes }: ProtectedInputs,
   read: Read,
-  protection: Layer,
-  { object, section }: PolicyTarget,
+  target: ObjectRef & { readonly kind: RouteKindName },
+  protection: TargetPolicy,
 ): Traffic | undefined {
-  const [kind = "", key = ""] = object.split(" ");
-  if (kind.endsWith("Route")) {
-    const route = read.get(routes[kind as RouteKindName], key);
-    if (!route?.listeners.length) return undefined;
-    const rules: readonly { readonly name?: string }[] | undefined = read.get(
-      routesOf(table)[kind as RouteKindName],
-      key,
-    )?.spec.rules;
-    if (section !== undefined && !rules?.some(({ name }) => name === section)) return undefined;
-    return {
-      listeners: route.listeners.map(addressOf),
-      hostnames: [...route.hostnames],
-      createdAt: new Date(route.metadata.createdAt).toISOString(),
-      matches: route.listeners.some(carriesHttp) ? matchesOf(route as Route<HttpRule>, protection, section) : undefined,
-      backends: backendsOf(route),
-    };
-  }
-  const listeners = read.get(parents, object)?.listeners.filter(({ name }) => (section ?? name) === name);
-  if (!listeners?.length) return undefined;
-  // A listener that has lost its hostname to another protects nothing.
+  const { section } = target;
+  const route = read.get(routes[target.kind], keyOf(target));
+  if (!route?.listeners.length) return undefined;
+  if (section !== undefined && !hasRuleNamed(table, read, target)) return undefined;
+  const isHttp = route.listeners.some(carriesHttp);
+  return {
+    listeners: route.listeners.map(recordListener),
+    hostnames: [...route.hostnames],
+    createdAt: new Date(route.metadata.createdAt).toISOString(),
+    matches: isHttp ? protectedMatches(route as Route<HttpRule>, protection, section) : undefined,
+    backends: backendTitles(route),
+  };
+}
+
+/**
+ * Describes the traffic of a ListenerSet, or of one listener of a ListenerSet or a Gateway. Undefined if there is no
+ * such listener.
+ */
+function listenerTraffic({ parents, owners }: ProtectedInputs, read: Read, target: ObjectRef): Traffic | undefined {
+  const allListeners = read.get(parents, titleOf(target))?.listeners ?? [];
+  const listeners = allListeners.filter(({ name }) => target.section === undefined || name === target.section);
+  if (listeners.length === 0) return undefined;
+  // A listener takes no traffic if another, valid listener owns its hostname on that port, so it is not recorded.
   const serving = listeners.filter((listener) => {
     const owner = read.get(owners, keyIn(listener.gateway, portNameOf(listener), listener.hostname));
     return !owner || owner.refused || owner.id === listener.id;
   });
-  return { listeners: serving.map(addressOf) };
+  return { listeners: serving.map(recordListener) };
 }
 
-/** As in "Service default/web". */
-export function backendsOf({ backends }: Route<unknown>): string[] {
-  const named = backends.flatMap(({ target }) =>
-    target.type === "pool" || target.type === "checkpoint" ? [] : target,
-  );
-  return [...new Set(named.map(({ object }) => object))];
-}
-
-/** Without the listener's name, which may change too. */
-function addressOf(listener: Place): ProtectedTarget["listeners"][number] {
+/** Identifies a listener by its Gateway, port and hostname. Its name is left out, since that may be what changes. */
+function recordListener(listener: ListenerRef): ProtectedTarget["listeners"][number] {
   return { gateway: listener.gateway, port: portNameOf(listener), hostname: listener.hostname };
 }
 
-/** The matches of the rule with that name, or else of all the route's rules, except those that skip the policy. */
-function matchesOf(route: Route<HttpRule>, { guards }: Layer, section: string | undefined): Match[] {
-  const checkpoints = guards.map(({ check }) => check.name);
-  const rules = [...new Set(route.listeners.map((listener) => servedOn(route, listener)))]
+/** The matches of the rule named `section`, or else of all the route's rules, except those that skip the policy. */
+function protectedMatches(
+  route: Route<HttpRule>,
+  { guards: policyChecks }: TargetPolicy,
+  section: string | undefined,
+): RecordedMatch[] {
+  const accessListeners = policyChecks.map(({ check }) => check.name);
+  // The rules that Postern adds for CORS preflights and for an OIDC login's callback and logout paths are left out.
+  const rules = uniq(route.listeners.map((listener) => servedOn(route, listener)))
     .flatMap((served) => served.rules)
     .filter(({ match, action }) => !match.preflight && !(action.type === "respond" && action.login));
   const named = rules.filter(({ origin }) => origin.section === section);
-  const matches = (named.length > 0 ? named : rules)
-    .filter(({ lifted = [] }) => !lifted.some((name) => checkpoints.includes(name)))
-    .map(({ match }) => recordedMatch(match));
-  return [...new Map(matches.map(({ text, match }) => [text, match])).values()];
+  const recorded = (named.length > 0 ? named : rules)
+    .filter(({ skippedChecks = [] }) => !skippedChecks.some((name) => accessListeners.includes(name)))
+    .map(({ match }) => recordMatch(match));
+  return uniqBy(recorded, ({ json }) => json).map(({ match }) => match);
 }
 
-/** A large route may be the target of many policies. */
-const RECORDED_MATCHES = new WeakMap<HttpMatch, { readonly text: string; readonly match: Match }>();
-
-function recordedMatch(match: HttpMatch): { readonly text: string; readonly match: Match } {
-  const known = RECORDED_MATCHES.get(match);
-  if (known) return known;
-  const { path, method, headers, queryParams, grpc } = match;
-  const text = JSON.stringify({ path, method, headers, queryParams, grpc });
-  const recorded = { text, match: JSON.parse(text) as Match };
-  RECORDED_MATCHES.set(match, recorded);
-  return recorded;
-}
-
-/** A policy has at most 32 records, and an API server stores no object above 1.5 MiB. */
-const MAX_TARGET_BYTES = 32 * 1024;
-
-/** For the status. A record that is too large loses its neighbours, then its matches, and then its last listeners. */
-export function bounded({ observedGeneration, targets }: ProtectedTraffic): ProtectedTraffic {
-  return { observedGeneration, targets: targets.map(shrunk) };
-}
-
-function shrunk(record: ProtectedTarget): ProtectedTarget {
-  if (fits(record)) return record;
-  const { neighbours, backends, ...withMatches } = record;
-  if (neighbours ?? backends) return shrunk(withMatches);
-  const { matches, listeners, ...rest } = withMatches;
-  return shrunk({ ...rest, listeners: matches ? listeners : listeners.slice(0, listeners.length >> 1) });
-}
-
-/** The matches of a route can take a megabyte, so they are measured only until they are known to be too many. */
-function fits({ matches, ...rest }: ProtectedTarget): boolean {
-  let bytes = Buffer.byteLength(JSON.stringify({ ...rest, matches: matches && [] })) - Number(!!matches?.length);
-  return (
-    bytes <= MAX_TARGET_BYTES &&
-    (matches ?? []).every((each) => (bytes += Buffer.byteLength(JSON.stringify(each)) + 1) <= MAX_TARGET_BYTES)
-  );
-}
+/** The stored form of a match. It is memoized by identity, since a large route may be the target of many policies. */
+const recordMatch = onceEach(({ path, method, headers, queryParams, grpc }: HttpMatch) => {
+  const json = JSON.stringify({ path, method, headers, queryParams, grpc });
+  return { json, match: JSON.parse(json) as RecordedMatch };
+});

@@ -1,173 +1,168 @@
-// How one setting of a policy reaches Secrets, backends and URLs.
-import { isIP } from "node:net";
-import type { Reference } from "../../../../api/v1alpha1/schema.ts";
-import { type IssuerEndpoints, TrafficPolicySpec } from "../../../../api/v1alpha1/traffic-policy.ts";
+// Resolves what one setting of a TrafficPolicy refers to: Secrets, backends, URLs and issuers of tokens. The function
+// that translates a setting gets a `SettingContext` for this. The context also records each reference, so that the
+// proxies get the backends and the policy's status reports what is missing.
+import type { IssuerEndpoints, TrafficPolicySpec } from "../../../../api/v1alpha1/traffic-policy.ts";
 import type { Read } from "../../../collection/derive.ts";
-import { type Backend, withoutDots } from "../../../ir/backend.ts";
-import type { Fetch, Remote, RemoteKeys } from "../../../ir/checkpoint.ts";
-import {
-  keyOf,
-  type ObjectMeta,
-  POSTERN_GROUP,
-  type Secret,
-  SECRET_KEYS,
-  titleOf,
-  type TrafficPolicy,
-} from "../../../table/resources.ts";
-import { type BackendInputs, type BackendRef, resolveBackend } from "../../backends.ts";
-import { Problem } from "../../conditions.ts";
+import type { Fetch, Remote, RemoteKeys } from "../../../ir/access-rules.ts";
+import type { Backend } from "../../../ir/backend.ts";
+import { Field } from "../../../object/field.ts";
+import { invalid, Problem } from "../../../object/problem.ts";
+import { keyOf, refTo } from "../../../object/ref.ts";
+import { type ObjectMeta, POSTERN_GROUP, SECRET_KEYS, type TrafficPolicy } from "../../../table/resources.ts";
+import { type BackendInputs, type BackendRef, resolveBackend } from "../../backend/backends.ts";
 import { checkGrant } from "../../grants.ts";
 import { EXTERNAL_REMEDY, type Settings } from "../../settings.ts";
-import { SYSTEM_ROOTS } from "../../tls/validation.ts";
+import { type DataRef, parseData, type SecretFormat, valueOrProblem } from "./secret-data.ts";
+import { backendForUrl, parseUrl } from "./urls.ts";
 
-export type Spec<Field extends keyof TrafficPolicySpec> = NonNullable<TrafficPolicySpec[Field]>;
+/** The value of one field of a TrafficPolicy's spec, when it is set. */
+export type Spec<Name extends keyof TrafficPolicySpec> = NonNullable<TrafficPolicySpec[Name]>;
 
-/** There is one for each key of a Secret, and it is always given the same field. */
-type Parser<T> = (text: string, field: string) => T | Problem;
-
+/**
+ * What the translation of one setting can use. Each method takes the field that holds the reference, for its problems.
+ */
 export interface SettingContext {
+  /** The policy's metadata. */
   readonly metadata: ObjectMeta;
+  /** The setting itself, such as `spec.jwt`. */
+  readonly field: Field;
+  /** Postern's command-line flags, and not the policy's settings. */
   readonly settings: Settings;
-  /** What `parse` makes of one of the keys that Postern keeps. All the policies that name the object share the result. */
-  data<T>(ref: Reference & { readonly kind?: string }, key: keyof Secret, field: string, parse: Parser<T>): T | Problem;
-  backend(ref: BackendRef, field: string): Backend | Problem;
-  /** Through `ref` if there is one, and otherwise straight to the URL's host. */
-  remote(url: string, ref: BackendRef | undefined, field: string): Remote | Problem;
-  /** The same for an issuer's keys, which have a backend of their own. */
-  remoteKeys(url: string, ref: BackendRef | undefined, field: string): RemoteKeys | Problem;
-  /** What the issuer says of itself. */
-  issuer(url: string, field: string): IssuerEndpoints | Problem;
+  /** Reads and parses one key of a Secret or a ConfigMap. One in another namespace needs a ReferenceGrant. */
+  data<T>(ref: DataRef, format: SecretFormat<T>, field: Field): T | Problem;
+  /** Resolves a backendRef. The proxies get the backend. */
+  backend(ref: BackendRef, field: Field): Backend | Problem;
+  /** Lets the proxies reach a URL: through `ref` if there is one, and otherwise straight at the URL's host. */
+  remote(url: string, ref: BackendRef | undefined, field: Field): Remote | Problem;
+  /**
+   * Like `remote`, for the URL of an issuer's keys. Those have a backend of their own,
+   * which feeds the proxy's cache of keys.
+   */
+  remoteKeys(url: string, ref: BackendRef | undefined, field: Field): RemoteKeys | Problem;
+  /**
+   * The endpoints that an issuer has published. Until OIDC discovery has been tried, the result is a problem with the
+   * reason "Pending".
+   */
+  issuer(url: string, field: Field): IssuerEndpoints | Problem;
 }
 
-/** What a setting turned out to need. */
-export interface Needs {
+/** What a setting turned out to refer to. Its `SettingContext` fills these lists. */
+export interface SettingDependencies {
   readonly backends: Backend[];
+  /** The references that lead nowhere or are not permitted, for the condition `ResolvedRefs`. */
   readonly unresolved: Problem[];
-  /** Without endpoints while they are not known. */
+  /** An issuer has no `endpoints` while they are not known. */
   readonly issuers: { readonly url: string; readonly endpoints?: IssuerEndpoints }[];
 }
 
-export function invalid(message: string): Problem {
-  return new Problem("Invalid", message);
-}
+/** Matches what an issuer's URL may not have: anything but printable ASCII, a space, a query or a fragment. */
+const NOT_IN_ISSUER_URL = /[^!-~]|[?#]/;
 
-export function settingContext(inputs: BackendInputs, read: Read, policy: TrafficPolicy, needs: Needs): SettingContext {
-  const { table, settings } = inputs;
+/** Makes the context for `policy.spec[setting]`. What is looked up through it is added to `dependencies`. */
+export function settingContext(
+  inputs: BackendInputs,
+  read: Read,
+  policy: TrafficPolicy,
+  setting: string,
+  dependencies: SettingDependencies,
+): SettingContext {
+  const { table, settings: flags } = inputs;
   const { metadata, savedIssuers = [] } = policy;
-  const from = { group: POSTERN_GROUP, kind: "TrafficPolicy", namespace: metadata.namespace };
-  function unresolved(problem: Problem): Problem {
-    needs.unresolved.push(problem);
-    return invalid(problem.message);
+  const referrer = { group: POSTERN_GROUP, kind: "TrafficPolicy", namespace: metadata.namespace };
+
+  /**
+   * Records a bad reference for the condition `ResolvedRefs`, with its own reason. Returns a copy with the reason
+   * "Invalid", for the condition `Accepted`.
+   */
+  function recordUnresolved(problem: Problem): Problem {
+    dependencies.unresolved.push(problem);
+    return problem.with({ reason: "Invalid" });
   }
-  function use(backend: Backend | Problem): Backend | Problem {
-    if (backend instanceof Problem) return unresolved(backend);
-    needs.backends.push(backend);
+
+  function recordBackend(backend: Backend | Problem): Backend | Problem {
+    if (backend instanceof Problem) return recordUnresolved(backend);
+    dependencies.backends.push(backend);
     return backend;
   }
-  const resolve = (ref: BackendRef, field: string): Backend | Problem =>
-    resolveBackend(inputs, read, { ...from, protocol: "http1" }, ref, field);
-  function remote(url: string, ref: BackendRef | undefined, field: string, servesKeys: boolean): Remote | Problem {
-    const parsed = parseUrl(url, field);
-    if (parsed instanceof Problem) return parsed;
-    const found = ref ? resolve(ref, field.replace(/\w+$/, "backendRef")) : hostOf(parsed, field, metadata, settings);
-    const through = use(
-      servesKeys && !(found instanceof Problem)
-        ? { ...found, name: `${found.name}${ref ? "/" : ":"}keys`, servesKeys }
-        : found,
-    );
-    return through instanceof Problem ? through : { url: parsed.href, backend: through.name };
+
+  function resolve(ref: BackendRef, field: Field): Backend | Problem {
+    return resolveBackend(inputs, read, { ...referrer, protocol: "http1" }, ref, field);
+  }
+
+  function findBackendFor(url: URL, ref: BackendRef | undefined, urlField: Field): Backend | Problem {
+    if (ref) return resolve(ref, urlField.sibling("backendRef"));
+    return flags.externalBackends ? backendForUrl(url, urlField, metadata) : externalNotPermitted(urlField);
+  }
+
+  /** Resolves a URL to a backend, and records that. `servesKeys` is set for the URL of a JWKS. */
+  function remote(text: string, ref: BackendRef | undefined, field: Field, servesKeys: boolean): Remote | Problem {
+    const url = parseUrl(text, field);
+    if (url instanceof Problem) return url;
+    const backend = findBackendFor(url, ref, field);
+    if (backend instanceof Problem) return recordUnresolved(backend);
+    // The JWKS gets a backend of its own. A backendRef's name has slashes between its parts, and a URL's has colons.
+    const keysSuffix = ref ? "/keys" : ":keys";
+    const usedBackend = servesKeys ? { ...backend, name: backend.name + keysSuffix, servesKeys } : backend;
+    dependencies.backends.push(usedBackend);
+    return { url: url.href, backend: usedBackend.name };
   }
 
   return {
     metadata,
-    settings,
-    backend: (ref, field) => use(resolve(ref, field)),
-    data({ kind = "Secret", namespace = metadata.namespace, name }, key, field, parse) {
-      const denied = checkGrant(table, read, from, { group: "", kind, namespace, name }, field);
-      if (denied) return unresolved(denied);
-      const object = keyOf({ namespace, name });
-      const holder = kind === "Secret" ? read.get(table.secrets, object) : read.get(table.configMaps, object);
-      const content = holder && parsedOnce(holder, kind === "Secret" ? "base64" : "utf8", key, field, parse);
-      const message = `${field} names ${kind} ${object}, which does not exist or has no key ${SECRET_KEYS[key]}. Add that.`;
-      return content ?? unresolved(new Problem(`Invalid${kind}Ref`, message));
+    field: Field.of(refTo("TrafficPolicy", metadata), "spec", setting),
+    settings: flags,
+    data({ kind = "Secret", namespace = metadata.namespace, name }, format, field) {
+      const denied = checkGrant(table, read, referrer, { group: "", kind, namespace, name }, field);
+      if (denied) return recordUnresolved(denied);
+      const key = keyOf({ namespace, name });
+      const object = kind === "Secret" ? read.get(table.secrets, key) : read.get(table.configMaps, key);
+      const parsed = object && parseData(object, kind === "Secret" ? "base64" : "utf8", format);
+      if (parsed) return valueOrProblem(parsed, field);
+      const message = `${field} names ${kind} ${key}, which does not exist or has no key ${SECRET_KEYS[format.key]}. Add that.`;
+      return recordUnresolved(new Problem(field, `Invalid${kind}Ref`, message));
     },
+    backend: (ref, field) => recordBackend(resolve(ref, field)),
     remote: (url, ref, field) => remote(url, ref, field, false),
     remoteKeys(url, ref, field) {
       const keys = remote(url, ref, field, true);
       return keys instanceof Problem ? keys : { ...keys, isDirect: !ref };
     },
     issuer(url, field) {
-      if (parseUrl(url, field) instanceof Problem || /[^!-~]|[?#]/.test(url))
+      if (parseUrl(url, field) instanceof Problem || NOT_IN_ISSUER_URL.test(url))
         return invalid(
-          `${field} is not a URL that can be asked for its endpoints. Correct it, or give those in the policy.`,
+          field,
+          "is not a URL that can be asked for its endpoints. Correct it, or give those in the policy.",
         );
-      if (!settings.externalBackends) return external(field);
-      const { endpoints = savedIssuers.find(({ issuer }) => issuer === url), failure } =
-        read.get(table.issuers, url) ?? {};
-      needs.issuers.push({ url, endpoints });
+      if (!flags.externalBackends) return externalNotPermitted(field);
+      // The provider runs OIDC discovery in the background, and puts the results in the table.
+      const answer = read.get(table.issuers, url);
+      // The policy's status has the issuer's last answer, for a restart while the issuer cannot be reached.
+      const endpoints = answer?.endpoints ?? savedIssuers.find(({ issuer }) => issuer === url);
+      dependencies.issuers.push({ url, endpoints });
       if (endpoints) return endpoints;
-      return failure
-        ? invalid(`${field} cannot be asked for its endpoints: ${failure}. Correct it, or give the URLs in the policy.`)
-        : new Problem("Pending", `${field} has not been asked for its endpoints yet.`);
+      if (!answer?.failure) return new Problem(field, "Pending", `${field} has not been asked for its endpoints yet.`);
+      return invalid(
+        field,
+        `cannot be asked for its endpoints: ${answer.failure}. Correct it, or give the URLs in the policy.`,
+      );
     },
   };
 }
 
-/** By Secret or ConfigMap. An edit makes a new object, so nothing here goes stale. */
-const PARSED = new WeakMap<Secret, Map<keyof Secret, unknown>>();
-
-/** Undefined if the key is missing or blank. */
-function parsedOnce<T>(
-  holder: Secret,
-  encoding: BufferEncoding,
-  key: keyof Secret,
-  field: string,
-  parse: Parser<T>,
-): T | Problem | undefined {
-  const results = PARSED.get(holder) ?? new Map<keyof Secret, unknown>();
-  PARSED.set(holder, results);
-  if (!results.has(key)) {
-    // This drops a byte order mark.
-    const text = new TextDecoder().decode(Buffer.from(holder[key] ?? "", encoding)).trim();
-    results.set(key, text ? parse(text, field) : undefined);
-  }
-  return results.get(key) as T | Problem | undefined;
-}
-
-export function parseUrl(url: string, field: string): URL | Problem {
-  const parsed = URL.canParse(url) ? new URL(url) : undefined;
-  return parsed &&
-    /^https?:$/.test(parsed.protocol) &&
-    parsed.port !== "0" &&
-    !parsed.username &&
-    !parsed.password &&
-    !parsed.hash
-    ? parsed
-    : invalid(`${field} is not an http or https URL, or has a user or a fragment. Correct it.`);
-}
-
+/**
+ * Describes a GET of `path` that the proxy sends to a backend. Its Host is the backend's external hostname, or else its
+ * name in the cluster's DNS.
+ */
 export function fetchFrom({ name, target }: Backend, path = "/"): Fetch {
-  const [namespace, service] = "object" in target ? target.object.replace(/^\w+ /, "").split("/") : [];
-  return { backend: name, host: target.type === "dns" ? target.hostname : `${service}.${namespace}.svc`, path };
+  if (target.type === "dns") return { backend: name, host: target.hostname, path };
+  const service = "ref" in target ? target.ref : undefined;
+  return { backend: name, host: `${service?.name}.${service?.namespace}.svc`, path };
 }
 
-function external(field: string): Problem {
-  return new Problem("RefNotPermitted", `${field} is an address outside the cluster's Services. ${EXTERNAL_REMEDY}`);
-}
-
-function hostOf(url: URL, field: string, metadata: ObjectMeta, settings: Settings): Backend | Problem {
-  if (!settings.externalBackends) return external(field);
-  const hostname = url.hostname.replace(/^\[|\]$/g, "");
-  const isSecure = url.protocol === "https:";
-  if (isIP(hostname) ? isSecure : !/^[\w.-]{1,253}$/.test(hostname))
-    return new Problem("UnsupportedValue", `${field} has a host that cannot be reached or verified. Use a DNS name.`);
-  const port = Number(url.port || (isSecure ? 443 : 80));
-  return {
-    name: withoutDots(`issuer:${metadata.namespace}:${metadata.name}:${url.protocol}${hostname}:${port}`),
-    protocol: "http1",
-    target: { type: "dns", object: titleOf("TrafficPolicy", metadata), hostname, port },
-    tls: isSecure
-      ? { serverName: hostname, bundle: SYSTEM_ROOTS, names: [{ type: "dns", value: hostname }] }
-      : undefined,
-  };
+function externalNotPermitted(field: Field): Problem {
+  return new Problem(
+    field,
+    "RefNotPermitted",
+    `${field} is an address outside the cluster's Services. ${EXTERNAL_REMEDY}`,
+  );
 }

@@ -12,7 +12,29 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file google/api/expr/v1alpha1/syntax.proto.
  */
 export const file_google_api_expr_v1alpha1_syntax: GenFile = /*@__PURE__*/
-  fileDesc("CiVnb29nbGUvYXBpL2V4cHIvdjFhbHBoYTEvc3ludGF4LnByb3RvEhhnb29nbGUuYXBpLmV4cHIudjFhbHBoYTEiigsKBEV4cHISCgoCaWQYAiABKAMSOAoKY29uc3RfZXhwchgDIAEoCzIiLmdvb2dsZS5hcGkuZXhwci52MWFscGhhMS5Db25zdGFudEgAEjoKCmlkZW50X2V4cHIYBCABKAsyJC5nb29nbGUuYXBpLmV4cHIudjFhbHBoYTEuRXhwci5JZGVudEgAEjwKC3NlbGVjdF9leHByGAUgASgLMiUuZ29vZ2xlLmFwaS5leHByLnYxYWxwaGExLkV4cHIuU2VsZWN0SAASOAoJY2FsbF9leHByGAYgASgLMiMuZ29vZ2xlLmFwaS5leHByLnYxYWxwaGExLkV4cHIuQ2FsbEgAEj4KCWxpc3RfZXhwchgHIAEoCzIpLmdvb2dsZS5hcGkuZXhwci52MWFscGhhMS5FeHByLkNyZWF0ZUxpc3RIABJCCgtzdHJ1Y3RfZXhwchgIIAEoCzIrLmdvb2dsZS5hcGkuZXhwci52MWFscGhhMS5FeHByLkNyZWF0ZVN0cnVjdEgAEkoKEmNvbXByZWhlbnNpb25fZXhwchgJIAEoCzIsLmdvb2dsZS5hcGkuZXhwci52MWFscGhhMS5FeHByLkNvbXByZWhlbnNpb25IABoVCgVJZGVudBIMCgRuYW1lGAEgASgJGlsKBlNlbGVjdBIvCgdvcGVyYW5kGAEgASgLMh4uZ29vZ2xlLmFwaS5leHByLnYxYWxwaGExLkV4cHISDQoFZmllbGQYAiABKAkSEQoJdGVzdF9vbmx5GAMgASgIGnYKBENhbGwSLgoGdGFyZ2V0GAEgASgLMh4uZ29vZ2xlLmFwaS5leHByLnYxYWxwaGExLkV4cHISEAoIZnVuY3Rpb24YAiABKAkSLAoEYXJncxgDIAMoCzIeLmdvb2dsZS5hcGkuZXhwci52MWFscGhhMS5FeHByGlgKCkNyZWF0ZUxpc3QSMAoIZWxlbWVudHMYASADKAsyHi5nb29nbGUuYXBpLmV4cHIudjFhbHBoYTEuRXhwchIYChBvcHRpb25hbF9pbmRpY2VzGAIgAygFGpkCCgxDcmVhdGVTdHJ1Y3QSFAoMbWVzc2FnZV9uYW1lGAEgASgJEkIKB2VudHJpZXMYAiADKAsyMS5nb29nbGUuYXBpLmV4cHIudjFhbHBoYTEuRXhwci5DcmVhdGVTdHJ1Y3QuRW50cnkargEKBUVudHJ5EgoKAmlkGAEgASgDEhMKCWZpZWxkX2tleRgCIAEoCUgAEjEKB21hcF9rZXkYAyABKAsyHi5nb29nbGUuYXBpLmV4cHIudjFhbHBoYTEuRXhwckgAEi0KBXZhbHVlGAQgASgLMh4uZ29vZ2xlLmFwaS5leHByLnYxYWxwaGExLkV4cHISFgoOb3B0aW9uYWxfZW50cnkYBSABKAhCCgoIa2V5X2tpbmQayAIKDUNvbXByZWhlbnNpb24SEAoIaXRlcl92YXIYASABKAkSEQoJaXRlcl92YXIyGAggASgJEjIKCml0ZXJfcmFuZ2UYAiABKAsyHi5nb29nbGUuYXBpLmV4cHIudjFhbHBoYTEuRXhwchIQCghhY2N1X3ZhchgDIAEoCRIxCglhY2N1X2luaXQYBCABKAsyHi5nb29nbGUuYXBpLmV4cHIudjFhbHBoYTEuRXhwchI2Cg5sb29wX2NvbmRpdGlvbhgFIAEoCzIeLmdvb2dsZS5hcGkuZXhwci52MWFscGhhMS5FeHByEjEKCWxvb3Bfc3RlcBgGIAEoCzIeLmdvb2dsZS5hcGkuZXhwci52MWFscGhhMS5FeHByEi4KBnJlc3VsdBgHIAEoCzIeLmdvb2dsZS5hcGkuZXhwci52MWFscGhhMS5FeHByQgsKCWV4cHJfa2luZCLNAgoIQ29uc3RhbnQSMAoKbnVsbF92YWx1ZRgBIAEoDjIaLmdvb2dsZS5wcm90b2J1Zi5OdWxsVmFsdWVIABIUCgpib29sX3ZhbHVlGAIgASgISAASFQoLaW50NjRfdmFsdWUYAyABKANIABIWCgx1aW50NjRfdmFsdWUYBCABKARIABIWCgxkb3VibGVfdmFsdWUYBSABKAFIABIWCgxzdHJpbmdfdmFsdWUYBiABKAlIABIVCgtieXRlc192YWx1ZRgHIAEoDEgAEjcKDmR1cmF0aW9uX3ZhbHVlGAggASgLMhkuZ29vZ2xlLnByb3RvYnVmLkR1cmF0aW9uQgIYAUgAEjkKD3RpbWVzdGFtcF92YWx1ZRgJIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXBCAhgBSABCDwoNY29uc3RhbnRfa2luZCL8BQoKU291cmNlSW5mbxIWCg5zeW50YXhfdmVyc2lvbhgBIAEoCRIQCghsb2NhdGlvbhgCIAEoCRIUCgxsaW5lX29mZnNldHMYAyADKAUSRgoJcG9zaXRpb25zGAQgAygLMjMuZ29vZ2xlLmFwaS5leHByLnYxYWxwaGExLlNvdXJjZUluZm8uUG9zaXRpb25zRW50cnkSSQoLbWFjcm9fY2FsbHMYBSADKAsyNC5nb29nbGUuYXBpLmV4cHIudjFhbHBoYTEuU291cmNlSW5mby5NYWNyb0NhbGxzRW50cnkSQgoKZXh0ZW5zaW9ucxgGIAMoCzIuLmdvb2dsZS5hcGkuZXhwci52MWFscGhhMS5Tb3VyY2VJbmZvLkV4dGVuc2lvbhrRAgoJRXh0ZW5zaW9uEgoKAmlkGAEgASgJElUKE2FmZmVjdGVkX2NvbXBvbmVudHMYAiADKA4yOC5nb29nbGUuYXBpLmV4cHIudjFhbHBoYTEuU291cmNlSW5mby5FeHRlbnNpb24uQ29tcG9uZW50EkcKB3ZlcnNpb24YAyABKAsyNi5nb29nbGUuYXBpLmV4cHIudjFhbHBoYTEuU291cmNlSW5mby5FeHRlbnNpb24uVmVyc2lvbhonCgdWZXJzaW9uEg0KBW1ham9yGAEgASgDEg0KBW1pbm9yGAIgASgDIm8KCUNvbXBvbmVudBIZChVDT01QT05FTlRfVU5TUEVDSUZJRUQQABIUChBDT01QT05FTlRfUEFSU0VSEAESGgoWQ09NUE9ORU5UX1RZUEVfQ0hFQ0tFUhACEhUKEUNPTVBPTkVOVF9SVU5USU1FEAMaMAoOUG9zaXRpb25zRW50cnkSCwoDa2V5GAEgASgDEg0KBXZhbHVlGAIgASgFOgI4ARpRCg9NYWNyb0NhbGxzRW50cnkSCwoDa2V5GAEgASgDEi0KBXZhbHVlGAIgASgLMh4uZ29vZ2xlLmFwaS5leHByLnYxYWxwaGExLkV4cHI6AjgBYgZwcm90bzM", [file_google_protobuf_duration, file_google_protobuf_struct, file_google_protobuf_timestamp]);
+  fileDesc("CiVnb29nbGUvYXBpL2V4cHIvdjFhbHBoYTEvc3ludGF4LnByb3RvEhhnb29nbGUuYXBpLmV4cHIudjFhbHBoYTEidQoKUGFyc2VkRXhwchIsCgRleHByGAIgASgLMh4uZ29vZ2xlLmFwaS5leHByLnYxYWxwaGExLkV4cHISOQoLc291cmNlX2luZm8YAyABKAsyJC5nb29nbGUuYXBpLmV4cHIudjFhbHBoYTEuU291cmNlSW5mbyKKCwoERXhwchIKCgJpZBgCIAEoAxI4Cgpjb25zdF9leHByGAMgASgLMiIuZ29vZ2xlLmFwaS5leHByLnYxYWxwaGExLkNvbnN0YW50SAASOgoKaWRlbnRfZXhwchgEIAEoCzIkLmdvb2dsZS5hcGkuZXhwci52MWFscGhhMS5FeHByLklkZW50SAASPAoLc2VsZWN0X2V4cHIYBSABKAsyJS5nb29nbGUuYXBpLmV4cHIudjFhbHBoYTEuRXhwci5TZWxlY3RIABI4CgljYWxsX2V4cHIYBiABKAsyIy5nb29nbGUuYXBpLmV4cHIudjFhbHBoYTEuRXhwci5DYWxsSAASPgoJbGlzdF9leHByGAcgASgLMikuZ29vZ2xlLmFwaS5leHByLnYxYWxwaGExLkV4cHIuQ3JlYXRlTGlzdEgAEkIKC3N0cnVjdF9leHByGAggASgLMisuZ29vZ2xlLmFwaS5leHByLnYxYWxwaGExLkV4cHIuQ3JlYXRlU3RydWN0SAASSgoSY29tcHJlaGVuc2lvbl9leHByGAkgASgLMiwuZ29vZ2xlLmFwaS5leHByLnYxYWxwaGExLkV4cHIuQ29tcHJlaGVuc2lvbkgAGhUKBUlkZW50EgwKBG5hbWUYASABKAkaWwoGU2VsZWN0Ei8KB29wZXJhbmQYASABKAsyHi5nb29nbGUuYXBpLmV4cHIudjFhbHBoYTEuRXhwchINCgVmaWVsZBgCIAEoCRIRCgl0ZXN0X29ubHkYAyABKAgadgoEQ2FsbBIuCgZ0YXJnZXQYASABKAsyHi5nb29nbGUuYXBpLmV4cHIudjFhbHBoYTEuRXhwchIQCghmdW5jdGlvbhgCIAEoCRIsCgRhcmdzGAMgAygLMh4uZ29vZ2xlLmFwaS5leHByLnYxYWxwaGExLkV4cHIaWAoKQ3JlYXRlTGlzdBIwCghlbGVtZW50cxgBIAMoCzIeLmdvb2dsZS5hcGkuZXhwci52MWFscGhhMS5FeHByEhgKEG9wdGlvbmFsX2luZGljZXMYAiADKAUamQIKDENyZWF0ZVN0cnVjdBIUCgxtZXNzYWdlX25hbWUYASABKAkSQgoHZW50cmllcxgCIAMoCzIxLmdvb2dsZS5hcGkuZXhwci52MWFscGhhMS5FeHByLkNyZWF0ZVN0cnVjdC5FbnRyeRquAQoFRW50cnkSCgoCaWQYASABKAMSEwoJZmllbGRfa2V5GAIgASgJSAASMQoHbWFwX2tleRgDIAEoCzIeLmdvb2dsZS5hcGkuZXhwci52MWFscGhhMS5FeHBySAASLQoFdmFsdWUYBCABKAsyHi5nb29nbGUuYXBpLmV4cHIudjFhbHBoYTEuRXhwchIWCg5vcHRpb25hbF9lbnRyeRgFIAEoCEIKCghrZXlfa2luZBrIAgoNQ29tcHJlaGVuc2lvbhIQCghpdGVyX3ZhchgBIAEoCRIRCglpdGVyX3ZhcjIYCCABKAkSMgoKaXRlcl9yYW5nZRgCIAEoCzIeLmdvb2dsZS5hcGkuZXhwci52MWFscGhhMS5FeHByEhAKCGFjY3VfdmFyGAMgASgJEjEKCWFjY3VfaW5pdBgEIAEoCzIeLmdvb2dsZS5hcGkuZXhwci52MWFscGhhMS5FeHByEjYKDmxvb3BfY29uZGl0aW9uGAUgASgLMh4uZ29vZ2xlLmFwaS5leHByLnYxYWxwaGExLkV4cHISMQoJbG9vcF9zdGVwGAYgASgLMh4uZ29vZ2xlLmFwaS5leHByLnYxYWxwaGExLkV4cHISLgoGcmVzdWx0GAcgASgLMh4uZ29vZ2xlLmFwaS5leHByLnYxYWxwaGExLkV4cHJCCwoJZXhwcl9raW5kIs0CCghDb25zdGFudBIwCgpudWxsX3ZhbHVlGAEgASgOMhouZ29vZ2xlLnByb3RvYnVmLk51bGxWYWx1ZUgAEhQKCmJvb2xfdmFsdWUYAiABKAhIABIVCgtpbnQ2NF92YWx1ZRgDIAEoA0gAEhYKDHVpbnQ2NF92YWx1ZRgEIAEoBEgAEhYKDGRvdWJsZV92YWx1ZRgFIAEoAUgAEhYKDHN0cmluZ192YWx1ZRgGIAEoCUgAEhUKC2J5dGVzX3ZhbHVlGAcgASgMSAASNwoOZHVyYXRpb25fdmFsdWUYCCABKAsyGS5nb29nbGUucHJvdG9idWYuRHVyYXRpb25CAhgBSAASOQoPdGltZXN0YW1wX3ZhbHVlGAkgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcEICGAFIAEIPCg1jb25zdGFudF9raW5kIvwFCgpTb3VyY2VJbmZvEhYKDnN5bnRheF92ZXJzaW9uGAEgASgJEhAKCGxvY2F0aW9uGAIgASgJEhQKDGxpbmVfb2Zmc2V0cxgDIAMoBRJGCglwb3NpdGlvbnMYBCADKAsyMy5nb29nbGUuYXBpLmV4cHIudjFhbHBoYTEuU291cmNlSW5mby5Qb3NpdGlvbnNFbnRyeRJJCgttYWNyb19jYWxscxgFIAMoCzI0Lmdvb2dsZS5hcGkuZXhwci52MWFscGhhMS5Tb3VyY2VJbmZvLk1hY3JvQ2FsbHNFbnRyeRJCCgpleHRlbnNpb25zGAYgAygLMi4uZ29vZ2xlLmFwaS5leHByLnYxYWxwaGExLlNvdXJjZUluZm8uRXh0ZW5zaW9uGtECCglFeHRlbnNpb24SCgoCaWQYASABKAkSVQoTYWZmZWN0ZWRfY29tcG9uZW50cxgCIAMoDjI4Lmdvb2dsZS5hcGkuZXhwci52MWFscGhhMS5Tb3VyY2VJbmZvLkV4dGVuc2lvbi5Db21wb25lbnQSRwoHdmVyc2lvbhgDIAEoCzI2Lmdvb2dsZS5hcGkuZXhwci52MWFscGhhMS5Tb3VyY2VJbmZvLkV4dGVuc2lvbi5WZXJzaW9uGicKB1ZlcnNpb24SDQoFbWFqb3IYASABKAMSDQoFbWlub3IYAiABKAMibwoJQ29tcG9uZW50EhkKFUNPTVBPTkVOVF9VTlNQRUNJRklFRBAAEhQKEENPTVBPTkVOVF9QQVJTRVIQARIaChZDT01QT05FTlRfVFlQRV9DSEVDS0VSEAISFQoRQ09NUE9ORU5UX1JVTlRJTUUQAxowCg5Qb3NpdGlvbnNFbnRyeRILCgNrZXkYASABKAMSDQoFdmFsdWUYAiABKAU6AjgBGlEKD01hY3JvQ2FsbHNFbnRyeRILCgNrZXkYASABKAMSLQoFdmFsdWUYAiABKAsyHi5nb29nbGUuYXBpLmV4cHIudjFhbHBoYTEuRXhwcjoCOAFiBnByb3RvMw", [file_google_protobuf_duration, file_google_protobuf_struct, file_google_protobuf_timestamp]);
+
+/**
+ * @generated from message google.api.expr.v1alpha1.ParsedExpr
+ */
+export type ParsedExpr = Message<"google.api.expr.v1alpha1.ParsedExpr"> & {
+  /**
+   * @generated from field: google.api.expr.v1alpha1.Expr expr = 2;
+   */
+  expr?: Expr | undefined;
+
+  /**
+   * @generated from field: google.api.expr.v1alpha1.SourceInfo source_info = 3;
+   */
+  sourceInfo?: SourceInfo | undefined;
+};
+
+/**
+ * Describes the message google.api.expr.v1alpha1.ParsedExpr.
+ * Use `create(ParsedExprSchema)` to create a new message.
+ */
+export const ParsedExprSchema: GenMessage<ParsedExpr> = /*@__PURE__*/
+  messageDesc(file_google_api_expr_v1alpha1_syntax, 0);
 
 /**
  * @generated from message google.api.expr.v1alpha1.Expr
@@ -76,7 +98,7 @@ export type Expr = Message<"google.api.expr.v1alpha1.Expr"> & {
  * Use `create(ExprSchema)` to create a new message.
  */
 export const ExprSchema: GenMessage<Expr> = /*@__PURE__*/
-  messageDesc(file_google_api_expr_v1alpha1_syntax, 0);
+  messageDesc(file_google_api_expr_v1alpha1_syntax, 1);
 
 /**
  * @generated from message google.api.expr.v1alpha1.Expr.Ident
@@ -93,7 +115,7 @@ export type Expr_Ident = Message<"google.api.expr.v1alpha1.Expr.Ident"> & {
  * Use `create(Expr_IdentSchema)` to create a new message.
  */
 export const Expr_IdentSchema: GenMessage<Expr_Ident> = /*@__PURE__*/
-  messageDesc(file_google_api_expr_v1alpha1_syntax, 0, 0);
+  messageDesc(file_google_api_expr_v1alpha1_syntax, 1, 0);
 
 /**
  * @generated from message google.api.expr.v1alpha1.Expr.Select
@@ -120,7 +142,7 @@ export type Expr_Select = Message<"google.api.expr.v1alpha1.Expr.Select"> & {
  * Use `create(Expr_SelectSchema)` to create a new message.
  */
 export const Expr_SelectSchema: GenMessage<Expr_Select> = /*@__PURE__*/
-  messageDesc(file_google_api_expr_v1alpha1_syntax, 0, 1);
+  messageDesc(file_google_api_expr_v1alpha1_syntax, 1, 1);
 
 /**
  * @generated from message google.api.expr.v1alpha1.Expr.Call
@@ -147,7 +169,7 @@ export type Expr_Call = Message<"google.api.expr.v1alpha1.Expr.Call"> & {
  * Use `create(Expr_CallSchema)` to create a new message.
  */
 export const Expr_CallSchema: GenMessage<Expr_Call> = /*@__PURE__*/
-  messageDesc(file_google_api_expr_v1alpha1_syntax, 0, 2);
+  messageDesc(file_google_api_expr_v1alpha1_syntax, 1, 2);
 
 /**
  * @generated from message google.api.expr.v1alpha1.Expr.CreateList
@@ -169,7 +191,7 @@ export type Expr_CreateList = Message<"google.api.expr.v1alpha1.Expr.CreateList"
  * Use `create(Expr_CreateListSchema)` to create a new message.
  */
 export const Expr_CreateListSchema: GenMessage<Expr_CreateList> = /*@__PURE__*/
-  messageDesc(file_google_api_expr_v1alpha1_syntax, 0, 3);
+  messageDesc(file_google_api_expr_v1alpha1_syntax, 1, 3);
 
 /**
  * @generated from message google.api.expr.v1alpha1.Expr.CreateStruct
@@ -191,7 +213,7 @@ export type Expr_CreateStruct = Message<"google.api.expr.v1alpha1.Expr.CreateStr
  * Use `create(Expr_CreateStructSchema)` to create a new message.
  */
 export const Expr_CreateStructSchema: GenMessage<Expr_CreateStruct> = /*@__PURE__*/
-  messageDesc(file_google_api_expr_v1alpha1_syntax, 0, 4);
+  messageDesc(file_google_api_expr_v1alpha1_syntax, 1, 4);
 
 /**
  * @generated from message google.api.expr.v1alpha1.Expr.CreateStruct.Entry
@@ -235,7 +257,7 @@ export type Expr_CreateStruct_Entry = Message<"google.api.expr.v1alpha1.Expr.Cre
  * Use `create(Expr_CreateStruct_EntrySchema)` to create a new message.
  */
 export const Expr_CreateStruct_EntrySchema: GenMessage<Expr_CreateStruct_Entry> = /*@__PURE__*/
-  messageDesc(file_google_api_expr_v1alpha1_syntax, 0, 4, 0);
+  messageDesc(file_google_api_expr_v1alpha1_syntax, 1, 4, 0);
 
 /**
  * @generated from message google.api.expr.v1alpha1.Expr.Comprehension
@@ -287,7 +309,7 @@ export type Expr_Comprehension = Message<"google.api.expr.v1alpha1.Expr.Comprehe
  * Use `create(Expr_ComprehensionSchema)` to create a new message.
  */
 export const Expr_ComprehensionSchema: GenMessage<Expr_Comprehension> = /*@__PURE__*/
-  messageDesc(file_google_api_expr_v1alpha1_syntax, 0, 5);
+  messageDesc(file_google_api_expr_v1alpha1_syntax, 1, 5);
 
 /**
  * @generated from message google.api.expr.v1alpha1.Constant
@@ -360,7 +382,7 @@ export type Constant = Message<"google.api.expr.v1alpha1.Constant"> & {
  * Use `create(ConstantSchema)` to create a new message.
  */
 export const ConstantSchema: GenMessage<Constant> = /*@__PURE__*/
-  messageDesc(file_google_api_expr_v1alpha1_syntax, 1);
+  messageDesc(file_google_api_expr_v1alpha1_syntax, 2);
 
 /**
  * @generated from message google.api.expr.v1alpha1.SourceInfo
@@ -402,7 +424,7 @@ export type SourceInfo = Message<"google.api.expr.v1alpha1.SourceInfo"> & {
  * Use `create(SourceInfoSchema)` to create a new message.
  */
 export const SourceInfoSchema: GenMessage<SourceInfo> = /*@__PURE__*/
-  messageDesc(file_google_api_expr_v1alpha1_syntax, 2);
+  messageDesc(file_google_api_expr_v1alpha1_syntax, 3);
 
 /**
  * @generated from message google.api.expr.v1alpha1.SourceInfo.Extension
@@ -429,7 +451,7 @@ export type SourceInfo_Extension = Message<"google.api.expr.v1alpha1.SourceInfo.
  * Use `create(SourceInfo_ExtensionSchema)` to create a new message.
  */
 export const SourceInfo_ExtensionSchema: GenMessage<SourceInfo_Extension> = /*@__PURE__*/
-  messageDesc(file_google_api_expr_v1alpha1_syntax, 2, 0);
+  messageDesc(file_google_api_expr_v1alpha1_syntax, 3, 0);
 
 /**
  * @generated from message google.api.expr.v1alpha1.SourceInfo.Extension.Version
@@ -451,7 +473,7 @@ export type SourceInfo_Extension_Version = Message<"google.api.expr.v1alpha1.Sou
  * Use `create(SourceInfo_Extension_VersionSchema)` to create a new message.
  */
 export const SourceInfo_Extension_VersionSchema: GenMessage<SourceInfo_Extension_Version> = /*@__PURE__*/
-  messageDesc(file_google_api_expr_v1alpha1_syntax, 2, 0, 0);
+  messageDesc(file_google_api_expr_v1alpha1_syntax, 3, 0, 0);
 
 /**
  * @generated from enum google.api.expr.v1alpha1.SourceInfo.Extension.Component
@@ -482,5 +504,5 @@ export enum SourceInfo_Extension_Component {
  * Describes the enum google.api.expr.v1alpha1.SourceInfo.Extension.Component.
  */
 export const SourceInfo_Extension_ComponentSchema: GenEnum<SourceInfo_Extension_Component> = /*@__PURE__*/
-  enumDesc(file_google_api_expr_v1alpha1_syntax, 2, 0, 0);
+  enumDesc(file_google_api_expr_v1alpha1_syntax, 3, 0, 0);
 

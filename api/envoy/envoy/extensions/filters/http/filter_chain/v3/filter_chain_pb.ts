@@ -12,7 +12,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file envoy/extensions/filters/http/filter_chain/v3/filter_chain.proto.
  */
 export const file_envoy_extensions_filters_http_filter_chain_v3_filter_chain: GenFile = /*@__PURE__*/
-  fileDesc("CkBlbnZveS9leHRlbnNpb25zL2ZpbHRlcnMvaHR0cC9maWx0ZXJfY2hhaW4vdjMvZmlsdGVyX2NoYWluLnByb3RvEi1lbnZveS5leHRlbnNpb25zLmZpbHRlcnMuaHR0cC5maWx0ZXJfY2hhaW4udjMibQoRRmlsdGVyQ2hhaW5Db25maWcSWAoUZGVmYXVsdF9maWx0ZXJfY2hhaW4YASABKAsyOi5lbnZveS5leHRlbnNpb25zLmZpbHRlcnMuaHR0cC5maWx0ZXJfY2hhaW4udjMuRmlsdGVyQ2hhaW4iSgoLRmlsdGVyQ2hhaW4SOwoHZmlsdGVycxgBIAMoCzIqLmVudm95LmNvbmZpZy5jb3JlLnYzLlR5cGVkRXh0ZW5zaW9uQ29uZmlnYgZwcm90bzM", [file_envoy_config_core_v3_extension]);
+  fileDesc("CkBlbnZveS9leHRlbnNpb25zL2ZpbHRlcnMvaHR0cC9maWx0ZXJfY2hhaW4vdjMvZmlsdGVyX2NoYWluLnByb3RvEi1lbnZveS5leHRlbnNpb25zLmZpbHRlcnMuaHR0cC5maWx0ZXJfY2hhaW4udjMibQoRRmlsdGVyQ2hhaW5Db25maWcSWAoUZGVmYXVsdF9maWx0ZXJfY2hhaW4YASABKAsyOi5lbnZveS5leHRlbnNpb25zLmZpbHRlcnMuaHR0cC5maWx0ZXJfY2hhaW4udjMuRmlsdGVyQ2hhaW4ibQoZRmlsdGVyQ2hhaW5Db25maWdQZXJSb3V0ZRJQCgxmaWx0ZXJfY2hhaW4YASABKAsyOi5lbnZveS5leHRlbnNpb25zLmZpbHRlcnMuaHR0cC5maWx0ZXJfY2hhaW4udjMuRmlsdGVyQ2hhaW4iSgoLRmlsdGVyQ2hhaW4SOwoHZmlsdGVycxgBIAMoCzIqLmVudm95LmNvbmZpZy5jb3JlLnYzLlR5cGVkRXh0ZW5zaW9uQ29uZmlnYgZwcm90bzM", [file_envoy_config_core_v3_extension]);
 
 /**
  * @generated from message envoy.extensions.filters.http.filter_chain.v3.FilterChainConfig
@@ -32,6 +32,23 @@ export const FilterChainConfigSchema: GenMessage<FilterChainConfig> = /*@__PURE_
   messageDesc(file_envoy_extensions_filters_http_filter_chain_v3_filter_chain, 0);
 
 /**
+ * @generated from message envoy.extensions.filters.http.filter_chain.v3.FilterChainConfigPerRoute
+ */
+export type FilterChainConfigPerRoute = Message<"envoy.extensions.filters.http.filter_chain.v3.FilterChainConfigPerRoute"> & {
+  /**
+   * @generated from field: envoy.extensions.filters.http.filter_chain.v3.FilterChain filter_chain = 1;
+   */
+  filterChain?: FilterChain | undefined;
+};
+
+/**
+ * Describes the message envoy.extensions.filters.http.filter_chain.v3.FilterChainConfigPerRoute.
+ * Use `create(FilterChainConfigPerRouteSchema)` to create a new message.
+ */
+export const FilterChainConfigPerRouteSchema: GenMessage<FilterChainConfigPerRoute> = /*@__PURE__*/
+  messageDesc(file_envoy_extensions_filters_http_filter_chain_v3_filter_chain, 1);
+
+/**
  * @generated from message envoy.extensions.filters.http.filter_chain.v3.FilterChain
  */
 export type FilterChain = Message<"envoy.extensions.filters.http.filter_chain.v3.FilterChain"> & {
@@ -46,5 +63,5 @@ export type FilterChain = Message<"envoy.extensions.filters.http.filter_chain.v3
  * Use `create(FilterChainSchema)` to create a new message.
  */
 export const FilterChainSchema: GenMessage<FilterChain> = /*@__PURE__*/
-  messageDesc(file_envoy_extensions_filters_http_filter_chain_v3_filter_chain, 1);
+  messageDesc(file_envoy_extensions_filters_http_filter_chain_v3_filter_chain, 2);
 

@@ -1,0 +1,27 @@
+// Fetches the objects that a running Postern translates, so that `--cluster` can apply files over them as a dry run.
+// They come through Postern's admin API, so the user needs no right to read any of them from the API server.
+import { askAny } from "../../admin/client.ts";
+import type { ServedInputs } from "../../admin/endpoints.ts";
+import type { LoadOptions } from "../files/load.ts";
+import type { ManifestOptions, ReplicaOptions } from "../options.ts";
+import { withReplicas } from "./replicas.ts";
+
+/** The options of a command that reads files, and can apply them over a cluster. */
+export interface OverClusterOptions extends LoadOptions, ReplicaOptions {
+  /** Whether the files are applied over the cluster's objects. */
+  readonly cluster: boolean;
+}
+
+/**
+ * Returns the two options that make `loadFiles` start from the cluster: `over`, its objects, and `namespace`, which
+ * kubectl would give objects that name none. With `endpoints: false`, EndpointSlices and Pods are not fetched.
+ */
+export function readClusterInputs(
+  options: ReplicaOptions & ManifestOptions,
+  { endpoints = true } = {},
+): Promise<{ over: ServedInputs; namespace?: string }> {
+  return withReplicas(options, async (replicas) => ({
+    over: await askAny<ServedInputs>(await replicas.list(), "inputs", { endpoints: String(endpoints) }),
+    namespace: options.namespace ?? replicas.namespace,
+  }));
+}

@@ -1,0 +1,72 @@
+// Compares two translations of manifests for `postern diff`. The comparison itself is in inspect/diff. This file hands
+// it what lies outside the IR: each side's problems and objects, and the functions that encode listeners and plan pods,
+// from which it learns whether connections would be drained or pods replaced. The IR is the translator's output, from
+// which Envoy's resources are encoded.
+import type { Collection } from "../collection/collection.ts";
+import { DEFAULT_XDS_PORT } from "../controller/options.ts";
+import { diff, type Version } from "../inspect/diff/diff.ts";
+import type { Diff } from "../inspect/diff/result.ts";
+import { valuesIn } from "../inspect/snapshot.ts";
+import { reportedProblem, summarize } from "../inspect/summary/notes.ts";
+import type { Gateway } from "../ir/gateway.ts";
+import { keyOf, ROUTE_KIND_NAMES } from "../object/ref.ts";
+import { planFor } from "../proxy/kubernetes/plan.ts";
+import { routesByKind } from "../table/table.ts";
+import { encodeChain, encodeListener } from "../xds/encode/listener.ts";
+import type { Loaded } from "./files/load.ts";
+
+export function compare(before: Loaded, after: Loaded): Diff {
+  // `operator` has the flags that Postern runs with, which are the same for both sides.
+  const { settings, proxyImage = "" } = before.operator;
+  const podsOf = settings.proxies === "kubernetes" ? (gateway: Gateway) => plannedPod(gateway, proxyImage) : undefined;
+  return diff(describeSide(before), describeSide(after), { encodeListener, encodeChain, podsOf });
+}
+
+/** Returns the kind of the Gateway's workload and its pod template. A change in those replaces the pods. */
+function plannedPod(gateway: Gateway, defaultImage: string): object | undefined {
+  // These options, the ServiceAccount's UID and the keys are placeholders. Like the real values they are equal on both
+  // sides, so they cause no difference.
+  const options = { defaultImage, xdsHostname: "postern", xdsPort: DEFAULT_XDS_PORT, protocol: "delta" } as const;
+  const accountUid = "account";
+  const { objects } = planFor(gateway, accountUid, { bundle: "", signingKey: "" }, options);
+  const workload = objects.find(({ kind }) => kind === "Deployment" || kind === "DaemonSet");
+  return workload && { kind: workload.kind, ...(workload.spec as { template: object }).template };
+}
+
+/** Adds to one side's pipeline what is wrong with its objects, and which objects its files have. */
+function describeSide(loaded: Loaded): Version {
+  const { graph, provider, ir, statuses, report } = loaded;
+  // `notes` is a derived collection of what the objects' status reports. It is empty until the graph is flushed.
+  const notes = summarize(provider, ir, statuses);
+  graph.flush();
+  const statusProblems = valuesIn(notes)
+    .filter((note) => "problem" in note)
+    // A Service's only problem is having no ready endpoints, and endpoints are no part of a diff.
+    .filter(({ ref }) => ref.kind !== "Service")
+    .map(reportedProblem);
+  const problems = [...report.problems, ...statusProblems];
+  return { ...loaded, problems, objects: loaded.isOverCluster ? new Map() : objectsInFiles(loaded) };
+}
+
+/**
+ * Lists the Gateways, routes and TrafficPolicies by title, and marks as foreign those that Postern does not serve. The
+ * files may merely lack such an object's Gateway or class, so the diff mentions a change to it.
+ */
+function objectsInFiles({ provider, table, statuses }: Loaded): Version["objects"] {
+  const objects = new Map<string, { spec: unknown; isForeign: boolean }>();
+  function addAll(kind: string, collection: Collection<{ spec: unknown }>, isServed: (key: string) => boolean): void {
+    for (const [key, { spec }] of collection.entries())
+      objects.set(`${kind} ${key}`, { spec, isForeign: !isServed(key) });
+  }
+  const isServedGateway = (key: string): boolean => !!table.gateways.get(key);
+
+  addAll("Gateway", provider.allGateways, isServedGateway);
+  for (const kind of ROUTE_KIND_NAMES)
+    addAll(kind, routesByKind(table)[kind], (key) => !!statuses[kind].get(key)?.parents.length);
+  addAll("TrafficPolicy", table.trafficPolicies, (key) =>
+    (statuses.TrafficPolicy.get(key)?.ancestors ?? []).some(
+      ({ ancestorRef }) => ancestorRef.kind === "Gateway" && isServedGateway(keyOf(ancestorRef)),
+    ),
+  );
+  return objects;
+}

@@ -1,0 +1,146 @@
+// Makes up the inputs that a one-off command cannot have, so that it translates as a running Postern would. Those are
+// Secrets, which are seldom in the files and never leave a cluster, and the discovery documents of OIDC issuers, since
+// the commands ask no issuer. A Secret's *shape* is what the admin API tells of it: which keys it has, and whether each
+// is usable.
+import "reflect-metadata";
+import { KeyObject, webcrypto } from "node:crypto";
+import * as x509 from "@peculiar/x509";
+import { uniq } from "es-toolkit";
+import type { Pipeline } from "../../controller/pipeline.ts";
+import type { SecretShape } from "../../inspect/inputs.ts";
+import { valuesIn } from "../../inspect/snapshot.ts";
+import { keyOf } from "../../object/ref.ts";
+import type { Gateway, ListenerSet, Secret, XBackend } from "../../table/resources.ts";
+import type { Table } from "../../table/table.ts";
+import { secretsNamedBy } from "../../translator/tls/secrets.ts";
+import { ACCESS_SECRET_FORMATS, secretsNamedByPolicy } from "../../translator/policy/access/rule-secrets.ts";
+
+/** The DNS names and the expiry of a certificate. */
+type KeyPairShape = Exclude<SecretShape["pair"], false | undefined>;
+
+const ECDSA = { name: "ECDSA", namedCurve: "P-256", hash: "SHA-256" };
+
+const NEVER_EXPIRING: KeyPairShape = { names: [], expiresAt: Date.UTC(9999, 0) };
+
+/** A Secret that `--assume-secrets` makes up is valid for every use. */
+const VALID_FOR_ANY_USE: SecretShape = {
+  pair: NEVER_EXPIRING,
+  // `pair` is the TLS certificate with its key, and `authorities` the CA bundle.
+  // The rest are credentials for access rules.
+  authorities: true,
+  ...Object.fromEntries(ACCESS_SECRET_FORMATS.map(({ key }) => [key, true])),
+};
+
+/** The value of a key that the real Secret has, but that cannot be used. */
+const UNUSABLE = "?";
+
+/**
+ * Adds a placeholder for each Secret that is named but missing. `shapes` describes a cluster's Secrets, and a
+ * placeholder for one of them is as valid or invalid as the real one. Any other is added only with `assumeOthers`, and
+ * the keys of those are returned.
+ */
+export async function addPlaceholderSecrets(
+  { table, provider }: Pipeline,
+  shapes: ReadonlyMap<string, SecretShape>,
+  assumeOthers: boolean,
+): Promise<string[]> {
+  const named = uniq([...keyPairSecrets(table), ...policySecrets(table), ...caSecrets(table)]);
+  const missing = named.filter((key) => !table.secrets.get(key) && (assumeOthers || shapes.has(key)));
+  for (const key of missing)
+    provider.inputs.Secret.set(key, await placeholderSecret(key, shapes.get(key) ?? VALID_FOR_ANY_USE));
+  return missing.filter((key) => !shapes.has(key));
+}
+
+/** Returns the keys of the Secrets that are named for a certificate and its private key. */
+function keyPairSecrets(table: Table): string[] {
+  const objects: (Gateway | ListenerSet | XBackend)[] = [
+    ...valuesIn(table.gateways),
+    ...valuesIn(table.listenerSets),
+    ...valuesIn(table.xBackends),
+  ];
+  return objects.flatMap(secretsNamedBy).map(keyOf);
+}
+
+/** Returns the keys of the Secrets that TrafficPolicies name. */
+function policySecrets(table: Table): string[] {
+  return valuesIn(table.trafficPolicies).flatMap(secretsNamedByPolicy).map(keyOf);
+}
+
+/** Returns the keys of the Secrets that are named for CA certificates, to verify backends or clients. */
+function caSecrets(table: Table): string[] {
+  const validations = [
+    ...valuesIn(table.backendTLSPolicies).map(({ metadata, spec }) => ({ metadata, validation: spec.validation })),
+    ...valuesIn(table.xBackends).map(({ metadata, spec }) => ({ metadata, validation: spec.tls.validation })),
+    ...valuesIn(table.gateways).flatMap(({ metadata, spec }) => {
+      const { default: defaultTls, perPort = [] } = spec.tls?.frontend ?? {};
+      const frontends = [defaultTls, ...perPort.map(({ tls }) => tls)];
+      return frontends.map((tls) => ({ metadata, validation: tls?.validation }));
+    }),
+  ];
+  return validations.flatMap(({ metadata: { namespace }, validation }) =>
+    (validation?.caCertificateRefs ?? [])
+      .filter((ref) => ref.kind === "Secret")
+      .map((ref) => keyOf({ namespace, ...ref })),
+  );
+}
+
+/**
+ * Makes a Secret of the given shape. Its credentials are derived from `key`, its namespace and name, so both sides of a
+ * diff get the same ones, and a switch to another Secret shows as a change.
+ */
+async function placeholderSecret(key: string, { pair, ...otherFields }: SecretShape): Promise<Secret> {
+  const usable = {
+    authorities: (await placeholderKeyPair(NEVER_EXPIRING)).certificate,
+    ...Object.fromEntries(ACCESS_SECRET_FORMATS.map((format) => [format.key, format.placeholder(key)])),
+  };
+  const texts: Record<string, string> = {};
+  for (const [field, isUsable] of Object.entries(otherFields))
+    texts[field] = isUsable ? String(usable[field as keyof typeof usable]) : UNUSABLE;
+  if (pair === false) Object.assign(texts, { certificate: UNUSABLE, privateKey: UNUSABLE });
+  else if (pair) Object.assign(texts, await placeholderKeyPair(pair));
+  return Object.fromEntries(Object.entries(texts).map(([field, text]) => [field, btoa(text)]));
+}
+
+// One certificate is made for each shape, and one private key for all, so that both sides of a diff get the same bytes.
+const keyPairsByShape = new Map<string, Secret>();
+let sharedKeys: webcrypto.CryptoKeyPair | undefined;
+
+/** Returns a self-signed certificate with these names and this expiry, and its private key, both as PEM. */
+async function placeholderKeyPair(shape: KeyPairShape): Promise<Secret> {
+  const known = keyPairsByShape.get(JSON.stringify(shape));
+  if (known) return known;
+  sharedKeys ??= await webcrypto.subtle.generateKey(ECDSA, true, ["sign", "verify"]);
+  const keys = sharedKeys;
+  const names = shape.names.map((value) => ({ type: "dns", value }) as const);
+  const certificate = await x509.X509CertificateGenerator.createSelfSigned(
+    {
+      name: "CN=stand-in",
+      notBefore: new Date(0),
+      notAfter: new Date(shape.expiresAt),
+      keys,
+      signingAlgorithm: ECDSA,
+      extensions: names.length > 0 ? [new x509.SubjectAlternativeNameExtension(names)] : [],
+    },
+    webcrypto,
+  );
+  const privateKey = KeyObject.from(keys.privateKey).export({ type: "pkcs8", format: "pem" }).toString();
+  const pair = { certificate: certificate.toString("pem"), privateKey };
+  keyPairsByShape.set(JSON.stringify(shape), pair);
+  return pair;
+}
+
+/** Makes up a discovery document for each issuer that a policy needs and that has not been asked. */
+export function addPlaceholderIssuers({ wantedIssuers, provider }: Pipeline): void {
+  for (const { url } of valuesIn(wantedIssuers)) {
+    if (provider.issuers.get(url)) continue;
+    const base = url.replace(/\/$/, "");
+    provider.issuers.set(url, {
+      endpoints: {
+        issuer: url,
+        jwksURL: `${base}/keys`,
+        authorizationURL: `${base}/authorize`,
+        tokenURL: `${base}/token`,
+      },
+    });
+  }
+}

@@ -1,0 +1,20 @@
+// The options that several one-off commands share, such as `check`, `diff` and `status`. cmd/postern fills them in
+// from the flags of the same names.
+
+/** What to assume where manifest files leave something out. */
+export interface ManifestOptions {
+  /** The namespace of the objects that name none. */
+  readonly namespace?: string;
+  /** Takes each Secret that is named but missing to be there, and valid. */
+  readonly assumeSecrets?: boolean;
+}
+
+/** How a command finds a running Postern. */
+export interface ReplicaOptions {
+  /** The kubeconfig's context. */
+  readonly context?: string;
+  /** The namespace of the controller's pods. */
+  readonly posternNamespace: string;
+  /** The admin port of a Postern on this machine. If it is set, no cluster is asked. */
+  readonly admin?: number;
+}

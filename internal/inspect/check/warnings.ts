@@ -1,0 +1,73 @@
+// Finds things that are valid but probably not meant, for `postern check` to warn of. No object's status reports them.
+import { Field } from "../../object/field.ts";
+import { Problem } from "../../object/problem.ts";
+import { type ObjectRef, refTo, titleOf, wholeObject } from "../../object/ref.ts";
+import type { Provider } from "../../provider/provider.ts";
+import { ANCESTOR_KIND_NAMES } from "../../table/kinds.ts";
+import { type Snapshot, valuesIn } from "../snapshot.ts";
+import { ruleIndex } from "../status-lookup.ts";
+import { describeExpiry } from "../summary/notes.ts";
+import { credentialsInClear } from "./plain-http.ts";
+import { unreachableRules } from "./unreachable-rules.ts";
+
+/** A certificate is warned of for this long before it expires: 30 days. */
+const EXPIRY_WARNING_MS = 30 * 86_400_000;
+
+/** Warns of each rule of an accepted route that no request can reach. */
+export function unreachableRuleWarnings(snapshot: Snapshot): Problem[] {
+  return unreachableRules(snapshot).map(({ origin, reason }) => {
+    const field = Field.of(wholeObject(origin), "spec", "rules", ruleIndex(snapshot.table, origin));
+    return new Problem(field, "Unreachable", `${field} can never match: ${reason}.`, "warning");
+  });
+}
+
+/** Warns of each of the Gateway API's policies that applies to nothing. The API gives such a policy no status at all. */
+export function policiesWithoutTarget({ provider, statuses }: Snapshot & { readonly provider: Provider }): Problem[] {
+  const message = "Its spec.targetRefs name nothing that a Gateway of Postern's uses. Correct them.";
+  const warnings: Problem[] = [];
+  // These are the kinds with `status.ancestors`. XBackend has that too, but is no policy.
+  for (const kind of ANCESTOR_KIND_NAMES.filter((name) => name !== "XBackend")) {
+    for (const [key, { ancestors }] of statuses[kind].entries()) {
+      const policy = provider.inputs[kind].get(key);
+      if (!policy || ancestors.length > 0) continue;
+      const field = Field.of(refTo(kind, policy.metadata), "spec", "targetRefs");
+      warnings.push(new Problem(field, "TargetNotFound", message, "warning"));
+    }
+  }
+  return warnings;
+}
+
+/**
+ * Warns of credentials that clients would send over plain HTTP. Each warning is about the TrafficPolicy that asks for
+ * them or, if that is not being checked, about the routes that inherit the policy.
+ */
+export function plainHttpWarnings(snapshot: Snapshot, isChecked: (object: ObjectRef) => boolean): Problem[] {
+  return credentialsInClear(snapshot).flatMap(({ problem, routes }) => {
+    if (isChecked(problem.object)) return problem;
+    const message = `In ${titleOf(problem.object)}, ${problem.message}`;
+    return routes.map(
+      (route) => new Problem(Field.of(route, "spec", "parentRefs"), problem.reason, message, "warning"),
+    );
+  });
+}
+
+/**
+ * Warns of certificates that have expired or soon will. Each warning is about the certificate's Secret if that is in
+ * the files, and otherwise about the Gateway that uses it.
+ */
+export function expiringCertificates(
+  { ir, table }: Snapshot,
+  now: number,
+  isInFiles: (object: ObjectRef) => boolean,
+): Problem[] {
+  const warning = (object: ObjectRef, subject: string, expiresAt: number): Problem =>
+    new Problem(Field.of(object), "Expiring", `${subject} ${describeExpiry(expiresAt, now)}. Renew it.`, "warning");
+  return valuesIn(ir.certificates)
+    .filter(({ expiresAt }) => expiresAt - now < EXPIRY_WARNING_MS)
+    .flatMap(({ gateway: key, secretRef, expiresAt }) => {
+      if (isInFiles(secretRef)) return warning(secretRef, "Its certificate", expiresAt);
+      const gateway = table.gateways.get(key);
+      if (!gateway) return [];
+      return warning(refTo("Gateway", gateway.metadata), `The certificate in ${titleOf(secretRef)}`, expiresAt);
+    });
+}

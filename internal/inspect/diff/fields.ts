@@ -1,0 +1,63 @@
+// Compares two values field by field for `postern diff`, and describes each difference in words, as in "timeoutMs: 5000
+// -> none". The words never hold a secret.
+import { isDeepStrictEqual } from "node:util";
+import { CREDENTIAL_NAME, SECRET_FIELDS } from "../../ir/redaction.ts";
+
+const MAX_VALUE_LENGTH = 200;
+
+/** Fields whose values are not printed, because they are bulky or people put credentials there. */
+const UNSHOWN_FIELD = /(^|\.)(pem|chain|podPatch|tracing\.headers)(\.|$)/;
+
+/** One field whose value differs. */
+export interface Difference {
+  /** Its path, with dots between the steps. */
+  readonly field: string;
+  readonly before: unknown;
+  readonly after: unknown;
+}
+
+/**
+ * Lists the fields in which two values differ. Goes into objects, and compares lists as a whole. A missing object or
+ * list counts as an empty one.
+ */
+export function differences(before: unknown, after: unknown, field = ""): Difference[] {
+  const isRecord = (value: unknown): boolean =>
+    value === undefined || (typeof value === "object" && !Array.isArray(value));
+  if (!isRecord(before) || !isRecord(after))
+    return isDeepStrictEqual(before ?? [], after ?? []) ? [] : [{ field, before, after }];
+  const oldFields = new Map<string, unknown>(Object.entries(before ?? {}));
+  const newFields = new Map<string, unknown>(Object.entries(after ?? {}));
+  return [...new Set([...oldFields.keys(), ...newFields.keys()])].flatMap((name) =>
+    differences(oldFields.get(name), newFields.get(name), field ? `${field}.${name}` : name),
+  );
+}
+
+/** Returns "field: old -> new", or "field changes" if the values are secret, bulky or would print the same. */
+export function describeDifference({ field, before, after }: Difference): string {
+  // Every step of the path is checked. That includes the parts of a user's own dotted key, such as an annotation's.
+  const isSecret = field.split(".").some((name) => SECRET_FIELDS.has(name));
+  const [oldText, newText] = [show(before), show(after)];
+  return isSecret || UNSHOWN_FIELD.test(field) || oldText === newText
+    ? `${field} changes`
+    : `${field}: ${oldText} -> ${newText}`;
+}
+
+function show(value: unknown): string {
+  if (value === undefined) return "none";
+  const text = Array.isArray(value) ? value.map(showItem).join(", ") : showItem(value);
+  return text.length > MAX_VALUE_LENGTH ? `${text.slice(0, MAX_VALUE_LENGTH)}...` : text || "none";
+}
+
+/** Address ranges, rate limits and headers are printed as people write them. */
+function showItem(item: unknown): string {
+  if (typeof item !== "object" || !item) return item === "" ? '""' : String(item);
+  if ("address" in item && "length" in item) return `${item.address}/${item.length}`;
+  if ("requests" in item && "seconds" in item)
+    return `${item.requests} in ${item.seconds} s${"header" in item && item.header ? ` for each ${item.header}` : ""}`;
+  if ("name" in item && "value" in item) {
+    // `from` is set on a header whose value the proxy fills in, such as the request ID.
+    const value = "from" in item && item.from ? `<${item.from}>` : item.value;
+    return `${item.name}=${CREDENTIAL_NAME.test(String(item.name)) ? "[redacted]" : value}`;
+  }
+  return JSON.stringify(item);
+}

@@ -1,0 +1,184 @@
+// Answers `postern explain`: what would happen to one request? It traces the request through the IR of each Gateway
+// that could get it, and gathers the listener, rule, checks, backends and settings that it meets, and the rules that it
+// narrowly misses. No request is sent. The IR is the translator's output, from which Envoy's configuration is encoded.
+import { runAtOnce, type Steps } from "../../collection/slices.ts";
+import { type PrintedOrigin, printedOrigin } from "../../ir/printed.ts";
+import { isRoute } from "../../object/ref.ts";
+import { ANY_HOST } from "../../translator/host/hostnames.ts";
+import type { Snapshot } from "../snapshot.ts";
+import { certificateOf, type PresentedCertificate } from "./certificate.ts";
+import { type CheckResult, checkResultsFor } from "./checks.ts";
+import { describeMatch, matches } from "./matching.ts";
+import type { NearMiss } from "./missed-rules.ts";
+import { type NearMisses, nearMissesOf } from "./near-misses.ts";
+import { type Outcome, outcomesOf, tcpProxyOf } from "./outcomes.ts";
+import { BadQuestion, parseQuestion, type Question, type Request } from "./request.ts";
+import { type Setting, settingsOf } from "./settings.ts";
+import { type Trace, Tracer } from "./trace.ts";
+
+/**
+ * What one Gateway would do with the request. `postern explain -o json` prints this, and docs/commands.md describes it.
+ */
+export interface Explanation {
+  /** As in "GET https://example.com/". */
+  readonly request: string;
+  readonly gateway?: string;
+  readonly listener?: PrintedOrigin & { readonly port: number };
+  readonly certificate?: PresentedCertificate;
+  readonly rule?: PrintedOrigin & { readonly match?: string };
+  /** A stricter rule whose checks apply too, since a backend could read the request as one of its own. */
+  readonly readAs?: PrintedOrigin;
+  /** The TrafficPolicies that apply, widest first. */
+  readonly policies: readonly string[];
+  /** For each of the policies that applies while one of its targets is missing, what its status says of that. */
+  readonly missingTargets?: Readonly<Record<string, string>>;
+  /** The access rules and rate limits that the request meets, in order. */
+  readonly checks: readonly CheckResult[];
+  /** What becomes of the request if it passes the checks. */
+  readonly outcomes: readonly Outcome[];
+  readonly settings: readonly Setting[];
+  readonly nearMisses: readonly NearMiss[];
+  /** How many near misses are not listed. */
+  readonly moreNearMisses: number;
+}
+
+const EMPTY_EXPLANATION = { policies: [], checks: [], settings: [], nearMisses: [], moreNearMisses: 0 };
+
+/**
+ * Returns an explanation for each Gateway that gets furthest with the request, since a URL does not say whose address
+ * it resolves to. Throws `BadQuestion` if the URL, a header or the Gateway's name is invalid.
+ */
+export function explain(snapshot: Snapshot, question: Question): Explanation[] {
+  return runAtOnce(explaining(snapshot, question));
+}
+
+/**
+ * `explain` as a generator that yields where it may be paused, so that it does not block a controller's event loop. The
+ * snapshot may change during a pause, but all of an answer except its near misses is from one moment.
+ */
+export function* explaining(snapshot: Snapshot, question: Question): Steps<Explanation[]> {
+  const request = parseQuestion(question);
+  const traceWith = (tracer: Tracer): Trace[] => {
+    const gateways = new Set(gatewaysFor(snapshot, question, request));
+    return tracer
+      .listenersFor(request)
+      .filter(({ gateway }) => gateways.has(gateway))
+      .map((listener) => tracer.trace(listener, request));
+  };
+
+  // Compiling and running patterns is what takes time, and a trace cannot pause. So the patterns are first tried here,
+  // one to a step. `matches` remembers their results, which makes the real trace below quick. This first tracer is
+  // given no rules, so it only finds the virtual host and normalizes the request.
+  for (const { host, request: received } of traceWith(new Tracer(snapshot, () => []))) {
+    for (const { match } of host?.rules ?? []) {
+      // A rule with `upTo` takes only a share of its requests, so later rules still matter.
+      if (matches(match, received) && !match.upTo) break;
+      yield;
+    }
+    yield;
+  }
+
+  const tracer = new Tracer(snapshot);
+  const traces = traceWith(tracer);
+  if (traces.length === 0) {
+    const reason = whyNoListener(snapshot, gatewaysFor(snapshot, question, request), request);
+    return [
+      {
+        ...EMPTY_EXPLANATION,
+        request: describeRequest(request),
+        outcomes: [{ percent: 100, status: "closed", reason }],
+      },
+    ];
+  }
+  const greatestProgress = Math.max(...traces.map(progressOf));
+  const best = traces.filter((trace) => progressOf(trace) === greatestProgress);
+  const explanations = best.map((trace) => explanationOf(snapshot, trace, request));
+  const misses = yield* nearMissesOf(tracer, best);
+  return explanations.map((explanation, index) => ({ ...explanation, ...(misses[index] as NearMisses) }));
+}
+
+/**
+ * Scores how far a Gateway got. Reaching a rule (no `answer` from the proxy) counts most, and then having a hostname
+ * for the request.
+ */
+function progressOf({ chain, host, answer }: Trace): number {
+  const isNamed = (host?.hostname ?? chain?.serverName ?? ANY_HOST) !== ANY_HOST;
+  return (answer ? 0 : 2) + Number(isNamed);
+}
+
+function explanationOf(snapshot: Snapshot, trace: Trace, sent: Request): Omit<Explanation, keyof NearMisses> {
+  const { listener, chain, host, answer } = trace;
+  const taken = trace.branches[0]?.rule;
+  const origin = answer ? undefined : (taken ?? tcpProxyOf(snapshot, trace))?.origin;
+  const listenerOrigin = host?.origin ?? chain?.origin;
+  // A rule with `readAs` is generated for other spellings of a protected request, such as /%61dmin for /admin. If it
+  // refuses the request, that answer is not shown as a route's rule.
+  const refusesSpelling = !!taken?.readAs && taken.action.type === "respond";
+  const isRoutesRule = origin !== undefined && isRoute(origin) && !refusesSpelling;
+  return {
+    request: describeRequest(sent),
+    gateway: listener.gateway,
+    listener: listenerOrigin && { ...printedOrigin(listenerOrigin), port: listener.port },
+    certificate: certificateOf(snapshot, trace),
+    rule: isRoutesRule ? { ...printedOrigin(origin), match: taken && describeMatch(taken.match) } : undefined,
+    readAs: taken?.readAs && !refusesSpelling ? printedOrigin(taken.readAs) : undefined,
+    policies: taken?.policies ?? [],
+    missingTargets: missingTargetsOf(snapshot, taken?.policies ?? []),
+    checks: checkResultsFor(snapshot, trace),
+    outcomes: outcomesOf(snapshot, trace),
+    settings: settingsOf(snapshot, trace),
+  };
+}
+
+function missingTargetsOf({ statuses }: Snapshot, policies: readonly string[]): Explanation["missingTargets"] {
+  const notes = policies.flatMap((policy) => {
+    const conditions = statuses.TrafficPolicy.get(policy)?.ancestors.flatMap((ancestor) => ancestor.conditions) ?? [];
+    const message = conditions.find(({ reason }) => reason === "TargetNotFound")?.message;
+    return message ? [[policy, message] as const] : [];
+  });
+  return notes.length > 0 ? Object.fromEntries(notes) : undefined;
+}
+
+/**
+ * Returns the keys of the Gateways to ask: those that the question names,
+ * or those that have the URL's address, or else all.
+ */
+function gatewaysFor({ table, statuses }: Snapshot, { gateway }: Question, { server }: Request): string[] {
+  const keys = Array.from(table.gateways.entries(), ([key]) => key).sort();
+  if (!gateway) {
+    const addressed = keys.filter((key) => statuses.Gateway.get(key)?.addresses?.some(({ value }) => value === server));
+    return addressed.length > 0 ? addressed : keys;
+  }
+  const named = keys.filter((key) => key === gateway || table.gateways.get(key)?.metadata.name === gateway);
+  if (named.length === 0)
+    throw new BadQuestion(`Postern serves no Gateway ${gateway}. It serves: ${keys.slice(0, 10).join(", ") || "none"}`);
+  return named;
+}
+
+function whyNoListener(snapshot: Snapshot, gateways: readonly string[], { scheme, port }: Request): string {
+  if (gateways.length === 0)
+    return "Postern serves no Gateway. Check that one exists, and that its class is Postern's.";
+  const listeners = gateways.flatMap((gateway) =>
+    (snapshot.table.gateways.get(gateway)?.spec.listeners ?? []).map((listener) => ({ ...listener, gateway })),
+  );
+  const unserved = listeners
+    .filter((listener) => listener.port === port && (listener.protocol === "UDP") === (scheme === "udp"))
+    .map(({ gateway, name }) => {
+      const status = snapshot.statuses.Gateway.get(gateway)?.listeners.find((listener) => listener.name === name);
+      const programmed = status?.conditions.find(({ type }) => type === "Programmed");
+      return `Listener ${name} of Gateway ${gateway} is not served. ${programmed?.message ?? ""}`;
+    });
+  const ports = [...new Set(listeners.map((listener) => `${listener.port} (${listener.protocol})`))]
+    .slice(0, 10)
+    .join(", ");
+  return unserved.join(" ") || `No listener has port ${port}. There are: ${ports}.`;
+}
+
+/** Returns text such as "GET https://example.com/path", or "tcp://example.com:5432". */
+function describeRequest({ scheme, server, port, method, authority, path, query }: Request): string {
+  const address = `${scheme}://${server.includes(":") ? `[${server}]` : server}`;
+  if (!scheme.startsWith("http")) return `${address}:${port}`;
+  const origin = port === (scheme === "http" ? 80 : 443) ? address : `${address}:${port}`;
+  const hostRemark = origin.endsWith(`//${authority}`) ? "" : `, with Host ${authority}`;
+  return `${method} ${origin}${path}${query}${hostRemark}`;
+}

@@ -1,0 +1,149 @@
+// Builds the overview, which `postern status` prints and the dashboard draws, from the objects and their status. It
+// reads the collections only when someone asks. Nothing is kept up to date incrementally, so changes cost it nothing.
+import type { Collection } from "../../collection/collection.ts";
+import type { Graph } from "../../collection/graph.ts";
+import { runAtOnce, type Steps } from "../../collection/slices.ts";
+import { Field } from "../../object/field.ts";
+import { Problem } from "../../object/problem.ts";
+import { keyOf, refTo } from "../../object/ref.ts";
+import type { FileReport } from "../../provider/files/inventory.ts";
+import type { Provider } from "../../provider/provider.ts";
+import { ANCESTOR_KIND_NAMES, KINDS } from "../../table/kinds.ts";
+import { compareText, type Resource } from "../../table/resources.ts";
+import type { AncestorStatus } from "../../translator/status/policy-status.ts";
+import type { Translation } from "../../translator/translator.ts";
+import { type Snapshot, valuesIn } from "../snapshot.ts";
+import { describeExpiry, notesNow, type ProblemNote } from "../summary/notes.ts";
+import { backendItems } from "./backends.ts";
+import { ItemProblems } from "./item-problems.ts";
+import { type Item, listenerId, type Overview, type PolicyItem } from "./model.ts";
+import { routeItems, routesIn } from "./routes.ts";
+
+const POLICY_KINDS = ["TrafficPolicy" as const, ...ANCESTOR_KIND_NAMES.filter((kind) => kind !== "XBackend")];
+
+/** What an overview is built from. The pipeline has all of it. */
+export interface Subject extends Snapshot {
+  readonly graph: Graph;
+  readonly provider: Provider;
+  readonly routes: Translation["routes"];
+}
+
+/** `files` is given if the objects are from files. The result has no proxies: `withFleet` adds those. */
+export function buildOverview(subject: Subject, files?: FileReport): Overview {
+  return runAtOnce(buildInSteps(subject, files));
+}
+
+/**
+ * Builds the overview as a generator that yields where it may be paused. The collections may change during a pause, so
+ * all that is needed of them, except for the counts of endpoints, is read before the first yield.
+ */
+export function* buildInSteps(subject: Subject, files?: FileReport): Steps<Overview> {
+  const { provider, table, ir, statuses } = subject;
+  // A note is either the listeners of a Gateway or ListenerSet, or one problem. `takeItem` below makes an object's item
+  // and moves that object's problems into it.
+  const notes = notesNow(provider, ir, statuses, !!files);
+  const problems = new ItemProblems(
+    [...notes, ...expiredCertificates(subject), ...(files ? [] : gatewaysWithoutClass(subject))],
+    files,
+  );
+  const gatewayOfSet = (key: string): string => {
+    const { metadata, spec } = table.listenerSets.get(key) ?? {};
+    return `Gateway ${spec && keyOf({ namespace: metadata?.namespace, ...spec.parentRef })}`;
+  };
+  const listenerOwners = notes
+    .filter((note) => "listeners" in note)
+    .map(({ ref, listeners }) => ({ kind: ref.kind, key: keyOf(ref), listeners }))
+    .sort((a, b) => compareText(a.key, b.key));
+  const routes = routesIn(table, subject.routes, problems);
+
+  const gatewayItems = {
+    classes: sorted(Array.from(statuses.GatewayClass.entries(), ([key]) => problems.takeItem("GatewayClass", key))),
+    gateways: sorted(
+      Array.from(statuses.Gateway.entries(), ([key, { addresses = [], conditions }]) => ({
+        ...problems.takeItem("Gateway", key),
+        // A Gateway is not in `table` if its class names Postern but is not the one that is served. Its status stays
+        // pending for ever, so the first condition is shown as a problem.
+        ...(!table.gateways.get(key) && { problems: conditions.slice(0, 1).map(({ message }) => message) }),
+        class: `GatewayClass ${provider.allGateways.get(key)?.spec.gatewayClassName}`,
+        addresses: addresses.map(({ value }) => value),
+      })),
+    ),
+    listenerSets: listenerOwners
+      .filter(({ kind }) => kind === "ListenerSet")
+      .map(({ kind, key }) => ({ ...problems.takeItem(kind, key), gateway: gatewayOfSet(key) })),
+    listeners: listenerOwners.flatMap(({ kind, key, listeners }) =>
+      // Only the summary of `postern run` shows `urls`.
+      listeners.map(({ name, urls: _, ...listener }) => ({
+        ...problems.takeItem("Listener", name, listenerId(`${kind} ${key}`, name)),
+        gateway: kind === "Gateway" ? `Gateway ${key}` : gatewayOfSet(key),
+        // The Gateway or ListenerSet that defines the listener.
+        holder: `${kind} ${key}`,
+        ...listener,
+      })),
+    ),
+  };
+  const policies = sorted(
+    POLICY_KINDS.flatMap((kind) => policyItems(kind, table[KINDS[kind].collection], statuses[kind], problems)),
+  );
+
+  const items = yield* routeItems(routes, problems);
+  const backends = yield* backendItems(table, routes, problems);
+  return {
+    ...gatewayItems,
+    routes: sorted(items),
+    backends: sorted(backends),
+    policies,
+    proxies: [],
+    others: sorted(problems.takeRest()),
+  };
+}
+
+function expiredCertificates({ ir }: Snapshot): ProblemNote[] {
+  const now = Date.now();
+  return valuesIn(ir.certificates)
+    .filter(({ expiresAt }) => expiresAt < now)
+    .map(({ secretRef: ref, expiresAt }) => {
+      const message = `Its certificate ${describeExpiry(expiresAt, now)}, and is in use. Renew it.`;
+      return { ref, problem: new Problem(Field.of(ref), "Expired", message) };
+    });
+}
+
+/**
+ * Finds the Gateways whose GatewayClass does not exist, to which no controller gives any status. This is not asked of
+ * files, which may only have left the class out.
+ */
+function gatewaysWithoutClass({ provider }: Subject): ProblemNote[] {
+  return [...provider.allGateways.entries()]
+    .filter(([, { spec }]) => !provider.inputs.GatewayClass.get(spec.gatewayClassName))
+    .map(([, { metadata, spec }]) => {
+      const field = Field.of(refTo("Gateway", metadata), "spec", "gatewayClassName");
+      const message = `${field} names ${spec.gatewayClassName}, which does not exist. Create it, or correct the name.`;
+      return { ref: field.object, problem: new Problem(field, "ClassNotFound", message) };
+    });
+}
+
+interface PolicySpec {
+  readonly targetRefs?: readonly { readonly kind: string; readonly name: string; readonly sectionName?: string }[];
+}
+
+/** Returns an item for each policy that has a status. It has the names of the policy's settings, and never a value. */
+function policyItems(
+  kind: string,
+  policies: Collection<Resource<PolicySpec>>,
+  statuses: Collection<AncestorStatus>,
+  problems: ItemProblems,
+): PolicyItem[] {
+  return [...policies.entries()].flatMap(([key, { metadata, spec }]) => {
+    if (!statuses.get(key)?.ancestors.length) return [];
+    const { targetRefs = [], ...settings } = spec;
+    const targets = targetRefs.map(({ kind: targetKind, name, sectionName }) => {
+      const id = `${targetKind} ${keyOf({ namespace: metadata.namespace, name })}`;
+      return sectionName && ["Gateway", "ListenerSet"].includes(targetKind) ? listenerId(id, sectionName) : id;
+    });
+    return { ...problems.takeItem(kind, key), targets: [...new Set(targets)], settings: Object.keys(settings).sort() };
+  });
+}
+
+function sorted<T extends Item>(items: readonly T[]): T[] {
+  return items.toSorted((a, b) => compareText(a.key, b.key) || compareText(a.kind, b.kind));
+}

@@ -1,0 +1,30 @@
+// Translates the access rule `rateLimits`, which limits how many requests each client may make.
+import { sumBy } from "es-toolkit";
+import { KIB } from "../../budget/budget.ts";
+import { checkHeaders } from "./headers.ts";
+import type { AccessRuleTranslator } from "./rule-translator.ts";
+
+const SECONDS_PER = { Second: 1, Minute: 60, Hour: 3600, Day: 86_400 };
+
+/**
+ * Estimates of Envoy's memory. The first is for the internal listener that keeps the counters, with its empty slots for
+ * further limits.
+ */
+const LIMITER_BYTES = 150 * KIB;
+const LIMIT_BY_ADDRESS_BYTES = 8 * KIB;
+const LIMIT_BY_HEADER_BYTES = 20 * KIB;
+
+/**
+ * The entry for `rateLimits` in the table of access rules.
+ * `weight` estimates the bytes of Envoy's memory that a rule takes.
+ */
+export const RATE_LIMITS: AccessRuleTranslator<"rateLimits"> = {
+  translate(limits, { field }) {
+    const headers = limits.map(({ header }) => header);
+    const problem = checkHeaders(field, headers);
+    if (problem) return problem;
+    return limits.map(({ requests, per = "Second", header }) => ({ requests, seconds: SECONDS_PER[per], header }));
+  },
+  weight: (limits) =>
+    LIMITER_BYTES + sumBy(limits, ({ header }) => (header ? LIMIT_BY_HEADER_BYTES : LIMIT_BY_ADDRESS_BYTES)),
+};

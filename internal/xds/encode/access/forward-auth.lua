@@ -1,0 +1,93 @@
+-- The `forwardAuth` access rule: asks a server whether a request may pass. A 2xx lets it pass, with the server's identity
+-- headers. A 401 may become a redirect to sign in, and any other answer goes to the client.
+-- forward-auth.ts makes the filter, and puts ir/script-request.lua before this file.
+--
+-- Filter context: `server` {backend, host, path}, `identity`, the headers to copy from the answer, and an optional `signIn` URL.
+
+local CLIENT_HEADER = "x-postern-client"
+-- Lists the headers to keep from the server, such as credentials that another rule has checked.
+local CONSUMED_HEADER = "x-postern-consumed"
+-- Where the server's consent is recorded for entry-and-exit.lua.
+local FORWARD_AUTH_METADATA = "postern.forward_auth"
+
+-- The client's own headers, each as a list of its values.
+local function clientHeaders(headers)
+  local copied = {}
+  for name, value in pairs(headers) do
+    if name:sub(1, 1) ~= ":" and not name:find("^x%-postern%-") and not name:find("^x%-envoy%-") then
+      copied[name] = copied[name] or {}
+      table.insert(copied[name], value)
+    end
+  end
+  for name in (headers:get(CONSUMED_HEADER) or ""):gmatch("[^,]+") do
+    copied[name] = nil
+  end
+  copied["content-length"], copied["content-type"] = nil, nil
+  return copied
+end
+
+-- The headers of the request to the server. They describe the client's request in each of the ways that such servers read.
+local function checkRequest(headers, server, url)
+  local method, path, client = headers:get(":method"), headers:get(":path"), headers:get(CLIENT_HEADER)
+  local request = clientHeaders(headers)
+  for name, value in pairs({
+    [":method"] = "GET", [":authority"] = server.host, [":path"] = server.path,
+    ["x-forwarded-method"] = method, ["x-forwarded-host"] = headers:get(":authority"), ["x-forwarded-uri"] = path,
+    ["x-forwarded-for"] = client, ["x-real-ip"] = client,
+    ["x-original-method"] = method, ["x-original-uri"] = path, ["x-original-url"] = url, ["x-auth-request-redirect"] = url,
+  }) do
+    request[name] = value
+  end
+  return request
+end
+
+local function allow(handle, answer, identityHeaders)
+  local headers, metadata = handle:headers(), handle:streamInfo():dynamicMetadata()
+  for _, name in ipairs(identityHeaders) do
+    local value = answer[name]
+    -- A repeated header comes as a list.
+    if type(value) == "table" then value = table.concat(value, ",") end
+    if value then
+      headers:replace(name, value)
+    else
+      headers:remove(name)
+    end
+  end
+  metadata:set(FORWARD_AUTH_METADATA, "status", answer[":status"])
+  if answer["set-cookie"] then
+    metadata:set(FORWARD_AUTH_METADATA, "cookies", answer["set-cookie"])
+  end
+end
+
+local function redirectToSignIn(handle, answer, signInUrl, url)
+  local escapedUrl = url:gsub("[^%w._~-]", function(char) return string.format("%%%02X", char:byte()) end)
+  local separator = signInUrl:find("?", 1, true) and "&" or "?"
+  local location = signInUrl .. separator .. "rd=" .. escapedUrl
+  handle:respond({[":status"] = "302", location = location, ["set-cookie"] = answer["set-cookie"]}, nil)
+end
+
+local function deny(handle, answer, body)
+  local response = {[":status"] = answer[":status"]}
+  for _, name in ipairs({"content-type", "content-encoding", "location", "retry-after", "set-cookie", "www-authenticate"}) do
+    response[name] = answer[name]
+  end
+  handle:respond(response, body)
+end
+
+function envoy_on_request(handle)
+  -- These two objects are invalid once the script has waited for the server, so they are read first.
+  local context, headers = handle:filterContext(), handle:headers()
+  local server, signInUrl, identityHeaders = context:get("server"), context:get("signIn"), context:get("identity")
+  local url = headers:get("x-forwarded-proto") .. "://" .. headers:get(":authority") .. headers:get(":path")
+
+  local options = {timeout_ms = 10000, return_duplicate_headers = true, send_xff = false}
+  local answer, body = handle:httpCall(server.backend, checkRequest(headers, server, url), nil, options)
+  local status = answer[":status"]
+  if status:sub(1, 1) == "2" then
+    allow(handle, answer, identityHeaders)
+  elseif status == "401" and signInUrl and not isScriptRequest(handle:headers()) then
+    redirectToSignIn(handle, answer, signInUrl, url)
+  else
+    deny(handle, answer, body)
+  end
+end

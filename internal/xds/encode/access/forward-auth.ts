@@ -1,0 +1,16 @@
+// Encodes the access rule `forwardAuth` as a Lua filter that asks the user's server about each request. Envoy's
+// ext_authz filter will not do: it accepts only a 200 as approval, and no other 2xx, and cannot turn a 401 into a
+// redirect to a sign-in page.
+import { SCRIPT_REQUEST_LUA } from "../../../ir/script-request.ts";
+import { luaFilter, readLua } from "../lua.ts";
+import type { AccessRuleEncoder } from "./rule-encoder.ts";
+
+/** The first file defines `isScriptRequest`, which tells a page's fetch, which is not redirected, from a navigation. */
+const SCRIPT = readLua(SCRIPT_REQUEST_LUA, new URL("forward-auth.lua", import.meta.url));
+
+export const FORWARD_AUTH: AccessRuleEncoder<"forwardAuth"> = {
+  filters({ server, signInUrl, identityHeaders }) {
+    const context = { server: { ...server }, identity: [...identityHeaders], ...(signInUrl && { signIn: signInUrl }) };
+    return [luaFilter("postern.forward_auth", SCRIPT, context)];
+  },
+};

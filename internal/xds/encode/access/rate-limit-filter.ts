@@ -1,0 +1,101 @@
+// Encodes one rate limit as Envoy's local_ratelimit filter, with a token bucket for each client. Clients are told apart
+// by their address or by a header. The filter runs in an internal listener that keeps the policy's counts (limiter.ts).
+import { uniqBy } from "es-toolkit";
+import type { RateLimit_ActionSchema } from "../../../../api/envoy/envoy/config/route/v3/route_components_pb.ts";
+import { LocalRateLimitSchema } from "../../../../api/envoy/envoy/extensions/filters/http/local_ratelimit/v3/local_rate_limit_pb.ts";
+import type { RateLimit } from "../../../ir/access-rules.ts";
+import { MILLION } from "../../../ir/http.ts";
+import { type Extension, extension, fraction, type Init, seconds } from "../common.ts";
+import { headerMatcher } from "../http/matches.ts";
+import { luaFilter, readLua } from "../lua.ts";
+import { CLIENT_HEADER } from "./headers.ts";
+
+/** The most buckets for each limit and proxy. Past it, the client that has been quiet for longest starts afresh. */
+const MAX_CLIENTS = 100_000;
+
+/**
+ * A request with more values than this in a limit's header is refused.
+ * One with fewer counts against each value's bucket.
+ */
+export const MAX_KEYS = 4;
+
+/** Followed by a number from 1, names the header in which the script hands each of those values to the filter. */
+export const KEY_HEADER = "x-postern-key-";
+
+const KEYS_SCRIPT = readLua(new URL("rate-limit-keys.lua", import.meta.url));
+
+/** One entry of a rate limit descriptor: its key, and the action that finds its value in a request. */
+interface DescriptorEntry {
+  readonly key: string;
+  readonly action: Init<typeof RateLimit_ActionSchema>;
+}
+
+/** The values of its entries pick a request's bucket. If one entry has no value, the descriptor does not apply. */
+type Descriptor = readonly DescriptorEntry[];
+
+function headerValue(headerName: string, key = headerName): DescriptorEntry {
+  return { key, action: { actionSpecifier: { case: "requestHeaders", value: { headerName, descriptorKey: key } } } };
+}
+
+/** An entry that only limits its descriptor to the requests whose header matches the pattern, or does not. */
+function headerCondition(name: string, pattern: string, { expectMatch }: { expectMatch: boolean }): DescriptorEntry {
+  const key = `${name}_matches`;
+  const headers = [headerMatcher({ name, type: "regex", value: pattern })];
+  const value = { descriptorKey: key, descriptorValue: String(expectMatch), expectMatch, headers };
+  return { key, action: { actionSpecifier: { case: "headerValueMatch", value } } };
+}
+
+const IPV4 = "[0-9.]+";
+
+const IPV6_NETWORK: DescriptorEntry = {
+  key: "masked_remote_address",
+  action: { actionSpecifier: { case: "maskedRemoteAddress", value: { v4PrefixMaskLen: 32, v6PrefixMaskLen: 64 } } },
+};
+
+/**
+ * The descriptors of a limit by address. One IPv6 client has a whole /64 to choose from, so that is one bucket. IPv4
+ * clients are counted by the header's text, since Envoy would put all IPv4-mapped addresses into the same /64.
+ */
+const BY_ADDRESS: readonly Descriptor[] = [
+  [headerCondition(CLIENT_HEADER, IPV4, { expectMatch: false }), IPV6_NETWORK],
+  [headerCondition(CLIENT_HEADER, IPV4, { expectMatch: true }), headerValue(CLIENT_HEADER)],
+];
+
+const HAS_NO_KEY = headerCondition(`${KEY_HEADER}1`, ".+", { expectMatch: false });
+
+/**
+ * The descriptors of a limit by header, one for each numbered header that the script sets. They share one descriptor
+ * key, so a value has the same bucket in any position. A request without the header is counted by its address.
+ */
+const BY_HEADER: readonly Descriptor[] = [
+  ...Array.from({ length: MAX_KEYS }, (_, index) => [headerValue(`${KEY_HEADER}${index + 1}`, "key")]),
+  ...BY_ADDRESS.map((descriptor) => [HAS_NO_KEY, ...descriptor]),
+];
+
+/** The filters for one limit. A limit by header has a script before it, which splits the header into its values. */
+export function rateLimitFilters(limit: RateLimit): Extension[] {
+  const header = limit.header?.toLowerCase();
+  if (!header) return [localRateLimit(limit, BY_ADDRESS)];
+  // X-Forwarded-For is not split into values. Every client behind a load balancer has that balancer's address in it,
+  // and they must not share one count.
+  const isWhole = header === "x-forwarded-for";
+  return [luaFilter("postern.rate_key", KEYS_SCRIPT, { header, isWhole }), localRateLimit(limit, BY_HEADER)];
+}
+
+function localRateLimit({ requests, seconds: period }: RateLimit, descriptors: readonly Descriptor[]): Extension {
+  const tokenBucket = { maxTokens: requests, tokensPerFill: requests, fillInterval: seconds(period) };
+  // The descriptors of the numbered headers have the same keys, and need only one entry in `descriptors` between them.
+  const distinct = uniqBy(descriptors, (entries) => entries.map(({ key }) => key).join());
+  return extension("postern.rate_limit", LocalRateLimitSchema, {
+    statPrefix: "policy",
+    filterEnabled: fraction(MILLION),
+    filterEnforced: fraction(MILLION),
+    tokenBucket,
+    alwaysConsumeDefaultTokenBucket: false,
+    rateLimits: descriptors.map((entries) => ({ actions: entries.map(({ action }) => action) })),
+    // An entry with no value gives each value a bucket of its own.
+    descriptors: distinct.map((entries) => ({ entries: entries.map(({ key }) => ({ key })), tokenBucket })),
+    maxDynamicDescriptors: MAX_CLIENTS,
+    enableRetryAfterHeader: true,
+  });
+}

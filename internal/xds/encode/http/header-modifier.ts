@@ -1,0 +1,35 @@
+// Encodes the headers that a rule sets or adds, for `request_headers_to_add` and
+// `response_headers_to_add` of its Envoy route.
+import {
+  HeaderValueOption_HeaderAppendAction as AppendAction,
+  type HeaderValueOptionSchema,
+} from "../../../../api/envoy/envoy/config/core/v3/base_pb.ts";
+import type { Header, HeaderChanges } from "../../../ir/http.ts";
+import { type Init, literal } from "../common.ts";
+
+type HeaderOption = Init<typeof HeaderValueOptionSchema>;
+
+/** Returns the headers to set and then those to add. The ones to remove go in another field of the route. */
+export function headersToAdd(changes: HeaderChanges): HeaderOption[] {
+  return [
+    ...changes.set.map((header) => option(header, AppendAction.OVERWRITE_IF_EXISTS_OR_ADD)),
+    ...changes.add.map((header) => option(header, AppendAction.APPEND_IF_EXISTS_OR_ADD)),
+  ];
+}
+
+/** The Envoy format commands for values that come from the request. */
+const COMMANDS: Record<NonNullable<Header["from"]>, string> = {
+  ClientAddress: "%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT%",
+  Host: "%REQ(:AUTHORITY)%",
+  Port: "%DOWNSTREAM_LOCAL_PORT%",
+  Scheme: "%REQ(X-FORWARDED-PROTO)%",
+  RequestID: "%REQ(X-REQUEST-ID)%",
+};
+
+/**
+ * Returns one header to add. Its value is the property of the request that `from` names, or else the user's text. That
+ * text is escaped, since Envoy reads every value as a format string.
+ */
+function option({ name, value, from }: Header, appendAction: AppendAction): HeaderOption {
+  return { header: { key: name, value: from ? COMMANDS[from] : literal(value) }, appendAction };
+}

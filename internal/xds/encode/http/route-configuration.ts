@@ -1,0 +1,43 @@
+// Makes an Envoy RouteConfiguration (RDS) by joining the cached bytes of its virtual hosts. What holds for the whole
+// Gateway is set once here and not on each route, since Envoy rebuilds every route whenever one changes.
+import { RouteConfigurationSchema } from "../../../../api/envoy/envoy/config/route/v3/route_pb.ts";
+import type { GatewayWide } from "../../../ir/shaping.ts";
+import { concat, type Part } from "../../wire.ts";
+import { checkSettings } from "../access/checks.ts";
+import { EXTERNAL_ADDRESS } from "../client-address.ts";
+import { encode } from "../common.ts";
+import { filterSettingsOfGateway } from "./filters.ts";
+
+/** The largest fixed response. It is four bytes for each character that a TrafficPolicy's `respond` may have. */
+const MAX_BODY_BYTES = 65_536;
+
+/** The settings that a route configuration has from its listener. */
+export interface RouteConfiguration {
+  readonly name: string;
+  /** Whether any proxy in front is trusted. */
+  readonly isBehindProxies: boolean;
+}
+
+/**
+ * Returns the bytes of the RouteConfiguration. `hosts` are results of `encodeVirtualHost`, which are appended, since
+ * protobuf merges concatenated messages. `gatewayWide` is what the TrafficPolicies on the whole Gateway set.
+ */
+export function joinVirtualHosts(
+  { name, isBehindProxies }: RouteConfiguration,
+  hosts: readonly Part[],
+  gatewayWide?: GatewayWide,
+): Uint8Array {
+  const settings = encode(RouteConfigurationSchema, {
+    name,
+    ignorePortInHostMatching: true,
+    requestHeadersToAdd: isBehindProxies ? [EXTERNAL_ADDRESS] : [],
+    maxDirectResponseBodySizeBytes: MAX_BODY_BYTES,
+    typedPerFilterConfig: {
+      // The ext_authz filters that enforce TrafficPolicies refuse every request while they have no settings. So they
+      // are all disabled here, and the Gateway's policies or a route enable those that they need.
+      ...checkSettings([]),
+      ...(gatewayWide && filterSettingsOfGateway(gatewayWide)),
+    },
+  });
+  return concat([settings, ...hosts]);
+}

@@ -1,0 +1,51 @@
+// Makes the LDS resources for the ports of the Gateways, from the IR's listeners. Each filter chain is encoded by itself and
+// the bytes are joined, so that adding one ListenerSet does not encode the chains of all the others again.
+//
+// A `Collection` is a keyed set of values that is updated incrementally (collection/collection.ts). `expand` lists the
+// items inside each value under keys of their own. `derive` is a cached map, which reruns for a key only when its
+// value, or something that it got through `read`, changes.
+import type { Collection } from "../../collection/collection.ts";
+import { derive } from "../../collection/derive.ts";
+import { expand } from "../../collection/expand.ts";
+import type { FilterChain, Listener } from "../../ir/gateway.ts";
+import { keyIn } from "../../ir/keys.ts";
+import { Recovery } from "../recovery.ts";
+import { type Resource, versioned } from "../resource.ts";
+import type { ChainSettings } from "./http/connection-manager.ts";
+import { encodeChain, encodeListener } from "./listener.ts";
+import { LISTENER_RECOVERY } from "./recovery-strategies.ts";
+
+/** A filter chain, with the settings of its listener that its encoding depends on. */
+interface ChainWithSettings extends ChainSettings {
+  readonly chain: FilterChain;
+}
+
+/** Returns one LDS resource for each of `listeners`, under the same key. */
+export function joinedListeners(listeners: Collection<Listener>): Collection<Resource> {
+  // Every filter chain of every listener, by `chainKey`.
+  const chains = expand("filterChains", [listeners], chainsWithSettings, (settings) =>
+    chainKey(settings, settings.chain),
+  );
+  // The cached bytes of each chain, by the same key. If `encodeChain` throws, `derive` leaves the key out.
+  const encodedChains = derive("encodedChains", chains, (settings) => encodeChain(settings.chain, settings));
+  return derive("encodedListeners", listeners, (listener, read) => {
+    const chainBytes = listener.chains.flatMap((chain) => read.get(encodedChains, chainKey(listener, chain)) ?? []);
+    // A chain is missing only if its encoding threw. The listener must not be sent without it, or a chain with a less
+    // specific SNI match would get its connections. Given undefined, `encodeListener` encodes every chain itself, so
+    // the same error is thrown again and the whole listener is left out.
+    const hasEveryChain = chainBytes.length === listener.chains.length;
+    const body = encodeListener(listener, hasEveryChain ? chainBytes : undefined);
+    const { gateway, name } = listener;
+    // If a proxy rejects the listener, the xDS server uses this to encode it again with the faulty chain disabled.
+    const recovery = new Recovery(LISTENER_RECOVERY, listener);
+    return { gateway, name, ...versioned(body), recovery };
+  });
+}
+
+function chainsWithSettings({ gateway, port, clients, accessLog, tracing, chains }: Listener): ChainWithSettings[] {
+  return chains.map((chain) => ({ gateway, port, clients, accessLog, tracing, chain }));
+}
+
+function chainKey({ gateway, port }: ChainSettings, chain: FilterChain): string {
+  return keyIn(gateway, port, chain.name);
+}

@@ -1,0 +1,84 @@
+// Encodes the part of the bootstrap that shapes a proxy's metrics: which of Envoy's stats are kept, and how the names of
+// Postern's clusters and routes are turned into Prometheus labels.
+import type { StatsConfigSchema } from "../../../api/envoy/envoy/config/metrics/v3/stats_pb.ts";
+import type { Init } from "./common.ts";
+
+/**
+ * The pattern by which Envoy takes each label from a stat's name. In each, the first group is cut from the name and the
+ * second is the label's value. Envoy knows a cluster as NAMESPACE/SERVICE/PORT, and a rule as
+ * KIND/NAMESPACE/ROUTE/RULE. Routes have a TrafficPolicy's access rules checked by calling a cluster with a name such as
+ * `policy:shop:login+jwt`, whose stats have underscores for the colons. For example, `cluster.shop/web/80.upstream_rq`
+ * gets the namespace `shop`, the service `web` and the port `80`.
+ */
+const LABELS = {
+  backend_namespace: String.raw`^cluster\.(([^./]+))/`,
+  backend_service: String.raw`^cluster\.[^./]+/(([^./]+))/`,
+  backend_port: String.raw`^cluster\.[^./]+/[^./]+/((\d+))`,
+  policy_namespace: String.raw`^cluster\.(policy_([^_]+)_)`,
+  policy_name: String.raw`^cluster\.policy_[^_]+_(([^.+]+))`,
+  route_namespace: String.raw`^vhost\.[^.]+\.route\.([^/]+/([^/]+)/)`,
+  route_name: String.raw`^vhost\.[^.]+\.route\.[^/]+/[^/]+/(([^/]+)/)`,
+  route_rule: String.raw`^vhost\.[^.]+\.route\.[^/]+/[^/]+/[^/]+/((.+)\.)[^.]+$`,
+};
+
+/** The stats that are kept for each cluster. Envoy has over a hundred, and with thousands of backends they are most of its memory. */
+const CLUSTER_STATS = [
+  "membership_healthy",
+  "membership_total",
+  "outlier_detection.ejections_enforced_total",
+  "upstream_cx_active",
+  "upstream_cx_connect_fail",
+  "upstream_cx_none_healthy",
+  "upstream_cx_total",
+  "upstream_rq_active",
+  "upstream_rq_retry",
+  "upstream_rq_retry_overflow",
+  "upstream_rq_time",
+  "upstream_rq_timeout",
+  "upstream_rq_total",
+  ...[1, 2, 3, 4, 5].map((digit) => `upstream_rq_${digit}xx`),
+];
+
+/**
+ * The prefixes under which every stat is kept. These do not grow with the routes, except `vhost`, which does only if a
+ * ProxyConfig asks for metrics per route.
+ */
+const STAT_GROUPS = [
+  "access_logs",
+  "cluster.postern",
+  "cluster_manager",
+  "connection_limit",
+  "control_plane",
+  "http",
+  "http1",
+  "http2",
+  "listener",
+  "listener_manager",
+  "overload",
+  "proxy_proto",
+  "sds",
+  "server",
+  "tcp",
+  "tls_inspector",
+  "tracing",
+  "udp",
+  "vhost",
+];
+
+/** Returns the bootstrap's `stats_config`. Every series names its Gateway, which also tells it from those of other Envoys. */
+export function statsConfig(gateway: string): Init<typeof StatsConfigSchema> {
+  // `ignoreCase` is for speed. Envoy tries a case-sensitive prefix that ends in a dot whenever it looks up a stat, which it
+  // does about ten times for each request. It tries any other pattern once for each name.
+  const groups = STAT_GROUPS.map((group) => ({
+    matchPattern: { case: "prefix" as const, value: `${group}.` },
+    ignoreCase: true,
+  }));
+  const clusterStats = CLUSTER_STATS.map((name) => ({ matchPattern: { case: "suffix" as const, value: `.${name}` } }));
+  return {
+    statsMatcher: { statsMatcher: { case: "inclusionList", value: { patterns: [...groups, ...clusterStats] } } },
+    statsTags: [
+      { tagName: "postern_gateway", tagValue: { case: "fixedValue", value: gateway } },
+      ...Object.entries(LABELS).map(([tagName, value]) => ({ tagName, tagValue: { case: "regex" as const, value } })),
+    ],
+  };
+}

@@ -1,0 +1,1 @@
+backends: [ { <changed>: default/app/80, tls: refused } ]

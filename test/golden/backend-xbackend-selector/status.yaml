@@ -1,0 +1,8 @@
+XBackend:
+  default/origin:
+    ancestors:
+      - ancestorRef: { group: gateway.networking.k8s.io, kind: Gateway, namespace: default, name: main }
+        controllerName: postern.dev/gateway-controller
+        conditions:
+          - Accepted=True Accepted - The backend is in use.
+          - ResolvedRefs=True ResolvedRefs - All references are resolved.

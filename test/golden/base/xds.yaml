@@ -1,0 +1,232 @@
+- name: default/main
+  listeners:
+    - name: tcp-80
+      address: { socket_address: { address: 127.0.0.1, port_value: 80 } }
+      filter_chains:
+        - filters:
+            - name: envoy.filters.network.http_connection_manager
+              typed_config:
+                stat_prefix: http-80
+                rds:
+                  config_source: { ads: {}, initial_fetch_timeout: 0s, resource_api_version: V3 }
+                  route_config_name: http-80
+                http_filters:
+                  - name: postern.filters
+                    config_discovery:
+                      config_source: { ads: {}, initial_fetch_timeout: 0s, resource_api_version: V3 }
+                      type_urls: [ envoy.extensions.filters.http.filter_chain.v3.FilterChainConfig ]
+                    disabled: true
+                  - name: postern.trailers
+                    typed_config:
+                      mutations:
+                        request_trailers_mutations:
+                          - remove_on_match:
+                              key_matcher:
+                                safe_regex:
+                                  regex: forwarded|forwarded[-_]for|x[-_]original[-_]forwarded[-_]for|x[-_]real[-_]ip|x[-_]client[-_]ip|x[-_]cluster[-_]client[-_]ip|client[-_]ip|true[-_]client[-_]ip|cf[-_]connecting[-_]ip|fastly[-_]client[-_]ip|x[-_]original[-_]host|x[-_]url[-_]scheme|front[-_]end[-_]https|x[-_]original[-_]uri|x[-_]original[-_]url|x[-_]rewrite[-_]url|x[-_](?:forwarded|envoy|postern).*|x[-_](?:http[-_])?method(?:[-_]override)?|(?:proxy[-_])?authorization|cookie|host|origin|content[-_]type|x[-_]request[-_]id
+                      "@type": envoy.extensions.filters.http.header_mutation.v3.HeaderMutation
+                  - name: envoy.filters.http.router
+                    typed_config: { suppress_envoy_headers: true, "@type": envoy.extensions.filters.http.router.v3.Router }
+                http_protocol_options: { enable_trailers: true, allow_custom_methods: true, ignore_http_11_upgrade: [ { prefix: TLS/ } ] }
+                http2_protocol_options: { max_concurrent_streams: 100, initial_stream_window_size: 131072, initial_connection_window_size: 26214400 }
+                use_remote_address: true
+                proxy_100_continue: true
+                upgrade_configs: [ { upgrade_type: websocket } ]
+                stream_idle_timeout: 300s
+                delayed_close_timeout: 10s
+                max_request_headers_kb: 128
+                normalize_path: true
+                preserve_external_request_id: true
+                server_header_transformation: PASS_THROUGH
+                common_http_protocol_options: { max_headers_count: 500, headers_with_underscores_action: DROP_HEADER }
+                request_id_extension:
+                  typed_config:
+                    pack_trace_reason: false
+                    use_request_id_for_trace_sampling: false
+                    "@type": envoy.extensions.request_id.uuid.v3.UuidRequestIdConfig
+                local_reply_config:
+                  mappers:
+                    - filter:
+                        extension_filter:
+                          name: envoy.access_loggers.extension_filters.cel
+                          typed_config:
+                            expression: response.code_details == 'request_payload_exceeded_retry_buffer_limit'
+                            "@type": envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
+                      status_code: 503
+                request_headers_timeout: 30s
+                path_with_escaped_slashes_action: KEEP_UNCHANGED
+                scheme_header_transformation: { match_upstream: true }
+                early_header_mutation_extensions:
+                  - name: envoy.http.early_header_mutation.header_mutation
+                    typed_config:
+                      mutations:
+                        - remove_on_match:
+                            key_matcher:
+                              safe_regex:
+                                regex: forwarded|forwarded-for|x-forwarded|x-original-forwarded-for|x-real-ip|x-client-ip|x-cluster-client-ip|client-ip|true-client-ip|cf-connecting-ip|fastly-client-ip|x-forwarded-host|x-forwarded-server|x-forwarded-port|x-original-host|x-forwarded-scheme|x-forwarded-protocol|x-forwarded-ssl|x-url-scheme|front-end-https|x-forwarded-method|x-forwarded-prefix|x-forwarded-path|x-forwarded-uri|x-original-uri|x-original-url|x-rewrite-url
+                      "@type": envoy.extensions.http.early_header_mutation.header_mutation.v3.HeaderMutation
+                "@type": envoy.extensions.filters.network.http_connection_manager.v3.HttpConnectionManager
+          name: http-80
+      per_connection_buffer_limit_bytes: 32768
+      enable_reuse_port: false
+      max_connections_to_accept_per_socket_event: 1
+  routes:
+    - name: http-80
+      virtual_hosts:
+        - name: "*"
+          domains: [ "*" ]
+          routes:
+            - match:
+                prefix: /
+                headers:
+                  - name: :authority
+                    invert_match: true
+                    string_match: { safe_regex: { regex: "(?:[\\w-]+(?:\\.[\\w-]+)*\\.?|\\[[0-9A-Fa-f:.]+\\])?(?::[0-9]*)?" } }
+              direct_response:
+                status: 400
+                body: { inline_string: "The Host header must be a hostname or an address, with or without a port.\n" }
+              typed_per_filter_config:
+                postern.check_0: { disabled: true, "@type": envoy.extensions.filters.http.ext_authz.v3.ExtAuthzPerRoute }
+                postern.check_1: { disabled: true, "@type": envoy.extensions.filters.http.ext_authz.v3.ExtAuthzPerRoute }
+                postern.check_2: { disabled: true, "@type": envoy.extensions.filters.http.ext_authz.v3.ExtAuthzPerRoute }
+                postern.check_3: { disabled: true, "@type": envoy.extensions.filters.http.ext_authz.v3.ExtAuthzPerRoute }
+                postern.check_4: { disabled: true, "@type": envoy.extensions.filters.http.ext_authz.v3.ExtAuthzPerRoute }
+                postern.check_5: { disabled: true, "@type": envoy.extensions.filters.http.ext_authz.v3.ExtAuthzPerRoute }
+          request_body_buffer_limit: "1048576"
+        - name: app_test
+          domains: [ app.test, app.test. ]
+          routes:
+            - match: { prefix: /, headers: [ { name: :authority, invert_match: true, string_match: { contains: "@" } } ] }
+              route: { cluster: default/app/80, timeout: 0s }
+              name: HTTPRoute/default/web/0
+          request_body_buffer_limit: "1048576"
+      max_direct_response_body_size_bytes: 65536
+      ignore_port_in_host_matching: true
+      typed_per_filter_config:
+        postern.check_0: { disabled: true, "@type": envoy.extensions.filters.http.ext_authz.v3.ExtAuthzPerRoute }
+        postern.check_1: { disabled: true, "@type": envoy.extensions.filters.http.ext_authz.v3.ExtAuthzPerRoute }
+        postern.check_2: { disabled: true, "@type": envoy.extensions.filters.http.ext_authz.v3.ExtAuthzPerRoute }
+        postern.check_3: { disabled: true, "@type": envoy.extensions.filters.http.ext_authz.v3.ExtAuthzPerRoute }
+        postern.check_4: { disabled: true, "@type": envoy.extensions.filters.http.ext_authz.v3.ExtAuthzPerRoute }
+        postern.check_5: { disabled: true, "@type": envoy.extensions.filters.http.ext_authz.v3.ExtAuthzPerRoute }
+  clusters:
+    - name: default/app/80
+      type: EDS
+      eds_cluster_config: { eds_config: { ads: {}, initial_fetch_timeout: 15s, resource_api_version: V3 } }
+      connect_timeout: 5s
+      per_connection_buffer_limit_bytes: 32768
+      lb_policy: LEAST_REQUEST
+      circuit_breakers:
+        thresholds: [ { max_connections: 1000000, max_pending_requests: 1000000, max_requests: 1000000, max_retries: 1000000 } ]
+      typed_extension_protocol_options:
+        envoy.extensions.upstreams.http.v3.HttpProtocolOptions:
+          common_http_protocol_options: { idle_timeout: 4s, max_headers_count: 1000, max_response_headers_kb: 256 }
+          explicit_http_config: { http_protocol_options: { enable_trailers: true, allow_custom_methods: true } }
+          retry_policy:
+            retry_on: connect-failure,refused-stream,reset-before-request
+            num_retries: 2
+            retry_host_predicate:
+              - name: envoy.retry_host_predicates.previous_hosts
+                typed_config: { "@type": envoy.extensions.retry.host.previous_hosts.v3.PreviousHostsPredicate }
+            host_selection_retry_max_attempts: "100"
+            retry_back_off: { base_interval: 0.001s, max_interval: 0.250s }
+          "@type": envoy.extensions.upstreams.http.v3.HttpProtocolOptions
+  endpoints:
+    - cluster_name: default/app/80
+      endpoints: [ { lb_endpoints: [ { endpoint: { address: { socket_address: { address: 192.0.2.1, port_value: 8080 } } } } ] } ]
+  extensions:
+    - name: postern.filters
+      typed_config:
+        default_filter_chain:
+          filters:
+            - name: postern.ceded
+              typed_config:
+                source_codes: { check: <lua> }
+                shared_vm_id: postern
+                "@type": envoy.extensions.filters.http.lua.v3.Lua
+            - name: postern.slashes
+              typed_config:
+                source_codes: { clean: <lua> }
+                clear_route_cache: false
+                shared_vm_id: postern
+                "@type": envoy.extensions.filters.http.lua.v3.Lua
+            - name: postern.login_cookies
+              typed_config:
+                source_codes: { hide: <lua> }
+                clear_route_cache: false
+                shared_vm_id: postern
+                "@type": envoy.extensions.filters.http.lua.v3.Lua
+            - name: postern.compression
+              typed_config:
+                extension_config: { name: composite, typed_config: { "@type": envoy.extensions.filters.http.composite.v3.Composite } }
+                "@type": envoy.extensions.common.matching.v3.ExtensionWithMatcher
+            - name: postern.error_pages
+              typed_config:
+                source_codes: { pages: <lua> }
+                clear_route_cache: false
+                shared_vm_id: postern
+                "@type": envoy.extensions.filters.http.lua.v3.Lua
+            - name: postern.listener_auth_0
+              typed_config:
+                extension_config: { name: composite, typed_config: { "@type": envoy.extensions.filters.http.composite.v3.Composite } }
+                "@type": envoy.extensions.common.matching.v3.ExtensionWithMatcher
+            - name: postern.listener_auth_1
+              typed_config:
+                extension_config: { name: composite, typed_config: { "@type": envoy.extensions.filters.http.composite.v3.Composite } }
+                "@type": envoy.extensions.common.matching.v3.ExtensionWithMatcher
+            - name: postern.response_repairs
+              typed_config:
+                source_codes: { repair: <lua> }
+                clear_route_cache: false
+                shared_vm_id: postern
+                "@type": envoy.extensions.filters.http.lua.v3.Lua
+            - { name: envoy.filters.http.cors, typed_config: { "@type": envoy.extensions.filters.http.cors.v3.Cors } }
+            - name: postern.size_limit
+              typed_config:
+                extension_config: { name: composite, typed_config: { "@type": envoy.extensions.filters.http.composite.v3.Composite } }
+                "@type": envoy.extensions.common.matching.v3.ExtensionWithMatcher
+            - name: postern.check_0
+              typed_config:
+                http_service: { server_uri: { uri: http://checkpoint, cluster: no-checkpoint, timeout: 30s } }
+                status_on_error: { code: InternalServerError }
+                allowed_headers: { patterns: [ { safe_regex: { regex: "[^:].*" } } ] }
+                charge_cluster_response_stats: false
+                disallowed_headers:
+                  patterns:
+                    - { exact: content-type, ignore_case: true }
+                    - { exact: content-length, ignore_case: true }
+                    - { exact: transfer-encoding, ignore_case: true }
+                    - { exact: connection, ignore_case: true }
+                    - { exact: upgrade, ignore_case: true }
+                    - { exact: expect, ignore_case: true }
+                    - { prefix: x-envoy- }
+                    - { prefix: x-postern- }
+                emit_client_span: false
+                "@type": envoy.extensions.filters.http.ext_authz.v3.ExtAuthz
+            - { <like above>: postern.check_0, name: postern.check_1 }
+            - { <like above>: postern.check_0, name: postern.check_2 }
+            - { <like above>: postern.check_0, name: postern.check_3 }
+            - { <like above>: postern.check_0, name: postern.check_4 }
+            - { <like above>: postern.check_0, name: postern.check_5 }
+            - name: postern.error_bodies
+              typed_config:
+                source_codes: { pages: <lua> }
+                clear_route_cache: false
+                shared_vm_id: postern
+                "@type": envoy.extensions.filters.http.lua.v3.Lua
+            - name: postern.route_auth_0
+              typed_config:
+                extension_config: { name: composite, typed_config: { "@type": envoy.extensions.filters.http.composite.v3.Composite } }
+                "@type": envoy.extensions.common.matching.v3.ExtensionWithMatcher
+            - name: postern.route_auth_1
+              typed_config:
+                extension_config: { name: composite, typed_config: { "@type": envoy.extensions.filters.http.composite.v3.Composite } }
+                "@type": envoy.extensions.common.matching.v3.ExtensionWithMatcher
+            - name: envoy.filters.http.stateful_session
+              typed_config: { "@type": envoy.extensions.filters.http.stateful_session.v3.StatefulSession }
+            - name: postern.retry_budget
+              typed_config:
+                source_codes: { spent: <lua> }
+                shared_vm_id: postern
+                "@type": envoy.extensions.filters.http.lua.v3.Lua
+        "@type": envoy.extensions.filters.http.filter_chain.v3.FilterChainConfig

@@ -1,0 +1,7 @@
+- <changed>: default/main
+  routes:
+    - <changed>: http-80
+      virtual_hosts:
+        - { <same>: [ "*" ] }
+        - <changed>: app_test
+          routes: [ { <changed>: HTTPRoute/default/web/0, stat_prefix: HTTPRoute/default/web/0 } ]

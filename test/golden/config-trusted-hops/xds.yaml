@@ -1,0 +1,46 @@
+- <changed>: default/main
+  listeners:
+    - <changed>: tcp-80
+      filter_chains:
+        - <changed>: http-80
+          filters:
+            - <changed>: envoy.filters.network.http_connection_manager
+              typed_config:
+                use_remote_address: false
+                original_ip_detection_extensions:
+                  - name: envoy.http.original_ip_detection.xff
+                    typed_config:
+                      xff_num_trusted_hops: 1
+                      skip_xff_append: false
+                      "@type": envoy.extensions.http.original_ip_detection.xff.v3.XffConfig
+                  - name: envoy.http.original_ip_detection.custom_header
+                    typed_config:
+                      header_name: x-envoy-ip-tags
+                      "@type": envoy.extensions.http.original_ip_detection.custom_header.v3.CustomHeaderConfig
+                early_header_mutation_extensions:
+                  - <changed>: envoy.http.early_header_mutation.header_mutation
+                    typed_config:
+                      mutations:
+                        - { <changed>: "@0", remove: x-envoy-decorator-operation, remove_on_match: <removed> }
+                        - { remove: x-envoy-downstream-service-cluster }
+                        - { remove: x-envoy-downstream-service-node }
+                        - { remove: x-envoy-external-address }
+                        - { remove: x-envoy-original-host }
+                        - { remove: x-envoy-original-path }
+                        - { remove: x-envoy-ip-tags }
+                        - append:
+                            header:
+                              key: x-forwarded-for
+                              value: "%CEL(request.headers['x-forwarded-for'].matches(r'^(\\C*,)?\\s*(?:([\\d.:fF]+\\.\\d+):\\d+|\\[([\\w.:]+)\\](?::\\d+)?)\\s*(,\\C*)?$') ? re.extract(request.headers['x-forwarded-for'], r'^(\\C*,)?\\s*(?:([\\d.:fF]+\\.\\d+):\\d+|\\[([\\w.:]+)\\](?::\\d+)?)\\s*(,\\C*)?$', r'\\1\\2\\3\\4') : '')%"
+                            append_action: OVERWRITE_IF_EXISTS_OR_ADD
+                        - { <like above>: "@7" }
+                        - append:
+                            header:
+                              key: x-envoy-ip-tags
+                              value: "%CEL(request.headers['x-forwarded-for'].matches(r'^\\C*(?:,\\C*){1}') ? '::' : '')%"
+                            append_action: OVERWRITE_IF_EXISTS_OR_ADD
+  routes:
+    - <changed>: http-80
+      request_headers_to_add:
+        - header: { key: x-envoy-external-address, value: "%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT%" }
+          append_action: ADD_IF_ABSENT

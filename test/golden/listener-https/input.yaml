@@ -1,0 +1,9 @@
+# An HTTPS listener.
+apiVersion: gateway.networking.k8s.io/v1
+kind: Gateway
+metadata: { name: main }
+spec:
+  gatewayClassName: postern
+  listeners:
+    - { name: http, protocol: HTTP, port: 80 }
+    - { name: https, protocol: HTTPS, port: 443, tls: { certificateRefs: [{ name: certificate }] } }

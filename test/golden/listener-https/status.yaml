@@ -1,0 +1,1 @@
+Gateway: { default/main: { listeners: [ { <same>: [ http ] }, { <like>: http, name: https } ] } }

@@ -1,0 +1,40 @@
+- <changed>: default/main
+  listeners:
+    - <like>: tcp-80
+      name: tcp-443
+      address: { socket_address: { port_value: 443 } }
+      filter_chains:
+        - <like>: http-80
+          filters:
+            - <changed>: envoy.filters.network.http_connection_manager
+              typed_config: { stat_prefix: https-443, rds: { route_config_name: https-443/* } }
+          transport_socket:
+            name: envoy.transport_sockets.tls
+            typed_config:
+              common_tls_context:
+                tls_params:
+                  ecdh_curves: [ X25519MLKEM768, X25519, P-256, P-384, P-521 ]
+                  signature_algorithms:
+                    - ecdsa_secp256r1_sha256
+                    - rsa_pss_rsae_sha256
+                    - rsa_pkcs1_sha256
+                    - ecdsa_secp384r1_sha384
+                    - rsa_pss_rsae_sha384
+                    - rsa_pkcs1_sha384
+                    - rsa_pss_rsae_sha512
+                    - rsa_pkcs1_sha512
+                    - ecdsa_secp521r1_sha512
+                    - ed25519
+                    - rsa_pkcs1_sha1
+                alpn_protocols: [ h2, http/1.1 ]
+                tls_certificate_sds_secret_configs: [ { name: tcp-443/*/0, sds_config: { ads: {}, initial_fetch_timeout: 0s, resource_api_version: V3 } } ]
+              "@type": envoy.extensions.transport_sockets.tls.v3.DownstreamTlsContext
+          name: https-443/*
+          transport_socket_connect_timeout: 15s
+        - { <removed>: [ http-80 ] }
+      listener_filters:
+        - name: envoy.filters.listener.tls_inspector
+          typed_config: { "@type": envoy.extensions.filters.listener.tls_inspector.v3.TlsInspector }
+    - { <same>: [ tcp-80 ] }
+  routes: [ { <same>: [ http-80 ] }, { <like>: http-80, name: https-443/* } ]
+  secrets: [ { name: tcp-443/*/0, content: "[redacted]" } ]

@@ -1,0 +1,2 @@
+- <changed>: default/main
+  routes: [ { <changed>: http-80, virtual_hosts: [ { <same>: [ "*" ] }, { <changed>: app_test, routes: <removed> } ] } ]

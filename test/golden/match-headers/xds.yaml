@@ -1,0 +1,13 @@
+- <changed>: default/main
+  routes:
+    - <changed>: http-80
+      virtual_hosts:
+        - { <same>: [ "*" ] }
+        - <changed>: app_test
+          routes:
+            - <changed>: HTTPRoute/default/web/0
+              match:
+                headers:
+                  - { name: tier, string_match: { exact: gold } }
+                  - { name: version, string_match: { safe_regex: { regex: "v[12]" } } }
+                  - { <same>: [ :authority ] }

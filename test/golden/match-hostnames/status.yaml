@@ -1,0 +1,16 @@
+Gateway: { default/main: { listeners: [ { <changed>: http, attachedRoutes: 3 } ] } }
+HTTPRoute:
+  default/hostless:
+    parents:
+      - parentRef: { name: main, group: gateway.networking.k8s.io, kind: Gateway }
+        controllerName: postern.dev/gateway-controller
+        conditions:
+          - Accepted=True Accepted - The route is attached.
+          - ResolvedRefs=True ResolvedRefs - All references are resolved.
+  default/wildcard:
+    parents:
+      - parentRef: { name: main, group: gateway.networking.k8s.io, kind: Gateway }
+        controllerName: postern.dev/gateway-controller
+        conditions:
+          - Accepted=True Accepted - The route is attached.
+          - ResolvedRefs=True ResolvedRefs - All references are resolved.

@@ -1,0 +1,10 @@
+# A match on the method.
+apiVersion: gateway.networking.k8s.io/v1
+kind: HTTPRoute
+metadata: { name: web }
+spec:
+  parentRefs: [{ name: main }]
+  hostnames: [app.test]
+  rules:
+    - matches: [{ method: POST }]
+      backendRefs: [{ name: app, port: 80 }]

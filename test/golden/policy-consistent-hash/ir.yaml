@@ -1,0 +1,21 @@
+virtualHosts:
+  - { <same>: [ "*" ] }
+  - <changed>: app.test
+    rules:
+      - <changed>: HTTPRoute default/web 0
+        action:
+          shares: [ { <changed>: "@0", backend: default/app/80/2c98b932216c } ]
+          hashKey: { type: header, name: X-User }
+        policies: [ default/policy ]
+backends:
+  - gateway: default/main
+    name: default/app/80/2c98b932216c
+    protocol: http1
+    target: { type: service, object: Service default/app, service: default/app, port: 80, portName: "" }
+    tuning: { algorithm: ConsistentHash }
+  - { <removed>: [ default/app/80 ] }
+endpoints:
+  - name: default/app/80/2c98b932216c
+    service: default/app
+    addresses: [ { address: 192.0.2.1, port: 8080 } ]
+  - { <removed>: [ default/app/80 ] }

@@ -1,0 +1,1 @@
+checkpoints: [ { <changed>: policy:default:policy+ip, exemptPaths: [ /healthz ] } ]

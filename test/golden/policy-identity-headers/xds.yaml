@@ -1,0 +1,40 @@
+- <changed>: default/main
+  routes:
+    - <changed>: http-80
+      virtual_hosts:
+        - { <same>: [ "*" ] }
+        - <changed>: app_test
+          routes:
+            - <changed>: HTTPRoute/default/web/0
+              match:
+                headers:
+                  - name: :path
+                    string_match:
+                      safe_regex:
+                        regex: (?i)[^?]*(?:/|%(?:25)*(?:2f|5c))(?:\.|%(?:25)*2e){2}(?:(?:(?:;|%(?:25)*3b)|(?:/|%(?:25)*(?:2f|5c))|(?:\?|%(?:25)*(?:3f|23|00))|%(?:25)*(?:20|0[9ad])).*)?
+                  - { <same>: [ :authority ] }
+              direct_response: { status: 400 }
+              route: <removed>
+              request_headers_to_remove: <removed>
+              typed_per_filter_config: <removed>
+            - match:
+                headers: [ { name: :authority, invert_match: true, string_match: { contains: "@" } } ]
+                path_separated_prefix: /open
+              route: { cluster: default/app/80, timeout: 0s }
+              request_headers_to_remove: [ x-user ]
+              name: HTTPRoute/default/open/0
+            - <like>: HTTPRoute/default/web/0
+              typed_per_filter_config:
+                postern.check_0:
+                  check_settings:
+                    http_service: { authorization_response: { allowed_upstream_headers: { patterns: [ { exact: x-user, ignore_case: true } ] } } }
+          typed_per_filter_config: { postern.trailers: { mutations: { request_trailers_mutations: [ { remove: x-user }, { <same>: [ "@0" ] } ] } } }
+  extensions:
+    - <changed>: policy:default:policy+basicAuth
+      typed_config:
+        default_filter_chain:
+          filters:
+            - { <changed>: postern.entrance, typed_config: { filter_context: { identity: [ x-user ] } } }
+            - { <changed>: postern.basic_auth, typed_config: { forward_username_header: X-User } }
+            - { <changed>: postern.exit, typed_config: { filter_context: { identity: [ x-user ] } } }
+    - { <same>: [ postern.filters ] }

@@ -1,0 +1,9 @@
+- <changed>: default/main
+  routes:
+    - <changed>: http-80
+      virtual_hosts:
+        - { <same>: [ "*" ] }
+        - <changed>: app_test
+          routes: [ { <changed>: HTTPRoute/default/web/0, direct_response: { status: 500 }, route: <removed> } ]
+  clusters: <removed>
+  endpoints: <removed>

@@ -1,0 +1,7 @@
+# An IP list, and the listener inside Envoy that runs a policy's access rules.
+apiVersion: postern.dev/v1alpha1
+kind: TrafficPolicy
+metadata: { name: policy }
+spec:
+  targetRefs: [{ kind: HTTPRoute, name: web }]
+  ip: { allow: [192.0.2.0/24], deny: [192.0.2.7/32] }

@@ -1,0 +1,2 @@
+TrafficPolicy:
+  default/policy: { protected: { targets: [ { <changed>: "@0", backends: [ Service default/app, Service default/issuer ] } ] } }

@@ -1,0 +1,31 @@
+- <changed>: default/main
+  routes:
+    - <changed>: http-80
+      virtual_hosts:
+        - { <same>: [ "*" ] }
+        - <changed>: app_test
+          routes:
+            - <changed>: HTTPRoute/default/web/0
+              typed_per_filter_config:
+                postern.filters: { config: {}, "@type": envoy.config.route.v3.FilterConfig }
+                postern.size_limit:
+                  xds_matcher:
+                    matcher_list:
+                      matchers:
+                        - predicate:
+                            single_predicate:
+                              input:
+                                name: header
+                                typed_config: { header_name: upgrade, "@type": envoy.type.matcher.v3.HttpRequestHeaderMatchInput }
+                              value_match: { exact: websocket, ignore_case: true }
+                          on_match:
+                            action: { name: skip, typed_config: { "@type": envoy.extensions.filters.common.matcher.action.v3.SkipFilter } }
+                    on_no_match:
+                      action:
+                        name: run
+                        typed_config:
+                          typed_config:
+                            name: limit
+                            typed_config: { max_request_bytes: "1048576", "@type": envoy.extensions.filters.http.body_size_limit.v3.BodySizeLimit }
+                          "@type": envoy.extensions.filters.http.composite.v3.ExecuteFilterAction
+                  "@type": envoy.extensions.common.matching.v3.ExtensionWithMatcherPerRoute

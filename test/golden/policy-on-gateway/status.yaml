@@ -1,0 +1,1 @@
+TrafficPolicy: { default/policy: { protected: <removed> } }

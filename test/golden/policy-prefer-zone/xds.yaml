@@ -1,0 +1,15 @@
+- <changed>: default/main
+  routes:
+    - <changed>: http-80
+      virtual_hosts:
+        - { <same>: [ "*" ] }
+        - <changed>: app_test
+          routes: [ { <changed>: HTTPRoute/default/web/0, route: { cluster: default/app/80/ac9dfc8080d0 } } ]
+  clusters: [ { <like>: default/app/80, name: default/app/80/ac9dfc8080d0 }, { <removed>: [ default/app/80 ] } ]
+  endpoints:
+    - cluster_name: default/app/80/ac9dfc8080d0
+      endpoints:
+        - lb_endpoints:
+            - { endpoint: { address: { socket_address: { address: 192.0.2.1, port_value: 8080 } } } }
+            - { endpoint: { address: { socket_address: { address: 192.0.2.2, port_value: 8080 } } } }
+    - { <removed>: [ default/app/80 ] }

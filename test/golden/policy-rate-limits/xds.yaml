@@ -1,0 +1,214 @@
+- <changed>: default/main
+  listeners:
+    - name: policy:default:policy+limits
+      filter_chains:
+        - filters:
+            - name: envoy.filters.network.http_connection_manager
+              typed_config:
+                stat_prefix: policy
+                route_config:
+                  virtual_hosts:
+                    - name: policy
+                      domains: [ "*" ]
+                      routes:
+                        - match: { prefix: /, headers: [ { name: x-postern-stage, string_match: { exact: address } } ] }
+                          direct_response: { status: 200 }
+                          typed_per_filter_config:
+                            policy:default:policy+limits: { disabled: true, "@type": envoy.config.route.v3.FilterConfig }
+                            policy:default:policy+limits/header-0: { disabled: true, "@type": envoy.config.route.v3.FilterConfig }
+                            policy:default:policy+limits/header-1: { disabled: true, "@type": envoy.config.route.v3.FilterConfig }
+                            policy:default:policy+limits/header-2: { disabled: true, "@type": envoy.config.route.v3.FilterConfig }
+                            policy:default:policy+limits/header-3: { disabled: true, "@type": envoy.config.route.v3.FilterConfig }
+                        - match: { prefix: /, headers: [ { name: x-postern-stage, string_match: { exact: header } } ] }
+                          direct_response: { status: 200 }
+                          typed_per_filter_config:
+                            policy:default:policy+limits: { disabled: true, "@type": envoy.config.route.v3.FilterConfig }
+                            policy:default:policy+limits/address-0: { disabled: true, "@type": envoy.config.route.v3.FilterConfig }
+                            policy:default:policy+limits/address-1: { disabled: true, "@type": envoy.config.route.v3.FilterConfig }
+                            policy:default:policy+limits/address-2: { disabled: true, "@type": envoy.config.route.v3.FilterConfig }
+                            policy:default:policy+limits/address-3: { disabled: true, "@type": envoy.config.route.v3.FilterConfig }
+                        - { match: { prefix: / }, direct_response: { status: 200 } }
+                http_filters:
+                  - name: policy:default:policy+limits
+                    config_discovery:
+                      config_source: { ads: {}, initial_fetch_timeout: 0s, resource_api_version: V3 }
+                      type_urls: [ envoy.extensions.filters.http.filter_chain.v3.FilterChainConfig ]
+                  - name: policy:default:policy+limits/address-0
+                    config_discovery:
+                      config_source: { ads: {}, initial_fetch_timeout: 0s, resource_api_version: V3 }
+                      type_urls: [ envoy.extensions.filters.http.filter_chain.v3.FilterChainConfig ]
+                  - name: policy:default:policy+limits/address-1
+                    config_discovery:
+                      config_source: { ads: {}, initial_fetch_timeout: 0s, resource_api_version: V3 }
+                      type_urls: [ envoy.extensions.filters.http.filter_chain.v3.FilterChainConfig ]
+                  - name: policy:default:policy+limits/address-2
+                    config_discovery:
+                      config_source: { ads: {}, initial_fetch_timeout: 0s, resource_api_version: V3 }
+                      type_urls: [ envoy.extensions.filters.http.filter_chain.v3.FilterChainConfig ]
+                  - name: policy:default:policy+limits/address-3
+                    config_discovery:
+                      config_source: { ads: {}, initial_fetch_timeout: 0s, resource_api_version: V3 }
+                      type_urls: [ envoy.extensions.filters.http.filter_chain.v3.FilterChainConfig ]
+                  - name: policy:default:policy+limits/header-0
+                    config_discovery:
+                      config_source: { ads: {}, initial_fetch_timeout: 0s, resource_api_version: V3 }
+                      type_urls: [ envoy.extensions.filters.http.filter_chain.v3.FilterChainConfig ]
+                  - name: policy:default:policy+limits/header-1
+                    config_discovery:
+                      config_source: { ads: {}, initial_fetch_timeout: 0s, resource_api_version: V3 }
+                      type_urls: [ envoy.extensions.filters.http.filter_chain.v3.FilterChainConfig ]
+                  - name: policy:default:policy+limits/header-2
+                    config_discovery:
+                      config_source: { ads: {}, initial_fetch_timeout: 0s, resource_api_version: V3 }
+                      type_urls: [ envoy.extensions.filters.http.filter_chain.v3.FilterChainConfig ]
+                  - name: policy:default:policy+limits/header-3
+                    config_discovery:
+                      config_source: { ads: {}, initial_fetch_timeout: 0s, resource_api_version: V3 }
+                      type_urls: [ envoy.extensions.filters.http.filter_chain.v3.FilterChainConfig ]
+                  - name: envoy.filters.http.router
+                    typed_config: { "@type": envoy.extensions.filters.http.router.v3.Router }
+                http_protocol_options: { enable_trailers: true, allow_custom_methods: true }
+                generate_request_id: false
+                proxy_100_continue: true
+                max_request_headers_kb: 8192
+                preserve_external_request_id: true
+                server_header_transformation: PASS_THROUGH
+                common_http_protocol_options: { max_headers_count: 20000 }
+                original_ip_detection_extensions:
+                  - name: client
+                    typed_config:
+                      header_name: x-postern-client
+                      reject_with_status: { code: InternalServerError }
+                      "@type": envoy.extensions.http.original_ip_detection.custom_header.v3.CustomHeaderConfig
+                "@type": envoy.extensions.filters.network.http_connection_manager.v3.HttpConnectionManager
+      internal_listener: {}
+      stat_prefix: policy
+    - { <same>: [ tcp-80 ] }
+    - { <removed>: [ policy:default:policy+ip ] }
+  routes:
+    - <changed>: http-80
+      virtual_hosts:
+        - { <same>: [ "*" ] }
+        - <changed>: app_test
+          routes:
+            - <changed>: HTTPRoute/default/web/0
+              typed_per_filter_config:
+                postern.check_0: { check_settings: { http_service: { server_uri: { cluster: policy:default:policy+limits } } } }
+  clusters:
+    - { <same>: [ default/app/80 ] }
+    - <like>: policy:default:policy+ip
+      name: policy:default:policy+limits
+      load_assignment:
+        cluster_name: policy:default:policy+limits
+        endpoints:
+          - <changed>: "@0"
+            lb_endpoints:
+              - <changed>: "@0"
+                endpoint: { address: { envoy_internal_address: { server_listener_name: policy:default:policy+limits } } }
+    - { <removed>: [ policy:default:policy+ip ] }
+  extensions:
+    - <like>: policy:default:policy+ip
+      name: policy:default:policy+limits
+      typed_config:
+        default_filter_chain: { filters: [ { <same>: [ postern.entrance ] }, { <removed>: [ postern.ip, postern.exit ] } ] }
+    - name: policy:default:policy+limits/address-0
+      typed_config:
+        default_filter_chain:
+          filters:
+            - name: postern.rate_limit
+              typed_config:
+                stat_prefix: policy
+                token_bucket: { max_tokens: 10, tokens_per_fill: 10, fill_interval: 1s }
+                filter_enabled: { default_value: { numerator: 1000000, denominator: MILLION } }
+                filter_enforced: { default_value: { numerator: 1000000, denominator: MILLION } }
+                descriptors:
+                  - entries: [ { key: x-postern-client_matches }, { key: masked_remote_address } ]
+                    token_bucket: { max_tokens: 10, tokens_per_fill: 10, fill_interval: 1s }
+                  - entries: [ { key: x-postern-client_matches }, { key: x-postern-client } ]
+                    token_bucket: { max_tokens: 10, tokens_per_fill: 10, fill_interval: 1s }
+                always_consume_default_token_bucket: false
+                rate_limits:
+                  - actions:
+                      - header_value_match:
+                          descriptor_value: "false"
+                          expect_match: false
+                          headers: [ { name: x-postern-client, string_match: { safe_regex: { regex: "[0-9.]+" } } } ]
+                          descriptor_key: x-postern-client_matches
+                      - { masked_remote_address: { v4_prefix_mask_len: 32, v6_prefix_mask_len: 64 } }
+                  - actions:
+                      - header_value_match:
+                          descriptor_value: "true"
+                          expect_match: true
+                          headers: [ { name: x-postern-client, string_match: { safe_regex: { regex: "[0-9.]+" } } } ]
+                          descriptor_key: x-postern-client_matches
+                      - { request_headers: { header_name: x-postern-client, descriptor_key: x-postern-client } }
+                max_dynamic_descriptors: 100000
+                enable_retry_after_header: true
+                "@type": envoy.extensions.filters.http.local_ratelimit.v3.LocalRateLimit
+        "@type": envoy.extensions.filters.http.filter_chain.v3.FilterChainConfig
+    - name: policy:default:policy+limits/address-1
+      typed_config: { "@type": envoy.extensions.filters.http.filter_chain.v3.FilterChainConfig }
+    - name: policy:default:policy+limits/address-2
+      typed_config: { "@type": envoy.extensions.filters.http.filter_chain.v3.FilterChainConfig }
+    - name: policy:default:policy+limits/address-3
+      typed_config: { "@type": envoy.extensions.filters.http.filter_chain.v3.FilterChainConfig }
+    - name: policy:default:policy+limits/header-0
+      typed_config:
+        default_filter_chain:
+          filters:
+            - name: postern.rate_key
+              typed_config:
+                default_source_code: <lua>
+                clear_route_cache: false
+                filter_context: { header: x-client, isWhole: false }
+                shared_vm_id: postern
+                "@type": envoy.extensions.filters.http.lua.v3.Lua
+            - name: postern.rate_limit
+              typed_config:
+                stat_prefix: policy
+                token_bucket: { max_tokens: 1000, tokens_per_fill: 1000, fill_interval: 3600s }
+                filter_enabled: { default_value: { numerator: 1000000, denominator: MILLION } }
+                filter_enforced: { default_value: { numerator: 1000000, denominator: MILLION } }
+                descriptors:
+                  - { entries: [ { key: key } ], token_bucket: { max_tokens: 1000, tokens_per_fill: 1000, fill_interval: 3600s } }
+                  - entries: [ { key: x-postern-key-1_matches }, { key: x-postern-client_matches }, { key: masked_remote_address } ]
+                    token_bucket: { max_tokens: 1000, tokens_per_fill: 1000, fill_interval: 3600s }
+                  - entries: [ { key: x-postern-key-1_matches }, { key: x-postern-client_matches }, { key: x-postern-client } ]
+                    token_bucket: { max_tokens: 1000, tokens_per_fill: 1000, fill_interval: 3600s }
+                always_consume_default_token_bucket: false
+                rate_limits:
+                  - { actions: [ { request_headers: { header_name: x-postern-key-1, descriptor_key: key } } ] }
+                  - { actions: [ { request_headers: { header_name: x-postern-key-2, descriptor_key: key } } ] }
+                  - { actions: [ { request_headers: { header_name: x-postern-key-3, descriptor_key: key } } ] }
+                  - { actions: [ { request_headers: { header_name: x-postern-key-4, descriptor_key: key } } ] }
+                  - actions:
+                      - header_value_match:
+                          descriptor_value: "false"
+                          expect_match: false
+                          headers: [ { name: x-postern-key-1, string_match: { safe_regex: { regex: .+ } } } ]
+                          descriptor_key: x-postern-key-1_matches
+                      - header_value_match:
+                          descriptor_value: "false"
+                          expect_match: false
+                          headers: [ { name: x-postern-client, string_match: { safe_regex: { regex: "[0-9.]+" } } } ]
+                          descriptor_key: x-postern-client_matches
+                      - { masked_remote_address: { v4_prefix_mask_len: 32, v6_prefix_mask_len: 64 } }
+                  - <like above>: "@4"
+                    actions:
+                      - { <same>: [ "@0" ] }
+                      - { <changed>: "@1", header_value_match: { descriptor_value: "true", expect_match: true } }
+                      - <changed>: "@2"
+                        request_headers: { header_name: x-postern-client, descriptor_key: x-postern-client }
+                        masked_remote_address: <removed>
+                max_dynamic_descriptors: 100000
+                enable_retry_after_header: true
+                "@type": envoy.extensions.filters.http.local_ratelimit.v3.LocalRateLimit
+        "@type": envoy.extensions.filters.http.filter_chain.v3.FilterChainConfig
+    - name: policy:default:policy+limits/header-1
+      typed_config: { "@type": envoy.extensions.filters.http.filter_chain.v3.FilterChainConfig }
+    - name: policy:default:policy+limits/header-2
+      typed_config: { "@type": envoy.extensions.filters.http.filter_chain.v3.FilterChainConfig }
+    - name: policy:default:policy+limits/header-3
+      typed_config: { "@type": envoy.extensions.filters.http.filter_chain.v3.FilterChainConfig }
+    - { <same>: [ postern.filters ] }
+    - { <removed>: [ policy:default:policy+ip ] }

@@ -1,0 +1,2 @@
+TrafficPolicy:
+  default/policy: { protected: { targets: [ { <changed>: "@0", matches: [ { <changed>: "@0", method: POST } ] } ] } }

@@ -1,0 +1,19 @@
+virtualHosts:
+  - { <same>: [ "*" ] }
+  - <changed>: app.test
+    rules:
+      - <changed>: HTTPRoute default/web 0
+        action: { shares: [ { <changed>: "@0", backend: default/app/80/unverified } ] }
+        policies: [ default/policy ]
+backends:
+  - gateway: default/main
+    name: default/app/80/unverified
+    protocol: http1
+    tls: unverified
+    target: { type: service, object: Service default/app, service: default/app, port: 80, portName: "" }
+  - { <removed>: [ default/app/80 ] }
+endpoints:
+  - name: default/app/80/unverified
+    service: default/app
+    addresses: [ { address: 192.0.2.1, port: 8080 } ]
+  - { <removed>: [ default/app/80 ] }

@@ -1,0 +1,18 @@
+virtualHosts:
+  - { <same>: [ "*" ] }
+  - <changed>: app.test
+    rules:
+      - <changed>: HTTPRoute default/web 0
+        action:
+          shares: [ { <changed>: "@0", backend: default/app/80/retried } ]
+          retry: { attempts: 3, codes: [ 502, 503 ], backoffMs: 100 }
+backends:
+  - gateway: default/main
+    name: default/app/80/retried
+    protocol: http1
+    target: { type: service, object: Service default/app, service: default/app, port: 80, portName: "" }
+    leavesRetries: true
+  - { <removed>: [ default/app/80 ] }
+endpoints:
+  - { name: default/app/80/retried, service: default/app, addresses: [ { address: 192.0.2.1, port: 8080 } ] }
+  - { <removed>: [ default/app/80 ] }

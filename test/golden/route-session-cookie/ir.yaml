@@ -1,0 +1,6 @@
+virtualHosts:
+  - { <same>: [ "*" ] }
+  - <changed>: app.test
+    rules:
+      - <changed>: HTTPRoute default/web 0
+        session: { type: cookie, name: session, path: /, lifetimeMs: 3600000 }

@@ -1,0 +1,16 @@
+- <changed>: default/main
+  routes:
+    - <changed>: http-80
+      virtual_hosts:
+        - { <same>: [ "*" ] }
+        - <changed>: app_test
+          routes:
+            - <changed>: HTTPRoute/default/web/0
+              typed_per_filter_config:
+                postern.filters: { config: {}, "@type": envoy.config.route.v3.FilterConfig }
+                envoy.filters.http.stateful_session:
+                  stateful_session:
+                    session_state:
+                      name: envoy.http.stateful_session.header
+                      typed_config: { name: X-Session, "@type": envoy.extensions.http.stateful_session.header.v3.HeaderBasedSessionState }
+                  "@type": envoy.extensions.filters.http.stateful_session.v3.StatefulSessionPerRoute

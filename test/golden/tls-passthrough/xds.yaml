@@ -1,0 +1,76 @@
+- <changed>: default/main
+  listeners:
+    - { <same>: [ tcp-80 ] }
+    - name: tcp-8443
+      address: { socket_address: { address: 127.0.0.1, port_value: 8443 } }
+      filter_chains:
+        - filters:
+            - name: choice:tcp-8443/*
+              config_discovery:
+                config_source: { ads: {}, initial_fetch_timeout: 0s, resource_api_version: V3 }
+                type_urls: [ envoy.extensions.filters.network.set_filter_state.v3.Config ]
+            - name: tcp-8443/*
+              config_discovery:
+                config_source: { ads: {}, initial_fetch_timeout: 0s, resource_api_version: V3 }
+                type_urls: [ envoy.extensions.filters.network.tcp_proxy.v3.TcpProxy ]
+          name: tcp-8443/*
+        - filter_chain_match: { server_names: [ app.test, app.test. ] }
+          filters:
+            - name: choice:tcp-8443/app.test
+              config_discovery:
+                config_source: { ads: {}, initial_fetch_timeout: 0s, resource_api_version: V3 }
+                type_urls: [ envoy.extensions.filters.network.set_filter_state.v3.Config ]
+            - name: tcp-8443/app.test
+              config_discovery:
+                config_source: { ads: {}, initial_fetch_timeout: 0s, resource_api_version: V3 }
+                type_urls: [ envoy.extensions.filters.network.tcp_proxy.v3.TcpProxy ]
+          name: tcp-8443/app.test
+      per_connection_buffer_limit_bytes: 32768
+      listener_filters:
+        - name: envoy.filters.listener.tls_inspector
+          typed_config: { "@type": envoy.extensions.filters.listener.tls_inspector.v3.TlsInspector }
+      enable_reuse_port: false
+      max_connections_to_accept_per_socket_event: 1
+  clusters:
+    - { <same>: [ default/app/80 ] }
+    - <like>: default/app/80
+      name: default/app/80/tcp-passthrough
+      outlier_detection:
+        consecutive_5xx: 1
+        interval: 1s
+        base_ejection_time: 5s
+        max_ejection_percent: 50
+        max_ejection_time: 30s
+      typed_extension_protocol_options: <removed>
+  endpoints:
+    - { <same>: [ default/app/80 ] }
+    - cluster_name: default/app/80/tcp-passthrough
+      endpoints: [ { lb_endpoints: [ { endpoint: { address: { socket_address: { address: 192.0.2.1, port_value: 8080 } } } } ] } ]
+  extensions:
+    - name: choice:tcp-8443/*
+      typed_config:
+        on_new_connection:
+          - object_key: envoy.tcp_proxy.cluster
+            format_string: { text_format_source: { inline_string: invalid-backend } }
+        "@type": envoy.extensions.filters.network.set_filter_state.v3.Config
+    - name: choice:tcp-8443/app.test
+      typed_config:
+        on_new_connection:
+          - object_key: envoy.tcp_proxy.cluster
+            format_string: { text_format_source: { inline_string: default/app/80/tcp-passthrough } }
+        "@type": envoy.extensions.filters.network.set_filter_state.v3.Config
+    - { <same>: [ postern.filters ] }
+    - name: tcp-8443/*
+      typed_config:
+        stat_prefix: tcp-8443
+        cluster: invalid-backend
+        max_connect_attempts: 10
+        backoff_options: { base_interval: 0.050s, max_interval: 1s }
+        "@type": envoy.extensions.filters.network.tcp_proxy.v3.TcpProxy
+    - name: tcp-8443/app.test
+      typed_config:
+        stat_prefix: tcp-8443
+        cluster: invalid-backend
+        max_connect_attempts: 10
+        backoff_options: { base_interval: 0.050s, max_interval: 1s }
+        "@type": envoy.extensions.filters.network.tcp_proxy.v3.TcpProxy
