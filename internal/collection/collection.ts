@@ -17,8 +17,8 @@
 //
 // Read on in this order: input.ts and derive.ts, which make most collections; index.ts, which searches one; expand.ts
 // and sum.ts, which make collections with new keys; and graph.ts, which runs them all.
-import { isDeepStrictEqual } from "node:util";
 import { defer, type Observable, startWith, Subject } from "rxjs";
+import { isEqual } from "./equal.ts";
 import type { Graph, Stage } from "./graph.ts";
 import { Readers } from "./readers.ts";
 
@@ -72,7 +72,7 @@ export interface Collection<T> {
  */
 export abstract class Store<T> implements Collection<T>, Stage {
   readonly rank: number;
-  readonly readers = new Readers();
+  readonly readers: Readers;
   readonly changes = new Subject<Batch<T>>();
   runs = 0;
   readonly #values = new Map<string, T>();
@@ -85,6 +85,7 @@ export abstract class Store<T> implements Collection<T>, Stage {
     readonly name: string,
   ) {
     this.rank = graph.add(this);
+    this.readers = new Readers(graph.reads);
   }
 
   get size(): number {
@@ -133,7 +134,7 @@ export abstract class Store<T> implements Collection<T>, Stage {
    */
   protected write(key: string, value: T | undefined): void {
     const previous = this.#values.get(key);
-    if (isDeepStrictEqual(previous, value)) return;
+    if (isEqual(previous, value)) return;
     if (value === undefined) this.#values.delete(key);
     else this.#values.set(key, value);
 
@@ -141,7 +142,7 @@ export abstract class Store<T> implements Collection<T>, Stage {
     const batch = (this.#batch ??= new Map<string, Change<T>>());
     // A batch may take two passes (see graph.ts) and write a key in both. Subscribers get only the net change.
     const earlier = batch.get(key);
-    if (earlier && isDeepStrictEqual(earlier.previous, value)) batch.delete(key);
+    if (earlier && isEqual(earlier.previous, value)) batch.delete(key);
     else batch.set(key, earlier ? { ...earlier, value } : change);
     this.readers.wake(key);
     for (const follower of this.#followers) follower(change);

@@ -1,7 +1,7 @@
 // Connects a collection's changes to a subscriber that is asynchronous and may be slow, without a backlog building up.
-import { isDeepStrictEqual } from "node:util";
 import { Observable } from "rxjs";
 import type { Batch, Change } from "./collection.ts";
+import { isEqual } from "./equal.ts";
 import { SerialJob } from "./serial-job.ts";
 
 /**
@@ -26,7 +26,7 @@ export function consume<T>(batches: Observable<Batch<T>>, work: (batch: Batch<T>
         const { key, value } = change;
         const { previous } = waiting.get(key) ?? change;
         // A change that undoes the one before it leaves nothing to report.
-        if (isDeepStrictEqual(previous, value)) waiting.delete(key);
+        if (isEqual(previous, value)) waiting.delete(key);
         else waiting.set(key, { key, previous, value });
       }
       job.wake();

@@ -4,7 +4,7 @@
 import { type Collection, Store } from "./collection.ts";
 import { workOn } from "./current-work.ts";
 import type { Index } from "./index.ts";
-import { Reader } from "./readers.ts";
+import { NONE, type Readers, type Row } from "./readers.ts";
 
 /**
  * How a derivation reads other collections. Each read is recorded as a dependency, even one that finds nothing, so an
@@ -41,8 +41,10 @@ export function derive<From, To>(
 class Derived<From, To> extends Store<To> {
   /** The keys to compute again, because their source value or something that they read has changed. */
   readonly #dirty = new Set<string>();
-  /** What the last run for each key read. A key that read nothing has no entry. */
-  readonly #lastRuns = new Map<string, Reader>();
+  /** This collection's number in the graph's table of reads. */
+  readonly #reader: number;
+  /** Where in that table to find what the last run for each key read. A key that read nothing has no entry. */
+  readonly #lastReads = new Map<string, Row>();
   /** The name of the collection that the keys first came from, by which the watchdog says what a key stands for. */
   readonly #origin: string;
 
@@ -52,6 +54,7 @@ class Derived<From, To> extends Store<To> {
     private readonly attempts: readonly Derivation<From, To>[],
   ) {
     super(source.graph, name);
+    this.#reader = source.graph.reads.addReader(this.#dirty);
     this.#origin = source instanceof Derived ? source.#origin : source.name;
     source.follow(({ key }) => this.#dirty.add(key));
   }
@@ -61,8 +64,8 @@ class Derived<From, To> extends Store<To> {
     for (const key of this.#dirty) {
       this.#dirty.delete(key);
       // The new run may read other things than the last one did.
-      this.#lastRuns.get(key)?.forget();
-      this.#lastRuns.delete(key);
+      this.graph.reads.forget(this.#lastReads.get(key) ?? NONE);
+      this.#lastReads.delete(key);
       const value = this.source.latest(key);
       // `workOn` tells the watchdog which key is being computed.
       workOn(this.name, this.#origin, key, () =>
@@ -75,9 +78,9 @@ class Derived<From, To> extends Store<To> {
 
   #run(key: string, value: From): To | undefined {
     this.runs++;
-    const reader = new Reader(key, this.#dirty);
-    const result = this.#attempt(value, new Recorder(reader, this.rank), key);
-    if (reader.hasRead) this.#lastRuns.set(key, reader.shrink());
+    const recorder = new Recorder(this.#reader, key, this.rank);
+    const result = this.#attempt(value, recorder, key);
+    if (recorder.lastRead !== NONE) this.#lastReads.set(key, recorder.lastRead);
     return result;
   }
 
@@ -96,27 +99,34 @@ class Derived<From, To> extends Store<To> {
 
 /** The `Read` that one run of a derivation gets. */
 class Recorder implements Read {
+  lastRead = NONE;
+
   constructor(
-    private readonly reader: Reader,
+    private readonly reader: number,
+    private readonly readerKey: string,
     private readonly rank: number,
   ) {}
 
   get<T>(collection: Collection<T>, key: string): T | undefined {
     this.#requireSettled(collection);
-    this.reader.record(collection.readers, key);
+    this.#record(collection.readers, key);
     return collection.latest(key);
   }
 
   lookup<T>(index: Index<T>, group: string): T[] {
     this.#requireSettled(index.source);
-    this.reader.record(index.readers, group);
+    this.#record(index.readers, group);
     return index.lookup(group);
   }
 
   count<T>(index: Index<T>, group: string): number {
     this.#requireSettled(index.source);
-    this.reader.record(index.readers, group);
+    this.#record(index.readers, group);
     return index.count(group);
+  }
+
+  #record(readers: Readers, key: string): void {
+    this.lastRead = readers.add(key, this.reader, this.readerKey, this.lastRead);
   }
 
   /**

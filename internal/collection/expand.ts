@@ -31,7 +31,7 @@ export function expand<From, To>(
 }
 
 class Expanded<From, To> extends Store<To> {
-  /** How many times each key occurs in the sources' values. */
+  /** How many times each key occurs in the sources' values. Most occur once, so between passes a count of 1 is left out. */
   readonly #referenceCounts = new Map<string, number>();
   /** The items whose count changed in this pass, to be written or deleted when it reaches this collection. */
   readonly #pending = new Map<string, To>();
@@ -50,12 +50,16 @@ class Expanded<From, To> extends Store<To> {
   settle(isLate: () => boolean): boolean {
     for (const [key, item] of this.#pending) {
       this.#pending.delete(key);
-      const isContained = this.#referenceCounts.get(key) !== 0;
-      if (!isContained) this.#referenceCounts.delete(key);
-      workOn(this.name, this.name, key, () => this.write(key, isContained ? item : undefined));
+      const count = this.#countOf(key);
+      if (count <= 1) this.#referenceCounts.delete(key);
+      workOn(this.name, this.name, key, () => this.write(key, count > 0 ? item : undefined));
       if (isLate()) return false;
     }
     return true;
+  }
+
+  #countOf(key: string): number {
+    return this.#referenceCounts.get(key) ?? (this.latest(key) === undefined ? 0 : 1);
   }
 
   /** Updates the counts for one changed source value: its old items count down, and its new items up. */
@@ -63,12 +67,12 @@ class Expanded<From, To> extends Store<To> {
     this.runs++;
     for (const item of previous === undefined ? [] : this.itemsOf(previous)) {
       const key = this.keyOf(item);
-      this.#referenceCounts.set(key, (this.#referenceCounts.get(key) ?? 0) - 1);
+      this.#referenceCounts.set(key, this.#countOf(key) - 1);
       if (!this.#pending.has(key)) this.#pending.set(key, item);
     }
     for (const item of value === undefined ? [] : this.itemsOf(value)) {
       const key = this.keyOf(item);
-      this.#referenceCounts.set(key, (this.#referenceCounts.get(key) ?? 0) + 1);
+      this.#referenceCounts.set(key, this.#countOf(key) + 1);
       this.#pending.set(key, item);
     }
   }

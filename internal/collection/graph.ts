@@ -3,6 +3,7 @@
 // batch become visible, in all collections at once, so no subscriber sees a state that is partly old and partly new.
 import { firstValueFrom, Subject } from "rxjs";
 import { FairQueue } from "./fair-queue.ts";
+import { ReadTable } from "./readers.ts";
 
 /** A collection, as the graph sees it. */
 export interface Stage {
@@ -55,6 +56,8 @@ const PACING = { factor: 50, creditMs: 1500, maxMs: 200 };
 /** Owns a set of collections and runs their batches. Each may read only earlier ones, so one pass settles them all. */
 export class Graph {
   readonly stages: Stage[] = [];
+  /** Records what each derived key has read. */
+  readonly reads = new ReadTable();
   /** Emits each exception that a derivation throws. */
   readonly failures = new Subject<Failure>();
   /** Emits after each batch, with the seconds that it took. */

@@ -9,13 +9,15 @@ import { Readers } from "./readers.ts";
 
 /** Groups the values of `source` by `groupOf`. A change to a value reruns the readers of its old and its new group. */
 export class Index<T> {
-  readonly readers = new Readers();
-  readonly #groups = new Map<string, Group>();
+  readonly readers: Readers;
+  /** Most groups have one key, which is stored bare, since a `Group` would be several times its size. */
+  readonly #groups = new Map<string, Group | string>();
 
   constructor(
     readonly source: Collection<T>,
     groupOf: (value: T) => string,
   ) {
+    this.readers = new Readers(source.graph.reads);
     source.follow(({ key, previous, value }) => {
       const oldGroup = previous === undefined ? undefined : groupOf(previous);
       const newGroup = value === undefined ? undefined : groupOf(value);
@@ -32,26 +34,29 @@ export class Index<T> {
    */
   lookup(group: string): T[] {
     const members = this.#groups.get(group);
-    if (!members) return [];
-    return members.sorted().map((key) => this.source.latest(key) as T);
+    if (members === undefined) return [];
+    const keys = members instanceof Group ? members.sorted() : [members];
+    return keys.map((key) => this.source.latest(key) as T);
   }
 
   /** The number of values in a group. In a derivation, use `read.count`. */
   count(group: string): number {
-    return this.#groups.get(group)?.size ?? 0;
+    const members = this.#groups.get(group);
+    if (members === undefined) return 0;
+    return members instanceof Group ? members.size : 1;
   }
 
   #join(group: string, key: string): void {
     const members = this.#groups.get(group);
-    if (members) members.add(key);
-    else this.#groups.set(group, new Group([key]));
+    if (members instanceof Group) members.add(key);
+    else this.#groups.set(group, members === undefined ? key : new Group([members, key]));
     this.readers.wake(group);
   }
 
   #leave(group: string, key: string): void {
     const members = this.#groups.get(group);
-    members?.delete(key);
-    if (members?.size === 0) this.#groups.delete(group);
+    if (members instanceof Group) members.delete(key);
+    if (!(members instanceof Group) || members.size === 0) this.#groups.delete(group);
   }
 }
 

@@ -1,85 +1,173 @@
 // The dependency records of `derive`, which computes a collection key by key and reruns a key when something that it
-// read changes. A `Reader` lists what one derived key has read, and each collection or index has a `Readers` that lists
-// who has read each of its keys. A change finds the keys to recompute through `Readers`, and a rerun clears its old
-// records through its `Reader`. There are several records for every object, so both are laid out to save memory.
+// read changes. A record says that one derived key has read one key of a collection, or one group of an index.
+//
+// One route causes about forty records, so as objects and strings they would outweigh the routes themselves. They are
+// rows of integers instead, in one hash table for the whole graph, which the garbage collector need not look into. A
+// row holds a hash of 64 bits in place of the key that was read. Should two keys ever have the same hash, a change to one
+// would also rerun the readers of the other, and those would give the same results as before.
+import { randomInt } from "node:crypto";
 
-/** One key of a derived collection, with what its last run read. */
-export class Reader {
-  /** Pairs of a `Readers` and the key that was read there, in one flat array: [readers, key, readers, key, ...]. */
-  #reads: (Readers | string)[] = [];
+/** The number of a row. Row 0 is never used, so that `NONE` can end a list. */
+export type Row = number;
+export const NONE: Row = 0;
 
-  constructor(
-    readonly key: string,
-    /** The set of keys that the reader's own collection must recompute. A change adds `key` to it. */
-    readonly dirty: Set<string>,
-  ) {}
+// The columns of a row.
+/** The two halves of the hash of what was read. The first one picks the bucket. */
+const HASH = 0;
+const CHECK = 1;
+/** The neighbours in the bucket's list. In a free row, `NEXT` is the next free row. */
+const NEXT = 2;
+const PREVIOUS = 3;
+/** The row of the read that the same run made before this one. */
+const EARLIER = 4;
+/** The number that `addReader` gave the collection that has read. */
+const READER = 5;
+const COLUMNS = 6;
 
-  get hasRead(): boolean {
-    return this.#reads.length > 0;
+const ROWS_PER_BUCKET = 2;
+const INITIAL_ROWS = 256;
+
+/** All the records of one graph. The table grows as needed, and reuses the rows that are freed. */
+export class ReadTable {
+  #cells = new Int32Array(INITIAL_ROWS * COLUMNS);
+  /** The first row of each bucket. Their number is a power of two. */
+  #buckets = new Int32Array(INITIAL_ROWS / ROWS_PER_BUCKET);
+  /** For each row, the derived key that has read. It is undefined in a free row. */
+  readonly #readerKeys: (string | undefined)[] = [undefined];
+  /** For each derived collection, the keys that it must recompute. */
+  readonly #dirtySets: Set<string>[] = [];
+  #firstFree = NONE;
+
+  /** Registers a derived collection, whose keys `wake` then adds to `dirty`. Returns its number. */
+  addReader(dirty: Set<string>): number {
+    return this.#dirtySets.push(dirty) - 1;
   }
-
-  /** Notes that this run has read `key` from the collection or index that owns `readers`. */
-  record(readers: Readers, key: string): void {
-    const sharedKey = readers.add(key, this);
-    if (sharedKey !== undefined) this.#reads.push(readers, sharedKey);
-  }
-
-  /** Frees the spare capacity that the array got as it grew. Call it when the run is over. */
-  shrink(): this {
-    this.#reads = this.#reads.slice();
-    return this;
-  }
-
-  /** Removes all of this run's records, so that no change wakes it any more. */
-  forget(): void {
-    const reads = this.#reads;
-    for (let at = 0; at < reads.length; at += 2) (reads[at] as Readers).remove(reads[at + 1] as string, this);
-  }
-}
-
-/** The readers of one key, once there are several. They all share its copy of the key's string. */
-class ReaderSet extends Set<Reader> {
-  constructor(
-    readonly key: string,
-    readers: readonly Reader[],
-  ) {
-    super(readers);
-  }
-}
-
-/**
- * The derived keys that have read each key of a collection, or group of an index, whether or not anything was there.
- */
-export class Readers {
-  /** Most keys have one reader, which is stored bare, since a set would be several times its size. */
-  readonly #byKey = new Map<string, Reader | ReaderSet>();
 
   /**
-   * Records a read. Returns the copy of the key that its readers share, or undefined if the read was already recorded.
+   * Records that `readerKey` of the collection `reader` has read what has this hash. `earlier` is the result of the
+   * same run's previous call, so the result of its last call leads to all of its rows.
    */
-  add(key: string, reader: Reader): string | undefined {
-    const known = this.#byKey.get(key);
-    if (known === reader || (known instanceof ReaderSet && known.has(reader))) return undefined;
-    if (known instanceof ReaderSet) return known.add(reader).key;
-    this.#byKey.set(key, known ? new ReaderSet(key, [known, reader]) : reader);
-    return key;
+  add(hash: number, check: number, reader: number, readerKey: string, earlier: Row): Row {
+    // New rows go first in their bucket, so that is where a run finds a read that it repeats.
+    for (let row = this.#firstIn(hash); this.#belongsTo(row, reader, readerKey); row = this.#get(row, NEXT)) {
+      if (this.#hasHash(row, hash, check)) return earlier;
+    }
+    const row = this.#allocate();
+    this.#set(row, HASH, hash);
+    this.#set(row, CHECK, check);
+    this.#set(row, EARLIER, earlier);
+    this.#set(row, READER, reader);
+    this.#readerKeys[row] = readerKey;
+    this.#link(row);
+    return row;
   }
 
-  remove(key: string, reader: Reader): void {
-    const known = this.#byKey.get(key);
-    if (known instanceof ReaderSet) {
-      known.delete(reader);
-      if (known.size === 0) this.#byKey.delete(key);
-    } else if (known === reader) {
-      this.#byKey.delete(key);
+  /** Removes all the records of one run, given its last row, so that no change wakes it any more. */
+  forget(last: Row): void {
+    for (let row = last; row !== NONE; row = this.#get(row, EARLIER)) {
+      this.#unlink(row);
+      this.#readerKeys[row] = undefined;
+      this.#set(row, NEXT, this.#firstFree);
+      this.#firstFree = row;
     }
+  }
+
+  /** Marks as dirty every key that has read what has this hash. */
+  wake(hash: number, check: number): void {
+    for (let row = this.#firstIn(hash); row !== NONE; row = this.#get(row, NEXT)) {
+      if (this.#hasHash(row, hash, check))
+        this.#dirtySets[this.#get(row, READER)]?.add(this.#readerKeys[row] as string);
+    }
+  }
+
+  #allocate(): Row {
+    const free = this.#firstFree;
+    if (free !== NONE) {
+      this.#firstFree = this.#get(free, NEXT);
+      return free;
+    }
+    if (this.#readerKeys.length * COLUMNS === this.#cells.length) this.#grow();
+    return this.#readerKeys.length;
+  }
+
+  /** Doubles the table. It is called only when no row is free. */
+  #grow(): void {
+    const cells = this.#cells;
+    this.#cells = new Int32Array(cells.length * 2);
+    this.#cells.set(cells);
+    this.#buckets = new Int32Array(this.#buckets.length * 2);
+    for (let row = 1; row < this.#readerKeys.length; row++) this.#link(row);
+  }
+
+  #link(row: Row): void {
+    const hash = this.#get(row, HASH);
+    const next = this.#firstIn(hash);
+    this.#set(row, PREVIOUS, NONE);
+    this.#set(row, NEXT, next);
+    if (next !== NONE) this.#set(next, PREVIOUS, row);
+    this.#buckets[this.#bucketOf(hash)] = row;
+  }
+
+  #unlink(row: Row): void {
+    const previous = this.#get(row, PREVIOUS);
+    const next = this.#get(row, NEXT);
+    if (next !== NONE) this.#set(next, PREVIOUS, previous);
+    if (previous !== NONE) this.#set(previous, NEXT, next);
+    else this.#buckets[this.#bucketOf(this.#get(row, HASH))] = next;
+  }
+
+  #belongsTo(row: Row, reader: number, readerKey: string): boolean {
+    return this.#get(row, READER) === reader && this.#readerKeys[row] === readerKey;
+  }
+
+  #hasHash(row: Row, hash: number, check: number): boolean {
+    return this.#get(row, HASH) === hash && this.#get(row, CHECK) === check;
+  }
+
+  #firstIn(hash: number): Row {
+    return this.#buckets[this.#bucketOf(hash)] as Row;
+  }
+
+  #bucketOf(hash: number): number {
+    return hash & (this.#buckets.length - 1);
+  }
+
+  #get(row: Row, column: number): number {
+    return this.#cells[row * COLUMNS + column] as number;
+  }
+
+  #set(row: Row, column: number, value: number): void {
+    this.#cells[row * COLUMNS + column] = value;
+  }
+}
+
+/** The derived keys that have read each key of one collection or index, whether or not anything was there. */
+export class Readers {
+  /** These make the same key hash differently in each collection. They are random, so nobody can pick names that collide. */
+  readonly #hashSeed = randomInt(2 ** 30);
+  readonly #checkSeed = randomInt(2 ** 30);
+  #wasEverRead = false;
+
+  constructor(private readonly table: ReadTable) {}
+
+  /** Records a read of `key`. The other arguments and the result are those of `ReadTable.add`. */
+  add(key: string, reader: number, readerKey: string, earlier: Row): Row {
+    this.#wasEverRead = true;
+    return this.table.add(hashKey(key, this.#hashSeed), hashKey(key, this.#checkSeed), reader, readerKey, earlier);
   }
 
   /** Marks every reader of `key` as dirty, so that it runs again when the pass reaches its collection. */
   wake(key: string): void {
-    const known = this.#byKey.get(key);
-    if (!known) return;
-    const readers = known instanceof ReaderSet ? known : [known];
-    for (const reader of readers) reader.dirty.add(reader.key);
+    if (this.#wasEverRead) this.table.wake(hashKey(key, this.#hashSeed), hashKey(key, this.#checkSeed));
   }
+}
+
+/** A hash of 32 bits. The multiplication carries each character into the higher bits, and the shift back into the lower. */
+function hashKey(key: string, seed: number): number {
+  let hash = seed;
+  for (let at = 0; at < key.length; at++) {
+    hash = Math.imul(hash ^ key.charCodeAt(at), 0x9e3779b1);
+    hash ^= hash >>> 15;
+  }
+  return hash;
 }

@@ -42,10 +42,11 @@ export function isRoute<Ref extends { readonly kind: string }>(
 
 /** An object's key in the collection of its kind: "namespace/name", or the name alone if it is cluster-scoped. */
 export function keyOf({ namespace, name }: { readonly namespace?: string; readonly name: string }): string {
-  return namespace ? `${namespace}/${name}` : name;
+  // Keys are kept, and `join` makes a flat string, where a template would make a larger tree of its parts.
+  return namespace ? [namespace, name].join("/") : name;
 }
 
 /** An object as people read it, such as "Service default/web". It is also its key among objects of several kinds. */
 export function titleOf(ref: Pick<ObjectRef, "kind" | "name"> & { readonly namespace?: string }): string {
-  return `${ref.kind} ${keyOf(ref)}`;
+  return [ref.kind, keyOf(ref)].join(" ");
 }

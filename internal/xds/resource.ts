@@ -82,7 +82,7 @@ export class Variants<Source = unknown> {
 
 /** Returns a hash of 16 characters, which is short enough to use as an xDS version. */
 export function digest(content: Uint8Array | string): string {
-  return hash("sha256", content, "base64url").slice(0, 16);
+  return hash("sha256", content, "buffer").toString("base64url", 0, 12);
 }
 
 /** Gives an encoded message the version that follows from its bytes. */

@@ -43,8 +43,8 @@ export function trimEndpointSlice(object: KubeObject): table.EndpointSlice | und
     service: keyOf({ namespace, name: serviceName }),
     // The API server does not check the range of these ports.
     ports: (ports ?? [])
-      .map(({ name, port }) => ({ name: name ?? "", port: port ?? 0 }))
-      .filter(({ port }) => port > 0 && port <= 65535),
+      .filter(({ port }) => port && port > 0 && port <= 65535)
+      .map(({ name, port }) => ({ name: name ?? "", port: port as number })),
     endpoints: (endpoints ?? []).map(trimEndpoint),
     // The slices of a Gateway's own Service say which zone each of its proxies is in.
     ...(labels?.[PROXY_LABEL] && { proxyZones: zonesByPod(namespace, endpoints ?? []) }),

@@ -79,5 +79,5 @@ export function servedOn<Rule>(route: Route<Rule>, { gateway, id }: ListenerRef)
 
 /** Gives a route's key among the routes of all kinds, such as "HTTPRoute/default/web". */
 export function routeKeyOf({ kind, metadata }: Route<unknown>): string {
-  return `${kind}/${keyOf(metadata)}`;
+  return [kind, keyOf(metadata)].join("/");
 }
