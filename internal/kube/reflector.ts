@@ -283,5 +283,6 @@ function isPositionLost(error: unknown): boolean {
  * A string that changes whenever the subscriber's copy would: on an edit, a replacement, or a change of API version.
  */
 function objectVersion({ metadata: { uid, resourceVersion } }: KubeObject, apiVersion: string): string {
-  return `${apiVersion} ${uid} ${resourceVersion}`;
+  // One is kept for every object, and `join` makes a flat string, which is smaller than a template's tree of parts.
+  return [apiVersion, uid, resourceVersion].join(" ");
 }

@@ -6,6 +6,7 @@ import type { Collection } from "../collection/collection.ts";
 import { workOn } from "../collection/current-work.ts";
 import type { Graph } from "../collection/graph.ts";
 import { Input } from "../collection/input.ts";
+import { interned } from "../collection/interned.ts";
 import type { KubeObject } from "../kube/object.ts";
 import { keyOf } from "../object/ref.ts";
 import { KIND_NAMES, type KindName, KINDS, STATUS_KIND_NAMES, type StatusKind, type Trimmed } from "../table/kinds.ts";
@@ -84,6 +85,6 @@ function withoutSpec(kind: KindName, { apiVersion, metadata, status }: KubeObjec
     apiVersion,
     kind,
     metadata: { namespace, name, resourceVersion, generation, deletionTimestamp, finalizers },
-    status,
+    status: interned(status),
   };
 }

@@ -18,7 +18,13 @@ import {
   trimSecret,
   trimService,
 } from "./trim/built-in.ts";
-import { trimBackendTLSPolicy, trimGateway, trimToSpec, trimTrafficPolicy } from "./trim/custom-resources.ts";
+import {
+  trimBackendTLSPolicy,
+  trimGateway,
+  trimRoute,
+  trimToSpec,
+  trimTrafficPolicy,
+} from "./trim/custom-resources.ts";
 
 /**
  * The layout of a kind's status, which decides how status/merge.ts merges Postern's part into what is stored.
@@ -76,7 +82,7 @@ const ENTRIES = {
     plural: "httproutes",
     namespaced: true,
     collection: "httpRoutes",
-    trim: trimToSpec<table.HTTPRoute>,
+    trim: trimRoute<table.HTTPRoute>,
     status: "parents",
   },
   GRPCRoute: {
@@ -85,7 +91,7 @@ const ENTRIES = {
     plural: "grpcroutes",
     namespaced: true,
     collection: "grpcRoutes",
-    trim: trimToSpec<table.GRPCRoute>,
+    trim: trimRoute<table.GRPCRoute>,
     status: "parents",
   },
   TLSRoute: {
@@ -94,7 +100,7 @@ const ENTRIES = {
     plural: "tlsroutes",
     namespaced: true,
     collection: "tlsRoutes",
-    trim: trimToSpec<table.StreamRoute>,
+    trim: trimRoute<table.StreamRoute>,
     status: "parents",
   },
   TCPRoute: {
@@ -103,7 +109,7 @@ const ENTRIES = {
     plural: "tcproutes",
     namespaced: true,
     collection: "tcpRoutes",
-    trim: trimToSpec<table.StreamRoute>,
+    trim: trimRoute<table.StreamRoute>,
     status: "parents",
   },
   UDPRoute: {
@@ -112,7 +118,7 @@ const ENTRIES = {
     plural: "udproutes",
     namespaced: true,
     collection: "udpRoutes",
-    trim: trimToSpec<table.StreamRoute>,
+    trim: trimRoute<table.StreamRoute>,
     status: "parents",
   },
   BackendTLSPolicy: {

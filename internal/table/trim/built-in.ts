@@ -2,6 +2,7 @@
 // edit to any other field gives an equal result, so nothing is translated again. kinds.ts says which function trims
 // which kind.
 import type { V1ConfigMap, V1Endpoint, V1EndpointSlice, V1Secret, V1Service } from "@kubernetes/client-node";
+import { interned } from "../../collection/interned.ts";
 import type { KubeObject } from "../../kube/object.ts";
 import { PROXY_LABEL } from "../../object/proxy-label.ts";
 import { keyOf } from "../../object/ref.ts";
@@ -22,13 +23,15 @@ export function trimService(object: KubeObject): table.Service {
   return {
     externalName: type === "ExternalName" ? externalName : undefined,
     primaryFamily: ipFamilies?.length === 2 ? (ipFamilies[0] as table.IpFamily) : undefined,
-    ports: ports.map(({ name = "", port, protocol = "TCP", targetPort, appProtocol }) => ({
-      name,
-      port,
-      protocol,
-      targetPort,
-      appProtocol,
-    })),
+    ports: interned(
+      ports.map(({ name = "", port, protocol = "TCP", targetPort, appProtocol }) => ({
+        name,
+        port,
+        protocol,
+        targetPort,
+        appProtocol,
+      })),
+    ),
   };
 }
 
@@ -42,9 +45,11 @@ export function trimEndpointSlice(object: KubeObject): table.EndpointSlice | und
   return {
     service: keyOf({ namespace, name: serviceName }),
     // The API server does not check the range of these ports.
-    ports: (ports ?? [])
-      .filter(({ port }) => port && port > 0 && port <= 65535)
-      .map(({ name, port }) => ({ name: name ?? "", port: port as number })),
+    ports: interned(
+      (ports ?? [])
+        .filter(({ port }) => port && port > 0 && port <= 65535)
+        .map(({ name, port }) => ({ name: name ?? "", port: port as number })),
+    ),
     endpoints: (endpoints ?? []).map(trimEndpoint),
     // The slices of a Gateway's own Service say which zone each of its proxies is in.
     ...(labels?.[PROXY_LABEL] && { proxyZones: zonesByPod(namespace, endpoints ?? []) }),

@@ -4,6 +4,7 @@
 import type { Static } from "@sinclair/typebox";
 import type { OlderBackendTLSPolicySpec, OlderGatewaySpec } from "../../../api/gateway/older.ts";
 import type { TrafficPolicyStatus } from "../../../api/v1alpha1/traffic-policy.ts";
+import { interned } from "../../collection/interned.ts";
 import type { KubeObject } from "../../kube/object.ts";
 import {
   type BackendTLSPolicy,
@@ -19,6 +20,14 @@ export function trimToSpec<Kept extends Resource<unknown>>({ metadata, spec, sta
   const { namespace = "", name, uid = "", generation = 1, creationTimestamp } = metadata;
   const createdAt = creationTimestamp ? Date.parse(creationTimestamp) : 0;
   return { metadata: { namespace, name, uid, generation, createdAt, ...countOtherAncestors(status) }, spec } as Kept;
+}
+
+/** Also lets routes share their `parentRefs`, which most have in common with many others. */
+export function trimRoute<Kept extends Resource<unknown>>(object: KubeObject): Kept {
+  const spec = object.spec as { readonly parentRefs?: unknown } | undefined;
+  return trimToSpec(
+    spec?.parentRefs ? { ...object, spec: { ...spec, parentRefs: interned(spec.parentRefs) } } : object,
+  );
 }
 
 /** Counts other controllers' entries in a policy's status, which leave less room there for Postern's. */

@@ -148,15 +148,15 @@ function poolAddresses(table: Table, read: Read, pool: PoolTarget, onlyFamily: I
   return [...byAddress.values()];
 }
 
-/** Maps a slice's port names to their numbers, memoized by the identity of the slice. */
-const portsByName = onceEach(({ ports }: EndpointSlice) => new Map(ports.map(({ name, port }) => [name, port])));
+/** Maps a slice's port names to their numbers, memoized by the identity of the list, which many slices share. */
+const portsByName = onceEach((ports: EndpointSlice["ports"]) => new Map(ports.map(({ name, port }) => [name, port])));
 
 /**
  * Lists a slice's addresses with their port. A named target port can be a different number on each pod, so the number
  * comes from the slice.
  */
 function candidatesInSlice(slice: EndpointSlice, portName: string): Candidate[] {
-  const port = portsByName(slice).get(portName);
+  const port = portsByName(slice.ports).get(portName);
   return port ? slice.endpoints.map((endpoint) => ({ ...endpoint, port })) : [];
 }
 

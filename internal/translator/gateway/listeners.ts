@@ -5,6 +5,7 @@
 import type { GatewayAllowedRoutesNamespaces, GatewayListener } from "../../../api/gateway/types.ts";
 import type { Collection } from "../../collection/collection.ts";
 import type { Read } from "../../collection/derive.ts";
+import { onceEach } from "../../collection/once-each.ts";
 import { portName, type Transport } from "../../ir/gateway.ts";
 import type { Origin } from "../../ir/http.ts";
 import { isSameObject, keyOf, refTo, titleOf } from "../../object/ref.ts";
@@ -130,12 +131,12 @@ export function parentListenerOf(
 
 /**
  * Copies only the fields of a `ListenerRef`. A cached value that holds the copy then stays equal when the listener's
- * other fields, such as its policies, change.
+ * other fields, such as its policies, change. All the hosts of a listener share one copy.
  */
-export function listenerRefOf(listener: ListenerRef): ListenerRef {
+export const listenerRefOf = onceEach((listener: ListenerRef): ListenerRef => {
   const { gateway, gatewayNamespace, id, origin, protocol, port, hostname, passthrough } = listener;
   return { gateway, gatewayNamespace, id, origin, protocol, port, hostname, passthrough };
-}
+});
 
 /**
  * Whether one object declares both listeners. Messages name another listener only if so, since another object may

@@ -2,7 +2,7 @@
 // Validating and measuring need only the syntax (regex-syntax.ts). A pattern is compiled only when a text has to be
 // matched against it, because compiling can be very costly. Both results are cached.
 import { RE2JS } from "re2js";
-import { BoundedCache } from "./bounded-cache.ts";
+import { BoundedCache } from "../../collection/bounded-cache.ts";
 import { asBytes } from "./pattern-text.ts";
 import { measurePattern, type PatternFault, type PatternMeasures } from "./regex-syntax.ts";
 

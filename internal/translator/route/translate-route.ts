@@ -8,6 +8,7 @@ import { uniq } from "es-toolkit";
 import type { Collection } from "../../collection/collection.ts";
 import { derive, type Read } from "../../collection/derive.ts";
 import type { Index } from "../../collection/index.ts";
+import { interned } from "../../collection/interned.ts";
 import { ruleNames } from "../../ir/http.ts";
 import { keyIn } from "../../ir/keys.ts";
 import { Field } from "../../object/field.ts";
@@ -162,7 +163,7 @@ function translateRoute<SpecRule, Rule>(
     trustedHeaders: trustedHeaders.length > 0 ? trustedHeaders : undefined,
     // All the listeners of one parent belong to the same Gateway.
     gateways: attachments.map((attachment) => listenersOf(attachment)[0]?.gateway),
-    status: { parents: attachments.map(statusFor) },
+    status: interned({ parents: attachments.map(statusFor) }),
   };
 }
 
@@ -241,7 +242,8 @@ function translateVariants<SpecRule, Rule>(
 
 function mergeRules<Rule>(variant: Variant<Rule>): Served<Rule> {
   return {
-    rules: variant.rules.flatMap(({ rules }) => rules),
+    // `slice` drops the room for 16 more items that `flatMap` leaves.
+    rules: variant.rules.flatMap(({ rules }) => rules).slice(),
     backends: uniq(variant.rules.flatMap(({ backends }) => backends)),
   };
 }

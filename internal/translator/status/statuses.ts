@@ -10,6 +10,7 @@ import type { Collection } from "../../collection/collection.ts";
 import { derive, type Read } from "../../collection/derive.ts";
 import { expand } from "../../collection/expand.ts";
 import { Index } from "../../collection/index.ts";
+import { type Amount, sum } from "../../collection/sum.ts";
 import { keyIn } from "../../ir/keys.ts";
 import type { ProxyReport } from "../../ir/report.ts";
 import { Problem } from "../../object/problem.ts";
@@ -21,7 +22,7 @@ import type { CandidateSet } from "../gateway/listener-sets.ts";
 import { classConfig } from "../gateway/parameters.ts";
 import { exclusionProblem } from "../policy/ancestors.ts";
 import type { InheritedPolicy } from "../policy/traffic/inheritance.ts";
-import { routeKeyOf, routeCollections } from "../route/routes.ts";
+import { routeCollections } from "../route/routes.ts";
 import { type AncestorStatusInputs, type AncestorStatuses, ancestorStatuses } from "./ancestor-statuses.ts";
 import { classStatus, type GatewayClassStatus } from "./class-status.ts";
 import { findOutage, gatewayStatus, type GatewayStatus, unmanagedReport } from "./gateway-status.ts";
@@ -81,21 +82,12 @@ export function statusCollections(inputs: StatusInputs): Statuses {
   };
 }
 
-/**
- * Indexes every pair of a listener and an accepted route, so that a listener's routes can be counted without a scan.
- */
+/** Keeps a count of each listener's accepted routes. */
 function attachedRouteCounter({ routes }: StatusInputs): RouteCounter {
-  const attachments = expand(
-    "attachments",
-    routeCollections(routes),
-    (route) => {
-      if (!route.valid) return [];
-      return route.listeners.map(({ gateway, id }) => ({ listener: keyIn(gateway, id), route: routeKeyOf(route) }));
-    },
-    ({ listener, route }) => keyIn(listener, route),
+  const counts = sum("attachments", routeCollections(routes), ({ valid, listeners }) =>
+    valid ? listeners.map(({ gateway, id }): Amount => [keyIn(gateway, id), 1]) : [],
   );
-  const attachmentsByListener = new Index(attachments, ({ listener }) => listener);
-  return (read, gateway) => (listenerId) => read.count(attachmentsByListener, keyIn(gateway, listenerId));
+  return (read, gateway) => (listenerId) => read.get(counts, keyIn(gateway, listenerId)) ?? 0;
 }
 
 function classStatuses({ table, settings }: StatusInputs): Collection<GatewayClassStatus> {

@@ -53,7 +53,8 @@ export function encodeEndpoints(
   const skipsHealthCheck = hasHealthCheck && isWarmingTooLong;
   const isInZone = ({ forZones }: Endpoint): boolean => !!zone && !!forZones?.includes(zone);
   if (!zone || !addresses.some(isInZone)) {
-    const list = skipsHealthCheck ? lbEndpoints(addresses, true) : [cachedLbEndpoints(addresses)];
+    const isCached = !skipsHealthCheck && addresses.length >= MIN_CACHED_ENDPOINTS;
+    const list = isCached ? [cachedLbEndpoints(addresses)] : lbEndpoints(addresses, skipsHealthCheck);
     return concat([embed(clusterName, [name]), embed(localityEndpoints, list)]);
   }
 
@@ -68,6 +69,9 @@ export function encodeEndpoints(
     embed(policy, [embed(overprovisioningFactor, integer(UInt32ValueSchema.field.value, STAY_WHILE_ANY_IS_HEALTHY))]),
   ]);
 }
+
+/** A shorter list is not worth the memory of a buffer of its own. */
+const MIN_CACHED_ENDPOINTS = 16;
 
 /**
  * Encodes `lb_endpoints`, memoized by the array's identity. Backends that differ only in their settings share one

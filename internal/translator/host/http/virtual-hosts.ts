@@ -233,5 +233,7 @@ function toVirtualHost(
   }
   const served = ownsHostname ? common : { ...common, misdirected: true };
   if (self.refused) return { ...served, rules: [answerAll(self.origin, 500)] };
-  return { ...served, ...(self.auth.length > 0 && { auth: self.auth }), rules: buildRules(self, !ownsHostname) };
+  // `slice` drops the spare room that the list got as it grew.
+  const rules = buildRules(self, !ownsHostname).slice();
+  return { ...served, ...(self.auth.length > 0 && { auth: self.auth }), rules };
 }

@@ -2,7 +2,7 @@
 // Each character may be itself or a percent escape, even one that is escaped again, so `a` also becomes `%61`, `%41`
 // and `%2561`. patterns.ts puts the result inside a pattern that ignores case.
 import { uniq } from "es-toolkit";
-import { BoundedCache } from "../../regex/bounded-cache.ts";
+import { BoundedCache } from "../../../collection/bounded-cache.ts";
 import { anyOf, characterClass, hexDigitsPattern } from "./pattern-building.ts";
 import type { Token } from "./tokens.ts";
 

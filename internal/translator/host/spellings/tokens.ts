@@ -1,7 +1,7 @@
 // Splits a path, a query value or an RE2 regular expression into tokens: the pieces that match one character, and the
 // syntax around them. spell-tokens.ts then replaces each character by all the ways to write it, and as-sent.ts by the
 // one way in which it was written. `/v[12]+` has the tokens `/`, `v`, the class `[12]` and the syntax `+`.
-import { BoundedCache } from "../../regex/bounded-cache.ts";
+import { BoundedCache } from "../../../collection/bounded-cache.ts";
 import { hasByte } from "../../regex/byte-set.ts";
 import { bytesMatchedBy } from "../../regex/regex-syntax.ts";
 

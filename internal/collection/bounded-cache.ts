@@ -1,5 +1,5 @@
-// A cache with a limit on its memory, for results that are keyed by text and so cannot be kept in a WeakMap. The
-// translator uses it for what it has worked out about users' regular expressions.
+// A cache with a limit on its memory, for results that are keyed by text and so cannot be kept in a WeakMap. For
+// example, the translator uses it for what it has worked out about users' regular expressions.
 
 /**
  * Remembers the results of a pure function of a string, up to a total size.
