@@ -77,8 +77,13 @@ export abstract class Store<T> implements Collection<T>, Stage {
   runs = 0;
   readonly #values = new Map<string, T>();
   readonly #followers: ((change: Change<T>) => void)[] = [];
-  /** The changes of the batch under way. Their `previous` values are what code outside the graph still sees. */
-  #batch: Map<string, Change<T>> | undefined;
+  /** The keys that the batch under way has changed, with their old values, which code outside the graph still sees. */
+  readonly #replaced = new Map<string, T | undefined>();
+  /**
+   * Whether the last complete batch left the collection empty. Every key is then new, and `#replaced` stays empty.
+   * Otherwise a start would list every key of every collection twice.
+   */
+  #wasEmpty = true;
 
   constructor(
     readonly graph: Graph,
@@ -93,8 +98,8 @@ export abstract class Store<T> implements Collection<T>, Stage {
   }
 
   get(key: string): T | undefined {
-    const change = this.#batch?.get(key);
-    return change ? change.previous : this.#values.get(key);
+    if (this.#wasEmpty) return undefined;
+    return this.#replaced.has(key) ? this.#replaced.get(key) : this.#values.get(key);
   }
 
   latest(key: string): T | undefined {
@@ -102,8 +107,9 @@ export abstract class Store<T> implements Collection<T>, Stage {
   }
 
   *entries(): Iterable<[string, T]> {
-    for (const entry of this.#values) if (!this.#batch?.has(entry[0])) yield entry;
-    for (const { key, previous } of this.#batch?.values() ?? []) if (previous !== undefined) yield [key, previous];
+    if (this.#wasEmpty) return;
+    for (const entry of this.#values) if (!this.#replaced.has(entry[0])) yield entry;
+    for (const [key, previous] of this.#replaced) if (previous !== undefined) yield [key, previous];
   }
 
   watch(): Observable<Batch<T>> {
@@ -120,12 +126,14 @@ export abstract class Store<T> implements Collection<T>, Stage {
 
   /** Makes the batch visible outside the graph. Returns a function that tells the subscribers, if anything changed. */
   commit(): (() => void) | undefined {
-    const batch = this.#batch;
-    this.#batch = undefined;
-    if (!batch?.size) return undefined;
-    return () => {
-      if (this.changes.observed) this.changes.next([...batch.values()]);
-    };
+    const changed = this.#wasEmpty ? this.#values : this.#replaced;
+    if (changed.size === 0) return undefined;
+    const batch = this.changes.observed
+      ? Array.from(changed.keys(), (key) => ({ key, previous: this.get(key), value: this.latest(key) }))
+      : undefined;
+    this.#replaced.clear();
+    this.#wasEmpty = this.#values.size === 0;
+    return batch && (() => this.changes.next(batch));
   }
 
   /**
@@ -138,14 +146,16 @@ export abstract class Store<T> implements Collection<T>, Stage {
     if (value === undefined) this.#values.delete(key);
     else this.#values.set(key, value);
 
-    const change = { key, previous, value };
-    const batch = (this.#batch ??= new Map<string, Change<T>>());
-    // A batch may take two passes (see graph.ts) and write a key in both. Subscribers get only the net change.
-    const earlier = batch.get(key);
-    if (earlier && isEqual(earlier.previous, value)) batch.delete(key);
-    else batch.set(key, earlier ? { ...earlier, value } : change);
+    if (!this.#wasEmpty) this.#noteReplaced(key, previous, value);
     this.readers.wake(key);
+    const change = { key, previous, value };
     for (const follower of this.#followers) follower(change);
+  }
+
+  /** A batch may take two passes (see graph.ts) and write a key in both. Subscribers get only the net change. */
+  #noteReplaced(key: string, previous: T | undefined, value: T | undefined): void {
+    if (!this.#replaced.has(key)) this.#replaced.set(key, previous);
+    else if (isEqual(this.#replaced.get(key), value)) this.#replaced.delete(key);
   }
 
   /** The present contents, as a batch in which every key is new. */

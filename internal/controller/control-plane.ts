@@ -71,7 +71,7 @@ export async function runControlPlane(
   createMode: (controlPlane: ControlPlane) => Mode,
 ): Promise<void> {
   // By default the heap grows to four times what is live before it is collected.
-  setFlagsFromString("--heap-growing-percent=15");
+  setFlagsFromString("--heap-growing-percent=30");
   const stops: (() => unknown)[] = [];
   const ended = new ReplaySubject<void>();
   const lifecycle: Lifecycle = {
