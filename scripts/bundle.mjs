@@ -2,6 +2,15 @@
 import { rmSync } from "node:fs";
 import { build } from "esbuild";
 
+// Importing node:http as an ES module reads all its exports, and its WebSocket getter then loads the whole of undici.
+const requireHttp = {
+  name: "require-http",
+  setup({ onResolve, onLoad }) {
+    onResolve({ filter: /^node:http$/ }, ({ path }) => ({ path, namespace: "required" }));
+    onLoad({ filter: /^/, namespace: "required" }, () => ({ contents: 'module.exports = require("http");' }));
+  },
+};
+
 rmSync("dist", { recursive: true, force: true });
 await build({
   entryPoints: {
@@ -15,6 +24,9 @@ await build({
   format: "esm",
   platform: "node",
   target: "node20.19",
+  // The Kubernetes client's node-fetch loads this polyfill with its Unicode tables, and then uses Node's own URL.
+  alias: { "whatwg-url": "node:url" },
+  plugins: [requireHttp],
   // V8 keeps the source in memory. Names stay, for stack traces.
   minifyWhitespace: true,
   lineLimit: 200,
