@@ -344,3 +344,11 @@ export function nameOf(origin: Origin): string {
 export function checksOf(rule: HttpRule, { gatewayWide }: Pick<VirtualHost, "gatewayWide">): readonly Check[] {
   return rule.checks ?? gatewayWide?.checks ?? [];
 }
+
+/** A route configuration with so many hosts that a proxy may hold it in shards, which changes nothing in its routing. */
+export interface LargeRouteConfiguration {
+  /** False if its wildcard hosts are too heavy for every shard to have a copy. */
+  readonly hasShards: boolean;
+  /** Whether a proxy that has it whole should switch to the shards. If not, each proxy keeps the form that it has. */
+  readonly startsSharding: boolean;
+}

@@ -4,7 +4,7 @@
 import type { AccessListener } from "./access.ts";
 import type { Endpoints, GatewayBackend } from "./backend.ts";
 import type { Certificate, Gateway, Listener } from "./gateway.ts";
-import type { VirtualHost } from "./http.ts";
+import type { LargeRouteConfiguration, VirtualHost } from "./http.ts";
 import type { TcpProxy } from "./stream.ts";
 
 /**
@@ -15,6 +15,7 @@ export interface Parts {
   readonly gateways: Gateway;
   readonly listeners: Listener;
   readonly virtualHosts: VirtualHost;
+  readonly largeRouteConfigurations: LargeRouteConfiguration;
   readonly tcpProxies: TcpProxy;
   readonly accessListeners: AccessListener;
   readonly backends: GatewayBackend;

@@ -11,6 +11,7 @@ import { backendStage } from "./backend/stage.ts";
 import { listenerCollection } from "./gateway/ports.ts";
 import { type Feedback, gatewayStage } from "./gateway/stage.ts";
 import { withoutForgedIdentities } from "./host/http/identity-headers.ts";
+import { largeRouteConfigurations } from "./host/http/large-route-configurations.ts";
 import { markLoginCookies } from "./host/http/login-cookies.ts";
 import { hostStage } from "./host/stage.ts";
 import { policyStage } from "./policy/stage.ts";
@@ -66,6 +67,7 @@ export function translate(
       gateways: gateways.proxies,
       listeners,
       virtualHosts: markLoginCookies(hostsWithoutForgery),
+      largeRouteConfigurations: largeRouteConfigurations(hostsWithoutForgery),
       tcpProxies: hosts.tcpProxies,
       accessListeners: backends.accessListeners,
       backends: backends.backends,

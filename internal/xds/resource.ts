@@ -3,10 +3,11 @@ import { hash } from "node:crypto";
 import type { Collection } from "../collection/collection.ts";
 import type { Recovery } from "./recovery.ts";
 
-/** The type URL of each kind of resource that Postern serves: LDS, RDS, CDS, EDS, SDS and ECDS. */
+/** The type URL of each kind of resource that Postern serves: LDS, RDS, SRDS, CDS, EDS, SDS and ECDS. */
 export const TYPE_URLS = {
   listeners: "type.googleapis.com/envoy.config.listener.v3.Listener",
   routes: "type.googleapis.com/envoy.config.route.v3.RouteConfiguration",
+  scopes: "type.googleapis.com/envoy.config.route.v3.ScopedRouteConfiguration",
   clusters: "type.googleapis.com/envoy.config.cluster.v3.Cluster",
   endpoints: "type.googleapis.com/envoy.config.endpoint.v3.ClusterLoadAssignment",
   secrets: "type.googleapis.com/envoy.extensions.transport_sockets.tls.v3.Secret",
@@ -38,6 +39,27 @@ export interface Resource extends Encoded {
    * The listener cannot serve until it has them.
    */
   readonly filterNames?: readonly string[];
+  /** Set for a large route configuration. server/sharding.ts decides whether a proxy gets the whole or the shards. */
+  readonly sharding?: {
+    /** Whether a proxy that has the whole should switch to the shards. */
+    readonly starts: boolean;
+    /** All the shards, in order, or none if they would take too much memory. */
+    readonly shards: readonly Resource[];
+  };
+  /** Set for the listener of a port. */
+  readonly scoping?: Scoping;
+}
+
+/** Encodes a listener with some of its filter chains using scoped RDS. A chain has the name of its route configuration. */
+export interface Scoping {
+  hasChain(chain: string): boolean;
+  /** The version ends with a `scopedTag` for each of the chains. */
+  withScoped(chains: readonly string[]): Pick<Resource, "body" | "version" | "recovery">;
+}
+
+/** Returns the part of a listener's version by which a reconnecting proxy tells that a chain of it uses scoped RDS. */
+export function scopedTag(chain: string): string {
+  return `+${digest(chain)}`;
 }
 
 /** The resources of all Gateways, by type, and in each by `keyIn(gateway, name)`. A type that is left out has none. */

@@ -1,7 +1,8 @@
 // Summarizes the answer of Envoy's `/config_dump` for `postern proxy config`: the listeners, hosts, clusters and certificates
 // that a proxy really has, and what it has rejected or not yet put in use. The types for the dump name only the fields that are read here.
 import { X509Certificate } from "node:crypto";
-import { uniq } from "es-toolkit";
+import { uniq, uniqBy } from "es-toolkit";
+import { parseRoutesName } from "../shards.ts";
 import { type Address, addressText } from "./endpoints.ts";
 
 interface Named {
@@ -110,17 +111,19 @@ function summarizeChains({ filter_chains: chains = [] }: Listener): ConfigSummar
 }
 
 function summarizeHosts({ dynamic_route_configs: configurations = [] }: Sections): ConfigSummary["hosts"] {
-  const hosts = configurations.flatMap(({ route_config: { name: table, virtual_hosts: virtualHosts = [] } }) =>
+  const hosts = configurations.flatMap(({ route_config: { name, virtual_hosts: virtualHosts = [] } }) =>
     virtualHosts.map(({ domains, routes = [] }) => ({
-      table,
+      table: parseRoutesName(name).routeConfiguration,
       host: withoutFinalDots(domains).join(", "),
       // A rule has a route for each of its matches.
-      rules: uniq(routes.flatMap(({ name }) => name ?? [])),
+      rules: uniq(routes.flatMap((route) => route.name ?? [])),
     })),
   );
   // Postern's own route configurations, such as the one for readiness, have no named rules.
   const usersHosts = hosts.filter(({ rules }) => rules.length > 0);
-  return usersHosts.sort((a, b) => a.table.localeCompare(b.table) || a.host.localeCompare(b.host));
+  // Every shard of a route configuration has its wildcard hosts.
+  const distinct = uniqBy(usersHosts, ({ table, host }) => `${table} ${host}`);
+  return distinct.sort((a, b) => a.table.localeCompare(b.table) || a.host.localeCompare(b.host));
 }
 
 function summarizeCertificates({ dynamic_active_secrets: secrets = [] }: Sections): ConfigSummary["certificates"] {

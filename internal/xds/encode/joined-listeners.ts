@@ -14,6 +14,7 @@ import { type Resource, versioned } from "../resource.ts";
 import type { ChainSettings } from "./http/connection-manager.ts";
 import { encodeChain, encodeListener } from "./listener.ts";
 import { LISTENER_RECOVERY } from "./recovery-strategies.ts";
+import { ScopedListener } from "./scoped-listener.ts";
 
 /** A filter chain, with the settings of its listener that its encoding depends on. */
 interface ChainWithSettings extends ChainSettings {
@@ -38,7 +39,7 @@ export function joinedListeners(listeners: Collection<Listener>): Collection<Res
     const { gateway, name } = listener;
     // If a proxy rejects the listener, the xDS server uses this to encode it again with the faulty chain disabled.
     const recovery = new Recovery(LISTENER_RECOVERY, listener);
-    return { gateway, name, ...versioned(body), recovery };
+    return { gateway, name, ...versioned(body), recovery, scoping: new ScopedListener(listener, chainBytes) };
   });
 }
 

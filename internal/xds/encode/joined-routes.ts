@@ -1,62 +1,90 @@
-// Makes the RDS resources from the IR's virtual hosts: one route configuration for each HTTP filter chain.
-// Each host is encoded by itself. The hosts' bytes are joined in two steps, into shards and then into the configuration,
-// so that a change to one host joins and hashes only the hosts of its own shard again.
+// Makes the RDS resources from the IR's virtual hosts: one route configuration for each HTTP filter chain, and for a large
+// one also its shards (xds/shards.ts). Each host is encoded by itself. The hosts' bytes are joined in two steps, into
+// groups and then into route configurations, so that a change to one host joins and hashes only its own group again.
+// A group is the exact hosts of one shard, or all the wildcard hosts.
 //
 // A `Collection` is a keyed set of values that is updated incrementally (collection/collection.ts). `expand` lists the
 // items inside each value under keys of their own, and an `Index` groups values by a second key. `derive` is a cached
 // map, which reruns for a key only when its value, or something that it looked up through `read`, changes.
-import { crc32 } from "node:zlib";
 import type { Collection } from "../../collection/collection.ts";
 import { derive } from "../../collection/derive.ts";
 import { expand } from "../../collection/expand.ts";
 import { Index } from "../../collection/index.ts";
 import type { Listener } from "../../ir/gateway.ts";
-import { answerAll, type VirtualHost } from "../../ir/http.ts";
+import { answerAll, type LargeRouteConfiguration, type VirtualHost } from "../../ir/http.ts";
 import { keyIn, keyInGateway } from "../../ir/keys.ts";
 import { Recovery } from "../recovery.ts";
 import { digest, type Encoded, type Resource, versioned } from "../resource.ts";
+import { shardName, shardOf, SHARDS } from "../shards.ts";
 import { concat } from "../wire.ts";
 import { joinVirtualHosts, type RouteConfiguration } from "./http/route-configuration.ts";
 import { encodeVirtualHost } from "./http/virtual-host.ts";
 import { type EncodedHost, ROUTES_RECOVERY } from "./recovery-strategies.ts";
 
-/** The most shards that one route configuration has. A hash of the hostname picks a host's. */
-const SHARDS = 128;
+/** Stands for the group of wildcard hosts, where the other groups have a shard's number. */
+const WILDCARDS = "*";
 
 /** Some hosts of one route configuration, with their bytes joined. */
-interface Shard extends Encoded {
+interface Group extends Encoded {
   readonly configurationKey: string;
   readonly members: readonly EncodedHost[];
+}
+
+interface GatewayRouteConfiguration extends RouteConfiguration {
+  readonly gateway: string;
 }
 
 /** Returns the route configurations that `listeners` name, each with its hosts from `virtualHosts`. */
 export function joinedRoutes(
   listeners: Collection<Listener>,
   virtualHosts: Collection<VirtualHost>,
+  largeConfigurations: Collection<LargeRouteConfiguration>,
 ): Collection<Resource> {
   // The encoding of each virtual host. `encodeFailedHost` runs instead if `encodeHost` throws.
   const hosts = derive("encodedHosts", virtualHosts, encodeHost, encodeFailedHost);
-  const hostsByShard = new Index(hosts, shardKeyOf);
-  // One entry for each shard that has a host.
-  const shardKeys = expand(
+  const hostsByGroup = new Index(hosts, groupKeyOf);
+  // One entry for each group that has a host.
+  const groupKeys = expand(
     "bundleNames",
     [hosts],
-    (encoded) => [{ key: shardKeyOf(encoded), configurationKey: configurationKeyOf(encoded) }],
+    (encoded) => [{ key: groupKeyOf(encoded), configurationKey: configurationKeyOf(encoded) }],
     ({ key }) => key,
   );
-  // The joined bytes of each shard, which are made again when one of its hosts changes, comes or goes.
-  const shards = derive("bundles", shardKeys, ({ key, configurationKey }, read): Shard => {
-    const members = read.lookup(hostsByShard, key);
+  // The joined bytes of each group, which are made again when one of its hosts changes, comes or goes.
+  const groups = derive("bundles", groupKeys, ({ key, configurationKey }, read): Group => {
+    const members = read.lookup(hostsByGroup, key);
     const body = concat(members.map((member) => member.body));
     return { configurationKey, ...versioned(body), members };
   });
-  const shardsByConfiguration = new Index(shards, ({ configurationKey }) => configurationKey);
+  const groupsByConfiguration = new Index(groups, ({ configurationKey }) => configurationKey);
 
-  // One entry for each HTTP filter chain. Its key equals the `configurationKey` of its shards.
+  // One entry for each HTTP filter chain. Its key equals the `configurationKey` of its groups.
   const configurations = expand("routeConfigurations", [listeners], routeConfigurationsOf, keyInGateway);
-  return derive("joinedHosts", configurations, ({ gateway, ...configuration }, read, key) =>
-    joinShards(gateway, configuration, read.lookup(shardsByConfiguration, key)),
+  const configurationsWithShards = derive("shardedConfigurations", largeConfigurations, ({ hasShards }, read, key) =>
+    hasShards ? read.get(configurations, key) : undefined,
   );
+  const shardNumbers = expand(
+    "shardNumbers",
+    [configurationsWithShards],
+    (whole) => SHARDS.map((shard) => ({ whole, shard })),
+    ({ whole, shard }) => keyIn(whole.gateway, whole.name, shard),
+  );
+  const shards = derive("joinedShards", shardNumbers, ({ whole, shard }, read) =>
+    joinGroups(
+      { ...whole, name: shardName(whole.name, shard) },
+      [shard, WILDCARDS].flatMap((group) => read.get(groups, keyIn(whole.gateway, whole.name, group)) ?? []),
+    ),
+  );
+
+  return derive("joinedHosts", configurations, (configuration, read, key) => {
+    const { gateway, name } = configuration;
+    const large = read.get(largeConfigurations, key);
+    const sharding = large && {
+      starts: large.startsSharding,
+      shards: large.hasShards ? SHARDS.flatMap((shard) => read.get(shards, keyIn(gateway, name, shard)) ?? []) : [],
+    };
+    return joinGroups(configuration, read.lookup(groupsByConfiguration, key), sharding);
+  });
 }
 
 function encodeHost(host: VirtualHost): EncodedHost {
@@ -74,28 +102,36 @@ function configurationKeyOf({ host }: EncodedHost): string {
   return keyIn(host.gateway, host.routeConfiguration);
 }
 
-function shardKeyOf({ host }: EncodedHost): string {
-  return keyIn(host.gateway, host.routeConfiguration, crc32(host.hostname) % SHARDS);
+function groupKeyOf({ host: { gateway, routeConfiguration, hostname } }: EncodedHost): string {
+  return keyIn(gateway, routeConfiguration, hostname.startsWith("*") ? WILDCARDS : shardOf(hostname));
 }
 
-function routeConfigurationsOf({ gateway, chains, clients }: Listener): (RouteConfiguration & { gateway: string })[] {
+function routeConfigurationsOf({ gateway, chains, clients }: Listener): GatewayRouteConfiguration[] {
   const isBehindProxies = !!(clients.trustedHops ?? clients.trustedRanges);
   return chains.filter(({ type }) => type === "http").map(({ name }) => ({ gateway, name, isBehindProxies }));
 }
 
-function joinShards(gateway: string, configuration: RouteConfiguration, shards: readonly Shard[]): Resource {
+function joinGroups(
+  { gateway, ...configuration }: GatewayRouteConfiguration,
+  groups: readonly Group[],
+  sharding?: Resource["sharding"],
+): Resource {
   // `gatewayWide` is what the TrafficPolicies on the whole Gateway set. Every host carries the same value, so any host
-  // will do. It is encoded once, on the route configuration.
-  const gatewayWide = shards[0]?.members[0]?.host.gatewayWide;
-  const versionWithoutHosts = digest(joinVirtualHosts(configuration, [], gatewayWide));
-  const bodies = shards.map(({ body }) => body);
+  // will do. It is encoded once on each route configuration, be that the whole or a shard.
+  const gatewayWide = groups[0]?.members[0]?.host.gatewayWide;
+  const settings = joinVirtualHosts(configuration, [], gatewayWide);
+  let body: Uint8Array | undefined;
   return {
     gateway,
     name: configuration.name,
     // A digest of digests, since hashing the whole body again would cost as much as all the hosts.
-    version: digest([versionWithoutHosts, ...shards.map(({ version }) => version)].join()),
-    body: joinVirtualHosts(configuration, bodies, gatewayWide),
+    version: digest([digest(settings), ...groups.map(({ version }) => version)].join()),
+    // Proxies take either the whole or the shards, so the bytes are joined only when one asks.
+    get body() {
+      return (body ??= concat([settings, ...groups.map((group) => group.body)]));
+    },
     // If a proxy rejects the routes, the xDS server uses this to encode them again with the faulty rules answering 500.
-    recovery: new Recovery(ROUTES_RECOVERY, { ...configuration, hosts: shards.map(({ members }) => members) }),
+    recovery: new Recovery(ROUTES_RECOVERY, { ...configuration, hosts: groups.map(({ members }) => members) }),
+    sharding,
   };
 }

@@ -6,6 +6,7 @@ import { TypedExtensionConfigSchema } from "../../../api/envoy/envoy/config/core
 import { ClusterLoadAssignmentSchema } from "../../../api/envoy/envoy/config/endpoint/v3/endpoint_pb.ts";
 import { ListenerSchema } from "../../../api/envoy/envoy/config/listener/v3/listener_pb.ts";
 import { RouteConfigurationSchema } from "../../../api/envoy/envoy/config/route/v3/route_pb.ts";
+import { ScopedRouteConfigurationSchema } from "../../../api/envoy/envoy/config/route/v3/scoped_route_pb.ts";
 import { redacted } from "../../ir/redaction.ts";
 import type { Resource, ResourceType } from "../resource.ts";
 import { PACKED } from "./common.ts";
@@ -13,6 +14,7 @@ import { PACKED } from "./common.ts";
 const RESOURCE_SCHEMAS: Record<Exclude<ResourceType, "secrets">, DescMessage> = {
   listeners: ListenerSchema,
   routes: RouteConfigurationSchema,
+  scopes: ScopedRouteConfigurationSchema,
   clusters: ClusterSchema,
   endpoints: ClusterLoadAssignmentSchema,
   extensions: TypedExtensionConfigSchema,

@@ -71,7 +71,7 @@ export function buildResources(ir: IR, protocol: XdsProtocol = "delta"): Resourc
       encodeEach("mirrorRelayListeners", mirrorRelays, encodeMirrorRelayListener),
     ]),
     routes: union("rds", [
-      joinedRoutes(ir.listeners, ir.virtualHosts),
+      joinedRoutes(ir.listeners, ir.virtualHosts, ir.largeRouteConfigurations),
       encodeEach("directoryRoutes", directories, encodeDirectoryRoutes),
     ]),
     clusters: union("cds", [

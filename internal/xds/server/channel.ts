@@ -2,6 +2,7 @@
 // it by its nonce, and only then sends the next. What changes meanwhile is merged, so a slow proxy gets fewer responses
 // and delays no other. stream.ts says when to send, and delivery.ts what to do about a NACK.
 import type { Resource, ResourceType } from "../resource.ts";
+import { parseRoutesName } from "../shards.ts";
 import type { Protocol, Request } from "./protocol.ts";
 import type { Subscription, Update } from "./subscription.ts";
 import { type Answer, Delivery, type NewRejection, type Outcome } from "./delivery.ts";
@@ -52,7 +53,7 @@ export class Channel {
       // To trace a NACK to one Kubernetes object, `Delivery` compares a resource with its last accepted version. Only
       // listeners and route configurations combine many objects, so only they need that version kept.
       keepsAccepted: subscription.type === "listeners" || subscription.type === "routes",
-      exists: (name) => subscription.find(name) !== undefined,
+      exists: (name) => isInUse(subscription, name),
       transmit: (update, versionSuffix) => this.#transmit(update, versionSuffix),
       onRejection: options.onRejection,
     });
@@ -66,6 +67,8 @@ export class Channel {
     const isFirst = !this.subscription.started;
     // Subscription changes count even under a stale nonce.
     request.applyTo(this.subscription);
+    // The proxy drops a route configuration that it gives up, and may ask for it again before the next update.
+    if (this.subscription.type === "routes") this.delivery.forgetUnusedResources();
     if (isFirst) {
       // `held` has the versions that a reconnecting proxy got on its earlier stream.
       for (const [name, version] of held) this.delivery.resume(version, this.subscription.find(name));
@@ -125,6 +128,15 @@ export class Channel {
     clearTimeout(this.#stallTimer);
     return answer;
   }
+}
+
+/**
+ * Whether the proxy has a use for a resource. A route configuration exists both whole and in shards, and a proxy uses
+ * the form that it subscribes to. It goes on using a shard that is gone, until it has been moved to the whole.
+ */
+function isInUse(subscription: Subscription, name: string): boolean {
+  if (subscription.type !== "routes") return subscription.find(name) !== undefined;
+  return subscription.wants(name) && subscription.find(parseRoutesName(name).routeConfiguration) !== undefined;
 }
 
 /** Splits the resources so that no response passes the limits above. */

@@ -41,6 +41,10 @@ export class ClosedObjects {
     return this.#closed.get(name)?.has(id) ?? false;
   }
 
+  hasInAnyResource(id: string): boolean {
+    return [...this.#closed.values()].some((ids) => ids.has(id));
+  }
+
   close(contributions: readonly ContributionRef[]): void {
     for (const { name, id } of contributions) {
       const ids = this.#closed.get(name) ?? new Map<string, string | undefined>();

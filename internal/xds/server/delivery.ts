@@ -79,13 +79,13 @@ export class Delivery {
 
   /** Whether the proxy has everything as it is written, with nothing closed and nothing rejected. */
   get hasNoRejections(): boolean {
-    this.#forgetDeletedResources();
+    this.forgetUnusedResources();
     return this.#closed.isEmpty && this.#rejectedResources.size === 0;
   }
 
   /** Lists the rejections that are still in effect. */
   rejections(): Rejection[] {
-    this.#forgetDeletedResources();
+    this.forgetUnusedResources();
     return [...this.#rejectedContributions.values(), ...this.#rejectedResources.values()];
   }
 
@@ -105,7 +105,7 @@ export class Delivery {
 
   /** Sends the update, and resolves when the proxy has accepted as much of it as it will. This is step 1. */
   async deliver(update: Update): Promise<void> {
-    this.#forgetDeletedResources();
+    this.forgetUnusedResources();
     const previousWasAccepted = this.#lastWasAccepted;
     const { outcome, reason = "" } = await this.#attempt(update);
     if (outcome === "ack") await this.#reopenHarmless(update, this.#takeClosedEarlier(update));
@@ -225,8 +225,10 @@ export class Delivery {
     const accepted = this.#accepted.get(name);
     const contributions = resource.recovery?.contributions() ?? [];
     const distinct = uniqBy(contributions, ({ id }) => id).map(({ id, isMatch }) => ({ name, id, isMatch }));
-    // With no accepted version to compare with, every object in a shared resource would be closed, so none is.
-    if (!accepted && distinct.filter(({ isMatch }) => !isMatch).length > 1) return [];
+    // With no accepted version to compare with, every object in a shared resource would be closed. So only those
+    // are that are closed in another, as when a proxy switches between a whole route configuration and its shards.
+    if (!accepted && distinct.filter(({ isMatch }) => !isMatch).length > 1)
+      return distinct.filter(({ id }) => this.#closed.hasInAnyResource(id));
 
     const before = contributionDigests(accepted?.recovery?.contributions() ?? []);
     const now = contributionDigests(contributions);
@@ -250,7 +252,8 @@ export class Delivery {
     }
   }
 
-  #forgetDeletedResources(): void {
+  /** Forgets what was accepted, closed or rejected of the resources that the proxy has no more use for. */
+  forgetUnusedResources(): void {
     const { exists } = this.options;
     this.#closed.retain(exists);
     this.#forgetReopened();

@@ -2,7 +2,7 @@
 // stream withholds until Envoy has accepted everything else. So a pod that rejects anything stays unready, which stops
 // the rollout and leaves the traffic with the old pods.
 import { encodeReadiness, READINESS } from "../encode/pod-resources.ts";
-import { type ResourceType, versioned } from "../resource.ts";
+import { type Resource, type ResourceType, versioned } from "../resource.ts";
 import type { View } from "./cache.ts";
 import type { Channel } from "./channel.ts";
 
@@ -15,17 +15,20 @@ export function withReadiness(gateway: string, routes: View): View {
 }
 
 /**
- * Whether the proxy holds every listener and route configuration, and rejects nothing. Call this between the stream's
- * rounds of CDS, LDS and RDS updates, when none of those awaits an ACK.
+ * Whether the proxy holds every listener and route configuration, whole or in shards, and rejects nothing. Call this
+ * between the stream's rounds of CDS, LDS and RDS updates, when none of those awaits an ACK.
  */
 export function hasAcceptedAll(
   channels: Readonly<Record<ResourceType, Channel>>,
   view: (type: ResourceType) => View,
 ): boolean {
-  const holdsAll = (type: ResourceType): boolean =>
-    view(type)
+  function holdsAll(type: ResourceType): boolean {
+    const holds = ({ name }: Resource): boolean => channels[type].delivery.hasAccepted(name);
+    const holdsShards = ({ sharding }: Resource): boolean => !!sharding?.shards.length && sharding.shards.every(holds);
+    return view(type)
       .all()
-      .every(({ name }) => channels[type].delivery.hasAccepted(name));
+      .every((resource) => holds(resource) || holdsShards(resource));
+  }
   return (
     channels.listeners.subscription.started &&
     holdsAll("listeners") &&

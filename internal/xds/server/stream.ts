@@ -8,6 +8,7 @@
 // 2. Filter settings (ECDS).
 // 3. Listeners (LDS), and then the filter settings of the access listeners among them.
 // 4. Route configurations (RDS).
+// 5. The scopes (SRDS) of the filter chains whose routes are in shards (sharding.ts).
 //
 // What was deleted stays in the proxy until `graceMs` after the round, when nothing refers to it any more. What changes
 // during a round waits for the next. Endpoints (EDS) and secrets (SDS) are sent outside the rounds, as soon as they are
@@ -23,8 +24,9 @@ import type { Cache, View } from "./cache.ts";
 import { Channel } from "./channel.ts";
 import type { NewRejection, Outcome, Rejection } from "./delivery.ts";
 import { Progress } from "./progress.ts";
-import { type Protocol, type Request, WHOLE_TYPE } from "./protocol.ts";
+import { DELTA, type Protocol, type Request, WHOLE_TYPE } from "./protocol.ts";
 import { hasAcceptedAll, withReadiness } from "./readiness.ts";
+import { Sharding, shardsFirst } from "./sharding.ts";
 import { Subscription, type Update } from "./subscription.ts";
 import type { Timing } from "./timing.ts";
 
@@ -51,6 +53,7 @@ interface StreamOptions extends Timing {
 export class Stream {
   readonly progress: Progress;
   readonly #channels: Record<ResourceType, Channel>;
+  readonly #sharding: Sharding;
   /** Runs the rounds. A `SerialJob` runs its function whenever it is woken, and never twice at once. */
   readonly #rounds: SerialJob;
   /** These two send EDS and SDS updates, outside the rounds. */
@@ -71,6 +74,13 @@ export class Stream {
     readonly gateway: string,
     private readonly options: StreamOptions,
   ) {
+    this.#sharding = new Sharding({
+      listeners: cache.view(gateway, "listeners"),
+      routes: cache.view(gateway, "routes"),
+      // Only delta xDS lets each chain subscribe to its own scopes. A pod of another release is about to be replaced.
+      canStart: options.protocol === DELTA && !options.isOtherRelease,
+      channel: (type) => this.#channels[type],
+    });
     const channels = RESOURCE_TYPES.map((type) => [type, this.#createChannel(type)]);
     this.#channels = Object.fromEntries(channels) as Record<ResourceType, Channel>;
     // This route configuration answers the pod's readiness probe, so it is sent only once Envoy has accepted the rest.
@@ -87,6 +97,7 @@ export class Stream {
       const { subscription } = this.#channels[type];
       if (isDeleted) subscription.resourceDeleted(resource.name, this.#variantForProxy(resource));
       else subscription.resourceChanged(resource.name);
+      if (type === "routes") this.#sharding.routesChanged(resource.name);
       this.progress.fallBehind();
       this.#wake();
     });
@@ -105,6 +116,8 @@ export class Stream {
     const heldNames = subscription.started ? [] : request.held.map(([name]) => name);
     // `WHOLE_TYPE` marks a state-of-the-world proxy, which gives one version for the type and no names.
     if (heldNames.includes(WHOLE_TYPE)) this.#keepRecentlyDeleted(type);
+    if (type === "listeners" && !subscription.started) this.#sharding.resumeListeners(request.held);
+    if (type === "scopes" && !subscription.started) this.#sharding.resumeScopes(request.held);
     channel.receive(request);
     if (this.options.isOtherRelease) {
       for (const name of keptAcrossReleases(type, heldNames)) subscription.skip(name);
@@ -155,7 +168,8 @@ export class Stream {
   #viewForProxy(type: ResourceType): View {
     const view = this.cache.view(this.gateway, type);
     if (type === "endpoints") return { ...view, get: (name) => this.#variantForProxy(view.get(name)) };
-    if (type === "routes") return withReadiness(this.gateway, view);
+    if (type === "listeners") return this.#sharding.listeners;
+    if (type === "routes") return withReadiness(this.gateway, this.#sharding.routes);
     return view;
   }
 
@@ -172,7 +186,7 @@ export class Stream {
 
   /** Takes the proxy from one consistent state to the next, in the steps that the top of this file lists. */
   async #round(): Promise<void> {
-    const { clusters, extensions, listeners, routes } = this.#channels;
+    const { clusters, extensions, listeners, routes, scopes } = this.#channels;
     // A proxy that reconnects may ask for routes before clusters.
     if (this.#waitsForClusters && !clusters.subscription.started) return;
 
@@ -184,6 +198,7 @@ export class Stream {
       .flatMap(({ filterNames = [] }) => filterNames)
       .flatMap((name) => extensions.subscription.find(name) ?? []);
     const rds = routes.prepare();
+    const srds = this.#sharding.prepareScopes();
     const removals = Object.values(this.#channels).flatMap(({ subscription }) => subscription.takeRemovals() ?? []);
 
     await this.#sendAndWarmClusters(cds);
@@ -191,7 +206,8 @@ export class Stream {
     if (lds) await listeners.send(lds);
     // An access listener asks for its filters only once it has come, and must have them before a route names it.
     if (accessListenerFilters.length > 0) await extensions.send({ changed: accessListenerFilters, removed: [] });
-    await routes.send(rds);
+    for (const part of shardsFirst(rds)) await routes.send(part);
+    if (srds) await scopes.send(srds);
 
     if (removals.length > 0) this.#after(this.options.graceMs, () => removals.forEach((remove) => remove()));
     this.#releaseReadinessIfDue();
@@ -237,6 +253,8 @@ export class Stream {
     await this.#rounds.run();
     // A second round sends the routes and filters that new listeners have asked for.
     await this.#rounds.run();
+    // Scopes name more routes, and may then have to change again.
+    for (let round = 0; round < 2 && !this.#channels.scopes.subscription.isEmpty; round++) await this.#rounds.run();
     await Promise.all([this.#endpointsSender.run(), this.#secretsSender.run()]);
   }
 

@@ -76,6 +76,15 @@ export class Subscription {
     return this.type === "listeners" || this.type === "clusters";
   }
 
+  /** The names that the proxy has subscribed to. */
+  get names(): ReadonlySet<string> {
+    return this.#names;
+  }
+
+  wants(name: string): boolean {
+    return this.#names.has(name) || (this.isWildcardType && this.#names.has(WILDCARD));
+  }
+
   /** Applies a delta request. `held` has the versions that a reconnecting proxy already has, by name. */
   applyDelta(
     subscribe: readonly string[],
@@ -91,7 +100,7 @@ export class Subscription {
       if (!this.#names.delete(name)) continue;
       this.#bytesToFree += bytesFor(name);
       // Under a wildcard, the proxy cannot tell whether to keep the resource until it is told.
-      if (this.#wants(name)) this.#due.add(name);
+      if (this.wants(name)) this.#due.add(name);
     }
     for (const name of legacyWildcard ? [WILDCARD] : subscribe) this.#subscribe(name);
     for (const [name, version] of versions) {
@@ -112,7 +121,7 @@ export class Subscription {
 
   /** Marks the resource to be sent with the next update, changed or not, if the proxy is subscribed to it. */
   markDue(name: string): void {
-    if (this.#wants(name)) this.#due.add(name);
+    if (this.wants(name)) this.#due.add(name);
   }
 
   /** Leaves the proxy with the version that it has, until the resource next changes. */
@@ -166,7 +175,7 @@ export class Subscription {
 
   /** Whether the proxy has asked for a resource that is withheld. */
   awaits(name: string): boolean {
-    return this.#withheld.has(name) && this.#wants(name);
+    return this.#withheld.has(name) && this.wants(name);
   }
 
   release(name: string): void {
@@ -176,15 +185,21 @@ export class Subscription {
 
   /** Returns what is due, and counts it as sent. Undefined if there is nothing to say. */
   takeUpdate(): Update | undefined {
-    const names = [...this.#due].filter((name) => this.#wants(name) && !this.#withheld.has(name));
+    const names = this.takeDueNames();
     const changed = names.flatMap((name) => this.find(name) ?? []);
     const removed = names.filter((name) => !this.view.get(name) && !this.#pendingRemovals.has(name));
     const isDue = this.#owesAnswer || changed.length + removed.length > 0;
+    this.#owesAnswer = false;
+    return isDue ? { changed, removed } : undefined;
+  }
+
+  /** Returns the names that are due, and counts them as sent. */
+  takeDueNames(): string[] {
+    const names = [...this.#due].filter((name) => this.wants(name) && !this.#withheld.has(name));
     this.#due.clear();
     this.#nameBytes -= this.#bytesToFree;
     this.#bytesToFree = 0;
-    this.#owesAnswer = false;
-    return isDue ? { changed, removed } : undefined;
+    return names;
   }
 
   /** Returns the current resource, or the last version of one whose removal is pending. */
@@ -195,7 +210,7 @@ export class Subscription {
   /** Lists everything that the proxy should hold now. */
   everything(): Resource[] {
     const deleted = [...this.#pendingRemovals.values()].flatMap(({ resource }) => resource ?? []);
-    return [...this.view.all(), ...deleted].filter(({ name }) => this.#wants(name));
+    return [...this.view.all(), ...deleted].filter(({ name }) => this.wants(name));
   }
 
   /** Counts a name against the limit, and returns its size. */
@@ -219,9 +234,5 @@ export class Subscription {
     if (!current) return this.resourceDeleted(name);
     // A cluster that was warming when the last stream broke is still waiting for its endpoints, changed or not.
     if (current.version === heldVersion && this.type !== "endpoints") this.#due.delete(name);
-  }
-
-  #wants(name: string): boolean {
-    return this.#names.has(name) || (this.isWildcardType && this.#names.has(WILDCARD));
   }
 }

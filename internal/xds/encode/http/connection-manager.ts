@@ -17,10 +17,14 @@ import { clientCertificateForwarding } from "./client-certificate.ts";
 import { HTTP_FILTERS } from "./filters.ts";
 import { HTTP1_OPTIONS, REQUEST_ID_OPTIONS } from "./message-options.ts";
 import { RETRY_LOCAL_REPLIES } from "./retry.ts";
+import { scopedRoutes, SET_SHARD_HEADER } from "./scoped-routes.ts";
 import { tracingConfig } from "./tracing.ts";
 
 /** The settings that a filter chain has from its port. */
-export type ChainSettings = Pick<Listener, "gateway" | "port" | "clients" | "accessLog" | "tracing">;
+export interface ChainSettings extends Pick<Listener, "gateway" | "port" | "clients" | "accessLog" | "tracing"> {
+  /** The names of the chains that pick a shard of their routes for each request, by scoped RDS. */
+  readonly scopedChains?: readonly string[];
+}
 
 const ESCAPED_SLASHES = {
   Auto: EscapedSlashes.KEEP_UNCHANGED,
@@ -36,17 +40,20 @@ const UNDERSCORES = { Drop: Underscores.DROP_HEADER, Keep: Underscores.ALLOW, Re
 export function connectionManager(
   statPrefix: string,
   chain: FilterChain,
-  { gateway, clients, accessLog, tracing }: ChainSettings,
+  { gateway, clients, accessLog, tracing, scopedChains }: ChainSettings,
 ): Init<typeof FilterSchema> {
   const { escapedSlashes, underscoreHeaders, upgrades = [], http10 } = clients;
   const { connectionAgeMs, requestHeadersMs, requestIdleMs, closeMs } = clients;
+  const isScoped = !!scopedChains?.includes(chain.name);
+  const { earlyHeaderMutationExtensions: earlyMutations = [], ...detection } = addressDetection(clients);
   return extension("envoy.filters.network.http_connection_manager", HttpConnectionManagerSchema, {
     statPrefix,
-    routeSpecifier: { case: "rds", value: { routeConfigName: chain.name, configSource: FROM_ADS } },
+    routeSpecifier: isScoped ? { case: "scopedRoutes", value: scopedRoutes(chain.name) } : { case: "rds", value: { routeConfigName: chain.name, configSource: FROM_ADS } },
     httpFilters: HTTP_FILTERS,
     tracing: tracing && tracingConfig(gateway, tracing),
     accessLog: accessLog && httpAccessLogs(gateway, accessLog),
-    ...addressDetection(clients),
+    ...detection,
+    earlyHeaderMutationExtensions: isScoped ? [...earlyMutations, SET_SHARD_HEADER] : earlyMutations,
     ...clientCertificateForwarding(chain.tls?.clientValidation),
     // Some servers refuse a `:scheme` that is not their connection's. X-Forwarded-Proto keeps the client's.
     schemeHeaderTransformation: { matchUpstream: true },

@@ -7,6 +7,7 @@ import { checkSettings } from "../access/checks.ts";
 import { EXTERNAL_ADDRESS } from "../client-address.ts";
 import { encode } from "../common.ts";
 import { filterSettingsOfGateway } from "./filters.ts";
+import { SHARD_HEADER } from "./scoped-routes.ts";
 
 /** The largest fixed response. It is four bytes for each character that a TrafficPolicy's `respond` may have. */
 const MAX_BODY_BYTES = 65_536;
@@ -31,6 +32,8 @@ export function joinVirtualHosts(
     name,
     ignorePortInHostMatching: true,
     requestHeadersToAdd: isBehindProxies ? [EXTERNAL_ADDRESS] : [],
+    // The scopes of a filter chain may name a whole route configuration too.
+    requestHeadersToRemove: [SHARD_HEADER],
     maxDirectResponseBodySizeBytes: MAX_BODY_BYTES,
     typedPerFilterConfig: {
       // The ext_authz filters that enforce TrafficPolicies refuse every request while they have no settings. So they
