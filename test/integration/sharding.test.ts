@@ -116,6 +116,18 @@ test("a change to a host rebuilds one shard, and the dump lists each host once",
   expect(hosts.filter((each) => !each.host.startsWith("*"))).toHaveLength(2083);
 });
 
+test("a filter that has the route matched again stays in the host's shard", async () => {
+  const rules = [m.rule("/", "a"), m.rule("/x/y", "b")];
+  const { port } = await serving([
+    ...BETWEEN,
+    ...MANY,
+    m.route("slashes", rules, { hostnames: ["slashes.example"] }),
+    m.trafficPolicy("slashes", "HTTPRoute/slashes", { slashes: { repeated: "Merge" } }),
+  ]);
+  const { backend, seen } = await send(port, "/x//y", host("Slashes.example.:80"));
+  expect([backend, seen?.url]).toEqual(["b", "/x/y"]);
+});
+
 test("state of the world keeps the routes whole", async () => {
   const { isScoped } = await serving([...BETWEEN, ...MANY], "sotw");
   expect(await isScoped()).toBe(false);

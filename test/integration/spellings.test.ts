@@ -4,6 +4,7 @@ import { TENANT_MATCHES, tenants } from "../support/large-hosts.ts";
 import * as m from "../support/manifests.ts";
 import { basic, htpasswd, type PolicyGateway, site, startPolicyGateway } from "../support/policies.ts";
 import { postern } from "../support/postern.ts";
+import { startShardedPolicyGateway } from "../support/shards.ts";
 
 const USERS = m.opaqueSecret("users", { auth: htpasswd("ann", "secret") });
 const BASIC = { basicAuth: { secretRef: { name: "users" } } };
@@ -238,6 +239,12 @@ test("no backend gets a generated spelling that any common decoding puts under a
 test("nor does one on a host with too many rules for copies, which still serves the requests that are far from them", async () => {
   const tally = { served: 0, guarded: 0 };
   for (const seed of [4, 5, 6]) await compare(gateway, seed, 80, tally, true);
+  expect(Math.min(tally.served, tally.guarded), JSON.stringify(tally)).toBeGreaterThan(200);
+});
+
+test("nor does one when the routes are in shards", async () => {
+  const [sharded, tally] = [await startShardedPolicyGateway(), { served: 0, guarded: 0 }];
+  for (const seed of [1, 2, 3]) await compare(sharded, seed, 80, tally, seed === 3);
   expect(Math.min(tally.served, tally.guarded), JSON.stringify(tally)).toBeGreaterThan(200);
 });
 

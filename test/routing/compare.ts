@@ -1,6 +1,7 @@
 // Holds the reference and `postern explain` against Envoy.
 import { expect } from "vitest";
 import { freePort } from "../support/ports.ts";
+import type { Form } from "../support/shards.ts";
 import { asSeenBy, serve } from "./envoy.ts";
 import { explainer } from "./explained.ts";
 import { generate, PORTS } from "./generator.ts";
@@ -22,14 +23,14 @@ export const REASONS = [
 const CLIENTS = 4;
 
 /** Fails on any disagreement, and adds the reason of each answer to `counts`. */
-export async function compare(seed: number, requests: number, counts: Record<string, number>): Promise<void> {
+export async function compare(seed: number, requests: number, counts: Record<string, number>, form: Form): Promise<void> {
   const ports: number[] = [];
   while (ports.length < PORTS) ports.push(await freePort());
   const { scenario, nextRequest } = generate(seed, ports);
   const waiting = Array.from({ length: requests }, nextRequest).values();
   const disagreements: string[] = [];
 
-  const { postern, manifests, ask, stop } = await serve(scenario);
+  const { manifests, ask, nacks } = await serve(scenario, form);
   const explain = explainer(manifests);
   async function work() {
     for (const request of waiting) {
@@ -42,11 +43,7 @@ export async function compare(seed: number, requests: number, counts: Record<str
       if (actual !== expected) disagreements.push(`${JSON.stringify(request)}: ${actual}, not ${expected} (${reason})`);
     }
   }
-  try {
-    await Promise.all(Array.from({ length: CLIENTS }, work));
-    expect(await postern.metric("postern_xds_nacks_total")).toBe(0);
-  } finally {
-    await stop();
-  }
+  await Promise.all(Array.from({ length: CLIENTS }, work));
+  expect(await nacks()).toBe(0);
   expect(disagreements.slice(0, 10).join("\n"), `seed ${seed}, ${disagreements.length} disagreements`).toBe("");
 }

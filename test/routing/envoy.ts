@@ -7,7 +7,8 @@ import { type AddressInfo, createServer, type Server, type Socket } from "node:n
 import { createSecureContext, type SecureContext, TLSSocket } from "node:tls";
 import { expect, vi } from "vitest";
 import { selfSigned } from "../support/certificates.ts";
-import { PATIENCE, runManifests } from "../support/postern.ts";
+import { forThisTest, PATIENCE, runManifests } from "../support/postern.ts";
+import { type Form, serveInShards } from "../support/shards.ts";
 import { send } from "../support/traffic.ts";
 import { toManifests } from "./manifests.ts";
 import { type Decision, distinct, isGrpc, type Request, type Scenario } from "./reference.ts";
@@ -78,7 +79,8 @@ function client() {
   };
 }
 
-export async function serve(scenario: Scenario) {
+/** Lasts until the end of the test. */
+export async function serve(scenario: Scenario, form: Form) {
   const certificate = await selfSigned("*.test");
   const context = createSecureContext(certificate);
   const web = createHttp2Server((request, response) => request.resume().on("end", () => response.end()));
@@ -87,19 +89,17 @@ export async function serve(scenario: Scenario) {
   const streams = new Map(await Promise.all(ids.map(async (id, at) => [id, await listen(backends[at]!)] as const)));
 
   const manifests = toManifests(scenario, { certificate, web: await listen(web), streams });
-  const postern = await runManifests(manifests);
   const { ask, close } = client();
-  async function stop() {
-    close();
-    await postern.stop();
-    for (const server of [web, ...backends]) server.close();
-  }
+  await forThisTest({
+    stop() {
+      close();
+      for (const server of [web, ...backends]) server.close();
+    },
+  });
+  if (form === "shards") return { manifests, ask, ...(await serveInShards(manifests)) };
+
+  const postern = await forThisTest(runManifests(manifests));
   const ready = () => expect(postern.summary().match(/ ready$/gm), postern.summary());
-  try {
-    await vi.waitFor(() => ready().toHaveLength(distinct(scenario.listeners).length), PATIENCE);
-  } catch (error) {
-    await stop();
-    throw error;
-  }
-  return { postern, manifests, ask, stop };
+  await vi.waitFor(() => ready().toHaveLength(distinct(scenario.listeners).length), PATIENCE);
+  return { manifests, ask, nacks: () => postern.metric("postern_xds_nacks_total") };
 }

@@ -47,7 +47,7 @@ function crowd(host: string): m.Manifest[] {
 }
 
 export async function compare(
-  gateway: PolicyGateway,
+  gateway: Pick<PolicyGateway, "apply" | "get" | "web">,
   seed: number,
   requestsPerHost: number,
   tally: Tally,

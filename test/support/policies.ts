@@ -16,6 +16,14 @@ export const basic = (user: string, password: string) => ({ authorization: `Basi
 export const site = (key: string, rules: object[] = [m.rule("/", "web")], spec: object = {}) =>
   m.route(key, rules, { hostnames: [`${key.split("/").at(-1)}.test`], ...spec });
 
+/** Returns a function that sends "NAME/path" to NAME.test, from 127.0.0.1 unless `localAddress` says otherwise. */
+export const requestsTo =
+  (port: number) =>
+  (hostAndPath: string, headers: object = {}, options: RequestOptions = {}, payload?: string) => {
+    const [, name, path] = /^([^/]*)(.*)$/.exec(hostAndPath)!;
+    return send(port, path || "/", { headers: { host: `${name}.test`, ...headers }, ...options }, payload);
+  };
+
 export async function startPolicyGateway(listeners: object[] = [], args: string[] = [], options?: SpawnOptions) {
   const [port, web] = [await freePort(), await startBackend("web")];
   let version = 0;
@@ -33,12 +41,7 @@ export async function startPolicyGateway(listeners: object[] = [], args: string[
     ...more,
   ];
   const postern = await runManifests(manifestsWith([]), args, options);
-
-  /** From 127.0.0.1, unless `localAddress` says otherwise. */
-  function get(hostAndPath: string, headers: object = {}, options: RequestOptions = {}, payload?: string) {
-    const [, name, path] = /^([^/]*)(.*)$/.exec(hostAndPath)!;
-    return send(port, path || "/", { headers: { host: `${name}.test`, ...headers }, ...options }, payload);
-  }
+  const get = requestsTo(port);
 
   return {
     port,

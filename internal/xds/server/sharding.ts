@@ -12,7 +12,7 @@
 // *serving* scopes follow once the proxy has accepted the routes.
 import { partition } from "es-toolkit";
 import { encodeScope, routeConfigurationOfScope, scopeName } from "../encode/http/scoped-routes.ts";
-import { type Resource, scopedTag } from "../resource.ts";
+import { type Resource, type ResourceType, scopedTag } from "../resource.ts";
 import { parseRoutesName, shardName, SHARDS } from "../shards.ts";
 import type { View } from "./cache.ts";
 import type { Channel } from "./channel.ts";
@@ -50,6 +50,10 @@ export class Sharding {
   /** The shards of each chain as of its last change, to tell which of them the next one changes. */
   readonly #lastShards = new Map<string, readonly Resource[]>();
   readonly #scopes = new Map<string, Scopes>();
+  /** The route configurations that the proxy had from an earlier stream, in any version. */
+  #routesAtConnect: ReadonlySet<string> = new Set();
+  /** Envoy sends its first request of every type before it answers anything, so `#routesAtConnect` is known by then. */
+  #hasAnswered = false;
 
   constructor(private readonly options: ShardingOptions) {
     const { listeners, routes } = options;
@@ -71,19 +75,15 @@ export class Sharding {
     }
   }
 
-  /** Takes the listeners that a reconnecting proxy holds, so that its chains stay scoped between the thresholds. */
-  resumeListeners(held: Request["held"]): void {
-    for (const chain of this.#lastShards.keys()) {
-      if (held.some(([, version]) => version.includes(scopedTag(chain)))) this.#scopedChains.add(chain);
-    }
-  }
-
-  /** Takes the scopes that a reconnecting proxy holds, so that they too change only in the safe order. */
-  resumeScopes(held: Request["held"]): void {
-    const versions = new Map(held);
-    for (const chain of new Set(held.map(([name]) => routeConfigurationOfScope(name)))) {
-      const formOf = (key: string): Form => (versions.get(scopeName(chain, key)) === "whole" ? "whole" : "shards");
-      this.#scopes.set(chain, { serving: formOf(servingKey(0)), preloading: formOf(preloadingKey(0)) });
+  /** Learns from a request which forms a reconnecting proxy has. Call this before the request's channel takes it. */
+  receive(type: ResourceType, { held, responseNonce }: Request): void {
+    if (responseNonce) this.#hasAnswered = true;
+    if (type !== "routes" && type !== "listeners") return;
+    if (this.options.channel(type).subscription.started) return;
+    if (type === "routes") this.#routesAtConnect = new Set(held.map(([name]) => name));
+    else {
+      for (const chain of this.#lastShards.keys())
+        if (held.some(([, version]) => version.includes(scopedTag(chain)))) this.#scopedChains.add(chain);
     }
   }
 
@@ -114,6 +114,7 @@ export class Sharding {
    */
   prepareScopes(): Update | undefined {
     const { subscription } = this.options.channel("scopes");
+    if (!this.#hasAnswered) return undefined;
     const newGlobs = new Set(subscription.takeDueNames());
     for (const chain of this.#scopes.keys()) if (!subscription.wants(scopeName(chain, "*"))) this.#scopes.delete(chain);
 
@@ -129,15 +130,22 @@ export class Sharding {
     return changed.length > 0 ? { changed, removed: [] } : undefined;
   }
 
-  #nextScopes({ name, sharding }: Resource, current: Scopes | undefined): Scopes {
-    const wanted = sharding?.shards.length ? "shards" : "whole";
-    // The chain is still warming, and Envoy waits for the routes of its first scopes.
-    if (!current) return { serving: wanted, preloading: wanted };
+  #nextScopes({ name: chain, sharding }: Resource, current: Scopes | undefined): Scopes {
+    const [wanted, other]: [Form, Form] = sharding?.shards.length ? ["shards", "whole"] : ["whole", "shards"];
+    const { delivery, subscription } = this.options.channel("routes");
+    const allOf = (form: Form, test: (name: string) => boolean): boolean =>
+      SHARDS.every((shard) => test(routesName(chain, form, shard)));
+    const isAccepted = (name: string): boolean => delivery.hasAccepted(name);
+
+    if (!current) {
+      // A reconnecting proxy does not say which scopes it has, so these must name routes that it has. If it has neither
+      // form, the chain is still warming, and Envoy waits for the routes.
+      const isHeld = (name: string): boolean =>
+        isAccepted(name) || (this.#routesAtConnect.has(name) && subscription.wants(name));
+      return { serving: !allOf(wanted, isHeld) && allOf(other, isHeld) ? other : wanted, preloading: wanted };
+    }
     if (current.preloading !== wanted) return { ...current, preloading: wanted };
-    if (current.serving === wanted) return current;
-    const { delivery } = this.options.channel("routes");
-    const isLoaded = SHARDS.every((shard) => delivery.hasAccepted(routesName(name, wanted, shard)));
-    return isLoaded ? { ...current, serving: wanted } : current;
+    return current.serving !== wanted && allOf(wanted, isAccepted) ? { ...current, serving: wanted } : current;
   }
 
   #forProxy(listener: Resource | undefined): Resource | undefined {

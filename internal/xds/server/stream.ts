@@ -116,8 +116,7 @@ export class Stream {
     const heldNames = subscription.started ? [] : request.held.map(([name]) => name);
     // `WHOLE_TYPE` marks a state-of-the-world proxy, which gives one version for the type and no names.
     if (heldNames.includes(WHOLE_TYPE)) this.#keepRecentlyDeleted(type);
-    if (type === "listeners" && !subscription.started) this.#sharding.resumeListeners(request.held);
-    if (type === "scopes" && !subscription.started) this.#sharding.resumeScopes(request.held);
+    this.#sharding.receive(type, request);
     channel.receive(request);
     if (this.options.isOtherRelease) {
       for (const name of keptAcrossReleases(type, heldNames)) subscription.skip(name);
@@ -253,8 +252,8 @@ export class Stream {
     await this.#rounds.run();
     // A second round sends the routes and filters that new listeners have asked for.
     await this.#rounds.run();
-    // Scopes name more routes, and may then have to change again.
-    for (let round = 0; round < 2 && !this.#channels.scopes.subscription.isEmpty; round++) await this.#rounds.run();
+    // A filter chain's scopes name more routes, and then change again (sharding.ts). Each of those steps is a round.
+    for (let round = 0; round < 3 && !this.#channels.scopes.subscription.isEmpty; round++) await this.#rounds.run();
     await Promise.all([this.#endpointsSender.run(), this.#secretsSender.run()]);
   }
 
