@@ -37,7 +37,10 @@ async function serve(routes: number, form: Form) {
   const resources =
     form === "shards"
       ? pipeline.resources
-      : buildResources({ ...ir, largeRouteConfigurations: derive("none", ir.largeRouteConfigurations, () => undefined) });
+      : buildResources({
+          ...ir,
+          largeRouteConfigurations: derive("none", ir.largeRouteConfigurations, () => undefined),
+        });
   for (let index = 0; index < routes; index++) putObject(pipeline.provider, defaulted(routeTo(`r${index}`)));
   pipeline.change([
     m.proxyConfig("postern-system/room", { budget: { routes: 100_000 }, accessLog: { enabled: true } }),
@@ -101,7 +104,9 @@ test("the cost of shards for a request", async () => {
       for (const envoy of turn % 2 ? envoys : envoys.toReversed()) {
         const cpuBefore = threadsMs(envoy.pid);
         await Promise.all(Array.from({ length: CONNECTIONS }, () => ask(envoy.port, hostname)));
-        (envoy === envoys[0] ? whole : shards).push((CONNECTIONS * REQUESTS * 1000) / (threadsMs(envoy.pid) - cpuBefore));
+        (envoy === envoys[0] ? whole : shards).push(
+          (CONNECTIONS * REQUESTS * 1000) / (threadsMs(envoy.pid) - cpuBefore),
+        );
       }
     }
     report({

@@ -23,7 +23,12 @@ export const REASONS = [
 const CLIENTS = 4;
 
 /** Fails on any disagreement, and adds the reason of each answer to `counts`. */
-export async function compare(seed: number, requests: number, counts: Record<string, number>, form: Form): Promise<void> {
+export async function compare(
+  seed: number,
+  requests: number,
+  counts: Record<string, number>,
+  form: Form,
+): Promise<void> {
   const ports: number[] = [];
   while (ports.length < PORTS) ports.push(await freePort());
   const { scenario, nextRequest } = generate(seed, ports);

@@ -100,6 +100,7 @@
               route: { cluster: default/app/80, timeout: 0s }
               name: HTTPRoute/default/web/0
           request_body_buffer_limit: "1048576"
+      request_headers_to_remove: [ x-envoy-postern-shard ]
       max_direct_response_body_size_bytes: 65536
       ignore_port_in_host_matching: true
       typed_per_filter_config:

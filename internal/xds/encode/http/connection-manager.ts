@@ -48,7 +48,9 @@ export function connectionManager(
   const { earlyHeaderMutationExtensions: earlyMutations = [], ...detection } = addressDetection(clients);
   return extension("envoy.filters.network.http_connection_manager", HttpConnectionManagerSchema, {
     statPrefix,
-    routeSpecifier: isScoped ? { case: "scopedRoutes", value: scopedRoutes(chain.name) } : { case: "rds", value: { routeConfigName: chain.name, configSource: FROM_ADS } },
+    routeSpecifier: isScoped
+      ? { case: "scopedRoutes", value: scopedRoutes(chain.name) }
+      : { case: "rds", value: { routeConfigName: chain.name, configSource: FROM_ADS } },
     httpFilters: HTTP_FILTERS,
     tracing: tracing && tracingConfig(gateway, tracing),
     accessLog: accessLog && httpAccessLogs(gateway, accessLog),
