@@ -4,6 +4,7 @@
 import type { Resource, ResourceType } from "../resource.ts";
 import { parseRoutesName } from "../shards.ts";
 import type { Protocol, Request } from "./protocol.ts";
+import { releaseResponse, takeResponse } from "./responses.ts";
 import type { Subscription, Update } from "./subscription.ts";
 import { type Answer, Delivery, type NewRejection, type Outcome } from "./delivery.ts";
 
@@ -114,13 +115,16 @@ export class Channel {
     if (this.#closed || this.subscription.isEmpty) return { outcome: "abandoned" };
     const { protocol, stallMs, onStall, write, onSent, onOutcome } = this.options;
     const began = performance.now();
-    const nonce = String(++this.#lastNonce);
+    const response = takeResponse({ protocol, type: this.subscription.type, update, versionSuffix }, this.#lastNonce);
+    this.#lastNonce = response.nonce;
+    const nonce = String(response.nonce);
     const answered = new Promise<Answer>((end) => (this.#inFlight = { nonce, end }));
     this.#stallTimer = setTimeout(onStall, stallMs);
-    const written = write(protocol.encode(this.subscription.type, update, nonce, versionSuffix));
+    const written = write(response.bytes);
     onSent(update.changed);
 
     const answer = await answered;
+    releaseResponse(response);
     this.#inFlight = undefined;
     onOutcome(answer.outcome, (performance.now() - began) / 1000);
     // A proxy that does not even read gets nothing more until it does.
