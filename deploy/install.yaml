@@ -2383,8 +2383,9 @@ spec:
             failureThreshold: 120
           readinessProbe:
             httpGet: { path: /readyz, port: metrics }
-            periodSeconds: 2
+            periodSeconds: 1
             timeoutSeconds: 5
+            failureThreshold: 6
           livenessProbe:
             httpGet: { path: /healthz, port: metrics }
             timeoutSeconds: 10

@@ -159,6 +159,9 @@ test("the queries name only what exists, and the alerts follow real faults", { t
     }, SLOW)
     .toEqual(["2 a_dotted_name", "2 in_part", "3 login", "4 office", "5 broken"]);
 
+  // Envoy's copies of a backend's series would give each backend a second histogram.
+  expect(await prometheus.query(`{__name__=~"envoy_cluster_(external|internal)_.*", backend_service!=""}`)).toEqual([]);
+
   const [, metric, label] = /^label_values\((\w+), (\w+)\)$/.exec(dashboard.templating.list[1]!.query)!;
   const selectors = new Set([
     ...selectorsOf(metric!, [label!]),

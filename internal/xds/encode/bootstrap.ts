@@ -83,7 +83,9 @@ function bootstrapWith(
               case: "envoyGrpc",
               value: {
                 clusterName: XDS_CLUSTER,
-                retryPolicy: { retryBackOff: { baseInterval: seconds(0.25), maxInterval: seconds(3) } },
+                // Envoy waits a random part of the interval, so proxies do not return all at once. In a cluster, their
+                // attempts reach no replica until one is ready, since the Service has no endpoints before that.
+                retryPolicy: { retryBackOff: { baseInterval: seconds(0.25), maxInterval: seconds(1) } },
               },
             },
           },
@@ -97,6 +99,8 @@ function bootstrapWith(
     // With these two, a cluster that has had no request costs about half the memory.
     deferredStatOptions: { enableDeferredCreationStats: true },
     clusterManager: { enableDeferredClusterCreation: true },
+    // By default Envoy keeps all the memory that it has ever needed, as for a burst of connections or a large update.
+    memoryAllocatorManager: { bytesToRelease: 4n * 1024n * 1024n, memoryReleaseInterval: seconds(1) },
     layeredRuntime: {
       layers: [
         {

@@ -40,6 +40,18 @@ const CLUSTER_STATS = [
 ];
 
 /**
+ * Matches those stats of any cluster, whose name has no dot. A suffix would also match the copies that Envoy makes under
+ * `external.` and `internal.`, and so give each cluster a second histogram.
+ */
+const CLUSTER_STAT_NAMES = String.raw`cluster\.[^.]+\.(?:${CLUSTER_STATS.join("|")})`;
+
+/**
+ * How many distinct durations a cluster's histogram has room for at first, in each thread. It grows when it needs more,
+ * so no value is lost. Envoy's default is 100.
+ */
+const FIRST_HISTOGRAM_BINS = 4;
+
+/**
  * The prefixes under which every stat is kept. These do not grow with the routes, except `vhost`, which does only if a
  * ProxyConfig asks for metrics per route.
  */
@@ -73,12 +85,15 @@ export function statsConfig(gateway: string): Init<typeof StatsConfigSchema> {
     matchPattern: { case: "prefix" as const, value: `${group}.` },
     ignoreCase: true,
   }));
-  const clusterStats = CLUSTER_STATS.map((name) => ({ matchPattern: { case: "suffix" as const, value: `.${name}` } }));
+  const clusterStats = { matchPattern: { case: "safeRegex" as const, value: { regex: CLUSTER_STAT_NAMES } } };
   return {
-    statsMatcher: { statsMatcher: { case: "inclusionList", value: { patterns: [...groups, ...clusterStats] } } },
+    statsMatcher: { statsMatcher: { case: "inclusionList", value: { patterns: [...groups, clusterStats] } } },
     statsTags: [
       { tagName: "postern_gateway", tagValue: { case: "fixedValue", value: gateway } },
       ...Object.entries(LABELS).map(([tagName, value]) => ({ tagName, tagValue: { case: "regex" as const, value } })),
+    ],
+    histogramBucketSettings: [
+      { match: { matchPattern: { case: "prefix", value: "cluster." } }, bins: FIRST_HISTOGRAM_BINS },
     ],
   };
 }
