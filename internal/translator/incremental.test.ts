@@ -85,6 +85,12 @@ describe("a change costs what it touches", () => {
     const runs = pipeline.change([set("d")]);
     expect(runs).toMatchObject({ encodedChains: 1, encodedListeners: 1 });
     expect(runs).not.toHaveProperty("translatedHTTPRoutes");
+
+    // Envoy reads the whole listener again whenever one of its chains changes.
+    const size = () => pipeline.resources.listeners!.get("default/main|tcp-443")!.body.length;
+    const before = size();
+    pipeline.change([set("e")]);
+    expect(size() - before).toBeLessThan(800);
   });
 
   test("a route on one Gateway runs the same stages however many others there are", () => {

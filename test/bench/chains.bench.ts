@@ -11,18 +11,19 @@ const SETS = 1000;
 const CHANGES = 5;
 
 test("ListenerSets in Envoy", async () => {
-  const [port, pair] = [await freePort(), await selfSigned("*.test")];
-  const setFor = (name: string) => [
+  const port = await freePort();
+  const setFor = async (name: string) => [
+    m.secret(name, await selfSigned(`${name}.test`)),
     m.object("ListenerSet", name, {
       parentRef: { name: "main" },
-      listeners: [m.https(port, ["tls"], { hostname: `${name}.test` })],
+      listeners: [m.https(port, [name], { hostname: `${name}.test` })],
     }),
     m.route(name, [{}], { parentRefs: [{ kind: "ListenerSet", name }] }),
   ];
+  const sets = await Promise.all(Array.from({ length: SETS + CHANGES }, (_, index) => setFor(`r${index}`)));
   const manifests = (count: number) => [
     m.gateway("main", [m.http(port + 1)], { allowedListeners: { namespaces: { from: "Same" } } }),
-    m.secret("tls", pair),
-    ...Array.from({ length: count }, (_, index) => setFor(`r${index}`)).flat(),
+    ...sets.slice(0, count).flat(),
   ];
   const postern = await forThisTest(runManifests(manifests(SETS)));
   async function serves(index: number) {

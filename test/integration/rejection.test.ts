@@ -23,6 +23,12 @@ const POISON = { filters: [{ type: "RequestHeaderModifier", requestHeaderModifie
 const POISONED_POLICY = { ip: { deny: ["192.0.2.1"] } };
 const SOUND_POLICY = { ip: { allow: ["127.0.0.1"] } };
 
+const settings = (spec: object) => m.proxyConfig("settings", spec);
+const TRACING = m.experimental("XTelemetryPolicy", "tracing", {
+  targetRefs: [{ group: "gateway.networking.k8s.io", kind: "Gateway", name: "main" }],
+  tracing: { mode: "Enabled", provider: { backendRef: { name: "b", port: 80 } } },
+});
+
 function spoilRule(rule: HttpRule): HttpRule {
   if (rule.requestHeaders?.remove.includes("poison"))
     return { ...rule, requestHeaders: { set: [], add: [], remove: [":path"] } };
@@ -59,6 +65,11 @@ function spoiledWorld() {
     })),
     listeners: derive("spoiledListeners", ir.listeners, (listener) => ({
       ...listener,
+      // Envoy takes no connection manager with these.
+      clients: listener.clients.http10
+        ? { ...listener.clients, maxRequestHeadersKiB: { value: 100_000, isDefault: false } }
+        : listener.clients,
+      tracing: listener.tracing && { ...listener.tracing, attributes: [{ name: "", source: "literal", value: "" }] },
       chains: listener.chains.map((chain) => {
         const { tls } = chain;
         const bundle = tls?.clientValidation?.bundle;
@@ -248,6 +259,72 @@ describe.each(PROTOCOLS)("over %s", (protocol) => {
     await expect.poll(blamed).toEqual(["ListenerSet default/bad closed"]);
     pipeline.change([gateway("second")]);
     await expect.poll(() => Promise.all(["first", "second", "poison"].map(visit))).toEqual([0, "a", 0]);
+  });
+
+  /** Serves two HTTPS hostnames, whose connection managers travel by ECDS, under a ProxyConfig that begins empty. */
+  async function servingHostnames(...more: m.Manifest[]) {
+    const secure = await freePort();
+    const listeners = ["first", "second"].map((name) => m.https(secure, ["tls"], { name, hostname: `${name}.test` }));
+    const parametersRef = { group: "postern.dev", kind: "ProxyConfig", name: "settings" };
+    const world = await serving(m.secret("tls", pair), settings({}));
+    const gateway = m.gateway("main", [m.http(world.port), ...listeners], { infrastructure: { parametersRef } });
+    world.pipeline.change([gateway, ...more]);
+    const options = { servername: "second.test", headers: { host: "second.test" } };
+    await expect.poll(() => reach(secure, "/", options)).toBe("a");
+    return {
+      ...world,
+      traffic: await forThisTest(load(secure, options, 5)),
+      visit: (path: string) => reach(secure, path, options),
+    };
+  }
+
+  test("HTTPS hostnames keep serving when settings of their connection managers are rejected", async () => {
+    const { pipeline, blamed, traffic, visit } = await servingHostnames();
+    pipeline.change([settings({ http: { http10: { enabled: true } } })]);
+    await expect.poll(blamed).not.toEqual([]);
+    pipeline.change([m.route("later", [m.rule("/later", "b")])]);
+    await expect.poll(() => visit("/later")).toBe("b");
+    expect(await traffic.stop()).toEqual(new Set(["a"]));
+  });
+
+  test("HTTPS hostnames keep serving when their tracing is rejected, and take new settings without it", async () => {
+    const { pipeline, blamed, visit } = await servingHostnames();
+    pipeline.change([TRACING]);
+    await expect.poll(blamed).toContain("XTelemetryPolicy default/tracing closed");
+    expect(await visit("/a%2Fb")).toBe("a");
+    pipeline.change([settings({ http: { escapedSlashes: "Reject" } })]);
+    await expect.poll(() => visit("/a%2Fb")).toBe(400);
+  });
+
+  test("HTTPS hostnames that arrive together with a rejected policy are served", async () => {
+    const { visit } = await servingHostnames(
+      m.route("guarded", [m.rule("/guarded", "a")]),
+      m.trafficPolicy("bad", "HTTPRoute/guarded", POISONED_POLICY),
+    );
+    await expect.poll(() => visit("/guarded")).toBe(500);
+  });
+
+  test("a proxy that starts while a policy is rejected serves its HTTPS hostnames", async () => {
+    const port = await freePort();
+    const pipeline = spoiledWorld();
+    pipeline.change([
+      m.gatewayClass("postern"),
+      m.secret("tls", pair),
+      m.gateway(
+        "main",
+        ["first", "second"].map((name) => m.https(port, ["tls"], { name, hostname: `${name}.test` })),
+      ),
+      ...m.backedService("a", await forThisTest(startBackend("a"))),
+      m.route("bystander", [m.rule("/", "a")]),
+      m.route("guarded", [m.rule("/guarded", "a")]),
+      m.trafficPolicy("bad", "HTTPRoute/guarded", POISONED_POLICY),
+    ]);
+    const xds = await startXds(pipeline.resources);
+    xds.server.open();
+    await startEnvoy(xds.port, protocol);
+    await expect
+      .poll(() => reach(port, "/", { servername: "second.test", headers: { host: "second.test" } }))
+      .toBe("a");
   });
 
   test("a CA bundle that is rejected does not leave the one before it trusted", async () => {

@@ -8,11 +8,11 @@ import type { Collection } from "../../collection/collection.ts";
 import { derive } from "../../collection/derive.ts";
 import { expand } from "../../collection/expand.ts";
 import type { FilterChain, Listener } from "../../ir/gateway.ts";
-import { keyIn } from "../../ir/keys.ts";
+import { keyIn, keyInGateway } from "../../ir/keys.ts";
 import { Recovery } from "../recovery.ts";
 import { type Resource, versioned } from "../resource.ts";
 import type { ChainSettings } from "./http/connection-manager.ts";
-import { encodeChain, encodeListener } from "./listener.ts";
+import { encodeChainAndManagers, type EncodedChain, encodeListener } from "./listener.ts";
 import { LISTENER_RECOVERY } from "./recovery-strategies.ts";
 import { ScopedListener } from "./scoped-listener.ts";
 
@@ -21,16 +21,26 @@ interface ChainWithSettings extends ChainSettings {
   readonly chain: FilterChain;
 }
 
-/** Returns one LDS resource for each of `listeners`, under the same key. */
-export function joinedListeners(listeners: Collection<Listener>): Collection<Resource> {
+/** The resources of the Gateways' ports. */
+interface PortResources {
+  /** One LDS resource for each of the IR's listeners, under the same key. */
+  readonly listeners: Collection<Resource>;
+  /** The ECDS resources of the connection managers that are not in those (http/discovered-manager.ts). */
+  readonly managers: Collection<Resource>;
+}
+
+export function joinedListeners(listeners: Collection<Listener>): PortResources {
   // Every filter chain of every listener, by `chainKey`.
   const chains = expand("filterChains", [listeners], chainsWithSettings, (settings) =>
     chainKey(settings, settings.chain),
   );
-  // The cached bytes of each chain, by the same key. If `encodeChain` throws, `derive` leaves the key out.
-  const encodedChains = derive("encodedChains", chains, (settings) => encodeChain(settings.chain, settings));
-  return derive("encodedListeners", listeners, (listener, read) => {
-    const chainBytes = listener.chains.flatMap((chain) => read.get(encodedChains, chainKey(listener, chain)) ?? []);
+  // The cached bytes of each chain, by the same key. If encoding throws, `derive` leaves the key out.
+  const encodedChains = derive("encodedChains", chains, encodeForEveryProxy);
+  const managers = expand("connectionManagers", [encodedChains], (encoded) => encoded.managers, keyInGateway);
+  const encodedListeners = derive("encodedListeners", listeners, (listener, read) => {
+    const chainBytes = listener.chains.flatMap(
+      (chain) => read.get(encodedChains, chainKey(listener, chain))?.body ?? [],
+    );
     // A chain is missing only if its encoding threw. The listener must not be sent without it, or a chain with a less
     // specific SNI match would get its connections. Given undefined, `encodeListener` encodes every chain itself, so
     // the same error is thrown again and the whole listener is left out.
@@ -41,6 +51,15 @@ export function joinedListeners(listeners: Collection<Listener>): Collection<Res
     const recovery = new Recovery(LISTENER_RECOVERY, listener);
     return { gateway, name, ...versioned(body), recovery, scoping: new ScopedListener(listener, chainBytes) };
   });
+  return { listeners: encodedListeners, managers };
+}
+
+/** A proxy that rejects the tracing gets its chains without it (`LISTENER_RECOVERY`), and then asks for other managers. */
+function encodeForEveryProxy({ chain, ...settings }: ChainWithSettings): EncodedChain {
+  const { body, managers } = encodeChainAndManagers(chain, settings);
+  if (!settings.tracing || managers.length === 0) return { body, managers };
+  const untraced = encodeChainAndManagers(chain, { ...settings, tracing: undefined });
+  return { body, managers: [...managers, ...untraced.managers] };
 }
 
 function chainsWithSettings({ gateway, port, clients, accessLog, tracing, chains }: Listener): ChainWithSettings[] {

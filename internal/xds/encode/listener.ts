@@ -2,18 +2,23 @@
 // A change to a listener drains its connections. So a listener holds only the names of its routes, certificates and TCP
 // proxies, which travel as resources of their own. joined-listeners.ts calls this, and caches each chain's bytes.
 import { SocketAddress_Protocol as Protocol } from "../../../api/envoy/envoy/config/core/v3/address_pb.ts";
-import type { FilterChainSchema } from "../../../api/envoy/envoy/config/listener/v3/listener_components_pb.ts";
+import type {
+  FilterChainSchema,
+  FilterSchema,
+} from "../../../api/envoy/envoy/config/listener/v3/listener_components_pb.ts";
 import { ListenerSchema } from "../../../api/envoy/envoy/config/listener/v3/listener_pb.ts";
 import { TlsInspectorSchema } from "../../../api/envoy/envoy/extensions/filters/listener/tls_inspector/v3/tls_inspector_pb.ts";
 import { ConnectionLimitSchema } from "../../../api/envoy/envoy/extensions/filters/network/connection_limit/v3/connection_limit_pb.ts";
 import type { FilterChain, Listener } from "../../ir/gateway.ts";
 import { withFinalDot } from "../../ir/host-header.ts";
+import type { Resource } from "../resource.ts";
 import { concat } from "../wire.ts";
 import { cidrRanges } from "./address-ranges.ts";
 import { proxyProtocolFilter } from "./client-address.ts";
 import { encode, type Extension, extension, type Init, optionalMs, socketAddress } from "./common.ts";
 import { CONNECTION_BUFFER_BYTES } from "./flow-control.ts";
 import { type ChainSettings, connectionManager } from "./http/connection-manager.ts";
+import { discoveredManager, discoversManager } from "./http/discovered-manager.ts";
 import { tcpProxyFilters } from "./tcp-proxy.ts";
 import { downstreamTls } from "./tls.ts";
 import { UDP_SOCKET, udpProxyFilter } from "./udp-proxy.ts";
@@ -54,23 +59,76 @@ export function encodeListener(
     ],
     listenerFiltersTimeout: optionalMs(clients.handshakeMs),
   });
-  return concat([withoutChains, ...encodedChains]);
+  if (encodedChains.length === 0) return withoutChains;
+  return concat([withoutChains, ...encodedChains, encodeValidationChain(listener)]);
+}
+
+/** One of the IR's chains, encoded. */
+export interface EncodedChain {
+  /**
+   * A Listener message that holds this one chain and nothing else. Protobuf merges concatenated messages, so appending
+   * these bytes to a listener's adds the chain to it.
+   */
+  readonly body: Uint8Array;
+  /** The ECDS resources of the connection managers that it names. */
+  readonly managers: readonly Resource[];
+}
+
+/** Encodes a chain, and the connection managers that travel apart from it. */
+export function encodeChainAndManagers(chain: FilterChain, listener: ChainSettings): EncodedChain {
+  const managers: Resource[] = [];
+  const filterChains = settingsByPeer(chain, listener).map((settings) => {
+    if (chain.type !== "http") return filterChain(chain, settings, tcpProxyFilters(chain.name));
+    const manager = connectionManager(statPrefixOf(chain, settings), chain, settings);
+    if (!discoversManager(chain, settings)) return filterChain(chain, settings, [manager]);
+    const { resource, filter } = discoveredManager(chain, settings, manager);
+    managers.push(resource);
+    return filterChain(chain, settings, [filter]);
+  });
+  return { body: encode(ListenerSchema, { filterChains }), managers };
+}
+
+/** Returns the bytes that a chain adds to its listener. */
+export function encodeChain(chain: FilterChain, listener: ChainSettings): Uint8Array {
+  return encodeChainAndManagers(chain, listener).body;
 }
 
 /**
- * Encodes a Listener message that holds this one chain and nothing else. Protobuf merges concatenated messages, so
- * appending these bytes to a listener's adds the chain to it.
+ * Returns the settings of each Envoy filter chain that the IR's chain becomes. One connection manager cannot believe
+ * X-Forwarded-Proto from some peers and not from others. So connections from the trusted ranges get a second chain, which
+ * matches on their addresses.
  */
-export function encodeChain(chain: FilterChain, listener: ChainSettings): Uint8Array {
+function settingsByPeer(chain: FilterChain, listener: ChainSettings): ChainSettings[] {
   const { trustedRanges, ...untrustedClients } = listener.clients;
-  const filterChains = [filterChain(chain, { ...listener, clients: untrustedClients })];
-  // One connection manager cannot believe X-Forwarded-Proto from some peers and not from others. So connections from the
-  // trusted ranges get a second chain, which matches on their addresses.
-  if (trustedRanges && chain.type === "http") filterChains.push(filterChain(chain, listener));
+  const untrusted = { ...listener, clients: untrustedClients };
+  return trustedRanges && chain.type === "http" ? [untrusted, listener] : [untrusted];
+}
+
+/**
+ * Encodes a chain that no connection matches, with a copy of one connection manager that travels by ECDS. The port's others
+ * differ only in the name of their routes. If Envoy refuses their settings, it then refuses this listener and keeps the
+ * last. If it refused only the ECDS resources, it would use the listener without them, and close every connection.
+ */
+function encodeValidationChain(listener: Listener): Uint8Array {
+  const chain = listener.chains.find((each) => discoversManager(each, listener));
+  if (!chain) return new Uint8Array();
+  const filterChains = settingsByPeer(chain, listener).map((settings, index) => ({
+    filterChainMatch: { transportProtocol: `validation-only-${index}` },
+    filters: [connectionManager(statPrefixOf(chain, settings), chain, settings)],
+  }));
   return encode(ListenerSchema, { filterChains });
 }
 
-function filterChain(chain: FilterChain, listener: ChainSettings): Init<typeof FilterChainSchema> {
+function statPrefixOf({ type, tls }: FilterChain, { port }: ChainSettings): string {
+  return `${type === "http" && tls ? "https" : type}-${port}`;
+}
+
+/** `filters` are those that serve the connection: a connection manager or a TCP proxy. */
+function filterChain(
+  chain: FilterChain,
+  listener: ChainSettings,
+  filters: readonly Init<typeof FilterSchema>[],
+): Init<typeof FilterChainSchema> {
   const { type, serverName = "*", tls } = chain;
   const { trustedRanges, proxyProtocol, maxConnections, handshakeMs = HANDSHAKE_MS } = listener.clients;
   const name = trustedRanges ? `${chain.name}/trusted` : chain.name;
@@ -85,15 +143,10 @@ function filterChain(chain: FilterChain, listener: ChainSettings): Init<typeof F
   // A "closed" chain is one that must refuse its connections. It has no filters, so Envoy ends each of them.
   if (type === "closed") return { name, filterChainMatch };
 
-  const scheme = type === "http" && tls ? "https" : type;
-  const statPrefix = `${scheme}-${listener.port}`;
   const alpnProtocols = type === "http" ? ["h2", "http/1.1"] : [];
   return {
     name,
-    filters: [
-      ...(maxConnections ? [connectionLimit(statPrefix, maxConnections)] : []),
-      ...(type === "http" ? [connectionManager(statPrefix, chain, listener)] : tcpProxyFilters(chain.name)),
-    ],
+    filters: [...(maxConnections ? [connectionLimit(statPrefixOf(chain, listener), maxConnections)] : []), ...filters],
     filterChainMatch,
     transportSocket: tls && downstreamTls(tls, alpnProtocols, listener.clients.tls),
     transportSocketConnectTimeout: tls && optionalMs(handshakeMs),

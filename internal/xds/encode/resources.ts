@@ -61,9 +61,10 @@ export function buildResources(ir: IR, protocol: XdsProtocol = "delta"): Resourc
   const limiterFilters = expand("limiterFilters", [limiters], limiterFiltersOf, keyInGateway);
   const limiterClusters = expand("limiterClusters", [ir.accessListeners], limiterClusterOf, keyInGateway);
   const mirrorRelays = expand("mirrorRelays", [ir.backends], mirrorRelaysFor, keyInGateway);
+  const ports = joinedListeners(ir.listeners);
   return {
     listeners: union("lds", [
-      joinedListeners(ir.listeners),
+      ports.listeners,
       encodeEach("directoryListeners", directories, encodeDirectoryListener),
       // A name is a value of the `stage` label of a metric, so those with "checkpoint" for an access listener stay.
       derive("checkpointListeners", accessListeners, encodeAccessListener),
@@ -109,6 +110,7 @@ export function buildResources(ir: IR, protocol: XdsProtocol = "delta"): Resourc
         encodeTcpChoice,
         TCP_CHOICE_RECOVERY,
       ),
+      ports.managers,
       encodeEach("encodedTcpProxies", ir.tcpProxies, encodeTcpProxy),
       encodeEach("encodedCheckpoints", accessListeners, encodeAccessFilters, ACCESS_FILTERS_RECOVERY),
       encodeEach("encodedLimiterFilters", limiterFilters, encodeLimiterFilter, LIMITER_FILTER_RECOVERY),

@@ -6,7 +6,7 @@
 //
 // 1. Clusters (CDS). Envoy holds back its ACK until they are warm.
 // 2. Filter settings (ECDS).
-// 3. Listeners (LDS), and then the filter settings of the access listeners among them.
+// 3. Listeners (LDS), and then the connection managers and the access listeners' filter settings that they name.
 // 4. Route configurations (RDS).
 // 5. The scopes (SRDS) of the filter chains whose routes are in shards (sharding.ts).
 //
@@ -191,6 +191,7 @@ export class Stream {
 
     // Everything is taken before the first await, so that it all belongs to one state of the cache.
     const cds = clusters.prepare();
+    const awaitedManagers = extensions.subscription.takeManagers();
     const ecds = extensions.prepare();
     const lds = listeners.prepare();
     const accessListenerFilters = (lds?.changed ?? [])
@@ -201,8 +202,14 @@ export class Stream {
     const removals = Object.values(this.#channels).flatMap(({ subscription }) => subscription.takeRemovals() ?? []);
 
     await this.#sendAndWarmClusters(cds);
+    // Connection managers go alone, and ahead of other filters. If Envoy rejects any ECDS response, it stops waiting
+    // for all the rest, and would use the listener without them.
+    await extensions.send(awaitedManagers);
     await extensions.send(ecds);
-    if (lds) await listeners.send(lds);
+    if (lds) {
+      await listeners.send(lds);
+      await extensions.send(extensions.subscription.takeManagers());
+    }
     // An access listener asks for its filters only once it has come, and must have them before a route names it.
     if (accessListenerFilters.length > 0) await extensions.send({ changed: accessListenerFilters, removed: [] });
     for (const part of shardsFirst(rds)) await routes.send(part);

@@ -3,6 +3,7 @@
 // exception is a deleted resource, which is kept here until the stream says that the proxy can do without it.
 import { ACCESS_LISTENER_PREFIX, STORE_PREFIX } from "../../ir/access.ts";
 import { JWKS_CACHE } from "../encode/access/jwks-cache.ts";
+import { isManagerName } from "../encode/http/discovered-manager.ts";
 import type { Resource, ResourceType } from "../resource.ts";
 import { Refusal } from "./authentication.ts";
 import type { View } from "./cache.ts";
@@ -187,7 +188,10 @@ export class Subscription {
   takeUpdate(): Update | undefined {
     const names = this.takeDueNames();
     const changed = names.flatMap((name) => this.find(name) ?? []);
-    const removed = names.filter((name) => !this.view.get(name) && !this.#pendingRemovals.has(name));
+    // A connection manager is left to Envoy, which unsubscribes when its filter chain has drained.
+    const removed = names.filter(
+      (name) => !this.view.get(name) && !this.#pendingRemovals.has(name) && !isManagerName(name),
+    );
     const isDue = this.#owesAnswer || changed.length + removed.length > 0;
     this.#owesAnswer = false;
     return isDue ? { changed, removed } : undefined;
@@ -200,6 +204,14 @@ export class Subscription {
     this.#nameBytes -= this.#bytesToFree;
     this.#bytesToFree = 0;
     return names;
+  }
+
+  /** Returns the connection managers that are due, and counts them as sent. All else stays due. */
+  takeManagers(): Update | undefined {
+    const names = [...this.#due].filter((name) => isManagerName(name) && this.#names.has(name));
+    for (const name of names) this.#due.delete(name);
+    const changed = names.flatMap((name) => this.find(name) ?? []);
+    return changed.length > 0 ? { changed, removed: [] } : undefined;
   }
 
   /** Returns the current resource, or the last version of one whose removal is pending. */

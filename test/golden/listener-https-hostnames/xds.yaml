@@ -25,19 +25,45 @@
     - <changed>: tcp-443
       filter_chains:
         - { <same>: [ https-443/* ] }
-        - <like>: https-443/*
-          filter_chain_match: { server_names: [ admin.test, admin.test. ] }
+        - filter_chain_match: { server_names: [ admin.test, admin.test. ] }
           filters:
-            - <changed>: envoy.filters.network.http_connection_manager
-              typed_config: { rds: { route_config_name: https-443/admin.test } }
+            - name: connection-manager:https-443/admin.test:ccUeFckMjGtgsNj4
+              config_discovery:
+                config_source: { ads: {}, initial_fetch_timeout: 0s, resource_api_version: V3 }
+                type_urls: [ envoy.extensions.filters.network.http_connection_manager.v3.HttpConnectionManager ]
           transport_socket:
+            name: envoy.transport_sockets.tls
             typed_config:
               common_tls_context:
+                tls_params:
+                  ecdh_curves: [ X25519MLKEM768, X25519, P-256, P-384, P-521 ]
+                  signature_algorithms:
+                    - ecdsa_secp256r1_sha256
+                    - rsa_pss_rsae_sha256
+                    - rsa_pkcs1_sha256
+                    - ecdsa_secp384r1_sha384
+                    - rsa_pss_rsae_sha384
+                    - rsa_pkcs1_sha384
+                    - rsa_pss_rsae_sha512
+                    - rsa_pkcs1_sha512
+                    - ecdsa_secp521r1_sha512
+                    - ed25519
+                    - rsa_pkcs1_sha1
+                alpn_protocols: [ h2, http/1.1 ]
                 tls_certificate_sds_secret_configs:
                   - name: tcp-443/admin.test/0
                     sds_config: { ads: {}, initial_fetch_timeout: 0s, resource_api_version: V3 }
-                  - { <removed>: [ tcp-443/*/0 ] }
+              "@type": envoy.extensions.transport_sockets.tls.v3.DownstreamTlsContext
           name: https-443/admin.test
+          transport_socket_connect_timeout: 15s
+        - <like>: https-443/*
+          filter_chain_match: { transport_protocol: validation-only-0 }
+          filters:
+            - <changed>: envoy.filters.network.http_connection_manager
+              typed_config: { rds: { route_config_name: https-443/admin.test } }
+          transport_socket: <removed>
+          name: <removed>
+          transport_socket_connect_timeout: <removed>
     - { <same>: [ tcp-80 ] }
   routes:
     - name: directory-443
@@ -80,3 +106,67 @@
         endpoints:
           - lb_endpoints: [ { endpoint: { address: { envoy_internal_address: { server_listener_name: directory-443 } } } } ]
   secrets: [ { <same>: [ tcp-443/*/0 ] }, { name: tcp-443/admin.test/0, content: "[redacted]" } ]
+  extensions:
+    - name: connection-manager:https-443/admin.test:ccUeFckMjGtgsNj4
+      typed_config:
+        stat_prefix: https-443
+        rds:
+          config_source: { ads: {}, initial_fetch_timeout: 0s, resource_api_version: V3 }
+          route_config_name: https-443/admin.test
+        http_filters:
+          - name: postern.filters
+            config_discovery:
+              config_source: { ads: {}, initial_fetch_timeout: 0s, resource_api_version: V3 }
+              type_urls: [ envoy.extensions.filters.http.filter_chain.v3.FilterChainConfig ]
+            disabled: true
+          - name: postern.trailers
+            typed_config:
+              mutations:
+                request_trailers_mutations:
+                  - remove_on_match:
+                      key_matcher:
+                        safe_regex:
+                          regex: forwarded|forwarded[-_]for|x[-_]original[-_]forwarded[-_]for|x[-_]real[-_]ip|x[-_]client[-_]ip|x[-_]cluster[-_]client[-_]ip|client[-_]ip|true[-_]client[-_]ip|cf[-_]connecting[-_]ip|fastly[-_]client[-_]ip|x[-_]original[-_]host|x[-_]url[-_]scheme|front[-_]end[-_]https|x[-_]original[-_]uri|x[-_]original[-_]url|x[-_]rewrite[-_]url|x[-_](?:forwarded|envoy|postern).*|x[-_](?:http[-_])?method(?:[-_]override)?|(?:proxy[-_])?authorization|cookie|host|origin|content[-_]type|x[-_]request[-_]id
+              "@type": envoy.extensions.filters.http.header_mutation.v3.HeaderMutation
+          - name: envoy.filters.http.router
+            typed_config: { suppress_envoy_headers: true, "@type": envoy.extensions.filters.http.router.v3.Router }
+        http_protocol_options: { enable_trailers: true, allow_custom_methods: true, ignore_http_11_upgrade: [ { prefix: TLS/ } ] }
+        http2_protocol_options: { max_concurrent_streams: 100, initial_stream_window_size: 131072, initial_connection_window_size: 26214400 }
+        use_remote_address: true
+        proxy_100_continue: true
+        upgrade_configs: [ { upgrade_type: websocket } ]
+        stream_idle_timeout: 300s
+        delayed_close_timeout: 10s
+        max_request_headers_kb: 128
+        normalize_path: true
+        preserve_external_request_id: true
+        server_header_transformation: PASS_THROUGH
+        common_http_protocol_options: { max_headers_count: 500, headers_with_underscores_action: DROP_HEADER }
+        request_id_extension:
+          typed_config:
+            pack_trace_reason: false
+            use_request_id_for_trace_sampling: false
+            "@type": envoy.extensions.request_id.uuid.v3.UuidRequestIdConfig
+        local_reply_config:
+          mappers:
+            - filter:
+                extension_filter:
+                  name: envoy.access_loggers.extension_filters.cel
+                  typed_config:
+                    expression: response.code_details == 'request_payload_exceeded_retry_buffer_limit'
+                    "@type": envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
+              status_code: 503
+        request_headers_timeout: 30s
+        path_with_escaped_slashes_action: KEEP_UNCHANGED
+        scheme_header_transformation: { match_upstream: true }
+        early_header_mutation_extensions:
+          - name: envoy.http.early_header_mutation.header_mutation
+            typed_config:
+              mutations:
+                - remove_on_match:
+                    key_matcher:
+                      safe_regex:
+                        regex: forwarded|forwarded-for|x-forwarded|x-original-forwarded-for|x-real-ip|x-client-ip|x-cluster-client-ip|client-ip|true-client-ip|cf-connecting-ip|fastly-client-ip|x-forwarded-host|x-forwarded-server|x-forwarded-port|x-original-host|x-forwarded-scheme|x-forwarded-protocol|x-forwarded-ssl|x-url-scheme|front-end-https|x-forwarded-method|x-forwarded-prefix|x-forwarded-path|x-forwarded-uri|x-original-uri|x-original-url|x-rewrite-url
+              "@type": envoy.extensions.http.early_header_mutation.header_mutation.v3.HeaderMutation
+        "@type": envoy.extensions.filters.network.http_connection_manager.v3.HttpConnectionManager
+    - { <same>: [ postern.filters ] }

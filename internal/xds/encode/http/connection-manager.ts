@@ -2,7 +2,6 @@
 // It holds only the names of its routes (RDS) and of Postern's HTTP filters (ECDS), so a change to those drains no
 // connection. A client setting that has a default is read from its `.value`.
 import { HttpProtocolOptions_HeadersWithUnderscoresAction as Underscores } from "../../../../api/envoy/envoy/config/core/v3/protocol_pb.ts";
-import type { FilterSchema } from "../../../../api/envoy/envoy/config/listener/v3/listener_components_pb.ts";
 import {
   HttpConnectionManager_PathWithEscapedSlashesAction as EscapedSlashes,
   HttpConnectionManager_ServerHeaderTransformation as ServerHeader,
@@ -11,7 +10,7 @@ import {
 import type { FilterChain, Listener } from "../../../ir/gateway.ts";
 import { httpAccessLogs } from "../access-log.ts";
 import { addressDetection } from "../client-address.ts";
-import { extension, FROM_ADS, type Init, optionalMs } from "../common.ts";
+import { type Extension, extension, FROM_ADS, optionalMs } from "../common.ts";
 import { http2Limits } from "../flow-control.ts";
 import { clientCertificateForwarding } from "./client-certificate.ts";
 import { HTTP_FILTERS } from "./filters.ts";
@@ -41,7 +40,7 @@ export function connectionManager(
   statPrefix: string,
   chain: FilterChain,
   { gateway, clients, accessLog, tracing, scopedChains }: ChainSettings,
-): Init<typeof FilterSchema> {
+): Extension {
   const { escapedSlashes, underscoreHeaders, upgrades = [], http10 } = clients;
   const { connectionAgeMs, requestHeadersMs, requestIdleMs, closeMs } = clients;
   const isScoped = !!scopedChains?.includes(chain.name);
