@@ -1,6 +1,8 @@
 // Shapes too large for the lab cluster, each at a tenth of its size and in full. The controller is the built command;
 // the API server and the proxies are simulated, so the times leave out their work.
 import { test } from "vitest";
+import { FILTER_GROUP } from "../../internal/xds/encode/http/filters.ts";
+import { routeConfigurationOfScope } from "../../internal/xds/encode/http/scoped-routes.ts";
 import type { ResourceType } from "../../internal/xds/resource.ts";
 import { selfSigned } from "../support/certificates.ts";
 import * as m from "../support/manifests.ts";
@@ -136,10 +138,9 @@ const SHAPES: Record<string, Shape> = {
 };
 
 /** Searched for as text, since decoding a thousand chains would take longer than what is measured. */
-function namesIn(listeners: Uint8Array[]) {
-  const text = Buffer.concat(listeners).toString("latin1");
-  const find = (pattern: RegExp) => [...new Set(text.match(pattern))];
-  return { routes: find(/http-8\d|https-443\/\w+\.example\.com/g), secrets: find(/tcp-443\/\w+\.example\.com\/0/g) };
+function finderIn(resources: { body: Uint8Array }[]) {
+  const text = Buffer.concat(resources.map(({ body }) => body)).toString("latin1");
+  return (pattern: RegExp) => [...new Set(text.match(pattern))];
 }
 
 /** Asks for what Envoy would, and counts the answers. */
@@ -154,6 +155,8 @@ function simulateProxy(port: number, onNews: (type: ResourceType) => void) {
     port,
     gateway: "default/main",
     protocol: "delta",
+    // A proxy of another release would get no shards.
+    metadata: { filterGroup: FILTER_GROUP.version },
     onResponse(type, resources) {
       if (type === "clusters")
         ask(
@@ -161,10 +164,18 @@ function simulateProxy(port: number, onNews: (type: ResourceType) => void) {
           resources.map(({ name }) => name),
         );
       if (type === "listeners") {
-        const { routes, secrets } = namesIn(resources.map(({ body }) => body));
-        ask("secrets", secrets);
-        ask("routes", routes);
+        const find = finderIn(resources);
+        const scopes = find(/xdstp:[\w./]+\*/g);
+        const scoped = scopes.map(routeConfigurationOfScope);
+        const chains = find(/http-8\d|https-443\/\w+\.example\.com/g);
+        ask("secrets", find(/tcp-443\/\w+\.example\.com\/0/g));
+        ask("scopes", scopes);
+        ask(
+          "routes",
+          chains.filter((chain) => !scoped.includes(chain)),
+        );
       }
+      if (type === "scopes") ask("routes", finderIn(resources)(/http-80(#\d+)?/g));
       const size = resources[0]?.body.length ?? 0;
       if (type !== "endpoints" || sizes.get(type) !== size) onNews(type);
       sizes.set(type, size);

@@ -18,13 +18,16 @@ export interface XdsClientOptions {
   readonly manner?: "acks" | "silent" | "deaf";
   /** Only over delta. */
   readonly onResponse?: (type: ResourceType, resources: { name: string; body: Uint8Array }[]) => void;
+  /** The node's metadata. */
+  readonly metadata?: Record<string, string>;
   readonly tls?: { readonly bundle: string; readonly serverName: string; readonly token: string };
 }
 
 const ADS = "/envoy.service.discovery.v3.AggregatedDiscoveryService";
 
 /** Each has a connection of its own. */
-export function connectXds({ port, gateway, protocol, manner = "acks", tls, onResponse }: XdsClientOptions) {
+export function connectXds(options: XdsClientOptions) {
+  const { port, gateway, protocol, manner = "acks", tls, onResponse } = options;
   const client = new Client(
     `127.0.0.1:${port}`,
     tls ? credentials.createSsl(Buffer.from(tls.bundle)) : credentials.createInsecure(),
@@ -48,7 +51,7 @@ export function connectXds({ port, gateway, protocol, manner = "acks", tls, onRe
 
   const subscribed = new Map<string, string[]>();
   function request(typeUrl: string, added: string[], responseNonce = ""): void {
-    const common = { node: { cluster: gateway }, typeUrl, responseNonce };
+    const common = { node: { cluster: gateway, metadata: options.metadata }, typeUrl, responseNonce };
     if (isDelta) {
       const message = create(DeltaDiscoveryRequestSchema, { ...common, resourceNamesSubscribe: added });
       return void call.write(toBinary(DeltaDiscoveryRequestSchema, message));
