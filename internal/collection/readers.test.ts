@@ -3,7 +3,11 @@ import { expect, test } from "vitest";
 import { NONE, Readers, ReadTable } from "./readers.ts";
 
 const read = fc.tuple(fc.nat(1), fc.nat(40).map(String));
-const run = fc.record({ reader: fc.nat(1), key: fc.nat(60).map(String), reads: fc.array(read, { maxLength: 30 }) });
+const run = fc.record({
+  reader: fc.nat(1),
+  key: fc.nat(60).map(String),
+  reads: fc.array(read, { minLength: 10, maxLength: 60, size: "max" }),
+});
 
 test("after any runs, a key wakes exactly those whose last run read it", () => {
   fc.assert(

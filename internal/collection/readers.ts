@@ -25,13 +25,15 @@ const READER = 5;
 const COLUMNS = 6;
 
 const ROWS_PER_BUCKET = 2;
-const INITIAL_ROWS = 256;
+/** The table grows by a page of 1,024 rows at a time. One array would have to be copied, and be in memory twice. */
+const PAGE_BITS = 10;
+const PAGE_ROWS = 1 << PAGE_BITS;
 
 /** All the records of one graph. The table grows as needed, and reuses the rows that are freed. */
 export class ReadTable {
-  #cells = new Int32Array(INITIAL_ROWS * COLUMNS);
+  readonly #pages = [new Int32Array(PAGE_ROWS * COLUMNS)];
   /** The first row of each bucket. Their number is a power of two. */
-  #buckets = new Int32Array(INITIAL_ROWS / ROWS_PER_BUCKET);
+  #buckets = new Int32Array(PAGE_ROWS / ROWS_PER_BUCKET);
   /** For each row, the derived key that has read. It is undefined in a free row. */
   readonly #readerKeys: (string | undefined)[] = [undefined];
   /** For each derived collection, the keys that it must recompute. */
@@ -86,15 +88,14 @@ export class ReadTable {
       this.#firstFree = this.#get(free, NEXT);
       return free;
     }
-    if (this.#readerKeys.length * COLUMNS === this.#cells.length) this.#grow();
-    return this.#readerKeys.length;
+    const row = this.#readerKeys.length;
+    if (row % PAGE_ROWS === 0) this.#pages.push(new Int32Array(PAGE_ROWS * COLUMNS));
+    if (row === this.#buckets.length * ROWS_PER_BUCKET) this.#doubleBuckets();
+    return row;
   }
 
-  /** Doubles the table. It is called only when no row is free. */
-  #grow(): void {
-    const cells = this.#cells;
-    this.#cells = new Int32Array(cells.length * 2);
-    this.#cells.set(cells);
+  /** It is called only when no row is free. */
+  #doubleBuckets(): void {
     this.#buckets = new Int32Array(this.#buckets.length * 2);
     for (let row = 1; row < this.#readerKeys.length; row++) this.#link(row);
   }
@@ -132,12 +133,16 @@ export class ReadTable {
     return hash & (this.#buckets.length - 1);
   }
 
+  #pageOf(row: Row): Int32Array {
+    return this.#pages[row >> PAGE_BITS] as Int32Array;
+  }
+
   #get(row: Row, column: number): number {
-    return this.#cells[row * COLUMNS + column] as number;
+    return this.#pageOf(row)[(row % PAGE_ROWS) * COLUMNS + column] as number;
   }
 
   #set(row: Row, column: number, value: number): void {
-    this.#cells[row * COLUMNS + column] = value;
+    this.#pageOf(row)[(row % PAGE_ROWS) * COLUMNS + column] = value;
   }
 }
 
