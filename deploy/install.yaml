@@ -2361,7 +2361,7 @@ spec:
               drop: [ALL]
           resources:
             limits:
-              memory: 1Gi
+              memory: 2Gi
             requests:
               cpu: 100m
               memory: 256Mi

@@ -34,12 +34,13 @@ healthAddress: "::"
 
 # The controller's pods.
 replicas: 2
+# The request holds about 5,000 routes, and the limit 50,000.
 resources:
   requests:
     cpu: 100m
     memory: 256Mi
   limits:
-    memory: 1Gi
+    memory: 2Gi
 podAnnotations: {}
 nodeSelector: {}
 tolerations: []

@@ -1,10 +1,7 @@
 // What one namespace's expensive objects cost everyone else, with the built command, a real API server and a real Envoy.
 // Pick rows with -t.
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { afterAll, expect, onTestFinished, test } from "vitest";
-import { parse } from "yaml";
 import { customResourceDefinition, DEFINITIONS } from "../../api/v1alpha1/definitions.ts";
 import type { KubeClient } from "../../internal/kube/client.ts";
 import { type ApiResource, PODS } from "../../internal/kube/object.ts";
@@ -15,13 +12,12 @@ import { PRODUCT_SHAPES } from "../support/expensive/products.ts";
 import { ROUTE_SHAPES } from "../support/expensive/routes.ts";
 import { BYSTANDER, bystanderRoute, PORTS, type Shape, sharedGateway, times } from "../support/expensive/shape.ts";
 import * as m from "../support/manifests.ts";
-import { forThisTest, ROOT, startPostern } from "../support/postern.ts";
+import { forThisTest, startPostern } from "../support/postern.ts";
 import { host, send, startBackend } from "../support/traffic.ts";
 import { COMMAND, IMAGE_ENV } from "./image.ts";
 import { memoryMiB, report, settle, until } from "./measure.ts";
 
-const chart = parse(readFileSync(join(ROOT, "deploy/chart/values.yaml"), "utf8"));
-const AIMS = { editMs: 1000, controllerMiB: 1024 * Number.parseFloat(chart.resources.limits.memory), envoyMiB: 256 };
+const AIMS = { editMs: 1000, controllerMiB: 1024, envoyMiB: 256 };
 const WRITERS = 4;
 const TENANT_EDITS = 10;
 /** Between the tenant's own edits, and between the bystander's. */
