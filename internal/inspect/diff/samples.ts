@@ -8,6 +8,7 @@ import { groupBy } from "../../collection/group-by.ts";
 import { onceEach } from "../../collection/once-each.ts";
 import type { HttpMatch } from "../../ir/http.ts";
 import { type Automata, matchedIn, type State } from "../explain/automaton.ts";
+import type { ByteClasses } from "../explain/byte-classes.ts";
 
 /** An exact, prefix or regex comparison of a path or a value. */
 export type TextMatch = HttpMatch["path"];
@@ -141,14 +142,19 @@ function literalsOf(exact: readonly string[], prefixes: readonly string[]): Lite
   return { all: new Set([...exact, ...prefixes]), directories, nextChars };
 }
 
+/** Groups the characters by their class. Each group, and the list of groups, is in the order of `ALPHABET`. */
+const charsByClass = onceEach((classes: ByteClasses): string[] =>
+  Array.from(groupBy(ALPHABET, (char) => classes[char.charCodeAt(0)]).values(), (chars) => chars.join("")),
+);
+
 /**
  * Groups the characters by the state that they lead to, memoized per state. The first pattern is that of `SHAPES`, and
- * only the characters that it allows count.
+ * only the characters that it allows count. One character is tried for each class.
  */
 const movesFrom = onceEach((state: State): ReadonlyMap<State, readonly string[]> =>
   groupBy(
-    ALPHABET.filter((char) => state.live[0]?.next(char.charCodeAt(0))),
-    (char) => state.next(char.charCodeAt(0)),
+    charsByClass(state.classes()).filter((chars) => state.live[0]?.next(chars.charCodeAt(0))),
+    (chars) => state.next(chars.charCodeAt(0)),
   ),
 );
 
@@ -203,11 +209,13 @@ function explore(start: State, { all, directories, nextChars }: Literals, wanted
 
     const seenInDirectory = seen.get(directory) ?? new Set();
     seen.set(directory, seenInDirectory);
-    for (const [next, chars] of movesFrom(state)) {
+    for (const [next, groups] of movesFrom(state)) {
+      const leadsThere = (char: string): boolean => groups.some((chars) => chars.includes(char));
       for (const char of literalChars ?? [])
-        if (chars.includes(char)) queue.push({ text: text + char, state: next, directory, isUnderWantedPrefix });
+        if (leadsThere(char)) queue.push({ text: text + char, state: next, directory, isUnderWantedPrefix });
       // Characters that continue no literal are interchangeable, so one of them is enough for each next state.
-      const other = seenInDirectory.has(next) ? undefined : chars.find((char) => !literalChars?.has(char));
+      if (seenInDirectory.has(next)) continue;
+      const other = ALPHABET.find((char) => !literalChars?.has(char) && leadsThere(char));
       if (other === undefined) continue;
       seenInDirectory.add(next);
       queue.push({ text: text + other, state: next, directory, isUnderWantedPrefix });
