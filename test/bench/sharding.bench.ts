@@ -2,7 +2,7 @@
 // Envoys serve the same routes, one whole and one as Postern chooses, and take turns. The measure is their own CPU time.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { type AddressInfo, connect, createServer } from "node:net";
+import { type AddressInfo, connect, createServer, type Socket } from "node:net";
 import { test } from "vitest";
 import { derive } from "../../internal/collection/derive.ts";
 import { bootstrap, COMMON_FLAGS } from "../../internal/xds/encode/bootstrap.ts";
@@ -18,9 +18,9 @@ import { GATEWAY, startXds } from "../support/xds.ts";
 import { mainThreadMs, memoryMiB, quantile, report, round, threadsMs, until } from "./measure.ts";
 
 const CHANGES = 21;
-const ROUNDS = 61;
+const ROUNDS = 101;
 const CONNECTIONS = 16;
-const REQUESTS = 100;
+const REQUESTS = 25;
 
 const routeTo = (name: string, hostname = `${name}.example.com`) =>
   m.route(name, [m.rule("/", "app")], { hostnames: [hostname] });
@@ -86,24 +86,25 @@ test.each([500, 5000, 50_000])("Envoy's cost of one more route among %i", async 
 });
 
 /** Bare sockets, since Node's HTTP would take more of the machine than Envoy does. */
-async function ask(port: number, hostname: string) {
-  const socket = connect({ port, host: "127.0.0.1", noDelay: true });
+async function ask(socket: Socket, hostname: string) {
   for (let count = 0; count < REQUESTS; count++) {
     socket.write(`GET /some/path HTTP/1.1\r\nhost: ${hostname}\r\nuser-agent: bench\r\naccept: */*\r\n\r\n`);
     const [reply] = await once(socket, "data");
     if (!reply.includes("200 OK")) throw new Error(String(reply));
   }
-  socket.destroy();
 }
 
 test("the cost of shards for a request", async () => {
-  const envoys = [await serve(5000, "whole"), await serve(5000, "shards")];
+  const envoys = [await serve(2000, "whole"), await serve(2000, "shards")];
+  const sockets = envoys.map(({ port }) =>
+    Array.from({ length: CONNECTIONS }, () => connect({ port, host: "127.0.0.1", noDelay: true }).on("error", () => {})),
+  );
   for (const [to, hostname] of Object.entries({ exact: "r1234.example.com", wildcard: "shop.apps.example.com" })) {
     const [whole, shards]: number[][] = [[], []];
     for (let turn = 0; turn < ROUNDS; turn++) {
       for (const envoy of turn % 2 ? envoys : envoys.toReversed()) {
         const cpuBefore = threadsMs(envoy.pid);
-        await Promise.all(Array.from({ length: CONNECTIONS }, () => ask(envoy.port, hostname)));
+        await Promise.all(sockets[envoys.indexOf(envoy)].map((socket) => ask(socket, hostname)));
         (envoy === envoys[0] ? whole : shards).push(
           (CONNECTIONS * REQUESTS * 1000) / (threadsMs(envoy.pid) - cpuBefore),
         );

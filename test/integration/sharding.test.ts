@@ -5,6 +5,7 @@ import { derive } from "../../internal/collection/derive.ts";
 import { summarize } from "../../internal/xds/dump/config.ts";
 import { HEALTH_PORT } from "../../internal/xds/encode/pod-resources.ts";
 import { buildResources } from "../../internal/xds/encode/resources.ts";
+import { selfSigned } from "../support/certificates.ts";
 import * as m from "../support/manifests.ts";
 import { createTestPipeline } from "../support/pipeline.ts";
 import { freePort } from "../support/ports.ts";
@@ -79,7 +80,7 @@ async function serving(
       return JSON.stringify(dump.configs[0].active_state).includes("scoped_routes");
     },
     /** How often Envoy has built a shard. */
-    shardBuilds: () => envoy.stat(String.raw`rds\.http-\d+#\d+\.config_reload$`),
+    shardBuilds: () => envoy.stat(String.raw`\.rds\..*#\d+\.config_reload$`),
   };
 }
 
@@ -173,6 +174,28 @@ test.each([1, LONG_DRAIN])(
     expect(envoy.errors).toEqual([]);
   },
 );
+
+test("an HTTPS listener with a hostname crosses the line too, and still tells misdirected requests", async () => {
+  const [{ change, envoy, shardBuilds }, port] = [await serving([]), await freePort()];
+  const listeners = ["*.example", "other.test"].map((hostname, index) =>
+    m.https(port, ["tls"], { name: `l${index}`, hostname }),
+  );
+  await change([m.secret("tls", await selfSigned("*.example")), m.gateway("main", listeners)]);
+  const to = (name: string) => ({ ...host(name), servername: "few-1.example" });
+  await expect.poll(() => reach(port, "/", to("few-1.example"))).toBe("a");
+  const traffic = await forThisTest(load(port, to("few-1.example"), 10));
+
+  await change([...BETWEEN, ...MANY]);
+  await expect.poll(() => reach(port, "/", to("many-1.example"))).toBe("a");
+  expect(await shardBuilds()).toBe(64);
+  await expect.poll(() => envoy.stat("listener_manager.total_listeners_warming")).toBe(0);
+  const answers = ["other.test", "nobody.test", "nobody.example"].map((name) => reach(port, "/", to(name)));
+  expect(await Promise.all(answers)).toEqual([421, 404, 404]);
+
+  await change([], [...BETWEEN, ...MANY]);
+  await expect.poll(() => reach(port, "/", to("many-1.example"))).toBe(404);
+  expect(await traffic.stop()).toEqual(new Set(["a"]));
+});
 
 test("a connection on the chain that drains gets the current routes, in either direction", async () => {
   const { port, change, isScoped } = await serving(BETWEEN, "delta", { drainSeconds: LONG_DRAIN });
