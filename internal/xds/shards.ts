@@ -9,10 +9,10 @@
 // agree, and must stay the same between releases, since a listener that drains still picks among the current shards.
 
 /**
- * The set of characters for each bit. They give every digit and letter its own pattern of bits, and spread numbered
- * names evenly. Each has few ranges, as Envoy's CEL limits a regular expression to 100 instructions.
+ * The set of characters for each bit. They spread both numbered names and names of common words evenly. Each has few
+ * ranges, as Envoy's CEL limits a regular expression to 100 instructions.
  */
-const BIT_CLASSES = ["0-3589a-fp-sz", "589b-gjkr-t", "2-468d-ls-u", "14578i-mq-x", "2458a-ek-v", "247-9abe-nx-z"];
+const BIT_CLASSES = ["13-578a-cf-hp-tyz", "2379a-dh-lw-z", "1-468abjn-qt-y", "0-5b-fl-nqrvw"];
 
 /** The numbers of the shards. One more bit would halve the cost of a change, and cost each request about 1%. */
 export const SHARDS: readonly number[] = Array.from({ length: 2 ** BIT_CLASSES.length }, (_, shard) => shard);

@@ -97,7 +97,9 @@ async function ask(socket: Socket, hostname: string) {
 test("the cost of shards for a request", async () => {
   const envoys = [await serve(2000, "whole"), await serve(2000, "shards")];
   const sockets = envoys.map(({ port }) =>
-    Array.from({ length: CONNECTIONS }, () => connect({ port, host: "127.0.0.1", noDelay: true }).on("error", () => {})),
+    Array.from({ length: CONNECTIONS }, () =>
+      connect({ port, host: "127.0.0.1", noDelay: true }).on("error", () => {}),
+    ),
   );
   for (const [to, hostname] of Object.entries({ exact: "r1234.example.com", wildcard: "shop.apps.example.com" })) {
     const [whole, shards]: number[][] = [[], []];

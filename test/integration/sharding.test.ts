@@ -60,7 +60,7 @@ async function serving(
   return {
     port,
     envoy,
-    rejected: () => [...new Set(xds.server.proxies().flatMap((each) => each.rejections.map(({ object }) => object)))],
+    rejected: () => xds.server.proxies().flatMap((each) => each.rejections.map(({ object }) => object)),
     ask: (hostname: string) => reach(port, "/", host(hostname)),
     async change(put: m.Manifest[], remove: m.Manifest[] = []) {
       pipeline.change(put, remove);
@@ -103,9 +103,9 @@ test("a pod with many hosts becomes ready on shards, where every spelling of a H
 
 test("a change to a host rebuilds one shard, and the dump lists each host once", async () => {
   const { port, envoy, ask, change, shardBuilds } = await serving([...BETWEEN, ...MANY]);
-  expect(await shardBuilds()).toBe(64);
+  expect(await shardBuilds()).toBe(16);
   await change([routeTo("a", "new.test")]);
-  expect([await ask("new.test"), await shardBuilds()]).toEqual(["a", 65]);
+  expect([await ask("new.test"), await shardBuilds()]).toEqual(["a", 17]);
 
   await change([m.trafficPolicy("all", "Gateway/main", { ip: { allow: ["192.0.2.1"] } })]);
   for (const hostname of ["shop.test", "new.test", "x.test", "few-1.example", "many-7.example"])
@@ -139,13 +139,8 @@ test.each([1, LONG_DRAIN])(
   async (drainSeconds) => {
     const { port, envoy, ask, change, restart, pipeline, isScoped } = await serving([], "delta", { drainSeconds });
     const traffic = await Promise.all(["shop.test", "x.test"].map((name) => forThisTest(load(port, host(name), 2))));
-    const heavy = m.route(
-      "heavy",
-      Array.from({ length: 2 }, (_, rule) =>
-        m.rule("/", "b", { matches: Array.from({ length: 64 }, (_, n) => m.prefix(`/${rule}/${n}`)) }),
-      ),
-      { hostnames: ["*.heavy.test"] },
-    );
+    const manyPaths = m.rule("/", "b", { matches: Array.from({ length: 64 }, (_, n) => m.prefix(`/${n}`)) });
+    const heavy = [1, 2, 3, 4].map((n) => m.route(`heavy-${n}`, [manyPaths], { hostnames: [`*.heavy-${n}.test`] }));
     let backend = "a";
     /** Every step also moves a host, which must be in effect once the proxy has caught up. */
     async function step(put: m.Manifest[], remove: m.Manifest[], expectsScoped: boolean) {
@@ -161,10 +156,11 @@ test.each([1, LONG_DRAIN])(
     await restart();
     await step([], [], true);
     // The wildcard hosts no longer fit in every shard, and then fit again. Neither changes the listener.
-    await step([heavy], [], true);
-    await step([], [heavy], true);
-    await restart(() => pipeline.change([heavy]));
-    await step([], [heavy], true);
+    await step(heavy, [], true);
+    await expect.poll(() => envoy.admin("/stats?filter=rds.*config_reload$")).not.toContain("#");
+    await step([], heavy, true);
+    await restart(() => pipeline.change(heavy));
+    await step([], heavy, true);
     expect(await envoy.stat("listener_manager.listener_modified")).toBe(1);
 
     await step([], BETWEEN, false);
@@ -187,7 +183,7 @@ test("an HTTPS listener with a hostname crosses the line too, and still tells mi
 
   await change([...BETWEEN, ...MANY]);
   await expect.poll(() => reach(port, "/", to("many-1.example"))).toBe("a");
-  expect(await shardBuilds()).toBe(64);
+  expect(await shardBuilds()).toBe(16);
   await expect.poll(() => envoy.stat("listener_manager.total_listeners_warming")).toBe(0);
   const answers = ["other.test", "nobody.test", "nobody.example"].map((name) => reach(port, "/", to(name)));
   expect(await Promise.all(answers)).toEqual([421, 404, 404]);
@@ -216,7 +212,7 @@ test("a connection on the chain that drains gets the current routes, in either d
 
 test("a route that Envoy rejects fails closed alone, in shards and across the line", async () => {
   const { ask, change, rejected, isScoped } = await serving([...BETWEEN, ...MANY]);
-  const poison = routeTo("a", "poison.test", "poison");
+  const poison = routeTo("a", "*.poison.test", "poison");
   for (const [put, remove, expectsScoped] of [
     [[poison], [], true],
     [[], [...BETWEEN, ...MANY], false],
@@ -224,7 +220,7 @@ test("a route that Envoy rejects fails closed alone, in shards and across the li
   ] as const) {
     await change([...put], [...remove]);
     await expect.poll(isScoped).toBe(expectsScoped);
-    await expect.poll(() => Promise.all(["poison.test", "shop.test"].map(ask))).toEqual([500, "a"]);
+    await expect.poll(() => Promise.all(["x.poison.test", "shop.test"].map(ask))).toEqual([500, "a"]);
     expect(rejected()).toEqual(["HTTPRoute default/poison"]);
   }
   await change([], [poison]);

@@ -19,6 +19,7 @@
 import { partition, uniqBy } from "es-toolkit";
 import type { ObjectRef } from "../../object/ref.ts";
 import type { Resource } from "../resource.ts";
+import { parseRoutesName } from "../shards.ts";
 import { ClosedObjects, type ContributionRef, contributionDigests } from "./closed-objects.ts";
 import type { Update } from "./subscription.ts";
 
@@ -86,7 +87,7 @@ export class Delivery {
   /** Lists the rejections that are still in effect. */
   rejections(): Rejection[] {
     this.forgetUnusedResources();
-    return [...this.#rejectedContributions.values(), ...this.#rejectedResources.values()];
+    return [...uniqBy([...this.#rejectedContributions.values()], faultKey), ...this.#rejectedResources.values()];
   }
 
   /** Whether the proxy has accepted some version of the resource. Known only with `keepsAccepted`. */
@@ -176,8 +177,11 @@ export class Delivery {
     await this.#attempt(update);
     const { name, id, isMatch } = first;
     const rejection = { name, object: isMatch ? undefined : id, closed: true, reason };
+    const isKnown = [...this.#rejectedContributions].some(
+      ([other, known]) => other.name !== name && faultKey(known) === faultKey(rejection),
+    );
     this.#rejectedContributions.set(first, rejection);
-    this.#announce(rejection, update.changed);
+    if (!isKnown) this.#announce(rejection, update.changed);
   }
 
   /** Step 4: notes that the proxy rejects these resources. An object is named only if it is the only one that changed. */
@@ -261,6 +265,11 @@ export class Delivery {
       for (const name of byName.keys()) if (!exists(name)) byName.delete(name);
     }
   }
+}
+
+/** Is the same for an object that is rejected in several shards of a route configuration, as a wildcard host is in all. */
+function faultKey({ name, object, reason }: Rejection): string {
+  return `${parseRoutesName(name).routeConfiguration} ${object ?? reason}`;
 }
 
 /** Splits the items in two, and leaves out a half that is empty. */
