@@ -94,7 +94,7 @@ test("a pod with many hosts becomes ready on shards, where every spelling of a H
   // Each of these is in its shard alone, so Envoy's hash agrees with Postern's on every letter and digit.
   const hostnames = [..."abcdefghijklmnopqrstuvwxyz0123456789"].map((character) => `${character}-x.test`);
   await change(hostnames.map((hostname) => routeTo("a", hostname)));
-  for (const hostname of hostnames) expect(await ask(hostname.toUpperCase()), hostname).toBe("a");
+  for (const hostname of hostnames) await expect.poll(() => ask(hostname.toUpperCase())).toBe("a");
 
   const forged = await send(port, "/", { headers: { host: "shop.test", "x-envoy-postern-shard": ["1", "2"] } });
   expect(forged.backend).toBe("a");
