@@ -35,6 +35,6 @@ export function resourceToJson(type: ResourceType, { name, body }: Resource): Js
     message.virtualHosts.sort((a, b) => (String(a.domains) < String(b.domains) ? -1 : 1));
   }
   const json = messageToJson(RESOURCE_SCHEMAS[type], message);
-  // ECDS resources hold the filters of access rules, with their passwords and keys.
-  return type === "extensions" ? (redacted(json) as JsonValue) : json;
+  // These hold the filters of access rules, with their passwords and keys.
+  return type === "extensions" || type === "routes" ? (redacted(json) as JsonValue) : json;
 }

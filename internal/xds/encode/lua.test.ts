@@ -11,6 +11,7 @@ import {
   KEY_HEADER as STORE_KEY_HEADER,
   KEY_IN_HEADER,
 } from "./access/credential-store.ts";
+import { EXEMPT_METADATA } from "./access/exemption.ts";
 import {
   CLIENT_HEADER,
   CONSUMED_HEADER,
@@ -45,6 +46,7 @@ test.each<[luaName: string, value: string | number]>([
   ["CLIENT_HEADER", CLIENT_HEADER],
   ["CONSUMED_HEADER", CONSUMED_HEADER],
   ["DRAIN_HEADER", DRAIN_HEADER],
+  ["EXEMPT_METADATA", EXEMPT_METADATA],
   ["FAILURE_KEY", FAILURE],
   ["FLAGS_HEADER", RESPONSE_FLAGS_HEADER.header.key],
   ["ID_TOKEN_HEADER", ID_TOKEN_HEADER],
@@ -73,10 +75,13 @@ test.each<[luaName: string, value: string | number]>([
   expect(new Set(luaValues(name))).toEqual(new Set([JSON.stringify(value)]));
 });
 
-test.each(["FORWARD_AUTH_METADATA", "GRPC_WEB_METADATA", "SESSION_METADATA"])("two scripts agree on %s", (name) => {
-  const values = luaValues(name);
-  expect(values).toEqual([expect.any(String), values[0]]);
-});
+test.each(["FORWARD_AUTH_METADATA", "GRPC_WEB_METADATA", "HTTPS_ONLY_MESSAGE", "SESSION_METADATA"])(
+  "two scripts agree on %s",
+  (name) => {
+    const values = luaValues(name);
+    expect(values).toEqual([expect.any(String), values[0]]);
+  },
+);
 
 test("the script that hides login cookies knows every kind, and keeps them where the access checks look", () => {
   expect(luaValues("COOKIE_KINDS")).toEqual([`{${LOGIN_COOKIE_KINDS.map((kind) => `${kind} = true`).join(", ")}}`]);

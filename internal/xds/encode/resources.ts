@@ -9,10 +9,11 @@
 import type { Collection } from "../../collection/collection.ts";
 import { derive } from "../../collection/derive.ts";
 import { expand } from "../../collection/expand.ts";
+import type { GatewayBackend } from "../../ir/backend.ts";
 import type { Parts } from "../../ir/ir.ts";
-import { keyInGateway } from "../../ir/keys.ts";
+import { keyIn, keyInGateway } from "../../ir/keys.ts";
 import { Recovery } from "../recovery.ts";
-import type { Resources } from "../resource.ts";
+import type { Resource, Resources } from "../resource.ts";
 import { encodeAccessFilters, encodeAccessListener, withOwnListener } from "./access/access-listener.ts";
 import { encodeJwksCache, jwksCacheOf } from "./access/jwks-cache.ts";
 import {
@@ -23,12 +24,13 @@ import {
   limiterFiltersOf,
   limiterOf,
 } from "./access/limiter.ts";
+import { placeAccessRules } from "./access/placement.ts";
 import { encodeSecretsCluster, secretsClusterFor } from "./access/secrets-cluster.ts";
 import type { XdsProtocol } from "./bootstrap.ts";
 import { encodeCluster } from "./cluster.ts";
 import { directoryFor, encodeDirectoryCluster, encodeDirectoryListener, encodeDirectoryRoutes } from "./directory.ts";
 import { encodeAssignment } from "./endpoints.ts";
-import { FILTER_GROUP } from "./http/filters.ts";
+import { FILTER_GROUPS } from "./http/filters.ts";
 import { joinedListeners } from "./joined-listeners.ts";
 import { joinedRoutes } from "./joined-routes.ts";
 import { encodeMirrorRelayCluster, encodeMirrorRelayListener, mirrorRelaysFor } from "./mirror-relay.ts";
@@ -50,16 +52,27 @@ type IR = { readonly [Part in keyof Parts]: Collection<Parts[Part]> };
 export function buildResources(ir: IR, protocol: XdsProtocol = "delta"): Resources {
   // The ClusterLoadAssignment of each backend, by the backend's name.
   const assignments = derive("encodedEndpoints", ir.endpoints, encodeAssignment);
+  // Which access rules the routes hold, and which they call an access listener for.
+  const placed = placeAccessRules(ir.accessListeners, ir.virtualHosts, ir.listeners);
   // Postern's internal listeners, each of which becomes resources of several types:
   // - a directory answers 421 or 404 for a Host that reached the wrong HTTPS listener of a port;
   // - an access listener runs one TrafficPolicy's access rules;
   // - a limiter keeps one policy's rate limit counts;
   // - a mirror relay keeps a slow mirror from holding up requests.
   const directories = derive("directories", ir.listeners, directoryFor);
-  const accessListeners = derive("accessListenersToEncode", ir.accessListeners, withOwnListener);
-  const limiters = expand("limiters", [ir.accessListeners], (listener) => limiterOf(listener, protocol), keyInGateway);
+  const accessListeners = derive("accessListenersToEncode", placed.accessListeners, withOwnListener);
+  const limiters = expand(
+    "limiters",
+    [placed.accessListeners],
+    (listener) => limiterOf(listener, protocol),
+    keyInGateway,
+  );
   const limiterFilters = expand("limiterFilters", [limiters], limiterFiltersOf, keyInGateway);
-  const limiterClusters = expand("limiterClusters", [ir.accessListeners], limiterClusterOf, keyInGateway);
+  const limiterClusters = expand("limiterClusters", [placed.accessListeners], limiterClusterOf, keyInGateway);
+  const accessBackends = derive("accessBackends", placed.accessListeners, ({ gateway, name, backend }, read) => {
+    const found = read.get(ir.backends, keyIn(gateway, backend));
+    return found && { ...found, name };
+  });
   const mirrorRelays = expand("mirrorRelays", [ir.backends], mirrorRelaysFor, keyInGateway);
   const ports = joinedListeners(ir.listeners);
   return {
@@ -72,22 +85,23 @@ export function buildResources(ir: IR, protocol: XdsProtocol = "delta"): Resourc
       encodeEach("mirrorRelayListeners", mirrorRelays, encodeMirrorRelayListener),
     ]),
     routes: union("rds", [
-      joinedRoutes(ir.listeners, ir.virtualHosts, ir.largeRouteConfigurations),
+      joinedRoutes(ir.listeners, placed.virtualHosts, ir.largeRouteConfigurations),
       encodeEach("directoryRoutes", directories, encodeDirectoryRoutes),
     ]),
     clusters: union("cds", [
-      encodeEach("encodedClusters", ir.backends, encodeCluster, CLUSTER_RECOVERY),
+      encodeEach("encodedClusters", ir.backends, encodeBackendCluster, CLUSTER_RECOVERY),
+      encodeEach("accessClusters", accessBackends, encodeCluster, CLUSTER_RECOVERY),
       encodeEach("directoryClusters", directories, encodeDirectoryCluster),
       encodeEach(
         "secretClusters",
-        derive("secretHolders", ir.accessListeners, secretsClusterFor),
+        derive("secretHolders", placed.accessListeners, secretsClusterFor),
         encodeSecretsCluster,
       ),
       encodeEach("encodedLimiterClusters", limiterClusters, encodeLimiterCluster),
       encodeEach("mirrorRelayClusters", mirrorRelays, encodeMirrorRelayCluster),
       encodeEach(
         "jwksClusters",
-        expand("jwksCaches", [ir.accessListeners], jwksCacheOf, keyInGateway),
+        expand("jwksCaches", [placed.accessListeners], jwksCacheOf, keyInGateway),
         encodeJwksCache,
       ),
     ]),
@@ -99,10 +113,10 @@ export function buildResources(ir: IR, protocol: XdsProtocol = "delta"): Resourc
       const recovery = new Recovery(ENDPOINTS_RECOVERY, { backend, version: assignment.version });
       return { gateway, name, ...assignment, recovery };
     }),
-    secrets: usedSecrets(ir.certificates, ir.listeners, ir.backends, ir.accessListeners),
+    secrets: usedSecrets(ir.certificates, ir.listeners, ir.backends, placed.accessListeners),
     extensions: union("ecds", [
-      // The group of HTTP filters stays for as long as its Gateway does, since a listener that drains still needs it.
-      derive("filterGroups", ir.gateways, ({ name }) => ({ ...FILTER_GROUP, gateway: name })),
+      // The groups of HTTP filters stay for as long as their Gateway does, since a listener that drains still needs them.
+      expand("filterGroups", [ir.gateways], filterGroupsOf, keyInGateway),
       // A TCP choice is the network filter that picks the backend for each connection of a TCP or TLS route.
       encodeEach(
         "encodedTcpChoices",
@@ -116,4 +130,13 @@ export function buildResources(ir: IR, protocol: XdsProtocol = "delta"): Resourc
       encodeEach("encodedLimiterFilters", limiterFilters, encodeLimiterFilter, LIMITER_FILTER_RECOVERY),
     ]),
   };
+}
+
+/** The IR has a backend for the access listener of every policy, but only those that routes call need a cluster. */
+function encodeBackendCluster(backend: GatewayBackend): Uint8Array | undefined {
+  return backend.target.type === "accessListener" ? undefined : encodeCluster(backend);
+}
+
+function filterGroupsOf({ name: gateway }: Parts["gateways"]): Resource[] {
+  return FILTER_GROUPS.map(({ name, body, version }) => ({ gateway, name, body, version }));
 }

@@ -11,21 +11,21 @@ import { Recovery, type RecoveryStrategy } from "../recovery.ts";
 import { type Resource, versioned } from "../resource.ts";
 
 /**
- * Makes a resource of each value in `source`, with the value's own name. `strategy` says how to encode a resource
+ * Makes a resource of each value in `source`, with the value's own name, unless `encode` returns nothing. `strategy` says how to encode a resource
  * again, failing closed, if a proxy rejects it.
  */
 export function encodeEach<T extends Pick<Resource, "gateway" | "name">>(
   stage: string,
   source: Collection<T>,
-  encode: (value: T) => Uint8Array,
+  encode: (value: T) => Uint8Array | undefined,
   strategy?: RecoveryStrategy<T>,
 ): Collection<Resource> {
-  return derive(stage, source, (value) => ({
-    gateway: value.gateway,
-    name: value.name,
-    ...versioned(encode(value)),
-    recovery: strategy && new Recovery(strategy, value),
-  }));
+  return derive(stage, source, (value) => {
+    const body = encode(value);
+    if (!body) return undefined;
+    const { gateway, name } = value;
+    return { gateway, name, ...versioned(body), recovery: strategy && new Recovery(strategy, value) };
+  });
 }
 
 /** Merges collections of resources of one type into one, keyed by Gateway and name. */

@@ -1,6 +1,7 @@
 // Encodes the part of the bootstrap that shapes a proxy's metrics: which of Envoy's stats are kept, and how the names of
 // Postern's clusters and routes are turned into Prometheus labels.
 import type { StatsConfigSchema } from "../../../api/envoy/envoy/config/metrics/v3/stats_pb.ts";
+import { POLICY_REQUESTS } from "./access/counters.ts";
 import type { Init } from "./common.ts";
 
 /**
@@ -19,6 +20,16 @@ const LABELS = {
   route_namespace: String.raw`^vhost\.[^.]+\.route\.([^/]+/([^/]+)/)`,
   route_name: String.raw`^vhost\.[^.]+\.route\.[^/]+/[^/]+/(([^/]+)/)`,
   route_rule: String.raw`^vhost\.[^.]+\.route\.[^/]+/[^/]+/[^/]+/((.+)\.)[^.]+$`,
+};
+
+/**
+ * The same for the counters of a policy's inline access rules (access/counters.ts), whose names are like
+ * `policy_requests.shop.login.passed.http_local_rate_limit.ok`.
+ */
+const POLICY_COUNTER_LABELS = {
+  policy_namespace: String.raw`^${POLICY_REQUESTS}(\.([^.]+))`,
+  policy_name: String.raw`^${POLICY_REQUESTS}\.[^.]+(\.([^.]+))`,
+  policy_stage: String.raw`^${POLICY_REQUESTS}\.[^.]+\.[^.]+(\.([^.]+)\..*)`,
 };
 
 /** The stats that are kept for each cluster. Envoy has over a hundred, and with thousands of backends they are most of its memory. */
@@ -85,12 +96,15 @@ export function statsConfig(gateway: string): Init<typeof StatsConfigSchema> {
     matchPattern: { case: "prefix" as const, value: `${group}.` },
     ignoreCase: true,
   }));
-  const clusterStats = { matchPattern: { case: "safeRegex" as const, value: { regex: CLUSTER_STAT_NAMES } } };
+  const others = [CLUSTER_STAT_NAMES, String.raw`${POLICY_REQUESTS}\..*\.ok`].map((regex) => ({
+    matchPattern: { case: "safeRegex" as const, value: { regex } },
+  }));
+  const labels = [...Object.entries(LABELS), ...Object.entries(POLICY_COUNTER_LABELS)];
   return {
-    statsMatcher: { statsMatcher: { case: "inclusionList", value: { patterns: [...groups, clusterStats] } } },
+    statsMatcher: { statsMatcher: { case: "inclusionList", value: { patterns: [...groups, ...others] } } },
     statsTags: [
       { tagName: "postern_gateway", tagValue: { case: "fixedValue", value: gateway } },
-      ...Object.entries(LABELS).map(([tagName, value]) => ({ tagName, tagValue: { case: "regex" as const, value } })),
+      ...labels.map(([tagName, value]) => ({ tagName, tagValue: { case: "regex" as const, value } })),
     ],
     histogramBucketSettings: [
       { match: { matchPattern: { case: "prefix", value: "cluster." } }, bins: FIRST_HISTOGRAM_BINS },

@@ -17,7 +17,7 @@
 // An access listener is an Envoy internal listener that runs a TrafficPolicy's access checks, such as JWT validation. A
 // rejection is what a NACK was traced to (delivery.ts).
 import { SerialJob } from "../../collection/serial-job.ts";
-import { FILTER_GROUP } from "../encode/http/filters.ts";
+import { FILTER_GROUPS } from "../encode/http/filters.ts";
 import { READINESS } from "../encode/pod-resources.ts";
 import { type Resource, RESOURCE_TYPES, type ResourceType, TYPE_URLS } from "../resource.ts";
 import type { Cache, View } from "./cache.ts";
@@ -118,8 +118,10 @@ export class Stream {
     if (heldNames.includes(WHOLE_TYPE)) this.#keepRecentlyDeleted(type);
     this.#sharding.receive(type, request);
     channel.receive(request);
-    if (this.options.isOtherRelease) {
+    if (this.options.isOtherRelease && heldNames.length > 0) {
       for (const name of keptAcrossReleases(type, heldNames)) subscription.skip(name);
+      // What only the other release has is never removed, since that release's listeners use it while they drain.
+      subscription.takeRemovals();
     }
     this.#wake();
   }
@@ -313,6 +315,8 @@ export class Stream {
  */
 function keptAcrossReleases(type: ResourceType, heldNames: readonly string[]): readonly string[] {
   if (type === "clusters") return heldNames;
-  const holdsFilterGroup = heldNames.includes(WHOLE_TYPE) || heldNames.includes(FILTER_GROUP.name);
-  return type === "extensions" && holdsFilterGroup ? [FILTER_GROUP.name] : [];
+  if (type !== "extensions") return [];
+  return FILTER_GROUPS.map(({ name }) => name).filter(
+    (name) => heldNames.includes(WHOLE_TYPE) || heldNames.includes(name),
+  );
 }

@@ -20,6 +20,7 @@ export const API_KEYS: AccessRuleEncoder<"apiKeys"> = {
     const settings = { [KEY_IN_HEADER]: header };
     return [askStore(FILTER_NAME, { store, credentialHeader: header, settings, identityHeader })];
   },
+  canBeInline: (_, { stores }) => !stores?.apiKeys,
   // Policies differ in their header names, so the shared store uses fixed ones, and its scripts map between them.
   storeFilter: (rule) => apiKeyFilter({ ...rule, header: KEY_HEADER, identityHeader: IDENTITY_HEADER }),
 };

@@ -21,6 +21,7 @@ export const BASIC_AUTH: AccessRuleEncoder<"basicAuth"> = {
     const settings = { [CHALLENGE_HEADER]: `Basic realm="${realm.replaceAll("\\", "\\\\")}"` };
     return [askStore(FILTER_NAME, { store, credentialHeader: "authorization", settings, identityHeader })];
   },
+  canBeInline: (_, { stores }) => !stores?.basicAuth,
   // The shared store writes the user's name to a fixed header, and its last script copies that to the policy's own.
   storeFilter: (rule) => basicAuthFilter({ ...rule, identityHeader: IDENTITY_HEADER }),
 };

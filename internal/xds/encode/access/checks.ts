@@ -1,18 +1,19 @@
-// Encodes how a route enforces the access rules of its TrafficPolicies. Each policy's rules run in an internal
-// listener, its *access listener*, and a *check* is one ext_authz call to such a listener. Every HTTP filter chain has
-// a fixed number of ext_authz filters. A route's `typed_per_filter_config` points the first filter at the listener of
-// its first check, the second at that of its second, and so on, and disables the rest.
+// Encodes the ext_authz calls with which a route asks an *access listener*, the internal listener that runs those of a
+// TrafficPolicy's access rules that are not inline. A route normally holds the whole filter (`callFilter`). On a host
+// where a request can be matched again, the host holds the filters (`checkFilters`), and each route's
+// `typed_per_filter_config` points the first at the listener of its first check, and so on (`checkSettings`).
 import { isDeepStrictEqual } from "node:util";
 import type { Any } from "@bufbuild/protobuf/wkt";
 import type { HttpUriSchema } from "../../../../api/envoy/envoy/config/core/v3/http_uri_pb.ts";
 import {
   ExtAuthzPerRouteSchema,
   ExtAuthzSchema,
+  type HttpServiceSchema,
 } from "../../../../api/envoy/envoy/extensions/filters/http/ext_authz/v3/ext_authz_pb.ts";
 import type { ListStringMatcherSchema } from "../../../../api/envoy/envoy/type/matcher/v3/string_pb.ts";
 import { StatusCode } from "../../../../api/envoy/envoy/type/v3/http_status_pb.ts";
 import { type Check, consumedCredentialHeaders, isLogin, MAX_CHECKS } from "../../../ir/access.ts";
-import { extension, httpUri, type Init, literal, pack, seconds } from "../common.ts";
+import { type Extension, extension, httpUri, type Init, literal, pack, seconds } from "../common.ts";
 import { LOGIN_COOKIES } from "../http/login-cookies.ts";
 import { anyOf } from "../http/matches.ts";
 import {
@@ -40,35 +41,51 @@ const UNSENT_HEADERS: Init<typeof ListStringMatcherSchema> = {
   ],
 };
 
+/** Returns the filter that calls a check's access listener. `earlier` are the checks that the request has passed. */
+export function callFilter(check: Check, earlier: readonly Check[]): Extension {
+  return extAuthz("postern.check", serviceOf(inSequence(check, earlier)));
+}
+
 /**
- * The ext_authz filters of every HTTP filter chain. Each names a cluster that does not exist, so it refuses a request
- * whose route has no settings for it. Composite filters in their place would take Envoy ten times as long to rebuild.
+ * Returns a host's ext_authz filters. Each names a cluster that does not exist, so it refuses a request whose route has
+ * no settings for it. Composite filters in their place would take Envoy ten times as long to rebuild.
  */
-export const CHECK_FILTERS = Array.from({ length: MAX_CHECKS }, (_, index) =>
-  extension(`postern.check_${index}`, ExtAuthzSchema, {
-    services: { case: "httpService", value: { serverUri: serverUri("no-checkpoint") } },
+export function checkFilters(count: number): Extension[] {
+  return CHECK_NAMES.slice(0, count).map((name) => extAuthz(name, { serverUri: serverUri("no-checkpoint") }));
+}
+
+const CHECK_NAMES = Array.from({ length: MAX_CHECKS }, (_, index) => `postern.check_${index}`);
+
+function extAuthz(name: string, service: Init<typeof HttpServiceSchema>): Extension {
+  return extension(name, ExtAuthzSchema, {
+    services: { case: "httpService", value: service },
     allowedHeaders: ALL_HEADERS,
     disallowedHeaders: UNSENT_HEADERS,
     statusOnError: { code: StatusCode.InternalServerError },
     chargeClusterResponseStats: false,
     emitClientSpan: false,
-  }),
-);
+  });
+}
 
-const DISABLED = pack(ExtAuthzPerRouteSchema, { override: { case: "disabled", value: true } });
+const UNUSED = pack(ExtAuthzPerRouteSchema, { override: { case: "disabled", value: true } });
 
 /**
- * The `typed_per_filter_config` that runs these checks. `inherited` are the checks that a wider level, such as the
- * route configuration, has settings for. If they are given, only the filters that differ get settings.
+ * The `typed_per_filter_config` that has a host's filters run these checks. `inherited` are the checks that the host has
+ * settings for. If they are given, only the filters that differ get settings.
  */
 export function checkSettings(checks: readonly Check[], inherited?: readonly Check[]): Record<string, Any> {
   const settings: Record<string, Any> = {};
-  for (const [index, { name }] of CHECK_FILTERS.entries()) {
+  for (const [index, name] of CHECK_NAMES.entries()) {
     const check = checkAt(checks, index);
     if (inherited && isDeepStrictEqual(check, checkAt(inherited, index))) continue;
-    settings[name] = check ? settingsToAsk(check) : DISABLED;
+    settings[name] = check ? settingsToCall(check) : UNUSED;
   }
   return settings;
+}
+
+function settingsToCall(check: CheckInSequence): Any {
+  const serviceOverride = { case: "httpService", value: serviceOf(check) } as const;
+  return pack(ExtAuthzPerRouteSchema, { override: { case: "checkSettings", value: { serviceOverride } } });
 }
 
 /** A check, with what its access listener must know of the checks before it. */
@@ -84,8 +101,10 @@ interface CheckInSequence extends Check {
 
 function checkAt(checks: readonly Check[], index: number): CheckInSequence | undefined {
   const check = checks[index];
-  if (!check) return undefined;
-  const earlier = checks.slice(0, index);
+  return check && inSequence(check, checks.slice(0, index));
+}
+
+function inSequence(check: Check, earlier: readonly Check[]): CheckInSequence {
   return {
     ...check,
     consumed: check.kinds.includes("forwardAuth")
@@ -97,10 +116,8 @@ function checkAt(checks: readonly Check[], index: number): CheckInSequence | und
   };
 }
 
-/**
- * Returns the per-route ext_authz settings that call a check's access listener. headers.ts explains each added header.
- */
-function settingsToAsk(check: CheckInSequence): Any {
+/** Returns the ext_authz service that calls a check's access listener. headers.ts explains each added header. */
+function serviceOf(check: CheckInSequence): Init<typeof HttpServiceSchema> {
   const { name, identityHeaders, rewritten, httpsOnly, consumed, verified } = check;
   const headersToAdd = [ANY_CONTENT_TYPE, { key: CLIENT_HEADER, value: "%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT%" }];
   if (isLogin(check)) headersToAdd.push({ key: LOGIN_COOKIES_HEADER, value: LOGIN_COOKIES });
@@ -109,7 +126,7 @@ function settingsToAsk(check: CheckInSequence): Any {
   if (rewritten) headersToAdd.push({ key: REWRITTEN_HEADER, value: String(rewritten) });
   if (httpsOnly) headersToAdd.push({ key: SCHEME_HEADER, value: "%REQ(X-FORWARDED-PROTO)%" });
 
-  const service = {
+  return {
     serverUri: serverUri(name),
     authorizationRequest: { headersToAdd },
     authorizationResponse: {
@@ -121,9 +138,6 @@ function settingsToAsk(check: CheckInSequence): Any {
       allowedClientHeadersOnSuccess: anyOf(["set-cookie"]),
     },
   };
-  return pack(ExtAuthzPerRouteSchema, {
-    override: { case: "checkSettings", value: { serviceOverride: { case: "httpService", value: service } } },
-  });
 }
 
 /**

@@ -2,8 +2,8 @@
 -- a policy's access rules. The first strips identity headers that the client sent, and admits exempt paths at once.
 -- The last admits a request that every rule has let through. entry-and-exit.ts makes both filters of this one script.
 --
--- Filter context: both have `identity`, the policy's identity headers. Only the first has `exempt`, the path prefixes that
--- need no check, and `loginPaths`, which are never exempt. The last has `asks`, set if the policy has forward auth.
+-- Filter context: both have `identity`, the policy's identity headers. Only the first has `exempt` and `loginPaths`,
+-- for exempt-paths.lua. The last has `asks`, set if the policy has forward auth.
 
 local CLIENT_HEADER = "x-postern-client"
 -- If the route rewrites the path, the length of the prefix that it replaces.
@@ -14,6 +14,7 @@ local SCHEME_HEADER = "x-postern-scheme"
 local TO_REMOVE_HEADER = "x-envoy-auth-headers-to-remove"
 -- Where forward-auth.lua records that its server allowed the request.
 local FORWARD_AUTH_METADATA = "postern.forward_auth"
+local HTTPS_ONLY_MESSAGE = "This needs credentials, so it is served only over HTTPS."
 
 -- Answers 200, with the identity headers to set and those to remove.
 local function admit(handle, cookies)
@@ -31,41 +32,13 @@ local function admit(handle, cookies)
   handle:respond(answer, nil)
 end
 
--- Whether the rest of a path, after an exempt prefix, could lead a backend out of that prefix. Two dots beside an escape or
--- a semicolon could. So could dots that are escaped twice, or in overlong UTF-8.
-local function mayLeavePrefix(rest)
-  -- A twice-escaped dot (%252e), an overlong UTF-8 lead byte (%c0, %c1), or a %u escape.
-  local hidesDots = rest:find("%%25[25]*2[eE]") or rest:find("%%[25]*[cC][01]") or rest:find("%%[25]*[uU]")
-  return hidesDots or (rest:find("..", 1, true) and rest:find("[%%;]"))
-end
-
-local function isUnder(path, prefix)
-  if path:sub(1, #prefix) ~= prefix then return false end
-  local rest = path:sub(#prefix + 1)
-  return rest == "" or (rest:find("^/") and not mayLeavePrefix(rest))
-end
-
-local function isExempt(headers, context)
-  local path = headers:get(":path"):match("^[^?]*")
-  for _, loginPath in ipairs(context:get("loginPaths")) do
-    if path == loginPath then return false end
-  end
-  local rewritten = headers:get(REWRITTEN_HEADER)
-  for _, prefix in ipairs(context:get("exempt")) do
-    -- A prefix that the rewrite replaces whole says nothing of the path that the backend gets.
-    local outlastsRewrite = not rewritten or #prefix > tonumber(rewritten)
-    if outlastsRewrite and isUnder(path, prefix) then return true end
-  end
-  return false
-end
-
 local function onEntry(handle, context)
   local headers = handle:headers()
   -- A load balancer may name an IPv4 client in its IPv4-mapped form, which is turned into the plain one here.
   local client = headers:get(CLIENT_HEADER):gsub("^::ffff:(%d+%.)", "%1")
   headers:replace(CLIENT_HEADER, client)
 
-  local exempt = isExempt(headers, context)
+  local exempt = isExempt(headers, context, tonumber(headers:get(REWRITTEN_HEADER) or ""))
   for _, name in ipairs(context:get("identity")) do
     -- Authorization and Cookie carry credentials as well, so they stay for the rules' filters to check.
     if exempt or (name ~= "authorization" and name ~= "cookie") then headers:remove(name) end
@@ -73,7 +46,7 @@ local function onEntry(handle, context)
   if exempt then
     admit(handle)
   elseif headers:get(SCHEME_HEADER) == "http" then
-    handle:respond({[":status"] = "403", ["content-type"] = "text/plain"}, "This needs credentials, so it is served only over HTTPS.")
+    handle:respond({[":status"] = "403", ["content-type"] = "text/plain"}, HTTPS_ONLY_MESSAGE)
   end
 end
 

@@ -7,7 +7,7 @@ import { type AccessRules, pathsAnsweredBy } from "../../../ir/access-rules.ts";
 import type { Extension } from "../common.ts";
 import { luaFilter, readLua } from "../lua.ts";
 
-const SCRIPT = readLua(new URL("entry-and-exit.lua", import.meta.url));
+const SCRIPT = readLua(new URL("exempt-paths.lua", import.meta.url), new URL("entry-and-exit.lua", import.meta.url));
 
 /**
  * The filter that removes any identity that the client claims, admits exempt paths, and refuses plain HTTP if the route

@@ -20,7 +20,7 @@ import {
   seconds,
   typedExtension,
 } from "../common.ts";
-import { filterGroup } from "../http/composite.ts";
+import { filterChain } from "../http/filter-group.ts";
 import { anyOf } from "../http/matches.ts";
 import { INNER_LISTENER_OPTIONS } from "../http/message-options.ts";
 import { plainConnectionManager } from "../http/plain.ts";
@@ -64,8 +64,7 @@ export function encodeInternalListener(
  */
 export function encodeFilters(name: string, filters: readonly Extension[], attempt?: number): Uint8Array {
   const named = attempt ? filters.map((filter) => ({ ...filter, name: `${filter.name}_${attempt}` })) : filters;
-  const group = named.length > 0 ? filterGroup(name, named) : extension(name, FilterChainConfigSchema, {});
-  return encode(TypedExtensionConfigSchema, typedExtension(group));
+  return encode(TypedExtensionConfigSchema, typedExtension(filterChain(name, named)));
 }
 
 /** What one internal listener sends to another, and takes from its answer. */

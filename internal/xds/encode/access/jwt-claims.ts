@@ -4,7 +4,7 @@ import type { ValueMatcherSchema } from "../../../../api/envoy/envoy/type/matche
 import type { Jwt } from "../../../ir/access-rules.ts";
 import type { Extension, Init } from "../common.ts";
 import { stringMatcher } from "../http/matches.ts";
-import { and, not, or, type Principal, rbacFilter } from "./rbac.ts";
+import { and, metadataMatches, not, or, type Principal, rbacFilter } from "./rbac.ts";
 
 type ValueMatcher = Init<typeof ValueMatcherSchema>;
 
@@ -20,7 +20,9 @@ export function claimsFilter(name: string, payloads: readonly string[], claims: 
     const hasAllClaims = and(claims.map((claim) => hasClaim(payload, claim)));
     if (payloads.length === 1) return hasAllClaims;
     // A request may use only one of the two places. An `iss` claim under this key shows that it used this one.
-    const hasToken = metadataMatches([payload, "iss"], { matchPattern: { case: "presentMatch", value: true } });
+    const hasToken = metadataMatches(JWT_METADATA, [payload, "iss"], {
+      matchPattern: { case: "presentMatch", value: true },
+    });
     return or([not(hasToken), hasAllClaims]);
   });
   return rbacFilter(`postern.${name}_claims`, conditions);
@@ -28,13 +30,7 @@ export function claimsFilter(name: string, payloads: readonly string[], claims: 
 
 function hasClaim(payload: string, { path, values }: Jwt["requiredClaims"][number]): Principal {
   const matchers = values.flatMap((value) => claimMatchers(path, value));
-  return or(matchers.map((matcher) => metadataMatches([payload, ...path], matcher)));
-}
-
-function metadataMatches(path: readonly string[], value: ValueMatcher): Principal {
-  const segments = path.map((key) => ({ segment: { case: "key" as const, value: key } }));
-  const metadataMatcher = { filter: JWT_METADATA, path: segments, value };
-  return { identifier: { case: "sourcedMetadata", value: { metadataMatcher } } };
+  return or(matchers.map((matcher) => metadataMatches(JWT_METADATA, [payload, ...path], matcher)));
 }
 
 /** Matchers for a claim that is the value, or is a list that has it. */

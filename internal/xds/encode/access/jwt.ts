@@ -8,6 +8,7 @@ import {
 } from "../../../../api/envoy/envoy/extensions/filters/http/jwt_authn/v3/config_pb.ts";
 import type { Jwt } from "../../../ir/access-rules.ts";
 import { type Extension, extension, type Init, inline } from "../common.ts";
+import { headerRemoval } from "../http/header-modifier.ts";
 import { headerMatcher } from "../http/matches.ts";
 import { luaFilter, readLua } from "../lua.ts";
 import { cachedJwks } from "./jwks-cache.ts";
@@ -27,7 +28,12 @@ const FIND_TOKEN = readLua(new URL("jwt-find-token.lua", import.meta.url));
 
 const CLAIM_HEADERS = readLua(new URL("jwt-claim-headers.lua", import.meta.url));
 
-export const JWT: AccessRuleEncoder<"jwt"> = { filters: (rule) => jwtFilters("jwt", rule) };
+export const JWT: AccessRuleEncoder<"jwt"> = {
+  // Inline, the claims of several policies' tokens are in one request's metadata, so each has a key of its own.
+  filters: (rule, { policy }) => jwtFilters(`jwt:${policy}`, rule),
+  // A filter that fetches keys would lose them, and poll anew, on every change of routes.
+  canBeInline: ({ jwks }) => typeof jwks === "string",
+};
 
 /**
  * The filters that check a token, and then its claims. `name` names them, and the metadata that holds the verified
@@ -40,6 +46,7 @@ export function jwtFilters(name: string, jwt: Jwt): Extension[] {
   const payloads = cookie ? [name, cookieProviderName(name)] : [name];
   const findContext = { isRemote: typeof jwks !== "string", ...(header && { header }), ...(cookie && { cookie }) };
   const filters = [luaFilter(`postern.${name}_find`, FIND_TOKEN, findContext), verifyingFilter(name, jwt)];
+  if (cookie) filters.push(headerRemoval(`postern.${name}_found`, [TOKEN_IN_HEADER]));
 
   // Envoy's own check of audiences ignores a scheme and a final slash, so they are required as a claim too.
   const claims = audiences.length > 0 ? [{ path: ["aud"], values: audiences }, ...requiredClaims] : requiredClaims;

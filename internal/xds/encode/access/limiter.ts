@@ -8,21 +8,19 @@
 // An *access listener* is the internal listener that runs one TrafficPolicy's access rules.
 // Routes call it by ext_authz.
 import { ClusterSchema } from "../../../../api/envoy/envoy/config/cluster/v3/cluster_pb.ts";
-import {
-  FilterConfigSchema,
-  type RouteSchema,
-} from "../../../../api/envoy/envoy/config/route/v3/route_components_pb.ts";
+import type { RouteSchema } from "../../../../api/envoy/envoy/config/route/v3/route_components_pb.ts";
 import { type AccessListener, isOnlyLimiter } from "../../../ir/access.ts";
 import type { RateLimit } from "../../../ir/access-rules.ts";
 import { type Resource, versioned } from "../../resource.ts";
 import type { XdsProtocol } from "../bootstrap.ts";
 import { internalCluster, NO_CIRCUIT_BREAKER } from "../cluster-parts.ts";
-import { encode, type Extension, type Init, pack } from "../common.ts";
+import { encode, type Extension, type Init } from "../common.ts";
+import { DISABLED } from "../http/filter-group.ts";
 import { headerMatcher } from "../http/matches.ts";
 import { fixedRoute } from "../http/plain.ts";
 import { entryFilter, REFUSAL_FILTER } from "./entry-and-exit.ts";
 import { encodeFilters, encodeInternalListener } from "./internal-listener.ts";
-import { rateLimitFilters } from "./rate-limit-filter.ts";
+import { PERIODS, rateLimitFilters } from "./rate-limit-filter.ts";
 
 const STAGES = ["address", "header"] as const;
 
@@ -35,12 +33,6 @@ export function stageOfLimit({ header }: RateLimit): LimitStage {
 
 /** In an access listener's request, names the stage whose limits are to run. No client can send it. */
 export const STAGE_HEADER = "x-postern-stage";
-
-/**
- * The periods that a limit can have, in seconds. Each stage has as many slots as there are periods, which is also how
- * many limits a policy may have.
- */
-const PERIODS = [1, 60, 3600, 86_400];
 
 /** A policy's limiter on one Gateway. */
 export interface Limiter extends Pick<AccessListener, "gateway" | "name" | "owner" | "exemptPaths"> {
@@ -61,15 +53,13 @@ interface Slot {
  * which takes gigabytes for 1,000 limiters.
  */
 export function limiterOf(accessListener: AccessListener, protocol: XdsProtocol): Limiter[] {
-  const { gateway, owner, rateLimits, limiter: name } = accessListener;
+  const { gateway, owner, rateLimits, exemptPaths, limiter: name } = accessListener;
   if (!rateLimits || !name) return [];
   const allSlots = STAGES.flatMap((stage) => {
     const limits = assignToSlots(rateLimits, stage);
     return slotNames(name, stage).map((slot, index) => ({ name: slot, stage, limit: limits[index] }));
   });
   const slots = protocol === "delta" ? allSlots : allSlots.filter(({ limit }) => limit);
-  // An access listener that asks its limiter has let the exempt paths through already.
-  const exemptPaths = isOnlyLimiter(accessListener) ? accessListener.exemptPaths : [];
   return [{ gateway, name, owner, exemptPaths, slots }];
 }
 
@@ -87,6 +77,7 @@ function assignToSlots(allLimits: readonly RateLimit[], stage: LimitStage): (Rat
   return slots;
 }
 
+/** Each stage has as many slots as there are periods, which is also how many limits a policy may have. */
 function slotNames(limiter: string, stage: LimitStage): string[] {
   return PERIODS.map((_, index) => `${limiter}/${stage}-${index}`);
 }
@@ -117,8 +108,6 @@ export function encodeLimiterFilter({ name, closed, exemptPaths, limit }: Limite
   else if (limit) filters.push(...rateLimitFilters(limit));
   return encodeFilters(name, filters, attempt);
 }
-
-const DISABLED = pack(FilterConfigSchema, { disabled: true });
 
 /**
  * Encodes the LDS resource. A request from an access listener names a stage, and passes only that stage's slots. A
@@ -156,8 +145,8 @@ interface LimiterCluster {
 
 /** The access listener's cluster to its limiter, if the two are different listeners. */
 export function limiterClusterOf(accessListener: AccessListener): LimiterCluster[] {
-  const { gateway, limiter } = accessListener;
-  if (!limiter || isOnlyLimiter(accessListener)) return [];
+  const { gateway, limiter, rateLimits } = accessListener;
+  if (!limiter || !rateLimits || isOnlyLimiter(accessListener)) return [];
   return [{ gateway, name: limiterClusterName(limiter), listener: limiter }];
 }
 

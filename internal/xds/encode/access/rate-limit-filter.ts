@@ -10,8 +10,11 @@ import { headerMatcher } from "../http/matches.ts";
 import { luaFilter, readLua } from "../lua.ts";
 import { CLIENT_HEADER } from "./headers.ts";
 
-/** The most buckets for each limit and proxy. Past it, the client that has been quiet for longest starts afresh. */
-const MAX_CLIENTS = 100_000;
+/** The periods that a limit can have, in seconds. */
+export const PERIODS = [1, 60, 3600, 86_400];
+
+/** The most buckets in one filter. Past it, the client that has been quiet for longest starts afresh. */
+export const MAX_CLIENTS = 100_000;
 
 /**
  * A request with more values than this in a limit's header is refused.

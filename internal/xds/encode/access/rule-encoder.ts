@@ -23,6 +23,12 @@ export interface AccessRuleEncoder<Kind extends AccessRuleKind> {
    * script that fails.
    */
   filters(rule: AccessRuleTypes[Kind], accessListener: AccessListener): Extension[];
+  /**
+   * Whether the same filters may run *inline*, in a route's own filter chain (split-policy.ts). They then see the real
+   * request, and Envoy builds them anew for each route on every change of routes. So they must keep no state, call
+   * nothing, and leave no header behind but the identity headers.
+   */
+  canBeInline?(rule: AccessRuleTypes[Kind], accessListener: AccessListener): boolean;
   /** Further filters, which run after the `filters` of every rule, and so see all the identity headers. */
   lateFilters?(rule: AccessRuleTypes[Kind], accessListener: AccessListener): Extension[];
   /**

@@ -1,15 +1,84 @@
-// Gives the access rules of TrafficPolicies their place among the HTTP filters. Each check is an ext_authz call to a
-// listener inside Envoy that runs one policy's rules, and ../access/checks.ts encodes those calls.
+// Gives the access rules of TrafficPolicies their place among the HTTP filters, and their settings on each level of a
+// route configuration. The policies on the whole Gateway are encoded once, on the route configuration, and a route adds
+// its own after them. ../access/route-filters.ts makes the filters themselves.
 //
-// `HttpFilter` (filter.ts) describes them: `inGroup` goes into the filter chain of every listener, and the `on...`
-// methods give the `typed_per_filter_config` for a route or a whole Gateway.
-import { CHECK_FILTERS, checkSettings } from "../access/checks.ts";
-import type { HttpFilter } from "./filter.ts";
+// Envoy takes a route's filters from a request's first match. So on a host where a request can be matched again, the
+// host has one ext_authz filter for each check instead, and the route that finally matches tells those whom to call.
+import { isDeepStrictEqual } from "node:util";
+import type { Any } from "@bufbuild/protobuf/wkt";
+import type { HttpFilterSchema } from "../../../../api/envoy/envoy/extensions/filters/network/http_connection_manager/v3/http_connection_manager_pb.ts";
+import { onceEach } from "../../../collection/once-each.ts";
+import { checksOf } from "../../../ir/http.ts";
+import { checkFilters, checkSettings } from "../access/checks.ts";
+import { matchesAgain, type PlacedGatewayWide, type PlacedHost } from "../access/inline.ts";
+import { type AccessFilters, accessFilters, LIMIT_GROUPS } from "../access/route-filters.ts";
+import type { Extension, Init } from "../common.ts";
+import { DISABLED, ENABLED, filterChain, followedBy, groupInListener } from "./filter-group.ts";
+import type { FilterSettings, HttpFilter } from "./filter.ts";
+import { headerRemoval } from "./header-modifier.ts";
+
+const stretchName = (index: number): string => `postern.access_${index}`;
+
+/** The last stretch holds nothing of the Gateway's policies, so a host can use it for its ext_authz filters. */
+const LAST_STRETCH = stretchName(LIMIT_GROUPS.length);
+
+/** The listener's filters for access rules. None runs unless a route asks for it. */
+export const ACCESS_FILTERS: Init<typeof HttpFilterSchema>[] = [
+  ...LIMIT_GROUPS.flatMap((group, index) => [emptyChain(stretchName(index)), groupInListener(group)]),
+  emptyChain(LAST_STRETCH),
+];
+
+const NO_FILTERS = accessFilters([]);
+
+/** The settings for a route that is to run no access rule, whatever its Gateway has. */
+export const NO_ACCESS_RULES: FilterSettings = Object.fromEntries(ACCESS_FILTERS.map(({ name }) => [name, DISABLED]));
 
 export const ACCESS_CHECKS: HttpFilter = {
-  inGroup: CHECK_FILTERS,
-  // A rule without `checks` has just those of the policies on the whole Gateway (`gatewayWide`), which its route
-  // inherits from the route configuration. Otherwise the route gets settings for the checks that differ.
-  onRoute: ({ checks }, { gatewayWide }) => checks && checkSettings(checks, gatewayWide?.checks ?? []),
-  onGateway: ({ checks }) => checkSettings(checks, []),
+  inGroup: [],
+  onGateway: (gatewayWide) => settingsOver(NO_FILTERS, filtersOfGateway(gatewayWide)),
+  onHost: (host) => (matchesAgain(host) ? settingsToCallAll(host) : undefined),
+  // A rule without `checks` has just those of the policies on the whole Gateway, which its route inherits.
+  onRoute({ checks }, { gatewayWide, inline, isMatchedAgain }) {
+    if (!checks) return undefined;
+    if (isMatchedAgain) return checkSettings(checks, gatewayWide?.checks ?? []);
+    const inherited = gatewayWide ? filtersOfGateway(gatewayWide) : NO_FILTERS;
+    return settingsOver(inherited, accessFilters(checks, inline, gatewayWide?.checks));
+  },
 };
+
+function emptyChain(name: string): Init<typeof HttpFilterSchema> {
+  return { ...filterChain(name), disabled: true };
+}
+
+const filtersOfGateway = onceEach(({ checks, inline }: PlacedGatewayWide) => accessFilters(checks, inline, checks));
+
+/** Returns the settings that have a level run `wanted`, when a wider level's settings run `inherited`. */
+function settingsOver(inherited: AccessFilters, wanted: AccessFilters): FilterSettings {
+  const settings: FilterSettings = {};
+  for (const [index, filters] of wanted.stretches.entries()) {
+    const setting = stretchSetting(inherited.stretches[index] ?? [], filters);
+    if (setting) settings[stretchName(index)] = setting;
+  }
+  for (const group of LIMIT_GROUPS) {
+    const isWanted = wanted.limitGroups.includes(group);
+    if (isWanted !== inherited.limitGroups.includes(group)) settings[group.name] = isWanted ? ENABLED : DISABLED;
+  }
+  return settings;
+}
+
+function stretchSetting(inherited: readonly Extension[], wanted: readonly Extension[]): Any | undefined {
+  if (isDeepStrictEqual(wanted.slice(0, inherited.length), inherited))
+    return wanted.length > inherited.length ? followedBy(wanted.slice(inherited.length)) : undefined;
+  if (wanted.length === 0) return DISABLED;
+  // An inherited filter can be replaced but not removed, so each unwanted one is replaced by a filter that does nothing.
+  const unwanted = inherited.filter(({ name }) => !wanted.some((filter) => filter.name === name));
+  return followedBy([...unwanted.map(({ name }) => headerRemoval(name, [])), ...wanted]);
+}
+
+/** Returns the settings for a host on which every check is a call to an access listener. */
+function settingsToCallAll(host: PlacedHost): FilterSettings | undefined {
+  const ofGateway = host.gatewayWide?.checks ?? [];
+  const count = host.rules.reduce((most, rule) => Math.max(most, checksOf(rule, host).length), ofGateway.length);
+  if (count === 0) return undefined;
+  return { ...NO_ACCESS_RULES, [LAST_STRETCH]: followedBy(checkFilters(count)), ...checkSettings(ofGateway) };
+}

@@ -11,7 +11,6 @@ import {
   CompositeSchema,
   ExecuteFilterActionSchema,
 } from "../../../../api/envoy/envoy/extensions/filters/http/composite/v3/composite_pb.ts";
-import { FilterChainConfigSchema } from "../../../../api/envoy/envoy/extensions/filters/http/filter_chain/v3/filter_chain_pb.ts";
 import { HttpRequestHeaderMatchInputSchema } from "../../../../api/envoy/envoy/type/matcher/v3/http_inputs_pb.ts";
 import { type Extension, extension, pack, typedExtension } from "../common.ts";
 
@@ -62,9 +61,4 @@ export function runInSlot(filters: readonly Extension[], { exceptWebSockets = fa
       onNoMatch: run,
     },
   });
-}
-
-/** Makes one filter that runs several in turn. Unlike in a slot, any of them may pause the request. */
-export function filterGroup(name: string, filters: readonly Extension[]): Extension {
-  return extension(name, FilterChainConfigSchema, { defaultFilterChain: { filters: filters.map(typedExtension) } });
 }

@@ -1,28 +1,53 @@
-// Turns on the filter group for a route, a virtual host or a route configuration. The group is one Envoy filter that
-// holds nearly all of Postern's HTTP filters. It is disabled by default, so that a plain request pays for none of them.
+// A *filter group* is one Envoy `filter_chain` filter that holds several of Postern's HTTP filters. Every listener names
+// the groups, and ECDS delivers them. They are not in the listeners, because Envoy reads every filter chain of a listener
+// again when one changes, and these filters would be nine tenths of each. A group is disabled by default, so that a plain
+// request pays for none of its filters.
+import type { Any } from "@bufbuild/protobuf/wkt";
+import { TypedExtensionConfigSchema } from "../../../../api/envoy/envoy/config/core/v3/extension_pb.ts";
 import { FilterConfigSchema } from "../../../../api/envoy/envoy/config/route/v3/route_components_pb.ts";
-import { FilterChainConfigPerRouteSchema } from "../../../../api/envoy/envoy/extensions/filters/http/filter_chain/v3/filter_chain_pb.ts";
-import { type Extension, pack, typedExtension } from "../common.ts";
-import type { FilterSettings } from "./filter.ts";
+import {
+  FilterChainConfigPerRouteSchema,
+  FilterChainConfigSchema,
+} from "../../../../api/envoy/envoy/extensions/filters/http/filter_chain/v3/filter_chain_pb.ts";
+import type { HttpFilterSchema } from "../../../../api/envoy/envoy/extensions/filters/network/http_connection_manager/v3/http_connection_manager_pb.ts";
+import { type Encoded, versioned } from "../../resource.ts";
+import { discovered, encode, type Extension, extension, type Init, pack, typedExtension } from "../common.ts";
 
-export const GROUP_NAME = "postern.filters";
+/** A group, with its ECDS resource. */
+export interface FilterGroup extends Encoded {
+  readonly name: string;
+  /** The names of its filters. */
+  readonly members: readonly string[];
+}
 
-const ENABLED = pack(FilterConfigSchema, { config: {} });
+/** The group that runs after the access checks. A route can append filters of its own to it. */
+export const AFTER_ACCESS = "postern.after_access";
 
-/**
- * Adds the setting that enables the group, if there are any settings for its filters. Envoy decides whether the group
- * runs when it first matches a request. A later change of route cannot miss the group: only a filter inside it can
- * change the route, and then it is running already.
- */
-export function withGroupEnabled(settings: FilterSettings): FilterSettings {
-  return Object.keys(settings).length > 0 ? { [GROUP_NAME]: ENABLED, ...settings } : {};
+/** The settings that turn a filter of the listener on or off for a route, a virtual host or a route configuration. */
+export const ENABLED = pack(FilterConfigSchema, { config: {} });
+export const DISABLED = pack(FilterConfigSchema, { disabled: true });
+
+export function filterGroup(name: string, filters: readonly Extension[]): FilterGroup {
+  const body = encode(TypedExtensionConfigSchema, typedExtension(filterChain(name, filters)));
+  return { name, members: filters.map((filter) => filter.name), ...versioned(body) };
+}
+
+/** Returns the entry for a group in a listener's HTTP filters. */
+export function groupInListener({ name }: FilterGroup): Init<typeof HttpFilterSchema> {
+  return { ...discovered(name, FilterChainConfigSchema), disabled: true };
+}
+
+/** Makes one filter that runs several in turn. Any of them may pause the request. */
+export function filterChain(name: string, filters: readonly Extension[] = []): Extension {
+  const defaultFilterChain = filters.length > 0 ? { filters: filters.map(typedExtension) } : undefined;
+  return extension(name, FilterChainConfigSchema, { defaultFilterChain });
 }
 
 /**
- * Returns the setting that enables the group for a route, with these filters after the group's own. The group itself
- * stays the same, so adding a filter in this way does not roll the proxy pods, as a change to the group would.
+ * Returns the settings that enable a `filter_chain` filter, and have it run these filters after its own and after those
+ * that wider levels give it. A filter replaces a wider level's of the same name. Envoy takes the filters from the first
+ * route that a request matches.
  */
-export function groupFollowedBy(filters: readonly Extension[]): FilterSettings {
-  const config = pack(FilterChainConfigPerRouteSchema, { filterChain: { filters: filters.map(typedExtension) } });
-  return { [GROUP_NAME]: pack(FilterConfigSchema, { config }) };
+export function followedBy(filters: readonly Extension[]): Any {
+  return pack(FilterChainConfigPerRouteSchema, { filterChain: { filters: filters.map(typedExtension) } });
 }

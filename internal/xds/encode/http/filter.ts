@@ -3,8 +3,8 @@
 // own in this folder, and filters.ts lists them.
 import type { Any } from "@bufbuild/protobuf/wkt";
 import type { RouteSchema } from "../../../../api/envoy/envoy/config/route/v3/route_components_pb.ts";
-import type { HttpRule, VirtualHost } from "../../../ir/http.ts";
-import type { GatewayWide } from "../../../ir/shaping.ts";
+import type { HttpRule } from "../../../ir/http.ts";
+import type { PlacedGatewayWide, PlacedHost } from "../access/inline.ts";
 import type { Extension, Init } from "../common.ts";
 
 /** Entries for Envoy's `typed_per_filter_config`, by the name of the filter. */
@@ -14,7 +14,10 @@ export type FilterSettings = Record<string, Any>;
 export type RouteFields = Exclude<Init<typeof RouteSchema>, { $typeName: string }>;
 
 /** The fields of a virtual host on which the encoding of its rules depends. */
-export type HostContext = Pick<VirtualHost, "ruleMetrics" | "gatewayWide">;
+export interface HostContext extends Pick<PlacedHost, "ruleMetrics" | "gatewayWide" | "inline"> {
+  /** Whether a filter on the host can have a request matched again. */
+  readonly isMatchedAgain: boolean;
+}
 
 /**
  * One feature's HTTP filters and their settings. Each method returns undefined where the feature has nothing to do.
@@ -22,8 +25,8 @@ export type HostContext = Pick<VirtualHost, "ruleMetrics" | "gatewayWide">;
  */
 export interface HttpFilter {
   /**
-   * The Envoy filters that the feature adds to the *filter group*, the one filter that wraps nearly all of Postern's
-   * HTTP filters (filter-group.ts). Each must do nothing while it has no settings.
+   * The Envoy filters that the feature adds to its *filter group*, a filter that wraps several of Postern's HTTP filters
+   * (filter-group.ts). Each must do nothing while it has no settings.
    */
   readonly inGroup: readonly Extension[];
   /** Returns its settings for the Envoy route of a rule. */
@@ -31,7 +34,7 @@ export interface HttpFilter {
   /** Returns any other fields that it needs in that route. No two filters may set the same field. */
   routeFields?(rule: HttpRule): RouteFields | undefined;
   /** Returns its settings for a virtual host. */
-  onHost?(host: VirtualHost): FilterSettings | undefined;
+  onHost?(host: PlacedHost): FilterSettings | undefined;
   /** Returns its settings for a route configuration, from the policies on the whole Gateway. */
-  onGateway?(gatewayWide: GatewayWide): FilterSettings | undefined;
+  onGateway?(gatewayWide: PlacedGatewayWide): FilterSettings | undefined;
 }

@@ -4,8 +4,9 @@ import {
   HeaderValueOption_HeaderAppendAction as AppendAction,
   type HeaderValueOptionSchema,
 } from "../../../../api/envoy/envoy/config/core/v3/base_pb.ts";
+import { HeaderMutationSchema } from "../../../../api/envoy/envoy/extensions/filters/http/header_mutation/v3/header_mutation_pb.ts";
 import type { Header, HeaderChanges } from "../../../ir/http.ts";
-import { type Init, literal } from "../common.ts";
+import { type Extension, extension, type Init, literal } from "../common.ts";
 
 type HeaderOption = Init<typeof HeaderValueOptionSchema>;
 
@@ -32,4 +33,10 @@ const COMMANDS: Record<NonNullable<Header["from"]>, string> = {
  */
 function option({ name, value, from }: Header, appendAction: AppendAction): HeaderOption {
   return { header: { key: name, value: from ? COMMANDS[from] : literal(value) }, appendAction };
+}
+
+/** Returns a filter that removes these headers from a request. */
+export function headerRemoval(name: string, headers: readonly string[]): Extension {
+  const requestMutations = headers.map((value) => ({ action: { case: "remove", value } as const }));
+  return extension(name, HeaderMutationSchema, { mutations: { requestMutations } });
 }

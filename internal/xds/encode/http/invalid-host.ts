@@ -2,8 +2,8 @@
 // host. It is a route and not a filter, since a filter would cost each request about 2%.
 import { VirtualHostSchema } from "../../../../api/envoy/envoy/config/route/v3/route_components_pb.ts";
 import { VALID_HOST } from "../../../ir/host-header.ts";
-import { checkSettings } from "../access/checks.ts";
 import { encode, inline } from "../common.ts";
+import { NO_ACCESS_RULES } from "./access-checks.ts";
 import { headerMatcher } from "./matches.ts";
 
 /**
@@ -24,8 +24,8 @@ export const INVALID_HOST_ROUTE = encode(VirtualHostSchema, {
           body: inline("The Host header must be a hostname or an address, with or without a port.\n"),
         },
       },
-      // This disables the ext_authz filters of TrafficPolicies, which the route would inherit from the Gateway.
-      typedPerFilterConfig: checkSettings([]),
+      // The route would inherit the access rules of the policies on the Gateway.
+      typedPerFilterConfig: NO_ACCESS_RULES,
     },
   ],
 });

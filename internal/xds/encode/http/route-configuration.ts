@@ -3,7 +3,6 @@
 import { RouteConfigurationSchema } from "../../../../api/envoy/envoy/config/route/v3/route_pb.ts";
 import type { GatewayWide } from "../../../ir/shaping.ts";
 import { concat, type Part } from "../../wire.ts";
-import { checkSettings } from "../access/checks.ts";
 import { EXTERNAL_ADDRESS } from "../client-address.ts";
 import { encode } from "../common.ts";
 import { filterSettingsOfGateway } from "./filters.ts";
@@ -35,12 +34,7 @@ export function joinVirtualHosts(
     // The scopes of a filter chain may name a whole route configuration too.
     requestHeadersToRemove: [SHARD_HEADER],
     maxDirectResponseBodySizeBytes: MAX_BODY_BYTES,
-    typedPerFilterConfig: {
-      // The ext_authz filters that enforce TrafficPolicies refuse every request while they have no settings. So they
-      // are all disabled here, and the Gateway's policies or a route enable those that they need.
-      ...checkSettings([]),
-      ...(gatewayWide && filterSettingsOfGateway(gatewayWide)),
-    },
+    typedPerFilterConfig: gatewayWide && filterSettingsOfGateway(gatewayWide),
   });
   return concat([settings, ...hosts]);
 }

@@ -5,6 +5,7 @@ import { RouteSchema, VirtualHostSchema } from "../../../../api/envoy/envoy/conf
 import { type HttpRule, nameOf } from "../../../ir/http.ts";
 import { slashRuleBefore } from "../../../ir/slash-rule.ts";
 import { embed, type Part } from "../../wire.ts";
+import { type InlinePolicy, matchesAgain, type PlacedHost } from "../access/inline.ts";
 import { encode, type Init } from "../common.ts";
 import { directoryName } from "../directory.ts";
 import { RETRY_BUFFER_BYTES } from "../flow-control.ts";
@@ -18,21 +19,34 @@ import { sharedFields } from "./shared-fields.ts";
 import { slashSettings } from "./slashes.ts";
 import { withUpgrades } from "./upgrades.ts";
 
-/**
- * The bytes of each rule, so that it is encoded once however many hosts it is in and however often its neighbours
- * change. `hostKey` is the JSON of the host's settings that those bytes also depend on: per-rule metrics, and the
- * access checks of the whole Gateway.
- */
-const ENCODED_RULES = new WeakMap<HttpRule, { readonly hostKey: string; readonly parts: readonly Part[] }>();
+/** A rule's bytes, with what else they depend on. */
+interface EncodedRule {
+  readonly parts: readonly Part[];
+  /** The JSON of the host's settings, without its inline access rules. */
+  readonly hostKey: string;
+  /** The inline access rules of the Gateway's checks and of the rule's own. */
+  readonly policies: readonly (InlinePolicy | undefined)[];
+}
+
+/** The bytes of each rule, so that it is encoded once however many hosts it is in and however often its neighbours change. */
+const ENCODED_RULES = new WeakMap<HttpRule, EncodedRule>();
+
+const NO_POLICIES: EncodedRule["policies"] = [];
 
 /** Returns the `routes` field of a VirtualHost. */
-export function encodeRules(rules: readonly HttpRule[], host: HostContext): Part[] {
-  const hostKey = JSON.stringify([host.ruleMetrics, host.gatewayWide?.checks]);
-  return rules.flatMap((rule) => {
+export function encodeRules(host: PlacedHost): Part[] {
+  const { ruleMetrics, gatewayWide, inline } = host;
+  const context: HostContext = { ruleMetrics, gatewayWide, inline, isMatchedAgain: matchesAgain(host) };
+  const hostKey = JSON.stringify([ruleMetrics, context.isMatchedAgain, gatewayWide?.checks]);
+  return host.rules.flatMap((rule) => {
+    const policies = rule.checks
+      ? [...(gatewayWide?.checks ?? []), ...rule.checks].map(({ name }) => inline?.[name])
+      : NO_POLICIES;
     const cached = ENCODED_RULES.get(rule);
-    if (cached?.hostKey === hostKey) return cached.parts;
-    const parts = encodeRule(rule, host);
-    ENCODED_RULES.set(rule, { hostKey, parts });
+    if (cached?.hostKey === hostKey && cached.policies.every((policy, index) => policy === policies[index]))
+      return cached.parts;
+    const parts = encodeRule(rule, context);
+    ENCODED_RULES.set(rule, { hostKey, policies, parts });
     return parts;
   });
 }

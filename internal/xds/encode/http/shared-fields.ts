@@ -10,7 +10,7 @@ import type { HeaderChanges, HttpRule, Respond } from "../../../ir/http.ts";
 import type { ErrorPage } from "../../../ir/shaping.ts";
 import { encode, inline } from "../common.ts";
 import { errorPageSettings } from "./error-pages.ts";
-import { withGroupEnabled } from "./filter-group.ts";
+import { withGroupsEnabled } from "./filters.ts";
 import { headersToAdd } from "./header-modifier.ts";
 
 const encodeRequestHeaders = onceEach((changes: HeaderChanges) =>
@@ -22,7 +22,7 @@ const encodeResponseHeaders = onceEach((changes: HeaderChanges) =>
 );
 
 const encodeErrorPages = onceEach((pages: readonly ErrorPage[]) =>
-  encode(RouteSchema, { typedPerFilterConfig: withGroupEnabled(errorPageSettings(pages)) }),
+  encode(RouteSchema, { typedPerFilterConfig: withGroupsEnabled(errorPageSettings(pages)) }),
 );
 
 const encodeBody = onceEach(({ body = "" }: Respond) =>

@@ -4,8 +4,8 @@ import { VirtualHostSchema } from "../../../../api/envoy/envoy/config/route/v3/r
 import { RouteConfigurationSchema } from "../../../../api/envoy/envoy/config/route/v3/route_pb.ts";
 import { withoutDots } from "../../../ir/backend.ts";
 import { withFinalDot } from "../../../ir/host-header.ts";
-import type { VirtualHost } from "../../../ir/http.ts";
 import { embed, type Part } from "../../wire.ts";
+import type { PlacedHost } from "../access/inline.ts";
 import { encode } from "../common.ts";
 import { DEFAULT_RETRY_BUFFER_BYTES } from "../flow-control.ts";
 import { filterSettingsOfHost } from "./filters.ts";
@@ -23,9 +23,9 @@ const RETRY_BUFFER = encode(VirtualHostSchema, { requestBodyBufferLimit: DEFAULT
  * Returns a RouteConfiguration that holds this one host and nothing else. Protobuf merges messages that are
  * concatenated, so appending it to another adds the host. `embed` writes one protobuf field by hand (wire.ts).
  */
-export function encodeVirtualHost(host: VirtualHost): Part {
+export function encodeVirtualHost(host: PlacedHost): Part {
   const { field } = VirtualHostSchema;
-  const { hostname, rules } = host;
+  const { hostname } = host;
   const settings = { ...filterSettingsOfHost(host), ...trailerSettings(host) };
   return embed(RouteConfigurationSchema.field.virtualHosts, [
     // The name becomes part of the names of stats, where a dot is a separator.
@@ -36,6 +36,6 @@ export function encodeVirtualHost(host: VirtualHost): Part {
     ...(Object.keys(settings).length > 0 ? [encode(VirtualHostSchema, { typedPerFilterConfig: settings })] : []),
     // Only a wildcard can match a malformed Host, which this route answers with 400.
     ...(hostname.startsWith("*") ? [INVALID_HOST_ROUTE] : []),
-    ...encodeRules(rules, host),
+    ...encodeRules(host),
   ]);
 }

@@ -1,0 +1,17 @@
+-- Marks a request for one of a policy's exempt paths, so that the policy's inline IP list and rate limits let it through.
+-- exemption.ts makes the filter, and puts exempt-paths.lua before this file.
+--
+-- Filter context: `policy` is the policy's name, and `limits` lists the namespaces of the metadata that select its rate
+-- limits. `rewritten` is set if the route rewrites the path. exempt-paths.lua reads the rest.
+
+local EXEMPT_METADATA = "postern.exempt"
+
+function envoy_on_request(handle)
+  local context = handle:filterContext()
+  if not isExempt(handle:headers(), context, context:get("rewritten")) then return end
+  local metadata = handle:streamInfo():dynamicMetadata()
+  metadata:set(EXEMPT_METADATA, context:get("policy"), true)
+  for _, namespace in ipairs(context:get("limits")) do
+    metadata:set(namespace, "limit", "")
+  end
+end

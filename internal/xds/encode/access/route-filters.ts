@@ -1,0 +1,111 @@
+// Turns a route rule's checks into the HTTP filters that enforce them. Each policy gives its inline rules, and then a call
+// to the access listener that has the rest.
+//
+// The filters go into the route itself, and three `filter_chain` filters of the listener run them. There are three because
+// the counts of rate limits cannot be in a route (chain-limits.ts), and limits must come in their turn:
+//
+//   postern.access_0 ─► postern.gateway_limits ─► postern.access_1 ─► postern.route_limits ─► postern.access_2
+import { pick } from "es-toolkit";
+import { onceEach } from "../../../collection/once-each.ts";
+import type { Check } from "../../../ir/access.ts";
+import { flatMapAccessRules } from "../../../ir/access-rules.ts";
+import type { Extension } from "../common.ts";
+import type { FilterGroup } from "../http/filter-group.ts";
+import { headerRemoval } from "../http/header-modifier.ts";
+import { luaFilter, readLua } from "../lua.ts";
+import { GATEWAY_LIMITS, limitMetadata, ROUTE_LIMITS, selectLimits } from "./chain-limits.ts";
+import { callFilter } from "./checks.ts";
+import { counter } from "./counters.ts";
+import { exemptionFilter, isMarkedExempt } from "./exemption.ts";
+import { type InlinePolicies, type InlinePolicy, limitGroupsOf } from "./inline.ts";
+import { ipCondition } from "./ip.ts";
+import { or, rbacFilter } from "./rbac.ts";
+import { ACCESS_RULE_ENCODERS } from "./rules.ts";
+import { AUTHENTICATION_KINDS } from "./split-policy.ts";
+
+/** The groups that count rate limits, in order. The one at index N comes after the filters of stretch N. */
+export const LIMIT_GROUPS = [GATEWAY_LIMITS, ROUTE_LIMITS];
+
+/** All that enforces a list of checks. */
+export interface AccessFilters {
+  /** The filters before, between and after `LIMIT_GROUPS`. */
+  readonly stretches: readonly (readonly Extension[])[];
+  /** Those of `LIMIT_GROUPS` that must run. */
+  readonly limitGroups: readonly FilterGroup[];
+}
+
+/** Returns the filters for a rule's checks. `ofGateway` are the checks of the policies on the whole Gateway. */
+export function accessFilters(
+  checks: readonly Check[],
+  inline: InlinePolicies = {},
+  ofGateway: readonly Check[] = [],
+): AccessFilters {
+  const groups = limitGroupsOf(checks, ofGateway);
+  const stretches: Extension[][] = [[], [], []];
+  const limitGroups: FilterGroup[] = [];
+  let stretch = 0;
+  for (const [index, check] of checks.entries()) {
+    // Envoy lets a route's filter replace a wider level's of the same name, so each name says whose filter it is.
+    const add = (filters: readonly Extension[]): void => {
+      stretches[stretch]?.push(...filters.map((filter) => ({ ...filter, name: `${check.name}/${filter.name}` })));
+    };
+    const earlier = checks.slice(0, index);
+    const policy = inline[check.name];
+    if (!policy) {
+      add([callFilter(check, earlier)]);
+      continue;
+    }
+
+    const group = policy.rateLimits && groups.get(check.name);
+    add(beforeLimits(policy, check, group));
+    if (group) {
+      limitGroups.push(group);
+      stretch = LIMIT_GROUPS.indexOf(group) + 1;
+    }
+    add(afterLimits(policy, check));
+    // To the rest, the inline rules are one more earlier check.
+    const inlineCheck = { ...check, identityHeaders: policy.identityHeaders, credentialHeaders: [] };
+    if (policy.rest) add([callFilter({ ...check, ...policy.rest }, [...earlier, inlineCheck])]);
+  }
+  return { stretches, limitGroups };
+}
+
+function beforeLimits(policy: InlinePolicy, check: Check, group: FilterGroup | undefined): Extension[] {
+  const { rateLimits = [], exemptPaths } = policy;
+  const filters = [counter(policy, "started")];
+  if (group) filters.push(selectLimits(group, policy.policy, rateLimits));
+  if (exemptPaths.length > 0) {
+    const limits = group ? rateLimits.map((limit) => limitMetadata(group, limit)) : [];
+    filters.push(exemptionFilter(policy, check, limits));
+  }
+  return [...filters, ...ipFilters(policy)];
+}
+
+const ipFilters = onceEach((policy: InlinePolicy): Extension[] => {
+  if (!policy.ip) return [];
+  const isAllowed = ipCondition(policy.ip);
+  return [
+    rbacFilter("postern.ip", [policy.exemptPaths.length > 0 ? or([isMarkedExempt(policy), isAllowed]) : isAllowed]),
+  ];
+});
+
+const HTTPS_ONLY = luaFilter("postern.https_only", readLua(new URL("https-only.lua", import.meta.url)));
+
+function afterLimits(policy: InlinePolicy, { httpsOnly }: Check): Extension[] {
+  const authentication = authenticationFilters(policy);
+  return [
+    ...(httpsOnly && authentication.length > 0 ? [HTTPS_ONLY] : []),
+    ...authentication,
+    counter(policy, policy.rest ? "handed_over" : "passed"),
+  ];
+}
+
+/** The filters that check credentials, after one that removes any identity that the client claims. */
+const authenticationFilters = onceEach((policy: InlinePolicy): Extension[] => {
+  const filters = flatMapAccessRules(pick(policy, AUTHENTICATION_KINDS), (kind, rule) =>
+    ACCESS_RULE_ENCODERS[kind].filters(rule, policy),
+  );
+  // Authorization and Cookie carry credentials as well, so they stay for the rules' filters to check.
+  const claimed = policy.identityHeaders.filter((name) => name !== "authorization" && name !== "cookie");
+  return claimed.length > 0 ? [headerRemoval("postern.identity", claimed), ...filters] : filters;
+});
