@@ -40,10 +40,29 @@ export const SHARD_EXPRESSION = BIT_CLASSES.map((characters, bit) => {
   return `(request.host.matches('${evenCount}') ? 0 : ${1 << bit})`;
 }).join(" + ");
 
+const ROUTES_SUFFIX = "/routes";
+
+/**
+ * Returns the RDS name of a filter chain's whole route configuration. Routes turn on their listener's HTTP filters by name,
+ * so a release that changes those names must change this one too. A listener of the last release then drains on the
+ * routes that it has, and not on routes whose access rules it would not run.
+ */
+export function routesNameOf(chain: string): string {
+  return chain + ROUTES_SUFFIX;
+}
+
+/** Returns the filter chain that an RDS resource is for, or the name itself if it is for none. */
+export function chainOfRoutes(name: string): string {
+  const { routeConfiguration } = parseRoutesName(name);
+  return routeConfiguration.endsWith(ROUTES_SUFFIX)
+    ? routeConfiguration.slice(0, -ROUTES_SUFFIX.length)
+    : routeConfiguration;
+}
+
 /** No name of a whole route configuration has this character. */
 const SEPARATOR = "#";
 
-/** Returns the RDS name of a shard, such as `http-80#7`. */
+/** Returns the RDS name of a shard, such as `http-80/routes#7`. */
 export function shardName(routeConfiguration: string, shard: number): string {
   return `${routeConfiguration}${SEPARATOR}${shard}`;
 }

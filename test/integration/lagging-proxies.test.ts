@@ -187,7 +187,7 @@ describe.each(PROTOCOLS)("over %s", (protocol) => {
     const named = (name: string) => m.trafficPolicy(name, "HTTPRoute/web", BY_KEY);
     const { strangers, expectOnlyMembersGotIn } = await startGuardedLoad(named("first"));
     const cold = await startEnvoy(xds.port, protocol);
-    await expect.poll(() => cold.stat("^cluster.policy.*upstream_rq_4xx$")).toBeGreaterThan(0);
+    await expect.poll(() => cold.stat("^policy_requests.*started")).toBeGreaterThan(0);
     link.set("held");
     for (let steps = 0; steps < 5; steps++) {
       await flip(named(`after-${steps}`));

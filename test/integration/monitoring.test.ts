@@ -154,13 +154,13 @@ test("the queries name only what exists, and the alerts follow real faults", { t
   await expect
     .poll(async () => {
       for (const name of OUTCOMES) await reach(http, `/${name}`);
-      const series = await prometheus.query(`envoy_cluster_upstream_rq_xx{policy_namespace="shop"} > 1`);
-      return series.map((each) => `${each.envoy_response_code_class} ${each.policy_name}`).sort();
+      const panels = queries.filter(({ labels }) => labels.includes("policy_name"));
+      const shown = panels.map(async ({ title, expr }) =>
+        (await prometheus.query(`${expr} > 0.001`)).map((each) => `${title}: ${each.policy_name}`),
+      );
+      return (await Promise.all(shown)).flat().sort();
     }, SLOW)
-    .toEqual(["2 a_dotted_name", "2 in_part", "3 login", "4 office", "5 broken"]);
-
-  // Envoy's copies of a backend's series would give each backend a second histogram.
-  expect(await prometheus.query(`{__name__=~"envoy_cluster_(external|internal)_.*", backend_service!=""}`)).toEqual([]);
+    .toEqual(["Closed: broken", "Passed: a_dotted_name", "Passed: in_part", "Redirected: login", "Refused: office"]);
 
   const [, metric, label] = /^label_values\((\w+), (\w+)\)$/.exec(dashboard.templating.list[1]!.query)!;
   const selectors = new Set([

@@ -21,6 +21,8 @@ const POD_IP = "127.0.0.2";
 const POISON = { filters: [{ type: "RequestHeaderModifier", requestHeaderModifier: { remove: ["poison"] } }] };
 
 const POISONED_POLICY = { ip: { deny: ["192.0.2.1"] } };
+/** With an exempt path, its spoiled rule is not inline but in an access listener. */
+const POISONED_LISTENER = { ...POISONED_POLICY, exemptPaths: ["/open"] };
 const SOUND_POLICY = { ip: { allow: ["127.0.0.1"] } };
 
 const settings = (spec: object) => m.proxyConfig("settings", spec);

@@ -2,7 +2,7 @@
 // that a proxy really has, and what it has rejected or not yet put in use. The types for the dump name only the fields that are read here.
 import { X509Certificate } from "node:crypto";
 import { uniq, uniqBy } from "es-toolkit";
-import { parseRoutesName } from "../shards.ts";
+import { chainOfRoutes } from "../shards.ts";
 import { type Address, addressText } from "./endpoints.ts";
 
 interface Named {
@@ -113,7 +113,7 @@ function summarizeChains({ filter_chains: chains = [] }: Listener): ConfigSummar
 function summarizeHosts({ dynamic_route_configs: configurations = [] }: Sections): ConfigSummary["hosts"] {
   const hosts = configurations.flatMap(({ route_config: { name, virtual_hosts: virtualHosts = [] } }) =>
     virtualHosts.map(({ domains, routes = [] }) => ({
-      table: parseRoutesName(name).routeConfiguration,
+      table: chainOfRoutes(name),
       host: withoutFinalDots(domains).join(", "),
       // A rule has a route for each of its matches.
       rules: uniq(routes.flatMap((route) => route.name ?? [])),

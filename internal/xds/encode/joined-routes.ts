@@ -11,12 +11,13 @@ import { derive } from "../../collection/derive.ts";
 import { expand } from "../../collection/expand.ts";
 import { Index } from "../../collection/index.ts";
 import type { Listener } from "../../ir/gateway.ts";
-import { answerAll, type LargeRouteConfiguration, type VirtualHost } from "../../ir/http.ts";
+import { answerAll, type LargeRouteConfiguration } from "../../ir/http.ts";
 import { keyIn, keyInGateway } from "../../ir/keys.ts";
 import { Recovery } from "../recovery.ts";
 import { digest, type Encoded, type Resource, versioned } from "../resource.ts";
-import { shardName, shardOf, SHARDS } from "../shards.ts";
+import { routesNameOf, shardName, shardOf, SHARDS } from "../shards.ts";
 import { concat } from "../wire.ts";
+import type { PlacedHost } from "./access/inline.ts";
 import { joinVirtualHosts, type RouteConfiguration } from "./http/route-configuration.ts";
 import { encodeVirtualHost } from "./http/virtual-host.ts";
 import { type EncodedHost, ROUTES_RECOVERY } from "./recovery-strategies.ts";
@@ -37,7 +38,7 @@ interface GatewayRouteConfiguration extends RouteConfiguration {
 /** Returns the route configurations that `listeners` name, each with its hosts from `virtualHosts`. */
 export function joinedRoutes(
   listeners: Collection<Listener>,
-  virtualHosts: Collection<VirtualHost>,
+  virtualHosts: Collection<PlacedHost>,
   largeConfigurations: Collection<LargeRouteConfiguration>,
 ): Collection<Resource> {
   // The encoding of each virtual host. `encodeFailedHost` runs instead if `encodeHost` throws.
@@ -71,7 +72,7 @@ export function joinedRoutes(
   );
   const shards = derive("joinedShards", shardNumbers, ({ whole, shard }, read) =>
     joinGroups(
-      { ...whole, name: shardName(whole.name, shard) },
+      { ...whole, name: shardName(routesNameOf(whole.name), shard) },
       [shard, WILDCARDS].flatMap((group) => read.get(groups, keyIn(whole.gateway, whole.name, group)) ?? []),
     ),
   );
@@ -83,18 +84,22 @@ export function joinedRoutes(
       starts: large.startsSharding,
       shards: large.hasShards ? SHARDS.flatMap((shard) => read.get(shards, keyIn(gateway, name, shard)) ?? []) : [],
     };
-    return joinGroups(configuration, read.lookup(groupsByConfiguration, key), sharding);
+    return joinGroups(
+      { ...configuration, name: routesNameOf(name) },
+      read.lookup(groupsByConfiguration, key),
+      sharding,
+    );
   });
 }
 
-function encodeHost(host: VirtualHost): EncodedHost {
+function encodeHost(host: PlacedHost): EncodedHost {
   return { body: encodeVirtualHost(host), host };
 }
 
 /**
  * A host whose encoding throws answers 500. If it were left out, a less specific wildcard host would get its requests.
  */
-function encodeFailedHost(host: VirtualHost): EncodedHost {
+function encodeFailedHost(host: PlacedHost): EncodedHost {
   return encodeHost({ ...host, rules: [answerAll(host.origin, 500)], auth: undefined });
 }
 

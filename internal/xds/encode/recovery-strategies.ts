@@ -5,6 +5,7 @@
 // some: `encodeClosed` encodes the resource with those objects letting no traffic through. A resource that comes from a
 // single object is closed as a whole. `reencode` gives the same settings in new bytes, so that Envoy tries them again.
 import { rootCertificates } from "node:tls";
+import { mapValues, omit } from "es-toolkit";
 import { SecretSchema } from "../../../api/envoy/envoy/extensions/transport_sockets/tls/v3/secret_pb.ts";
 import type { AccessListener } from "../../ir/access.ts";
 import type { GatewayBackend } from "../../ir/backend.ts";
@@ -15,6 +16,7 @@ import { type Contribution, matchId, type RecoveryStrategy } from "../recovery.t
 import { digest } from "../resource.ts";
 import type { Part } from "../wire.ts";
 import { encodeAccessFilters } from "./access/access-listener.ts";
+import type { InlinePolicies, PlacedHost } from "./access/inline.ts";
 import { encodeLimiterFilter, type LimiterFilter } from "./access/limiter.ts";
 import { encodeCluster } from "./cluster.ts";
 import { encode, inline } from "./common.ts";
@@ -116,7 +118,7 @@ export const LISTENER_RECOVERY: RecoveryStrategy<Listener> = {
 export interface EncodedHost {
   /** The parts are not joined into bytes yet, so that this holds no copy of what several hosts' rules share. */
   readonly body: Part;
-  readonly host: VirtualHost;
+  readonly host: PlacedHost;
 }
 
 /** A route configuration, with its hosts as joined-routes.ts has grouped them. */
@@ -124,19 +126,20 @@ interface RoutesSource extends RouteConfiguration {
   readonly hosts: readonly (readonly EncodedHost[])[];
 }
 
-/** A closed rule answers 500. A closed match or hostname is left out. */
+/** A closed rule answers 500, and so do a closed policy's inline access rules. A closed match or hostname is left out. */
 export const ROUTES_RECOVERY: RecoveryStrategy<RoutesSource> = {
   contributions: ({ hosts }) => hosts.flat().flatMap(({ host }) => hostContributions(host)),
   encodeClosed({ hosts, ...configuration }, closedIds) {
     const isClosed = ({ origin }: VirtualHost | HttpRule): boolean => closedIds.has(titleOf(origin));
     const keptHosts = hosts.flat().filter(({ host }) => !closedIds.has(idOfMatch(host.hostname)));
     const bodies = keptHosts.map(({ host, body }) => {
-      const isAffected = isClosed(host) || host.rules.some(isClosed);
-      return isAffected ? encodeVirtualHost(closeHost(host, closedIds)) : body;
+      const hasClosedPolicy = Object.values(host.inline ?? {}).some(({ owner }) => closedIds.has(titleOf(owner)));
+      const isAffected = isClosed(host) || host.rules.some(isClosed) || hasClosedPolicy;
+      return isAffected ? encodeVirtualHost(closeHost(closePolicies(host, closedIds), closedIds)) : body;
     });
     // Every host carries the Gateway-wide settings, which are encoded once, on the route configuration.
-    const gatewayWide = keptHosts.find(({ host }) => !isClosed(host))?.host.gatewayWide;
-    return joinVirtualHosts(configuration, bodies, gatewayWide);
+    const openHost = keptHosts.find(({ host }) => !isClosed(host))?.host;
+    return joinVirtualHosts(configuration, bodies, openHost && closePolicies(openHost, closedIds).gatewayWide);
   },
 };
 
@@ -147,12 +150,20 @@ function idOfMatch(match: HttpRule["match"] | string): string {
 
 /**
  * Returns what a virtual host is made of: its listener's ExternalAuth filters and the Gateway's policies
- * (`gatewayWide`) if there are any, each of its rules, and each match and the hostname.
+ * (`gatewayWide`) if there are any, each policy's inline access rules, each of its rules, and each match and the hostname.
  */
-function hostContributions({ origin, hostname, auth, gatewayWide, rules }: VirtualHost): Contribution[] {
+function hostContributions({
+  origin,
+  hostname,
+  auth,
+  gatewayWide,
+  inline: policies = {},
+  rules,
+}: PlacedHost): Contribution[] {
   const matches = [hostname, ...rules.map(({ match }) => match)];
   return [
-    ...(auth || gatewayWide ? [fromObject(origin, [auth, gatewayWide])] : []),
+    ...(auth || gatewayWide ? [fromObject(origin, [auth, gatewayWide && omit(gatewayWide, ["inline"])])] : []),
+    ...Object.values(policies).map((policy) => fromObject(policy.owner, policy)),
     ...rules.map((rule) => fromObject(rule.origin, rule)),
     ...matches.map((match) => ({ id: idOfMatch(match), isMatch: true, content: match })),
   ];
@@ -162,7 +173,7 @@ function hostContributions({ origin, hostname, auth, gatewayWide, rules }: Virtu
  * Returns the host with its closed parts answering 500. A closed rule keeps its match, so that its requests do not fall
  * through to a less protected rule. It is dropped only if the match is closed too.
  */
-function closeHost(host: VirtualHost, closedIds: ReadonlySet<string>): VirtualHost {
+function closeHost(host: PlacedHost, closedIds: ReadonlySet<string>): PlacedHost {
   const hasHostSettings = host.auth || host.gatewayWide;
   if (hasHostSettings && closedIds.has(titleOf(host.origin))) {
     return { ...host, auth: undefined, rules: [answerAll(host.origin, 500)] };
@@ -174,4 +185,16 @@ function closeHost(host: VirtualHost, closedIds: ReadonlySet<string>): VirtualHo
     else if (!closedIds.has(idOfMatch(match))) rules.push({ ...answerAll(origin, 500), match });
   }
   return { ...host, rules };
+}
+
+/** Returns the host with the inline access rules of its closed policies marked as closed. */
+function closePolicies(host: PlacedHost, closedIds: ReadonlySet<string>): PlacedHost {
+  const close = (policies: InlinePolicies = {}): InlinePolicies =>
+    mapValues(policies, (policy) => (closedIds.has(titleOf(policy.owner)) ? { ...policy, closed: true } : policy));
+  const { gatewayWide } = host;
+  return {
+    ...host,
+    inline: close(host.inline),
+    gatewayWide: gatewayWide && { ...gatewayWide, inline: close(gatewayWide.inline) },
+  };
 }

@@ -3,6 +3,7 @@
 import type { Listener } from "../../ir/gateway.ts";
 import { Recovery } from "../recovery.ts";
 import { digest, scopedTag, type Scoping } from "../resource.ts";
+import { routesNameOf } from "../shards.ts";
 import { encodeChain, encodeListener } from "./listener.ts";
 import { LISTENER_RECOVERY } from "./recovery-strategies.ts";
 
@@ -21,7 +22,7 @@ export class ScopedListener implements Scoping {
   }
 
   hasChain(chain: string): boolean {
-    return this.#listener.chains.some(({ name }) => name === chain);
+    return this.#listener.chains.some(({ name }) => routesNameOf(name) === chain);
   }
 
   withScoped(scopedChains: readonly string[]): Variant {
@@ -31,7 +32,7 @@ export class ScopedListener implements Scoping {
 
     const listener = { ...this.#listener, scopedChains };
     const chainBytes = listener.chains.map((chain, index) => {
-      const plain = scopedChains.includes(chain.name) ? undefined : this.#plainChains[index];
+      const plain = scopedChains.includes(routesNameOf(chain.name)) ? undefined : this.#plainChains[index];
       return plain ?? encodeChain(chain, listener);
     });
     const body = encodeListener(listener, chainBytes);

@@ -2,13 +2,17 @@
 -- exemption.ts makes the filter, and puts exempt-paths.lua before this file.
 --
 -- Filter context: `policy` is the policy's name, and `limits` lists the namespaces of the metadata that select its rate
--- limits. `rewritten` is set if the route rewrites the path. exempt-paths.lua reads the rest.
+-- limits. `rewritten` is set if the route rewrites the path, and `closed` if every other request is to get 500.
+-- exempt-paths.lua reads the rest.
 
 local EXEMPT_METADATA = "postern.exempt"
 
 function envoy_on_request(handle)
   local context = handle:filterContext()
-  if not isExempt(handle:headers(), context, context:get("rewritten")) then return end
+  if not isExempt(handle:headers(), context, context:get("rewritten")) then
+    if context:get("closed") then handle:respond({[":status"] = "500"}, nil) end
+    return
+  end
   local metadata = handle:streamInfo():dynamicMetadata()
   metadata:set(EXEMPT_METADATA, context:get("policy"), true)
   for _, namespace in ipairs(context:get("limits")) do

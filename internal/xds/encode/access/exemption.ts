@@ -11,13 +11,14 @@ export const EXEMPT_METADATA = "postern.exempt";
 
 const SCRIPT = readLua(new URL("exempt-paths.lua", import.meta.url), new URL("exemption.lua", import.meta.url));
 
-/** Returns the filter that marks a request. `limits` are the namespaces of the metadata that select the policy's limits. */
+/** Returns the filter that marks a request, and for a closed policy refuses all others. `limits` are the namespaces of the metadata that select the policy's limits. */
 export function exemptionFilter(policy: InlinePolicy, { rewritten }: Check, limits: string[]): Extension {
   return luaFilter("postern.exemption", SCRIPT, {
     policy: policy.name,
     exempt: [...policy.exemptPaths],
     loginPaths: [...policy.ownPaths],
     limits,
+    ...(policy.closed && { closed: true }),
     ...(rewritten && { rewritten }),
   });
 }

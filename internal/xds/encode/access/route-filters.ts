@@ -57,12 +57,16 @@ export function accessFilters(
     }
 
     const group = policy.rateLimits && groups.get(check.name);
-    add(beforeLimits(policy, check, group));
-    if (group) {
-      limitGroups.push(group);
-      stretch = LIMIT_GROUPS.indexOf(group) + 1;
+    // A policy is closed here only after a proxy has rejected its filters.
+    if (policy.closed) add([exemptionFilter(policy, check, [])]);
+    else {
+      add(beforeLimits(policy, check, group));
+      if (group) {
+        limitGroups.push(group);
+        stretch = LIMIT_GROUPS.indexOf(group) + 1;
+      }
+      add(afterLimits(policy, check));
     }
-    add(afterLimits(policy, check));
     // To the rest, the inline rules are one more earlier check.
     const inlineCheck = { ...check, identityHeaders: policy.identityHeaders, credentialHeaders: [] };
     if (policy.rest) add([callFilter({ ...check, ...policy.rest }, [...earlier, inlineCheck])]);

@@ -8,6 +8,7 @@ import {
   HttpConnectionManagerSchema,
 } from "../../../../api/envoy/envoy/extensions/filters/network/http_connection_manager/v3/http_connection_manager_pb.ts";
 import type { FilterChain, Listener } from "../../../ir/gateway.ts";
+import { routesNameOf } from "../../shards.ts";
 import { httpAccessLogs } from "../access-log.ts";
 import { addressDetection } from "../client-address.ts";
 import { type Extension, extension, FROM_ADS, optionalMs } from "../common.ts";
@@ -21,7 +22,7 @@ import { tracingConfig } from "./tracing.ts";
 
 /** The settings that a filter chain has from its port. */
 export interface ChainSettings extends Pick<Listener, "gateway" | "port" | "clients" | "accessLog" | "tracing"> {
-  /** The names of the chains that pick a shard of their routes for each request, by scoped RDS. */
+  /** The RDS names of the chains that pick a shard of their routes for each request, by scoped RDS. */
   readonly scopedChains?: readonly string[];
 }
 
@@ -43,13 +44,14 @@ export function connectionManager(
 ): Extension {
   const { escapedSlashes, underscoreHeaders, upgrades = [], http10 } = clients;
   const { connectionAgeMs, requestHeadersMs, requestIdleMs, closeMs } = clients;
-  const isScoped = !!scopedChains?.includes(chain.name);
+  const routesName = routesNameOf(chain.name);
+  const isScoped = !!scopedChains?.includes(routesName);
   const { earlyHeaderMutationExtensions: earlyMutations = [], ...detection } = addressDetection(clients);
   return extension("envoy.filters.network.http_connection_manager", HttpConnectionManagerSchema, {
     statPrefix,
     routeSpecifier: isScoped
-      ? { case: "scopedRoutes", value: scopedRoutes(chain.name) }
-      : { case: "rds", value: { routeConfigName: chain.name, configSource: FROM_ADS } },
+      ? { case: "scopedRoutes", value: scopedRoutes(routesName) }
+      : { case: "rds", value: { routeConfigName: routesName, configSource: FROM_ADS } },
     httpFilters: HTTP_FILTERS,
     tracing: tracing && tracingConfig(gateway, tracing),
     accessLog: accessLog && httpAccessLogs(gateway, accessLog),

@@ -11,6 +11,7 @@ import type { FilterSchema } from "../../../../api/envoy/envoy/config/listener/v
 import { HttpConnectionManagerSchema } from "../../../../api/envoy/envoy/extensions/filters/network/http_connection_manager/v3/http_connection_manager_pb.ts";
 import type { FilterChain } from "../../../ir/gateway.ts";
 import { digest, type Resource } from "../../resource.ts";
+import { routesNameOf } from "../../shards.ts";
 import { discovered, encode, type Extension, type Init } from "../common.ts";
 import type { ChainSettings } from "./connection-manager.ts";
 
@@ -29,7 +30,7 @@ export function discoversManager(
   { type, name, serverName = "*" }: FilterChain,
   { scopedChains }: ChainSettings,
 ): boolean {
-  return type === "http" && serverName !== "*" && !scopedChains?.includes(name);
+  return type === "http" && serverName !== "*" && !scopedChains?.includes(routesNameOf(name));
 }
 
 /** Returns the ECDS resource that holds `manager`, and the filter that stands for it in the chain. */

@@ -1,8 +1,8 @@
 // Makes an Envoy RouteConfiguration (RDS) by joining the cached bytes of its virtual hosts. What holds for the whole
 // Gateway is set once here and not on each route, since Envoy rebuilds every route whenever one changes.
 import { RouteConfigurationSchema } from "../../../../api/envoy/envoy/config/route/v3/route_pb.ts";
-import type { GatewayWide } from "../../../ir/shaping.ts";
 import { concat, type Part } from "../../wire.ts";
+import type { PlacedGatewayWide } from "../access/inline.ts";
 import { EXTERNAL_ADDRESS } from "../client-address.ts";
 import { encode } from "../common.ts";
 import { filterSettingsOfGateway } from "./filters.ts";
@@ -25,7 +25,7 @@ export interface RouteConfiguration {
 export function joinVirtualHosts(
   { name, isBehindProxies }: RouteConfiguration,
   hosts: readonly Part[],
-  gatewayWide?: GatewayWide,
+  gatewayWide?: PlacedGatewayWide,
 ): Uint8Array {
   const settings = encode(RouteConfigurationSchema, {
     name,
