@@ -161,13 +161,15 @@ describe("a change costs what it touches", () => {
     }
 
     test.each([
-      ["IP list", wide({ ip: { deny: ["192.0.2.1"] } })],
-      ["limit", wide({ rateLimits: [{ requests: 20 }] })],
-      ["exempt paths", wide({ exemptPaths: ["/open"] })],
-      ["Secret", keys("two")],
-    ])("an edit of its %s reruns no route, and changes one resource", (_, edit) => {
+      ["IP list", wide({ ip: { deny: ["192.0.2.1"] } }), ["routes"]],
+      ["limit", wide({ rateLimits: [{ requests: 20 }] }), ["routes"]],
+      // The keys move to an access listener.
+      ["exempt paths", wide({ exemptPaths: ["/open"] }), ["clusters", "extensions", "listeners", "routes"]],
+      ["Secret", keys("two"), ["routes"]],
+    ])("an edit of its %s reruns no route and encodes no host", (_, edit, types) => {
       const [few, many] = [5, 50].map((size) => changeIn(guarded(size), edit));
-      expect(few!.types).toEqual(["extensions"]);
+      expect(few!.types).toEqual(types);
+      expect(few!.runs).not.toHaveProperty("encodedHosts");
       expect(few!.runs).not.toHaveProperty("translatedHTTPRoutes");
       expect(few!.runs).not.toHaveProperty("virtualHosts");
       expect(many).toEqual(few);
@@ -180,9 +182,9 @@ describe("a change costs what it touches", () => {
         translatedHTTPRoutes: 1,
         virtualHosts: 1,
         encodedHosts: 1,
-        encodedCheckpoints: 1,
+        inlinePolicies: 1,
       });
-      expect(few!.types).toEqual(["clusters", "extensions", "listeners", "routes"]);
+      expect(few!.types).toEqual(["routes"]);
       expect(many).toEqual(few);
     });
 

@@ -72,7 +72,7 @@ test.each([1, 3, 7, 60])("a limit of %i that the filter chain counts allows just
   expect(statuses.filter((status) => status === 200)).toHaveLength(requests);
 });
 
-test("a rule that skips one of the Gateway's policies still meets the other, and shares its count", async () => {
+test("a rule that skips one of the Gateway's policies still meets the other", async () => {
   const proxy = await startPolicyProxy();
   await proxy.apply([
     CREDENTIALS,
@@ -160,7 +160,10 @@ test("rules move between the routes and an access listener, and no stranger gets
     expect(internalListeners(proxy)).toHaveLength(listeners);
     expect(await proxy.status("api", { "x-api-key": "one" }, 9)).toBe(403);
   }
-  expect([await members.stop(), await strangers.stop()]).toEqual([new Set([200]), new Set([401])]);
+  expect([await members.stop(), await strangers.stop()]).toEqual([
+    new Set(["200 "]),
+    new Set(["401 Client authentication failed."]),
+  ]);
 });
 
 test("a limit whose targets two filter chains serve has one count", async () => {

@@ -187,7 +187,10 @@ describe.each(PROTOCOLS)("over %s", (protocol) => {
     await expect.poll(() => reach(tcp)).toBe(0);
   });
 
-  test("a policy that is rejected closes its own targets alone, whether it is new or edited", async () => {
+  test.each([
+    ["inline", POISONED_POLICY],
+    ["in an access listener", POISONED_LISTENER],
+  ])("a policy that is rejected %s closes its own targets alone, whether it is new or edited", async (_, poisoned) => {
     const names = ["edited", "new", "sound"];
     const policy = (name: string, spec: object) => m.trafficPolicy(name, `HTTPRoute/${name}`, spec);
     const { port, pipeline, xds, serve, blamed, reachAll } = await serving(
@@ -198,7 +201,7 @@ describe.each(PROTOCOLS)("over %s", (protocol) => {
     const reachEach = () => reachAll(...names.map((name) => `/${name}`));
     const traffic = await forThisTest(load(port, {}, 5));
     const elsewhere = { ip: { allow: ["192.0.2.1"] } };
-    pipeline.change([policy("edited", POISONED_POLICY), policy("new", POISONED_POLICY), policy("sound", elsewhere)]);
+    pipeline.change([policy("edited", poisoned), policy("new", poisoned), policy("sound", elsewhere)]);
     await expect.poll(reachEach).toEqual([500, 500, 403]);
     await expect
       .poll(() => blamed().sort())
@@ -301,7 +304,7 @@ describe.each(PROTOCOLS)("over %s", (protocol) => {
   test("HTTPS hostnames that arrive together with a rejected policy are served", async () => {
     const { visit } = await servingHostnames(
       m.route("guarded", [m.rule("/guarded", "a")]),
-      m.trafficPolicy("bad", "HTTPRoute/guarded", POISONED_POLICY),
+      m.trafficPolicy("bad", "HTTPRoute/guarded", POISONED_LISTENER),
     );
     await expect.poll(() => visit("/guarded")).toBe(500);
   });
@@ -319,7 +322,7 @@ describe.each(PROTOCOLS)("over %s", (protocol) => {
       ...m.backedService("a", await forThisTest(startBackend("a"))),
       m.route("bystander", [m.rule("/", "a")]),
       m.route("guarded", [m.rule("/guarded", "a")]),
-      m.trafficPolicy("bad", "HTTPRoute/guarded", POISONED_POLICY),
+      m.trafficPolicy("bad", "HTTPRoute/guarded", POISONED_LISTENER),
     ]);
     const xds = await startXds(pipeline.resources);
     xds.server.open();
@@ -345,7 +348,7 @@ describe.each(PROTOCOLS)("over %s", (protocol) => {
 
   test.each([
     ["routes", m.route("bad", [m.rule("/bad", "a", POISON)]), false],
-    ["extensions", m.trafficPolicy("bad", "HTTPRoute/guarded", POISONED_POLICY), true],
+    ["extensions", m.trafficPolicy("bad", "HTTPRoute/guarded", POISONED_LISTENER), true],
   ])("a new pod that rejects its %s stays unready until they are mended", async (type, bad, closed) => {
     const pipeline = spoiledWorld();
     const port = await freePort();

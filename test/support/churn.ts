@@ -10,6 +10,7 @@ import { EXPERIMENTAL_GROUP } from "../../internal/table/resources.ts";
 import { XDS_AUDIENCE } from "../../internal/xds/security/token-authenticator.ts";
 import { startApiServer } from "./api-server.ts";
 import { selfSigned } from "./certificates.ts";
+import { routesNameOf } from "../../internal/xds/shards.ts";
 import * as m from "./manifests.ts";
 import { freePort } from "./ports.ts";
 import { forThisTest, PATIENCE, ROOT, startPostern } from "./postern.ts";
@@ -102,7 +103,7 @@ export async function startChurn() {
       const stream = connectXds({ port: postern.xdsPort, gateway: "ignored", protocol, manner, tls });
       stream.subscribe("clusters");
       stream.subscribe("listeners");
-      stream.subscribe("routes", ["http-80"]);
+      stream.subscribe("routes", [routesNameOf("http-80")]);
       stream.subscribe("secrets", [`${gateway.namespace}/${gateway.name}`]);
       return stream;
     });

@@ -7,7 +7,7 @@
 // items inside each value under keys of their own, and an `Index` groups values by a second key. `derive` is a cached
 // map, which reruns for a key only when its value, or something that it looked up through `read`, changes.
 import type { Collection } from "../../collection/collection.ts";
-import { derive } from "../../collection/derive.ts";
+import { derive, type Read } from "../../collection/derive.ts";
 import { expand } from "../../collection/expand.ts";
 import { Index } from "../../collection/index.ts";
 import type { Listener } from "../../ir/gateway.ts";
@@ -17,7 +17,8 @@ import { Recovery } from "../recovery.ts";
 import { digest, type Encoded, type Resource, versioned } from "../resource.ts";
 import { routesNameOf, shardName, shardOf, SHARDS } from "../shards.ts";
 import { concat } from "../wire.ts";
-import type { PlacedHost } from "./access/inline.ts";
+import type { PlacedGatewayWide, PlacedHost } from "./access/inline.ts";
+import type { Placement } from "./access/placement.ts";
 import { joinVirtualHosts, type RouteConfiguration } from "./http/route-configuration.ts";
 import { encodeVirtualHost } from "./http/virtual-host.ts";
 import { type EncodedHost, ROUTES_RECOVERY } from "./recovery-strategies.ts";
@@ -35,14 +36,14 @@ interface GatewayRouteConfiguration extends RouteConfiguration {
   readonly gateway: string;
 }
 
-/** Returns the route configurations that `listeners` name, each with its hosts from `virtualHosts`. */
+/** Returns the route configurations that `listeners` name, each with its hosts from `placement`. */
 export function joinedRoutes(
   listeners: Collection<Listener>,
-  virtualHosts: Collection<PlacedHost>,
+  placement: Placement,
   largeConfigurations: Collection<LargeRouteConfiguration>,
 ): Collection<Resource> {
   // The encoding of each virtual host. `encodeFailedHost` runs instead if `encodeHost` throws.
-  const hosts = derive("encodedHosts", virtualHosts, encodeHost, encodeFailedHost);
+  const hosts = derive("encodedHosts", placement.virtualHosts, encodeHost, encodeFailedHost);
   const hostsByGroup = new Index(hosts, groupKeyOf);
   // One entry for each group that has a host.
   const groupKeys = expand(
@@ -70,12 +71,21 @@ export function joinedRoutes(
     (whole) => SHARDS.map((shard) => ({ whole, shard })),
     ({ whole, shard }) => keyIn(whole.gateway, whole.name, shard),
   );
-  const shards = derive("joinedShards", shardNumbers, ({ whole, shard }, read) =>
-    joinGroups(
-      { ...whole, name: shardName(routesNameOf(whole.name), shard) },
-      [shard, WILDCARDS].flatMap((group) => read.get(groups, keyIn(whole.gateway, whole.name, group)) ?? []),
-    ),
-  );
+  // `gatewayWide` is what the TrafficPolicies on the whole Gateway set. Every host carries the same value, so any host
+  // will do. It is encoded once on each route configuration, be that the whole or a shard.
+  function gatewayWideOf([group]: readonly Group[], read: Read): PlacedGatewayWide | undefined {
+    const host = group?.members[0]?.host;
+    return (
+      host?.gatewayWide && {
+        ...host.gatewayWide,
+        inline: placement.inlineOf(host.gateway, host.gatewayWide.checks, read),
+      }
+    );
+  }
+  const shards = derive("joinedShards", shardNumbers, ({ whole, shard }, read) => {
+    const own = [shard, WILDCARDS].flatMap((group) => read.get(groups, keyIn(whole.gateway, whole.name, group)) ?? []);
+    return joinGroups({ ...whole, name: shardName(routesNameOf(whole.name), shard) }, own, gatewayWideOf(own, read));
+  });
 
   return derive("joinedHosts", configurations, (configuration, read, key) => {
     const { gateway, name } = configuration;
@@ -84,11 +94,8 @@ export function joinedRoutes(
       starts: large.startsSharding,
       shards: large.hasShards ? SHARDS.flatMap((shard) => read.get(shards, keyIn(gateway, name, shard)) ?? []) : [],
     };
-    return joinGroups(
-      { ...configuration, name: routesNameOf(name) },
-      read.lookup(groupsByConfiguration, key),
-      sharding,
-    );
+    const own = read.lookup(groupsByConfiguration, key);
+    return joinGroups({ ...configuration, name: routesNameOf(name) }, own, gatewayWideOf(own, read), sharding);
   });
 }
 
@@ -119,11 +126,9 @@ function routeConfigurationsOf({ gateway, chains, clients }: Listener): GatewayR
 function joinGroups(
   { gateway, ...configuration }: GatewayRouteConfiguration,
   groups: readonly Group[],
+  gatewayWide: PlacedGatewayWide | undefined,
   sharding?: Resource["sharding"],
 ): Resource {
-  // `gatewayWide` is what the TrafficPolicies on the whole Gateway set. Every host carries the same value, so any host
-  // will do. It is encoded once on each route configuration, be that the whole or a shard.
-  const gatewayWide = groups[0]?.members[0]?.host.gatewayWide;
   const settings = joinVirtualHosts(configuration, [], gatewayWide);
   let body: Uint8Array | undefined;
   return {
@@ -136,7 +141,11 @@ function joinGroups(
       return (body ??= concat([settings, ...groups.map((group) => group.body)]));
     },
     // If a proxy rejects the routes, the xDS server uses this to encode them again with the faulty rules answering 500.
-    recovery: new Recovery(ROUTES_RECOVERY, { ...configuration, hosts: groups.map(({ members }) => members) }),
+    recovery: new Recovery(ROUTES_RECOVERY, {
+      ...configuration,
+      gatewayWide,
+      hosts: groups.map(({ members }) => members),
+    }),
     sharding,
   };
 }

@@ -5,7 +5,7 @@
 // some: `encodeClosed` encodes the resource with those objects letting no traffic through. A resource that comes from a
 // single object is closed as a whole. `reencode` gives the same settings in new bytes, so that Envoy tries them again.
 import { rootCertificates } from "node:tls";
-import { mapValues, omit } from "es-toolkit";
+import { mapValues } from "es-toolkit";
 import { SecretSchema } from "../../../api/envoy/envoy/extensions/transport_sockets/tls/v3/secret_pb.ts";
 import type { AccessListener } from "../../ir/access.ts";
 import type { GatewayBackend } from "../../ir/backend.ts";
@@ -16,7 +16,7 @@ import { type Contribution, matchId, type RecoveryStrategy } from "../recovery.t
 import { digest } from "../resource.ts";
 import type { Part } from "../wire.ts";
 import { encodeAccessFilters } from "./access/access-listener.ts";
-import type { InlinePolicies, PlacedHost } from "./access/inline.ts";
+import type { InlinePolicies, PlacedGatewayWide, PlacedHost } from "./access/inline.ts";
 import { encodeLimiterFilter, type LimiterFilter } from "./access/limiter.ts";
 import { encodeCluster } from "./cluster.ts";
 import { encode, inline } from "./common.ts";
@@ -123,13 +123,17 @@ export interface EncodedHost {
 
 /** A route configuration, with its hosts as joined-routes.ts has grouped them. */
 interface RoutesSource extends RouteConfiguration {
+  readonly gatewayWide: PlacedGatewayWide | undefined;
   readonly hosts: readonly (readonly EncodedHost[])[];
 }
 
 /** A closed rule answers 500, and so do a closed policy's inline access rules. A closed match or hostname is left out. */
 export const ROUTES_RECOVERY: RecoveryStrategy<RoutesSource> = {
-  contributions: ({ hosts }) => hosts.flat().flatMap(({ host }) => hostContributions(host)),
-  encodeClosed({ hosts, ...configuration }, closedIds) {
+  contributions: ({ hosts, gatewayWide }) => [
+    ...policyContributions(gatewayWide?.inline),
+    ...hosts.flat().flatMap(({ host }) => hostContributions(host)),
+  ],
+  encodeClosed({ hosts, gatewayWide, ...configuration }, closedIds) {
     const isClosed = ({ origin }: VirtualHost | HttpRule): boolean => closedIds.has(titleOf(origin));
     const keptHosts = hosts.flat().filter(({ host }) => !closedIds.has(idOfMatch(host.hostname)));
     const bodies = keptHosts.map(({ host, body }) => {
@@ -137,9 +141,9 @@ export const ROUTES_RECOVERY: RecoveryStrategy<RoutesSource> = {
       const isAffected = isClosed(host) || host.rules.some(isClosed) || hasClosedPolicy;
       return isAffected ? encodeVirtualHost(closeHost(closePolicies(host, closedIds), closedIds)) : body;
     });
-    // Every host carries the Gateway-wide settings, which are encoded once, on the route configuration.
-    const openHost = keptHosts.find(({ host }) => !isClosed(host))?.host;
-    return joinVirtualHosts(configuration, bodies, openHost && closePolicies(openHost, closedIds).gatewayWide);
+    // The Gateway-wide settings count as part of each host, and are left out once all of those are closed.
+    const isNeeded = gatewayWide && keptHosts.some(({ host }) => !isClosed(host));
+    return joinVirtualHosts(configuration, bodies, isNeeded ? closePolicies(gatewayWide, closedIds) : undefined);
   },
 };
 
@@ -157,13 +161,13 @@ function hostContributions({
   hostname,
   auth,
   gatewayWide,
-  inline: policies = {},
+  inline: policies,
   rules,
 }: PlacedHost): Contribution[] {
   const matches = [hostname, ...rules.map(({ match }) => match)];
   return [
-    ...(auth || gatewayWide ? [fromObject(origin, [auth, gatewayWide && omit(gatewayWide, ["inline"])])] : []),
-    ...Object.values(policies).map((policy) => fromObject(policy.owner, policy)),
+    ...(auth || gatewayWide ? [fromObject(origin, [auth, gatewayWide])] : []),
+    ...policyContributions(policies),
     ...rules.map((rule) => fromObject(rule.origin, rule)),
     ...matches.map((match) => ({ id: idOfMatch(match), isMatch: true, content: match })),
   ];
@@ -187,14 +191,17 @@ function closeHost(host: PlacedHost, closedIds: ReadonlySet<string>): PlacedHost
   return { ...host, rules };
 }
 
-/** Returns the host with the inline access rules of its closed policies marked as closed. */
-function closePolicies(host: PlacedHost, closedIds: ReadonlySet<string>): PlacedHost {
-  const close = (policies: InlinePolicies = {}): InlinePolicies =>
-    mapValues(policies, (policy) => (closedIds.has(titleOf(policy.owner)) ? { ...policy, closed: true } : policy));
-  const { gatewayWide } = host;
-  return {
-    ...host,
-    inline: close(host.inline),
-    gatewayWide: gatewayWide && { ...gatewayWide, inline: close(gatewayWide.inline) },
-  };
+function policyContributions(policies: InlinePolicies = {}): Contribution[] {
+  return Object.values(policies).map((policy) => fromObject(policy.owner, policy));
+}
+
+/** Returns a host or a Gateway's settings with the inline access rules of the closed policies marked as closed. */
+function closePolicies<Level extends PlacedHost | PlacedGatewayWide>(
+  level: Level,
+  closedIds: ReadonlySet<string>,
+): Level {
+  const policies = mapValues(level.inline ?? {}, (policy) =>
+    closedIds.has(titleOf(policy.owner)) ? { ...policy, closed: true } : policy,
+  );
+  return { ...level, inline: policies };
 }

@@ -85,7 +85,7 @@ export function buildResources(ir: IR, protocol: XdsProtocol = "delta"): Resourc
       encodeEach("mirrorRelayListeners", mirrorRelays, encodeMirrorRelayListener),
     ]),
     routes: union("rds", [
-      joinedRoutes(ir.listeners, placed.virtualHosts, ir.largeRouteConfigurations),
+      joinedRoutes(ir.listeners, placed, ir.largeRouteConfigurations),
       encodeEach("directoryRoutes", directories, encodeDirectoryRoutes),
     ]),
     clusters: union("cds", [

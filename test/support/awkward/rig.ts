@@ -86,7 +86,7 @@ export async function startRig(protocol: XdsProtocol = "delta") {
       if (step > 1 && !reply.backend) complaints.push(`The bystander got ${reply.status} ${reply.body}`);
       if (reply.headers["x-step"] !== String(step)) return "The bystander's edit is not live";
     } else {
-      const routes = await admin(`/config_dump?resource=dynamic_route_configs&name_regex=http-${ports.HTTP}`);
+      const routes = await admin(`/config_dump?resource=dynamic_route_configs&name_regex=http-${ports.HTTP}/routes`);
       if (!routes.includes(`/bystander/step-${step}"`)) return "The bystander's edit has not arrived";
     }
     const stats = await admin("/stats?type=Gauges&filter=^(listener|cluster)_manager");

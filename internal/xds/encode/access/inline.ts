@@ -2,8 +2,9 @@
 // placement.ts decides which rules those are, and route-filters.ts encodes them. The functions here are the facts about a
 // virtual host on which the two must agree.
 import { isDeepStrictEqual } from "node:util";
+import { takeWhile } from "es-toolkit";
 import type { AccessListener, Check } from "../../../ir/access.ts";
-import type { VirtualHost } from "../../../ir/http.ts";
+import type { HttpRule, VirtualHost } from "../../../ir/http.ts";
 import type { GatewayWide } from "../../../ir/shaping.ts";
 import { changesPath } from "../../../ir/slashes.ts";
 import type { FilterGroup } from "../http/filter-group.ts";
@@ -25,10 +26,9 @@ export interface PlacedGatewayWide extends GatewayWide {
   readonly inline?: InlinePolicies;
 }
 
-/** A virtual host, with the inline rules of every policy on it. */
+/** A virtual host, with the inline rules that its routes hold (`checksInRoute`). */
 export interface PlacedHost extends VirtualHost {
   readonly inline?: InlinePolicies;
-  readonly gatewayWide?: PlacedGatewayWide;
 }
 
 /**
@@ -39,9 +39,19 @@ export function matchesAgain({ auth, rules }: Pick<VirtualHost, "auth" | "rules"
   return !!auth?.length || rules.some(({ slashes }) => slashes && changesPath(slashes));
 }
 
-/** Returns the checks after the Gateway's, or undefined if the list does not begin with exactly those. */
-export function checksBeyondGateway(checks: readonly Check[], ofGateway: readonly Check[] = []): Check[] | undefined {
-  return isDeepStrictEqual(checks.slice(0, ofGateway.length), ofGateway) ? checks.slice(ofGateway.length) : undefined;
+/** Whether a rule's checks begin with exactly those of the policies on the whole Gateway, so that its route inherits them. */
+export function inheritsGateway(checks: readonly Check[], ofGateway: readonly Check[]): boolean {
+  return isDeepStrictEqual(checks.slice(0, ofGateway.length), ofGateway);
+}
+
+/** Returns the checks whose filters a rule's own route holds or replaces. */
+export function checksInRoute(
+  { checks }: HttpRule,
+  { gatewayWide }: Pick<VirtualHost, "gatewayWide">,
+): readonly Check[] {
+  if (!checks) return [];
+  const ofGateway = gatewayWide?.checks ?? [];
+  return inheritsGateway(checks, ofGateway) ? checks.slice(ofGateway.length) : [...ofGateway, ...checks];
 }
 
 /**
@@ -49,11 +59,12 @@ export function checksBeyondGateway(checks: readonly Check[], ofGateway: readonl
  * `GATEWAY_LIMITS` and then `ROUTE_LIMITS`, and each counts for the first policy that needs it.
  */
 export function limitGroupsOf(checks: readonly Check[], ofGateway: readonly Check[] = []): Map<string, FilterGroup> {
-  const groups = new Map<string, FilterGroup>();
-  const [first, ...others] = checks.filter(({ kinds }) => kinds.includes("rateLimits"));
   const isOfGateway = ({ name }: Check): boolean => ofGateway.some((check) => check.name === name);
-  if (first && isOfGateway(first)) groups.set(first.name, GATEWAY_LIMITS);
-  const narrower = [first, ...others].find((check) => check && !isOfGateway(check));
-  if (narrower) groups.set(narrower.name, ROUTE_LIMITS);
+  const hasLimits = ({ kinds }: Check): boolean => kinds.includes("rateLimits");
+  const wide = takeWhile(checks, isOfGateway).find(hasLimits);
+  const narrow = checks.find((check) => hasLimits(check) && !isOfGateway(check));
+  const groups = new Map<string, FilterGroup>();
+  if (wide) groups.set(wide.name, GATEWAY_LIMITS);
+  if (narrow) groups.set(narrow.name, ROUTE_LIMITS);
   return groups;
 }

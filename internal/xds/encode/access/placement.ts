@@ -4,6 +4,7 @@
 //
 // A `Collection` is a keyed set of values that is updated incrementally (collection/collection.ts). `expand` lists the
 // items inside its values without duplicates, `sum` adds up numbers under keys, and `derive` is a cached map.
+import { uniqBy } from "es-toolkit";
 import type { Collection } from "../../../collection/collection.ts";
 import { derive, type Read } from "../../../collection/derive.ts";
 import { expand } from "../../../collection/expand.ts";
@@ -14,7 +15,7 @@ import { pathsAnsweredBy } from "../../../ir/access-rules.ts";
 import type { Listener } from "../../../ir/gateway.ts";
 import { checksOf, type VirtualHost } from "../../../ir/http.ts";
 import { keyIn, keyInGateway } from "../../../ir/keys.ts";
-import { checksBeyondGateway, type InlinePolicies, limitGroupsOf, matchesAgain, type PlacedHost } from "./inline.ts";
+import { checksInRoute, type InlinePolicies, limitGroupsOf, matchesAgain, type PlacedHost } from "./inline.ts";
 import { type Allowance, kindsOf, type SplitPolicy, splitPolicy } from "./split-policy.ts";
 
 /**
@@ -45,7 +46,10 @@ export interface PlacedListener extends AccessListener {
   readonly backend: string;
 }
 
-interface Placement {
+/** Where the access rules of all policies run. */
+export interface Placement {
+  /** Looks up the inline rules of some checks, in a derivation. A route configuration needs those of its Gateway. */
+  inlineOf(gateway: string, checks: readonly Check[], read: Read): InlinePolicies;
   readonly virtualHosts: Collection<PlacedHost>;
   readonly accessListeners: Collection<PlacedListener>;
 }
@@ -88,25 +92,19 @@ export function placeAccessRules(
     return listenersOf(policy, read.get(splits, key), isCalledWhole);
   });
 
-  function placeHost(host: VirtualHost, read: Read): PlacedHost {
-    const inlineOf = (checks: readonly Check[]): InlinePolicies => {
-      const names = new Set(checks.map(({ name }) => name));
-      const found = [...names].flatMap((name) => read.get(inlinePolicies, keyIn(host.gateway, name)) ?? []);
-      return Object.fromEntries(found.map((policy) => [policy.name, policy]));
-    };
-    const { gatewayWide, rules } = host;
-    const checks = [gatewayWide, ...rules].flatMap((level) => level?.checks ?? []);
-    if (checks.length === 0) return host;
-    return {
-      ...host,
-      inline: inlineOf(checks),
-      gatewayWide: gatewayWide && { ...gatewayWide, inline: inlineOf(gatewayWide.checks) },
-    };
+  function inlineOf(gateway: string, checks: readonly Check[], read: Read): InlinePolicies {
+    const names = new Set(checks.map(({ name }) => name));
+    const found = [...names].flatMap((name) => read.get(inlinePolicies, keyIn(gateway, name)) ?? []);
+    return Object.fromEntries(found.map((policy) => [policy.name, policy]));
   }
 
   return {
+    inlineOf,
     accessListeners: expand("placedListeners", [calledListeners], (called) => called, keyInGateway),
-    virtualHosts: derive("placedHosts", hosts, placeHost),
+    virtualHosts: derive("placedHosts", hosts, (host, read): PlacedHost => {
+      const checks = host.rules.flatMap((rule) => checksInRoute(rule, host));
+      return checks.length > 0 ? { ...host, inline: inlineOf(host.gateway, checks, read) } : host;
+    }),
   };
 }
 
@@ -130,10 +128,10 @@ function usesOf(host: VirtualHost): Use[] {
   });
 }
 
-function copiesOf({ gateway, gatewayWide, rules }: VirtualHost): Amount[] {
-  return rules
-    .flatMap(({ checks = [] }) => checksBeyondGateway(checks, gatewayWide?.checks) ?? checks)
-    .map(({ name }) => [keyIn(gateway, name), 1]);
+function copiesOf(host: VirtualHost): Amount[] {
+  return host.rules
+    .flatMap((rule) => uniqBy(checksInRoute(rule, host), ({ name }) => name))
+    .map(({ name }) => [keyIn(host.gateway, name), 1]);
 }
 
 /** The keys of the chains that Envoy has twice, once for the proxies in `trustedRanges` and once for other peers. */

@@ -34,17 +34,24 @@ export interface AccessFilters {
   readonly limitGroups: readonly FilterGroup[];
 }
 
-/** Returns the filters for a rule's checks. `ofGateway` are the checks of the policies on the whole Gateway. */
+/**
+ * Returns the filters for a rule's checks, from the one at index `from`. `ofGateway` are the checks of the policies on the
+ * whole Gateway.
+ */
 export function accessFilters(
   checks: readonly Check[],
+  ofGateway: readonly Check[],
   inline: InlinePolicies = {},
-  ofGateway: readonly Check[] = [],
+  from = 0,
 ): AccessFilters {
   const groups = limitGroupsOf(checks, ofGateway);
   const stretches: Extension[][] = [[], [], []];
   const limitGroups: FilterGroup[] = [];
   let stretch = 0;
   for (const [index, check] of checks.entries()) {
+    if (index < from) continue;
+    // A narrower policy comes after the Gateway's limits, whether or not there are any.
+    if (stretch === 0 && !ofGateway.some(({ name }) => name === check.name)) stretch = 1;
     // Envoy lets a route's filter replace a wider level's of the same name, so each name says whose filter it is.
     const add = (filters: readonly Extension[]): void => {
       stretches[stretch]?.push(...filters.map((filter) => ({ ...filter, name: `${check.name}/${filter.name}` })));

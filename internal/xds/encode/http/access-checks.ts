@@ -7,10 +7,9 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Any } from "@bufbuild/protobuf/wkt";
 import type { HttpFilterSchema } from "../../../../api/envoy/envoy/extensions/filters/network/http_connection_manager/v3/http_connection_manager_pb.ts";
-import { onceEach } from "../../../collection/once-each.ts";
 import { checksOf } from "../../../ir/http.ts";
 import { checkFilters, checkSettings } from "../access/checks.ts";
-import { matchesAgain, type PlacedGatewayWide, type PlacedHost } from "../access/inline.ts";
+import { inheritsGateway, matchesAgain, type PlacedHost } from "../access/inline.ts";
 import { type AccessFilters, accessFilters, LIMIT_GROUPS } from "../access/route-filters.ts";
 import type { Extension, Init } from "../common.ts";
 import { DISABLED, ENABLED, filterChain, followedBy, groupInListener } from "./filter-group.ts";
@@ -28,29 +27,29 @@ export const ACCESS_FILTERS: Init<typeof HttpFilterSchema>[] = [
   emptyChain(LAST_STRETCH),
 ];
 
-const NO_FILTERS = accessFilters([]);
+const NO_FILTERS = accessFilters([], []);
 
 /** The settings for a route that is to run no access rule, whatever its Gateway has. */
 export const NO_ACCESS_RULES: FilterSettings = Object.fromEntries(ACCESS_FILTERS.map(({ name }) => [name, DISABLED]));
 
 export const ACCESS_CHECKS: HttpFilter = {
   inGroup: [],
-  onGateway: (gatewayWide) => settingsOver(NO_FILTERS, filtersOfGateway(gatewayWide)),
+  onGateway: ({ checks, inline }) => settingsOver(NO_FILTERS, accessFilters(checks, checks, inline)),
   onHost: (host) => (matchesAgain(host) ? settingsToCallAll(host) : undefined),
   // A rule without `checks` has just those of the policies on the whole Gateway, which its route inherits.
   onRoute({ checks }, { gatewayWide, inline, isMatchedAgain }) {
     if (!checks) return undefined;
-    if (isMatchedAgain) return checkSettings(checks, gatewayWide?.checks ?? []);
-    const inherited = gatewayWide ? filtersOfGateway(gatewayWide) : NO_FILTERS;
-    return settingsOver(inherited, accessFilters(checks, inline, gatewayWide?.checks));
+    const ofGateway = gatewayWide?.checks ?? [];
+    if (isMatchedAgain) return checkSettings(checks, ofGateway);
+    if (inheritsGateway(checks, ofGateway))
+      return settingsOver(NO_FILTERS, accessFilters(checks, ofGateway, inline, ofGateway.length));
+    return settingsOver(accessFilters(ofGateway, ofGateway, inline), accessFilters(checks, ofGateway, inline));
   },
 };
 
 function emptyChain(name: string): Init<typeof HttpFilterSchema> {
   return { ...filterChain(name), disabled: true };
 }
-
-const filtersOfGateway = onceEach(({ checks, inline }: PlacedGatewayWide) => accessFilters(checks, inline, checks));
 
 /** Returns the settings that have a level run `wanted`, when a wider level's settings run `inherited`. */
 function settingsOver(inherited: AccessFilters, wanted: AccessFilters): FilterSettings {

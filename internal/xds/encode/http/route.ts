@@ -5,7 +5,7 @@ import { RouteSchema, VirtualHostSchema } from "../../../../api/envoy/envoy/conf
 import { type HttpRule, nameOf } from "../../../ir/http.ts";
 import { slashRuleBefore } from "../../../ir/slash-rule.ts";
 import { embed, type Part } from "../../wire.ts";
-import { type InlinePolicy, matchesAgain, type PlacedHost } from "../access/inline.ts";
+import { checksInRoute, type InlinePolicy, matchesAgain, type PlacedHost } from "../access/inline.ts";
 import { encode, type Init } from "../common.ts";
 import { directoryName } from "../directory.ts";
 import { RETRY_BUFFER_BYTES } from "../flow-control.ts";
@@ -24,7 +24,7 @@ interface EncodedRule {
   readonly parts: readonly Part[];
   /** The JSON of the host's settings, without its inline access rules. */
   readonly hostKey: string;
-  /** The inline access rules of the Gateway's checks and of the rule's own. */
+  /** The inline access rules that its routes hold. */
   readonly policies: readonly (InlinePolicy | undefined)[];
 }
 
@@ -39,9 +39,7 @@ export function encodeRules(host: PlacedHost): Part[] {
   const context: HostContext = { ruleMetrics, gatewayWide, inline, isMatchedAgain: matchesAgain(host) };
   const hostKey = JSON.stringify([ruleMetrics, context.isMatchedAgain, gatewayWide?.checks]);
   return host.rules.flatMap((rule) => {
-    const policies = rule.checks
-      ? [...(gatewayWide?.checks ?? []), ...rule.checks].map(({ name }) => inline?.[name])
-      : NO_POLICIES;
+    const policies = rule.checks ? checksInRoute(rule, host).map(({ name }) => inline?.[name]) : NO_POLICIES;
     const cached = ENCODED_RULES.get(rule);
     if (cached?.hostKey === hostKey && cached.policies.every((policy, index) => policy === policies[index]))
       return cached.parts;
