@@ -1,6 +1,6 @@
 - <changed>: default/main
   routes:
-    - <changed>: http-80
+    - <changed>: http-80/routes
       virtual_hosts:
         - { <same>: [ "*" ] }
         - <changed>: app_test
@@ -9,7 +9,12 @@
               response_headers_to_add:
                 - { header: { key: x-postern-flags, value: "%RESPONSE_FLAGS%" }, append_action: OVERWRITE_IF_EXISTS_OR_ADD }
               typed_per_filter_config:
-                postern.filters: { config: {}, "@type": envoy.config.route.v3.FilterConfig }
+                postern.before_access: { config: {}, "@type": envoy.config.route.v3.FilterConfig }
+                postern.after_access: { config: {}, "@type": envoy.config.route.v3.FilterConfig }
+                postern.response_repairs:
+                  name: repair
+                  filter_context: { cookie: session }
+                  "@type": envoy.extensions.filters.http.lua.v3.LuaPerRoute
                 envoy.filters.http.stateful_session:
                   stateful_session:
                     session_state:
@@ -18,10 +23,6 @@
                         cookie: { name: session, ttl: 0s, path: / }
                         "@type": envoy.extensions.http.stateful_session.cookie.v3.CookieBasedSessionState
                   "@type": envoy.extensions.filters.http.stateful_session.v3.StatefulSessionPerRoute
-                postern.response_repairs:
-                  name: repair
-                  filter_context: { cookie: session }
-                  "@type": envoy.extensions.filters.http.lua.v3.LuaPerRoute
                 postern.retry_budget: { name: spent, "@type": envoy.extensions.filters.http.lua.v3.LuaPerRoute }
   clusters:
     - <changed>: default/app/80/retried

@@ -9,9 +9,38 @@
                 stat_prefix: http-80
                 rds:
                   config_source: { ads: {}, initial_fetch_timeout: 0s, resource_api_version: V3 }
-                  route_config_name: http-80
+                  route_config_name: http-80/routes
                 http_filters:
-                  - name: postern.filters
+                  - name: postern.before_access
+                    config_discovery:
+                      config_source: { ads: {}, initial_fetch_timeout: 0s, resource_api_version: V3 }
+                      type_urls: [ envoy.extensions.filters.http.filter_chain.v3.FilterChainConfig ]
+                    disabled: true
+                  - name: postern.size_limit
+                    typed_config:
+                      extension_config: { name: composite, typed_config: { "@type": envoy.extensions.filters.http.composite.v3.Composite } }
+                      "@type": envoy.extensions.common.matching.v3.ExtensionWithMatcher
+                    disabled: true
+                  - name: postern.access_0
+                    typed_config: { "@type": envoy.extensions.filters.http.filter_chain.v3.FilterChainConfig }
+                    disabled: true
+                  - name: postern.gateway_limits
+                    config_discovery:
+                      config_source: { ads: {}, initial_fetch_timeout: 0s, resource_api_version: V3 }
+                      type_urls: [ envoy.extensions.filters.http.filter_chain.v3.FilterChainConfig ]
+                    disabled: true
+                  - name: postern.access_1
+                    typed_config: { "@type": envoy.extensions.filters.http.filter_chain.v3.FilterChainConfig }
+                    disabled: true
+                  - name: postern.route_limits
+                    config_discovery:
+                      config_source: { ads: {}, initial_fetch_timeout: 0s, resource_api_version: V3 }
+                      type_urls: [ envoy.extensions.filters.http.filter_chain.v3.FilterChainConfig ]
+                    disabled: true
+                  - name: postern.access_2
+                    typed_config: { "@type": envoy.extensions.filters.http.filter_chain.v3.FilterChainConfig }
+                    disabled: true
+                  - name: postern.after_access
                     config_discovery:
                       config_source: { ads: {}, initial_fetch_timeout: 0s, resource_api_version: V3 }
                       type_urls: [ envoy.extensions.filters.http.filter_chain.v3.FilterChainConfig ]
@@ -71,7 +100,7 @@
       enable_reuse_port: false
       max_connections_to_accept_per_socket_event: 1
   routes:
-    - name: http-80
+    - name: http-80/routes
       virtual_hosts:
         - name: "*"
           domains: [ "*" ]
@@ -86,12 +115,11 @@
                 status: 400
                 body: { inline_string: "The Host header must be a hostname or an address, with or without a port.\n" }
               typed_per_filter_config:
-                postern.check_0: { disabled: true, "@type": envoy.extensions.filters.http.ext_authz.v3.ExtAuthzPerRoute }
-                postern.check_1: { disabled: true, "@type": envoy.extensions.filters.http.ext_authz.v3.ExtAuthzPerRoute }
-                postern.check_2: { disabled: true, "@type": envoy.extensions.filters.http.ext_authz.v3.ExtAuthzPerRoute }
-                postern.check_3: { disabled: true, "@type": envoy.extensions.filters.http.ext_authz.v3.ExtAuthzPerRoute }
-                postern.check_4: { disabled: true, "@type": envoy.extensions.filters.http.ext_authz.v3.ExtAuthzPerRoute }
-                postern.check_5: { disabled: true, "@type": envoy.extensions.filters.http.ext_authz.v3.ExtAuthzPerRoute }
+                postern.access_0: { disabled: true, "@type": envoy.config.route.v3.FilterConfig }
+                postern.gateway_limits: { disabled: true, "@type": envoy.config.route.v3.FilterConfig }
+                postern.access_1: { disabled: true, "@type": envoy.config.route.v3.FilterConfig }
+                postern.route_limits: { disabled: true, "@type": envoy.config.route.v3.FilterConfig }
+                postern.access_2: { disabled: true, "@type": envoy.config.route.v3.FilterConfig }
           request_body_buffer_limit: "1048576"
         - name: app_test
           domains: [ app.test, app.test. ]
@@ -103,13 +131,6 @@
       request_headers_to_remove: [ x-envoy-postern-shard ]
       max_direct_response_body_size_bytes: 65536
       ignore_port_in_host_matching: true
-      typed_per_filter_config:
-        postern.check_0: { disabled: true, "@type": envoy.extensions.filters.http.ext_authz.v3.ExtAuthzPerRoute }
-        postern.check_1: { disabled: true, "@type": envoy.extensions.filters.http.ext_authz.v3.ExtAuthzPerRoute }
-        postern.check_2: { disabled: true, "@type": envoy.extensions.filters.http.ext_authz.v3.ExtAuthzPerRoute }
-        postern.check_3: { disabled: true, "@type": envoy.extensions.filters.http.ext_authz.v3.ExtAuthzPerRoute }
-        postern.check_4: { disabled: true, "@type": envoy.extensions.filters.http.ext_authz.v3.ExtAuthzPerRoute }
-        postern.check_5: { disabled: true, "@type": envoy.extensions.filters.http.ext_authz.v3.ExtAuthzPerRoute }
   clusters:
     - name: default/app/80
       type: EDS
@@ -136,7 +157,33 @@
     - cluster_name: default/app/80
       endpoints: [ { lb_endpoints: [ { endpoint: { address: { socket_address: { address: 192.0.2.1, port_value: 8080 } } } } ] } ]
   extensions:
-    - name: postern.filters
+    - name: postern.after_access
+      typed_config:
+        default_filter_chain:
+          filters:
+            - name: postern.error_bodies
+              typed_config:
+                source_codes: { pages: <lua> }
+                clear_route_cache: false
+                shared_vm_id: postern
+                "@type": envoy.extensions.filters.http.lua.v3.Lua
+            - name: postern.route_auth_0
+              typed_config:
+                extension_config: { name: composite, typed_config: { "@type": envoy.extensions.filters.http.composite.v3.Composite } }
+                "@type": envoy.extensions.common.matching.v3.ExtensionWithMatcher
+            - name: postern.route_auth_1
+              typed_config:
+                extension_config: { name: composite, typed_config: { "@type": envoy.extensions.filters.http.composite.v3.Composite } }
+                "@type": envoy.extensions.common.matching.v3.ExtensionWithMatcher
+            - name: envoy.filters.http.stateful_session
+              typed_config: { "@type": envoy.extensions.filters.http.stateful_session.v3.StatefulSession }
+            - name: postern.retry_budget
+              typed_config:
+                source_codes: { spent: <lua> }
+                shared_vm_id: postern
+                "@type": envoy.extensions.filters.http.lua.v3.Lua
+        "@type": envoy.extensions.filters.http.filter_chain.v3.FilterChainConfig
+    - name: postern.before_access
       typed_config:
         default_filter_chain:
           filters:
@@ -182,52 +229,168 @@
                 shared_vm_id: postern
                 "@type": envoy.extensions.filters.http.lua.v3.Lua
             - { name: envoy.filters.http.cors, typed_config: { "@type": envoy.extensions.filters.http.cors.v3.Cors } }
-            - name: postern.size_limit
+        "@type": envoy.extensions.filters.http.filter_chain.v3.FilterChainConfig
+    - name: postern.gateway_limits
+      typed_config:
+        default_filter_chain:
+          filters:
+            - name: postern.gateway_limits_1s
               typed_config:
-                extension_config: { name: composite, typed_config: { "@type": envoy.extensions.filters.http.composite.v3.Composite } }
-                "@type": envoy.extensions.common.matching.v3.ExtensionWithMatcher
-            - name: postern.check_0
+                stat_prefix: policy
+                filter_enabled: { default_value: { numerator: 1000000, denominator: MILLION } }
+                filter_enforced: { default_value: { numerator: 1000000, denominator: MILLION } }
+                response_headers_to_add: [ { header: { key: retry-after, value: "%DYNAMIC_METADATA(postern.gateway_limits_1s:retryAfter)%" } } ]
+                descriptors:
+                  - entries: [ { key: limit }, { key: remote_address_match } ]
+                    token_bucket: { max_tokens: 1000000000, tokens_per_fill: 1000000000, fill_interval: 1s }
+                rate_limits:
+                  - actions:
+                      - metadata: { descriptor_key: limit, metadata_key: { key: postern.gateway_limits_1s, path: [ { key: limit } ] } }
+                      - remote_address_match:
+                          descriptor_value: ::ffff:%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT%
+                          address_matcher: { ranges: [ { address_prefix: 0.0.0.0, prefix_len: 0 } ] }
+                    hits_addend: { format: "%DYNAMIC_METADATA(postern.gateway_limits_1s:tokens)%" }
+                  - actions:
+                      - metadata: { descriptor_key: limit, metadata_key: { key: postern.gateway_limits_1s, path: [ { key: limit } ] } }
+                      - remote_address_match:
+                          descriptor_value: "%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT%"
+                          address_matcher: { ranges: [ { address_prefix: ::ffff:0.0.0.0, prefix_len: 96 } ] }
+                    hits_addend: { format: "%DYNAMIC_METADATA(postern.gateway_limits_1s:tokens)%" }
+                  - actions:
+                      - metadata: { descriptor_key: limit, metadata_key: { key: postern.gateway_limits_1s, path: [ { key: limit } ] } }
+                      - remote_address_match:
+                          descriptor_value: "%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT(64)%"
+                          address_matcher:
+                            ranges: [ { address_prefix: 0.0.0.0, prefix_len: 0 }, { address_prefix: ::ffff:0.0.0.0, prefix_len: 96 } ]
+                            invert_match: true
+                    hits_addend: { format: "%DYNAMIC_METADATA(postern.gateway_limits_1s:tokens)%" }
+                max_dynamic_descriptors: 100000
+                "@type": envoy.extensions.filters.http.local_ratelimit.v3.LocalRateLimit
+            - <like above>: postern.gateway_limits_1s
+              name: postern.gateway_limits_60s
               typed_config:
-                http_service: { server_uri: { uri: http://checkpoint, cluster: no-checkpoint, timeout: 30s } }
-                status_on_error: { code: InternalServerError }
-                allowed_headers: { patterns: [ { safe_regex: { regex: "[^:].*" } } ] }
-                charge_cluster_response_stats: false
-                disallowed_headers:
-                  patterns:
-                    - { exact: content-type, ignore_case: true }
-                    - { exact: content-length, ignore_case: true }
-                    - { exact: transfer-encoding, ignore_case: true }
-                    - { exact: connection, ignore_case: true }
-                    - { exact: upgrade, ignore_case: true }
-                    - { exact: expect, ignore_case: true }
-                    - { prefix: x-envoy- }
-                    - { prefix: x-postern- }
-                emit_client_span: false
-                "@type": envoy.extensions.filters.http.ext_authz.v3.ExtAuthz
-            - { <like above>: postern.check_0, name: postern.check_1 }
-            - { <like above>: postern.check_0, name: postern.check_2 }
-            - { <like above>: postern.check_0, name: postern.check_3 }
-            - { <like above>: postern.check_0, name: postern.check_4 }
-            - { <like above>: postern.check_0, name: postern.check_5 }
-            - name: postern.error_bodies
+                response_headers_to_add: [ { <changed>: "@0", header: { value: "%DYNAMIC_METADATA(postern.gateway_limits_60s:retryAfter)%" } } ]
+                descriptors: [ { <changed>: "@0", token_bucket: { fill_interval: 60s } } ]
+                rate_limits:
+                  - <changed>: "@0"
+                    actions: [ { <changed>: "@0", metadata: { metadata_key: { key: postern.gateway_limits_60s } } }, { <same>: [ "@1" ] } ]
+                    hits_addend: { format: "%DYNAMIC_METADATA(postern.gateway_limits_60s:tokens)%" }
+                  - <changed>: "@1"
+                    actions: [ { <changed>: "@0", metadata: { metadata_key: { key: postern.gateway_limits_60s } } }, { <same>: [ "@1" ] } ]
+                    hits_addend: { format: "%DYNAMIC_METADATA(postern.gateway_limits_60s:tokens)%" }
+                  - <changed>: "@2"
+                    actions: [ { <changed>: "@0", metadata: { metadata_key: { key: postern.gateway_limits_60s } } }, { <same>: [ "@1" ] } ]
+                    hits_addend: { format: "%DYNAMIC_METADATA(postern.gateway_limits_60s:tokens)%" }
+            - <like above>: postern.gateway_limits_1s
+              name: postern.gateway_limits_3600s
               typed_config:
-                source_codes: { pages: <lua> }
-                clear_route_cache: false
-                shared_vm_id: postern
-                "@type": envoy.extensions.filters.http.lua.v3.Lua
-            - name: postern.route_auth_0
+                response_headers_to_add: [ { <changed>: "@0", header: { value: "%DYNAMIC_METADATA(postern.gateway_limits_3600s:retryAfter)%" } } ]
+                descriptors: [ { <changed>: "@0", token_bucket: { fill_interval: 3600s } } ]
+                rate_limits:
+                  - <changed>: "@0"
+                    actions: [ { <changed>: "@0", metadata: { metadata_key: { key: postern.gateway_limits_3600s } } }, { <same>: [ "@1" ] } ]
+                    hits_addend: { format: "%DYNAMIC_METADATA(postern.gateway_limits_3600s:tokens)%" }
+                  - <changed>: "@1"
+                    actions: [ { <changed>: "@0", metadata: { metadata_key: { key: postern.gateway_limits_3600s } } }, { <same>: [ "@1" ] } ]
+                    hits_addend: { format: "%DYNAMIC_METADATA(postern.gateway_limits_3600s:tokens)%" }
+                  - <changed>: "@2"
+                    actions: [ { <changed>: "@0", metadata: { metadata_key: { key: postern.gateway_limits_3600s } } }, { <same>: [ "@1" ] } ]
+                    hits_addend: { format: "%DYNAMIC_METADATA(postern.gateway_limits_3600s:tokens)%" }
+            - <like above>: postern.gateway_limits_1s
+              name: postern.gateway_limits_86400s
               typed_config:
-                extension_config: { name: composite, typed_config: { "@type": envoy.extensions.filters.http.composite.v3.Composite } }
-                "@type": envoy.extensions.common.matching.v3.ExtensionWithMatcher
-            - name: postern.route_auth_1
+                response_headers_to_add: [ { <changed>: "@0", header: { value: "%DYNAMIC_METADATA(postern.gateway_limits_86400s:retryAfter)%" } } ]
+                descriptors: [ { <changed>: "@0", token_bucket: { fill_interval: 86400s } } ]
+                rate_limits:
+                  - <changed>: "@0"
+                    actions: [ { <changed>: "@0", metadata: { metadata_key: { key: postern.gateway_limits_86400s } } }, { <same>: [ "@1" ] } ]
+                    hits_addend: { format: "%DYNAMIC_METADATA(postern.gateway_limits_86400s:tokens)%" }
+                  - <changed>: "@1"
+                    actions: [ { <changed>: "@0", metadata: { metadata_key: { key: postern.gateway_limits_86400s } } }, { <same>: [ "@1" ] } ]
+                    hits_addend: { format: "%DYNAMIC_METADATA(postern.gateway_limits_86400s:tokens)%" }
+                  - <changed>: "@2"
+                    actions: [ { <changed>: "@0", metadata: { metadata_key: { key: postern.gateway_limits_86400s } } }, { <same>: [ "@1" ] } ]
+                    hits_addend: { format: "%DYNAMIC_METADATA(postern.gateway_limits_86400s:tokens)%" }
+        "@type": envoy.extensions.filters.http.filter_chain.v3.FilterChainConfig
+    - name: postern.route_limits
+      typed_config:
+        default_filter_chain:
+          filters:
+            - name: postern.route_limits_1s
               typed_config:
-                extension_config: { name: composite, typed_config: { "@type": envoy.extensions.filters.http.composite.v3.Composite } }
-                "@type": envoy.extensions.common.matching.v3.ExtensionWithMatcher
-            - name: envoy.filters.http.stateful_session
-              typed_config: { "@type": envoy.extensions.filters.http.stateful_session.v3.StatefulSession }
-            - name: postern.retry_budget
+                stat_prefix: policy
+                filter_enabled: { default_value: { numerator: 1000000, denominator: MILLION } }
+                filter_enforced: { default_value: { numerator: 1000000, denominator: MILLION } }
+                response_headers_to_add: [ { header: { key: retry-after, value: "%DYNAMIC_METADATA(postern.route_limits_1s:retryAfter)%" } } ]
+                descriptors:
+                  - entries: [ { key: limit }, { key: remote_address_match } ]
+                    token_bucket: { max_tokens: 1000000000, tokens_per_fill: 1000000000, fill_interval: 1s }
+                rate_limits:
+                  - actions:
+                      - metadata: { descriptor_key: limit, metadata_key: { key: postern.route_limits_1s, path: [ { key: limit } ] } }
+                      - remote_address_match:
+                          descriptor_value: ::ffff:%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT%
+                          address_matcher: { ranges: [ { address_prefix: 0.0.0.0, prefix_len: 0 } ] }
+                    hits_addend: { format: "%DYNAMIC_METADATA(postern.route_limits_1s:tokens)%" }
+                  - actions:
+                      - metadata: { descriptor_key: limit, metadata_key: { key: postern.route_limits_1s, path: [ { key: limit } ] } }
+                      - remote_address_match:
+                          descriptor_value: "%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT%"
+                          address_matcher: { ranges: [ { address_prefix: ::ffff:0.0.0.0, prefix_len: 96 } ] }
+                    hits_addend: { format: "%DYNAMIC_METADATA(postern.route_limits_1s:tokens)%" }
+                  - actions:
+                      - metadata: { descriptor_key: limit, metadata_key: { key: postern.route_limits_1s, path: [ { key: limit } ] } }
+                      - remote_address_match:
+                          descriptor_value: "%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT(64)%"
+                          address_matcher:
+                            ranges: [ { address_prefix: 0.0.0.0, prefix_len: 0 }, { address_prefix: ::ffff:0.0.0.0, prefix_len: 96 } ]
+                            invert_match: true
+                    hits_addend: { format: "%DYNAMIC_METADATA(postern.route_limits_1s:tokens)%" }
+                max_dynamic_descriptors: 100000
+                "@type": envoy.extensions.filters.http.local_ratelimit.v3.LocalRateLimit
+            - <like above>: postern.route_limits_1s
+              name: postern.route_limits_60s
               typed_config:
-                source_codes: { spent: <lua> }
-                shared_vm_id: postern
-                "@type": envoy.extensions.filters.http.lua.v3.Lua
+                response_headers_to_add: [ { <changed>: "@0", header: { value: "%DYNAMIC_METADATA(postern.route_limits_60s:retryAfter)%" } } ]
+                descriptors: [ { <changed>: "@0", token_bucket: { fill_interval: 60s } } ]
+                rate_limits:
+                  - <changed>: "@0"
+                    actions: [ { <changed>: "@0", metadata: { metadata_key: { key: postern.route_limits_60s } } }, { <same>: [ "@1" ] } ]
+                    hits_addend: { format: "%DYNAMIC_METADATA(postern.route_limits_60s:tokens)%" }
+                  - <changed>: "@1"
+                    actions: [ { <changed>: "@0", metadata: { metadata_key: { key: postern.route_limits_60s } } }, { <same>: [ "@1" ] } ]
+                    hits_addend: { format: "%DYNAMIC_METADATA(postern.route_limits_60s:tokens)%" }
+                  - <changed>: "@2"
+                    actions: [ { <changed>: "@0", metadata: { metadata_key: { key: postern.route_limits_60s } } }, { <same>: [ "@1" ] } ]
+                    hits_addend: { format: "%DYNAMIC_METADATA(postern.route_limits_60s:tokens)%" }
+            - <like above>: postern.route_limits_1s
+              name: postern.route_limits_3600s
+              typed_config:
+                response_headers_to_add: [ { <changed>: "@0", header: { value: "%DYNAMIC_METADATA(postern.route_limits_3600s:retryAfter)%" } } ]
+                descriptors: [ { <changed>: "@0", token_bucket: { fill_interval: 3600s } } ]
+                rate_limits:
+                  - <changed>: "@0"
+                    actions: [ { <changed>: "@0", metadata: { metadata_key: { key: postern.route_limits_3600s } } }, { <same>: [ "@1" ] } ]
+                    hits_addend: { format: "%DYNAMIC_METADATA(postern.route_limits_3600s:tokens)%" }
+                  - <changed>: "@1"
+                    actions: [ { <changed>: "@0", metadata: { metadata_key: { key: postern.route_limits_3600s } } }, { <same>: [ "@1" ] } ]
+                    hits_addend: { format: "%DYNAMIC_METADATA(postern.route_limits_3600s:tokens)%" }
+                  - <changed>: "@2"
+                    actions: [ { <changed>: "@0", metadata: { metadata_key: { key: postern.route_limits_3600s } } }, { <same>: [ "@1" ] } ]
+                    hits_addend: { format: "%DYNAMIC_METADATA(postern.route_limits_3600s:tokens)%" }
+            - <like above>: postern.route_limits_1s
+              name: postern.route_limits_86400s
+              typed_config:
+                response_headers_to_add: [ { <changed>: "@0", header: { value: "%DYNAMIC_METADATA(postern.route_limits_86400s:retryAfter)%" } } ]
+                descriptors: [ { <changed>: "@0", token_bucket: { fill_interval: 86400s } } ]
+                rate_limits:
+                  - <changed>: "@0"
+                    actions: [ { <changed>: "@0", metadata: { metadata_key: { key: postern.route_limits_86400s } } }, { <same>: [ "@1" ] } ]
+                    hits_addend: { format: "%DYNAMIC_METADATA(postern.route_limits_86400s:tokens)%" }
+                  - <changed>: "@1"
+                    actions: [ { <changed>: "@0", metadata: { metadata_key: { key: postern.route_limits_86400s } } }, { <same>: [ "@1" ] } ]
+                    hits_addend: { format: "%DYNAMIC_METADATA(postern.route_limits_86400s:tokens)%" }
+                  - <changed>: "@2"
+                    actions: [ { <changed>: "@0", metadata: { metadata_key: { key: postern.route_limits_86400s } } }, { <same>: [ "@1" ] } ]
+                    hits_addend: { format: "%DYNAMIC_METADATA(postern.route_limits_86400s:tokens)%" }
         "@type": envoy.extensions.filters.http.filter_chain.v3.FilterChainConfig

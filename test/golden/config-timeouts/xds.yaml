@@ -14,5 +14,5 @@
                 http1_safe_max_connection_duration: true
       listener_filters_timeout: 1s
   extensions:
-    - { <same>: [ choice:tcp-5432/*, postern.filters ] }
+    - <same>: [ choice:tcp-5432/*, postern.after_access, postern.before_access, postern.gateway_limits, postern.route_limits ]
     - { <changed>: tcp-5432/*, typed_config: { idle_timeout: 7s } }

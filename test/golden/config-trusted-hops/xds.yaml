@@ -40,7 +40,7 @@
                               value: "%CEL(request.headers['x-forwarded-for'].matches(r'^\\C*(?:,\\C*){1}') ? '::' : '')%"
                             append_action: OVERWRITE_IF_EXISTS_OR_ADD
   routes:
-    - <changed>: http-80
+    - <changed>: http-80/routes
       request_headers_to_add:
         - header: { key: x-envoy-external-address, value: "%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT%" }
           append_action: ADD_IF_ABSENT

@@ -54,7 +54,7 @@
                             append_action: OVERWRITE_IF_EXISTS_OR_ADD
           name: http-80/trusted
   routes:
-    - <changed>: http-80
+    - <changed>: http-80/routes
       request_headers_to_add:
         - header: { key: x-envoy-external-address, value: "%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT%" }
           append_action: ADD_IF_ABSENT

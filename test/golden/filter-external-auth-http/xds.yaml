@@ -1,13 +1,13 @@
 - <changed>: default/main
   routes:
-    - <changed>: http-80
+    - <changed>: http-80/routes
       virtual_hosts:
         - { <same>: [ "*" ] }
         - <changed>: app_test
           routes:
             - <changed>: HTTPRoute/default/web/0
               typed_per_filter_config:
-                postern.filters: { config: {}, "@type": envoy.config.route.v3.FilterConfig }
+                postern.after_access: { config: {}, "@type": envoy.config.route.v3.FilterConfig }
                 postern.route_auth_0:
                   xds_matcher:
                     on_no_match:

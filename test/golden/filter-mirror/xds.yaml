@@ -33,7 +33,7 @@
       internal_listener: {}
     - { <same>: [ tcp-80 ] }
   routes:
-    - <changed>: http-80
+    - <changed>: http-80/routes
       virtual_hosts:
         - { <same>: [ "*" ] }
         - <changed>: app_test

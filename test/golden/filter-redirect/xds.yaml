@@ -1,6 +1,6 @@
 - <changed>: default/main
   routes:
-    - <changed>: http-80
+    - <changed>: http-80/routes
       virtual_hosts:
         - { <same>: [ "*" ] }
         - <changed>: app_test
@@ -20,7 +20,7 @@
                 path_separated_prefix: /v1
               redirect: { response_code: FOUND, prefix_rewrite: /v2, port_redirect: 80 }
               typed_per_filter_config:
-                postern.filters: { config: {}, "@type": envoy.config.route.v3.FilterConfig }
+                postern.before_access: { config: {}, "@type": envoy.config.route.v3.FilterConfig }
                 postern.response_repairs: { name: repair, filter_context: { port: "80" }, "@type": envoy.extensions.filters.http.lua.v3.LuaPerRoute }
               name: HTTPRoute/default/web/1
             - match:

@@ -1,6 +1,6 @@
 - <changed>: default/main
   routes:
-    - <changed>: http-80
+    - <changed>: http-80/routes
       virtual_hosts:
         - { <same>: [ "*" ] }
         - <changed>: app_test
@@ -23,7 +23,7 @@
                   - { name: :authority, invert_match: true, string_match: { contains: "@" } }
               redirect: { response_code: PERMANENT_REDIRECT, scheme_redirect: https, port_redirect: 443 }
               typed_per_filter_config:
-                postern.filters: { config: {}, "@type": envoy.config.route.v3.FilterConfig }
+                postern.before_access: { config: {}, "@type": envoy.config.route.v3.FilterConfig }
                 postern.response_repairs: { name: repair, filter_context: { port: "443" }, "@type": envoy.extensions.filters.http.lua.v3.LuaPerRoute }
               name: HTTPRoute/default/web/1
             - match: { prefix: /, headers: [ { name: :authority, invert_match: true, string_match: { contains: "@" } } ] }

@@ -1,6 +1,6 @@
 - <changed>: default/main
   routes:
-    - <changed>: http-80
+    - <changed>: http-80/routes
       virtual_hosts:
         - { <same>: [ "*", app_test ] }
         - <changed>: rpc_test

@@ -1,6 +1,6 @@
 - <changed>: default/main
   routes:
-    - <changed>: http-80
+    - <changed>: http-80/routes
       virtual_hosts:
         - { <same>: [ "*", app_test ] }
         - name: rpc_test
@@ -19,26 +19,8 @@
                   - { name: :authority, invert_match: true, string_match: { contains: "@" } }
               route: { cluster: default/app/80/h2c, timeout: 0s }
               typed_per_filter_config:
-                postern.filters:
-                  config:
-                    filter_chain:
-                      filters:
-                        - name: postern.hide_path
-                          typed_config:
-                            default_source_code: <lua>
-                            clear_route_cache: false
-                            shared_vm_id: postern
-                            "@type": envoy.extensions.filters.http.lua.v3.Lua
-                        - name: envoy.filters.http.grpc_web
-                          typed_config: { "@type": envoy.extensions.filters.http.grpc_web.v3.GrpcWeb }
-                        - name: postern.restore_path
-                          typed_config:
-                            default_source_code: <lua>
-                            clear_route_cache: false
-                            shared_vm_id: postern
-                            "@type": envoy.extensions.filters.http.lua.v3.Lua
-                    "@type": envoy.extensions.filters.http.filter_chain.v3.FilterChainConfigPerRoute
-                  "@type": envoy.config.route.v3.FilterConfig
+                postern.before_access: { config: {}, "@type": envoy.config.route.v3.FilterConfig }
+                postern.response_repairs: { name: repair, filter_context: { cors: true }, "@type": envoy.extensions.filters.http.lua.v3.LuaPerRoute }
                 envoy.filters.http.cors:
                   allow_origin_string_match: [ { safe_regex: { regex: .+ } } ]
                   allow_methods: POST
@@ -48,7 +30,24 @@
                   allow_credentials: false
                   forward_not_matching_preflights: false
                   "@type": envoy.extensions.filters.http.cors.v3.CorsPolicy
-                postern.response_repairs: { name: repair, filter_context: { cors: true }, "@type": envoy.extensions.filters.http.lua.v3.LuaPerRoute }
+                postern.after_access:
+                  filter_chain:
+                    filters:
+                      - name: postern.hide_path
+                        typed_config:
+                          default_source_code: <lua>
+                          clear_route_cache: false
+                          shared_vm_id: postern
+                          "@type": envoy.extensions.filters.http.lua.v3.Lua
+                      - name: envoy.filters.http.grpc_web
+                        typed_config: { "@type": envoy.extensions.filters.http.grpc_web.v3.GrpcWeb }
+                      - name: postern.restore_path
+                        typed_config:
+                          default_source_code: <lua>
+                          clear_route_cache: false
+                          shared_vm_id: postern
+                          "@type": envoy.extensions.filters.http.lua.v3.Lua
+                  "@type": envoy.extensions.filters.http.filter_chain.v3.FilterChainConfigPerRoute
               name: GRPCRoute/default/rpc/0
             - <like above>: GRPCRoute/default/rpc/0@1
               match:
@@ -59,7 +58,7 @@
                   - { <same>: [ :authority ] }
                   - { <removed>: [ content-type ] }
               route: { cluster: invalid-backend, cluster_not_found_response_code: INTERNAL_SERVER_ERROR }
-              typed_per_filter_config: { postern.filters: { config: { filter_chain: <removed>, "@type": <removed> } } }
+              typed_per_filter_config: { postern.after_access: <removed> }
           request_body_buffer_limit: "1048576"
   clusters:
     - { <same>: [ default/app/80 ] }

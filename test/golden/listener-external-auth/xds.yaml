@@ -1,6 +1,6 @@
 - <changed>: default/main
   routes:
-    - <changed>: http-80
+    - <changed>: http-80/routes
       virtual_hosts:
         - <changed>: "*"
           routes:
@@ -9,7 +9,9 @@
               direct_response: { status: 404 }
               name: Gateway/default/main/http
           typed_per_filter_config:
-            postern.filters: { config: {}, "@type": envoy.config.route.v3.FilterConfig }
+            postern.before_access: { config: {}, "@type": envoy.config.route.v3.FilterConfig }
+            postern.size_limit: { config: {}, "@type": envoy.config.route.v3.FilterConfig }
+            postern.after_access: { config: {}, "@type": envoy.config.route.v3.FilterConfig }
             postern.listener_auth_0:
               xds_matcher:
                 on_no_match:
@@ -41,7 +43,9 @@
               direct_response: { status: 404 }
               name: Gateway/default/main/http
           typed_per_filter_config:
-            postern.filters: { config: {}, "@type": envoy.config.route.v3.FilterConfig }
+            postern.before_access: { config: {}, "@type": envoy.config.route.v3.FilterConfig }
+            postern.size_limit: { config: {}, "@type": envoy.config.route.v3.FilterConfig }
+            postern.after_access: { config: {}, "@type": envoy.config.route.v3.FilterConfig }
             postern.listener_auth_0:
               xds_matcher:
                 on_no_match:

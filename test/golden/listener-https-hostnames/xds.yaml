@@ -27,7 +27,7 @@
         - { <same>: [ https-443/* ] }
         - filter_chain_match: { server_names: [ admin.test, admin.test. ] }
           filters:
-            - name: connection-manager:https-443/admin.test:ccUeFckMjGtgsNj4
+            - name: connection-manager:https-443/admin.test:olKv_OgguE4Xpnxs
               config_discovery:
                 config_source: { ads: {}, initial_fetch_timeout: 0s, resource_api_version: V3 }
                 type_urls: [ envoy.extensions.filters.network.http_connection_manager.v3.HttpConnectionManager ]
@@ -60,7 +60,7 @@
           filter_chain_match: { transport_protocol: validation-only-0 }
           filters:
             - <changed>: envoy.filters.network.http_connection_manager
-              typed_config: { rds: { route_config_name: https-443/admin.test } }
+              typed_config: { rds: { route_config_name: https-443/admin.test/routes } }
           transport_socket: <removed>
           name: <removed>
           transport_socket_connect_timeout: <removed>
@@ -72,8 +72,8 @@
           domains: [ "*", admin.test, admin.test. ]
           routes: [ { match: { prefix: / }, direct_response: { status: 421 } } ]
       ignore_port_in_host_matching: true
-    - { <same>: [ http-80 ] }
-    - <changed>: https-443/*
+    - { <same>: [ http-80/routes ] }
+    - <changed>: https-443/*/routes
       virtual_hosts:
         - { <same>: [ "*" ] }
         - name: admin_test
@@ -83,12 +83,12 @@
               direct_response: { status: 404 }
               name: Gateway/default/main/https
           typed_per_filter_config:
-            postern.filters: { config: {}, "@type": envoy.config.route.v3.FilterConfig }
+            postern.before_access: { config: {}, "@type": envoy.config.route.v3.FilterConfig }
             postern.ceded: { name: check, "@type": envoy.extensions.filters.http.lua.v3.LuaPerRoute }
           request_body_buffer_limit: "1048576"
         - { <same>: [ app_test ] }
-    - <like above>: https-443/*
-      name: https-443/admin.test
+    - <like above>: https-443/*/routes
+      name: https-443/admin.test/routes
       virtual_hosts:
         - <changed>: "*"
           routes:
@@ -107,14 +107,43 @@
           - lb_endpoints: [ { endpoint: { address: { envoy_internal_address: { server_listener_name: directory-443 } } } } ]
   secrets: [ { <same>: [ tcp-443/*/0 ] }, { name: tcp-443/admin.test/0, content: "[redacted]" } ]
   extensions:
-    - name: connection-manager:https-443/admin.test:ccUeFckMjGtgsNj4
+    - name: connection-manager:https-443/admin.test:olKv_OgguE4Xpnxs
       typed_config:
         stat_prefix: https-443
         rds:
           config_source: { ads: {}, initial_fetch_timeout: 0s, resource_api_version: V3 }
-          route_config_name: https-443/admin.test
+          route_config_name: https-443/admin.test/routes
         http_filters:
-          - name: postern.filters
+          - name: postern.before_access
+            config_discovery:
+              config_source: { ads: {}, initial_fetch_timeout: 0s, resource_api_version: V3 }
+              type_urls: [ envoy.extensions.filters.http.filter_chain.v3.FilterChainConfig ]
+            disabled: true
+          - name: postern.size_limit
+            typed_config:
+              extension_config: { name: composite, typed_config: { "@type": envoy.extensions.filters.http.composite.v3.Composite } }
+              "@type": envoy.extensions.common.matching.v3.ExtensionWithMatcher
+            disabled: true
+          - name: postern.access_0
+            typed_config: { "@type": envoy.extensions.filters.http.filter_chain.v3.FilterChainConfig }
+            disabled: true
+          - name: postern.gateway_limits
+            config_discovery:
+              config_source: { ads: {}, initial_fetch_timeout: 0s, resource_api_version: V3 }
+              type_urls: [ envoy.extensions.filters.http.filter_chain.v3.FilterChainConfig ]
+            disabled: true
+          - name: postern.access_1
+            typed_config: { "@type": envoy.extensions.filters.http.filter_chain.v3.FilterChainConfig }
+            disabled: true
+          - name: postern.route_limits
+            config_discovery:
+              config_source: { ads: {}, initial_fetch_timeout: 0s, resource_api_version: V3 }
+              type_urls: [ envoy.extensions.filters.http.filter_chain.v3.FilterChainConfig ]
+            disabled: true
+          - name: postern.access_2
+            typed_config: { "@type": envoy.extensions.filters.http.filter_chain.v3.FilterChainConfig }
+            disabled: true
+          - name: postern.after_access
             config_discovery:
               config_source: { ads: {}, initial_fetch_timeout: 0s, resource_api_version: V3 }
               type_urls: [ envoy.extensions.filters.http.filter_chain.v3.FilterChainConfig ]
@@ -169,4 +198,4 @@
                         regex: forwarded|forwarded-for|x-forwarded|x-original-forwarded-for|x-real-ip|x-client-ip|x-cluster-client-ip|client-ip|true-client-ip|cf-connecting-ip|fastly-client-ip|x-forwarded-host|x-forwarded-server|x-forwarded-port|x-original-host|x-forwarded-scheme|x-forwarded-protocol|x-forwarded-ssl|x-url-scheme|front-end-https|x-forwarded-method|x-forwarded-prefix|x-forwarded-path|x-forwarded-uri|x-original-uri|x-original-url|x-rewrite-url
               "@type": envoy.extensions.http.early_header_mutation.header_mutation.v3.HeaderMutation
         "@type": envoy.extensions.filters.network.http_connection_manager.v3.HttpConnectionManager
-    - { <same>: [ postern.filters ] }
+    - { <same>: [ postern.after_access, postern.before_access, postern.gateway_limits, postern.route_limits ] }

@@ -7,7 +7,7 @@
         - <like>: http-80
           filters:
             - <changed>: envoy.filters.network.http_connection_manager
-              typed_config: { stat_prefix: https-443, rds: { route_config_name: https-443/* } }
+              typed_config: { stat_prefix: https-443, rds: { route_config_name: https-443/*/routes } }
           transport_socket:
             name: envoy.transport_sockets.tls
             typed_config:
@@ -36,5 +36,5 @@
         - name: envoy.filters.listener.tls_inspector
           typed_config: { "@type": envoy.extensions.filters.listener.tls_inspector.v3.TlsInspector }
     - { <same>: [ tcp-80 ] }
-  routes: [ { <same>: [ http-80 ] }, { <like>: http-80, name: https-443/* } ]
+  routes: [ { <same>: [ http-80/routes ] }, { <like>: http-80/routes, name: https-443/*/routes } ]
   secrets: [ { name: tcp-443/*/0, content: "[redacted]" } ]

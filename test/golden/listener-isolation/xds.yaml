@@ -1,2 +1,4 @@
 - <changed>: default/main
-  routes: [ { <changed>: http-80, virtual_hosts: [ { <same>: [ "*" ] }, { <changed>: app_test, routes: <removed> } ] } ]
+  routes:
+    - <changed>: http-80/routes
+      virtual_hosts: [ { <same>: [ "*" ] }, { <changed>: app_test, routes: <removed> } ]

@@ -1,6 +1,6 @@
 - <changed>: default/main
   routes:
-    - <changed>: http-80
+    - <changed>: http-80/routes
       virtual_hosts:
         - { <same>: [ "*" ] }
         - <changed>: app_test

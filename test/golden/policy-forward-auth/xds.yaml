@@ -1,34 +1,85 @@
 - <changed>: default/main
   listeners:
-    - <like>: policy:default:policy+ip
-      name: policy:default:policy+forwardAuth
+    - name: policy:default:policy+forwardAuth
       filter_chains:
-        - <changed>: "@0"
-          filters:
-            - <changed>: envoy.filters.network.http_connection_manager
+        - filters:
+            - name: envoy.filters.network.http_connection_manager
               typed_config:
+                stat_prefix: policy
+                route_config:
+                  virtual_hosts: [ { name: policy, domains: [ "*" ], routes: [ { match: { prefix: / }, direct_response: { status: 500 } } ] } ]
                 http_filters:
                   - name: policy:default:policy+forwardAuth
                     config_discovery:
                       config_source: { ads: {}, initial_fetch_timeout: 0s, resource_api_version: V3 }
                       type_urls: [ envoy.extensions.filters.http.filter_chain.v3.FilterChainConfig ]
-                  - { <same>: [ envoy.filters.http.router ] }
-                  - { <removed>: [ policy:default:policy+ip ] }
+                  - name: envoy.filters.http.router
+                    typed_config: { "@type": envoy.extensions.filters.http.router.v3.Router }
+                http_protocol_options: { enable_trailers: true, allow_custom_methods: true }
+                generate_request_id: false
+                proxy_100_continue: true
+                max_request_headers_kb: 8192
+                preserve_external_request_id: true
+                server_header_transformation: PASS_THROUGH
+                common_http_protocol_options: { max_headers_count: 20000 }
+                original_ip_detection_extensions:
+                  - name: client
+                    typed_config:
+                      header_name: x-postern-client
+                      reject_with_status: { code: InternalServerError }
+                      "@type": envoy.extensions.http.original_ip_detection.custom_header.v3.CustomHeaderConfig
+                "@type": envoy.extensions.filters.network.http_connection_manager.v3.HttpConnectionManager
+      internal_listener: {}
+      stat_prefix: policy
     - { <same>: [ tcp-80 ] }
-    - { <removed>: [ policy:default:policy+ip ] }
   routes:
-    - <changed>: http-80
+    - <changed>: http-80/routes
       virtual_hosts:
         - { <same>: [ "*" ] }
         - <changed>: app_test
           routes:
             - <changed>: HTTPRoute/default/web/0
               typed_per_filter_config:
-                postern.check_0:
-                  check_settings:
-                    http_service:
-                      server_uri: { cluster: policy:default:policy+forwardAuth }
-                      authorization_response: { allowed_upstream_headers: { patterns: [ { exact: x-user, ignore_case: true } ] } }
+                postern.access_0:
+                  filter_chain:
+                    filters:
+                      - name: policy:default:policy+forwardAuth/postern.check
+                        typed_config:
+                          http_service:
+                            server_uri: { uri: http://checkpoint, cluster: policy:default:policy+forwardAuth, timeout: 30s }
+                            authorization_request:
+                              headers_to_add:
+                                - { key: content-type, value: application/octet-stream }
+                                - { key: x-postern-client, value: "%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT%" }
+                            authorization_response:
+                              allowed_upstream_headers: { patterns: [ { exact: x-user, ignore_case: true } ] }
+                              allowed_client_headers:
+                                patterns:
+                                  - { exact: content-type, ignore_case: true }
+                                  - { exact: content-encoding, ignore_case: true }
+                                  - { exact: retry-after, ignore_case: true }
+                                  - { exact: set-cookie, ignore_case: true }
+                                  - { exact: cache-control, ignore_case: true }
+                              allowed_client_headers_on_success: { patterns: [ { exact: set-cookie, ignore_case: true } ] }
+                          status_on_error: { code: InternalServerError }
+                          allowed_headers: { patterns: [ { safe_regex: { regex: "[^:].*" } } ] }
+                          charge_cluster_response_stats: false
+                          disallowed_headers:
+                            patterns:
+                              - { exact: content-type, ignore_case: true }
+                              - { exact: content-length, ignore_case: true }
+                              - { exact: transfer-encoding, ignore_case: true }
+                              - { exact: connection, ignore_case: true }
+                              - { exact: upgrade, ignore_case: true }
+                              - { exact: expect, ignore_case: true }
+                              - { prefix: x-envoy- }
+                              - { prefix: x-postern- }
+                          emit_client_span: false
+                          "@type": envoy.extensions.filters.http.ext_authz.v3.ExtAuthz
+                      - <removed>:
+                          - policy:default:policy+ip/postern.started
+                          - policy:default:policy+ip/postern.ip
+                          - policy:default:policy+ip/postern.passed
           typed_per_filter_config:
             postern.trailers:
               mutations: { request_trailers_mutations: [ { remove: x-user } ] }
@@ -36,16 +87,17 @@
   clusters:
     - { <same>: [ default/app/80 ] }
     - { <like>: default/app/80, name: default/auth/80 }
-    - <like>: policy:default:policy+ip
+    - <like>: default/app/80
       name: policy:default:policy+forwardAuth
       load_assignment:
         cluster_name: policy:default:policy+forwardAuth
         endpoints:
-          - <changed>: "@0"
-            lb_endpoints:
-              - <changed>: "@0"
-                endpoint: { address: { envoy_internal_address: { server_listener_name: policy:default:policy+forwardAuth } } }
-    - { <removed>: [ policy:default:policy+ip ] }
+          - lb_endpoints:
+              - endpoint: { address: { envoy_internal_address: { server_listener_name: policy:default:policy+forwardAuth } } }
+      typed_extension_protocol_options:
+        envoy.extensions.upstreams.http.v3.HttpProtocolOptions: { common_http_protocol_options: { max_headers_count: 20000, max_response_headers_kb: 8192 } }
+      type: <removed>
+      eds_cluster_config: <removed>
   endpoints: [ { <same>: [ default/app/80 ] }, { cluster_name: default/auth/80, endpoints: [ {} ] } ]
   extensions:
     - name: policy:default:policy+forwardAuth
@@ -77,5 +129,4 @@
                 shared_vm_id: postern
                 "@type": envoy.extensions.filters.http.lua.v3.Lua
         "@type": envoy.extensions.filters.http.filter_chain.v3.FilterChainConfig
-    - { <same>: [ postern.filters ] }
-    - { <removed>: [ policy:default:policy+ip ] }
+    - { <same>: [ postern.after_access, postern.before_access, postern.gateway_limits, postern.route_limits ] }

@@ -1,6 +1,6 @@
 - <changed>: default/main
   routes:
-    - <changed>: http-80
+    - <changed>: http-80/routes
       virtual_hosts:
         - { <same>: [ "*" ] }
         - <changed>: app_test
@@ -25,16 +25,15 @@
               name: HTTPRoute/default/open/0
             - <like>: HTTPRoute/default/web/0
               typed_per_filter_config:
-                postern.check_0:
-                  check_settings:
-                    http_service: { authorization_response: { allowed_upstream_headers: { patterns: [ { exact: x-user, ignore_case: true } ] } } }
+                postern.access_0:
+                  filter_chain:
+                    filters:
+                      - { <same>: [ policy:default:policy+basicAuth/postern.started ] }
+                      - name: policy:default:policy+basicAuth/postern.identity
+                        typed_config:
+                          mutations: { request_mutations: [ { remove: x-user } ] }
+                          "@type": envoy.extensions.filters.http.header_mutation.v3.HeaderMutation
+                      - <changed>: policy:default:policy+basicAuth/postern.basic_auth
+                        typed_config: { forward_username_header: X-User }
+                      - { <same>: [ policy:default:policy+basicAuth/postern.passed ] }
           typed_per_filter_config: { postern.trailers: { mutations: { request_trailers_mutations: [ { remove: x-user }, { <same>: [ "@0" ] } ] } } }
-  extensions:
-    - <changed>: policy:default:policy+basicAuth
-      typed_config:
-        default_filter_chain:
-          filters:
-            - { <changed>: postern.entrance, typed_config: { filter_context: { identity: [ x-user ] } } }
-            - { <changed>: postern.basic_auth, typed_config: { forward_username_header: X-User } }
-            - { <changed>: postern.exit, typed_config: { filter_context: { identity: [ x-user ] } } }
-    - { <same>: [ postern.filters ] }

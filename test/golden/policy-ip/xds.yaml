@@ -1,114 +1,43 @@
 - <changed>: default/main
-  listeners:
-    - name: policy:default:policy+ip
-      filter_chains:
-        - filters:
-            - name: envoy.filters.network.http_connection_manager
-              typed_config:
-                stat_prefix: policy
-                route_config:
-                  virtual_hosts: [ { name: policy, domains: [ "*" ], routes: [ { match: { prefix: / }, direct_response: { status: 500 } } ] } ]
-                http_filters:
-                  - name: policy:default:policy+ip
-                    config_discovery:
-                      config_source: { ads: {}, initial_fetch_timeout: 0s, resource_api_version: V3 }
-                      type_urls: [ envoy.extensions.filters.http.filter_chain.v3.FilterChainConfig ]
-                  - name: envoy.filters.http.router
-                    typed_config: { "@type": envoy.extensions.filters.http.router.v3.Router }
-                http_protocol_options: { enable_trailers: true, allow_custom_methods: true }
-                generate_request_id: false
-                proxy_100_continue: true
-                max_request_headers_kb: 8192
-                preserve_external_request_id: true
-                server_header_transformation: PASS_THROUGH
-                common_http_protocol_options: { max_headers_count: 20000 }
-                original_ip_detection_extensions:
-                  - name: client
-                    typed_config:
-                      header_name: x-postern-client
-                      reject_with_status: { code: InternalServerError }
-                      "@type": envoy.extensions.http.original_ip_detection.custom_header.v3.CustomHeaderConfig
-                "@type": envoy.extensions.filters.network.http_connection_manager.v3.HttpConnectionManager
-      internal_listener: {}
-      stat_prefix: policy
-    - { <same>: [ tcp-80 ] }
   routes:
-    - <changed>: http-80
+    - <changed>: http-80/routes
       virtual_hosts:
         - { <same>: [ "*" ] }
         - <changed>: app_test
           routes:
             - <changed>: HTTPRoute/default/web/0
               typed_per_filter_config:
-                postern.filters: { config: {}, "@type": envoy.config.route.v3.FilterConfig }
-                postern.check_0:
-                  check_settings:
-                    http_service:
-                      server_uri: { uri: http://checkpoint, cluster: policy:default:policy+ip, timeout: 30s }
-                      authorization_request:
-                        headers_to_add:
-                          - { key: content-type, value: application/octet-stream }
-                          - { key: x-postern-client, value: "%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT%" }
-                      authorization_response:
-                        allowed_client_headers:
-                          patterns:
-                            - { exact: content-type, ignore_case: true }
-                            - { exact: content-encoding, ignore_case: true }
-                            - { exact: retry-after, ignore_case: true }
-                            - { exact: set-cookie, ignore_case: true }
-                            - { exact: cache-control, ignore_case: true }
-                        allowed_client_headers_on_success: { patterns: [ { exact: set-cookie, ignore_case: true } ] }
-                  "@type": envoy.extensions.filters.http.ext_authz.v3.ExtAuthzPerRoute
-  clusters:
-    - { <same>: [ default/app/80 ] }
-    - <like>: default/app/80
-      name: policy:default:policy+ip
-      load_assignment:
-        cluster_name: policy:default:policy+ip
-        endpoints:
-          - lb_endpoints: [ { endpoint: { address: { envoy_internal_address: { server_listener_name: policy:default:policy+ip } } } } ]
-      typed_extension_protocol_options:
-        envoy.extensions.upstreams.http.v3.HttpProtocolOptions: { common_http_protocol_options: { max_headers_count: 20000, max_response_headers_kb: 8192 } }
-      type: <removed>
-      eds_cluster_config: <removed>
-  extensions:
-    - name: policy:default:policy+ip
-      typed_config:
-        default_filter_chain:
-          filters:
-            - name: postern.entrance
-              typed_config:
-                default_source_code: <lua>
-                clear_route_cache: false
-                filter_context: { identity: [], exempt: [], loginPaths: [] }
-                shared_vm_id: postern
-                "@type": envoy.extensions.filters.http.lua.v3.Lua
-            - name: postern.ip
-              typed_config:
-                rules:
-                  policies:
-                    policy:
-                      permissions: [ { any: true } ]
-                      principals:
-                        - and_ids:
-                            ids:
-                              - or_ids:
-                                  ids:
-                                    - { remote_ip: { address_prefix: 192.0.2.0, prefix_len: 24 } }
-                                    - { remote_ip: { address_prefix: ::ffff:192.0.2.0, prefix_len: 120 } }
-                              - not_id:
-                                  or_ids:
-                                    ids:
-                                      - { remote_ip: { address_prefix: 192.0.2.7, prefix_len: 32 } }
-                                      - { remote_ip: { address_prefix: "::", prefix_len: 128 } }
-                                      - { remote_ip: { address_prefix: ::ffff:192.0.2.7, prefix_len: 128 } }
-                "@type": envoy.extensions.filters.http.rbac.v3.RBAC
-            - name: postern.exit
-              typed_config:
-                default_source_code: <lua>
-                clear_route_cache: false
-                filter_context: { identity: [], asks: false }
-                shared_vm_id: postern
-                "@type": envoy.extensions.filters.http.lua.v3.Lua
-        "@type": envoy.extensions.filters.http.filter_chain.v3.FilterChainConfig
-    - { <same>: [ postern.filters ] }
+                postern.access_0:
+                  filter_chain:
+                    filters:
+                      - name: policy:default:policy+ip/postern.started
+                        typed_config:
+                          stat_prefix: policy_requests.default.policy.started
+                          filter_enabled: { default_value: { numerator: 1000000, denominator: MILLION } }
+                          "@type": envoy.extensions.filters.http.local_ratelimit.v3.LocalRateLimit
+                      - name: policy:default:policy+ip/postern.ip
+                        typed_config:
+                          rules:
+                            policies:
+                              policy:
+                                permissions: [ { any: true } ]
+                                principals:
+                                  - and_ids:
+                                      ids:
+                                        - or_ids:
+                                            ids:
+                                              - { remote_ip: { address_prefix: 192.0.2.0, prefix_len: 24 } }
+                                              - { remote_ip: { address_prefix: ::ffff:192.0.2.0, prefix_len: 120 } }
+                                        - not_id:
+                                            or_ids:
+                                              ids:
+                                                - { remote_ip: { address_prefix: 192.0.2.7, prefix_len: 32 } }
+                                                - { remote_ip: { address_prefix: "::", prefix_len: 128 } }
+                                                - { remote_ip: { address_prefix: ::ffff:192.0.2.7, prefix_len: 128 } }
+                          "@type": envoy.extensions.filters.http.rbac.v3.RBAC
+                      - name: policy:default:policy+ip/postern.passed
+                        typed_config:
+                          stat_prefix: policy_requests.default.policy.passed
+                          filter_enabled: { default_value: { numerator: 1000000, denominator: MILLION } }
+                          "@type": envoy.extensions.filters.http.local_ratelimit.v3.LocalRateLimit
+                  "@type": envoy.extensions.filters.http.filter_chain.v3.FilterChainConfigPerRoute

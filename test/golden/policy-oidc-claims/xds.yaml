@@ -1,36 +1,45 @@
 - <changed>: default/main
   routes:
-    - <changed>: http-80
+    - <changed>: http-80/routes
       virtual_hosts:
         - <changed>: "*"
           typed_per_filter_config:
-            postern.filters: { config: {}, "@type": envoy.config.route.v3.FilterConfig }
+            postern.before_access: { config: {}, "@type": envoy.config.route.v3.FilterConfig }
             postern.login_cookies: { name: hide, "@type": envoy.extensions.filters.http.lua.v3.LuaPerRoute }
         - <changed>: app_test
           routes:
             - <changed>: HTTPRoute/default/web/0@0
               match: { path: /callback }
               typed_per_filter_config:
-                postern.check_0:
-                  check_settings:
-                    http_service:
-                      authorization_response:
-                        allowed_upstream_headers: { patterns: [ { exact: authorization, ignore_case: true }, { exact: x-email, ignore_case: true } ] }
+                postern.access_0:
+                  filter_chain:
+                    filters:
+                      - <changed>: policy:default:policy+oidc/postern.check
+                        typed_config:
+                          http_service:
+                            authorization_response:
+                              allowed_upstream_headers: { patterns: [ { exact: authorization, ignore_case: true }, { exact: x-email, ignore_case: true } ] }
             - <changed>: HTTPRoute/default/web/0@1
               match: { path: /logout }
               typed_per_filter_config:
-                postern.check_0:
-                  check_settings:
-                    http_service:
-                      authorization_response:
-                        allowed_upstream_headers: { patterns: [ { exact: authorization, ignore_case: true }, { exact: x-email, ignore_case: true } ] }
+                postern.access_0:
+                  filter_chain:
+                    filters:
+                      - <changed>: policy:default:policy+oidc/postern.check
+                        typed_config:
+                          http_service:
+                            authorization_response:
+                              allowed_upstream_headers: { patterns: [ { exact: authorization, ignore_case: true }, { exact: x-email, ignore_case: true } ] }
             - <changed>: HTTPRoute/default/web/0@2
               typed_per_filter_config:
-                postern.check_0:
-                  check_settings:
-                    http_service:
-                      authorization_response:
-                        allowed_upstream_headers: { patterns: [ { exact: authorization, ignore_case: true }, { exact: x-email, ignore_case: true } ] }
+                postern.access_0:
+                  filter_chain:
+                    filters:
+                      - <changed>: policy:default:policy+oidc/postern.check
+                        typed_config:
+                          http_service:
+                            authorization_response:
+                              allowed_upstream_headers: { patterns: [ { exact: authorization, ignore_case: true }, { exact: x-email, ignore_case: true } ] }
           typed_per_filter_config:
             postern.trailers:
               mutations: { request_trailers_mutations: [ { remove: authorization }, { remove: x-email } ] }
@@ -137,32 +146,30 @@
                       principals:
                         - and_ids:
                             ids:
-                              - and_ids:
+                              - or_ids:
                                   ids:
-                                    - or_ids:
-                                        ids:
-                                          - sourced_metadata:
-                                              metadata_matcher:
-                                                filter: envoy.filters.http.jwt_authn
-                                                path: [ { key: id_token }, { key: aud } ]
-                                                value: { string_match: { exact: shop } }
-                                          - sourced_metadata:
-                                              metadata_matcher:
-                                                filter: envoy.filters.http.jwt_authn
-                                                path: [ { key: id_token }, { key: aud } ]
-                                                value: { list_match: { one_of: { string_match: { exact: shop } } } }
-                                    - or_ids:
-                                        ids:
-                                          - sourced_metadata:
-                                              metadata_matcher:
-                                                filter: envoy.filters.http.jwt_authn
-                                                path: [ { key: id_token }, { key: groups } ]
-                                                value: { string_match: { exact: staff } }
-                                          - sourced_metadata:
-                                              metadata_matcher:
-                                                filter: envoy.filters.http.jwt_authn
-                                                path: [ { key: id_token }, { key: groups } ]
-                                                value: { list_match: { one_of: { string_match: { exact: staff } } } }
+                                    - sourced_metadata:
+                                        metadata_matcher:
+                                          filter: envoy.filters.http.jwt_authn
+                                          path: [ { key: id_token }, { key: aud } ]
+                                          value: { string_match: { exact: shop } }
+                                    - sourced_metadata:
+                                        metadata_matcher:
+                                          filter: envoy.filters.http.jwt_authn
+                                          path: [ { key: id_token }, { key: aud } ]
+                                          value: { list_match: { one_of: { string_match: { exact: shop } } } }
+                              - or_ids:
+                                  ids:
+                                    - sourced_metadata:
+                                        metadata_matcher:
+                                          filter: envoy.filters.http.jwt_authn
+                                          path: [ { key: id_token }, { key: groups } ]
+                                          value: { string_match: { exact: staff } }
+                                    - sourced_metadata:
+                                        metadata_matcher:
+                                          filter: envoy.filters.http.jwt_authn
+                                          path: [ { key: id_token }, { key: groups } ]
+                                          value: { list_match: { one_of: { string_match: { exact: staff } } } }
                 "@type": envoy.extensions.filters.http.rbac.v3.RBAC
             - name: postern.id_token_headers
               typed_config:
@@ -173,4 +180,4 @@
                 "@type": envoy.extensions.filters.http.lua.v3.Lua
             - { <same>: [ postern.session_end ] }
             - { <changed>: postern.exit, typed_config: { filter_context: { identity: [ authorization, x-email ] } } }
-    - { <same>: [ postern.filters ] }
+    - { <same>: [ postern.after_access, postern.before_access, postern.gateway_limits, postern.route_limits ] }

@@ -17,7 +17,7 @@
     - { <same>: [ tcp-80 ] }
     - { <removed>: [ policy:default:policy+jwt ] }
   routes:
-    - <changed>: http-80
+    - <changed>: http-80/routes
       virtual_hosts:
         - { <same>: [ "*" ] }
         - <changed>: app_test
@@ -26,14 +26,19 @@
               match: { path: /oauth2/callback, prefix: <removed> }
               direct_response: { status: 404 }
               typed_per_filter_config:
-                postern.check_0:
-                  check_settings:
-                    http_service:
-                      server_uri: { cluster: policy:default:policy+oidc }
-                      authorization_request:
-                        headers_to_add:
-                          - { <same>: [ "@0", "@1" ] }
-                          - { key: x-postern-cookies, value: "%DYNAMIC_METADATA(postern.login_cookies:cookies)%" }
+                postern.access_0:
+                  filter_chain:
+                    filters:
+                      - <like>: policy:default:policy+jwt/postern.check
+                        name: policy:default:policy+oidc/postern.check
+                        typed_config:
+                          http_service:
+                            server_uri: { cluster: policy:default:policy+oidc }
+                            authorization_request:
+                              headers_to_add:
+                                - { <same>: [ "@0", "@1" ] }
+                                - { key: x-postern-cookies, value: "%DYNAMIC_METADATA(postern.login_cookies:cookies)%" }
+                      - { <removed>: [ policy:default:policy+jwt/postern.check ] }
               route: <removed>
             - { <like above>: HTTPRoute/default/web/0@0, match: { path: /oauth2/logout } }
             - <like above>: HTTPRoute/default/web/0@0
@@ -41,7 +46,7 @@
               route: { cluster: default/app/80, timeout: 0s }
               direct_response: <removed>
           typed_per_filter_config:
-            postern.filters: { config: {}, "@type": envoy.config.route.v3.FilterConfig }
+            postern.before_access: { config: {}, "@type": envoy.config.route.v3.FilterConfig }
             postern.login_cookies: { name: hide, "@type": envoy.extensions.filters.http.lua.v3.LuaPerRoute }
   clusters:
     - { <same>: [ default/app/80 ] }
@@ -138,5 +143,5 @@
                 shared_vm_id: postern
                 "@type": envoy.extensions.filters.http.lua.v3.Lua
         "@type": envoy.extensions.filters.http.filter_chain.v3.FilterChainConfig
-    - { <same>: [ postern.filters ] }
+    - { <same>: [ postern.after_access, postern.before_access, postern.gateway_limits, postern.route_limits ] }
     - { <removed>: [ policy:default:policy+jwt ] }

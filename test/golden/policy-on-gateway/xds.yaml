@@ -1,6 +1,6 @@
 - <changed>: default/main
   routes:
-    - <changed>: http-80
+    - <changed>: http-80/routes
       virtual_hosts:
         - <changed>: "*"
           routes:
@@ -11,22 +11,37 @@
         - <changed>: app_test
           routes: [ { <changed>: HTTPRoute/default/web/0, typed_per_filter_config: <removed> } ]
       typed_per_filter_config:
-        postern.check_0:
-          check_settings:
-            http_service:
-              server_uri: { uri: http://checkpoint, cluster: policy:default:policy+ip, timeout: 30s }
-              authorization_request:
-                headers_to_add:
-                  - { key: content-type, value: application/octet-stream }
-                  - { key: x-postern-client, value: "%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT%" }
-              authorization_response:
-                allowed_client_headers:
-                  patterns:
-                    - { exact: content-type, ignore_case: true }
-                    - { exact: content-encoding, ignore_case: true }
-                    - { exact: retry-after, ignore_case: true }
-                    - { exact: set-cookie, ignore_case: true }
-                    - { exact: cache-control, ignore_case: true }
-                allowed_client_headers_on_success: { patterns: [ { exact: set-cookie, ignore_case: true } ] }
-          disabled: <removed>
-        postern.filters: { config: {}, "@type": envoy.config.route.v3.FilterConfig }
+        postern.access_0:
+          filter_chain:
+            filters:
+              - name: policy:default:policy+ip/postern.started
+                typed_config:
+                  stat_prefix: policy_requests.default.policy.started
+                  filter_enabled: { default_value: { numerator: 1000000, denominator: MILLION } }
+                  "@type": envoy.extensions.filters.http.local_ratelimit.v3.LocalRateLimit
+              - name: policy:default:policy+ip/postern.ip
+                typed_config:
+                  rules:
+                    policies:
+                      policy:
+                        permissions: [ { any: true } ]
+                        principals:
+                          - and_ids:
+                              ids:
+                                - or_ids:
+                                    ids:
+                                      - { remote_ip: { address_prefix: 192.0.2.0, prefix_len: 24 } }
+                                      - { remote_ip: { address_prefix: ::ffff:192.0.2.0, prefix_len: 120 } }
+                                - not_id:
+                                    or_ids:
+                                      ids:
+                                        - { remote_ip: { address_prefix: 192.0.2.7, prefix_len: 32 } }
+                                        - { remote_ip: { address_prefix: "::", prefix_len: 128 } }
+                                        - { remote_ip: { address_prefix: ::ffff:192.0.2.7, prefix_len: 128 } }
+                  "@type": envoy.extensions.filters.http.rbac.v3.RBAC
+              - name: policy:default:policy+ip/postern.passed
+                typed_config:
+                  stat_prefix: policy_requests.default.policy.passed
+                  filter_enabled: { default_value: { numerator: 1000000, denominator: MILLION } }
+                  "@type": envoy.extensions.filters.http.local_ratelimit.v3.LocalRateLimit
+          "@type": envoy.extensions.filters.http.filter_chain.v3.FilterChainConfigPerRoute

@@ -1,126 +1,55 @@
 - <changed>: default/main
-  listeners:
-    - name: policy:default:policy+ip-limits
-      filter_chains:
-        - filters:
-            - name: envoy.filters.network.http_connection_manager
-              typed_config:
-                stat_prefix: policy
-                route_config:
-                  virtual_hosts: [ { name: policy, domains: [ "*" ], routes: [ { match: { prefix: / }, direct_response: { status: 500 } } ] } ]
-                http_filters:
-                  - name: policy:default:policy+ip-limits
-                    config_discovery:
-                      config_source: { ads: {}, initial_fetch_timeout: 0s, resource_api_version: V3 }
-                      type_urls: [ envoy.extensions.filters.http.filter_chain.v3.FilterChainConfig ]
-                  - name: envoy.filters.http.router
-                    typed_config: { "@type": envoy.extensions.filters.http.router.v3.Router }
-                http_protocol_options: { enable_trailers: true, allow_custom_methods: true }
-                generate_request_id: false
-                proxy_100_continue: true
-                max_request_headers_kb: 8192
-                preserve_external_request_id: true
-                server_header_transformation: PASS_THROUGH
-                common_http_protocol_options: { max_headers_count: 20000 }
-                original_ip_detection_extensions:
-                  - name: client
-                    typed_config:
-                      header_name: x-postern-client
-                      reject_with_status: { code: InternalServerError }
-                      "@type": envoy.extensions.http.original_ip_detection.custom_header.v3.CustomHeaderConfig
-                "@type": envoy.extensions.filters.network.http_connection_manager.v3.HttpConnectionManager
-      internal_listener: {}
-      stat_prefix: policy
-    - { <same>: [ policy:default:policy+limits, tcp-80 ] }
   routes:
-    - <changed>: http-80
+    - <changed>: http-80/routes
       virtual_hosts:
         - { <same>: [ "*" ] }
         - <changed>: app_test
           routes:
             - <changed>: HTTPRoute/default/web/0
               typed_per_filter_config:
-                postern.check_0: { check_settings: { http_service: { server_uri: { cluster: policy:default:policy+ip-limits } } } }
-  clusters:
-    - { <same>: [ default/app/80 ] }
-    - <like>: policy:default:policy+limits
-      name: limiter:policy:default:policy+limits
-      connect_timeout: <removed>
-      per_connection_buffer_limit_bytes: <removed>
-      lb_policy: <removed>
-      typed_extension_protocol_options: <removed>
-    - <like>: policy:default:policy+limits
-      name: policy:default:policy+ip-limits
-      load_assignment:
-        cluster_name: policy:default:policy+ip-limits
-        endpoints:
-          - <changed>: "@0"
-            lb_endpoints:
-              - <changed>: "@0"
-                endpoint: { address: { envoy_internal_address: { server_listener_name: policy:default:policy+ip-limits } } }
-    - { <removed>: [ policy:default:policy+limits ] }
-  extensions:
-    - name: policy:default:policy+ip-limits
-      typed_config:
-        default_filter_chain:
-          filters:
-            - name: postern.entrance
-              typed_config:
-                default_source_code: <lua>
-                clear_route_cache: false
-                filter_context: { identity: [], exempt: [], loginPaths: [] }
-                shared_vm_id: postern
-                "@type": envoy.extensions.filters.http.lua.v3.Lua
-            - name: postern.ip
-              typed_config:
-                rules:
-                  policies:
-                    policy:
-                      permissions: [ { any: true } ]
-                      principals:
-                        - and_ids:
-                            ids:
-                              - or_ids:
-                                  ids:
-                                    - { remote_ip: { address_prefix: 192.0.2.0, prefix_len: 24 } }
-                                    - { remote_ip: { address_prefix: ::ffff:192.0.2.0, prefix_len: 120 } }
-                              - not_id:
-                                  or_ids:
-                                    ids:
-                                      - { remote_ip: { address_prefix: 192.0.2.7, prefix_len: 32 } }
-                                      - { remote_ip: { address_prefix: "::", prefix_len: 128 } }
-                                      - { remote_ip: { address_prefix: ::ffff:192.0.2.7, prefix_len: 128 } }
-                "@type": envoy.extensions.filters.http.rbac.v3.RBAC
-            - name: postern.limits_by_address
-              typed_config:
-                http_service:
-                  server_uri: { uri: http://checkpoint, cluster: limiter:policy:default:policy+limits, timeout: 10s }
-                  authorization_request:
-                    headers_to_add: [ { key: content-type, value: application/octet-stream }, { key: x-postern-stage, value: address } ]
-                  authorization_response:
-                    allowed_client_headers: { patterns: [ { exact: content-type, ignore_case: true }, { exact: retry-after, ignore_case: true } ] }
-                status_on_error: { code: InternalServerError }
-                allowed_headers: { patterns: [ { exact: x-postern-client, ignore_case: true } ] }
-                charge_cluster_response_stats: false
-                emit_client_span: false
-                "@type": envoy.extensions.filters.http.ext_authz.v3.ExtAuthz
-            - <like above>: postern.limits_by_address
-              name: postern.limits_by_header
-              typed_config:
-                http_service:
-                  authorization_request:
-                    headers_to_add:
-                      - { <same>: [ "@0" ] }
-                      - { <changed>: "@1", value: header }
-                      - { key: x-postern-vouched, value: "%REQ(x-postern-vouched)%," }
-                allowed_headers:
-                  patterns: [ { <changed>: "@0", safe_regex: { regex: "[^:].*" }, exact: <removed>, ignore_case: <removed> } ]
-            - name: postern.exit
-              typed_config:
-                default_source_code: <lua>
-                clear_route_cache: false
-                filter_context: { identity: [], asks: false }
-                shared_vm_id: postern
-                "@type": envoy.extensions.filters.http.lua.v3.Lua
-        "@type": envoy.extensions.filters.http.filter_chain.v3.FilterChainConfig
-    - <same>: [ policy:default:policy+limits, policy:default:policy+limits/address-0, policy:default:policy+limits/address-1, policy:default:policy+limits/address-2, policy:default:policy+limits/address-3, policy:default:policy+limits/header-0, policy:default:policy+limits/header-1, policy:default:policy+limits/header-2, policy:default:policy+limits/header-3, postern.filters ]
+                postern.access_0:
+                  filter_chain:
+                    filters:
+                      - name: policy:default:policy+ip-limits/postern.started
+                        typed_config:
+                          stat_prefix: policy_requests.default.policy.started
+                          filter_enabled: { default_value: { numerator: 1000000, denominator: MILLION } }
+                          "@type": envoy.extensions.filters.http.local_ratelimit.v3.LocalRateLimit
+                      - name: policy:default:policy+ip-limits/postern.limits
+                        typed_config:
+                          metadata:
+                            - metadata_namespace: postern.route_limits_1s
+                              value: { limit: default/policy/10, tokens: 100000000, retryAfter: "1" }
+                          "@type": envoy.extensions.filters.http.set_metadata.v3.Config
+                      - name: policy:default:policy+ip-limits/postern.ip
+                        typed_config:
+                          rules:
+                            policies:
+                              policy:
+                                permissions: [ { any: true } ]
+                                principals:
+                                  - and_ids:
+                                      ids:
+                                        - or_ids:
+                                            ids:
+                                              - { remote_ip: { address_prefix: 192.0.2.0, prefix_len: 24 } }
+                                              - { remote_ip: { address_prefix: ::ffff:192.0.2.0, prefix_len: 120 } }
+                                        - not_id:
+                                            or_ids:
+                                              ids:
+                                                - { remote_ip: { address_prefix: 192.0.2.7, prefix_len: 32 } }
+                                                - { remote_ip: { address_prefix: "::", prefix_len: 128 } }
+                                                - { remote_ip: { address_prefix: ::ffff:192.0.2.7, prefix_len: 128 } }
+                          "@type": envoy.extensions.filters.http.rbac.v3.RBAC
+                      - { <removed>: [ policy:default:policy+limits/postern.started, policy:default:policy+limits/postern.limits ] }
+                postern.access_2:
+                  filter_chain:
+                    filters:
+                      - name: policy:default:policy+ip-limits/postern.handed_over
+                        typed_config:
+                          stat_prefix: policy_requests.default.policy.handed_over
+                          filter_enabled: { default_value: { numerator: 1000000, denominator: MILLION } }
+                          "@type": envoy.extensions.filters.http.local_ratelimit.v3.LocalRateLimit
+                      - <like>: policy:default:policy+limits/postern.check
+                        name: policy:default:policy+ip-limits/postern.check
+                      - <removed>: [ policy:default:policy+limits/postern.handed_over, policy:default:policy+limits/postern.check ]

@@ -84,68 +84,101 @@
       internal_listener: {}
       stat_prefix: policy
     - { <same>: [ tcp-80 ] }
-    - { <removed>: [ policy:default:policy+ip ] }
   routes:
-    - <changed>: http-80
+    - <changed>: http-80/routes
       virtual_hosts:
         - { <same>: [ "*" ] }
         - <changed>: app_test
           routes:
             - <changed>: HTTPRoute/default/web/0
               typed_per_filter_config:
-                postern.check_0: { check_settings: { http_service: { server_uri: { cluster: policy:default:policy+limits } } } }
+                postern.access_0:
+                  filter_chain:
+                    filters:
+                      - name: policy:default:policy+limits/postern.started
+                        typed_config:
+                          stat_prefix: policy_requests.default.policy.started
+                          filter_enabled: { default_value: { numerator: 1000000, denominator: MILLION } }
+                          "@type": envoy.extensions.filters.http.local_ratelimit.v3.LocalRateLimit
+                      - name: policy:default:policy+limits/postern.limits
+                        typed_config:
+                          metadata:
+                            - metadata_namespace: postern.route_limits_1s
+                              value: { limit: default/policy/10, tokens: 100000000, retryAfter: "1" }
+                          "@type": envoy.extensions.filters.http.set_metadata.v3.Config
+                      - <removed>:
+                          - policy:default:policy+ip/postern.started
+                          - policy:default:policy+ip/postern.ip
+                          - policy:default:policy+ip/postern.passed
+                postern.access_2:
+                  filter_chain:
+                    filters:
+                      - name: policy:default:policy+limits/postern.handed_over
+                        typed_config:
+                          stat_prefix: policy_requests.default.policy.handed_over
+                          filter_enabled: { default_value: { numerator: 1000000, denominator: MILLION } }
+                          "@type": envoy.extensions.filters.http.local_ratelimit.v3.LocalRateLimit
+                      - name: policy:default:policy+limits/postern.check
+                        typed_config:
+                          http_service:
+                            server_uri: { uri: http://checkpoint, cluster: policy:default:policy+limits, timeout: 30s }
+                            authorization_request:
+                              headers_to_add:
+                                - { key: content-type, value: application/octet-stream }
+                                - { key: x-postern-client, value: "%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT%" }
+                            authorization_response:
+                              allowed_client_headers:
+                                patterns:
+                                  - { exact: content-type, ignore_case: true }
+                                  - { exact: content-encoding, ignore_case: true }
+                                  - { exact: retry-after, ignore_case: true }
+                                  - { exact: set-cookie, ignore_case: true }
+                                  - { exact: cache-control, ignore_case: true }
+                              allowed_client_headers_on_success: { patterns: [ { exact: set-cookie, ignore_case: true } ] }
+                          status_on_error: { code: InternalServerError }
+                          allowed_headers: { patterns: [ { safe_regex: { regex: "[^:].*" } } ] }
+                          charge_cluster_response_stats: false
+                          disallowed_headers:
+                            patterns:
+                              - { exact: content-type, ignore_case: true }
+                              - { exact: content-length, ignore_case: true }
+                              - { exact: transfer-encoding, ignore_case: true }
+                              - { exact: connection, ignore_case: true }
+                              - { exact: upgrade, ignore_case: true }
+                              - { exact: expect, ignore_case: true }
+                              - { prefix: x-envoy- }
+                              - { prefix: x-postern- }
+                          emit_client_span: false
+                          "@type": envoy.extensions.filters.http.ext_authz.v3.ExtAuthz
+                  "@type": envoy.extensions.filters.http.filter_chain.v3.FilterChainConfigPerRoute
+                postern.route_limits: { config: {}, "@type": envoy.config.route.v3.FilterConfig }
   clusters:
     - { <same>: [ default/app/80 ] }
-    - <like>: policy:default:policy+ip
+    - <like>: default/app/80
       name: policy:default:policy+limits
       load_assignment:
         cluster_name: policy:default:policy+limits
         endpoints:
-          - <changed>: "@0"
-            lb_endpoints:
-              - <changed>: "@0"
-                endpoint: { address: { envoy_internal_address: { server_listener_name: policy:default:policy+limits } } }
-    - { <removed>: [ policy:default:policy+ip ] }
+          - lb_endpoints: [ { endpoint: { address: { envoy_internal_address: { server_listener_name: policy:default:policy+limits } } } } ]
+      typed_extension_protocol_options:
+        envoy.extensions.upstreams.http.v3.HttpProtocolOptions: { common_http_protocol_options: { max_headers_count: 20000, max_response_headers_kb: 8192 } }
+      type: <removed>
+      eds_cluster_config: <removed>
   extensions:
-    - <like>: policy:default:policy+ip
-      name: policy:default:policy+limits
-      typed_config:
-        default_filter_chain: { filters: [ { <same>: [ postern.entrance ] }, { <removed>: [ postern.ip, postern.exit ] } ] }
-    - name: policy:default:policy+limits/address-0
+    - name: policy:default:policy+limits
       typed_config:
         default_filter_chain:
           filters:
-            - name: postern.rate_limit
+            - name: postern.entrance
               typed_config:
-                stat_prefix: policy
-                token_bucket: { max_tokens: 10, tokens_per_fill: 10, fill_interval: 1s }
-                filter_enabled: { default_value: { numerator: 1000000, denominator: MILLION } }
-                filter_enforced: { default_value: { numerator: 1000000, denominator: MILLION } }
-                descriptors:
-                  - entries: [ { key: x-postern-client_matches }, { key: masked_remote_address } ]
-                    token_bucket: { max_tokens: 10, tokens_per_fill: 10, fill_interval: 1s }
-                  - entries: [ { key: x-postern-client_matches }, { key: x-postern-client } ]
-                    token_bucket: { max_tokens: 10, tokens_per_fill: 10, fill_interval: 1s }
-                always_consume_default_token_bucket: false
-                rate_limits:
-                  - actions:
-                      - header_value_match:
-                          descriptor_value: "false"
-                          expect_match: false
-                          headers: [ { name: x-postern-client, string_match: { safe_regex: { regex: "[0-9.]+" } } } ]
-                          descriptor_key: x-postern-client_matches
-                      - { masked_remote_address: { v4_prefix_mask_len: 32, v6_prefix_mask_len: 64 } }
-                  - actions:
-                      - header_value_match:
-                          descriptor_value: "true"
-                          expect_match: true
-                          headers: [ { name: x-postern-client, string_match: { safe_regex: { regex: "[0-9.]+" } } } ]
-                          descriptor_key: x-postern-client_matches
-                      - { request_headers: { header_name: x-postern-client, descriptor_key: x-postern-client } }
-                max_dynamic_descriptors: 100000
-                enable_retry_after_header: true
-                "@type": envoy.extensions.filters.http.local_ratelimit.v3.LocalRateLimit
+                default_source_code: <lua>
+                clear_route_cache: false
+                filter_context: { identity: [], exempt: [], loginPaths: [] }
+                shared_vm_id: postern
+                "@type": envoy.extensions.filters.http.lua.v3.Lua
         "@type": envoy.extensions.filters.http.filter_chain.v3.FilterChainConfig
+    - name: policy:default:policy+limits/address-0
+      typed_config: { "@type": envoy.extensions.filters.http.filter_chain.v3.FilterChainConfig }
     - name: policy:default:policy+limits/address-1
       typed_config: { "@type": envoy.extensions.filters.http.filter_chain.v3.FilterChainConfig }
     - name: policy:default:policy+limits/address-2
@@ -210,5 +243,4 @@
       typed_config: { "@type": envoy.extensions.filters.http.filter_chain.v3.FilterChainConfig }
     - name: policy:default:policy+limits/header-3
       typed_config: { "@type": envoy.extensions.filters.http.filter_chain.v3.FilterChainConfig }
-    - { <same>: [ postern.filters ] }
-    - { <removed>: [ policy:default:policy+ip ] }
+    - { <same>: [ postern.after_access, postern.before_access, postern.gateway_limits, postern.route_limits ] }

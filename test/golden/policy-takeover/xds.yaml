@@ -1,6 +1,6 @@
 - <changed>: default/main
   routes:
-    - <changed>: http-80
+    - <changed>: http-80/routes
       virtual_hosts:
         - { <same>: [ "*" ] }
         - <changed>: app_test
@@ -11,8 +11,5 @@
                 path_separated_prefix: /admin
               route: { cluster: other/app/80, timeout: 0s }
               name: HTTPRoute/other/newer/0
-  clusters:
-    - { <same>: [ default/app/80 ] }
-    - { <like>: default/app/80, name: other/app/80 }
-    - { <same>: [ policy:default:policy+ip ] }
+  clusters: [ { <same>: [ default/app/80 ] }, { <like>: default/app/80, name: other/app/80 } ]
   endpoints: [ { <same>: [ default/app/80 ] }, { cluster_name: other/app/80, endpoints: [ {} ] } ]

@@ -31,5 +31,5 @@
             format_string:
               text_format_source:
                 inline_string: "%CEL(filter_state['postern.list0'] == b'true' && filter_state['postern.list1'] == b'false' ? (filter_state['postern.draw'] < b'c0000000' ? 'default/app/80/tcp' : 'default/canary/80/tcp') : 'invalid-backend')%"
-    - { <same>: [ postern.filters ] }
+    - { <same>: [ postern.after_access, postern.before_access, postern.gateway_limits, postern.route_limits ] }
     - { <changed>: tcp-5432/*, typed_config: { idle_timeout: 600s } }

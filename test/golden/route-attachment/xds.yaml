@@ -8,11 +8,11 @@
         - <like>: http-80
           filters:
             - <changed>: envoy.filters.network.http_connection_manager
-              typed_config: { stat_prefix: http-81, rds: { route_config_name: http-81 } }
+              typed_config: { stat_prefix: http-81, rds: { route_config_name: http-81/routes } }
           name: http-81
         - { <removed>: [ http-80 ] }
   routes:
-    - <changed>: http-80
+    - <changed>: http-80/routes
       virtual_hosts:
         - <like>: "*"
           name: "*_example_com"
@@ -23,8 +23,8 @@
               direct_response: { status: 500 }
               name: HTTPRoute/default/both/0
         - { <removed>: [ "*", app_test ] }
-    - <like>: http-80
-      name: http-81
+    - <like>: http-80/routes
+      name: http-81/routes
       virtual_hosts:
         - <changed>: "*"
           routes:

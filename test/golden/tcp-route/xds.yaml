@@ -46,7 +46,7 @@
               text_format_source:
                 inline_string: "%CEL(filter_state['postern.draw'] < b'c0000000' ? 'default/app/80/tcp' : 'default/canary/80/tcp')%"
         "@type": envoy.extensions.filters.network.set_filter_state.v3.Config
-    - { <same>: [ postern.filters ] }
+    - { <same>: [ postern.after_access, postern.before_access, postern.gateway_limits, postern.route_limits ] }
     - name: tcp-5432/*
       typed_config:
         stat_prefix: tcp-5432

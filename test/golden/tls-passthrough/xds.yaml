@@ -59,7 +59,7 @@
           - object_key: envoy.tcp_proxy.cluster
             format_string: { text_format_source: { inline_string: default/app/80/tcp-passthrough } }
         "@type": envoy.extensions.filters.network.set_filter_state.v3.Config
-    - { <same>: [ postern.filters ] }
+    - { <same>: [ postern.after_access, postern.before_access, postern.gateway_limits, postern.route_limits ] }
     - name: tcp-8443/*
       typed_config:
         stat_prefix: tcp-8443

@@ -62,4 +62,4 @@
     - <changed>: choice:tcp-8443/app.test
       typed_config:
         on_new_connection: [ { <changed>: "@0", format_string: { text_format_source: { inline_string: default/app/80/tcp } } } ]
-    - { <same>: [ postern.filters, tcp-8443/*, tcp-8443/app.test ] }
+    - <same>: [ postern.after_access, postern.before_access, postern.gateway_limits, postern.route_limits, tcp-8443/*, tcp-8443/app.test ]
