@@ -167,7 +167,7 @@ function simulateProxy(port: number, onNews: (type: ResourceType) => void) {
         const find = finderIn(resources);
         const scopes = find(/xdstp:[\w./]+\*/g);
         const scoped = scopes.map(routeConfigurationOfScope);
-        const chains = find(/http-8\d|https-443\/\w+\.example\.com/g);
+        const chains = find(/(?:http-8\d|https-443\/\w+\.example\.com)\/routes/g);
         ask("secrets", find(/tcp-443\/\w+\.example\.com\/0/g));
         ask("scopes", scopes);
         ask(
@@ -175,7 +175,7 @@ function simulateProxy(port: number, onNews: (type: ResourceType) => void) {
           chains.filter((chain) => !scoped.includes(chain)),
         );
       }
-      if (type === "scopes") ask("routes", finderIn(resources)(/http-80(#\d+)?/g));
+      if (type === "scopes") ask("routes", finderIn(resources)(/http-80\/routes(#\d+)?/g));
       const size = resources[0]?.body.length ?? 0;
       if (type !== "endpoints" || sizes.get(type) !== size) onNews(type);
       sizes.set(type, size);
