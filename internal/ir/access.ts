@@ -1,12 +1,12 @@
-// How access rules reach a proxy. One policy's rules run in an *access listener*, an internal Envoy listener that
-// routes call for each request, as an ext_authz server. A route holds only a `Check`, which names it. The rules
-// themselves are in access-rules.ts.
+// How access rules reach a proxy. One policy's rules make an *access listener*, an internal Envoy listener that routes
+// can call for each request, as an ext_authz server. A route has only a `Check`, which names it. The xDS encoder then
+// saves that call where it can, by putting the rules in the route itself (xds/encode/access/placement.ts). The rules
+// are in access-rules.ts.
 import type { NamespacedName, ObjectRef } from "../object/ref.ts";
 import { ACCESS_RULE_TRAITS, type AccessRuleKind, type AccessRules } from "./access-rules.ts";
 
 /**
  * The most checks that one route rule can have, from all the policies above it.
- * Each needs a slot in the HTTP filter chain.
  */
 export const MAX_CHECKS = 6;
 
@@ -17,8 +17,8 @@ export const ACCESS_LISTENER_PREFIX = "policy:";
 export const STORE_PREFIX = "credentials:";
 
 /**
- * One policy's access rules on one Gateway. They are kept apart from the routes, so that no other change resets a rate
- * limit's counters or drops a key, and no secret travels with a route.
+ * One policy's access rules on one Gateway. They are kept apart from the routes, so that an edit of the rules or their
+ * Secrets translates no route again.
  *
  * A *credential store* has this type too. It holds one long list of users or keys,
  * and only other access listeners ask it.

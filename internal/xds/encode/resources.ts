@@ -64,7 +64,7 @@ export function buildResources(ir: IR, protocol: XdsProtocol = "delta"): Resourc
   const limiters = expand(
     "limiters",
     [placed.accessListeners],
-    (listener) => limiterOf(listener, protocol),
+    (listener) => limiterOf(listener, protocol === "delta"),
     keyInGateway,
   );
   const limiterFilters = expand("limiterFilters", [limiters], limiterFiltersOf, keyInGateway);

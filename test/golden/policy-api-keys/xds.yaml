@@ -8,7 +8,7 @@
             - <changed>: HTTPRoute/default/web/0
               request_headers_to_remove: [ x-key ]
               typed_per_filter_config:
-                postern.access_0:
+                postern.access_1:
                   filter_chain:
                     filters:
                       - name: policy:default:policy+apiKeys/postern.started

@@ -25,7 +25,7 @@
               name: HTTPRoute/default/open/0
             - <like>: HTTPRoute/default/web/0
               typed_per_filter_config:
-                postern.access_0:
+                postern.access_1:
                   filter_chain:
                     filters:
                       - { <same>: [ policy:default:policy+basicAuth/postern.started ] }

@@ -19,7 +19,7 @@
                 - { header: { key: X-Level, value: listener }, append_action: OVERWRITE_IF_EXISTS_OR_ADD }
                 - { header: { key: X-Level, value: rule } }
               typed_per_filter_config:
-                postern.access_0:
+                postern.access_1:
                   filter_chain:
                     filters:
                       - name: policy:default:route+ip/postern.started

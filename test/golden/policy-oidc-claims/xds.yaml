@@ -11,7 +11,7 @@
             - <changed>: HTTPRoute/default/web/0@0
               match: { path: /callback }
               typed_per_filter_config:
-                postern.access_0:
+                postern.access_1:
                   filter_chain:
                     filters:
                       - <changed>: policy:default:policy+oidc/postern.check
@@ -22,7 +22,7 @@
             - <changed>: HTTPRoute/default/web/0@1
               match: { path: /logout }
               typed_per_filter_config:
-                postern.access_0:
+                postern.access_1:
                   filter_chain:
                     filters:
                       - <changed>: policy:default:policy+oidc/postern.check
@@ -32,7 +32,7 @@
                               allowed_upstream_headers: { patterns: [ { exact: authorization, ignore_case: true }, { exact: x-email, ignore_case: true } ] }
             - <changed>: HTTPRoute/default/web/0@2
               typed_per_filter_config:
-                postern.access_0:
+                postern.access_1:
                   filter_chain:
                     filters:
                       - <changed>: policy:default:policy+oidc/postern.check

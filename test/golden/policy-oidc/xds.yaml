@@ -26,7 +26,7 @@
               match: { path: /oauth2/callback, prefix: <removed> }
               direct_response: { status: 404 }
               typed_per_filter_config:
-                postern.access_0:
+                postern.access_1:
                   filter_chain:
                     filters:
                       - <like>: policy:default:policy+jwt/postern.check

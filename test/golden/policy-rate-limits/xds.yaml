@@ -92,7 +92,7 @@
           routes:
             - <changed>: HTTPRoute/default/web/0
               typed_per_filter_config:
-                postern.access_0:
+                postern.access_1:
                   filter_chain:
                     filters:
                       - name: policy:default:policy+limits/postern.started

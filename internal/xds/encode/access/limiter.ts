@@ -1,9 +1,9 @@
-// Encodes a policy's *limiter*: the internal listener in which its rate limits are counted. Envoy loses a count
-// whenever it rebuilds the filter that holds it. So each limit is an ECDS resource by itself, in a listener that
-// outlasts any edit of the policy's other access rules.
+// Encodes a policy's *limiter*: the internal listener that counts for those of its rate limits that no filter chain can
+// (chain-limits.ts). Envoy loses a count whenever it rebuilds the filter that holds it. So each limit is an ECDS resource
+// by itself, in a listener that outlasts any edit of the policy's other access rules.
 //
-// If the policy has no other access rules, routes ask the limiter directly. Otherwise the policy's access listener asks
-// it (rate-limits.ts): for the limits by address before it checks credentials, and for the limits by header afterwards.
+// If those other rules are all inline, routes ask the limiter directly. Otherwise the policy's access listener asks it
+// (rate-limits.ts): for the limits by address before it checks credentials, and for the limits by header afterwards.
 //
 // An *access listener* is the internal listener that runs one TrafficPolicy's access rules.
 // Routes call it by ext_authz.
@@ -12,7 +12,6 @@ import type { RouteSchema } from "../../../../api/envoy/envoy/config/route/v3/ro
 import { type AccessListener, isOnlyLimiter } from "../../../ir/access.ts";
 import type { RateLimit } from "../../../ir/access-rules.ts";
 import { type Resource, versioned } from "../../resource.ts";
-import type { XdsProtocol } from "../bootstrap.ts";
 import { internalCluster, NO_CIRCUIT_BREAKER } from "../cluster-parts.ts";
 import { encode, type Extension, type Init } from "../common.ts";
 import { DISABLED } from "../http/filter-group.ts";
@@ -52,14 +51,14 @@ interface Slot {
  * because Envoy then lists all its ECDS resources anew for each one that it asks for,
  * which takes gigabytes for 1,000 limiters.
  */
-export function limiterOf(accessListener: AccessListener, protocol: XdsProtocol): Limiter[] {
+export function limiterOf(accessListener: AccessListener, isDelta: boolean): Limiter[] {
   const { gateway, owner, rateLimits, exemptPaths, limiter: name } = accessListener;
   if (!rateLimits || !name) return [];
   const allSlots = STAGES.flatMap((stage) => {
     const limits = assignToSlots(rateLimits, stage);
     return slotNames(name, stage).map((slot, index) => ({ name: slot, stage, limit: limits[index] }));
   });
-  const slots = protocol === "delta" ? allSlots : allSlots.filter(({ limit }) => limit);
+  const slots = isDelta ? allSlots : allSlots.filter(({ limit }) => limit);
   return [{ gateway, name, owner, exemptPaths, slots }];
 }
 

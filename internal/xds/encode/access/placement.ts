@@ -41,7 +41,7 @@ interface Use {
 }
 
 /** An access listener that a proxy is to run. */
-export interface PlacedListener extends AccessListener {
+interface PlacedListener extends AccessListener {
   /** The name of the IR's backend that leads to it. It is the listener's own, unless some of the rules are inline. */
   readonly backend: string;
 }
