@@ -12,7 +12,7 @@
  * The set of characters for each bit. They spread both numbered names and names of common words evenly. Each has few
  * ranges, as Envoy's CEL limits a regular expression to 100 instructions.
  */
-const BIT_CLASSES = ["13-578a-cf-hp-tyz", "2379a-dh-lw-z", "1-468abjn-qt-y", "0-5b-fl-nqrvw"];
+const BIT_CLASSES = ["0-479b-o", "13-8deh-kstx-z", "0-24589abijo-qyz", "2-47a-fj-mq-vz", "013-6a-dm-sv-z"];
 
 /** The numbers of the shards. One more bit would halve the cost of a change, and cost each request about 1%. */
 export const SHARDS: readonly number[] = Array.from({ length: 2 ** BIT_CLASSES.length }, (_, shard) => shard);

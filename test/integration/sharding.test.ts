@@ -5,6 +5,7 @@ import { derive } from "../../internal/collection/derive.ts";
 import { summarize } from "../../internal/xds/dump/config.ts";
 import { HEALTH_PORT } from "../../internal/xds/encode/pod-resources.ts";
 import { buildResources } from "../../internal/xds/encode/resources.ts";
+import { SHARDS } from "../../internal/xds/shards.ts";
 import { selfSigned } from "../support/certificates.ts";
 import * as m from "../support/manifests.ts";
 import { createTestPipeline } from "../support/pipeline.ts";
@@ -103,9 +104,9 @@ test("a pod with many hosts becomes ready on shards, where every spelling of a H
 
 test("a change to a host rebuilds one shard, and the dump lists each host once", async () => {
   const { port, envoy, ask, change, shardBuilds } = await serving([...BETWEEN, ...MANY]);
-  expect(await shardBuilds()).toBe(16);
+  expect(await shardBuilds()).toBe(SHARDS.length);
   await change([routeTo("a", "new.test")]);
-  expect([await ask("new.test"), await shardBuilds()]).toEqual(["a", 17]);
+  expect([await ask("new.test"), await shardBuilds()]).toEqual(["a", SHARDS.length + 1]);
 
   await change([m.trafficPolicy("all", "Gateway/main", { ip: { allow: ["192.0.2.1"] } })]);
   for (const hostname of ["shop.test", "new.test", "x.test", "few-1.example", "many-7.example"])
@@ -183,7 +184,7 @@ test("an HTTPS listener with a hostname crosses the line too, and still tells mi
 
   await change([...BETWEEN, ...MANY]);
   await expect.poll(() => reach(port, "/", to("many-1.example"))).toBe("a");
-  expect(await shardBuilds()).toBe(16);
+  expect(await shardBuilds()).toBe(SHARDS.length);
   await expect.poll(() => envoy.stat("listener_manager.total_listeners_warming")).toBe(0);
   const answers = ["other.test", "nobody.test", "nobody.example"].map((name) => reach(port, "/", to(name)));
   expect(await Promise.all(answers)).toEqual([421, 404, 404]);

@@ -17,11 +17,11 @@ const START_HOSTS = 2000;
 const KEEP_HOSTS = 1500;
 
 /**
- * The most that the wildcard hosts may weigh, for each exact host and in all. Their 16 copies then weigh no more than
+ * The most that the wildcard hosts may weigh, for each exact host and in all. Their 32 copies then weigh no more than
  * as many exact hosts of one rule each, and at most 64 MiB.
  */
-const WILDCARD_WEIGHT_PER_HOST = (9 * KIB) / 16;
-const MAX_WILDCARD_WEIGHT = 4 * MIB;
+const WILDCARD_WEIGHT_PER_HOST = (9 * KIB) / 32;
+const MAX_WILDCARD_WEIGHT = 2 * MIB;
 
 /** Returns the route configurations with at least `KEEP_HOSTS` exact hosts, by `keyIn(gateway, name)`. */
 export function largeRouteConfigurations(hosts: Collection<VirtualHost>): Collection<LargeRouteConfiguration> {
