@@ -1,11 +1,12 @@
 // Makes the RDS resources from the IR's virtual hosts: one route configuration for each HTTP filter chain, and for a large
 // one also its shards (xds/shards.ts). Each host is encoded by itself. The hosts' bytes are joined in two steps, into
 // groups and then into route configurations, so that a change to one host joins and hashes only its own group again.
-// A group is the exact hosts of one shard, or all the wildcard hosts.
+// A group is some of the exact hosts of one shard, or some of the wildcard hosts.
 //
 // A `Collection` is a keyed set of values that is updated incrementally (collection/collection.ts). `expand` lists the
 // items inside each value under keys of their own, and an `Index` groups values by a second key. `derive` is a cached
 // map, which reruns for a key only when its value, or something that it looked up through `read`, changes.
+import { crc32 } from "node:zlib";
 import type { Collection } from "../../collection/collection.ts";
 import { derive, type Read } from "../../collection/derive.ts";
 import { expand } from "../../collection/expand.ts";
@@ -23,12 +24,16 @@ import { joinVirtualHosts, type RouteConfiguration } from "./http/route-configur
 import { encodeVirtualHost } from "./http/virtual-host.ts";
 import { type EncodedHost, ROUTES_RECOVERY } from "./recovery-strategies.ts";
 
-/** Stands for the group of wildcard hosts, where the other groups have a shard's number. */
+/** The most groups that one shard's hosts are in. A second hash of the hostname picks a host's. */
+const GROUPS_PER_SHARD = 8;
+
+/** Stands in a `shardKey` for the wildcard hosts, where exact hosts have their shard's number. */
 const WILDCARDS = "*";
 
 /** Some hosts of one route configuration, with their bytes joined. */
 interface Group extends Encoded {
   readonly configurationKey: string;
+  readonly shardKey: string;
   readonly members: readonly EncodedHost[];
 }
 
@@ -49,15 +54,18 @@ export function joinedRoutes(
   const groupKeys = expand(
     "bundleNames",
     [hosts],
-    (encoded) => [{ key: groupKeyOf(encoded), configurationKey: configurationKeyOf(encoded) }],
+    (encoded) => [
+      { key: groupKeyOf(encoded), configurationKey: configurationKeyOf(encoded), shardKey: shardKeyOf(encoded) },
+    ],
     ({ key }) => key,
   );
   // The joined bytes of each group, which are made again when one of its hosts changes, comes or goes.
-  const groups = derive("bundles", groupKeys, ({ key, configurationKey }, read): Group => {
+  const groups = derive("bundles", groupKeys, ({ key, ...keys }, read): Group => {
     const members = read.lookup(hostsByGroup, key);
     const body = concat(members.map((member) => member.body));
-    return { configurationKey, ...versioned(body), members };
+    return { ...keys, ...versioned(body), members };
   });
+  const groupsByShard = new Index(groups, ({ shardKey }) => shardKey);
   const groupsByConfiguration = new Index(groups, ({ configurationKey }) => configurationKey);
 
   // One entry for each HTTP filter chain. Its key equals the `configurationKey` of its groups.
@@ -83,7 +91,9 @@ export function joinedRoutes(
     );
   }
   const shards = derive("joinedShards", shardNumbers, ({ whole, shard }, read) => {
-    const own = [shard, WILDCARDS].flatMap((group) => read.get(groups, keyIn(whole.gateway, whole.name, group)) ?? []);
+    const own = [shard, WILDCARDS].flatMap((part) =>
+      read.lookup(groupsByShard, keyIn(whole.gateway, whole.name, part)),
+    );
     return joinGroups({ ...whole, name: shardName(routesNameOf(whole.name), shard) }, own, gatewayWideOf(own, read));
   });
 
@@ -114,7 +124,11 @@ function configurationKeyOf({ host }: EncodedHost): string {
   return keyIn(host.gateway, host.routeConfiguration);
 }
 
-function groupKeyOf({ host: { gateway, routeConfiguration, hostname } }: EncodedHost): string {
+function groupKeyOf(encoded: EncodedHost): string {
+  return keyIn(shardKeyOf(encoded), crc32(encoded.host.hostname) % GROUPS_PER_SHARD);
+}
+
+function shardKeyOf({ host: { gateway, routeConfiguration, hostname } }: EncodedHost): string {
   return keyIn(gateway, routeConfiguration, hostname.startsWith("*") ? WILDCARDS : shardOf(hostname));
 }
 
