@@ -34,8 +34,6 @@ export function connectXds(options: XdsClientOptions) {
     {
       "grpc.use_local_subchannel_pool": 1,
       "grpc.max_receive_message_length": -1,
-      // As large as Envoy's. With the default of 64 KiB, a large response takes several round trips.
-      ...(manner === "acks" && { "grpc-node.flow_control_window": 16 * 1024 * 1024 }),
       ...(tls && { "grpc.ssl_target_name_override": tls.serverName }),
     },
   );
