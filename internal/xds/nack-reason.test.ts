@@ -8,5 +8,6 @@ test.each([
   ["Cut short at 'hush", "Cut short at [redacted]"],
 ])("what a NACK quotes from an access listener is left out: %#", (reason, shown) => {
   expect(withoutSecrets("extensions", reason)).toBe(shown);
-  expect(withoutSecrets("routes", reason)).toBe(reason);
+  expect(withoutSecrets("routes", reason)).toBe(shown);
+  expect(withoutSecrets("clusters", reason)).toBe(reason);
 });

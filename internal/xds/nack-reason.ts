@@ -11,12 +11,12 @@ export function withoutQuotedResource(reason: string): string | undefined {
   return quotesResource ? /\n: (.*)$/.exec(reason)?.[1] : reason;
 }
 
-/**
- * Returns the reason with all quoted text redacted if the resource is of ECDS or SDS, since those hold keys and
- * passwords. Reasons for other types are returned as they are.
- */
+/** The types of resource that can hold keys and passwords. Routes hold those of inline access rules. */
+const WITH_SECRETS: readonly ResourceType[] = ["extensions", "routes", "secrets"];
+
+/** Returns the reason with all quoted text redacted if the resource can hold secrets, and otherwise as it is. */
 export function withoutSecrets(type: ResourceType, reason: string): string {
-  if (type !== "extensions" && type !== "secrets") return reason;
+  if (!WITH_SECRETS.includes(type)) return reason;
   // From the first quotation mark to the last, or to the end if there is only one.
   return withoutQuotedResource(reason)?.replace(/['"].*['"]|['"].*/s, "[redacted]") ?? "[redacted]";
 }

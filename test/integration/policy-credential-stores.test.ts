@@ -47,7 +47,11 @@ test("a long list gives the client and the backend what a short one does, whatev
     ...(await startEcho()),
     secret("short", []),
     secret("long", FILLERS),
-    ...["short", "long"].flatMap((name) => specs(name).flatMap((spec, index) => protect(`${name}${index}`, spec))),
+    ...["short", "long"].flatMap((name) =>
+      // The exempt path keeps a short list in the policy's access listener.
+      specs(name).flatMap((spec, index) => protect(`${name}${index}`, { ...spec, exemptPaths: ["/open"] })),
+    ),
+    ...specs("short").flatMap((spec, index) => protect(`inline${index}`, spec)),
   ]);
   const holders = [...pipeline.resources.extensions!.entries()].filter(([, { body }]) =>
     Buffer.from(body).includes("filler1"),
@@ -65,21 +69,24 @@ test("a long list gives the client and the backend what a short one does, whatev
     { ...forged, "x-other": "one" },
     { ...zoe("wrong"), "x-api-key": "wrong", "x-key": "wrong" },
     { ...basic("nobody", "one"), "x-api-key": "" },
-    { ...zoe("one"), "x-api-key": ["one", "two"] },
     { ...zoe("one"), "x-api-key": "one", "x-key": "one", ...forged },
     { authorization: "Bearer one" },
   ];
+  // An access listener gets these as one value. Inline, Envoy checks the first.
+  const twoKeys = { ...zoe("one"), "x-api-key": ["one", "two"] };
   for (const index of specs("").keys()) {
-    const answersOf = (name: string) =>
+    const answersOf = (name: string, more: object[] = []) =>
       Promise.all(
-        requests.map(async (request) => {
+        [...requests, ...more].map(async (request) => {
           const { status, headers, body } = await get(`${name}${index}`, request);
           return { status, body, headers: { ...headers, date: "" } };
         }),
       );
-    const expected = await answersOf("short");
+    const expected = await answersOf("short", [twoKeys]);
+    const spec = JSON.stringify(specs("")[index]);
     expect(new Set(expected.map(({ status }) => status))).toEqual(new Set([200, 401]));
-    expect(await answersOf("long"), JSON.stringify(specs("")[index])).toEqual(expected);
+    expect(await answersOf("long", [twoKeys]), spec).toEqual(expected);
+    expect(await answersOf("inline"), spec).toEqual(expected.slice(0, -1));
   }
 });
 

@@ -9,6 +9,7 @@ import { createTestPipeline } from "../support/pipeline.ts";
 import { htpasswd, site } from "../support/policies.ts";
 import { freePort } from "../support/ports.ts";
 import { postern, toYaml } from "../support/postern.ts";
+import { reach } from "../support/traffic.ts";
 import { startEnvoy, startXds } from "../support/xds.ts";
 
 const MARK = "hush".repeat(4);
@@ -82,21 +83,28 @@ function spoil({ basicAuth, apiKeys, jwt, oidc, ...rest }: AccessListener): Acce
   };
 }
 
-test("an access listener that Envoy rejects is not quoted in the log, nor in what Events are made of", async () => {
+test("access rules that Envoy rejects are not quoted in the log, nor in what Events are made of", async () => {
   const pipeline = createTestPipeline({ source: "files" });
   const resources = buildResources({
     ...pipeline.ir,
     accessListeners: derive("spoiled", pipeline.ir.accessListeners, spoil),
   });
-  pipeline.change(manifests(await freePort(), DATA));
+  const listenerPort = await freePort();
+  const all = manifests(listenerPort, DATA);
+  pipeline.change(all.filter(({ kind }) => kind !== "TrafficPolicy"));
   const { server, port, logs } = await startXds(resources);
   const rejections: ProxyRejection[] = [];
   server.rejections.subscribe((each) => rejections.push(each));
   server.open();
   await startEnvoy(port, "delta");
+  await expect.poll(() => reach(listenerPort)).toBe(404);
+
+  pipeline.change(all);
   await expect
     .poll(() => new Set(rejections.map(({ object }) => object)))
     .toEqual(new Set(Object.keys(RULES).map((name) => `TrafficPolicy default/${name}`)));
+  // The login is in an access listener, and the other rules are inline.
+  expect(new Set(rejections.map(({ type }) => type))).toEqual(new Set(["extensions", "routes"]));
   expect(JSON.stringify(rejections)).toMatch(/Duplicated credential/);
   expectNoSecret(JSON.stringify([logs, rejections]));
 });

@@ -5,7 +5,7 @@
 // some: `encodeClosed` encodes the resource with those objects letting no traffic through. A resource that comes from a
 // single object is closed as a whole. `reencode` gives the same settings in new bytes, so that Envoy tries them again.
 import { rootCertificates } from "node:tls";
-import { mapValues } from "es-toolkit";
+import { mapValues, pick } from "es-toolkit";
 import { SecretSchema } from "../../../api/envoy/envoy/extensions/transport_sockets/tls/v3/secret_pb.ts";
 import type { AccessListener } from "../../ir/access.ts";
 import type { GatewayBackend } from "../../ir/backend.ts";
@@ -141,9 +141,11 @@ export const ROUTES_RECOVERY: RecoveryStrategy<RoutesSource> = {
       const isAffected = isClosed(host) || host.rules.some(isClosed) || hasClosedPolicy;
       return isAffected ? encodeVirtualHost(closeHost(closePolicies(host, closedIds), closedIds)) : body;
     });
-    // The Gateway-wide settings count as part of each host, and are left out once all of those are closed.
-    const isNeeded = gatewayWide && keptHosts.some(({ host }) => !isClosed(host));
-    return joinVirtualHosts(configuration, bodies, isNeeded ? closePolicies(gatewayWide, closedIds) : undefined);
+    // The Gateway-wide settings count as part of each host, and are left out once all of those are closed. The access
+    // rules stay, for the reason that `closeHost` gives.
+    const hasOpenHost = keptHosts.some(({ host }) => !isClosed(host));
+    const kept = gatewayWide && (hasOpenHost ? gatewayWide : pick(gatewayWide, ["checks", "inline"]));
+    return joinVirtualHosts(configuration, bodies, kept && closePolicies(kept, closedIds));
   },
 };
 
@@ -175,7 +177,8 @@ function hostContributions({
 
 /**
  * Returns the host with its closed parts answering 500. A closed rule keeps its match, so that its requests do not fall
- * through to a less protected rule. It is dropped only if the match is closed too.
+ * through to a less protected rule. It is dropped only if the match is closed too. It also keeps its checks. If
+ * closing it removed inline access rules that are at fault, the route would be blamed, and mending the policy would not reopen it.
  */
 function closeHost(host: PlacedHost, closedIds: ReadonlySet<string>): PlacedHost {
   const hasHostSettings = host.auth || host.gatewayWide;
@@ -184,9 +187,9 @@ function closeHost(host: PlacedHost, closedIds: ReadonlySet<string>): PlacedHost
   }
   const rules: HttpRule[] = [];
   for (const rule of host.rules) {
-    const { origin, match } = rule;
+    const { origin, match, checks } = rule;
     if (!closedIds.has(titleOf(origin))) rules.push(rule);
-    else if (!closedIds.has(idOfMatch(match))) rules.push({ ...answerAll(origin, 500), match });
+    else if (!closedIds.has(idOfMatch(match))) rules.push({ ...answerAll(origin, 500), match, checks });
   }
   return { ...host, rules };
 }
