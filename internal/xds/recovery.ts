@@ -15,6 +15,8 @@ export interface Contribution {
   readonly ref?: ObjectRef;
   /** Set if this stands for a rule's match or a hostname, and not for an object: see `matchId`. */
   readonly isMatch?: boolean;
+  /** Set for a policy's inline access rules. A policy changes the routes around it too, so it is suspected before them. */
+  readonly isPolicy?: boolean;
   /** The IR that was contributed. The server compares its JSON to tell whether the object has been edited. */
   readonly content: unknown;
 }

@@ -195,7 +195,7 @@ function closeHost(host: PlacedHost, closedIds: ReadonlySet<string>): PlacedHost
 }
 
 function policyContributions(policies: InlinePolicies = {}): Contribution[] {
-  return Object.values(policies).map((policy) => fromObject(policy.owner, policy));
+  return Object.values(policies).map((policy) => ({ ...fromObject(policy.owner, policy), isPolicy: true }));
 }
 
 /** Returns a host or a Gateway's settings with the inline access rules of the closed policies marked as closed. */

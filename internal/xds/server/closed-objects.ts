@@ -15,6 +15,8 @@ export interface ContributionRef {
    * their object is closed, and closing one of them removes it.
    */
   readonly isMatch?: boolean;
+  /** Set if this is a policy's inline access rules. */
+  readonly isPolicy?: boolean;
 }
 
 /**

@@ -7,7 +7,8 @@
 // A NACK does not say reliably what was wrong, so the search sends variations of the update and watches the answers:
 //
 // 1. Find the resource. An update of several resources is sent again in halves, down to single ones.
-// 2. Close every object that has changed in that resource since the proxy last accepted it, and send that.
+// 2. Close every object that has changed in that resource since the proxy last accepted it, and send that. If
+//    policies are among them, try with only those closed first.
 // 3. If that is accepted, reopen them. Where that brings the NACK back, close them again and try each half, down to
 //    single objects. Those stay closed until they are edited.
 // 4. If it is rejected even with all of them closed, give up. The proxy keeps the resource as it had it.
@@ -134,9 +135,10 @@ export class Delivery {
   async #searchObjects(update: Update, reason: string): Promise<void> {
     const candidates = update.changed.flatMap((resource) => this.#changedContributions(resource));
     const objects = candidates.filter(({ isMatch }) => !isMatch);
+    const policies = objects.filter(({ isPolicy }) => isPolicy);
     // A closed rule keeps its match and its hostname, and one of those may be the very thing at fault. So if closing the
     // objects is not enough, the new matches and hostnames are left out too.
-    const setsToClose = objects.length < candidates.length ? [objects, candidates] : [objects];
+    const setsToClose = uniqBy([policies, objects, candidates], ({ length }) => length);
     for (const toClose of setsToClose) {
       if (toClose.length === 0) continue;
       this.#closed.close(toClose);
@@ -228,7 +230,12 @@ export class Delivery {
     const { name } = resource;
     const accepted = this.#accepted.get(name);
     const contributions = resource.recovery?.contributions() ?? [];
-    const distinct = uniqBy(contributions, ({ id }) => id).map(({ id, isMatch }) => ({ name, id, isMatch }));
+    const distinct = uniqBy(contributions, ({ id }) => id).map(({ id, isMatch, isPolicy }) => ({
+      name,
+      id,
+      isMatch,
+      isPolicy,
+    }));
     // With no accepted version to compare with, every object in a shared resource would be closed. So only those
     // are that are closed in another, as when a proxy switches between a whole route configuration and its shards.
     if (!accepted && distinct.filter(({ isMatch }) => !isMatch).length > 1)
