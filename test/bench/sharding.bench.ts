@@ -43,7 +43,10 @@ async function serve(routes: number, form: Form) {
         });
   for (let index = 0; index < routes; index++) putObject(pipeline.provider, defaulted(routeTo(`r${index}`)));
   pipeline.change([
-    m.proxyConfig("postern-system/room", { budget: { routes: 100_000 }, accessLog: { enabled: true } }),
+    m.proxyConfig("postern-system/room", {
+      budget: { routes: 100_000, memoryMiB: 4096 },
+      accessLog: { enabled: true },
+    }),
     m.gatewayClass("postern", m.parametersRef("room", "postern-system")),
     m.gateway("main", [m.http(port)]),
     ...m.backedService("app", server.address() as AddressInfo),
