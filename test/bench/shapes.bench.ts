@@ -1,7 +1,7 @@
 // Shapes too large for the lab cluster, each at a tenth of its size and in full. The controller is the built command;
 // the API server and the proxies are simulated, so the times leave out their work.
 import { test } from "vitest";
-import { FILTER_GROUPS_VERSION } from "../../internal/xds/encode/http/filters.ts";
+import { DISCOVERED_FILTERS_VERSION } from "../../internal/xds/encode/http/filters.ts";
 import { routeConfigurationOfScope } from "../../internal/xds/encode/http/scoped-routes.ts";
 import type { ResourceType } from "../../internal/xds/resource.ts";
 import { selfSigned } from "../support/certificates.ts";
@@ -156,7 +156,7 @@ function simulateProxy(port: number, onNews: (type: ResourceType) => void) {
     gateway: "default/main",
     protocol: "delta",
     // A proxy of another release would get no shards.
-    metadata: { filterGroup: FILTER_GROUPS_VERSION },
+    metadata: { filterGroup: DISCOVERED_FILTERS_VERSION },
     onResponse(type, resources) {
       if (type === "clusters")
         ask(

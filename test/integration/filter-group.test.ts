@@ -1,7 +1,7 @@
 // What a running proxy gets when a new release of Postern has another filter group.
 import { describe, expect, test } from "vitest";
 import { derive } from "../../internal/collection/derive.ts";
-import { FILTER_GROUPS } from "../../internal/xds/encode/http/filters.ts";
+import { DISCOVERED_FILTERS } from "../../internal/xds/encode/http/filters.ts";
 import { versioned } from "../../internal/xds/resource.ts";
 import * as m from "../support/manifests.ts";
 import { createTestPipeline } from "../support/pipeline.ts";
@@ -9,7 +9,7 @@ import { freePort } from "../support/ports.ts";
 import { reach } from "../support/traffic.ts";
 import { type Bootstrap, GATEWAY, PROTOCOLS, startEnvoy, startXds } from "../support/xds.ts";
 
-const FILTER_GROUP = FILTER_GROUPS[0]!;
+const FILTER_GROUP = DISCOVERED_FILTERS[0]!;
 const MARK = "drainConnectionUponCompletion";
 const OLD_MARK = MARK.toUpperCase();
 const OLD_GROUP = versioned(

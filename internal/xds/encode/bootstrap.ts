@@ -13,7 +13,7 @@ import {
 import { InternalListenerSchema } from "../../../api/envoy/envoy/extensions/bootstrap/internal_listener/v3/internal_listener_pb.ts";
 import { FROM_ADS, type Init, pack, seconds, unixSocket } from "./common.ts";
 import type { Drain } from "./drain.ts";
-import { FILTER_GROUPS_VERSION } from "./http/filters.ts";
+import { DISCOVERED_FILTERS_VERSION } from "./http/filters.ts";
 import { messageToJson } from "./json.ts";
 import { type Capacity, OVERLOAD_RUNTIME, overloadManager } from "./overload.ts";
 import { ADMIN_SOCKET, podResources } from "./pod-resources.ts";
@@ -67,7 +67,7 @@ function bootstrapWith(
     // `FILTER_GROUP` is the ECDS resource with Postern's HTTP filters, which a running Envoy cannot safely replace
     // (xds/server/stream.ts says why). Its version is in the node's metadata, so a release that changes those filters
     // changes the bootstrap, and so rolls the pods.
-    node: { id: gateway, cluster: gateway, metadata: { filterGroup: FILTER_GROUPS_VERSION } },
+    node: { id: gateway, cluster: gateway, metadata: { filterGroup: DISCOVERED_FILTERS_VERSION } },
     admin: adminSocket ? { address: unixSocket(adminSocket), ignoreGlobalConnLimit: true } : undefined,
     overloadManager: overloadManager(capacity),
     dynamicResources: {

@@ -30,7 +30,7 @@ import type { XdsProtocol } from "./bootstrap.ts";
 import { encodeCluster } from "./cluster.ts";
 import { directoryFor, encodeDirectoryCluster, encodeDirectoryListener, encodeDirectoryRoutes } from "./directory.ts";
 import { encodeAssignment } from "./endpoints.ts";
-import { FILTER_GROUPS } from "./http/filters.ts";
+import { DISCOVERED_FILTERS } from "./http/filters.ts";
 import { joinedListeners } from "./joined-listeners.ts";
 import { joinedRoutes } from "./joined-routes.ts";
 import { encodeMirrorRelayCluster, encodeMirrorRelayListener, mirrorRelaysFor } from "./mirror-relay.ts";
@@ -115,8 +115,8 @@ export function buildResources(ir: IR, protocol: XdsProtocol = "delta"): Resourc
     }),
     secrets: usedSecrets(ir.certificates, ir.listeners, ir.backends, placed.accessListeners),
     extensions: union("ecds", [
-      // The groups of HTTP filters stay for as long as their Gateway does, since a listener that drains still needs them.
-      expand("filterGroups", [ir.gateways], filterGroupsOf, keyInGateway),
+      // The HTTP filters stay for as long as their Gateway does, since a listener that drains still needs them.
+      expand("filterGroups", [ir.gateways], discoveredFiltersOf, keyInGateway),
       // A TCP choice is the network filter that picks the backend for each connection of a TCP or TLS route.
       encodeEach(
         "encodedTcpChoices",
@@ -137,6 +137,6 @@ function encodeBackendCluster(backend: GatewayBackend): Uint8Array | undefined {
   return backend.target.type === "accessListener" ? undefined : encodeCluster(backend);
 }
 
-function filterGroupsOf({ name: gateway }: Parts["gateways"]): Resource[] {
-  return FILTER_GROUPS.map(({ name, body, version }) => ({ gateway, name, body, version }));
+function discoveredFiltersOf({ name: gateway }: Parts["gateways"]): Resource[] {
+  return DISCOVERED_FILTERS.map(({ name, body, version }) => ({ gateway, name, body, version }));
 }

@@ -7,7 +7,7 @@ import { type Server, ServerCredentials, status } from "@grpc/grpc-js";
 import type { Logger } from "pino";
 import { EMPTY, type Observable, of, Subject, Subscription } from "rxjs";
 import type { ConnectedEnvoy } from "../../ir/envoy-version.ts";
-import { FILTER_GROUPS_VERSION } from "../encode/http/filters.ts";
+import { DISCOVERED_FILTERS_VERSION } from "../encode/http/filters.ts";
 import { withoutSecrets } from "../nack-reason.ts";
 import type { Resources, ResourceType } from "../resource.ts";
 import { type Call, createAdsServer, endCall } from "./ads-service.ts";
@@ -228,7 +228,7 @@ export class XdsServer {
     const log = this.log.child({ gateway, proxy });
     const stream = new Stream(this.#cache, gateway, {
       // The bootstrap records the version of the HTTP filters of the Postern release that wrote it.
-      isOtherRelease: node?.metadata?.["filterGroup"] !== FILTER_GROUPS_VERSION,
+      isOtherRelease: node?.metadata?.["filterGroup"] !== DISCOVERED_FILTERS_VERSION,
       ...this.timing,
       protocol,
       turn: () => this.#takeTurn(),

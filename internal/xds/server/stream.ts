@@ -17,7 +17,7 @@
 // An access listener is an Envoy internal listener that runs a TrafficPolicy's access checks, such as JWT validation. A
 // rejection is what a NACK was traced to (delivery.ts).
 import { SerialJob } from "../../collection/serial-job.ts";
-import { FILTER_GROUPS } from "../encode/http/filters.ts";
+import { DISCOVERED_FILTERS } from "../encode/http/filters.ts";
 import { READINESS } from "../encode/pod-resources.ts";
 import { type Resource, RESOURCE_TYPES, type ResourceType, TYPE_URLS } from "../resource.ts";
 import type { Cache, View } from "./cache.ts";
@@ -316,7 +316,7 @@ export class Stream {
 function keptAcrossReleases(type: ResourceType, heldNames: readonly string[]): readonly string[] {
   if (type === "clusters") return heldNames;
   if (type !== "extensions") return [];
-  return FILTER_GROUPS.map(({ name }) => name).filter(
+  return DISCOVERED_FILTERS.map(({ name }) => name).filter(
     (name) => heldNames.includes(WHOLE_TYPE) || heldNames.includes(name),
   );
 }

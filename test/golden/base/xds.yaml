@@ -24,18 +24,48 @@
                   - name: postern.access_0
                     typed_config: { "@type": envoy.extensions.filters.http.filter_chain.v3.FilterChainConfig }
                     disabled: true
-                  - name: postern.gateway_limits
+                  - name: postern.gateway_limit_1s
                     config_discovery:
                       config_source: { ads: {}, initial_fetch_timeout: 0s, resource_api_version: V3 }
-                      type_urls: [ envoy.extensions.filters.http.filter_chain.v3.FilterChainConfig ]
+                      type_urls: [ envoy.extensions.filters.http.local_ratelimit.v3.LocalRateLimit ]
+                    disabled: true
+                  - name: postern.gateway_limit_60s
+                    config_discovery:
+                      config_source: { ads: {}, initial_fetch_timeout: 0s, resource_api_version: V3 }
+                      type_urls: [ envoy.extensions.filters.http.local_ratelimit.v3.LocalRateLimit ]
+                    disabled: true
+                  - name: postern.gateway_limit_3600s
+                    config_discovery:
+                      config_source: { ads: {}, initial_fetch_timeout: 0s, resource_api_version: V3 }
+                      type_urls: [ envoy.extensions.filters.http.local_ratelimit.v3.LocalRateLimit ]
+                    disabled: true
+                  - name: postern.gateway_limit_86400s
+                    config_discovery:
+                      config_source: { ads: {}, initial_fetch_timeout: 0s, resource_api_version: V3 }
+                      type_urls: [ envoy.extensions.filters.http.local_ratelimit.v3.LocalRateLimit ]
                     disabled: true
                   - name: postern.access_1
                     typed_config: { "@type": envoy.extensions.filters.http.filter_chain.v3.FilterChainConfig }
                     disabled: true
-                  - name: postern.route_limits
+                  - name: postern.route_limit_1s
                     config_discovery:
                       config_source: { ads: {}, initial_fetch_timeout: 0s, resource_api_version: V3 }
-                      type_urls: [ envoy.extensions.filters.http.filter_chain.v3.FilterChainConfig ]
+                      type_urls: [ envoy.extensions.filters.http.local_ratelimit.v3.LocalRateLimit ]
+                    disabled: true
+                  - name: postern.route_limit_60s
+                    config_discovery:
+                      config_source: { ads: {}, initial_fetch_timeout: 0s, resource_api_version: V3 }
+                      type_urls: [ envoy.extensions.filters.http.local_ratelimit.v3.LocalRateLimit ]
+                    disabled: true
+                  - name: postern.route_limit_3600s
+                    config_discovery:
+                      config_source: { ads: {}, initial_fetch_timeout: 0s, resource_api_version: V3 }
+                      type_urls: [ envoy.extensions.filters.http.local_ratelimit.v3.LocalRateLimit ]
+                    disabled: true
+                  - name: postern.route_limit_86400s
+                    config_discovery:
+                      config_source: { ads: {}, initial_fetch_timeout: 0s, resource_api_version: V3 }
+                      type_urls: [ envoy.extensions.filters.http.local_ratelimit.v3.LocalRateLimit ]
                     disabled: true
                   - name: postern.access_2
                     typed_config: { "@type": envoy.extensions.filters.http.filter_chain.v3.FilterChainConfig }
@@ -116,9 +146,15 @@
                 body: { inline_string: "The Host header must be a hostname or an address, with or without a port.\n" }
               typed_per_filter_config:
                 postern.access_0: { disabled: true, "@type": envoy.config.route.v3.FilterConfig }
-                postern.gateway_limits: { disabled: true, "@type": envoy.config.route.v3.FilterConfig }
+                postern.gateway_limit_1s: { disabled: true, "@type": envoy.config.route.v3.FilterConfig }
+                postern.gateway_limit_60s: { disabled: true, "@type": envoy.config.route.v3.FilterConfig }
+                postern.gateway_limit_3600s: { disabled: true, "@type": envoy.config.route.v3.FilterConfig }
+                postern.gateway_limit_86400s: { disabled: true, "@type": envoy.config.route.v3.FilterConfig }
                 postern.access_1: { disabled: true, "@type": envoy.config.route.v3.FilterConfig }
-                postern.route_limits: { disabled: true, "@type": envoy.config.route.v3.FilterConfig }
+                postern.route_limit_1s: { disabled: true, "@type": envoy.config.route.v3.FilterConfig }
+                postern.route_limit_60s: { disabled: true, "@type": envoy.config.route.v3.FilterConfig }
+                postern.route_limit_3600s: { disabled: true, "@type": envoy.config.route.v3.FilterConfig }
+                postern.route_limit_86400s: { disabled: true, "@type": envoy.config.route.v3.FilterConfig }
                 postern.access_2: { disabled: true, "@type": envoy.config.route.v3.FilterConfig }
           request_body_buffer_limit: "1048576"
         - name: app_test
@@ -230,167 +266,136 @@
                 "@type": envoy.extensions.filters.http.lua.v3.Lua
             - { name: envoy.filters.http.cors, typed_config: { "@type": envoy.extensions.filters.http.cors.v3.Cors } }
         "@type": envoy.extensions.filters.http.filter_chain.v3.FilterChainConfig
-    - name: postern.gateway_limits
+    - name: postern.gateway_limit_1s
       typed_config:
-        default_filter_chain:
-          filters:
-            - name: postern.gateway_limits_1s
-              typed_config:
-                stat_prefix: policy
-                filter_enabled: { default_value: { numerator: 1000000, denominator: MILLION } }
-                filter_enforced: { default_value: { numerator: 1000000, denominator: MILLION } }
-                response_headers_to_add: [ { header: { key: retry-after, value: "%DYNAMIC_METADATA(postern.gateway_limits_1s:retryAfter)%" } } ]
-                descriptors:
-                  - entries: [ { key: limit }, { key: remote_address_match } ]
-                    token_bucket: { max_tokens: 1000000000, tokens_per_fill: 1000000000, fill_interval: 1s }
-                rate_limits:
-                  - actions:
-                      - metadata: { descriptor_key: limit, metadata_key: { key: postern.gateway_limits_1s, path: [ { key: limit } ] } }
-                      - remote_address_match:
-                          descriptor_value: ::ffff:%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT%
-                          address_matcher: { ranges: [ { address_prefix: 0.0.0.0, prefix_len: 0 } ] }
-                    hits_addend: { format: "%DYNAMIC_METADATA(postern.gateway_limits_1s:tokens)%" }
-                  - actions:
-                      - metadata: { descriptor_key: limit, metadata_key: { key: postern.gateway_limits_1s, path: [ { key: limit } ] } }
-                      - remote_address_match:
-                          descriptor_value: "%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT%"
-                          address_matcher: { ranges: [ { address_prefix: ::ffff:0.0.0.0, prefix_len: 96 } ] }
-                    hits_addend: { format: "%DYNAMIC_METADATA(postern.gateway_limits_1s:tokens)%" }
-                  - actions:
-                      - metadata: { descriptor_key: limit, metadata_key: { key: postern.gateway_limits_1s, path: [ { key: limit } ] } }
-                      - remote_address_match:
-                          descriptor_value: "%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT(64)%"
-                          address_matcher:
-                            ranges: [ { address_prefix: 0.0.0.0, prefix_len: 0 }, { address_prefix: ::ffff:0.0.0.0, prefix_len: 96 } ]
-                            invert_match: true
-                    hits_addend: { format: "%DYNAMIC_METADATA(postern.gateway_limits_1s:tokens)%" }
-                max_dynamic_descriptors: 100000
-                "@type": envoy.extensions.filters.http.local_ratelimit.v3.LocalRateLimit
-            - <like above>: postern.gateway_limits_1s
-              name: postern.gateway_limits_60s
-              typed_config:
-                response_headers_to_add: [ { <changed>: "@0", header: { value: "%DYNAMIC_METADATA(postern.gateway_limits_60s:retryAfter)%" } } ]
-                descriptors: [ { <changed>: "@0", token_bucket: { fill_interval: 60s } } ]
-                rate_limits:
-                  - <changed>: "@0"
-                    actions: [ { <changed>: "@0", metadata: { metadata_key: { key: postern.gateway_limits_60s } } }, { <same>: [ "@1" ] } ]
-                    hits_addend: { format: "%DYNAMIC_METADATA(postern.gateway_limits_60s:tokens)%" }
-                  - <changed>: "@1"
-                    actions: [ { <changed>: "@0", metadata: { metadata_key: { key: postern.gateway_limits_60s } } }, { <same>: [ "@1" ] } ]
-                    hits_addend: { format: "%DYNAMIC_METADATA(postern.gateway_limits_60s:tokens)%" }
-                  - <changed>: "@2"
-                    actions: [ { <changed>: "@0", metadata: { metadata_key: { key: postern.gateway_limits_60s } } }, { <same>: [ "@1" ] } ]
-                    hits_addend: { format: "%DYNAMIC_METADATA(postern.gateway_limits_60s:tokens)%" }
-            - <like above>: postern.gateway_limits_1s
-              name: postern.gateway_limits_3600s
-              typed_config:
-                response_headers_to_add: [ { <changed>: "@0", header: { value: "%DYNAMIC_METADATA(postern.gateway_limits_3600s:retryAfter)%" } } ]
-                descriptors: [ { <changed>: "@0", token_bucket: { fill_interval: 3600s } } ]
-                rate_limits:
-                  - <changed>: "@0"
-                    actions: [ { <changed>: "@0", metadata: { metadata_key: { key: postern.gateway_limits_3600s } } }, { <same>: [ "@1" ] } ]
-                    hits_addend: { format: "%DYNAMIC_METADATA(postern.gateway_limits_3600s:tokens)%" }
-                  - <changed>: "@1"
-                    actions: [ { <changed>: "@0", metadata: { metadata_key: { key: postern.gateway_limits_3600s } } }, { <same>: [ "@1" ] } ]
-                    hits_addend: { format: "%DYNAMIC_METADATA(postern.gateway_limits_3600s:tokens)%" }
-                  - <changed>: "@2"
-                    actions: [ { <changed>: "@0", metadata: { metadata_key: { key: postern.gateway_limits_3600s } } }, { <same>: [ "@1" ] } ]
-                    hits_addend: { format: "%DYNAMIC_METADATA(postern.gateway_limits_3600s:tokens)%" }
-            - <like above>: postern.gateway_limits_1s
-              name: postern.gateway_limits_86400s
-              typed_config:
-                response_headers_to_add: [ { <changed>: "@0", header: { value: "%DYNAMIC_METADATA(postern.gateway_limits_86400s:retryAfter)%" } } ]
-                descriptors: [ { <changed>: "@0", token_bucket: { fill_interval: 86400s } } ]
-                rate_limits:
-                  - <changed>: "@0"
-                    actions: [ { <changed>: "@0", metadata: { metadata_key: { key: postern.gateway_limits_86400s } } }, { <same>: [ "@1" ] } ]
-                    hits_addend: { format: "%DYNAMIC_METADATA(postern.gateway_limits_86400s:tokens)%" }
-                  - <changed>: "@1"
-                    actions: [ { <changed>: "@0", metadata: { metadata_key: { key: postern.gateway_limits_86400s } } }, { <same>: [ "@1" ] } ]
-                    hits_addend: { format: "%DYNAMIC_METADATA(postern.gateway_limits_86400s:tokens)%" }
-                  - <changed>: "@2"
-                    actions: [ { <changed>: "@0", metadata: { metadata_key: { key: postern.gateway_limits_86400s } } }, { <same>: [ "@1" ] } ]
-                    hits_addend: { format: "%DYNAMIC_METADATA(postern.gateway_limits_86400s:tokens)%" }
-        "@type": envoy.extensions.filters.http.filter_chain.v3.FilterChainConfig
-    - name: postern.route_limits
+        stat_prefix: policy
+        filter_enabled: { default_value: { numerator: 1000000, denominator: MILLION } }
+        filter_enforced: { default_value: { numerator: 1000000, denominator: MILLION } }
+        response_headers_to_add: [ { header: { key: retry-after, value: "%DYNAMIC_METADATA(postern.gateway_limit_1s:retryAfter)%" } } ]
+        descriptors:
+          - entries: [ { key: limit }, { key: remote_address_match } ]
+            token_bucket: { max_tokens: 1000000000, tokens_per_fill: 1000000000, fill_interval: 1s }
+        rate_limits:
+          - actions:
+              - metadata: { descriptor_key: limit, metadata_key: { key: postern.gateway_limit_1s, path: [ { key: limit } ] } }
+              - remote_address_match:
+                  descriptor_value: ::ffff:%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT%
+                  address_matcher: { ranges: [ { address_prefix: 0.0.0.0, prefix_len: 0 } ] }
+            hits_addend: { format: "%DYNAMIC_METADATA(postern.gateway_limit_1s:tokens)%" }
+          - actions:
+              - metadata: { descriptor_key: limit, metadata_key: { key: postern.gateway_limit_1s, path: [ { key: limit } ] } }
+              - remote_address_match:
+                  descriptor_value: "%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT%"
+                  address_matcher: { ranges: [ { address_prefix: ::ffff:0.0.0.0, prefix_len: 96 } ] }
+            hits_addend: { format: "%DYNAMIC_METADATA(postern.gateway_limit_1s:tokens)%" }
+          - actions:
+              - metadata: { descriptor_key: limit, metadata_key: { key: postern.gateway_limit_1s, path: [ { key: limit } ] } }
+              - remote_address_match:
+                  descriptor_value: "%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT(64)%"
+                  address_matcher:
+                    ranges: [ { address_prefix: 0.0.0.0, prefix_len: 0 }, { address_prefix: ::ffff:0.0.0.0, prefix_len: 96 } ]
+                    invert_match: true
+            hits_addend: { format: "%DYNAMIC_METADATA(postern.gateway_limit_1s:tokens)%" }
+        max_dynamic_descriptors: 100000
+        "@type": envoy.extensions.filters.http.local_ratelimit.v3.LocalRateLimit
+    - <like above>: postern.gateway_limit_1s
+      name: postern.gateway_limit_3600s
       typed_config:
-        default_filter_chain:
-          filters:
-            - name: postern.route_limits_1s
-              typed_config:
-                stat_prefix: policy
-                filter_enabled: { default_value: { numerator: 1000000, denominator: MILLION } }
-                filter_enforced: { default_value: { numerator: 1000000, denominator: MILLION } }
-                response_headers_to_add: [ { header: { key: retry-after, value: "%DYNAMIC_METADATA(postern.route_limits_1s:retryAfter)%" } } ]
-                descriptors:
-                  - entries: [ { key: limit }, { key: remote_address_match } ]
-                    token_bucket: { max_tokens: 1000000000, tokens_per_fill: 1000000000, fill_interval: 1s }
-                rate_limits:
-                  - actions:
-                      - metadata: { descriptor_key: limit, metadata_key: { key: postern.route_limits_1s, path: [ { key: limit } ] } }
-                      - remote_address_match:
-                          descriptor_value: ::ffff:%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT%
-                          address_matcher: { ranges: [ { address_prefix: 0.0.0.0, prefix_len: 0 } ] }
-                    hits_addend: { format: "%DYNAMIC_METADATA(postern.route_limits_1s:tokens)%" }
-                  - actions:
-                      - metadata: { descriptor_key: limit, metadata_key: { key: postern.route_limits_1s, path: [ { key: limit } ] } }
-                      - remote_address_match:
-                          descriptor_value: "%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT%"
-                          address_matcher: { ranges: [ { address_prefix: ::ffff:0.0.0.0, prefix_len: 96 } ] }
-                    hits_addend: { format: "%DYNAMIC_METADATA(postern.route_limits_1s:tokens)%" }
-                  - actions:
-                      - metadata: { descriptor_key: limit, metadata_key: { key: postern.route_limits_1s, path: [ { key: limit } ] } }
-                      - remote_address_match:
-                          descriptor_value: "%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT(64)%"
-                          address_matcher:
-                            ranges: [ { address_prefix: 0.0.0.0, prefix_len: 0 }, { address_prefix: ::ffff:0.0.0.0, prefix_len: 96 } ]
-                            invert_match: true
-                    hits_addend: { format: "%DYNAMIC_METADATA(postern.route_limits_1s:tokens)%" }
-                max_dynamic_descriptors: 100000
-                "@type": envoy.extensions.filters.http.local_ratelimit.v3.LocalRateLimit
-            - <like above>: postern.route_limits_1s
-              name: postern.route_limits_60s
-              typed_config:
-                response_headers_to_add: [ { <changed>: "@0", header: { value: "%DYNAMIC_METADATA(postern.route_limits_60s:retryAfter)%" } } ]
-                descriptors: [ { <changed>: "@0", token_bucket: { fill_interval: 60s } } ]
-                rate_limits:
-                  - <changed>: "@0"
-                    actions: [ { <changed>: "@0", metadata: { metadata_key: { key: postern.route_limits_60s } } }, { <same>: [ "@1" ] } ]
-                    hits_addend: { format: "%DYNAMIC_METADATA(postern.route_limits_60s:tokens)%" }
-                  - <changed>: "@1"
-                    actions: [ { <changed>: "@0", metadata: { metadata_key: { key: postern.route_limits_60s } } }, { <same>: [ "@1" ] } ]
-                    hits_addend: { format: "%DYNAMIC_METADATA(postern.route_limits_60s:tokens)%" }
-                  - <changed>: "@2"
-                    actions: [ { <changed>: "@0", metadata: { metadata_key: { key: postern.route_limits_60s } } }, { <same>: [ "@1" ] } ]
-                    hits_addend: { format: "%DYNAMIC_METADATA(postern.route_limits_60s:tokens)%" }
-            - <like above>: postern.route_limits_1s
-              name: postern.route_limits_3600s
-              typed_config:
-                response_headers_to_add: [ { <changed>: "@0", header: { value: "%DYNAMIC_METADATA(postern.route_limits_3600s:retryAfter)%" } } ]
-                descriptors: [ { <changed>: "@0", token_bucket: { fill_interval: 3600s } } ]
-                rate_limits:
-                  - <changed>: "@0"
-                    actions: [ { <changed>: "@0", metadata: { metadata_key: { key: postern.route_limits_3600s } } }, { <same>: [ "@1" ] } ]
-                    hits_addend: { format: "%DYNAMIC_METADATA(postern.route_limits_3600s:tokens)%" }
-                  - <changed>: "@1"
-                    actions: [ { <changed>: "@0", metadata: { metadata_key: { key: postern.route_limits_3600s } } }, { <same>: [ "@1" ] } ]
-                    hits_addend: { format: "%DYNAMIC_METADATA(postern.route_limits_3600s:tokens)%" }
-                  - <changed>: "@2"
-                    actions: [ { <changed>: "@0", metadata: { metadata_key: { key: postern.route_limits_3600s } } }, { <same>: [ "@1" ] } ]
-                    hits_addend: { format: "%DYNAMIC_METADATA(postern.route_limits_3600s:tokens)%" }
-            - <like above>: postern.route_limits_1s
-              name: postern.route_limits_86400s
-              typed_config:
-                response_headers_to_add: [ { <changed>: "@0", header: { value: "%DYNAMIC_METADATA(postern.route_limits_86400s:retryAfter)%" } } ]
-                descriptors: [ { <changed>: "@0", token_bucket: { fill_interval: 86400s } } ]
-                rate_limits:
-                  - <changed>: "@0"
-                    actions: [ { <changed>: "@0", metadata: { metadata_key: { key: postern.route_limits_86400s } } }, { <same>: [ "@1" ] } ]
-                    hits_addend: { format: "%DYNAMIC_METADATA(postern.route_limits_86400s:tokens)%" }
-                  - <changed>: "@1"
-                    actions: [ { <changed>: "@0", metadata: { metadata_key: { key: postern.route_limits_86400s } } }, { <same>: [ "@1" ] } ]
-                    hits_addend: { format: "%DYNAMIC_METADATA(postern.route_limits_86400s:tokens)%" }
-                  - <changed>: "@2"
-                    actions: [ { <changed>: "@0", metadata: { metadata_key: { key: postern.route_limits_86400s } } }, { <same>: [ "@1" ] } ]
-                    hits_addend: { format: "%DYNAMIC_METADATA(postern.route_limits_86400s:tokens)%" }
-        "@type": envoy.extensions.filters.http.filter_chain.v3.FilterChainConfig
+        response_headers_to_add: [ { <changed>: "@0", header: { value: "%DYNAMIC_METADATA(postern.gateway_limit_3600s:retryAfter)%" } } ]
+        descriptors: [ { <changed>: "@0", token_bucket: { fill_interval: 3600s } } ]
+        rate_limits:
+          - <changed>: "@0"
+            actions: [ { <changed>: "@0", metadata: { metadata_key: { key: postern.gateway_limit_3600s } } }, { <same>: [ "@1" ] } ]
+            hits_addend: { format: "%DYNAMIC_METADATA(postern.gateway_limit_3600s:tokens)%" }
+          - <changed>: "@1"
+            actions: [ { <changed>: "@0", metadata: { metadata_key: { key: postern.gateway_limit_3600s } } }, { <same>: [ "@1" ] } ]
+            hits_addend: { format: "%DYNAMIC_METADATA(postern.gateway_limit_3600s:tokens)%" }
+          - <changed>: "@2"
+            actions: [ { <changed>: "@0", metadata: { metadata_key: { key: postern.gateway_limit_3600s } } }, { <same>: [ "@1" ] } ]
+            hits_addend: { format: "%DYNAMIC_METADATA(postern.gateway_limit_3600s:tokens)%" }
+    - <like above>: postern.gateway_limit_1s
+      name: postern.gateway_limit_60s
+      typed_config:
+        response_headers_to_add: [ { <changed>: "@0", header: { value: "%DYNAMIC_METADATA(postern.gateway_limit_60s:retryAfter)%" } } ]
+        descriptors: [ { <changed>: "@0", token_bucket: { fill_interval: 60s } } ]
+        rate_limits:
+          - <changed>: "@0"
+            actions: [ { <changed>: "@0", metadata: { metadata_key: { key: postern.gateway_limit_60s } } }, { <same>: [ "@1" ] } ]
+            hits_addend: { format: "%DYNAMIC_METADATA(postern.gateway_limit_60s:tokens)%" }
+          - <changed>: "@1"
+            actions: [ { <changed>: "@0", metadata: { metadata_key: { key: postern.gateway_limit_60s } } }, { <same>: [ "@1" ] } ]
+            hits_addend: { format: "%DYNAMIC_METADATA(postern.gateway_limit_60s:tokens)%" }
+          - <changed>: "@2"
+            actions: [ { <changed>: "@0", metadata: { metadata_key: { key: postern.gateway_limit_60s } } }, { <same>: [ "@1" ] } ]
+            hits_addend: { format: "%DYNAMIC_METADATA(postern.gateway_limit_60s:tokens)%" }
+    - <like above>: postern.gateway_limit_1s
+      name: postern.gateway_limit_86400s
+      typed_config:
+        response_headers_to_add: [ { <changed>: "@0", header: { value: "%DYNAMIC_METADATA(postern.gateway_limit_86400s:retryAfter)%" } } ]
+        descriptors: [ { <changed>: "@0", token_bucket: { fill_interval: 86400s } } ]
+        rate_limits:
+          - <changed>: "@0"
+            actions: [ { <changed>: "@0", metadata: { metadata_key: { key: postern.gateway_limit_86400s } } }, { <same>: [ "@1" ] } ]
+            hits_addend: { format: "%DYNAMIC_METADATA(postern.gateway_limit_86400s:tokens)%" }
+          - <changed>: "@1"
+            actions: [ { <changed>: "@0", metadata: { metadata_key: { key: postern.gateway_limit_86400s } } }, { <same>: [ "@1" ] } ]
+            hits_addend: { format: "%DYNAMIC_METADATA(postern.gateway_limit_86400s:tokens)%" }
+          - <changed>: "@2"
+            actions: [ { <changed>: "@0", metadata: { metadata_key: { key: postern.gateway_limit_86400s } } }, { <same>: [ "@1" ] } ]
+            hits_addend: { format: "%DYNAMIC_METADATA(postern.gateway_limit_86400s:tokens)%" }
+    - <like above>: postern.gateway_limit_1s
+      name: postern.route_limit_1s
+      typed_config:
+        response_headers_to_add: [ { <changed>: "@0", header: { value: "%DYNAMIC_METADATA(postern.route_limit_1s:retryAfter)%" } } ]
+        rate_limits:
+          - <changed>: "@0"
+            actions: [ { <changed>: "@0", metadata: { metadata_key: { key: postern.route_limit_1s } } }, { <same>: [ "@1" ] } ]
+            hits_addend: { format: "%DYNAMIC_METADATA(postern.route_limit_1s:tokens)%" }
+          - <changed>: "@1"
+            actions: [ { <changed>: "@0", metadata: { metadata_key: { key: postern.route_limit_1s } } }, { <same>: [ "@1" ] } ]
+            hits_addend: { format: "%DYNAMIC_METADATA(postern.route_limit_1s:tokens)%" }
+          - <changed>: "@2"
+            actions: [ { <changed>: "@0", metadata: { metadata_key: { key: postern.route_limit_1s } } }, { <same>: [ "@1" ] } ]
+            hits_addend: { format: "%DYNAMIC_METADATA(postern.route_limit_1s:tokens)%" }
+    - <like above>: postern.gateway_limit_3600s
+      name: postern.route_limit_3600s
+      typed_config:
+        response_headers_to_add: [ { <changed>: "@0", header: { value: "%DYNAMIC_METADATA(postern.route_limit_3600s:retryAfter)%" } } ]
+        rate_limits:
+          - <changed>: "@0"
+            actions: [ { <changed>: "@0", metadata: { metadata_key: { key: postern.route_limit_3600s } } }, { <same>: [ "@1" ] } ]
+            hits_addend: { format: "%DYNAMIC_METADATA(postern.route_limit_3600s:tokens)%" }
+          - <changed>: "@1"
+            actions: [ { <changed>: "@0", metadata: { metadata_key: { key: postern.route_limit_3600s } } }, { <same>: [ "@1" ] } ]
+            hits_addend: { format: "%DYNAMIC_METADATA(postern.route_limit_3600s:tokens)%" }
+          - <changed>: "@2"
+            actions: [ { <changed>: "@0", metadata: { metadata_key: { key: postern.route_limit_3600s } } }, { <same>: [ "@1" ] } ]
+            hits_addend: { format: "%DYNAMIC_METADATA(postern.route_limit_3600s:tokens)%" }
+    - <like above>: postern.gateway_limit_60s
+      name: postern.route_limit_60s
+      typed_config:
+        response_headers_to_add: [ { <changed>: "@0", header: { value: "%DYNAMIC_METADATA(postern.route_limit_60s:retryAfter)%" } } ]
+        rate_limits:
+          - <changed>: "@0"
+            actions: [ { <changed>: "@0", metadata: { metadata_key: { key: postern.route_limit_60s } } }, { <same>: [ "@1" ] } ]
+            hits_addend: { format: "%DYNAMIC_METADATA(postern.route_limit_60s:tokens)%" }
+          - <changed>: "@1"
+            actions: [ { <changed>: "@0", metadata: { metadata_key: { key: postern.route_limit_60s } } }, { <same>: [ "@1" ] } ]
+            hits_addend: { format: "%DYNAMIC_METADATA(postern.route_limit_60s:tokens)%" }
+          - <changed>: "@2"
+            actions: [ { <changed>: "@0", metadata: { metadata_key: { key: postern.route_limit_60s } } }, { <same>: [ "@1" ] } ]
+            hits_addend: { format: "%DYNAMIC_METADATA(postern.route_limit_60s:tokens)%" }
+    - <like above>: postern.gateway_limit_86400s
+      name: postern.route_limit_86400s
+      typed_config:
+        response_headers_to_add: [ { <changed>: "@0", header: { value: "%DYNAMIC_METADATA(postern.route_limit_86400s:retryAfter)%" } } ]
+        rate_limits:
+          - <changed>: "@0"
+            actions: [ { <changed>: "@0", metadata: { metadata_key: { key: postern.route_limit_86400s } } }, { <same>: [ "@1" ] } ]
+            hits_addend: { format: "%DYNAMIC_METADATA(postern.route_limit_86400s:tokens)%" }
+          - <changed>: "@1"
+            actions: [ { <changed>: "@0", metadata: { metadata_key: { key: postern.route_limit_86400s } } }, { <same>: [ "@1" ] } ]
+            hits_addend: { format: "%DYNAMIC_METADATA(postern.route_limit_86400s:tokens)%" }
+          - <changed>: "@2"
+            actions: [ { <changed>: "@0", metadata: { metadata_key: { key: postern.route_limit_86400s } } }, { <same>: [ "@1" ] } ]
+            hits_addend: { format: "%DYNAMIC_METADATA(postern.route_limit_86400s:tokens)%" }

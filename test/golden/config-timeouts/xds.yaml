@@ -14,5 +14,5 @@
                 http1_safe_max_connection_duration: true
       listener_filters_timeout: 1s
   extensions:
-    - <same>: [ choice:tcp-5432/*, postern.after_access, postern.before_access, postern.gateway_limits, postern.route_limits ]
+    - <same>: [ choice:tcp-5432/*, postern.after_access, postern.before_access, postern.gateway_limit_1s, postern.gateway_limit_3600s, postern.gateway_limit_60s, postern.gateway_limit_86400s, postern.route_limit_1s, postern.route_limit_3600s, postern.route_limit_60s, postern.route_limit_86400s ]
     - { <changed>: tcp-5432/*, typed_config: { idle_timeout: 7s } }

@@ -27,7 +27,7 @@
         - { <same>: [ https-443/* ] }
         - filter_chain_match: { server_names: [ admin.test, admin.test. ] }
           filters:
-            - name: connection-manager:https-443/admin.test:olKv_OgguE4Xpnxs
+            - name: connection-manager:https-443/admin.test:KdHIp7zS06Ke9FG7
               config_discovery:
                 config_source: { ads: {}, initial_fetch_timeout: 0s, resource_api_version: V3 }
                 type_urls: [ envoy.extensions.filters.network.http_connection_manager.v3.HttpConnectionManager ]
@@ -107,7 +107,7 @@
           - lb_endpoints: [ { endpoint: { address: { envoy_internal_address: { server_listener_name: directory-443 } } } } ]
   secrets: [ { <same>: [ tcp-443/*/0 ] }, { name: tcp-443/admin.test/0, content: "[redacted]" } ]
   extensions:
-    - name: connection-manager:https-443/admin.test:olKv_OgguE4Xpnxs
+    - name: connection-manager:https-443/admin.test:KdHIp7zS06Ke9FG7
       typed_config:
         stat_prefix: https-443
         rds:
@@ -127,18 +127,48 @@
           - name: postern.access_0
             typed_config: { "@type": envoy.extensions.filters.http.filter_chain.v3.FilterChainConfig }
             disabled: true
-          - name: postern.gateway_limits
+          - name: postern.gateway_limit_1s
             config_discovery:
               config_source: { ads: {}, initial_fetch_timeout: 0s, resource_api_version: V3 }
-              type_urls: [ envoy.extensions.filters.http.filter_chain.v3.FilterChainConfig ]
+              type_urls: [ envoy.extensions.filters.http.local_ratelimit.v3.LocalRateLimit ]
+            disabled: true
+          - name: postern.gateway_limit_60s
+            config_discovery:
+              config_source: { ads: {}, initial_fetch_timeout: 0s, resource_api_version: V3 }
+              type_urls: [ envoy.extensions.filters.http.local_ratelimit.v3.LocalRateLimit ]
+            disabled: true
+          - name: postern.gateway_limit_3600s
+            config_discovery:
+              config_source: { ads: {}, initial_fetch_timeout: 0s, resource_api_version: V3 }
+              type_urls: [ envoy.extensions.filters.http.local_ratelimit.v3.LocalRateLimit ]
+            disabled: true
+          - name: postern.gateway_limit_86400s
+            config_discovery:
+              config_source: { ads: {}, initial_fetch_timeout: 0s, resource_api_version: V3 }
+              type_urls: [ envoy.extensions.filters.http.local_ratelimit.v3.LocalRateLimit ]
             disabled: true
           - name: postern.access_1
             typed_config: { "@type": envoy.extensions.filters.http.filter_chain.v3.FilterChainConfig }
             disabled: true
-          - name: postern.route_limits
+          - name: postern.route_limit_1s
             config_discovery:
               config_source: { ads: {}, initial_fetch_timeout: 0s, resource_api_version: V3 }
-              type_urls: [ envoy.extensions.filters.http.filter_chain.v3.FilterChainConfig ]
+              type_urls: [ envoy.extensions.filters.http.local_ratelimit.v3.LocalRateLimit ]
+            disabled: true
+          - name: postern.route_limit_60s
+            config_discovery:
+              config_source: { ads: {}, initial_fetch_timeout: 0s, resource_api_version: V3 }
+              type_urls: [ envoy.extensions.filters.http.local_ratelimit.v3.LocalRateLimit ]
+            disabled: true
+          - name: postern.route_limit_3600s
+            config_discovery:
+              config_source: { ads: {}, initial_fetch_timeout: 0s, resource_api_version: V3 }
+              type_urls: [ envoy.extensions.filters.http.local_ratelimit.v3.LocalRateLimit ]
+            disabled: true
+          - name: postern.route_limit_86400s
+            config_discovery:
+              config_source: { ads: {}, initial_fetch_timeout: 0s, resource_api_version: V3 }
+              type_urls: [ envoy.extensions.filters.http.local_ratelimit.v3.LocalRateLimit ]
             disabled: true
           - name: postern.access_2
             typed_config: { "@type": envoy.extensions.filters.http.filter_chain.v3.FilterChainConfig }
@@ -198,4 +228,4 @@
                         regex: forwarded|forwarded-for|x-forwarded|x-original-forwarded-for|x-real-ip|x-client-ip|x-cluster-client-ip|client-ip|true-client-ip|cf-connecting-ip|fastly-client-ip|x-forwarded-host|x-forwarded-server|x-forwarded-port|x-original-host|x-forwarded-scheme|x-forwarded-protocol|x-forwarded-ssl|x-url-scheme|front-end-https|x-forwarded-method|x-forwarded-prefix|x-forwarded-path|x-forwarded-uri|x-original-uri|x-original-url|x-rewrite-url
               "@type": envoy.extensions.http.early_header_mutation.header_mutation.v3.HeaderMutation
         "@type": envoy.extensions.filters.network.http_connection_manager.v3.HttpConnectionManager
-    - { <same>: [ postern.after_access, postern.before_access, postern.gateway_limits, postern.route_limits ] }
+    - <same>: [ postern.after_access, postern.before_access, postern.gateway_limit_1s, postern.gateway_limit_3600s, postern.gateway_limit_60s, postern.gateway_limit_86400s, postern.route_limit_1s, postern.route_limit_3600s, postern.route_limit_60s, postern.route_limit_86400s ]

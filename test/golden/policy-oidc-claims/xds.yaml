@@ -180,4 +180,4 @@
                 "@type": envoy.extensions.filters.http.lua.v3.Lua
             - { <same>: [ postern.session_end ] }
             - { <changed>: postern.exit, typed_config: { filter_context: { identity: [ authorization, x-email ] } } }
-    - { <same>: [ postern.after_access, postern.before_access, postern.gateway_limits, postern.route_limits ] }
+    - <same>: [ postern.after_access, postern.before_access, postern.gateway_limit_1s, postern.gateway_limit_3600s, postern.gateway_limit_60s, postern.gateway_limit_86400s, postern.route_limit_1s, postern.route_limit_3600s, postern.route_limit_60s, postern.route_limit_86400s ]

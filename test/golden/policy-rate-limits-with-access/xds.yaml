@@ -18,7 +18,7 @@
                       - name: policy:default:policy+ip-limits/postern.limits
                         typed_config:
                           metadata:
-                            - metadata_namespace: postern.route_limits_1s
+                            - metadata_namespace: postern.route_limit_1s
                               value: { limit: default/policy/10, tokens: 100000000, retryAfter: "1" }
                           "@type": envoy.extensions.filters.http.set_metadata.v3.Config
                       - name: policy:default:policy+ip-limits/postern.ip

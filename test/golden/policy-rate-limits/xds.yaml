@@ -103,7 +103,7 @@
                       - name: policy:default:policy+limits/postern.limits
                         typed_config:
                           metadata:
-                            - metadata_namespace: postern.route_limits_1s
+                            - metadata_namespace: postern.route_limit_1s
                               value: { limit: default/policy/10, tokens: 100000000, retryAfter: "1" }
                           "@type": envoy.extensions.filters.http.set_metadata.v3.Config
                       - <removed>:
@@ -151,7 +151,7 @@
                           emit_client_span: false
                           "@type": envoy.extensions.filters.http.ext_authz.v3.ExtAuthz
                   "@type": envoy.extensions.filters.http.filter_chain.v3.FilterChainConfigPerRoute
-                postern.route_limits: { config: {}, "@type": envoy.config.route.v3.FilterConfig }
+                postern.route_limit_1s: { config: {}, "@type": envoy.config.route.v3.FilterConfig }
   clusters:
     - { <same>: [ default/app/80 ] }
     - <like>: default/app/80
@@ -243,4 +243,4 @@
       typed_config: { "@type": envoy.extensions.filters.http.filter_chain.v3.FilterChainConfig }
     - name: policy:default:policy+limits/header-3
       typed_config: { "@type": envoy.extensions.filters.http.filter_chain.v3.FilterChainConfig }
-    - { <same>: [ postern.after_access, postern.before_access, postern.gateway_limits, postern.route_limits ] }
+    - <same>: [ postern.after_access, postern.before_access, postern.gateway_limit_1s, postern.gateway_limit_3600s, postern.gateway_limit_60s, postern.gateway_limit_86400s, postern.route_limit_1s, postern.route_limit_3600s, postern.route_limit_60s, postern.route_limit_86400s ]

@@ -31,5 +31,5 @@
             format_string:
               text_format_source:
                 inline_string: "%CEL(filter_state['postern.list0'] == b'true' && filter_state['postern.list1'] == b'false' ? (filter_state['postern.draw'] < b'c0000000' ? 'default/app/80/tcp' : 'default/canary/80/tcp') : 'invalid-backend')%"
-    - { <same>: [ postern.after_access, postern.before_access, postern.gateway_limits, postern.route_limits ] }
+    - <same>: [ postern.after_access, postern.before_access, postern.gateway_limit_1s, postern.gateway_limit_3600s, postern.gateway_limit_60s, postern.gateway_limit_86400s, postern.route_limit_1s, postern.route_limit_3600s, postern.route_limit_60s, postern.route_limit_86400s ]
     - { <changed>: tcp-5432/*, typed_config: { idle_timeout: 600s } }

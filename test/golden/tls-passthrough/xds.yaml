@@ -59,7 +59,7 @@
           - object_key: envoy.tcp_proxy.cluster
             format_string: { text_format_source: { inline_string: default/app/80/tcp-passthrough } }
         "@type": envoy.extensions.filters.network.set_filter_state.v3.Config
-    - { <same>: [ postern.after_access, postern.before_access, postern.gateway_limits, postern.route_limits ] }
+    - <same>: [ postern.after_access, postern.before_access, postern.gateway_limit_1s, postern.gateway_limit_3600s, postern.gateway_limit_60s, postern.gateway_limit_86400s, postern.route_limit_1s, postern.route_limit_3600s, postern.route_limit_60s, postern.route_limit_86400s ]
     - name: tcp-8443/*
       typed_config:
         stat_prefix: tcp-8443

@@ -62,4 +62,4 @@
     - <changed>: choice:tcp-8443/app.test
       typed_config:
         on_new_connection: [ { <changed>: "@0", format_string: { text_format_source: { inline_string: default/app/80/tcp } } } ]
-    - <same>: [ postern.after_access, postern.before_access, postern.gateway_limits, postern.route_limits, tcp-8443/*, tcp-8443/app.test ]
+    - <same>: [ postern.after_access, postern.before_access, postern.gateway_limit_1s, postern.gateway_limit_3600s, postern.gateway_limit_60s, postern.gateway_limit_86400s, postern.route_limit_1s, postern.route_limit_3600s, postern.route_limit_60s, postern.route_limit_86400s, tcp-8443/*, tcp-8443/app.test ]

@@ -16,7 +16,7 @@ import { ConfigSchema as SetMetadataSchema } from "../../../../api/envoy/envoy/e
 import type { RateLimit } from "../../../ir/access-rules.ts";
 import { MILLION } from "../../../ir/http.ts";
 import { type Extension, extension, fraction, type Init, seconds } from "../common.ts";
-import { type FilterGroup, filterGroup } from "../http/filter-group.ts";
+import { type DiscoveredFilter, discoveredFilter } from "../http/filter-group.ts";
 import { MAX_CLIENTS, PERIODS } from "./rate-limit-filter.ts";
 
 /** The size of every bucket. It is the most tokens that Envoy lets one request take. */
@@ -42,11 +42,20 @@ const CLIENT_NAMES: Init<typeof RateLimit_Action_RemoteAddressMatchSchema>[] = [
   },
 ];
 
-/** The filters that count for one policy on the whole Gateway. */
-export const GATEWAY_LIMITS = limitGroup("postern.gateway_limits");
+/**
+ * The filters that count for one policy, from the shortest period to the longest. One filter would do, but it would take
+ * from the longest period first, and a burst would use up a whole day's allowance.
+ */
+export interface LimitGroup {
+  readonly name: string;
+  readonly filters: readonly DiscoveredFilter[];
+}
 
-/** The filters that count for one narrower policy of each route. */
-export const ROUTE_LIMITS = limitGroup("postern.route_limits");
+/** The group for one policy on the whole Gateway. */
+export const GATEWAY_LIMITS = limitGroup("postern.gateway_limit");
+
+/** The group for one narrower policy of each route. */
+export const ROUTE_LIMITS = limitGroup("postern.route_limit");
 
 /** Returns the limits that those filters can count: the first limit by address of each period. */
 export function limitsForChain(limits: readonly RateLimit[]): RateLimit[] {
@@ -56,18 +65,15 @@ export function limitsForChain(limits: readonly RateLimit[]): RateLimit[] {
   });
 }
 
-/** Returns the namespace of the dynamic metadata in which a route describes this limit to the group. */
-export function limitMetadata(
-  group: Pick<FilterGroup, "name">,
-  { seconds: period }: Pick<RateLimit, "seconds">,
-): string {
-  return `${group.name}_${period}s`;
+/** Returns the name of the group's filter for a period. A route describes its limit in the metadata namespace of that name. */
+export function limitFilterName(group: string, period: number): string {
+  return `${group}_${period}s`;
 }
 
 /** Returns the filter with which a route has the group count its requests against a policy's limits. */
-export function selectLimits(group: FilterGroup, policy: string, limits: readonly RateLimit[]): Extension {
+export function selectLimits(group: LimitGroup, policy: string, limits: readonly RateLimit[]): Extension {
   const metadata = limits.map((limit) => ({
-    metadataNamespace: limitMetadata(group, limit),
+    metadataNamespace: limitFilterName(group.name, limit.seconds),
     value: {
       // An edited limit has another name, so its counts start again.
       limit: `${policy}/${limit.requests}`,
@@ -78,15 +84,12 @@ export function selectLimits(group: FilterGroup, policy: string, limits: readonl
   return extension("postern.limits", SetMetadataSchema, { metadata });
 }
 
-/** One filter would do, but it would take from the longest period first, and a burst would use up a whole day's allowance. */
-function limitGroup(name: string): FilterGroup {
-  return filterGroup(
-    name,
-    PERIODS.map((period) => limitFilter(limitMetadata({ name }, { seconds: period }), period)),
-  );
+function limitGroup(name: string): LimitGroup {
+  const filters = PERIODS.map((period) => limitFilter(limitFilterName(name, period), period));
+  return { name, filters: filters.map((filter) => discoveredFilter(filter, LocalRateLimitSchema)) };
 }
 
-/** Returns the filter for one period. It passes a request that has no limit in the metadata namespace of its own name. */
+/** Returns the filter for one period. It passes a request whose metadata names no limit. */
 function limitFilter(name: string, period: number): Extension {
   const limit: Init<typeof RateLimit_ActionSchema> = {
     actionSpecifier: {

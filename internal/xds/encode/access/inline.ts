@@ -7,8 +7,7 @@ import type { AccessListener, Check } from "../../../ir/access.ts";
 import type { HttpRule, VirtualHost } from "../../../ir/http.ts";
 import type { GatewayWide } from "../../../ir/shaping.ts";
 import { changesPath } from "../../../ir/slashes.ts";
-import type { FilterGroup } from "../http/filter-group.ts";
-import { GATEWAY_LIMITS, ROUTE_LIMITS } from "./chain-limits.ts";
+import { GATEWAY_LIMITS, type LimitGroup, ROUTE_LIMITS } from "./chain-limits.ts";
 
 /** The rules of one policy that are inline. */
 export interface InlinePolicy extends AccessListener {
@@ -58,12 +57,12 @@ export function checksInRoute(
  * Returns the group of filters that can count each check's rate limits, by the check's name. A request meets
  * `GATEWAY_LIMITS` and then `ROUTE_LIMITS`, and each counts for the first policy that needs it.
  */
-export function limitGroupsOf(checks: readonly Check[], ofGateway: readonly Check[] = []): Map<string, FilterGroup> {
+export function limitGroupsOf(checks: readonly Check[], ofGateway: readonly Check[] = []): Map<string, LimitGroup> {
   const isOfGateway = ({ name }: Check): boolean => ofGateway.some((check) => check.name === name);
   const hasLimits = ({ kinds }: Check): boolean => kinds.includes("rateLimits");
   const wide = takeWhile(checks, isOfGateway).find(hasLimits);
   const narrow = checks.find((check) => hasLimits(check) && !isOfGateway(check));
-  const groups = new Map<string, FilterGroup>();
+  const groups = new Map<string, LimitGroup>();
   if (wide) groups.set(wide.name, GATEWAY_LIMITS);
   if (narrow) groups.set(narrow.name, ROUTE_LIMITS);
   return groups;

@@ -4,16 +4,15 @@
 // The filters go into the route itself, and three `filter_chain` filters of the listener run them. There are three because
 // the counts of rate limits cannot be in a route (chain-limits.ts), and limits must come in their turn:
 //
-//   postern.access_0 ─► postern.gateway_limits ─► postern.access_1 ─► postern.route_limits ─► postern.access_2
+//   postern.access_0 ─► the Gateway's limits ─► postern.access_1 ─► the route's limits ─► postern.access_2
 import { pick } from "es-toolkit";
 import { onceEach } from "../../../collection/once-each.ts";
 import type { Check } from "../../../ir/access.ts";
 import { flatMapAccessRules } from "../../../ir/access-rules.ts";
 import type { Extension } from "../common.ts";
-import type { FilterGroup } from "../http/filter-group.ts";
 import { headerRemoval } from "../http/header-modifier.ts";
 import { luaFilter, readLua } from "../lua.ts";
-import { GATEWAY_LIMITS, limitMetadata, ROUTE_LIMITS, selectLimits } from "./chain-limits.ts";
+import { GATEWAY_LIMITS, type LimitGroup, limitFilterName, ROUTE_LIMITS, selectLimits } from "./chain-limits.ts";
 import { callFilter } from "./checks.ts";
 import { counter } from "./counters.ts";
 import { exemptionFilter, isMarkedExempt } from "./exemption.ts";
@@ -30,8 +29,8 @@ export const LIMIT_GROUPS = [GATEWAY_LIMITS, ROUTE_LIMITS];
 export interface AccessFilters {
   /** The filters before, between and after `LIMIT_GROUPS`. */
   readonly stretches: readonly (readonly Extension[])[];
-  /** Those of `LIMIT_GROUPS` that must run. */
-  readonly limitGroups: readonly FilterGroup[];
+  /** The names of those filters of `LIMIT_GROUPS` that must run. */
+  readonly limitFilters: readonly string[];
 }
 
 /**
@@ -46,7 +45,7 @@ export function accessFilters(
 ): AccessFilters {
   const groups = limitGroupsOf(checks, ofGateway);
   const stretches: Extension[][] = [[], [], []];
-  const limitGroups: FilterGroup[] = [];
+  const limitFilters: string[] = [];
   let stretch = 0;
   for (const [index, check] of checks.entries()) {
     if (index < from) continue;
@@ -69,7 +68,7 @@ export function accessFilters(
     else {
       add(beforeLimits(policy, check, group));
       if (group) {
-        limitGroups.push(group);
+        limitFilters.push(...limitFilterNames(policy, group));
         stretch = LIMIT_GROUPS.indexOf(group) + 1;
       }
       add(afterLimits(policy, check));
@@ -78,17 +77,19 @@ export function accessFilters(
     const inlineCheck = { ...check, identityHeaders: policy.identityHeaders, credentialHeaders: [] };
     if (policy.rest) add([callFilter({ ...check, ...policy.rest }, [...earlier, inlineCheck])]);
   }
-  return { stretches, limitGroups };
+  return { stretches, limitFilters };
 }
 
-function beforeLimits(policy: InlinePolicy, check: Check, group: FilterGroup | undefined): Extension[] {
+function limitFilterNames({ rateLimits = [] }: InlinePolicy, group: LimitGroup): string[] {
+  return rateLimits.map(({ seconds }) => limitFilterName(group.name, seconds));
+}
+
+function beforeLimits(policy: InlinePolicy, check: Check, group: LimitGroup | undefined): Extension[] {
   const { rateLimits = [], exemptPaths } = policy;
   const filters = [counter(policy, "started")];
   if (group) filters.push(selectLimits(group, policy.policy, rateLimits));
-  if (exemptPaths.length > 0) {
-    const limits = group ? rateLimits.map((limit) => limitMetadata(group, limit)) : [];
-    filters.push(exemptionFilter(policy, check, limits));
-  }
+  if (exemptPaths.length > 0)
+    filters.push(exemptionFilter(policy, check, group ? limitFilterNames(policy, group) : []));
   return [...filters, ...ipFilters(policy)];
 }
 

@@ -6,13 +6,14 @@
 // host has one ext_authz filter for each check instead, and the route that finally matches tells those whom to call.
 import { isDeepStrictEqual } from "node:util";
 import type { Any } from "@bufbuild/protobuf/wkt";
+import { difference } from "es-toolkit";
 import type { HttpFilterSchema } from "../../../../api/envoy/envoy/extensions/filters/network/http_connection_manager/v3/http_connection_manager_pb.ts";
 import { checksOf } from "../../../ir/http.ts";
 import { checkFilters, checkSettings } from "../access/checks.ts";
 import { inheritsGateway, matchesAgain, type PlacedHost } from "../access/inline.ts";
 import { type AccessFilters, accessFilters, LIMIT_GROUPS } from "../access/route-filters.ts";
 import type { Extension, Init } from "../common.ts";
-import { DISABLED, ENABLED, filterChain, followedBy, groupInListener } from "./filter-group.ts";
+import { DISABLED, ENABLED, filterChain, followedBy } from "./filter-group.ts";
 import type { FilterSettings, HttpFilter } from "./filter.ts";
 import { headerRemoval } from "./header-modifier.ts";
 
@@ -23,7 +24,10 @@ const LAST_STRETCH = stretchName(LIMIT_GROUPS.length);
 
 /** The listener's filters for access rules. None runs unless a route asks for it. */
 export const ACCESS_FILTERS: Init<typeof HttpFilterSchema>[] = [
-  ...LIMIT_GROUPS.flatMap((group, index) => [emptyChain(stretchName(index)), groupInListener(group)]),
+  ...LIMIT_GROUPS.flatMap((group, index) => [
+    emptyChain(stretchName(index)),
+    ...group.filters.map(({ inListener }) => inListener),
+  ]),
   emptyChain(LAST_STRETCH),
 ];
 
@@ -58,10 +62,8 @@ function settingsOver(inherited: AccessFilters, wanted: AccessFilters): FilterSe
     const setting = stretchSetting(inherited.stretches[index] ?? [], filters);
     if (setting) settings[stretchName(index)] = setting;
   }
-  for (const group of LIMIT_GROUPS) {
-    const isWanted = wanted.limitGroups.includes(group);
-    if (isWanted !== inherited.limitGroups.includes(group)) settings[group.name] = isWanted ? ENABLED : DISABLED;
-  }
+  for (const name of difference(inherited.limitFilters, wanted.limitFilters)) settings[name] = DISABLED;
+  for (const name of difference(wanted.limitFilters, inherited.limitFilters)) settings[name] = ENABLED;
   return settings;
 }
 

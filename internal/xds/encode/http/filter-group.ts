@@ -2,6 +2,7 @@
 // the groups, and ECDS delivers them. They are not in the listeners, because Envoy reads every filter chain of a listener
 // again when one changes, and these filters would be nine tenths of each. A group is disabled by default, so that a plain
 // request pays for none of its filters.
+import type { DescMessage } from "@bufbuild/protobuf";
 import type { Any } from "@bufbuild/protobuf/wkt";
 import { TypedExtensionConfigSchema } from "../../../../api/envoy/envoy/config/core/v3/extension_pb.ts";
 import { FilterConfigSchema } from "../../../../api/envoy/envoy/config/route/v3/route_components_pb.ts";
@@ -13,9 +14,14 @@ import type { HttpFilterSchema } from "../../../../api/envoy/envoy/extensions/fi
 import { type Encoded, versioned } from "../../resource.ts";
 import { discovered, encode, type Extension, extension, type Init, pack, typedExtension } from "../common.ts";
 
-/** A group, with its ECDS resource. */
-export interface FilterGroup extends Encoded {
+/** An HTTP filter that every listener names, with its ECDS resource. It runs only where settings enable it. */
+export interface DiscoveredFilter extends Encoded {
   readonly name: string;
+  /** Its entry in a listener's HTTP filters. */
+  readonly inListener: Init<typeof HttpFilterSchema>;
+}
+
+export interface FilterGroup extends DiscoveredFilter {
   /** The names of its filters. */
   readonly members: readonly string[];
 }
@@ -27,14 +33,16 @@ export const AFTER_ACCESS = "postern.after_access";
 export const ENABLED = pack(FilterConfigSchema, { config: {} });
 export const DISABLED = pack(FilterConfigSchema, { disabled: true });
 
-export function filterGroup(name: string, filters: readonly Extension[]): FilterGroup {
-  const body = encode(TypedExtensionConfigSchema, typedExtension(filterChain(name, filters)));
-  return { name, members: filters.map((filter) => filter.name), ...versioned(body) };
+/** `schema` is that of the filter's settings. */
+export function discoveredFilter(filter: Extension, schema: DescMessage): DiscoveredFilter {
+  const { name } = filter;
+  const body = encode(TypedExtensionConfigSchema, typedExtension(filter));
+  return { name, inListener: { ...discovered(name, schema), disabled: true }, ...versioned(body) };
 }
 
-/** Returns the entry for a group in a listener's HTTP filters. */
-export function groupInListener({ name }: FilterGroup): Init<typeof HttpFilterSchema> {
-  return { ...discovered(name, FilterChainConfigSchema), disabled: true };
+export function filterGroup(name: string, filters: readonly Extension[]): FilterGroup {
+  const members = filters.map((filter) => filter.name);
+  return { ...discoveredFilter(filterChain(name, filters), FilterChainConfigSchema), members };
 }
 
 /** Makes one filter that runs several in turn. Any of them may pause the request. */

@@ -17,7 +17,7 @@ import { COMPRESSION } from "./compression.ts";
 import { CORS } from "./cors.ts";
 import { ERROR_BODIES, ERROR_PAGES } from "./error-pages.ts";
 import { LISTENER_AUTH, ROUTE_AUTH } from "./external-auth.ts";
-import { AFTER_ACCESS, ENABLED, type FilterGroup, filterGroup, groupInListener } from "./filter-group.ts";
+import { AFTER_ACCESS, type DiscoveredFilter, ENABLED, type FilterGroup, filterGroup } from "./filter-group.ts";
 import type { FilterSettings, HostContext, HttpFilter, RouteFields } from "./filter.ts";
 import { GRPC_WEB } from "./grpc-web.ts";
 import { LOGIN_COOKIE_REMOVAL } from "./login-cookies.ts";
@@ -62,19 +62,23 @@ const GROUP_AFTER = groupOf(AFTER_ACCESS, FILTERS_AFTER_ACCESS);
 
 /** The filter chain of every HTTP connection manager on a Gateway's ports. */
 export const HTTP_FILTERS: Init<typeof HttpFilterSchema>[] = [
-  groupInListener(GROUP_BEFORE),
+  GROUP_BEFORE.inListener,
   { ...SIZE_LIMIT_SLOT, disabled: true },
   ...ACCESS_FILTERS,
-  groupInListener(GROUP_AFTER),
+  GROUP_AFTER.inListener,
   TRAILERS_FILTER,
   extension("envoy.filters.http.router", RouterSchema, { suppressEnvoyHeaders: true }),
 ];
 
 /** The ECDS resources that those filters name. */
-export const FILTER_GROUPS: readonly FilterGroup[] = [GROUP_BEFORE, ...LIMIT_GROUPS, GROUP_AFTER];
+export const DISCOVERED_FILTERS: readonly DiscoveredFilter[] = [
+  GROUP_BEFORE,
+  ...LIMIT_GROUPS.flatMap(({ filters }) => filters),
+  GROUP_AFTER,
+];
 
-/** Changes whenever a release of Postern changes one of the groups. */
-export const FILTER_GROUPS_VERSION = digest(FILTER_GROUPS.map(({ version }) => version).join());
+/** Changes whenever a release of Postern changes one of them. */
+export const DISCOVERED_FILTERS_VERSION = digest(DISCOVERED_FILTERS.map(({ version }) => version).join());
 
 function groupOf(name: string, filters: readonly HttpFilter[]): FilterGroup {
   return filterGroup(
