@@ -85,9 +85,12 @@ export function overBudget(
   return new Problem(Field.of(refTo(kind, metadata), ...field), OVER_BUDGET, message);
 }
 
+/** Made once, since a namespace over its budget words a message for each refused route on every change. */
+const THREE_DIGITS = new Intl.NumberFormat("en", { maximumSignificantDigits: 3 });
+
 /** Formats a weight for a message, as in "4.2 MiB". */
 export function describeWeight(bytes: number): string {
   const isSmall = bytes < MIB;
   const amount = bytes / (isSmall ? KIB : MIB);
-  return `${amount.toLocaleString("en", { maximumSignificantDigits: 3 })} ${isSmall ? "KiB" : "MiB"}`;
+  return `${THREE_DIGITS.format(amount)} ${isSmall ? "KiB" : "MiB"}`;
 }
