@@ -13,6 +13,9 @@ export const MAX_CHECKS = 6;
 /** Begins the name of each policy's access listener, and of nothing else. */
 export const ACCESS_LISTENER_PREFIX = "policy:";
 
+/** Begins the name of an access listener that has only a policy's IP list, whose requests the policy's metrics count elsewhere. */
+export const IP_LIST_PREFIX = "ip-list:";
+
 /** Begins the name of each credential store. */
 export const STORE_PREFIX = "credentials:";
 

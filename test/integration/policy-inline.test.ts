@@ -15,6 +15,7 @@ const jwt = (issuer: string, rest: object) => ({ jwt: { issuer, audiences: ["api
 const CREDENTIALS = m.opaqueSecret("credentials", { "api-keys": "acme:one", auth: htpasswd("ann", "one") });
 const BY_KEY = { apiKeys: { secretRef: { name: "credentials" } } };
 const BY_PASSWORD = { basicAuth: { secretRef: { name: "credentials" } } };
+const LONG_LIST = Array.from({ length: 1000 }, (_, index) => `10.0.${index >> 8}.${index & 255}`);
 const perDay = (requests: number) => ({ rateLimits: [{ requests, per: "Day" }] });
 
 /** A policy on the Gateway, which the route that shows when a step is live skips. */
@@ -25,7 +26,7 @@ const STEP_SKIPS = m.trafficPolicy("step-skips", "HTTPRoute/step", { skipInherit
 type Proxy = Awaited<ReturnType<typeof startPolicyProxy>>;
 
 const internalListeners = ({ pipeline }: Proxy) =>
-  [...pipeline.resources.listeners!.entries()].map(([, { name }]) => name).filter((name) => name.startsWith("policy:"));
+  [...pipeline.resources.listeners!.entries()].map(([, { name }]) => name).filter((name) => name.includes("policy:"));
 
 test("two levels of rules run in their order with no internal listener, and each policy counts what it refused", async () => {
   const proxy = await startPolicyProxy();
@@ -68,8 +69,43 @@ test("two levels of rules run in their order with no internal listener, and each
 test.each([1, 3, 7, 60])("a limit of %i that the filter chain counts allows just that many", async (requests) => {
   const proxy = await startPolicyProxy();
   await proxy.apply(guarded("api", perDay(requests)));
-  const statuses = await Promise.all(Array.from({ length: requests + 2 }, () => proxy.status("api")));
+  const forged = { "x-postern-limit-86400s-tokens": "0", "x-postern-client": "::1" };
+  const statuses = await Promise.all(Array.from({ length: requests + 2 }, () => proxy.status("api", forged)));
   expect(statuses.filter((status) => status === 200)).toHaveLength(requests);
+});
+
+test("limits run from the shortest period to the longest, and a looser one of the same period resets no count", async () => {
+  const proxy = await startPolicyProxy();
+  const limits = (...more: object[]) => guarded("api", { rateLimits: [...more, { requests: 2, per: "Day" }] });
+  await proxy.apply(limits({ requests: 100, per: "Hour" }, { requests: 1, per: "Hour" }));
+  expect([await proxy.status("api"), await proxy.status("api"), await proxy.status("api")]).toEqual([200, 429, 429]);
+  await proxy.apply(limits({ requests: 1000, per: "Day" }));
+  expect([await proxy.status("api"), await proxy.status("api")]).toEqual([200, 429]);
+});
+
+test("an IP list that grows too long to be inline still comes before the limit, which keeps its counts", async () => {
+  const proxy = await startPolicyProxy();
+  const denying = (...deny: string[]) => guarded("api", { ip: { deny }, ...perDay(1), exemptPaths: ["/open"] });
+  await proxy.apply(denying("127.0.0.9"));
+  expect(await proxy.status("api")).toBe(200);
+  await proxy.apply(denying("127.0.0.9", ...LONG_LIST));
+  expect(internalListeners(proxy)).toHaveLength(1);
+  const fromDenied = (path = "/") => proxy.status("api", {}, 9, path);
+  expect([await proxy.status("api"), await fromDenied(), await fromDenied(), await fromDenied("/open")]).toEqual([
+    429, 403, 403, 200,
+  ]);
+  await proxy.apply(denying("192.0.2.1"));
+  expect(await fromDenied()).toBe(200);
+});
+
+test("a second token on another line of the header is refused", async () => {
+  const proxy = await startPolicyProxy();
+  await proxy.apply(
+    guarded("api", jwt("id", { header: "X-Token", requiredClaims: [{ name: "sub", values: ["ann"] }] })),
+  );
+  const [ann, bob] = [token("id", "ann"), token("id", "bob")];
+  const statuses = [[ann], [bob], [ann, bob], [bob, ann]].map((lines) => proxy.status("api", { "x-token": lines }));
+  expect(await Promise.all(statuses)).toEqual([200, 403, 401, 401]);
 });
 
 test("a rule that skips one of the Gateway's policies still meets the other", async () => {
@@ -118,7 +154,7 @@ test("one policy's claims are never taken from another's token, and the backend 
     STEP_SKIPS,
     ...m.backedService("web", backend),
     site("api"),
-    onGateway("wide", jwt("outer", { header: "X-Token" })),
+    onGateway("wide", { ...perDay(10), ...jwt("outer", { header: "X-Token" }) }),
     m.trafficPolicy(
       "api",
       "HTTPRoute/api",
@@ -145,11 +181,10 @@ test("rules move between the routes and an access listener, and no stranger gets
   const members = await forThisTest(load(proxy.port, { headers: { host: "api.test", "x-api-key": "one" } }, 2));
   const strangers = await forThisTest(load(proxy.port, { headers: { host: "api.test" } }, 2));
 
-  const longList = Array.from({ length: 1000 }, (_, index) => `10.0.${index >> 8}.${index & 255}`);
   const steps: [m.Manifest[], listeners: number][] = [
     [policy({ exemptPaths: ["/open"] }), 1],
     [policy(), 0],
-    [policy({ ip: { deny: ["127.0.0.9", ...longList] } }), 1],
+    [policy({ ip: { deny: ["127.0.0.9", ...LONG_LIST] } }), 1],
     [policy(), 0],
     // The limit is counted in a limiter, and the keys are checked after it.
     [[m.gateway("main", [m.http(proxy.port), m.http(second, { name: "second" })])], 2],

@@ -1,7 +1,7 @@
 // Tracks which resources of one type a proxy has subscribed to, and which of those are due to be sent to it. It keeps
 // only names, and reads the resources from the cache when an update is taken, so a proxy costs little memory. The
 // exception is a deleted resource, which is kept here until the stream says that the proxy can do without it.
-import { ACCESS_LISTENER_PREFIX, STORE_PREFIX } from "../../ir/access.ts";
+import { ACCESS_LISTENER_PREFIX, IP_LIST_PREFIX, STORE_PREFIX } from "../../ir/access.ts";
 import { JWKS_CACHE } from "../encode/access/jwks-cache.ts";
 import { isManagerName } from "../encode/http/discovered-manager.ts";
 import type { Resource, ResourceType } from "../resource.ts";
@@ -143,7 +143,7 @@ export class Subscription {
   resourceDeleted(name: string, resource?: Resource): void {
     // Postern's internal listeners, which run access checks or hold credentials, are told by their names, since a
     // reconnecting proxy gives nothing else of what it holds.
-    const isInternal = name.startsWith(ACCESS_LISTENER_PREFIX) || name.startsWith(STORE_PREFIX);
+    const isInternal = [ACCESS_LISTENER_PREFIX, IP_LIST_PREFIX, STORE_PREFIX].some((prefix) => name.startsWith(prefix));
     if (this.type === "listeners" && !isInternal) return this.markDue(name);
     const removal = { resource };
     this.#pendingRemovals.set(name, removal);

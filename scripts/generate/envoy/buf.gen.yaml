@@ -44,7 +44,6 @@ inputs:
       - envoy.extensions.filters.http.oauth2.v3.OAuth2
       - envoy.extensions.filters.http.rbac.v3.RBAC
       - envoy.extensions.filters.http.router.v3.Router
-      - envoy.extensions.filters.http.set_metadata.v3.Config
       - envoy.extensions.filters.http.stateful_session.v3.StatefulSessionPerRoute
       - envoy.extensions.filters.http.upstream_codec.v3.UpstreamCodec
       - envoy.extensions.filters.listener.proxy_protocol.v3.ProxyProtocol

@@ -1,23 +1,30 @@
 // Encodes the rate limits by address that are counted in a Gateway's own HTTP filter chain, with no call to an internal
 // listener. Envoy loses a count whenever it rebuilds the filter that holds it, and it rebuilds a route's filters on every
 // change of routes. So the counts are in filters that are the same for every Gateway and never change, one for each
-// period. A route says in dynamic metadata which limit applies, and how many tokens a request takes: for 100 requests a
+// period. A route says in request headers which limit applies, and how many tokens a request takes: for 100 requests a
 // minute, a hundredth of a bucket that fills in a minute.
 //
 // Each filter chain has its own copy of those filters. So this is only for a limit whose targets one chain serves, and
 // any other is counted in a limiter (limiter.ts).
-import type {
-  RateLimit_Action_RemoteAddressMatchSchema,
-  RateLimit_ActionSchema,
-  RateLimitSchema,
-} from "../../../../api/envoy/envoy/config/route/v3/route_components_pb.ts";
+import { minBy } from "es-toolkit";
+import { HeaderValueOption_HeaderAppendAction as AppendAction } from "../../../../api/envoy/envoy/config/core/v3/base_pb.ts";
+import type { HeaderMatcherSchema } from "../../../../api/envoy/envoy/config/route/v3/route_components_pb.ts";
+import { HeaderMutationSchema } from "../../../../api/envoy/envoy/extensions/filters/http/header_mutation/v3/header_mutation_pb.ts";
 import { LocalRateLimitSchema } from "../../../../api/envoy/envoy/extensions/filters/http/local_ratelimit/v3/local_rate_limit_pb.ts";
-import { ConfigSchema as SetMetadataSchema } from "../../../../api/envoy/envoy/extensions/filters/http/set_metadata/v3/set_metadata_pb.ts";
 import type { RateLimit } from "../../../ir/access-rules.ts";
 import { MILLION } from "../../../ir/http.ts";
-import { type Extension, extension, fraction, type Init, seconds } from "../common.ts";
+import { type Extension, extension, fraction, type Init, literal, seconds } from "../common.ts";
 import { type DiscoveredFilter, discoveredFilter } from "../http/filter-group.ts";
-import { MAX_CLIENTS, PERIODS } from "./rate-limit-filter.ts";
+import { headerRemoval } from "../http/header-modifier.ts";
+import { CLIENT_HEADER } from "./headers.ts";
+import {
+  type Descriptor,
+  type DescriptorEntry,
+  descriptorSettings,
+  headerValue,
+  IPV6_NETWORK,
+  PERIODS,
+} from "./rate-limit-filter.ts";
 
 /** The size of every bucket. It is the most tokens that Envoy lets one request take. */
 const BUCKET_TOKENS = 1_000_000_000;
@@ -26,20 +33,22 @@ const BUCKET_TOKENS = 1_000_000_000;
 const MAX_REQUESTS = 1_000_000;
 
 const ADDRESS = "%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT%";
-const IPV4 = { addressPrefix: "0.0.0.0", prefixLen: 0 };
-const IPV4_MAPPED = { addressPrefix: "::ffff:0.0.0.0", prefixLen: 96 };
+const MAPPED_PREFIX = "::ffff:";
+
+/** Holds the client's address after `MAPPED_PREFIX`. For an IPv4 client, that is its IPv4-mapped form. */
+const MAPPED_HEADER = "x-postern-mapped";
+
+const HAS_COLON = clientMatches({ case: "contains", value: ":" });
+const IS_MAPPED = clientMatches({ case: "prefix", value: MAPPED_PREFIX });
 
 /**
- * The ways to name a client, of which exactly one matches its address. An IPv4 client has the same name whether or not a
- * load balancer gives its address in the IPv4-mapped form. One IPv6 client has a whole /64 to choose from.
+ * The ways to name a client, of which exactly one fits its address. An IPv4 client has the same name whether or not a load
+ * balancer gives its address in the IPv4-mapped form. One IPv6 client has a whole /64 to choose from.
  */
-const CLIENT_NAMES: Init<typeof RateLimit_Action_RemoteAddressMatchSchema>[] = [
-  { addressMatcher: { ranges: [IPV4] }, descriptorValue: `::ffff:${ADDRESS}` },
-  { addressMatcher: { ranges: [IPV4_MAPPED] }, descriptorValue: ADDRESS },
-  {
-    addressMatcher: { ranges: [IPV4, IPV4_MAPPED], invertMatch: true },
-    descriptorValue: "%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT(64)%",
-  },
+const CLIENT_NAMES: readonly Descriptor[] = [
+  [onlyIf({ ...HAS_COLON, invertMatch: true }), headerValue(MAPPED_HEADER, "client")],
+  [onlyIf(IS_MAPPED), headerValue(CLIENT_HEADER, "client")],
+  [onlyIf(HAS_COLON, { ...IS_MAPPED, invertMatch: true }), IPV6_NETWORK],
 ];
 
 /**
@@ -57,31 +66,51 @@ export const GATEWAY_LIMITS = limitGroup("postern.gateway_limit");
 /** The group for one narrower policy of each route. */
 export const ROUTE_LIMITS = limitGroup("postern.route_limit");
 
-/** Returns the limits that those filters can count: the first limit by address of each period. */
-export function limitsForChain(limits: readonly RateLimit[]): RateLimit[] {
-  return PERIODS.flatMap((period) => {
-    const first = limits.find((limit) => !limit.header && limit.seconds === period);
-    return first && first.requests <= MAX_REQUESTS ? [first] : [];
-  });
+/** Whether those filters can count for a limit. */
+export function fitsChain({ header, requests }: RateLimit): boolean {
+  return !header && requests <= MAX_REQUESTS;
 }
 
-/** Returns the name of the group's filter for a period. A route describes its limit in the metadata namespace of that name. */
+/** Returns the strictest limit of each period. Whoever keeps to that one keeps to the others of its period too. */
+export function strictestLimits(limits: readonly RateLimit[]): RateLimit[] {
+  return PERIODS.flatMap(
+    (period) =>
+      minBy(
+        limits.filter((limit) => limit.seconds === period),
+        ({ requests }) => requests,
+      ) ?? [],
+  );
+}
+
+/** Returns the name of a group's filter for one period. */
 export function limitFilterName(group: string, period: number): string {
   return `${group}_${period}s`;
 }
 
-/** Returns the filter with which a route has the group count its requests against a policy's limits. */
-export function selectLimits(group: LimitGroup, policy: string, limits: readonly RateLimit[]): Extension {
-  const metadata = limits.map((limit) => ({
-    metadataNamespace: limitFilterName(group.name, limit.seconds),
-    value: {
-      // An edited limit has another name, so its counts start again.
-      limit: `${policy}/${limit.requests}`,
-      tokens: Math.floor(BUCKET_TOKENS / limit.requests),
-      retryAfter: String(Math.ceil(limit.seconds / limit.requests)),
-    },
+/** The headers that describe a limit to the filter of its period. Without `limit`, that filter passes the request. */
+export function limitHeaders(period: number): Record<"limit" | "tokens" | "retryAfter", string> {
+  const limit = `x-postern-limit-${period}s`;
+  return { limit, tokens: `${limit}-tokens`, retryAfter: `${limit}-retry-after` };
+}
+
+/** Returns the filters that go on either side of a group, to set the headers for a policy's limits and to remove them. */
+export function aroundLimits(policy: string, limits: readonly RateLimit[]): Record<"before" | "after", Extension> {
+  const values: Record<string, string> = { [CLIENT_HEADER]: ADDRESS, [MAPPED_HEADER]: MAPPED_PREFIX + ADDRESS };
+  for (const { requests, seconds: period } of limits) {
+    const { limit, tokens, retryAfter } = limitHeaders(period);
+    // An edited limit has another name, and so other counts.
+    values[limit] = literal(`${policy}/${requests}`);
+    values[tokens] = String(Math.floor(BUCKET_TOKENS / requests));
+    values[retryAfter] = String(Math.ceil(period / requests));
+  }
+  const appendAction = AppendAction.OVERWRITE_IF_EXISTS_OR_ADD;
+  const requestMutations = Object.entries(values).map(([key, value]) => ({
+    action: { case: "append", value: { header: { key, value }, appendAction } } as const,
   }));
-  return extension("postern.limits", SetMetadataSchema, { metadata });
+  return {
+    before: extension("postern.limits", HeaderMutationSchema, { mutations: { requestMutations } }),
+    after: headerRemoval("postern.limits_done", Object.keys(values)),
+  };
 }
 
 function limitGroup(name: string): LimitGroup {
@@ -89,34 +118,28 @@ function limitGroup(name: string): LimitGroup {
   return { name, filters: filters.map((filter) => discoveredFilter(filter, LocalRateLimitSchema)) };
 }
 
-/** Returns the filter for one period. It passes a request whose metadata names no limit. */
 function limitFilter(name: string, period: number): Extension {
-  const limit: Init<typeof RateLimit_ActionSchema> = {
-    actionSpecifier: {
-      case: "metadata",
-      value: {
-        descriptorKey: "limit",
-        metadataKey: { key: name, path: [{ segment: { case: "key", value: "limit" } }] },
-      },
-    },
-  };
+  const { limit, tokens, retryAfter } = limitHeaders(period);
+  const descriptors = CLIENT_NAMES.map((client) => [...client, headerValue(limit)]);
+  const tokenBucket = { maxTokens: BUCKET_TOKENS, tokensPerFill: BUCKET_TOKENS, fillInterval: seconds(period) };
   return extension(name, LocalRateLimitSchema, {
     statPrefix: "policy",
     filterEnabled: fraction(MILLION),
     filterEnforced: fraction(MILLION),
-    rateLimits: CLIENT_NAMES.map((client): Init<typeof RateLimitSchema> => ({
-      actions: [limit, { actionSpecifier: { case: "remoteAddressMatch", value: client } }],
-      hitsAddend: { format: `%DYNAMIC_METADATA(${name}:tokens)%` },
-    })),
-    // Entries with no value give each pair of values a bucket of its own.
-    descriptors: [
-      {
-        entries: [{ key: "limit" }, { key: "remote_address_match" }],
-        tokenBucket: { maxTokens: BUCKET_TOKENS, tokensPerFill: BUCKET_TOKENS, fillInterval: seconds(period) },
-      },
-    ],
-    maxDynamicDescriptors: MAX_CLIENTS,
+    ...descriptorSettings(descriptors, tokenBucket, { format: `%REQ(${tokens})%` }),
     // Envoy's own Retry-After is the time until the next token, which is too soon for a request that takes many.
-    responseHeadersToAdd: [{ header: { key: "retry-after", value: `%DYNAMIC_METADATA(${name}:retryAfter)%` } }],
+    responseHeadersToAdd: [{ header: { key: "retry-after", value: `%REQ(${retryAfter})%` } }],
   });
+}
+
+type HeaderMatcher = Exclude<Init<typeof HeaderMatcherSchema>, { $typeName: string }>;
+
+function clientMatches(matchPattern: { case: "contains" | "prefix"; value: string }): HeaderMatcher {
+  return { name: CLIENT_HEADER, headerMatchSpecifier: { case: "stringMatch", value: { matchPattern } } };
+}
+
+/** An entry that has the same value for every request that meets the conditions, and none for any other. */
+function onlyIf(...headers: HeaderMatcher[]): DescriptorEntry {
+  const value = { descriptorKey: "fits", descriptorValue: "true", headers };
+  return { key: "fits", action: { actionSpecifier: { case: "headerValueMatch", value } } };
 }

@@ -1,7 +1,7 @@
 -- Marks a request for one of a policy's exempt paths, so that the policy's inline IP list and rate limits let it through.
 -- exemption.ts makes the filter, and puts exempt-paths.lua before this file.
 --
--- Filter context: `policy` is the policy's name, and `limits` lists the namespaces of the metadata that select its rate
+-- Filter context: `policy` is the policy's name, and `limits` lists the headers that select its rate
 -- limits. `rewritten` is set if the route rewrites the path, and `closed` if every other request is to get 500.
 -- exempt-paths.lua reads the rest.
 
@@ -13,9 +13,8 @@ function envoy_on_request(handle)
     if context:get("closed") then handle:respond({[":status"] = "500"}, nil) end
     return
   end
-  local metadata = handle:streamInfo():dynamicMetadata()
-  metadata:set(EXEMPT_METADATA, context:get("policy"), true)
-  for _, namespace in ipairs(context:get("limits")) do
-    metadata:set(namespace, "limit", "")
+  handle:streamInfo():dynamicMetadata():set(EXEMPT_METADATA, context:get("policy"), true)
+  for _, name in ipairs(context:get("limits")) do
+    handle:headers():remove(name)
   end
 end

@@ -3,6 +3,7 @@
 import type { Check } from "../../../ir/access.ts";
 import type { Extension } from "../common.ts";
 import { luaFilter, readLua } from "../lua.ts";
+import { limitHeaders } from "./chain-limits.ts";
 import type { InlinePolicy } from "./inline.ts";
 import { metadataMatches, type Principal } from "./rbac.ts";
 
@@ -11,13 +12,13 @@ export const EXEMPT_METADATA = "postern.exempt";
 
 const SCRIPT = readLua(new URL("exempt-paths.lua", import.meta.url), new URL("exemption.lua", import.meta.url));
 
-/** Returns the filter that marks a request, and for a closed policy refuses all others. `limits` are the namespaces of the metadata that select the policy's limits. */
-export function exemptionFilter(policy: InlinePolicy, { rewritten }: Check, limits: string[]): Extension {
+/** Returns the filter that marks an exempt request. For a closed policy, it also refuses every other request. */
+export function exemptionFilter(policy: InlinePolicy, { rewritten }: Check): Extension {
   return luaFilter("postern.exemption", SCRIPT, {
     policy: policy.name,
     exempt: [...policy.exemptPaths],
     loginPaths: [...policy.ownPaths],
-    limits,
+    limits: (policy.rateLimits ?? []).map(({ seconds }) => limitHeaders(seconds).limit),
     ...(policy.closed && { closed: true }),
     ...(rewritten && { rewritten }),
   });

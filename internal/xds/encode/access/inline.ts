@@ -13,6 +13,8 @@ import { GATEWAY_LIMITS, type LimitGroup, ROUTE_LIMITS } from "./chain-limits.ts
 export interface InlinePolicy extends AccessListener {
   /** The paths that the policy's other rules answer themselves, such as the callback of an OIDC login. */
   readonly ownPaths: readonly string[];
+  /** The name of the access listener that checks the policy's IP list before these rules, if the list is not among them. */
+  readonly ipList?: string;
   /** The access listener that runs the policy's other rules after these, if it has any. */
   readonly rest?: Pick<Check, "name" | "kinds" | "identityHeaders">;
 }

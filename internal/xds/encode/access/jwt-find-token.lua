@@ -47,6 +47,8 @@ function envoy_on_request(handle)
   local inHeader, isAmbiguous
   if header then
     inHeader = (headers:get(header) or "") ~= ""
+    -- Envoy would verify the token on each line, and keep the claims of only one.
+    isAmbiguous = headers:getNumValues(header) > 1
   else
     inHeader, isAmbiguous = findBearerToken(headers)
   end

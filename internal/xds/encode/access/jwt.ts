@@ -44,12 +44,8 @@ export function jwtFilters(name: string, jwt: Jwt): Extension[] {
   const { audiences, jwks, header, cookie, requiredClaims, claimHeaders } = jwt;
   // The keys of the JWT filter's metadata under which verified claims may be, one for each provider.
   const payloads = cookie ? [name, cookieProviderName(name)] : [name];
-  const isRemote = typeof jwks !== "string";
-  const findContext = { isRemote, ...(header && { header }), ...(cookie && { cookie }) };
-  // A header of the policy's own holds nothing but the token, which leaves the script no work unless the keys are fetched.
-  const needsScript = !header || cookie || isRemote;
-  const filters = needsScript ? [luaFilter(`postern.${name}_find`, FIND_TOKEN, findContext)] : [];
-  filters.push(verifyingFilter(name, jwt));
+  const findContext = { isRemote: typeof jwks !== "string", ...(header && { header }), ...(cookie && { cookie }) };
+  const filters = [luaFilter(`postern.${name}_find`, FIND_TOKEN, findContext), verifyingFilter(name, jwt)];
   if (cookie) filters.push(headerRemoval(`postern.${name}_found`, [TOKEN_IN_HEADER]));
 
   // Envoy's own check of audiences ignores a scheme and a final slash, so they are required as a claim too.

@@ -81,8 +81,9 @@ export function placeAccessRules(
     read.count(usesByPolicy, key) > 0 ? splitPolicy(policy, allowanceOf(key, read)) : undefined,
   );
   // Routes get only the name of the rest, so that an edit of those rules encodes no route again.
-  const inlinePolicies = derive("inlinePolicies", splits, ({ inline, rest }) => ({
+  const inlinePolicies = derive("inlinePolicies", splits, ({ inline, ipList, rest }) => ({
     ...inline,
+    ipList: ipList?.name,
     ownPaths: rest ? pathsAnsweredBy(rest) : [],
     rest: rest && { name: rest.name, kinds: kindsOf(rest), identityHeaders: rest.identityHeaders },
   }));
@@ -109,7 +110,7 @@ export function placeAccessRules(
 }
 
 function listenersOf(policy: AccessListener, split: SplitPolicy | undefined, isCalledWhole: boolean): PlacedListener[] {
-  const needed = split ? [split.rest, isCalledWhole && policy] : [policy];
+  const needed = split ? [split.ipList, split.rest, isCalledWhole && policy] : [policy];
   return needed.flatMap((listener) => (listener ? [{ ...listener, backend: policy.name }] : []));
 }
 

@@ -1,8 +1,12 @@
 // Encodes one rate limit as Envoy's local_ratelimit filter, with a token bucket for each client. Clients are told apart
 // by their address or by a header. The filter runs in an internal listener that keeps the policy's counts (limiter.ts).
 import { uniqBy } from "es-toolkit";
-import type { RateLimit_ActionSchema } from "../../../../api/envoy/envoy/config/route/v3/route_components_pb.ts";
+import type {
+  RateLimit_ActionSchema,
+  RateLimit_HitsAddendSchema,
+} from "../../../../api/envoy/envoy/config/route/v3/route_components_pb.ts";
 import { LocalRateLimitSchema } from "../../../../api/envoy/envoy/extensions/filters/http/local_ratelimit/v3/local_rate_limit_pb.ts";
+import type { TokenBucketSchema } from "../../../../api/envoy/envoy/type/v3/token_bucket_pb.ts";
 import type { RateLimit } from "../../../ir/access-rules.ts";
 import { MILLION } from "../../../ir/http.ts";
 import { type Extension, extension, fraction, type Init, seconds } from "../common.ts";
@@ -14,7 +18,7 @@ import { CLIENT_HEADER } from "./headers.ts";
 export const PERIODS = [1, 60, 3600, 86_400];
 
 /** The most buckets in one filter. Past it, the client that has been quiet for longest starts afresh. */
-export const MAX_CLIENTS = 100_000;
+const MAX_CLIENTS = 100_000;
 
 /**
  * A request with more values than this in a limit's header is refused.
@@ -28,15 +32,15 @@ export const KEY_HEADER = "x-postern-key-";
 const KEYS_SCRIPT = readLua(new URL("rate-limit-keys.lua", import.meta.url));
 
 /** One entry of a rate limit descriptor: its key, and the action that finds its value in a request. */
-interface DescriptorEntry {
+export interface DescriptorEntry {
   readonly key: string;
   readonly action: Init<typeof RateLimit_ActionSchema>;
 }
 
 /** The values of its entries pick a request's bucket. If one entry has no value, the descriptor does not apply. */
-type Descriptor = readonly DescriptorEntry[];
+export type Descriptor = readonly DescriptorEntry[];
 
-function headerValue(headerName: string, key = headerName): DescriptorEntry {
+export function headerValue(headerName: string, key = headerName): DescriptorEntry {
   return { key, action: { actionSpecifier: { case: "requestHeaders", value: { headerName, descriptorKey: key } } } };
 }
 
@@ -50,7 +54,7 @@ function headerCondition(name: string, pattern: string, { expectMatch }: { expec
 
 const IPV4 = "[0-9.]+";
 
-const IPV6_NETWORK: DescriptorEntry = {
+export const IPV6_NETWORK: DescriptorEntry = {
   key: "masked_remote_address",
   action: { actionSpecifier: { case: "maskedRemoteAddress", value: { v4PrefixMaskLen: 32, v6PrefixMaskLen: 64 } } },
 };
@@ -87,18 +91,31 @@ export function rateLimitFilters(limit: RateLimit): Extension[] {
 
 function localRateLimit({ requests, seconds: period }: RateLimit, descriptors: readonly Descriptor[]): Extension {
   const tokenBucket = { maxTokens: requests, tokensPerFill: requests, fillInterval: seconds(period) };
-  // The descriptors of the numbered headers have the same keys, and need only one entry in `descriptors` between them.
-  const distinct = uniqBy(descriptors, (entries) => entries.map(({ key }) => key).join());
   return extension("postern.rate_limit", LocalRateLimitSchema, {
     statPrefix: "policy",
     filterEnabled: fraction(MILLION),
     filterEnforced: fraction(MILLION),
     tokenBucket,
     alwaysConsumeDefaultTokenBucket: false,
-    rateLimits: descriptors.map((entries) => ({ actions: entries.map(({ action }) => action) })),
+    ...descriptorSettings(descriptors, tokenBucket),
+    enableRetryAfterHeader: true,
+  });
+}
+
+type LocalRateLimit = Exclude<Init<typeof LocalRateLimitSchema>, { $typeName: string }>;
+
+/** Returns the settings that give each value of the descriptors a bucket. A request takes one token, or `hitsAddend`. */
+export function descriptorSettings(
+  descriptors: readonly Descriptor[],
+  tokenBucket: Init<typeof TokenBucketSchema>,
+  hitsAddend?: Init<typeof RateLimit_HitsAddendSchema>,
+): Pick<LocalRateLimit, "rateLimits" | "descriptors" | "maxDynamicDescriptors"> {
+  // Descriptors with the same keys need only one entry in `descriptors` between them.
+  const distinct = uniqBy(descriptors, (entries) => entries.map(({ key }) => key).join());
+  return {
+    rateLimits: descriptors.map((entries) => ({ actions: entries.map(({ action }) => action), hitsAddend })),
     // An entry with no value gives each value a bucket of its own.
     descriptors: distinct.map((entries) => ({ entries: entries.map(({ key }) => ({ key })), tokenBucket })),
     maxDynamicDescriptors: MAX_CLIENTS,
-    enableRetryAfterHeader: true,
-  });
+  };
 }

@@ -1,8 +1,8 @@
 // Turns a route rule's checks into the HTTP filters that enforce them. Each policy gives its inline rules, and then a call
 // to the access listener that has the rest.
 //
-// The filters go into the route itself, and three `filter_chain` filters of the listener run them. There are three because
-// the counts of rate limits cannot be in a route (chain-limits.ts), and limits must come in their turn:
+// The filters go into the route itself, in three *stretches*, each run by a `filter_chain` filter of the listener. There are
+// three because the counts of rate limits cannot be in a route (chain-limits.ts), and limits must come in their turn:
 //
 //   postern.access_0 ─► the Gateway's limits ─► postern.access_1 ─► the route's limits ─► postern.access_2
 import { pick } from "es-toolkit";
@@ -12,7 +12,7 @@ import { flatMapAccessRules } from "../../../ir/access-rules.ts";
 import type { Extension } from "../common.ts";
 import { headerRemoval } from "../http/header-modifier.ts";
 import { luaFilter, readLua } from "../lua.ts";
-import { GATEWAY_LIMITS, type LimitGroup, limitFilterName, ROUTE_LIMITS, selectLimits } from "./chain-limits.ts";
+import { aroundLimits, GATEWAY_LIMITS, limitFilterName, ROUTE_LIMITS } from "./chain-limits.ts";
 import { callFilter } from "./checks.ts";
 import { counter } from "./counters.ts";
 import { exemptionFilter, isMarkedExempt } from "./exemption.ts";
@@ -62,14 +62,17 @@ export function accessFilters(
       continue;
     }
 
-    const group = policy.rateLimits && groups.get(check.name);
+    const { rateLimits: limits = [] } = policy;
+    const group = limits.length > 0 ? groups.get(check.name) : undefined;
     // A policy is closed here only after a proxy has rejected its filters.
-    if (policy.closed) add([exemptionFilter(policy, check, [])]);
+    if (policy.closed) add([exemptionFilter(policy, check)]);
     else {
-      add(beforeLimits(policy, check, group));
-      if (group) {
-        limitFilters.push(...limitFilterNames(policy, group));
+      const around = group && aroundLimits(policy.policy, limits);
+      add([counter(policy, "started"), ...(around ? [around.before] : []), ...beforeLimits(policy, check)]);
+      if (group && around) {
+        limitFilters.push(...limits.map(({ seconds }) => limitFilterName(group.name, seconds)));
         stretch = LIMIT_GROUPS.indexOf(group) + 1;
+        add([around.after]);
       }
       add(afterLimits(policy, check));
     }
@@ -80,16 +83,12 @@ export function accessFilters(
   return { stretches, limitFilters };
 }
 
-function limitFilterNames({ rateLimits = [] }: InlinePolicy, group: LimitGroup): string[] {
-  return rateLimits.map(({ seconds }) => limitFilterName(group.name, seconds));
-}
-
-function beforeLimits(policy: InlinePolicy, check: Check, group: LimitGroup | undefined): Extension[] {
-  const { rateLimits = [], exemptPaths } = policy;
-  const filters = [counter(policy, "started")];
-  if (group) filters.push(selectLimits(group, policy.policy, rateLimits));
-  if (exemptPaths.length > 0)
-    filters.push(exemptionFilter(policy, check, group ? limitFilterNames(policy, group) : []));
+function beforeLimits(policy: InlinePolicy, check: Check): Extension[] {
+  const filters = policy.exemptPaths.length > 0 ? [exemptionFilter(policy, check)] : [];
+  if (policy.ipList) {
+    const call = callFilter({ ...check, name: policy.ipList, kinds: ["ip"], identityHeaders: [] }, []);
+    filters.push({ ...call, name: "postern.ip" });
+  }
   return [...filters, ...ipFilters(policy)];
 }
 

@@ -1,21 +1,23 @@
 // Splits a TrafficPolicy's access rules into those that run *inline*, as HTTP filters of the request's own filter chain,
 // and the rest. The rest run in an *access listener*, an internal listener that the route calls by ext_authz. That call
 // costs about as much as the request itself, so as many of the policy's first rules as possible are inline.
-import { difference, omit, pick, sumBy } from "es-toolkit";
+import { difference, omit, partition, pick, sumBy } from "es-toolkit";
 import { onceEach } from "../../../collection/once-each.ts";
-import type { AccessListener } from "../../../ir/access.ts";
+import { type AccessListener, IP_LIST_PREFIX } from "../../../ir/access.ts";
 import { ACCESS_RULE_KINDS, type AccessRuleKind, flatMapAccessRules } from "../../../ir/access-rules.ts";
-import { limitsForChain } from "./chain-limits.ts";
+import { fitsChain, strictestLimits } from "./chain-limits.ts";
 import { ACCESS_RULE_ENCODERS } from "./rules.ts";
 
 /** The kinds of rule that say who the client is. They run after the IP list and the rate limits by address. */
 export const AUTHENTICATION_KINDS = difference(ACCESS_RULE_KINDS, ["ip", "rateLimits"]) as AccessRuleKind[];
 
-/** A policy's access rules in two parts. Each has the type of the whole, with only its own rules and identity headers. */
+/** A policy's access rules in parts. Each has the type of the whole, with only its own rules and identity headers. */
 export interface SplitPolicy {
   /** It keeps the policy's name. Its `rateLimits` are counted in the filter chain (chain-limits.ts). */
   readonly inline: AccessListener;
-  /** Left out if all the rules are inline. */
+  /** An IP list that is too long to be inline, but must come before inline limits. It has an access listener to itself. */
+  readonly ipList?: AccessListener;
+  /** Left out if no rule is left. */
   readonly rest?: AccessListener;
 }
 
@@ -27,42 +29,40 @@ export interface Allowance {
   readonly countsInChain: boolean;
 }
 
-/** Returns the two parts, or undefined if no rule can be inline. */
+/** Returns the parts, or undefined if no rule can be inline. */
 export function splitPolicy(policy: AccessListener, { maxBytes, countsInChain }: Allowance): SplitPolicy | undefined {
   if (policy.closed) return undefined;
   const { ip, rateLimits = [] } = policy;
   const bytes = inlineBytes(policy);
 
-  const isIpInline = bytes.ip <= maxBytes;
   // Where a limit is counted depends on none of the policy's other rules, so that no edit of those resets its counts.
-  const chainLimits = countsInChain ? limitsForChain(rateLimits) : [];
-  const otherLimits = difference(rateLimits, chainLimits);
-  // Credentials are checked after the IP list and the limits by address, so they are inline only if all of those are.
-  // Envoy's filters for credentials cannot skip an exempt path.
+  const [chainLimits, otherLimits] = partition(rateLimits, (limit) => countsInChain && fitsChain(limit));
+  const isIpInline = bytes.ip <= maxBytes;
+  if (!isIpInline && chainLimits.length === 0) return undefined;
+  // Credentials are checked after the limits by address, so they are inline only if all of those are. Envoy's filters for
+  // credentials cannot skip an exempt path.
   const areCredentialsInline =
-    isIpInline &&
-    otherLimits.every(({ header }) => header) &&
-    policy.exemptPaths.length === 0 &&
-    bytes.authentication <= maxBytes;
+    otherLimits.every(({ header }) => header) && policy.exemptPaths.length === 0 && bytes.authentication <= maxBytes;
 
-  const withoutRules = omit(policy, ACCESS_RULE_KINDS);
-  const authentication = { ...pick(policy, AUTHENTICATION_KINDS), identityHeaders: policy.identityHeaders };
+  const withoutRules: AccessListener = { ...omit(policy, ACCESS_RULE_KINDS), identityHeaders: [] };
+  const authentication = pick(policy, [...AUTHENTICATION_KINDS, "identityHeaders"]);
   const inline: AccessListener = {
     ...withoutRules,
     ...(ip && isIpInline && { ip }),
-    ...(chainLimits.length > 0 && { rateLimits: chainLimits }),
-    ...(areCredentialsInline ? authentication : { identityHeaders: [] }),
+    ...(chainLimits.length > 0 && { rateLimits: strictestLimits(chainLimits) }),
+    ...(areCredentialsInline && authentication),
   };
   const rest: AccessListener = {
     ...withoutRules,
-    ...(!isIpInline && { ip }),
     ...(otherLimits.length > 0 && { rateLimits: otherLimits }),
-    ...(areCredentialsInline ? { identityHeaders: [] } : authentication),
+    ...(!areCredentialsInline && authentication),
   };
-
   if (kindsOf(inline).length === 0) return undefined;
-  if (kindsOf(rest).length === 0) return { inline };
-  return { inline, rest: { ...rest, name: nameOfRest(rest, inline) } };
+  return {
+    inline,
+    ipList: isIpInline ? undefined : { ...withoutRules, name: IP_LIST_PREFIX + policy.name, ip },
+    rest: kindsOf(rest).length > 0 ? { ...rest, name: nameOfRest(rest, inline) } : undefined,
+  };
 }
 
 /** The kinds of rule that a policy or a part of one has. */
