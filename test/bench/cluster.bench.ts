@@ -16,6 +16,8 @@ import { cpuMs, mainThreadMs, memoryMiB, pidOf, pidsOf, quantile, report, round,
 const { CLASS = "postern", CONTROLLER = "^\\S*node .*postern.* serve", SIZES = "100,1000,5000" } = process.env;
 const CHANGES = 20;
 const WRITERS = 8;
+const SHARDS_FROM = 2000;
+const DRAIN_MS = 65_000;
 
 const client = new KubeClient(loadKubeConfig());
 const apply = (object: m.Manifest) => client.apply(KINDS[object.kind as KindName], object, "bench");
@@ -146,6 +148,8 @@ test("changes at each size", async () => {
   let count = 1;
   for (const routes of SIZES.split(",").map(Number)) {
     const growth = await grow(count, routes);
+    // A proxy that has switched to shards also rebuilds the whole route configuration until its old chain has drained.
+    if (count < SHARDS_FROM && routes >= SHARDS_FROM) await sleep(DRAIN_MS);
     const addRoute = await measure({
       prepare: (index) => applyAll(service(`r${routes + index}`, targets.a)),
       change: (index) => apply(route(`r${routes + index}`)),
