@@ -58,16 +58,16 @@ const policy = (name: string, sectionName: string, spec: object) =>
     spec: { targetRefs: [{ kind: "HTTPRoute", name: "guarded", sectionName }], ...spec },
   });
 const EVERYONE = { ip: { allow: ["0.0.0.0/0"] } };
-const OUTCOMES = ["passed", "redirected", "refused", "closed"];
+const OUTCOMES = ["passed", "redirected", "refused", "asked", "closed"];
 const GUARDED = [
   m.route(
     "guarded",
     OUTCOMES.map((name) => m.rule(`/${name}`, "app", { name })),
   ),
   policy("a.dotted.name", "passed", EVERYONE),
-  // It loses one of its rules to the one above, which gives its cluster a suffix.
+  // Its IP list is inline, and its limit is in a limiter, since several filter chains serve the route.
   policy("in.part", "passed", { ...EVERYONE, rateLimits: [{ requests: 1000 }] }),
-  m.manifest("v1", "Secret", "client", { stringData: { "client-secret": "secret" } }),
+  m.manifest("v1", "Secret", "client", { stringData: { "client-secret": "secret", "api-keys": "ci:key" } }),
   policy("login", "redirected", {
     oidc: {
       issuer: "http://id.test",
@@ -81,6 +81,8 @@ const GUARDED = [
     },
   }),
   policy("office", "refused", { ip: { allow: ["198.51.100.0/24"] } }),
+  // With an exempt path, its keys are checked in an access listener.
+  policy("keyed", "asked", { apiKeys: { secretRef: { name: "client" } }, exemptPaths: ["/open"] }),
   policy("broken", "closed", { basicAuth: { secretRef: { name: "missing" } } }),
 ];
 
@@ -160,7 +162,14 @@ test("the queries name only what exists, and the alerts follow real faults", { t
       );
       return (await Promise.all(shown)).flat().sort();
     }, SLOW)
-    .toEqual(["Closed: broken", "Passed: a_dotted_name", "Passed: in_part", "Redirected: login", "Refused: office"]);
+    .toEqual([
+      "Closed: broken",
+      "Passed: a_dotted_name",
+      "Passed: in_part",
+      "Redirected: login",
+      "Refused: keyed",
+      "Refused: office",
+    ]);
 
   const [, metric, label] = /^label_values\((\w+), (\w+)\)$/.exec(dashboard.templating.list[1]!.query)!;
   const selectors = new Set([

@@ -271,131 +271,132 @@
         stat_prefix: policy
         filter_enabled: { default_value: { numerator: 1000000, denominator: MILLION } }
         filter_enforced: { default_value: { numerator: 1000000, denominator: MILLION } }
-        response_headers_to_add: [ { header: { key: retry-after, value: "%DYNAMIC_METADATA(postern.gateway_limit_1s:retryAfter)%" } } ]
+        response_headers_to_add: [ { header: { key: retry-after, value: "%REQ(x-postern-limit-1s-retry-after)%" } } ]
         descriptors:
-          - entries: [ { key: limit }, { key: remote_address_match } ]
+          - entries: [ { key: fits }, { key: client }, { key: x-postern-limit-1s } ]
+            token_bucket: { max_tokens: 1000000000, tokens_per_fill: 1000000000, fill_interval: 1s }
+          - entries: [ { key: fits }, { key: masked_remote_address }, { key: x-postern-limit-1s } ]
             token_bucket: { max_tokens: 1000000000, tokens_per_fill: 1000000000, fill_interval: 1s }
         rate_limits:
           - actions:
-              - metadata: { descriptor_key: limit, metadata_key: { key: postern.gateway_limit_1s, path: [ { key: limit } ] } }
-              - remote_address_match:
-                  descriptor_value: ::ffff:%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT%
-                  address_matcher: { ranges: [ { address_prefix: 0.0.0.0, prefix_len: 0 } ] }
-            hits_addend: { format: "%DYNAMIC_METADATA(postern.gateway_limit_1s:tokens)%" }
+              - header_value_match:
+                  descriptor_value: "true"
+                  headers: [ { name: x-postern-client, invert_match: true, string_match: { contains: ":" } } ]
+                  descriptor_key: fits
+              - { request_headers: { header_name: x-postern-mapped, descriptor_key: client } }
+              - { request_headers: { header_name: x-postern-limit-1s, descriptor_key: x-postern-limit-1s } }
+            hits_addend: { format: "%REQ(x-postern-limit-1s-tokens)%" }
           - actions:
-              - metadata: { descriptor_key: limit, metadata_key: { key: postern.gateway_limit_1s, path: [ { key: limit } ] } }
-              - remote_address_match:
-                  descriptor_value: "%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT%"
-                  address_matcher: { ranges: [ { address_prefix: ::ffff:0.0.0.0, prefix_len: 96 } ] }
-            hits_addend: { format: "%DYNAMIC_METADATA(postern.gateway_limit_1s:tokens)%" }
+              - header_value_match:
+                  descriptor_value: "true"
+                  headers: [ { name: x-postern-client, string_match: { prefix: "::ffff:" } } ]
+                  descriptor_key: fits
+              - { request_headers: { header_name: x-postern-client, descriptor_key: client } }
+              - { request_headers: { header_name: x-postern-limit-1s, descriptor_key: x-postern-limit-1s } }
+            hits_addend: { format: "%REQ(x-postern-limit-1s-tokens)%" }
           - actions:
-              - metadata: { descriptor_key: limit, metadata_key: { key: postern.gateway_limit_1s, path: [ { key: limit } ] } }
-              - remote_address_match:
-                  descriptor_value: "%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT(64)%"
-                  address_matcher:
-                    ranges: [ { address_prefix: 0.0.0.0, prefix_len: 0 }, { address_prefix: ::ffff:0.0.0.0, prefix_len: 96 } ]
-                    invert_match: true
-            hits_addend: { format: "%DYNAMIC_METADATA(postern.gateway_limit_1s:tokens)%" }
+              - header_value_match:
+                  descriptor_value: "true"
+                  headers:
+                    - { name: x-postern-client, string_match: { contains: ":" } }
+                    - { name: x-postern-client, invert_match: true, string_match: { prefix: "::ffff:" } }
+                  descriptor_key: fits
+              - { masked_remote_address: { v4_prefix_mask_len: 32, v6_prefix_mask_len: 64 } }
+              - { request_headers: { header_name: x-postern-limit-1s, descriptor_key: x-postern-limit-1s } }
+            hits_addend: { format: "%REQ(x-postern-limit-1s-tokens)%" }
         max_dynamic_descriptors: 100000
         "@type": envoy.extensions.filters.http.local_ratelimit.v3.LocalRateLimit
     - <like above>: postern.gateway_limit_1s
       name: postern.gateway_limit_3600s
       typed_config:
-        response_headers_to_add: [ { <changed>: "@0", header: { value: "%DYNAMIC_METADATA(postern.gateway_limit_3600s:retryAfter)%" } } ]
-        descriptors: [ { <changed>: "@0", token_bucket: { fill_interval: 3600s } } ]
+        response_headers_to_add: [ { <changed>: "@0", header: { value: "%REQ(x-postern-limit-3600s-retry-after)%" } } ]
+        descriptors:
+          - <changed>: "@0"
+            entries: [ { <same>: [ "@0", "@1" ] }, { <changed>: "@2", key: x-postern-limit-3600s } ]
+            token_bucket: { fill_interval: 3600s }
+          - <changed>: "@1"
+            entries: [ { <same>: [ "@0", "@1" ] }, { <changed>: "@2", key: x-postern-limit-3600s } ]
+            token_bucket: { fill_interval: 3600s }
         rate_limits:
           - <changed>: "@0"
-            actions: [ { <changed>: "@0", metadata: { metadata_key: { key: postern.gateway_limit_3600s } } }, { <same>: [ "@1" ] } ]
-            hits_addend: { format: "%DYNAMIC_METADATA(postern.gateway_limit_3600s:tokens)%" }
+            actions:
+              - { <same>: [ "@0", "@1" ] }
+              - <changed>: "@2"
+                request_headers: { header_name: x-postern-limit-3600s, descriptor_key: x-postern-limit-3600s }
+            hits_addend: { format: "%REQ(x-postern-limit-3600s-tokens)%" }
           - <changed>: "@1"
-            actions: [ { <changed>: "@0", metadata: { metadata_key: { key: postern.gateway_limit_3600s } } }, { <same>: [ "@1" ] } ]
-            hits_addend: { format: "%DYNAMIC_METADATA(postern.gateway_limit_3600s:tokens)%" }
+            actions:
+              - { <same>: [ "@0", "@1" ] }
+              - <changed>: "@2"
+                request_headers: { header_name: x-postern-limit-3600s, descriptor_key: x-postern-limit-3600s }
+            hits_addend: { format: "%REQ(x-postern-limit-3600s-tokens)%" }
           - <changed>: "@2"
-            actions: [ { <changed>: "@0", metadata: { metadata_key: { key: postern.gateway_limit_3600s } } }, { <same>: [ "@1" ] } ]
-            hits_addend: { format: "%DYNAMIC_METADATA(postern.gateway_limit_3600s:tokens)%" }
+            actions:
+              - { <same>: [ "@0", "@1" ] }
+              - <changed>: "@2"
+                request_headers: { header_name: x-postern-limit-3600s, descriptor_key: x-postern-limit-3600s }
+            hits_addend: { format: "%REQ(x-postern-limit-3600s-tokens)%" }
     - <like above>: postern.gateway_limit_1s
       name: postern.gateway_limit_60s
       typed_config:
-        response_headers_to_add: [ { <changed>: "@0", header: { value: "%DYNAMIC_METADATA(postern.gateway_limit_60s:retryAfter)%" } } ]
-        descriptors: [ { <changed>: "@0", token_bucket: { fill_interval: 60s } } ]
+        response_headers_to_add: [ { <changed>: "@0", header: { value: "%REQ(x-postern-limit-60s-retry-after)%" } } ]
+        descriptors:
+          - <changed>: "@0"
+            entries: [ { <same>: [ "@0", "@1" ] }, { <changed>: "@2", key: x-postern-limit-60s } ]
+            token_bucket: { fill_interval: 60s }
+          - <changed>: "@1"
+            entries: [ { <same>: [ "@0", "@1" ] }, { <changed>: "@2", key: x-postern-limit-60s } ]
+            token_bucket: { fill_interval: 60s }
         rate_limits:
           - <changed>: "@0"
-            actions: [ { <changed>: "@0", metadata: { metadata_key: { key: postern.gateway_limit_60s } } }, { <same>: [ "@1" ] } ]
-            hits_addend: { format: "%DYNAMIC_METADATA(postern.gateway_limit_60s:tokens)%" }
+            actions:
+              - { <same>: [ "@0", "@1" ] }
+              - <changed>: "@2"
+                request_headers: { header_name: x-postern-limit-60s, descriptor_key: x-postern-limit-60s }
+            hits_addend: { format: "%REQ(x-postern-limit-60s-tokens)%" }
           - <changed>: "@1"
-            actions: [ { <changed>: "@0", metadata: { metadata_key: { key: postern.gateway_limit_60s } } }, { <same>: [ "@1" ] } ]
-            hits_addend: { format: "%DYNAMIC_METADATA(postern.gateway_limit_60s:tokens)%" }
+            actions:
+              - { <same>: [ "@0", "@1" ] }
+              - <changed>: "@2"
+                request_headers: { header_name: x-postern-limit-60s, descriptor_key: x-postern-limit-60s }
+            hits_addend: { format: "%REQ(x-postern-limit-60s-tokens)%" }
           - <changed>: "@2"
-            actions: [ { <changed>: "@0", metadata: { metadata_key: { key: postern.gateway_limit_60s } } }, { <same>: [ "@1" ] } ]
-            hits_addend: { format: "%DYNAMIC_METADATA(postern.gateway_limit_60s:tokens)%" }
+            actions:
+              - { <same>: [ "@0", "@1" ] }
+              - <changed>: "@2"
+                request_headers: { header_name: x-postern-limit-60s, descriptor_key: x-postern-limit-60s }
+            hits_addend: { format: "%REQ(x-postern-limit-60s-tokens)%" }
     - <like above>: postern.gateway_limit_1s
       name: postern.gateway_limit_86400s
       typed_config:
-        response_headers_to_add: [ { <changed>: "@0", header: { value: "%DYNAMIC_METADATA(postern.gateway_limit_86400s:retryAfter)%" } } ]
-        descriptors: [ { <changed>: "@0", token_bucket: { fill_interval: 86400s } } ]
+        response_headers_to_add: [ { <changed>: "@0", header: { value: "%REQ(x-postern-limit-86400s-retry-after)%" } } ]
+        descriptors:
+          - <changed>: "@0"
+            entries: [ { <same>: [ "@0", "@1" ] }, { <changed>: "@2", key: x-postern-limit-86400s } ]
+            token_bucket: { fill_interval: 86400s }
+          - <changed>: "@1"
+            entries: [ { <same>: [ "@0", "@1" ] }, { <changed>: "@2", key: x-postern-limit-86400s } ]
+            token_bucket: { fill_interval: 86400s }
         rate_limits:
           - <changed>: "@0"
-            actions: [ { <changed>: "@0", metadata: { metadata_key: { key: postern.gateway_limit_86400s } } }, { <same>: [ "@1" ] } ]
-            hits_addend: { format: "%DYNAMIC_METADATA(postern.gateway_limit_86400s:tokens)%" }
+            actions:
+              - { <same>: [ "@0", "@1" ] }
+              - <changed>: "@2"
+                request_headers: { header_name: x-postern-limit-86400s, descriptor_key: x-postern-limit-86400s }
+            hits_addend: { format: "%REQ(x-postern-limit-86400s-tokens)%" }
           - <changed>: "@1"
-            actions: [ { <changed>: "@0", metadata: { metadata_key: { key: postern.gateway_limit_86400s } } }, { <same>: [ "@1" ] } ]
-            hits_addend: { format: "%DYNAMIC_METADATA(postern.gateway_limit_86400s:tokens)%" }
+            actions:
+              - { <same>: [ "@0", "@1" ] }
+              - <changed>: "@2"
+                request_headers: { header_name: x-postern-limit-86400s, descriptor_key: x-postern-limit-86400s }
+            hits_addend: { format: "%REQ(x-postern-limit-86400s-tokens)%" }
           - <changed>: "@2"
-            actions: [ { <changed>: "@0", metadata: { metadata_key: { key: postern.gateway_limit_86400s } } }, { <same>: [ "@1" ] } ]
-            hits_addend: { format: "%DYNAMIC_METADATA(postern.gateway_limit_86400s:tokens)%" }
-    - <like above>: postern.gateway_limit_1s
-      name: postern.route_limit_1s
-      typed_config:
-        response_headers_to_add: [ { <changed>: "@0", header: { value: "%DYNAMIC_METADATA(postern.route_limit_1s:retryAfter)%" } } ]
-        rate_limits:
-          - <changed>: "@0"
-            actions: [ { <changed>: "@0", metadata: { metadata_key: { key: postern.route_limit_1s } } }, { <same>: [ "@1" ] } ]
-            hits_addend: { format: "%DYNAMIC_METADATA(postern.route_limit_1s:tokens)%" }
-          - <changed>: "@1"
-            actions: [ { <changed>: "@0", metadata: { metadata_key: { key: postern.route_limit_1s } } }, { <same>: [ "@1" ] } ]
-            hits_addend: { format: "%DYNAMIC_METADATA(postern.route_limit_1s:tokens)%" }
-          - <changed>: "@2"
-            actions: [ { <changed>: "@0", metadata: { metadata_key: { key: postern.route_limit_1s } } }, { <same>: [ "@1" ] } ]
-            hits_addend: { format: "%DYNAMIC_METADATA(postern.route_limit_1s:tokens)%" }
-    - <like above>: postern.gateway_limit_3600s
-      name: postern.route_limit_3600s
-      typed_config:
-        response_headers_to_add: [ { <changed>: "@0", header: { value: "%DYNAMIC_METADATA(postern.route_limit_3600s:retryAfter)%" } } ]
-        rate_limits:
-          - <changed>: "@0"
-            actions: [ { <changed>: "@0", metadata: { metadata_key: { key: postern.route_limit_3600s } } }, { <same>: [ "@1" ] } ]
-            hits_addend: { format: "%DYNAMIC_METADATA(postern.route_limit_3600s:tokens)%" }
-          - <changed>: "@1"
-            actions: [ { <changed>: "@0", metadata: { metadata_key: { key: postern.route_limit_3600s } } }, { <same>: [ "@1" ] } ]
-            hits_addend: { format: "%DYNAMIC_METADATA(postern.route_limit_3600s:tokens)%" }
-          - <changed>: "@2"
-            actions: [ { <changed>: "@0", metadata: { metadata_key: { key: postern.route_limit_3600s } } }, { <same>: [ "@1" ] } ]
-            hits_addend: { format: "%DYNAMIC_METADATA(postern.route_limit_3600s:tokens)%" }
-    - <like above>: postern.gateway_limit_60s
-      name: postern.route_limit_60s
-      typed_config:
-        response_headers_to_add: [ { <changed>: "@0", header: { value: "%DYNAMIC_METADATA(postern.route_limit_60s:retryAfter)%" } } ]
-        rate_limits:
-          - <changed>: "@0"
-            actions: [ { <changed>: "@0", metadata: { metadata_key: { key: postern.route_limit_60s } } }, { <same>: [ "@1" ] } ]
-            hits_addend: { format: "%DYNAMIC_METADATA(postern.route_limit_60s:tokens)%" }
-          - <changed>: "@1"
-            actions: [ { <changed>: "@0", metadata: { metadata_key: { key: postern.route_limit_60s } } }, { <same>: [ "@1" ] } ]
-            hits_addend: { format: "%DYNAMIC_METADATA(postern.route_limit_60s:tokens)%" }
-          - <changed>: "@2"
-            actions: [ { <changed>: "@0", metadata: { metadata_key: { key: postern.route_limit_60s } } }, { <same>: [ "@1" ] } ]
-            hits_addend: { format: "%DYNAMIC_METADATA(postern.route_limit_60s:tokens)%" }
-    - <like above>: postern.gateway_limit_86400s
-      name: postern.route_limit_86400s
-      typed_config:
-        response_headers_to_add: [ { <changed>: "@0", header: { value: "%DYNAMIC_METADATA(postern.route_limit_86400s:retryAfter)%" } } ]
-        rate_limits:
-          - <changed>: "@0"
-            actions: [ { <changed>: "@0", metadata: { metadata_key: { key: postern.route_limit_86400s } } }, { <same>: [ "@1" ] } ]
-            hits_addend: { format: "%DYNAMIC_METADATA(postern.route_limit_86400s:tokens)%" }
-          - <changed>: "@1"
-            actions: [ { <changed>: "@0", metadata: { metadata_key: { key: postern.route_limit_86400s } } }, { <same>: [ "@1" ] } ]
-            hits_addend: { format: "%DYNAMIC_METADATA(postern.route_limit_86400s:tokens)%" }
-          - <changed>: "@2"
-            actions: [ { <changed>: "@0", metadata: { metadata_key: { key: postern.route_limit_86400s } } }, { <same>: [ "@1" ] } ]
-            hits_addend: { format: "%DYNAMIC_METADATA(postern.route_limit_86400s:tokens)%" }
+            actions:
+              - { <same>: [ "@0", "@1" ] }
+              - <changed>: "@2"
+                request_headers: { header_name: x-postern-limit-86400s, descriptor_key: x-postern-limit-86400s }
+            hits_addend: { format: "%REQ(x-postern-limit-86400s-tokens)%" }
+    - { <like above>: postern.gateway_limit_1s, name: postern.route_limit_1s }
+    - { <like above>: postern.gateway_limit_3600s, name: postern.route_limit_3600s }
+    - { <like above>: postern.gateway_limit_60s, name: postern.route_limit_60s }
+    - { <like above>: postern.gateway_limit_86400s, name: postern.route_limit_86400s }

@@ -15,12 +15,8 @@
                           stat_prefix: policy_requests.default.policy.started
                           filter_enabled: { default_value: { numerator: 1000000, denominator: MILLION } }
                           "@type": envoy.extensions.filters.http.local_ratelimit.v3.LocalRateLimit
-                      - name: policy:default:policy+ip-limits/postern.limits
-                        typed_config:
-                          metadata:
-                            - metadata_namespace: postern.route_limit_1s
-                              value: { limit: default/policy/10, tokens: 100000000, retryAfter: "1" }
-                          "@type": envoy.extensions.filters.http.set_metadata.v3.Config
+                      - <like>: policy:default:policy+limits/postern.limits
+                        name: policy:default:policy+ip-limits/postern.limits
                       - name: policy:default:policy+ip-limits/postern.ip
                         typed_config:
                           rules:
@@ -45,6 +41,8 @@
                 postern.access_2:
                   filter_chain:
                     filters:
+                      - <like>: policy:default:policy+limits/postern.limits_done
+                        name: policy:default:policy+ip-limits/postern.limits_done
                       - name: policy:default:policy+ip-limits/postern.handed_over
                         typed_config:
                           stat_prefix: policy_requests.default.policy.handed_over
@@ -52,4 +50,7 @@
                           "@type": envoy.extensions.filters.http.local_ratelimit.v3.LocalRateLimit
                       - <like>: policy:default:policy+limits/postern.check
                         name: policy:default:policy+ip-limits/postern.check
-                      - <removed>: [ policy:default:policy+limits/postern.handed_over, policy:default:policy+limits/postern.check ]
+                      - <removed>:
+                          - policy:default:policy+limits/postern.limits_done
+                          - policy:default:policy+limits/postern.handed_over
+                          - policy:default:policy+limits/postern.check

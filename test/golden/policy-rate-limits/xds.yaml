@@ -102,10 +102,22 @@
                           "@type": envoy.extensions.filters.http.local_ratelimit.v3.LocalRateLimit
                       - name: policy:default:policy+limits/postern.limits
                         typed_config:
-                          metadata:
-                            - metadata_namespace: postern.route_limit_1s
-                              value: { limit: default/policy/10, tokens: 100000000, retryAfter: "1" }
-                          "@type": envoy.extensions.filters.http.set_metadata.v3.Config
+                          mutations:
+                            request_mutations:
+                              - append:
+                                  header: { key: x-postern-client, value: "%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT%" }
+                                  append_action: OVERWRITE_IF_EXISTS_OR_ADD
+                              - append:
+                                  header: { key: x-postern-mapped, value: ::ffff:%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT% }
+                                  append_action: OVERWRITE_IF_EXISTS_OR_ADD
+                              - append:
+                                  header: { key: x-postern-limit-1s, value: default/policy/10 }
+                                  append_action: OVERWRITE_IF_EXISTS_OR_ADD
+                              - append:
+                                  header: { key: x-postern-limit-1s-tokens, value: "100000000" }
+                                  append_action: OVERWRITE_IF_EXISTS_OR_ADD
+                              - append: { header: { key: x-postern-limit-1s-retry-after, value: "1" }, append_action: OVERWRITE_IF_EXISTS_OR_ADD }
+                          "@type": envoy.extensions.filters.http.header_mutation.v3.HeaderMutation
                       - <removed>:
                           - policy:default:policy+ip/postern.started
                           - policy:default:policy+ip/postern.ip
@@ -113,6 +125,16 @@
                 postern.access_2:
                   filter_chain:
                     filters:
+                      - name: policy:default:policy+limits/postern.limits_done
+                        typed_config:
+                          mutations:
+                            request_mutations:
+                              - { remove: x-postern-client }
+                              - { remove: x-postern-mapped }
+                              - { remove: x-postern-limit-1s }
+                              - { remove: x-postern-limit-1s-tokens }
+                              - { remove: x-postern-limit-1s-retry-after }
+                          "@type": envoy.extensions.filters.http.header_mutation.v3.HeaderMutation
                       - name: policy:default:policy+limits/postern.handed_over
                         typed_config:
                           stat_prefix: policy_requests.default.policy.handed_over
