@@ -3,7 +3,7 @@
 //
 // A `Collection` is a keyed set of values that is updated incrementally (collection/collection.ts). `expand` lists the
 // items inside its values, once for each Gateway and name, and `encodeEach` is a cached map from values to resources.
-// An *access listener* is the internal listener that runs one TrafficPolicy's access rules.
+// An *access listener* is the internal listener for a TrafficPolicy's rules that are not inline.
 // Routes call it by ext_authz.
 import type { Collection } from "../../collection/collection.ts";
 import { expand } from "../../collection/expand.ts";

@@ -1,7 +1,7 @@
 // Encodes the access rule `basicAuth` as Envoy's basic_auth filter. If the list of users is long, that filter is in a
 // credential store, and the policy's access listener asks the store.
 //
-// An *access listener* is the internal listener that runs one TrafficPolicy's access rules. Routes call it by
+// An *access listener* is the internal listener for a TrafficPolicy's rules that are not inline. Routes call it by
 // ext_authz. A *credential store* is an internal listener that holds one long list of users or keys, for all the
 // policies that name its Secret.
 import { BasicAuthSchema } from "../../../../api/envoy/envoy/extensions/filters/http/basic_auth/v3/basic_auth_pb.ts";

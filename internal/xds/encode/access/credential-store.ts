@@ -2,7 +2,7 @@
 // a list of users or keys anew for each filter that has it. So a long list is in an internal listener of its own, the
 // store, which all the policies that name the Secret share. What differs between those policies travels in headers.
 //
-// An *access listener* is the internal listener that runs one TrafficPolicy's access rules.
+// An *access listener* is the internal listener for a TrafficPolicy's rules that are not inline.
 // Routes call it by ext_authz.
 import { type Extension, literal } from "../common.ts";
 import { anyOf } from "../http/matches.ts";

@@ -1,7 +1,7 @@
 // The headers in which a route tells an access listener what it needs to know beside the request itself. No client can
 // send one, since a route drops every x-postern- header when it asks. The Lua scripts spell these names out.
 //
-// An *access listener* is the internal listener that runs one TrafficPolicy's access rules. Routes call it by
+// An *access listener* is the internal listener for a TrafficPolicy's rules that are not inline. Routes call it by
 // ext_authz. A *check* is one such call.
 import type { ListStringMatcherSchema } from "../../../../api/envoy/envoy/type/matcher/v3/string_pb.ts";
 import type { Init } from "../common.ts";

@@ -5,7 +5,7 @@
 // If those other rules are all inline, routes ask the limiter directly. Otherwise the policy's access listener asks it
 // (rate-limits.ts): for the limits by address before it checks credentials, and for the limits by header afterwards.
 //
-// An *access listener* is the internal listener that runs one TrafficPolicy's access rules.
+// An *access listener* is the internal listener for a TrafficPolicy's rules that are not inline.
 // Routes call it by ext_authz.
 import { ClusterSchema } from "../../../../api/envoy/envoy/config/cluster/v3/cluster_pb.ts";
 import type { RouteSchema } from "../../../../api/envoy/envoy/config/route/v3/route_components_pb.ts";

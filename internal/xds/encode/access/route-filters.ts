@@ -5,10 +5,10 @@
 // three because the counts of rate limits cannot be in a route (chain-limits.ts), and limits must come in their turn:
 //
 //   postern.access_0 ─► the Gateway's limits ─► postern.access_1 ─► the route's limits ─► postern.access_2
-import { pick } from "es-toolkit";
+import { compact, pick } from "es-toolkit";
 import { onceEach } from "../../../collection/once-each.ts";
 import type { Check } from "../../../ir/access.ts";
-import { flatMapAccessRules } from "../../../ir/access-rules.ts";
+import { flatMapAccessRules, type RateLimit } from "../../../ir/access-rules.ts";
 import type { Extension } from "../common.ts";
 import { headerRemoval } from "../http/header-modifier.ts";
 import { luaFilter, readLua } from "../lua.ts";
@@ -49,67 +49,74 @@ export function accessFilters(
   let stretch = 0;
   for (const [index, check] of checks.entries()) {
     if (index < from) continue;
+    const { before, limits, after } = policyFilters(check, inline[check.name], checks.slice(0, index));
+    // Envoy lets a route's filter replace a wider level's of the same name, so each name says whose filter it is.
+    const named = (filter: Extension): Extension => ({ ...filter, name: `${check.name}/${filter.name}` });
+
     // A narrower policy comes after the Gateway's limits, whether or not there are any.
     if (stretch === 0 && !ofGateway.some(({ name }) => name === check.name)) stretch = 1;
-    // Envoy lets a route's filter replace a wider level's of the same name, so each name says whose filter it is.
-    const add = (filters: readonly Extension[]): void => {
-      stretches[stretch]?.push(...filters.map((filter) => ({ ...filter, name: `${check.name}/${filter.name}` })));
-    };
-    const earlier = checks.slice(0, index);
-    const policy = inline[check.name];
-    if (!policy) {
-      add([callFilter(check, earlier)]);
-      continue;
+    stretches[stretch]?.push(...before.map(named));
+    const group = groups.get(check.name);
+    if (group && limits.length > 0) {
+      limitFilters.push(...limits.map(({ seconds }) => limitFilterName(group.name, seconds)));
+      stretch = LIMIT_GROUPS.indexOf(group) + 1;
     }
-
-    const { rateLimits: limits = [] } = policy;
-    const group = limits.length > 0 ? groups.get(check.name) : undefined;
-    // A policy is closed here only after a proxy has rejected its filters.
-    if (policy.closed) add([exemptionFilter(policy, check)]);
-    else {
-      const around = group && aroundLimits(policy.policy, limits);
-      add([counter(policy, "started"), ...(around ? [around.before] : []), ...beforeLimits(policy, check)]);
-      if (group && around) {
-        limitFilters.push(...limits.map(({ seconds }) => limitFilterName(group.name, seconds)));
-        stretch = LIMIT_GROUPS.indexOf(group) + 1;
-        add([around.after]);
-      }
-      add(afterLimits(policy, check));
-    }
-    // To the rest, the inline rules are one more earlier check.
-    const inlineCheck = { ...check, identityHeaders: policy.identityHeaders, credentialHeaders: [] };
-    if (policy.rest) add([callFilter({ ...check, ...policy.rest }, [...earlier, inlineCheck])]);
+    stretches[stretch]?.push(...after.map(named));
   }
   return { stretches, limitFilters };
 }
 
-function beforeLimits(policy: InlinePolicy, check: Check): Extension[] {
-  const filters = policy.exemptPaths.length > 0 ? [exemptionFilter(policy, check)] : [];
-  if (policy.ipList) {
-    const call = callFilter({ ...check, name: policy.ipList, kinds: ["ip"], identityHeaders: [] }, []);
-    filters.push({ ...call, name: "postern.ip" });
-  }
-  return [...filters, ...ipFilters(policy)];
+/** One policy's filters, on either side of the limits that the filter chain counts for it. */
+interface PolicyFilters {
+  readonly before: readonly Extension[];
+  readonly limits: readonly RateLimit[];
+  readonly after: readonly Extension[];
 }
 
-const ipFilters = onceEach((policy: InlinePolicy): Extension[] => {
-  if (!policy.ip) return [];
+/** `policy` is the check's inline rules, if it has any. `earlier` are the checks that the request has passed. */
+function policyFilters(check: Check, policy: InlinePolicy | undefined, earlier: readonly Check[]): PolicyFilters {
+  if (!policy) return { before: [], limits: [], after: [callFilter(check, earlier)] };
+
+  // To the rest, the inline rules are one more earlier check.
+  const inlineCheck = { ...check, identityHeaders: policy.identityHeaders, credentialHeaders: [] };
+  const callRest = policy.rest ? [callFilter({ ...check, ...policy.rest }, [...earlier, inlineCheck])] : [];
+  // A policy is closed here only after a proxy has rejected its filters.
+  if (policy.closed) return { before: [exemptionFilter(policy, check)], limits: [], after: callRest };
+
+  const { rateLimits: limits = [], exemptPaths, ipList } = policy;
+  const around = limits.length > 0 ? aroundLimits(policy.policy, limits) : undefined;
+  const authentication = authenticationFilters(policy);
+  return {
+    before: compact([
+      counter(policy, "started"),
+      around?.before,
+      exemptPaths.length > 0 && exemptionFilter(policy, check),
+      ipList ? ipListCall(check, ipList) : ipFilter(policy),
+    ]),
+    limits,
+    after: compact([
+      around?.after,
+      check.httpsOnly && authentication.length > 0 && HTTPS_ONLY,
+      ...authentication,
+      counter(policy, policy.rest ? "handed_over" : "passed"),
+      ...callRest,
+    ]),
+  };
+}
+
+function ipListCall(check: Check, listener: string): Extension {
+  return { ...callFilter({ ...check, name: listener, kinds: ["ip"], identityHeaders: [] }, []), name: "postern.ip" };
+}
+
+const ipFilter = onceEach((policy: InlinePolicy): Extension | undefined => {
+  if (!policy.ip) return undefined;
   const isAllowed = ipCondition(policy.ip);
-  return [
-    rbacFilter("postern.ip", [policy.exemptPaths.length > 0 ? or([isMarkedExempt(policy), isAllowed]) : isAllowed]),
-  ];
+  return rbacFilter("postern.ip", [
+    policy.exemptPaths.length > 0 ? or([isMarkedExempt(policy), isAllowed]) : isAllowed,
+  ]);
 });
 
 const HTTPS_ONLY = luaFilter("postern.https_only", readLua(new URL("https-only.lua", import.meta.url)));
-
-function afterLimits(policy: InlinePolicy, { httpsOnly }: Check): Extension[] {
-  const authentication = authenticationFilters(policy);
-  return [
-    ...(httpsOnly && authentication.length > 0 ? [HTTPS_ONLY] : []),
-    ...authentication,
-    counter(policy, policy.rest ? "handed_over" : "passed"),
-  ];
-}
 
 /** The filters that check credentials, after one that removes any identity that the client claims. */
 const authenticationFilters = onceEach((policy: InlinePolicy): Extension[] => {

@@ -1,7 +1,7 @@
 // What the xDS encoder must know about one kind of access rule. Each kind implements `AccessRuleEncoder`, and rules.ts
 // lists them all.
 //
-// An *access listener* is the internal listener that runs one TrafficPolicy's access rules. Routes call it by
+// An *access listener* is the internal listener for a TrafficPolicy's rules that are not inline. Routes call it by
 // ext_authz. A *credential store* is an internal listener that holds one long list of users or keys, for all the
 // policies that name its Secret.
 import type { AccessListener } from "../../../ir/access.ts";

@@ -2,7 +2,7 @@
 // the table itself. The order of the filters is that of `ACCESS_RULE_TRAITS` in the IR, and not that of this table.
 //
 // An access rule is a TrafficPolicy field that decides who may pass, such as `ip` or `jwt`. An *access listener* is the
-// internal listener that runs one TrafficPolicy's access rules. Routes call it by ext_authz.
+// internal listener for a TrafficPolicy's rules that are not inline. Routes call it by ext_authz.
 import type { AccessListener } from "../../../ir/access.ts";
 import { type AccessRuleKind, flatMapAccessRules } from "../../../ir/access-rules.ts";
 import { API_KEYS } from "./api-keys.ts";
