@@ -3,6 +3,7 @@
 import { test } from "vitest";
 import { DISCOVERED_FILTERS_VERSION } from "../../internal/xds/encode/http/filters.ts";
 import { routeConfigurationOfScope } from "../../internal/xds/encode/http/scoped-routes.ts";
+import { routesNameOf } from "../../internal/xds/shards.ts";
 import type { ResourceType } from "../../internal/xds/resource.ts";
 import { selfSigned } from "../support/certificates.ts";
 import * as m from "../support/manifests.ts";
@@ -167,7 +168,7 @@ function simulateProxy(port: number, onNews: (type: ResourceType) => void) {
         const find = finderIn(resources);
         const scopes = find(/xdstp:[\w./]+\*/g);
         const scoped = scopes.map(routeConfigurationOfScope);
-        const chains = find(/(?:http-8\d|https-443\/\w+\.example\.com)\/routes/g);
+        const chains = find(/http-8\d|https-443\/\w+\.example\.com/g).map(routesNameOf);
         ask("secrets", find(/tcp-443\/\w+\.example\.com\/0/g));
         ask("scopes", scopes);
         ask(
