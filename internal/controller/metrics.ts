@@ -72,7 +72,8 @@ function addTranslationMetrics(registers: Registry[], { graph }: MetricSources):
     collect() {
       // Each stage keeps its own total, and a Counter cannot be set, so it is reset and incremented by that total.
       runs.reset();
-      for (const stage of graph.stages) if (stage.runs > 0) runs.inc({ stage: stage.name }, stage.runs);
+      // A stage that has not run yet has a series too, so that the set of series never depends on timing.
+      for (const stage of graph.stages) runs.inc({ stage: stage.name }, stage.runs);
     },
   });
 }
