@@ -12,6 +12,11 @@ export function isEqual(a: unknown, b: unknown): boolean {
   return isPlain(a) && isPlain(b) ? haveEqualFields(a, b) : isDeepStrictEqual(a, b);
 }
 
+/** Whether the first items of `list` equal those of `start`. */
+export function beginsWith<T>(list: readonly T[], start: readonly T[]): boolean {
+  return haveEqualItems(list.slice(0, start.length), start);
+}
+
 function isPlain(value: object): value is Record<string, unknown> {
   return Object.getPrototypeOf(value) === Object.prototype;
 }

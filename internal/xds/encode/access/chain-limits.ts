@@ -16,7 +16,7 @@ import { MILLION } from "../../../ir/http.ts";
 import { type Extension, extension, fraction, type Init, literal, seconds } from "../common.ts";
 import { type DiscoveredFilter, discoveredFilter } from "../http/filter-group.ts";
 import { headerRemoval } from "../http/header-modifier.ts";
-import { CLIENT_HEADER } from "./headers.ts";
+import { CLIENT_ADDRESS, CLIENT_HEADER } from "./headers.ts";
 import {
   type Descriptor,
   type DescriptorEntry,
@@ -32,7 +32,6 @@ const BUCKET_TOKENS = 1_000_000_000;
 /** A request takes a whole number of tokens. Up to this many requests, rounding down allows at most 0.1% too many. */
 const MAX_REQUESTS = 1_000_000;
 
-const ADDRESS = "%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT%";
 const MAPPED_PREFIX = "::ffff:";
 
 /** Holds the client's address after `MAPPED_PREFIX`. For an IPv4 client, that is its IPv4-mapped form. */
@@ -95,7 +94,10 @@ export function limitHeaders(period: number): Record<"limit" | "tokens" | "retry
 
 /** Returns the filters that go on either side of a group, to set the headers for a policy's limits and to remove them. */
 export function aroundLimits(policy: string, limits: readonly RateLimit[]): Record<"before" | "after", Extension> {
-  const values: Record<string, string> = { [CLIENT_HEADER]: ADDRESS, [MAPPED_HEADER]: MAPPED_PREFIX + ADDRESS };
+  const values: Record<string, string> = {
+    [CLIENT_HEADER]: CLIENT_ADDRESS,
+    [MAPPED_HEADER]: MAPPED_PREFIX + CLIENT_ADDRESS,
+  };
   for (const { requests, seconds: period } of limits) {
     const { limit, tokens, retryAfter } = limitHeaders(period);
     // An edited limit has another name, and so other counts.

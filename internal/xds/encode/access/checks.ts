@@ -19,6 +19,7 @@ import { anyOf } from "../http/matches.ts";
 import {
   ALL_HEADERS,
   ANY_CONTENT_TYPE,
+  CLIENT_ADDRESS,
   CLIENT_HEADER,
   CONSUMED_HEADER,
   LOGIN_COOKIES_HEADER,
@@ -119,7 +120,7 @@ function inSequence(check: Check, earlier: readonly Check[]): CheckInSequence {
 /** Returns the ext_authz service that calls a check's access listener. headers.ts explains each added header. */
 function serviceOf(check: CheckInSequence): Init<typeof HttpServiceSchema> {
   const { name, identityHeaders, rewritten, httpsOnly, consumed, verified } = check;
-  const headersToAdd = [ANY_CONTENT_TYPE, { key: CLIENT_HEADER, value: "%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT%" }];
+  const headersToAdd = [ANY_CONTENT_TYPE, { key: CLIENT_HEADER, value: CLIENT_ADDRESS }];
   if (isLogin(check)) headersToAdd.push({ key: LOGIN_COOKIES_HEADER, value: LOGIN_COOKIES });
   if (consumed) headersToAdd.push({ key: CONSUMED_HEADER, value: literal(consumed) });
   if (verified) headersToAdd.push({ key: VERIFIED_HEADER, value: literal(verified) });

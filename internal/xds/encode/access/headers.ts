@@ -9,6 +9,9 @@ import type { Init } from "../common.ts";
 /** Holds the client's address. */
 export const CLIENT_HEADER = "x-postern-client";
 
+/** The Envoy format string that gives that address. */
+export const CLIENT_ADDRESS = "%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT%";
+
 /** Holds how many characters at the start of the path the route rewrites. See `rewritten` in `Check`. */
 export const REWRITTEN_HEADER = "x-postern-rewritten";
 

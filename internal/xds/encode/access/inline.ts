@@ -1,8 +1,8 @@
 // What the encoder of routes knows about the access rules that run *inline*, as HTTP filters that a route holds.
 // placement.ts decides which rules those are, and route-filters.ts encodes them. The functions here are the facts about a
 // virtual host on which the two must agree.
-import { isDeepStrictEqual } from "node:util";
 import { takeWhile } from "es-toolkit";
+import { beginsWith } from "../../../collection/equal.ts";
 import type { AccessListener, Check } from "../../../ir/access.ts";
 import type { HttpRule, VirtualHost } from "../../../ir/http.ts";
 import type { GatewayWide } from "../../../ir/shaping.ts";
@@ -42,7 +42,7 @@ export function matchesAgain({ auth, rules }: Pick<VirtualHost, "auth" | "rules"
 
 /** Whether a rule's checks begin with exactly those of the policies on the whole Gateway, so that its route inherits them. */
 export function inheritsGateway(checks: readonly Check[], ofGateway: readonly Check[]): boolean {
-  return isDeepStrictEqual(checks.slice(0, ofGateway.length), ofGateway);
+  return beginsWith(checks, ofGateway);
 }
 
 /** Returns the checks whose filters a rule's own route holds or replaces. */

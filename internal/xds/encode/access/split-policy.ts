@@ -1,7 +1,7 @@
 // Splits a TrafficPolicy's access rules into those that run *inline*, as HTTP filters of the request's own filter chain,
 // and the rest. The rest run in an *access listener*, an internal listener that the route calls by ext_authz. That call
 // costs about as much as the request itself, so as many of the policy's first rules as possible are inline.
-import { difference, omit, partition, pick, sumBy } from "es-toolkit";
+import { difference, omit, partition, pick, sum } from "es-toolkit";
 import { onceEach } from "../../../collection/once-each.ts";
 import { type AccessListener, IP_LIST_PREFIX } from "../../../ir/access.ts";
 import { ACCESS_RULE_KINDS, type AccessRuleKind, flatMapAccessRules } from "../../../ir/access-rules.ts";
@@ -84,13 +84,12 @@ function nameOfRest(rest: AccessListener, inline: AccessListener): string {
 /** The size of the filters that each part of a policy would put in a route. It is infinite if they cannot go there. */
 const inlineBytes = onceEach((policy: AccessListener) => {
   const bytesOf = (kinds: readonly AccessRuleKind[]): number =>
-    sumBy(
+    sum(
       flatMapAccessRules(pick(policy, kinds), (kind, rule) => {
         const encoder = ACCESS_RULE_ENCODERS[kind];
         if (!encoder.canBeInline?.(rule, policy)) return [Infinity];
         return encoder.filters(rule, policy).map(({ configType }) => configType.value.value.length);
       }),
-      (bytes) => bytes,
     );
   return { ip: bytesOf(["ip"]), authentication: bytesOf(AUTHENTICATION_KINDS) };
 });

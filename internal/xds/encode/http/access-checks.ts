@@ -4,10 +4,10 @@
 //
 // Envoy takes a route's filters from a request's first match. So on a host where a request can be matched again, the
 // host has one ext_authz filter for each check instead, and the route that finally matches tells those whom to call.
-import { isDeepStrictEqual } from "node:util";
 import type { Any } from "@bufbuild/protobuf/wkt";
 import { difference } from "es-toolkit";
 import type { HttpFilterSchema } from "../../../../api/envoy/envoy/extensions/filters/network/http_connection_manager/v3/http_connection_manager_pb.ts";
+import { beginsWith } from "../../../collection/equal.ts";
 import { checksOf } from "../../../ir/http.ts";
 import { checkFilters, checkSettings } from "../access/checks.ts";
 import { inheritsGateway, matchesAgain, type PlacedHost } from "../access/inline.ts";
@@ -68,7 +68,7 @@ function settingsOver(inherited: AccessFilters, wanted: AccessFilters): FilterSe
 }
 
 function stretchSetting(inherited: readonly Extension[], wanted: readonly Extension[]): Any | undefined {
-  if (isDeepStrictEqual(wanted.slice(0, inherited.length), inherited))
+  if (beginsWith(wanted, inherited))
     return wanted.length > inherited.length ? followedBy(wanted.slice(inherited.length)) : undefined;
   if (wanted.length === 0) return DISABLED;
   // An inherited filter can be replaced but not removed, so each unwanted one is replaced by a filter that does nothing.
