@@ -288,6 +288,9 @@ spec:
                       minimum: 0
                       maximum: 16
                       type: integer
+                    recordForwardedFor:
+                      description: Keeps X-Forwarded-For as it arrived, for {ReceivedForwardedFor} and {FullForwardedFor} in templates. The default is false. Changing it drains open HTTP connections.
+                      type: boolean
                     proxyProtocol:
                       type: object
                       properties:
@@ -643,6 +646,110 @@ spec:
                             - rule: self.kind != 'Service' || has(self.port)
                               message: a Service needs a port
                   description: The log of HTTP requests and TCP connections.
+                ingress:
+                  description: Serves the Ingresses of a class on the Gateways in spec.gateways, as ingress-nginx would.
+                  type: object
+                  required:
+                    - className
+                  properties:
+                    className:
+                      description: The class, as in ingressClassName or the annotation kubernetes.io/ingress.class.
+                      minLength: 1
+                      maxLength: 253
+                      type: string
+                    configMapRef:
+                      description: The controller's ConfigMap. While it is missing, every Ingress answers 503.
+                      type: object
+                      required:
+                        - namespace
+                        - name
+                      properties:
+                        namespace:
+                          description: Its namespace.
+                          minLength: 1
+                          maxLength: 63
+                          type: string
+                        name:
+                          description: Its name.
+                          minLength: 1
+                          maxLength: 253
+                          type: string
+                    tcpServicesRef:
+                      description: The ConfigMap of --tcp-services-configmap.
+                      type: object
+                      required:
+                        - namespace
+                        - name
+                      properties:
+                        namespace:
+                          description: Its namespace.
+                          minLength: 1
+                          maxLength: 63
+                          type: string
+                        name:
+                          description: Its name.
+                          minLength: 1
+                          maxLength: 253
+                          type: string
+                    udpServicesRef:
+                      description: The ConfigMap of --udp-services-configmap.
+                      type: object
+                      required:
+                        - namespace
+                        - name
+                      properties:
+                        namespace:
+                          description: Its namespace.
+                          minLength: 1
+                          maxLength: 63
+                          type: string
+                        name:
+                          description: Its name.
+                          minLength: 1
+                          maxLength: 253
+                          type: string
+                    defaultBackendRef:
+                      description: The Service of --default-backend-service, for requests that no path takes and for error pages.
+                      type: object
+                      required:
+                        - namespace
+                        - name
+                        - port
+                      properties:
+                        namespace:
+                          description: Its namespace.
+                          minLength: 1
+                          maxLength: 63
+                          type: string
+                        name:
+                          description: Its name.
+                          minLength: 1
+                          maxLength: 253
+                          type: string
+                        port:
+                          description: Its port.
+                          minimum: 1
+                          maximum: 65535
+                          type: integer
+                    watchWithoutClass:
+                      description: Also serves Ingresses that name no class. They are served anyway if the IngressClass is the default.
+                      type: boolean
+                    sslPassthrough:
+                      description: False ignores the annotation ssl-passthrough, as a controller without --enable-ssl-passthrough does.
+                      type: boolean
+                    publishStatus:
+                      description: Writes the Gateway's addresses to each Ingress's status.loadBalancer. Stop the old controller's writing first.
+                      type: boolean
+                    waive:
+                      description: Keys of the ConfigMap that may guard paths and are not served, and without which the Ingresses are to be served anyway.
+                      minItems: 1
+                      maxItems: 32
+                      type: array
+                      items:
+                        description: A key.
+                        minLength: 1
+                        maxLength: 253
+                        type: string
                 metrics:
                   type: object
                   properties:
@@ -681,6 +788,8 @@ spec:
               x-kubernetes-validations:
                 - rule: "!(has(self.replicas) && has(self.autoscaling))"
                   message: set replicas or autoscaling, not both
+                - rule: "!has(self.ingress) || has(self.gateways)"
+                  message: ingress needs gateways, which says where to serve the Ingresses
               default: {}
 ---
 # Source: postern/crds/trafficpolicies.yaml
@@ -783,6 +892,77 @@ spec:
                         maxLength: 253
                         pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                         type: string
+                clientCertificate:
+                  description: Asks the clients of the targets' hostnames for a certificate. One that is missing or invalid gets 400, plain HTTP 403, and a connection that was made for another hostname 421.
+                  type: object
+                  required:
+                    - caRef
+                  properties:
+                    caRef:
+                      description: An object whose key ca.crt holds the CAs that issue them.
+                      type: object
+                      required:
+                        - name
+                      properties:
+                        name:
+                          description: Its name.
+                          minLength: 1
+                          maxLength: 253
+                          type: string
+                        kind:
+                          description: Its kind.
+                          type: string
+                          enum:
+                            - ConfigMap
+                            - Secret
+                          default: ConfigMap
+                        namespace:
+                          description: Its namespace. Another namespace needs a ReferenceGrant.
+                          minLength: 1
+                          maxLength: 63
+                          type: string
+                    optional:
+                      description: Admits clients that show no certificate.
+                      type: boolean
+                    subjectPattern:
+                      description: RE2 that must match within the subject, such as CN=ann. Others get 403.
+                      minLength: 1
+                      maxLength: 1024
+                      type: string
+                    errorURL:
+                      description: Where to send a client whose certificate is missing or invalid.
+                      minLength: 1
+                      maxLength: 2048
+                      pattern: ^https?://[!-~]+$
+                      type: string
+                    headers:
+                      type: object
+                      properties:
+                        result:
+                          description: Gets SUCCESS, or NONE without a certificate.
+                          minLength: 1
+                          maxLength: 256
+                          pattern: ^[A-Za-z0-9-]+$
+                          type: string
+                        subject:
+                          description: Gets the subject.
+                          minLength: 1
+                          maxLength: 256
+                          pattern: ^[A-Za-z0-9-]+$
+                          type: string
+                        issuer:
+                          description: Gets the issuer.
+                          minLength: 1
+                          maxLength: 256
+                          pattern: ^[A-Za-z0-9-]+$
+                          type: string
+                        certificate:
+                          description: Gets the certificate, as URL-encoded PEM.
+                          minLength: 1
+                          maxLength: 256
+                          pattern: ^[A-Za-z0-9-]+$
+                          type: string
+                      description: The headers that describe the certificate to the backend. A client's own copies are removed.
                 ip:
                   type: object
                   properties:
@@ -840,6 +1020,29 @@ spec:
                         maxLength: 256
                         pattern: ^[A-Za-z0-9-]+$
                         type: string
+                      burst:
+                        description: How many requests a client that has been quiet may make at once. The default is requests.
+                        minimum: 1
+                        maximum: 1000000000
+                        type: integer
+                      exempt:
+                        description: The addresses that the limit does not count.
+                        minItems: 1
+                        maxItems: 1024
+                        type: array
+                        items:
+                          description: An IP address, or a range such as 10.0.0.0/8.
+                          minLength: 1
+                          maxLength: 49
+                          type: string
+                      statusCode:
+                        description: The status for a request over the limit. The default is 429.
+                        type: integer
+                        enum:
+                          - 403
+                          - 408
+                          - 429
+                          - 503
                 basicAuth:
                   description: Requires a user's name and password. Authorization does not reach the backend.
                   type: object
@@ -847,7 +1050,7 @@ spec:
                     - secretRef
                   properties:
                     secretRef:
-                      description: A Secret whose key auth holds an htpasswd file, made with htpasswd -s.
+                      description: A Secret whose key auth holds an htpasswd file.
                       type: object
                       required:
                         - name
@@ -862,11 +1065,14 @@ spec:
                           minLength: 1
                           maxLength: 63
                           type: string
+                    userKeys:
+                      description: Whether the Secret has a key for each user instead, whose value is the hash.
+                      type: boolean
                     realm:
                       description: What the browser's prompt shows. The default is Restricted.
-                      minLength: 1
+                      minLength: 0
                       maxLength: 256
-                      pattern: ^[ !#-~]+$
+                      pattern: ^[ !#-~]*$
                       type: string
                     identityHeader:
                       description: Passes the user's name to the backend in this header.
@@ -1257,10 +1463,7 @@ spec:
                     - rule: "!has(self.backendRef) || has(self.jwksURL)"
                       message: backendRef needs a jwksURL
                 forwardAuth:
-                  description: Asks a server about each request, with its headers and without its body. Any 2xx lets it in.
                   type: object
-                  required:
-                    - backendRef
                   properties:
                     backendRef:
                       description: The server.
@@ -1297,6 +1500,56 @@ spec:
                       x-kubernetes-validations:
                         - rule: self.kind != 'Service' || has(self.port)
                           message: a Service needs a port
+                    url:
+                      description: The URL to request, in place of path. With a backendRef, its host is only sent as the Host. It is a template, so {Host} or {URI} stands for that value of the request.
+                      minLength: 1
+                      maxLength: 4096
+                      type: string
+                    method:
+                      description: The method to use. The default is GET.
+                      type: string
+                      enum:
+                        - GET
+                        - HEAD
+                        - POST
+                        - PUT
+                        - PATCH
+                        - DELETE
+                        - OPTIONS
+                    headers:
+                      description: Further headers for the server. Each replaces Postern's own of its name.
+                      minItems: 1
+                      maxItems: 32
+                      type: array
+                      items:
+                        description: A header. It is left out if its value comes out empty.
+                        type: object
+                        required:
+                          - name
+                          - template
+                        properties:
+                          name:
+                            description: Its name.
+                            minLength: 1
+                            maxLength: 256
+                            pattern: ^[A-Za-z0-9-]+$
+                            type: string
+                          template:
+                            description: Its value. It is a template, so {Host} or {URI} stands for that value of the request.
+                            minLength: 0
+                            maxLength: 4096
+                            type: string
+                    unverifiedTLS:
+                      description: Uses TLS to the backendRef, and accepts any certificate. The operator must allow it.
+                      type: boolean
+                    strict:
+                      description: Passes on only the status of a 401 or a 403, and WWW-Authenticate. Any other refusal becomes 500.
+                      type: boolean
+                    signInLocation:
+                      description: Where to send every client that the server answers with 401, in place of signInURL. It is a template, so {Host} or {URI} stands for that value of the request.
+                      minLength: 1
+                      maxLength: 4096
+                      type: string
                     path:
                       description: The path to request, with any query. The default is /.
                       minLength: 1
@@ -1312,7 +1565,7 @@ spec:
                     identityHeaders:
                       description: Headers to copy from the server's answer to the request. The client's own copies are removed.
                       minItems: 1
-                      maxItems: 16
+                      maxItems: 64
                       type: array
                       items:
                         description: A header.
@@ -1320,6 +1573,20 @@ spec:
                         maxLength: 256
                         pattern: ^[A-Za-z0-9-]+$
                         type: string
+                  description: Asks a server about each request, with its headers and without its body. Any 2xx lets it in.
+                  x-kubernetes-validations:
+                    - rule: has(self.backendRef) || has(self.url)
+                      message: set backendRef, url or both
+                    - rule: "(has(self.path) ? 1 : 0) + (has(self.url) ? 1 : 0) <= 1"
+                      message: set only one of path, url
+                    - rule: "(has(self.signInURL) ? 1 : 0) + (has(self.signInLocation) ? 1 : 0) <= 1"
+                      message: set only one of signInURL, signInLocation
+                satisfy:
+                  description: With Any, a request need pass only one of this policy's ip, basicAuth, apiKeys, jwt and forwardAuth. The default is All.
+                  type: string
+                  enum:
+                    - All
+                    - Any
                 exemptPaths:
                   description: Path prefixes that this policy's access rules and rate limits leave open, such as /.well-known/acme-challenge.
                   minItems: 1
@@ -1385,35 +1652,36 @@ spec:
                   description: Replaces each path that begins with a match for a pattern, unless its rule has a URLRewrite of the path. The query stays.
                   type: object
                   required:
-                    - pattern
                     - replacement
                   properties:
-                    pattern:
-                      description: RE2. It must match from the start of the path, and need not reach the end.
-                      minLength: 1
-                      maxLength: 1024
-                      type: string
                     replacement:
                       description: The new path. $1 to $9 are what the pattern's groups captured.
                       minLength: 1
                       maxLength: 1024
-                      pattern: ^/
+                      pattern: ^[/$]
+                      type: string
+                    pattern:
+                      description: RE2. It must match from the start of the path, and need not reach the end. By default, each rule's own RegularExpression path, and the path of a RequestRedirect is then replaced too.
+                      minLength: 1
+                      maxLength: 1024
                       type: string
                 slashes:
                   type: object
                   properties:
                     repeated:
-                      description: For //. The default is Keep. Merge makes them one, and Reject answers 400.
+                      description: For //. The default is Keep. Merge makes them one, and Reject answers 400. MatchMerged matches as if they were one, and forwards the path as it is.
                       type: string
                       enum:
                         - Keep
+                        - MatchMerged
                         - Merge
                         - Reject
                     escaped:
-                      description: For %2F and %5C. The default is Keep. Decode turns them into slashes, and Reject answers 400.
+                      description: For %2F and %5C. The default is Keep. Decode turns them into slashes, and Reject answers 400. MatchDecoded matches as if %2F were a slash, and forwards the path as it is.
                       type: string
                       enum:
                         - Keep
+                        - MatchDecoded
                         - Decode
                         - Reject
                   description: What to do with unusual slashes in a path. A path that is changed is matched again.
@@ -1439,6 +1707,17 @@ spec:
                       maxLength: 256
                       pattern: ^[!-~][ -~]*$
                       type: string
+                    location:
+                      description: The Location header, for a redirect. It is a template, so {Host} or {URI} stands for that value of the request.
+                      minLength: 1
+                      maxLength: 4096
+                      type: string
+                    dropTrailingSlash:
+                      description: Drops a slash from the end of Location, unless a query follows it.
+                      type: boolean
+                    lastResort:
+                      description: Makes the rule take only the requests that no other rule for its hostname takes. It then protects no path.
+                      type: boolean
                 errorPages:
                   description: Replaces the body of errors, the backend's and the proxy's own, and keeps their status. An empty list turns off inherited pages.
                   maxItems: 8
@@ -1511,6 +1790,37 @@ spec:
                         maxLength: 1024
                         pattern: ^(/[A-Za-z0-9._~-]*)+$
                         type: string
+                      headers:
+                        description: Further headers for the server. Each replaces Postern's own of its name.
+                        minItems: 1
+                        maxItems: 16
+                        type: array
+                        items:
+                          description: A header. It is left out if its value comes out empty.
+                          type: object
+                          required:
+                            - name
+                            - template
+                          properties:
+                            name:
+                              description: Its name.
+                              minLength: 1
+                              maxLength: 256
+                              pattern: ^[A-Za-z0-9-]+$
+                              type: string
+                            template:
+                              description: Its value. It is a template, so {Host} or {URI} stands for that value of the request.
+                              minLength: 0
+                              maxLength: 4096
+                              type: string
+                      proxied:
+                        description: Sends the server the request's query too, and answers with the server's status, whatever it is.
+                        type: boolean
+                      statusCode:
+                        description: The status to answer with. By default, the error's own.
+                        minimum: 200
+                        maximum: 599
+                        type: integer
                     x-kubernetes-validations:
                       - rule: has(self.body) != has(self.backendRef)
                         message: set either body or backendRef
@@ -1533,14 +1843,311 @@ spec:
                       minimum: 1
                       maximum: 65535
                       type: integer
+                    dropTrailingSlash:
+                      description: Drops a slash from the end of Location, unless a query follows it.
+                      type: boolean
+                    acmeChallenges:
+                      description: What to do with their paths. The default is Serve.
+                      type: string
+                      enum:
+                        - Serve
+                        - Redirect
                   description: Redirects plain HTTP to HTTPS, for the hosts that have routes on an HTTPS listener. ACME challenges are left alone.
+                hsts:
+                  type: object
+                  properties:
+                    enabled:
+                      description: False turns off an inherited setting.
+                      type: boolean
+                    maxAgeSeconds:
+                      description: How long browsers keep to HTTPS. The default is a year.
+                      minimum: 0
+                      maximum: 2147483647
+                      type: integer
+                    includeSubDomains:
+                      description: Whether that holds for the hosts below this one too.
+                      type: boolean
+                    preload:
+                      description: Whether browsers may ship with the host on their list.
+                      type: boolean
+                  description: Sends Strict-Transport-Security with the responses of HTTPS listeners.
+                cors:
+                  description: Adds CORS headers to every response, and answers OPTIONS from an allowed origin with 204, before the access rules. Unlike the CORS filter, it passes on the OPTIONS of other origins, and never replaces * by the origin.
+                  type: object
+                  required:
+                    - allowOrigins
+                  properties:
+                    allowOrigins:
+                      description: The origins to allow, or only * for all. In a host, * stands for one label.
+                      minItems: 1
+                      maxItems: 256
+                      type: array
+                      items:
+                        description: An origin.
+                        minLength: 1
+                        maxLength: 253
+                        pattern: ^[!-~]+$
+                        type: string
+                    allowMethods:
+                      description: The value of Access-Control-Allow-Methods.
+                      minLength: 1
+                      maxLength: 4096
+                      pattern: ^[ -~]+$
+                      type: string
+                    allowHeaders:
+                      description: The value of Access-Control-Allow-Headers.
+                      minLength: 1
+                      maxLength: 4096
+                      pattern: ^[ -~]+$
+                      type: string
+                    exposeHeaders:
+                      description: The value of Access-Control-Expose-Headers.
+                      minLength: 1
+                      maxLength: 4096
+                      pattern: ^[ -~]+$
+                      type: string
+                    allowCredentials:
+                      description: Whether pages may send cookies and passwords.
+                      type: boolean
+                    maxAgeSeconds:
+                      description: How long a browser may keep the answer to OPTIONS.
+                      minimum: 0
+                      maximum: 2147483647
+                      type: integer
+                backendHost:
+                  description: The Host for the backend, unless the rule has a URLRewrite of it. If it comes out empty, the client's stays. It is a template, so {Host} or {URI} stands for that value of the request.
+                  minLength: 1
+                  maxLength: 4096
+                  type: string
+                responseRewrites:
+                  type: object
+                  properties:
+                    location:
+                      description: For the start of Location. The first that fits is used.
+                      minItems: 1
+                      maxItems: 8
+                      type: array
+                      items:
+                        description: A replacement.
+                        type: object
+                        required:
+                          - from
+                          - to
+                        properties:
+                          from:
+                            description: The text to replace.
+                            minLength: 1
+                            maxLength: 1024
+                            pattern: ^[!-~]+$
+                            type: string
+                          to:
+                            description: The new text. It is a template, so {Host} or {URI} stands for that value of the request.
+                            minLength: 1
+                            maxLength: 4096
+                            type: string
+                    cookieDomain:
+                      description: For the whole Domain of a cookie, in any case. The first that fits is used.
+                      minItems: 1
+                      maxItems: 8
+                      type: array
+                      items:
+                        description: A replacement.
+                        type: object
+                        required:
+                          - from
+                          - to
+                        properties:
+                          from:
+                            description: The text to replace.
+                            minLength: 1
+                            maxLength: 1024
+                            pattern: ^[!-~]+$
+                            type: string
+                          to:
+                            description: The new text. It is a template, so {Host} or {URI} stands for that value of the request.
+                            minLength: 1
+                            maxLength: 4096
+                            type: string
+                    cookiePath:
+                      description: For the start of a cookie's Path. The first that fits is used.
+                      minItems: 1
+                      maxItems: 8
+                      type: array
+                      items:
+                        description: A replacement.
+                        type: object
+                        required:
+                          - from
+                          - to
+                        properties:
+                          from:
+                            description: The text to replace.
+                            minLength: 1
+                            maxLength: 1024
+                            pattern: ^[!-~]+$
+                            type: string
+                          to:
+                            description: The new text. It is a template, so {Host} or {URI} stands for that value of the request.
+                            minLength: 1
+                            maxLength: 4096
+                            type: string
+                  description: Rewrites addresses in a backend's response.
+                successHeaders:
+                  description: Headers to add to responses with a status of 200, 201, 204, 206 or a redirect's.
+                  minItems: 1
+                  maxItems: 64
+                  type: array
+                  items:
+                    description: A header. It is left out if its value comes out empty.
+                    type: object
+                    required:
+                      - name
+                      - template
+                    properties:
+                      name:
+                        description: Its name.
+                        minLength: 1
+                        maxLength: 256
+                        pattern: ^[A-Za-z0-9-]+$
+                        type: string
+                      template:
+                        description: Its value. It is a template, so {Host} or {URI} stands for that value of the request.
+                        minLength: 0
+                        maxLength: 4096
+                        type: string
+                retry:
+                  description: Tries a request again, unless its rule has a retry of its own. One that no backend received is always safe to retry.
+                  type: object
+                  required:
+                    - attempts
+                  properties:
+                    attempts:
+                      description: The most tries after the first.
+                      minimum: 0
+                      maximum: 100
+                      type: integer
+                    codes:
+                      description: Statuses of the backend that are retried too.
+                      minItems: 1
+                      maxItems: 16
+                      type: array
+                      items:
+                        description: A status code.
+                        minimum: 400
+                        maximum: 599
+                        type: integer
+                    onReset:
+                      description: Whether to retry when the backend closes the connection without an answer.
+                      type: boolean
+                    anyMethod:
+                      description: Also retries a POST, PATCH or LOCK that the backend has received.
+                      type: boolean
+                fallback:
+                  description: Takes the requests of each backend that is missing or has no ready endpoint.
+                  type: object
+                  required:
+                    - backendRef
+                  properties:
+                    backendRef:
+                      description: The backend to use instead.
+                      type: object
+                      required:
+                        - name
+                      properties:
+                        name:
+                          description: Its name.
+                          minLength: 1
+                          maxLength: 253
+                          type: string
+                        group:
+                          description: Its API group.
+                          default: ""
+                          maxLength: 253
+                          type: string
+                        kind:
+                          description: Service or XBackend.
+                          minLength: 1
+                          maxLength: 63
+                          type: string
+                          default: Service
+                        namespace:
+                          description: Its namespace. Another namespace needs a ReferenceGrant.
+                          minLength: 1
+                          maxLength: 63
+                          type: string
+                        port:
+                          description: A Service's port.
+                          minimum: 1
+                          maximum: 65535
+                          type: integer
+                      x-kubernetes-validations:
+                        - rule: self.kind != 'Service' || has(self.port)
+                          message: a Service needs a port
+                    headers:
+                      description: Headers to set while it has replaced all of a rule's backends.
+                      minItems: 1
+                      maxItems: 16
+                      type: array
+                      items:
+                        description: A header.
+                        type: object
+                        required:
+                          - name
+                        properties:
+                          name:
+                            description: Its name.
+                            minLength: 1
+                            maxLength: 256
+                            pattern: ^[A-Za-z0-9-]+$
+                            type: string
+                          value:
+                            description: Its value.
+                            minLength: 1
+                            maxLength: 4096
+                            type: string
+                          from:
+                            description: Takes the value from the request instead.
+                            type: string
+                            enum:
+                              - ClientAddress
+                              - Host
+                              - Port
+                              - Scheme
+                              - RequestID
+                          template:
+                            description: Its value. It is a template, so {Host} or {URI} stands for that value of the request.
+                            minLength: 1
+                            maxLength: 4096
+                            type: string
+                          ifAbsent:
+                            description: Leaves a header of this name alone if there is one.
+                            type: boolean
+                        x-kubernetes-validations:
+                          - rule: "(has(self.value) ? 1 : 0) + (has(self.from) ? 1 : 0) + (has(self.template) ? 1 : 0) == 1"
+                            message: set one of value, from and template
+                statusCodes:
+                  type: object
+                  properties:
+                    invalid:
+                      description: For a missing backend, and while an access rule of this policy is invalid. The default is 500.
+                      type: integer
+                      enum:
+                        - 500
+                        - 503
+                    unreachable:
+                      description: For a backend that refuses or closes the connection. The default is 503.
+                      type: integer
+                      enum:
+                        - 502
+                        - 503
+                  description: The status of some answers that the proxy gives itself.
                 requestHeaders:
                   type: object
                   properties:
                     set:
                       description: Headers to set, in place of any that are there.
                       minItems: 1
-                      maxItems: 16
+                      maxItems: 64
                       type: array
                       items:
                         description: A header.
@@ -1568,13 +2175,21 @@ spec:
                               - Port
                               - Scheme
                               - RequestID
+                          template:
+                            description: Its value. It is a template, so {Host} or {URI} stands for that value of the request.
+                            minLength: 1
+                            maxLength: 4096
+                            type: string
+                          ifAbsent:
+                            description: Leaves a header of this name alone if there is one.
+                            type: boolean
                         x-kubernetes-validations:
-                          - rule: has(self.value) != has(self.from)
-                            message: set either value or from
+                          - rule: "(has(self.value) ? 1 : 0) + (has(self.from) ? 1 : 0) + (has(self.template) ? 1 : 0) == 1"
+                            message: set one of value, from and template
                     add:
                       description: Headers to add to any that are there.
                       minItems: 1
-                      maxItems: 16
+                      maxItems: 64
                       type: array
                       items:
                         description: A header.
@@ -1602,13 +2217,21 @@ spec:
                               - Port
                               - Scheme
                               - RequestID
+                          template:
+                            description: Its value. It is a template, so {Host} or {URI} stands for that value of the request.
+                            minLength: 1
+                            maxLength: 4096
+                            type: string
+                          ifAbsent:
+                            description: Leaves a header of this name alone if there is one.
+                            type: boolean
                         x-kubernetes-validations:
-                          - rule: has(self.value) != has(self.from)
-                            message: set either value or from
+                          - rule: "(has(self.value) ? 1 : 0) + (has(self.from) ? 1 : 0) + (has(self.template) ? 1 : 0) == 1"
+                            message: set one of value, from and template
                     remove:
                       description: Headers to remove.
                       minItems: 1
-                      maxItems: 16
+                      maxItems: 64
                       type: array
                       items:
                         description: A header.
@@ -1623,7 +2246,7 @@ spec:
                     set:
                       description: Headers to set, in place of any that are there.
                       minItems: 1
-                      maxItems: 16
+                      maxItems: 64
                       type: array
                       items:
                         description: A header.
@@ -1651,13 +2274,21 @@ spec:
                               - Port
                               - Scheme
                               - RequestID
+                          template:
+                            description: Its value. It is a template, so {Host} or {URI} stands for that value of the request.
+                            minLength: 1
+                            maxLength: 4096
+                            type: string
+                          ifAbsent:
+                            description: Leaves a header of this name alone if there is one.
+                            type: boolean
                         x-kubernetes-validations:
-                          - rule: has(self.value) != has(self.from)
-                            message: set either value or from
+                          - rule: "(has(self.value) ? 1 : 0) + (has(self.from) ? 1 : 0) + (has(self.template) ? 1 : 0) == 1"
+                            message: set one of value, from and template
                     add:
                       description: Headers to add to any that are there.
                       minItems: 1
-                      maxItems: 16
+                      maxItems: 64
                       type: array
                       items:
                         description: A header.
@@ -1685,13 +2316,21 @@ spec:
                               - Port
                               - Scheme
                               - RequestID
+                          template:
+                            description: Its value. It is a template, so {Host} or {URI} stands for that value of the request.
+                            minLength: 1
+                            maxLength: 4096
+                            type: string
+                          ifAbsent:
+                            description: Leaves a header of this name alone if there is one.
+                            type: boolean
                         x-kubernetes-validations:
-                          - rule: has(self.value) != has(self.from)
-                            message: set either value or from
+                          - rule: "(has(self.value) ? 1 : 0) + (has(self.from) ? 1 : 0) + (has(self.template) ? 1 : 0) == 1"
+                            message: set one of value, from and template
                     remove:
                       description: Headers to remove.
                       minItems: 1
-                      maxItems: 16
+                      maxItems: 64
                       type: array
                       items:
                         description: A header.
@@ -1752,10 +2391,13 @@ spec:
                           maxLength: 256
                           pattern: ^[!-~]+$
                           type: string
+                        uri:
+                          description: Hashes the path with the query.
+                          type: boolean
                       description: Sends equal values to one endpoint, and moves few of them when endpoints change. With no field, and for TCP, the value is the client's address.
                       x-kubernetes-validations:
-                        - rule: "(has(self.header) ? 1 : 0) + (has(self.cookie) ? 1 : 0) + (has(self.queryParam) ? 1 : 0) <= 1"
-                          message: set only one of header, cookie, queryParam
+                        - rule: "(has(self.header) ? 1 : 0) + (has(self.cookie) ? 1 : 0) + (has(self.queryParam) ? 1 : 0) + (has(self.uri) ? 1 : 0) <= 1"
+                          message: set only one of header, cookie, queryParam, uri
                     cookieAffinity:
                       type: object
                       properties:
@@ -1771,6 +2413,28 @@ spec:
                           maxLength: 28
                           pattern: ^([0-9]{1,5}(h|m|s|ms)){1,4}$
                           type: string
+                        path:
+                          description: The cookie's Path. The default is /.
+                          minLength: 1
+                          maxLength: 1024
+                          pattern: ^/[!-:<-~]*$
+                          type: string
+                        domain:
+                          description: The cookie's Domain.
+                          minLength: 1
+                          maxLength: 253
+                          pattern: ^[A-Za-z0-9._-]+$
+                          type: string
+                        sameSite:
+                          description: The cookie's SameSite.
+                          type: string
+                          enum:
+                            - Strict
+                            - Lax
+                            - None
+                        secure:
+                          description: Marks the cookie Secure over plain HTTP too.
+                          type: boolean
                       description: Keeps each client on its endpoint, by a cookie that the proxy sets.
                   description: How an endpoint is chosen. Set one field.
                   x-kubernetes-validations:
@@ -1865,8 +2529,69 @@ spec:
                 unverifiedTLS:
                   description: Uses TLS to backends that have no BackendTLSPolicy, and accepts any certificate. The operator must allow it.
                   type: boolean
+                backendTLS:
+                  type: object
+                  properties:
+                    serverName:
+                      description: The name to send in SNI, which the backend's certificate must have.
+                      minLength: 1
+                      maxLength: 253
+                      pattern: ^[A-Za-z0-9._-]+$
+                      type: string
+                    caRef:
+                      description: An object whose key ca.crt holds the CAs to trust. Without it, any certificate is accepted, which the operator must allow.
+                      type: object
+                      required:
+                        - name
+                      properties:
+                        name:
+                          description: Its name.
+                          minLength: 1
+                          maxLength: 253
+                          type: string
+                        kind:
+                          description: Its kind.
+                          type: string
+                          enum:
+                            - ConfigMap
+                            - Secret
+                          default: ConfigMap
+                        namespace:
+                          description: Its namespace. Another namespace needs a ReferenceGrant.
+                          minLength: 1
+                          maxLength: 63
+                          type: string
+                    clientCertificateRef:
+                      description: A TLS Secret with the certificate to show to the backend.
+                      type: object
+                      required:
+                        - name
+                      properties:
+                        name:
+                          description: Its name.
+                          minLength: 1
+                          maxLength: 253
+                          type: string
+                        namespace:
+                          description: Its namespace. Another namespace needs a ReferenceGrant.
+                          minLength: 1
+                          maxLength: 63
+                          type: string
+                  description: Uses TLS to backends that have no BackendTLSPolicy, with these settings.
+                  x-kubernetes-validations:
+                    - rule: "!has(self.caRef) || has(self.serverName)"
+                      message: caRef needs a serverName
+                backendProtocol:
+                  description: HTTP2 speaks HTTP/2 to Services, whatever their appProtocol. The default is Auto.
+                  type: string
+                  enum:
+                    - Auto
+                    - HTTP2
+                useClusterIP:
+                  description: Sends traffic to a Service's cluster IP, and not to its endpoints, as some service meshes need.
+                  type: boolean
               x-kubernetes-validations:
-                - rule: "!has(self.exemptPaths) && !has(self.exemptNamespaces) || has(self.ip) || has(self.rateLimits) || has(self.basicAuth) || has(self.apiKeys) || has(self.oidc) || has(self.jwt) || has(self.forwardAuth)"
+                - rule: "!has(self.exemptPaths) && !has(self.exemptNamespaces) || has(self.clientCertificate) || has(self.ip) || has(self.rateLimits) || has(self.basicAuth) || has(self.apiKeys) || has(self.oidc) || has(self.jwt) || has(self.forwardAuth)"
                   message: exemptPaths and exemptNamespaces lift only this policy's own access rules, and it has none; move them to the policy that has
             status:
               type: object

@@ -16,6 +16,7 @@ await build({
   entryPoints: {
     postern: "cmd/postern/main.ts",
     "watchdog-thread": "internal/watchdog/thread.ts",
+    "hash-thread": "internal/policy-service/hash-thread.ts",
     "parser-thread": "internal/provider/files/parser-thread.ts",
   },
   outdir: "dist",

@@ -46,6 +46,8 @@ const MAY_IMPORT: Readonly<Record<string, readonly string[]>> = {
     "xds/security",
   ],
 
+  "policy-service": ["ir"],
+
   // Questions about the pipeline, and the ways to ask them.
   watchdog: ["text", "collection", "ir"],
   inspect: [

@@ -27,6 +27,9 @@ export const clientAddress = section(
       0,
       16,
     ),
+    recordForwardedFor: toggle(
+      `Keeps X-Forwarded-For as it arrived, for {ReceivedForwardedFor} and {FullForwardedFor} in templates. The default is false. ${DRAINS_HTTP}`,
+    ),
     proxyProtocol: section("The PROXY protocol, version 1 or 2, on every listener but UDP.", {
       mode: choice(
         `Whether a connection must begin with a PROXY header. Use Optional while you switch the load balancer over. The default is Off. ${DRAINS}`,

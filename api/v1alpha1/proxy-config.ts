@@ -4,6 +4,7 @@
 // its last argument maps CEL rules to their messages, and `opaque` is an object that the CRD does not validate.
 import { type Static, Type } from "@sinclair/typebox";
 import { accessLog } from "./access-log.ts";
+import { ingress } from "./ingress.ts";
 import { budget } from "./budget.ts";
 import { clientAddress, http, limits, timeouts, tls } from "./clients.ts";
 import { choice, integer, intOrString, mapOf, opaque, section } from "./schema.ts";
@@ -153,6 +154,7 @@ export const ProxyConfigSpec = section(
     http,
     budget,
     accessLog,
+    ingress,
     metrics: section("The proxies' Prometheus metrics.", {
       perRoute: Type.Boolean({
         description:
@@ -170,7 +172,10 @@ export const ProxyConfigSpec = section(
       { description: `Gateways on which these settings override all others. ${OPERATOR_ONLY}`, maxItems: 256 },
     ),
   },
-  { "!(has(self.replicas) && has(self.autoscaling))": "set replicas or autoscaling, not both" },
+  {
+    "!(has(self.replicas) && has(self.autoscaling))": "set replicas or autoscaling, not both",
+    "!has(self.ingress) || has(self.gateways)": "ingress needs gateways, which says where to serve the Ingresses",
+  },
 );
 
 export type ProxyConfigSpec = Static<typeof ProxyConfigSpec>;

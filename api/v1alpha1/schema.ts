@@ -145,6 +145,14 @@ export function choice<const Value extends string>(description: string, values: 
   return Type.Unsafe({ description, type: "string", enum: values });
 }
 
+/** An HTTP status that is one of `values`. */
+export function statusChoice<const Value extends number>(
+  description: string,
+  values: readonly Value[],
+): TUnsafe<Value> {
+  return Type.Unsafe({ description, type: "integer", enum: values });
+}
+
 /** A whole number within bounds, which are included. */
 export function integer(description: string, minimum: number, maximum: number): TInteger {
   return Type.Integer({ description, minimum, maximum });

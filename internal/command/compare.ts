@@ -35,9 +35,9 @@ function plannedPod(gateway: Gateway, defaultImage: string): object | undefined 
 
 /** Adds to one side's pipeline what is wrong with its objects, and which objects its files have. */
 function describeSide(loaded: Loaded): Version {
-  const { graph, provider, ir, statuses, report } = loaded;
+  const { graph, provider, report } = loaded;
   // `notes` is a derived collection of what the objects' status reports. It is empty until the graph is flushed.
-  const notes = summarize(provider, ir, statuses);
+  const notes = summarize(provider, loaded);
   graph.flush();
   const statusProblems = valuesIn(notes)
     .filter((note) => "problem" in note)

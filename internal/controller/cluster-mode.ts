@@ -2,10 +2,12 @@
 // both ends of the pipeline: watches fill the provider, and status and Events are written back. What only proxies in
 // pods need is in pod-mode.ts. The pipeline is the incremental translator,
 // and the provider is its store of watched objects.
-import type { Observable } from "rxjs";
+import type { Observable, Subscription } from "rxjs";
 import { KubeClient } from "../kube/client.ts";
 import { loadKubeConfig } from "../kube/config.ts";
-import { perNamespace, tableFeeds, watchKubernetes } from "../provider/kubernetes.ts";
+import { ingressFeeds, withIngresses } from "../provider/ingresses.ts";
+import { reportIngressProblems } from "./ingress-events.ts";
+import { type Feed, perNamespace, tableFeeds, watchKubernetes } from "../provider/kubernetes.ts";
 import { withSelectedPods } from "../provider/pods.ts";
 import type { SourceHealth } from "../provider/source.ts";
 import { protectedClasses } from "../status/finalizer.ts";
@@ -33,12 +35,18 @@ function clusterMode(options: ServeOptions, controlPlane: ControlPlane): Mode {
 
   const writerInputs = { provider, statuses, protectedClasses: protectedClasses(provider, options.protectClasses) };
   let writer: StatusWriter | undefined;
-  function startStatusWriter(writingClient: KubeClient): StatusWriter {
+  let events: Subscription | undefined;
+  function stopWriting(): void {
+    writer?.stop();
+    events?.unsubscribe();
+  }
+  function startStatusWriter(writingClient: KubeClient): { stop(): void } {
     writer = new StatusWriter(writingClient, writerInputs, log);
-    return writer;
+    events = reportIngressProblems(statuses.Ingress, writingClient, log);
+    return { stop: stopWriting };
   }
   metrics.gauge("postern_status_backlog", "Objects whose status is still to be stored.", () => writer?.backlog ?? 0);
-  onStop(() => writer?.stop());
+  onStop(stopWriting);
 
   // Only proxies in pods can reach more than one replica, so only then is there a leader to elect.
   if (fleet) return { ...podMode(options, controlPlane, { client, fleet, source, startStatusWriter }), origin };
@@ -52,13 +60,16 @@ function watchCluster(
   { graph, provider, fleet, log }: ControlPlane,
 ): Observable<SourceHealth> {
   // A feed is one resource to list and watch, with the callbacks that store its objects.
-  const clusterWideFeeds = [...tableFeeds(provider), ...(fleet?.observed.feeds() ?? [])];
-  const feeds = clusterWideFeeds.flatMap((feed) => {
-    if (!watchNamespaces?.length) return feed;
+  const inWatchedNamespaces = (feed: Feed): Feed[] => {
+    if (!watchNamespaces?.length) return [feed];
     // The cluster operator's ProxyConfigs are in Postern's own namespace, so that one is watched for them too.
     const namespaces = feed.resource.kind === "ProxyConfig" ? [...watchNamespaces, ownNamespace] : watchNamespaces;
     return perNamespace(namespaces, feed);
-  });
+  };
+  const feeds = [...tableFeeds(provider), ...(fleet?.observed.feeds() ?? [])].flatMap(inWatchedNamespaces);
+  const watch = (some: readonly Feed[]): Observable<SourceHealth> => watchKubernetes(client, some, graph, log);
   // This also starts and stops Pod watches, for the namespaces in which XBackends select pods.
-  return withSelectedPods((someFeeds) => watchKubernetes(client, someFeeds, graph, log), feeds, provider.pods);
+  const watchWithPods = (some: readonly Feed[]): Observable<SourceHealth> =>
+    withSelectedPods(watch, some, provider.pods);
+  return withIngresses(watchWithPods, feeds, ingressFeeds(provider).flatMap(inWatchedNamespaces), ownNamespace);
 }

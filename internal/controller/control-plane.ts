@@ -26,6 +26,7 @@ import { XdsServer } from "../xds/server/server.ts";
 import { TIMING } from "../xds/server/timing.ts";
 import { listenForHttp, listenForLocalXds, suggestFlag } from "./listen.ts";
 import { xdsAddressForChildProcesses, xdsAddressForUsersEnvoys } from "./local-xds.ts";
+import { startLocalPolicyService } from "./local-policy-service.ts";
 import { createLog } from "./log.ts";
 import { Metrics } from "./metrics.ts";
 import type { ControlPlaneOptions } from "./options.ts";
@@ -113,8 +114,9 @@ async function start(
     return { ...sourceHealth, unsynced: [{ kind: "Gateway", reason: "it is being translated" }] };
   }
 
+  if (!pipeline.fleet) onStop(await startLocalPolicyService(pipeline.policyService));
   const xds = createXdsServer(pipeline, options, log);
-  const metrics = new Metrics({ graph, table: provider.table, certificates: ir.certificates, xds, health });
+  const metrics = new Metrics({ graph, table: pipeline.table, certificates: ir.certificates, xds, health });
   const dashboardUrl = (): string => `http://${ADMIN_ADDRESS}:${adminPort}/`;
   const mode = createMode({ ...pipeline, ...lifecycle, metrics, xds, health, dashboardUrl });
   // Envoy's version is noted from the binary and from each stream, so that status can report an unsupported one.

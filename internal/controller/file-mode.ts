@@ -41,11 +41,11 @@ export function runFiles(paths: readonly string[], options: ControlPlaneOptions,
 function fileMode(
   paths: readonly string[],
   classes: readonly string[],
-  { graph, provider, ir, statuses, dashboardUrl, onStop, fail }: ControlPlane,
+  { graph, provider, table, ir, statuses, dashboardUrl, onStop, fail }: ControlPlane,
   print: PrintLines,
 ): Mode {
   // A collection that follows the status: a note for each Gateway's listeners, and one for each problem.
-  const notes = summarize(provider, ir, statuses);
+  const notes = summarize(provider, { table, ir, statuses });
   // A read that still waits on standard input would keep the process alive.
   if (paths.includes("-")) onStop(() => process.stdin.destroy());
 

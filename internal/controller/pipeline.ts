@@ -9,6 +9,7 @@ import { Input } from "../collection/input.ts";
 import type { Translating } from "../inspect/inputs.ts";
 import type { ConfigLayers } from "../ir/gateway.ts";
 import type { ProxyReport } from "../ir/report.ts";
+import type { PolicyServiceAddress } from "../ir/policy-service.ts";
 import { Provider } from "../provider/provider.ts";
 import { UnsupportedEnvoys } from "../proxy/envoy-versions.ts";
 import { KubernetesFleet } from "../proxy/kubernetes/fleet.ts";
@@ -36,6 +37,10 @@ export interface Pipeline extends Translating {
   readonly unsupportedEnvoys: UnsupportedEnvoys;
   /** The part of the graph that plans and observes pods. Set if the proxies are pods. */
   readonly fleet: KubernetesFleet | undefined;
+  /** Where the policy service listens, once that is known. */
+  readonly policyService: Input<PolicyServiceAddress>;
+  /** What Ingresses come to. */
+  readonly ingresses: Translation["ingresses"];
   /** The translation of each route, by kind and then by key. */
   readonly routes: Translation["routes"];
   /** The OIDC issuers whose discovery documents policies need. */
@@ -75,7 +80,7 @@ export function createPipeline(options: PipelineOptions): Pipeline {
   const graph = new Graph();
   // If `--class` names classes, all are served, and not only the oldest.
   const acceptClasses = options.class?.length ? "all" : options.acceptClasses;
-  const provider = new Provider(graph, acceptClasses);
+  const provider = new Provider(graph, acceptClasses, source === "files");
   const reports = new Input<ProxyReport>(graph, "processReports");
   const savedConfigs = new Input<ConfigLayers>(graph, "configsInMemory");
   const memory = new Input<ProtectedTrafficRecord>(graph, "protectedInMemory");
@@ -92,12 +97,20 @@ export function createPipeline(options: PipelineOptions): Pipeline {
     ...options.settings,
   };
   // What is known of the proxies comes back into the translator, from pods or from the inputs above.
-  const feedback: Feedback = fleet ?? {
-    savedConfigs,
-    reportsOn: proxies === "process" ? () => reports : undefined,
-    unsupportedVersionsOf: (gateways) => unsupportedEnvoys.versionsOf(gateways),
+  const policyService = new Input<PolicyServiceAddress>(graph, "policyService");
+  const feedback: Feedback = {
+    policyService,
+    savedConfigs: fleet?.savedConfigs ?? savedConfigs,
+    reportsOn: proxies === "none" ? undefined : (gateways) => fleet?.reportsOn(gateways) ?? reports,
+    unsupportedVersionsOf: (gateways) =>
+      fleet?.unsupportedVersionsOf(gateways) ?? unsupportedEnvoys.versionsOf(gateways),
   };
-  const { ir, routes, status, wantedIssuers, protectedTraffic } = translate(provider.table, settings, memory, feedback);
+  const { ir, routes, ingresses, status, wantedIssuers, protectedTraffic } = translate(
+    provider.table,
+    settings,
+    memory,
+    feedback,
+  );
   // Copy what each TrafficPolicy protects into `memory`. Subscribers run before the next batch of changes begins, so
   // when a batch deletes a policy's target, `memory` already has the traffic that the target took.
   protectedTraffic.changes.subscribe((batch) => batch.forEach(({ key, value }) => memory.set(key, value)));
@@ -105,7 +118,9 @@ export function createPipeline(options: PipelineOptions): Pipeline {
     graph,
     provider,
     operator: { settings, acceptClasses, proxyImage: options.proxyImage, watchNamespaces: options.watchNamespaces },
-    table: provider.table,
+    table: ingresses.table,
+    ingresses,
+    policyService,
     reports,
     savedConfigs,
     memory,

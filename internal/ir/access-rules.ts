@@ -1,10 +1,13 @@
 // The kinds of access rule that a TrafficPolicy can have: the IR of each, and the facts about each that several stages
 // need. The translator, the xDS encoder and `postern explain` each have a table with an entry
 // for every kind listed here.
+import type { TrustBundle } from "./trust-bundle.ts";
+import type { Template, TemplatedHeader } from "./template.ts";
 import type { AddressRange } from "./clients.ts";
 
 /** The IR of each kind of access rule, under the name of its field in a TrafficPolicy's spec. */
 export interface AccessRuleTypes {
+  readonly clientCertificate: ClientCertificate;
   readonly ip: IpRule;
   readonly rateLimits: readonly RateLimit[];
   readonly basicAuth: BasicAuth;
@@ -56,9 +59,15 @@ const JWT_SECRET_FIELDS = ["jwks", "local_jwks"];
  * header come last.
  */
 export const ACCESS_RULE_TRAITS: { readonly [Kind in AccessRuleKind]: AccessRuleTraits<AccessRuleTypes[Kind]> } = {
+  clientCertificate: { restricts: true, takesCredentials: false, secretFields: [] },
   ip: { restricts: true, takesCredentials: false, secretFields: [] },
   rateLimits: { restricts: false, takesCredentials: false, secretFields: [] },
-  basicAuth: { restricts: true, takesCredentials: true, credentialsName: "passwords", secretFields: ["users"] },
+  basicAuth: {
+    restricts: true,
+    takesCredentials: true,
+    credentialsName: "passwords",
+    secretFields: ["users", "hashes", "serviceToken"],
+  },
   apiKeys: { restricts: true, takesCredentials: true, credentialsName: "keys", secretFields: ["keys", "credentials"] },
   oidc: {
     restricts: true,
@@ -95,6 +104,23 @@ export function pathsAnsweredBy(rules: AccessRules): string[] {
   return flatMapAccessRules(rules, (kind, rule) => ACCESS_RULE_TRAITS[kind].ownPaths?.(rule));
 }
 
+/** The kinds of rule of which one is enough, in a policy with `satisfy: Any`. */
+export const ALTERNATIVE_KINDS: readonly AccessRuleKind[] = ["ip", "basicAuth", "apiKeys", "jwt", "forwardAuth"];
+
+/** Requires a certificate, which the filter chain for the request's hostname has asked for and verified. */
+interface ClientCertificate {
+  readonly bundle: TrustBundle;
+  /** When the policy was created. A hostname's connections are verified by the CAs of its oldest policy. */
+  readonly since: number;
+  readonly optional: boolean;
+  /** A pattern for the whole subject. */
+  readonly subjectPattern?: string;
+  /** Where a client is sent if its certificate is missing or invalid. */
+  readonly errorUrl?: string;
+  /** The headers that describe the certificate to the backend, in lower case. */
+  readonly headers: { readonly [Part in "result" | "subject" | "issuer" | "certificate"]?: string };
+}
+
 /** Admits clients by their address. `deny` wins over `allow`. */
 export interface IpRule {
   /** Left out to allow every address. */
@@ -108,6 +134,12 @@ export interface RateLimit {
   readonly seconds: number;
   /** The header that tells clients apart. Without it, and for a request that lacks it, the client's address does. */
   readonly header?: string;
+  /** The size of each client's bucket, if it is not `requests`. */
+  readonly burst?: number;
+  /** The clients that are not counted. */
+  readonly exempt?: readonly AddressRange[];
+  /** The status of a refusal, if it is not 429. */
+  readonly status?: number;
 }
 
 /** Requires a user's name and password, by HTTP Basic authentication. */
@@ -117,6 +149,8 @@ export interface BasicAuth {
   /** How many users the file has. */
   readonly count: number;
   readonly realm: string;
+  /** Set if some hash is of a kind that Envoy cannot check, so that the policy service checks the passwords. */
+  readonly needsService?: boolean;
   /** The header that passes the user's name to the backend. */
   readonly identityHeader?: string;
 }
@@ -189,8 +223,17 @@ export interface Oidc {
 }
 
 /** Asks a server about each request. */
-interface ForwardAuth {
+export interface ForwardAuth {
   readonly server: Fetch;
+  /** Set if the policy gives a URL. These then take the place of the host and the path in `server`. */
+  readonly url?: { readonly host: Template; readonly path: Template };
+  /** Left out for GET. */
+  readonly method?: string;
+  readonly headers?: readonly TemplatedHeader[];
+  /** Only the status of a 401 or a 403 is passed on, and any other refusal becomes 500. */
+  readonly strict?: boolean;
+  /** Like `signInUrl`, but it is used as it is, and for the requests of scripts too. */
+  readonly signInLocation?: Template;
   /** Where a client is sent when the server answers 401. */
   readonly signInUrl?: string;
   /** The headers that are copied from the server's answer to the request, in lower case. */

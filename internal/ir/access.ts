@@ -16,6 +16,8 @@ export const ACCESS_LISTENER_PREFIX = "policy:";
 /** Begins the name of an access listener that has only a policy's IP list, whose requests the policy's metrics count elsewhere. */
 export const IP_LIST_PREFIX = "ip-list:";
 
+/** Begins the name of an access listener that has one of several rules, of which any suffices. */
+export const ALTERNATIVE_PREFIX = "alternative:";
 /** Begins the name of each credential store. */
 export const STORE_PREFIX = "credentials:";
 
@@ -48,6 +50,15 @@ export interface AccessListener extends AccessRules {
   readonly limiter?: string;
   /** Set if a rule is invalid, so that the listener fails closed. Every request that is not exempt then gets 500. */
   readonly closed?: boolean;
+  /** The status to answer with instead while it is closed. */
+  readonly closedStatus?: number;
+  /**
+   * Set if one of several rules is enough: by kind, the name of the access listener that runs that rule alone. This one
+   * then asks those in turn.
+   */
+  readonly alternatives?: { readonly [Kind in AccessRuleKind]?: string };
+  /** Set if a rule needs the policy service: the token that shows the service who is asking. */
+  readonly serviceToken?: string;
   /** The paths that skip the rules, as prefixes of whole segments, without a final slash. */
   readonly exemptPaths: readonly string[];
   /** The headers in which the rules pass on who the client is, in lower case. A client's own copies are removed. */
@@ -89,6 +100,8 @@ export interface Check {
    * verified them on this rule.
    */
   readonly withheld?: readonly string[];
+  /** Set if a request need pass only one of the rules of `ALTERNATIVE_KINDS`. */
+  readonly satisfiedByAny?: boolean;
   /** The domain to whose hosts a browser sends the cookies of the policy's OIDC login. */
   readonly cookieDomain?: string;
   /**

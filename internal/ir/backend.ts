@@ -3,7 +3,7 @@
 // by EDS.
 import { type NamespacedName, type ObjectRef, titleOf } from "../object/ref.ts";
 import type { Defaulted } from "./defaulted.ts";
-import type { TrustBundle } from "./gateway.ts";
+import type { TrustBundle } from "./trust-bundle.ts";
 import type { Retry, Session } from "./http.ts";
 
 /**
@@ -163,11 +163,12 @@ export interface GatewayBackend extends Backend {
   readonly maxResponseHeaderCount?: number;
 }
 
-/** TLS to a backend whose certificate is verified. */
+/** TLS to a backend, with what to verify and what to show. */
 export interface BackendTls {
   /** The name to send in SNI. */
-  readonly serverName: string;
-  readonly bundle: TrustBundle;
+  readonly serverName?: string;
+  /** Left out if any certificate is accepted. */
+  readonly bundle?: TrustBundle;
   /** The backend's certificate must have one of these subject alternative names. */
   readonly names: readonly { readonly type: "dns" | "uri"; readonly value: string }[];
   /** The name of the `Certificate` that the proxy shows to the backend. */

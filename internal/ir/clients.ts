@@ -12,6 +12,8 @@ export interface ClientSettings {
   readonly trustedRanges?: readonly AddressRange[];
   /** How many HTTP proxies in front of the Gateway add to X-Forwarded-For. It is the alternative to `trustedRanges`. */
   readonly trustedHops?: number;
+  /** X-Forwarded-For is kept as it arrived, for templates. */
+  readonly recordsForwardedFor?: boolean;
   /** Set if connections begin with the PROXY protocol. `from` limits the addresses that may send it. */
   readonly proxyProtocol?: { readonly optional: boolean; readonly from?: readonly AddressRange[] };
   readonly tls?: TlsParameters;

@@ -5,6 +5,7 @@ import type { ObjectRef } from "../object/ref.ts";
 import type { AccessLog, ClientSettings } from "./clients.ts";
 import type { Origin } from "./http.ts";
 import type { Tracing } from "./tracing.ts";
+import type { TrustBundle } from "./trust-bundle.ts";
 
 /**
  * What it takes to run a Gateway's proxies as pods or processes. It holds nothing about routes, so that a change to a
@@ -82,6 +83,11 @@ export interface Listener {
   readonly tracing?: Tracing;
   /** The filter chains of a TCP port. */
   readonly chains: readonly FilterChain[];
+  /**
+   * Further chains, for hostnames with a certificate or client validation of their own. Each serves the routes of the one
+   * in `chains` that would otherwise get its connections.
+   */
+  readonly hostnameChains?: readonly FilterChain[];
   /** The backend of a UDP port, which has no filter chains. */
   readonly udpBackend?: string;
 }
@@ -92,6 +98,8 @@ export interface FilterChain {
   readonly type: "http" | "tcp" | "closed";
   /** The name of its route configuration, or of its TCP proxy. */
   readonly name: string;
+  /** Set on one of `hostnameChains`: the name of the route configuration that it shares. */
+  readonly routes?: string;
   /** The Gateway API listener that it serves, or one of those that share it. */
   readonly origin: Origin;
   /** On a TLS port: a hostname, a wildcard such as `*.example.com`, or `*` for any name or none. */
@@ -102,7 +110,7 @@ export interface FilterChain {
 
 /** TLS towards clients. It only names the certificates, so that a new one drains no connection. */
 export interface ListenerTls {
-  readonly certificates: readonly Pick<Certificate, "name" | "secret">[];
+  readonly certificates: readonly Pick<Certificate, "name" | "secret" | "isForServerName">[];
   readonly clientValidation?: ClientValidation;
 }
 
@@ -111,20 +119,8 @@ export interface ClientValidation {
   readonly bundle: TrustBundle;
   /** A client needs a valid certificate. Otherwise it is asked for one, and let in whatever it shows. */
   readonly required: boolean;
-}
-
-/**
- * A set of CA certificates. A backend's bundle is named after the objects that it came from, and a bundle for client
- * certificates after its port.
- */
-export interface TrustBundle {
-  readonly name: string;
-  /** One PEM text for each object. They are not joined, so that all bundles that name an object share its text. */
-  readonly pems: readonly string[];
-  /**
-   * For a backend's bundle, the first ConfigMap or Secret that it came from. It is named if a proxy rejects the bundle.
-   */
-  readonly source?: ObjectRef;
+  /** Set if an access rule asks for the certificate, and acts on the result. No other route is told of it. */
+  readonly isForAccessRule?: boolean;
 }
 
 /** A certificate chain and its private key, both in PEM. They are known to be a pair that Envoy can load. */
@@ -138,12 +134,24 @@ export interface Certificate {
   /** The key of its Secret, as "namespace/name". */
   readonly secret: string;
   readonly secretRef: ObjectRef;
+  /** Set if `name` is a hostname, and the certificate is picked by SNI from the many on its filter chain. */
+  readonly isForServerName?: boolean;
   readonly chain: string;
   readonly privateKey: string;
   /** The hostnames that it is for, in lower case. */
   readonly names: readonly string[];
   /** When it expires, in milliseconds since the epoch. */
   readonly expiresAt: number;
+}
+
+/** Returns all of a listener's filter chains. */
+export function allChains({ chains, hostnameChains = [] }: Listener): readonly FilterChain[] {
+  return hostnameChains.length > 0 ? [...chains, ...hostnameChains] : chains;
+}
+
+/** Whether the chain takes the connections for the names of its certificates, and picks one of those by SNI. */
+export function picksByServerName({ tls }: FilterChain): boolean {
+  return !!tls?.certificates[0]?.isForServerName;
 }
 
 /** Returns the name of a port and of its Envoy listener, such as `tcp-443`. */

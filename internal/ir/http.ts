@@ -4,6 +4,8 @@ import { isRoute, keyOf, type ObjectRef, titleOf } from "../object/ref.ts";
 import type { Check } from "./access.ts";
 import type { Defaulted } from "./defaulted.ts";
 import type { GatewayWide, Shaping } from "./shaping.ts";
+import type { ResponseChanges } from "./responses.ts";
+import type { Template } from "./template.ts";
 import type { Slashes } from "./slashes.ts";
 
 /** Shares of requests are counted in parts per million, as Envoy counts them. */
@@ -46,7 +48,7 @@ export interface Origin extends ObjectRef {
  * adds others, such as redirects to HTTPS. Of the fields of `Shaping`,
  * it has only those that differ from the Gateway's.
  */
-export interface HttpRule extends Shaping {
+export interface HttpRule extends Shaping, ResponseChanges {
   readonly origin: Origin;
   readonly match: HttpMatch;
   /** The original match, which decides the rule's precedence. It is set only if Postern has widened `match`. */
@@ -57,6 +59,8 @@ export interface HttpRule extends Shaping {
   readonly cors?: Cors;
   readonly session?: Session;
   readonly slashes?: Slashes;
+  /** The value of Strict-Transport-Security. The translator also puts it in `responseHeaders` on HTTPS listeners. */
+  readonly hsts?: string;
   /**
    * The rule's ExternalAuth filters. The list is empty for a protected rule that cannot be served and only answers with
    * an error: that keeps it counting as protected.
@@ -106,6 +110,9 @@ export interface HttpsRedirect {
   readonly status: Redirect["status"];
   /** The port to send clients to, if it is not the HTTPS listener's. */
   readonly port?: number;
+  readonly dropsTrailingSlash?: boolean;
+  /** The paths under `ACME_PREFIX` are redirected too. */
+  readonly includesAcme?: boolean;
 }
 
 /**
@@ -135,6 +142,8 @@ export interface HttpMatch {
   readonly preflight?: boolean;
   /** It matches only if the client used plain HTTP, and the path does not begin with `ACME_PREFIX`. */
   readonly insecure?: boolean;
+  /** With `insecure`, it matches the paths under `ACME_PREFIX` too. */
+  readonly includesAcme?: boolean;
   /**
    * Envoy draws one random number below a million for each request. This matches only if that number is below `upTo`,
    * which splits the requests of one match among several rules by weight.
@@ -158,6 +167,12 @@ export interface Forward {
   readonly shares: readonly WeightedBackend[];
   /** Replaces the request's Host. */
   readonly hostname?: string;
+  /** The same from a policy, for a rule without `hostname`. */
+  readonly backendHost?: Template;
+  /** The status for the share of an invalid backend, if it is not the route kind's. */
+  readonly invalidStatus?: 503;
+  /** The status for a backend that refuses or closes the connection, if it is not 503. */
+  readonly unreachableStatus?: 502;
   readonly path?: PathChange;
   readonly mirrors?: readonly Mirror[];
   /** How long the whole request may take. Left out for no limit. */
@@ -201,6 +216,8 @@ export interface Redirect {
   readonly port?: number;
   /** `port` is the scheme's default. It replaces the port of the Host, and is left out of Location. */
   readonly isPortImplied?: boolean;
+  /** Location loses a slash at its very end. */
+  readonly dropsTrailingSlash?: boolean;
   readonly path?: PathChange;
 }
 
@@ -216,6 +233,8 @@ export interface Retry {
   readonly attempts: number;
   /** The backend's status codes that are retried too. */
   readonly codes: readonly number[];
+  /** A request is also retried if the backend closes the connection without an answer. */
+  readonly onReset?: boolean;
   readonly backoffMs?: number;
   /** How long each try may take. One that takes longer is retried too. */
   readonly perTryMs?: number;
@@ -249,7 +268,15 @@ export interface ExternalAuth {
 /** The header or cookie that keeps a client on one endpoint. */
 export type Session =
   | { readonly type: "header"; readonly name: string }
-  | { readonly type: "cookie"; readonly name: string; readonly path: string; readonly lifetimeMs?: number };
+  | ({ readonly type: "cookie"; readonly name: string; readonly path: string } & CookieAttributes);
+
+/** The optional attributes of a session's cookie. It is always HttpOnly, and Secure over HTTPS. */
+export interface CookieAttributes {
+  readonly lifetimeMs?: number;
+  readonly domain?: string;
+  readonly sameSite?: string;
+  readonly secure?: boolean;
+}
 
 /** Which pages of other origins may call a rule, and how. */
 export interface Cors {
@@ -267,16 +294,21 @@ export interface Respond {
   readonly type: "respond";
   readonly status: number;
   readonly body?: string;
+  /** Where it redirects to, as the policy has it. The rule's `responseHeaders` set the header. */
+  readonly location?: string;
+  /** Location loses a slash at its very end. */
+  readonly dropsTrailingSlash?: boolean;
   /**
    * Why the proxy answers, which commands print. Left out for a rule that cannot be served, and where no rule matches.
    * - `fixed`: a TrafficPolicy's `respond`.
+   * - `last-resort`: the same, for the requests that no other rule for the hostname takes.
    * - `ambiguous-path`: a backend could read the path as that of a stricter rule.
    * - `login`: the path belongs to an OIDC login, whose check answers first.
    * - `lost-guard`: the budget has no room for a route that kept requests out, and this rule would get them.
    * - `not-copied`: the rule keeps requests out, and the budget has no room to copy it into this host.
    * - `unguardable`: the budget has no room for the rules that would keep a stricter rule's requests from this one.
    */
-  readonly why?: "fixed" | "ambiguous-path" | "login" | "lost-guard" | "not-copied" | "unguardable";
+  readonly why?: "fixed" | "last-resort" | "ambiguous-path" | "login" | "lost-guard" | "not-copied" | "unguardable";
   /** The TrafficPolicy whose login has this path. */
   readonly login?: string;
 }
@@ -303,6 +335,10 @@ export interface Header {
   readonly value: string;
   /** Takes the value from the request. `value` is then only a placeholder for printing. */
   readonly from?: "ClientAddress" | "Host" | "Port" | "Scheme" | "RequestID";
+  /** Set if `value` is a template: its parts. */
+  readonly template?: Template;
+  /** A header of this name that is there already stays. */
+  readonly ifAbsent?: boolean;
 }
 
 /** Changes to the headers of a request or a response. `set` replaces any of that name, and `add` keeps them. */

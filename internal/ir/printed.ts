@@ -81,7 +81,7 @@ export function printedBackend({
   const { tls, target } = backend;
   return {
     ...backend,
-    ...(typeof tls === "object" && { tls: { ...tls, bundle: omit(tls.bundle, ["source"]) } }),
+    ...(typeof tls === "object" && { tls: { ...tls, bundle: tls.bundle && omit(tls.bundle, ["source"]) } }),
     target: printedTarget(target),
   };
 }

@@ -2,6 +2,7 @@
 // them out, and a route inherits a filter's per-route configuration unless it has its own. So the settings are held
 // once for a whole Gateway, and a rule has only those in which it differs.
 import type { Check } from "./access.ts";
+import type { TemplatedHeader } from "./template.ts";
 import type { Fetch } from "./access-rules.ts";
 
 /** The settings that a Gateway and a rule can both have. In a rule, zero or an empty list undoes the Gateway's. */
@@ -26,6 +27,12 @@ export interface ErrorPage {
   readonly contentType: string;
   /** The page itself, or where the proxy fetches it. */
   readonly body: string | Fetch;
+  /** Further headers for the page's server. */
+  readonly headers?: readonly TemplatedHeader[];
+  /** The server gets the request's query too, and its status replaces the error's. */
+  readonly proxied?: boolean;
+  /** Replaces the error's status. */
+  readonly status?: number;
   /**
    * Set if a listener's ExternalAuth filter or another namespace's access rules run before the page's policy. A request
    * that those refuse must then not reach the page's server.

@@ -15,7 +15,8 @@ export interface ObjectRef extends NamespacedName {
   readonly section?: string;
 }
 
-export const ROUTE_KIND_NAMES = ["HTTPRoute", "GRPCRoute", "TLSRoute", "TCPRoute", "UDPRoute"] as const;
+/** The kinds of object that give routes. An Ingress may give several, and those after the first have `@` and a suffix in their names. */
+export const ROUTE_KIND_NAMES = ["HTTPRoute", "GRPCRoute", "TLSRoute", "TCPRoute", "UDPRoute", "Ingress"] as const;
 
 export type RouteKindName = (typeof ROUTE_KIND_NAMES)[number];
 

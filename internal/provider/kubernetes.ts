@@ -43,9 +43,9 @@ export interface Feed {
  */
 export type Intake = Pick<Graph, "enqueue" | "dequeueAll">;
 
-/** Makes a feed into `sink` for each kind in table/kinds.ts. */
-export function tableFeeds(sink: Sink): Feed[] {
-  return KIND_NAMES.map((kind) => ({
+/** Makes a feed into `sink` for each of these kinds. By default, they are those that are always watched. */
+export function tableFeeds(sink: Sink, kinds = KIND_NAMES.filter((kind) => !("forIngresses" in KINDS[kind]))): Feed[] {
+  return kinds.map((kind) => ({
     resource: KINDS[kind],
     put: (object) => sink.put(kind, object),
     remove: (key) => sink.remove(kind, key),

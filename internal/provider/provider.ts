@@ -11,7 +11,8 @@ import type { KubeObject } from "../kube/object.ts";
 import { keyOf } from "../object/ref.ts";
 import { KIND_NAMES, type KindName, KINDS, STATUS_KIND_NAMES, type StatusKind, type Trimmed } from "../table/kinds.ts";
 import type { Gateway, Issuer, Pod } from "../table/resources.ts";
-import { createTable, type KindCollections, type Table } from "../table/table.ts";
+import { type ConfigMapData, trimConfigMapData } from "../table/ingress.ts";
+import { createTable, type KindCollections, type ProvidedTable } from "../table/table.ts";
 import { type AcceptClasses, type Candidate, elect } from "./election.ts";
 import type { Sink } from "./source.ts";
 
@@ -19,7 +20,7 @@ type InputsByKind = { readonly [Name in KindName]: Input<Trimmed<Name>> };
 
 /** Fills the table from what a source reads. */
 export class Provider implements Sink {
-  readonly table: Table;
+  readonly table: ProvidedTable;
   /** The GatewayClasses that name Postern's controller, whether or not they were elected. */
   readonly candidates: Collection<Candidate>;
   /** Every Gateway, including those that the table leaves out because Postern does not serve their class. */
@@ -28,16 +29,28 @@ export class Provider implements Sink {
   readonly pods: Input<Pod>;
   /** The results of OIDC discovery, by the issuer's URL. issuers.ts fills this. */
   readonly issuers: Input<Issuer>;
+  /** The whole data of ConfigMaps, for Ingresses. In a cluster, ingresses.ts fills this. */
+  readonly configMapData: Input<ConfigMapData>;
   /** Everything that the table is made from, by kind, as it is before the election. */
-  readonly inputs: InputsByKind & { readonly Pod: Input<Pod>; readonly Issuer: Input<Issuer> };
+  readonly inputs: InputsByKind & {
+    readonly Pod: Input<Pod>;
+    readonly Issuer: Input<Issuer>;
+    readonly ConfigMapData: Input<ConfigMapData>;
+  };
   readonly #stored: ReadonlyMap<KindName, Input<KubeObject>>;
 
-  constructor(graph: Graph, accept: AcceptClasses) {
+  /** `keepsConfigMapData` is for a source that reads each object only once, whether or not Ingresses are served. */
+  constructor(
+    graph: Graph,
+    accept: AcceptClasses,
+    private readonly keepsConfigMapData = true,
+  ) {
     const inputs = Object.fromEntries(KIND_NAMES.map((kind) => [kind, new Input(graph, kind)])) as InputsByKind;
     const { candidates, gatewayClasses, gateways } = elect(inputs.GatewayClass, inputs.Gateway, accept);
     this.pods = new Input(graph, "Pod");
     this.issuers = new Input(graph, "Issuer");
-    this.inputs = { ...inputs, Pod: this.pods, Issuer: this.issuers };
+    this.configMapData = new Input(graph, "ConfigMapData");
+    this.inputs = { ...inputs, Pod: this.pods, Issuer: this.issuers, ConfigMapData: this.configMapData };
     this.#stored = new Map(STATUS_KIND_NAMES.map((kind) => [kind, new Input(graph, `stored${kind}`)]));
     this.candidates = candidates;
     this.allGateways = inputs.Gateway;
@@ -48,6 +61,7 @@ export class Provider implements Sink {
       gateways,
       pods: this.pods,
       issuers: this.issuers,
+      configMapData: this.configMapData,
     });
   }
 
@@ -65,6 +79,7 @@ export class Provider implements Sink {
     const trimmed = workOn("trim", kind, key, () => KINDS[kind].trim(object));
     (this.inputs[kind] as Input<unknown>).set(key, trimmed);
     this.#stored.get(kind)?.set(key, withoutSpec(kind, object));
+    if (kind === "ConfigMap" && this.keepsConfigMapData) this.configMapData.set(key, trimConfigMapData(object));
   }
 
   hasGeneration(kind: KindName, { metadata }: KubeObject): boolean {
@@ -75,6 +90,7 @@ export class Provider implements Sink {
   remove(kind: KindName, key: string): void {
     this.inputs[kind].set(key, undefined);
     this.#stored.get(kind)?.set(key, undefined);
+    if (kind === "ConfigMap" && this.keepsConfigMapData) this.configMapData.set(key, undefined);
   }
 }
 

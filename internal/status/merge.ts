@@ -10,6 +10,7 @@ import type { Condition } from "../translator/status/conditions.ts";
 import { type GatewayStatus, ACCEPTED_MESSAGE_PREFIX, waitingStatus } from "../translator/status/gateway-status.ts";
 import type { ListenerSetStatus } from "../translator/status/listener-set-status.ts";
 import type { AncestorStatus } from "../translator/status/policy-status.ts";
+import type { IngressStatus } from "../translator/status/ingress-status.ts";
 import type { RouteStatus } from "../translator/status/route-status.ts";
 import type { TrafficPolicyStatus } from "../translator/status/traffic-policy-status.ts";
 import { mergeConditions, type StoredCondition } from "./conditions.ts";
@@ -28,6 +29,7 @@ export interface WantedByFormat {
   readonly parents: RouteStatus;
   readonly ancestors: AncestorStatus;
   readonly trafficPolicy: TrafficPolicyStatus;
+  readonly ingress: IngressStatus;
 }
 
 interface WithConditions {
@@ -130,6 +132,8 @@ export const MERGES: { readonly [Format in StatusFormat]: Merge<WantedByFormat[F
   parents: mergeRoute,
   ancestors: mergePolicy,
   trafficPolicy: mergeTrafficPolicy,
+  // The field has no owner, so it is left alone unless the operator has asked Postern to write it.
+  ingress: (_, wanted) => wanted?.loadBalancer && { loadBalancer: wanted.loadBalancer },
 };
 
 /**

@@ -7,6 +7,7 @@
 // (test/deploy/rbac.test.ts) and the schemas by which objects from files are validated (kinds.test.ts).
 import { mapValues } from "es-toolkit";
 import type { ApiResource, KubeObject } from "../kube/object.ts";
+import { trimIngress, trimIngressClass } from "./ingress.ts";
 import type * as table from "./resources.ts";
 import { EXPERIMENTAL_GROUP, GATEWAY_GROUP, POSTERN_GROUP } from "./resources.ts";
 import {
@@ -31,7 +32,14 @@ import {
  * "parents" is the layout of routes, with an entry for each parentRef. "ancestors" is the layout of the Gateway API's
  * policies, with an entry for each Gateway affected. The other formats belong to one kind each.
  */
-export type StatusFormat = "gatewayClass" | "gateway" | "listenerSet" | "parents" | "ancestors" | "trafficPolicy";
+export type StatusFormat =
+  | "gatewayClass"
+  | "gateway"
+  | "listenerSet"
+  | "parents"
+  | "ancestors"
+  | "trafficPolicy"
+  | "ingress";
 
 /** One entry of the list. The kind's name is the entry's key. */
 interface KindEntry extends Omit<ApiResource, "kind"> {
@@ -44,6 +52,8 @@ interface KindEntry extends Omit<ApiResource, "kind"> {
   readonly trim: (object: KubeObject) => unknown;
   /** Left out if Postern writes no status for the kind. */
   readonly status?: StatusFormat;
+  /** Set if the kind is watched only while some ProxyConfig has `ingress` (provider/ingresses.ts). */
+  readonly forIngresses?: true;
 }
 
 const ENTRIES = {
@@ -181,6 +191,25 @@ const ENTRIES = {
     collection: "trafficPolicies",
     trim: trimTrafficPolicy,
     status: "trafficPolicy",
+  },
+  Ingress: {
+    group: "networking.k8s.io",
+    versions: ["v1"],
+    plural: "ingresses",
+    namespaced: true,
+    collection: "ingresses",
+    trim: trimIngress,
+    status: "ingress",
+    forIngresses: true,
+  },
+  IngressClass: {
+    group: "networking.k8s.io",
+    versions: ["v1"],
+    plural: "ingressclasses",
+    namespaced: false,
+    collection: "ingressClasses",
+    trim: trimIngressClass,
+    forIngresses: true,
   },
   Namespace: {
     group: "",

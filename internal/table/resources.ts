@@ -6,7 +6,7 @@ import type { ProxyConfigSpec } from "../../api/v1alpha1/proxy-config.ts";
 import { type IssuerEndpoints, TrafficPolicySpec } from "../../api/v1alpha1/traffic-policy.ts";
 import { ACCESS_SECRET_KEYS, type AccessSecretKey } from "../../api/v1alpha1/traffic-policy/access.ts";
 import type { ProtectedTraffic } from "../../api/v1alpha1/traffic-policy/protected.ts";
-import { keyOf } from "../object/ref.ts";
+import { keyOf, type ObjectRef } from "../object/ref.ts";
 
 /** The API group of the Gateway API. */
 export const GATEWAY_GROUP = "gateway.networking.k8s.io";
@@ -29,6 +29,8 @@ export interface ObjectMeta {
   readonly createdAt: number;
   /** How many entries other controllers have in a policy's status, if they have any. */
   readonly otherAncestors?: number;
+  /** Set on an object that Postern made: the Ingress that it was made from, or the ProxyConfig that asks for Ingresses. */
+  readonly source?: ObjectRef;
 }
 
 /** A custom resource as the table keeps it: with its whole spec, and without its status. */
@@ -60,6 +62,19 @@ export interface TrafficPolicy extends Resource<TrafficPolicySpec> {
   readonly savedProtected?: ProtectedTraffic;
   /** Set for a policy from a file that an API server would have refused. `spec` then has only its targets. */
   readonly malformed?: boolean;
+}
+
+/** A certificate that an object offers for one hostname on a Gateway. */
+export interface CertificateOffer {
+  /** That of the object. */
+  readonly metadata: ObjectMeta;
+  /** The key of the Gateway. */
+  readonly gateway: string;
+  readonly hostname: string;
+  /** Left out for all the Gateway's HTTPS ports. */
+  readonly port?: number;
+  /** The key of the Secret. */
+  readonly secret: string;
 }
 
 /** The result of OIDC discovery for one issuer. */
@@ -109,6 +124,8 @@ export interface Service {
   readonly ports: readonly ServicePort[];
   /** Set only on a Service of type ExternalName. */
   readonly externalName?: string;
+  /** Left out for a headless Service. */
+  readonly clusterIP?: string;
   /** Set only on a dual-stack Service: the first of its `ipFamilies`. */
   readonly primaryFamily?: IpFamily;
 }
@@ -152,7 +169,7 @@ export const SECRET_KEYS = {
   privateKey: "tls.key",
   authorities: "ca.crt",
   ...ACCESS_SECRET_KEYS,
-} as const satisfies Record<keyof Secret, string>;
+} as const satisfies Record<Exclude<keyof Secret, "usersByKey" | "hasRevocations">, string>;
 
 /**
  * The entries of a Secret that Postern reads (see `SECRET_KEYS`). The values are base64, as the API server has them.
@@ -161,6 +178,10 @@ export interface Secret extends Readonly<Partial<Record<AccessSecretKey, string>
   readonly certificate?: string;
   readonly privateKey?: string;
   readonly authorities?: string;
+  /** An htpasswd file made of the keys whose values are password hashes. */
+  readonly usersByKey?: string;
+  /** Set if it has the key ca.crl. */
+  readonly hasRevocations?: string;
 }
 
 /** One of the Gateway API's own CRDs, with the release and the channel that its annotations give. */

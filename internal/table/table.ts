@@ -7,6 +7,7 @@
 import type { Collection } from "../collection/collection.ts";
 import { Index } from "../collection/index.ts";
 import type { RouteKindName } from "../object/ref.ts";
+import type { ConfigMapData, IngressCertificate } from "./ingress.ts";
 import { grantedReferents } from "./grants.ts";
 import type { KindName, KINDS, Trimmed } from "./kinds.ts";
 import { PodsByLabel } from "./pod-labels.ts";
@@ -35,10 +36,12 @@ interface ProvidedCollections extends KindCollections {
   readonly issuers: Collection<Issuer>;
   /** The Pods that are serving, in the namespaces where an XBackend selects pods. */
   readonly pods: Collection<Pod>;
+  /** The whole data of small ConfigMaps. In a cluster it is empty unless some ProxyConfig has `ingress`. */
+  readonly configMapData: Collection<ConfigMapData>;
 }
 
 /** The provided collections, and the indexes over them. */
-export interface Table extends ProvidedCollections {
+export interface ProvidedTable extends ProvidedCollections {
   /**
    * What ReferenceGrants allow: for each granting namespace and kind of referrer, the permitted targets (grants.ts).
    */
@@ -55,8 +58,18 @@ export interface Table extends ProvidedCollections {
   readonly definitionsByGroup: Index<CustomResourceDefinition>;
 }
 
+/**
+ * The table with the objects that Postern makes from Ingresses (translator/ingress/stage.ts). Its policies, ProxyConfigs,
+ * ListenerSets and routes for streams include such objects too, which have `metadata.source`.
+ */
+export interface Table extends ProvidedTable {
+  /** The routes that Ingresses come to, in the form of HTTPRoutes. */
+  readonly ingressRoutes: Collection<HTTPRoute>;
+  readonly ingressCertificates: Collection<IngressCertificate>;
+}
+
 /** Adds the indexes to the provider's collections. */
-export function createTable(provided: ProvidedCollections): Table {
+export function createTable(provided: ProvidedCollections): ProvidedTable {
   return {
     ...provided,
     grantedReferents: grantedReferents(provided.referenceGrants),
@@ -68,7 +81,7 @@ export function createTable(provided: ProvidedCollections): Table {
 }
 
 /** The fields that all route kinds share. */
-type AnyRoute = Resource<
+export type AnyRoute = Resource<
   Pick<HTTPRoute["spec"], "parentRefs" | "hostnames"> & { readonly rules?: readonly { readonly name?: string }[] }
 >;
 
@@ -80,5 +93,6 @@ export function routesByKind(table: Table): Readonly<Record<RouteKindName, Colle
     TLSRoute: table.tlsRoutes,
     TCPRoute: table.tcpRoutes,
     UDPRoute: table.udpRoutes,
+    Ingress: table.ingressRoutes,
   };
 }

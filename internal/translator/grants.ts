@@ -14,6 +14,8 @@ export interface Referrer {
   readonly group?: string;
   readonly kind: string;
   readonly namespace: string;
+  /** Set for an object that Postern made from an Ingress. It needs no grant, since translator/ingress has the rules for those. */
+  readonly isGenerated?: boolean;
 }
 
 /** The object that a reference names. */
@@ -26,7 +28,7 @@ export interface Referent extends ObjectRef {
  * looking the referent up, so that status does not reveal which objects another namespace has.
  */
 export function checkGrant(table: Table, read: Read, from: Referrer, to: Referent, field: Field): Problem | undefined {
-  if (from.namespace === to.namespace) return undefined;
+  if (from.namespace === to.namespace || from.isGenerated) return undefined;
   // The table indexes grants by their namespace and their `from`. Each entry is the set of what `to` allows.
   const grantee = granteeKey(to.namespace, { ...from, group: from.group ?? GATEWAY_GROUP });
   const granted = read.get(table.grantedReferents, grantee);

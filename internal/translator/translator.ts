@@ -6,8 +6,11 @@
 import type { Collection } from "../collection/collection.ts";
 import type { Parts } from "../ir/ir.ts";
 import type { WantedIssuer } from "../table/resources.ts";
-import type { Table } from "../table/table.ts";
+import { type IngressStage, ingressStage } from "./ingress/stage.ts";
+import type { ProvidedTable } from "../table/table.ts";
 import { backendStage } from "./backend/stage.ts";
+import { withHostnameChains } from "./gateway/hostname-chains.ts";
+import { hostnameCertificates } from "./tls/hostname-certificates.ts";
 import { listenerCollection } from "./gateway/ports.ts";
 import { type Feedback, gatewayStage } from "./gateway/stage.ts";
 import { withoutForgedIdentities } from "./host/http/identity-headers.ts";
@@ -29,6 +32,8 @@ export type { Feedback, Statuses };
 export interface Translation {
   readonly ir: { readonly [Part in keyof Parts]: Collection<Parts[Part]> };
   readonly status: Statuses;
+  /** What Ingresses come to, and the table with those objects in it. */
+  readonly ingresses: IngressStage;
   /** The translated routes of each kind, which say what listeners they are attached to. */
   readonly routes: RouteStage["byKind"];
   /** The OIDC issuers that policies name. The provider fetches their discovery documents into the table. */
@@ -46,17 +51,24 @@ export interface Translation {
  * out where Postern does not run them.
  */
 export function translate(
-  table: Table,
+  provided: ProvidedTable,
   settings: Settings,
   earlierTraffic: Collection<ProtectedTrafficRecord>,
   feedback: Feedback = {},
 ): Translation {
+  const ingresses = ingressStage(provided, settings.operatorNamespace);
+  const { table } = ingresses;
   const policies = policyStage(table, settings);
   const gateways = gatewayStage(policies, ROUTE_KINDS_BY_PROTOCOL, feedback);
   const routes = routeStage(policies, gateways);
   const hosts = hostStage(policies, gateways, routes, earlierTraffic);
-  const listeners = listenerCollection(gateways.checked, hosts.streams, gateways.reports, settings);
-  const backends = backendStage(policies, gateways, routes, hosts);
+  const listeners = withHostnameChains(
+    listenerCollection(gateways.checked, hosts.streams, gateways.reports, settings),
+    hostnameCertificates(gateways.checked, table.ingressCertificates, policies.secrets),
+    hosts.virtualHosts,
+    policies.trafficPolicies.accessListeners,
+  );
+  const backends = backendStage(policies, gateways, routes, hosts, feedback);
 
   // A client must not forge a header, such as X-User, that a backend trusts as its identity. Which headers a rule has
   // to remove depends on its backends, so this step comes after them.
@@ -74,7 +86,8 @@ export function translate(
       endpoints: backends.endpoints,
       certificates: certificateCollection(policies.secrets, listeners, backends.backends),
     },
-    status: statusStage(policies, gateways, routes, hosts, backends),
+    status: statusStage(ingresses, policies, gateways, routes, hosts, backends),
+    ingresses,
     routes: routes.byKind,
     wantedIssuers: policies.wantedIssuers,
     protectedTraffic: hosts.protectedTraffic,

@@ -15,9 +15,11 @@ import {
   record,
   secretRef,
   section,
+  statusChoice,
   text,
   toggle,
 } from "../schema.ts";
+import { template, templatedHeader } from "./headers.ts";
 
 const url = (description: string): ReturnType<typeof text> => text(description, 2048, "^https?://[!-~]+$");
 
@@ -107,10 +109,24 @@ const oidc = record(
   },
 );
 
-const forwardAuth = record(
+const forwardAuth = section(
   "Asks a server about each request, with its headers and without its body. Any 2xx lets it in.",
-  { backendRef: backendRef("The server.") },
   {
+    backendRef: backendRef("The server."),
+    url: template("The URL to request, in place of path. With a backendRef, its host is only sent as the Host."),
+    method: choice("The method to use. The default is GET.", [
+      "GET",
+      "HEAD",
+      "POST",
+      "PUT",
+      "PATCH",
+      "DELETE",
+      "OPTIONS",
+    ]),
+    headers: listOf("Further headers for the server. Each replaces Postern's own of its name.", templatedHeader, 32),
+    unverifiedTLS: toggle("Uses TLS to the backendRef, and accepts any certificate. The operator must allow it."),
+    strict: toggle("Passes on only the status of a 401 or a 403, and WWW-Authenticate. Any other refusal becomes 500."),
+    signInLocation: template("Where to send every client that the server answers with 401, in place of signInURL."),
     path: text("The path to request, with any query. The default is /.", 1024, "^/[!-~]*$"),
     signInURL: text(
       "Where to send a client when the server answers 401. The URL that it wanted is added as the parameter rd.",
@@ -120,8 +136,29 @@ const forwardAuth = record(
     identityHeaders: listOf(
       "Headers to copy from the server's answer to the request. The client's own copies are removed.",
       headerName("A header."),
-      16,
+      64,
     ),
+  },
+  {
+    "has(self.backendRef) || has(self.url)": "set backendRef, url or both",
+    ...atMostOne("path", "url"),
+    ...atMostOne("signInURL", "signInLocation"),
+  },
+);
+
+const clientCertificate = record(
+  "Asks the clients of the targets' hostnames for a certificate. One that is missing or invalid gets 400, plain HTTP 403, and a connection that was made for another hostname 421.",
+  { caRef: kindRef("An object whose key ca.crt holds the CAs that issue them.", ["ConfigMap", "Secret"]) },
+  {
+    optional: toggle("Admits clients that show no certificate."),
+    subjectPattern: text("RE2 that must match within the subject, such as CN=ann. Others get 403.", 1024),
+    errorURL: url("Where to send a client whose certificate is missing or invalid."),
+    headers: section("The headers that describe the certificate to the backend. A client's own copies are removed.", {
+      result: headerName("Gets SUCCESS, or NONE without a certificate."),
+      subject: headerName("Gets the subject."),
+      issuer: headerName("Gets the issuer."),
+      certificate: headerName("Gets the certificate, as URL-encoded PEM."),
+    }),
   },
 );
 
@@ -131,11 +168,19 @@ const rateLimit = record(
   {
     per: choice("The limit's period. The default is Second.", ["Second", "Minute", "Hour", "Day"]),
     header: headerName("The header that tells clients apart. By default, their address does."),
+    burst: integer(
+      "How many requests a client that has been quiet may make at once. The default is requests.",
+      1,
+      1_000_000_000,
+    ),
+    exempt: cidrs("The addresses that the limit does not count."),
+    statusCode: statusChoice("The status for a request over the limit. The default is 429.", [403, 408, 429, 503]),
   },
 );
 
 /** One field for each kind of access rule. Each needs its IR in internal/ir/access-rules.ts. */
 export const ACCESS_FIELDS = {
+  clientCertificate,
   ip: section(
     "Admits clients by address. Others get 403, or their connection is closed.",
     {
@@ -147,9 +192,13 @@ export const ACCESS_FIELDS = {
   rateLimits: listOf("A request over any of these limits gets 429.", rateLimit, 4),
   basicAuth: record(
     "Requires a user's name and password. Authorization does not reach the backend.",
-    { secretRef: secretRef("A Secret whose key auth holds an htpasswd file, made with htpasswd -s.") },
+    { secretRef: secretRef("A Secret whose key auth holds an htpasswd file.") },
     {
-      realm: text("What the browser's prompt shows. The default is Restricted.", 256, "^[ !#-~]+$"),
+      userKeys: toggle("Whether the Secret has a key for each user instead, whose value is the hash."),
+      realm: {
+        ...text("What the browser's prompt shows. The default is Restricted.", 256, "^[ !#-~]*$"),
+        minLength: 0,
+      },
       identityHeader: headerName("Passes the user's name to the backend in this header."),
     },
   ),
@@ -181,6 +230,10 @@ export type AccessSecretKey = keyof typeof ACCESS_SECRET_KEYS;
 
 /** The fields that let some requests skip access rules. */
 export const EXEMPTION_FIELDS = {
+  satisfy: choice(
+    "With Any, a request need pass only one of this policy's ip, basicAuth, apiKeys, jwt and forwardAuth. The default is All.",
+    ["All", "Any"],
+  ),
   exemptPaths: listOf(
     "Path prefixes that this policy's access rules and rate limits leave open, such as /.well-known/acme-challenge.",
     path("A prefix of whole segments."),

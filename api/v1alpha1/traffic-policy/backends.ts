@@ -1,7 +1,18 @@
 // The schema of the fields of a TrafficPolicy that say how proxies reach backends: timeouts, load balancing, health
 // checks and limits. If several policies above a route rule set one field, the most specific policy wins. The helpers
 // are in ../schema.ts: a `section` is an object of optional fields, and bare numbers bound a value or a text's length.
-import { atMostOne, choice, duration, headerName, integer, section, text, toggle } from "../schema.ts";
+import {
+  atMostOne,
+  choice,
+  duration,
+  headerName,
+  integer,
+  kindRef,
+  secretRef,
+  section,
+  text,
+  toggle,
+} from "../schema.ts";
 
 export const BACKEND_FIELDS = {
   timeouts: section("Timeouts, each inherited separately. A rule's own timeouts limit the whole request.", {
@@ -23,12 +34,17 @@ export const BACKEND_FIELDS = {
           header: headerName("Hashes this header."),
           cookie: text("Hashes this cookie.", 256, "^[A-Za-z0-9._-]+$"),
           queryParam: text("Hashes this query parameter.", 256, "^[!-~]+$"),
+          uri: toggle("Hashes the path with the query."),
         },
-        atMostOne("header", "cookie", "queryParam"),
+        atMostOne("header", "cookie", "queryParam", "uri"),
       ),
       cookieAffinity: section("Keeps each client on its endpoint, by a cookie that the proxy sets.", {
         name: text("The cookie's name. By default each rule has its own.", 128, "^[A-Za-z0-9._-]+$"),
         lifetime: duration("How long the cookie lasts. By default, until the browser closes."),
+        path: text("The cookie's Path. The default is /.", 1024, "^/[!-:<-~]*$"),
+        domain: text("The cookie's Domain.", 253, "^[A-Za-z0-9._-]+$"),
+        sameSite: choice("The cookie's SameSite.", ["Strict", "Lax", "None"]),
+        secure: toggle("Marks the cookie Secure over plain HTTP too."),
       }),
     },
     atMostOne("algorithm", "consistentHash", "cookieAffinity"),
@@ -74,7 +90,26 @@ export const BACKEND_FIELDS = {
   unverifiedTLS: toggle(
     "Uses TLS to backends that have no BackendTLSPolicy, and accepts any certificate. The operator must allow it.",
   ),
+  backendTLS: section(
+    "Uses TLS to backends that have no BackendTLSPolicy, with these settings.",
+    {
+      serverName: text("The name to send in SNI, which the backend's certificate must have.", 253, "^[A-Za-z0-9._-]+$"),
+      caRef: kindRef(
+        "An object whose key ca.crt holds the CAs to trust. Without it, any certificate is accepted, which the operator must allow.",
+        ["ConfigMap", "Secret"],
+      ),
+      clientCertificateRef: secretRef("A TLS Secret with the certificate to show to the backend."),
+    },
+    { "!has(self.caRef) || has(self.serverName)": "caRef needs a serverName" },
+  ),
+  backendProtocol: choice("HTTP2 speaks HTTP/2 to Services, whatever their appProtocol. The default is Auto.", [
+    "Auto",
+    "HTTP2",
+  ]),
+  useClusterIP: toggle(
+    "Sends traffic to a Service's cluster IP, and not to its endpoints, as some service meshes need.",
+  ),
 };
 
 /** The fields above that fail closed: while one is invalid, the policy's targets refuse traffic. */
-export const CLOSING_BACKEND_FIELDS = ["unverifiedTLS"] as const;
+export const CLOSING_BACKEND_FIELDS = ["unverifiedTLS", "backendTLS"] as const;

@@ -265,6 +265,9 @@ spec:
                       minimum: 0
                       maximum: 16
                       type: integer
+                    recordForwardedFor:
+                      description: Keeps X-Forwarded-For as it arrived, for {ReceivedForwardedFor} and {FullForwardedFor} in templates. The default is false. Changing it drains open HTTP connections.
+                      type: boolean
                     proxyProtocol:
                       type: object
                       properties:
@@ -620,6 +623,110 @@ spec:
                             - rule: self.kind != 'Service' || has(self.port)
                               message: a Service needs a port
                   description: The log of HTTP requests and TCP connections.
+                ingress:
+                  description: Serves the Ingresses of a class on the Gateways in spec.gateways, as ingress-nginx would.
+                  type: object
+                  required:
+                    - className
+                  properties:
+                    className:
+                      description: The class, as in ingressClassName or the annotation kubernetes.io/ingress.class.
+                      minLength: 1
+                      maxLength: 253
+                      type: string
+                    configMapRef:
+                      description: The controller's ConfigMap. While it is missing, every Ingress answers 503.
+                      type: object
+                      required:
+                        - namespace
+                        - name
+                      properties:
+                        namespace:
+                          description: Its namespace.
+                          minLength: 1
+                          maxLength: 63
+                          type: string
+                        name:
+                          description: Its name.
+                          minLength: 1
+                          maxLength: 253
+                          type: string
+                    tcpServicesRef:
+                      description: The ConfigMap of --tcp-services-configmap.
+                      type: object
+                      required:
+                        - namespace
+                        - name
+                      properties:
+                        namespace:
+                          description: Its namespace.
+                          minLength: 1
+                          maxLength: 63
+                          type: string
+                        name:
+                          description: Its name.
+                          minLength: 1
+                          maxLength: 253
+                          type: string
+                    udpServicesRef:
+                      description: The ConfigMap of --udp-services-configmap.
+                      type: object
+                      required:
+                        - namespace
+                        - name
+                      properties:
+                        namespace:
+                          description: Its namespace.
+                          minLength: 1
+                          maxLength: 63
+                          type: string
+                        name:
+                          description: Its name.
+                          minLength: 1
+                          maxLength: 253
+                          type: string
+                    defaultBackendRef:
+                      description: The Service of --default-backend-service, for requests that no path takes and for error pages.
+                      type: object
+                      required:
+                        - namespace
+                        - name
+                        - port
+                      properties:
+                        namespace:
+                          description: Its namespace.
+                          minLength: 1
+                          maxLength: 63
+                          type: string
+                        name:
+                          description: Its name.
+                          minLength: 1
+                          maxLength: 253
+                          type: string
+                        port:
+                          description: Its port.
+                          minimum: 1
+                          maximum: 65535
+                          type: integer
+                    watchWithoutClass:
+                      description: Also serves Ingresses that name no class. They are served anyway if the IngressClass is the default.
+                      type: boolean
+                    sslPassthrough:
+                      description: False ignores the annotation ssl-passthrough, as a controller without --enable-ssl-passthrough does.
+                      type: boolean
+                    publishStatus:
+                      description: Writes the Gateway's addresses to each Ingress's status.loadBalancer. Stop the old controller's writing first.
+                      type: boolean
+                    waive:
+                      description: Keys of the ConfigMap that may guard paths and are not served, and without which the Ingresses are to be served anyway.
+                      minItems: 1
+                      maxItems: 32
+                      type: array
+                      items:
+                        description: A key.
+                        minLength: 1
+                        maxLength: 253
+                        type: string
                 metrics:
                   type: object
                   properties:
@@ -658,4 +765,6 @@ spec:
               x-kubernetes-validations:
                 - rule: "!(has(self.replicas) && has(self.autoscaling))"
                   message: set replicas or autoscaling, not both
+                - rule: "!has(self.ingress) || has(self.gateways)"
+                  message: ingress needs gateways, which says where to serve the Ingresses
               default: {}

@@ -1,22 +1,23 @@
 // Lets `postern check` check routes whose Gateway is not in the files. A route without a parent is not translated, so
 // this makes up a Gateway for each parent that is named, and attaches the routes to those. The provider is the
 // translator's store of objects: `put` adds or replaces one, and `table` reads them.
-import { type NamespacedName, ROUTE_KIND_NAMES, type RouteKindName, titleOf } from "../../object/ref.ts";
+import { type NamespacedName, titleOf } from "../../object/ref.ts";
 import type { Provider } from "../../provider/provider.ts";
 import { GATEWAY_GROUP } from "../../table/resources.ts";
-import { routesByKind } from "../../table/table.ts";
+import type { AnyRoute } from "../../table/table.ts";
 import type { ParentRef } from "../../translator/route/attachment.ts";
 import { valuesIn } from "../snapshot.ts";
 
 const PROTOCOLS = { HTTPRoute: "HTTP", GRPCRoute: "HTTP", TLSRoute: "TLS", TCPRoute: "TCP", UDPRoute: "UDP" } as const;
+type GatewayApiKind = keyof typeof PROTOCOLS;
 
 /** Adds the Gateways to the provider, and rewrites the routes' `parentRefs` there. Returns a sentence for each parent. */
 export function assumeGateways(provider: Provider): string[] {
   const [firstClass] = provider.table.gatewayClasses.entries();
   const gatewayClassName = firstClass?.[0];
   const missingParents = new Set<string>();
-  for (const kind of ROUTE_KIND_NAMES) {
-    for (const { metadata, spec } of valuesIn(routesByKind(provider.table)[kind])) {
+  for (const kind of Object.keys(PROTOCOLS) as GatewayApiKind[]) {
+    for (const { metadata, spec } of valuesIn<AnyRoute>(provider.inputs[kind])) {
       const parentRefs = spec.parentRefs?.map((ref) => {
         if (ref.group !== GATEWAY_GROUP) return ref;
         const { namespace = metadata.namespace } = ref;
@@ -42,13 +43,13 @@ export function assumeGateways(provider: Provider): string[] {
  * Returns the name of the made-up Gateway for a parentRef. Routes that name different listeners must not seem to
  * compete, so each listener gets a Gateway of its own.
  */
-function assumedName(kind: RouteKindName, { name, sectionName, port }: ParentRef): string {
+function assumedName(kind: GatewayApiKind, { name, sectionName, port }: ParentRef): string {
   const protocol = PROTOCOLS[kind] === "HTTP" ? undefined : PROTOCOLS[kind];
   return ["assumed", name, sectionName, port, protocol].filter(Boolean).join("-").toLowerCase();
 }
 
 /** Returns a listener that takes every route of this kind. */
-function listenerFor(kind: RouteKindName): object {
+function listenerFor(kind: GatewayApiKind): object {
   const protocol = PROTOCOLS[kind];
   return {
     name: "any",

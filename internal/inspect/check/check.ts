@@ -102,9 +102,9 @@ function problemsOutsideFiles(
   return mayBeOfUpgrade ? reportAs("With this version", "warning") : [];
 }
 
-function problemNotes({ provider, ir, statuses }: Checked): ProblemNote[] {
+function problemNotes(checked: Checked): ProblemNote[] {
   const inFiles = true;
-  return notesNow(provider, ir, statuses, inFiles)
+  return notesNow(checked.provider, checked, inFiles)
     .filter((note) => "problem" in note)
     .filter(({ problem }) => !UNKNOWABLE_REASONS.includes(problem.reason));
 }

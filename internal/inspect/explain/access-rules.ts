@@ -40,13 +40,19 @@ type AccessRuleExplainer<Rule> = (
 export const ACCESS_RULE_EXPLAINERS: {
   readonly [Kind in AccessRuleKind]: AccessRuleExplainer<AccessRuleTypes[Kind]>;
 } = {
+  clientCertificate({ optional }, { scheme, server }) {
+    if (scheme !== "https") return refuses(403, "It needs a client certificate, and so HTTPS.");
+    return depends(`The client's certificate for ${server} must be valid${optional ? ", if it shows one" : ""}.`);
+  },
+
   ip: (rule, request) => explainIpRule(rule, request, 403),
 
   rateLimits(limits) {
     const texts = limits.map(
-      ({ requests, seconds, header }) => `${requests} in ${seconds} s for each ${header ?? "address"}`,
+      ({ requests, seconds, header, burst }) =>
+        `${requests} in ${seconds} s for each ${header ?? "address"}${burst ? `, and ${burst} at once` : ""}`,
     );
-    return depends(`429 past ${texts.join(", or ")}, on each proxy.`);
+    return depends(`${limits[0]?.status ?? 429} past ${texts.join(", or ")}, on each proxy.`);
   },
 
   basicAuth: (_, request) => needsCredential(hasHeader(request, "authorization", "Basic "), "a name and password"),

@@ -4,6 +4,8 @@
 // request, or several if the rule's backends have filters of their own.
 import type { AccessListener, Check } from "../../ir/access.ts";
 import { flatMapAccessRules, pathsAnsweredBy } from "../../ir/access-rules.ts";
+import { partition } from "es-toolkit";
+import { answersOptions } from "./cors-headers.ts";
 import { checksOf, describeOrigin, type HttpRule, type VirtualHost } from "../../ir/http.ts";
 import { keyIn } from "../../ir/keys.ts";
 import type { Snapshot } from "../snapshot.ts";
@@ -59,7 +61,7 @@ function resultsForRule(snapshot: Snapshot, trace: Trace, rule: HttpRule): Check
       ...depends(`${nameOfBackend(snapshot, listener.gateway, backend)} decides${remark}.`),
     }));
   const results = externalAuthResults(host, ", and its headers may change which rule matches");
-  if (answersPreflight(rule, request)) return results;
+  if (answersPreflight(rule, request) || answersOptions(rule, request)) return results;
 
   // `gatewayWide` has the settings of the policies on the whole Gateway.
   const maxBytes = rule.maxRequestBytes ?? host.gatewayWide?.maxRequestBytes;
@@ -103,13 +105,16 @@ function resultsForPolicy(
   if (accessListener.closed) {
     const conditions = snapshot.statuses.TrafficPolicy.get(accessListener.policy)?.ancestors[0]?.conditions;
     const accepted = conditions?.find(({ type }) => type === "Accepted");
-    return [resultOf("invalid", refuses(500, accepted?.message ?? ""))];
+    return [resultOf("invalid", refuses(accessListener.closedStatus ?? 500, accepted?.message ?? ""))];
   }
 
   const describeBackend = (name: string): string => nameOfBackend(snapshot, accessListener.gateway, name);
-  const ruleResults = flatMapAccessRules(accessListener, (kind, rule) => [
+  const eachRule = flatMapAccessRules(accessListener, (kind, rule) => [
     resultOf(kind, ACCESS_RULE_EXPLAINERS[kind](rule, request, describeBackend)),
   ]);
+  const ruleResults = accessListener.alternatives
+    ? withAnySufficing(eachRule, Object.keys(accessListener.alternatives))
+    : eachRule;
   if (exemptPrefixes.length === 0) return ruleResults;
   const notExempt = depends(`${exemptPrefixes[0] || "/"} is not exempt here, because the rule rewrites it.`);
   return [resultOf("rewrite", notExempt), ...ruleResults];
@@ -134,4 +139,17 @@ function staysWithin(rest: string): boolean {
   // ".." beside an escape or a path parameter, which a backend might resolve to the parent directory.
   const mayClimb = rest.includes("..") && /[%;]/.test(rest);
   return startsAtSegment && !hidesDots && !mayClimb;
+}
+
+/** Replaces the results of the rules of which one is enough by that of the rule that decides, as the proxy picks it. */
+function withAnySufficing(results: readonly CheckResult[], kinds: readonly string[]): CheckResult[] {
+  const [alternatives, others] = partition(results, ({ check }) => kinds.includes(check));
+  const deciding =
+    alternatives.find(({ result }) => result === "passes") ??
+    alternatives.find(({ result }) => result === "depends") ??
+    alternatives.find(({ status }) => status === 401) ??
+    alternatives.at(-1);
+  return deciding
+    ? [...others, { ...deciding, detail: `${deciding.detail} Any one of ${kinds.join(", ")} suffices.` }]
+    : others;
 }

@@ -105,6 +105,7 @@ export function answersPreflight({ cors, action }: HttpRule, request: Request): 
 /** What to say for each reason that the IR gives for an answer of the proxy's own. */
 const RESPONSE_REASONS: Readonly<Record<NonNullable<Respond["why"]>, string>> = {
   fixed: "A TrafficPolicy gives a fixed response.",
+  "last-resort": "No other rule for the hostname takes the request.",
   "ambiguous-path":
     "A backend could read the request as one for a protected rule, whose checks it would not have passed. Send it without escapes, dot segments, repeated slashes or a change of case.",
   login: "The path is part of a TrafficPolicy's login.",

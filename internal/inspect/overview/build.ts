@@ -38,10 +38,10 @@ export function buildOverview(subject: Subject, files?: FileReport): Overview {
  * all that is needed of them, except for the counts of endpoints, is read before the first yield.
  */
 export function* buildInSteps(subject: Subject, files?: FileReport): Steps<Overview> {
-  const { provider, table, ir, statuses } = subject;
+  const { provider, table, statuses } = subject;
   // A note is either the listeners of a Gateway or ListenerSet, or one problem. `takeItem` below makes an object's item
   // and moves that object's problems into it.
-  const notes = notesNow(provider, ir, statuses, !!files);
+  const notes = notesNow(provider, subject, !!files);
   const problems = new ItemProblems(
     [...notes, ...expiredCertificates(subject), ...(files ? [] : gatewaysWithoutClass(subject))],
     files,

@@ -89,7 +89,12 @@ export function rolloutEndpoint({
       pending: stale ? [...messages, `Postern cannot follow the kind ${stale.kind}: ${stale.reason}`] : pending,
       gateways: gatewaysOf(snapshot, target),
       left: formerGateways.of(target),
-      reliesOn: [target, ...referencesIn(object?.spec).map((ref) => resolveReference(target, ref))].map(titleOf),
+      reliesOn: [
+        target,
+        ...referencesIn(object && "spec" in object ? object.spec : undefined).map((ref) =>
+          resolveReference(target, ref),
+        ),
+      ].map(titleOf),
     };
   }
 

@@ -6,6 +6,7 @@ import type { Collection } from "../../collection/collection.ts";
 import { type Derivation, derive, type Read } from "../../collection/derive.ts";
 import { expand } from "../../collection/expand.ts";
 import { UNTRACKED_READ } from "../../collection/untracked-read.ts";
+import type { Snapshot } from "../snapshot.ts";
 import { Field } from "../../object/field.ts";
 import { Problem } from "../../object/problem.ts";
 import { keyOf, type ObjectRef, refTo, ROUTE_KIND_NAMES, titleOf } from "../../object/ref.ts";
@@ -18,7 +19,6 @@ import { BYPASSED, OVERRULED } from "../../translator/host/http/bypasses.ts";
 import type { ParentRef } from "../../translator/route/attachment.ts";
 import { type Condition, problemIn } from "../../translator/status/conditions.ts";
 import { type GatewayStatus, UNSUPPORTED_ENVOY } from "../../translator/status/gateway-status.ts";
-import type { Statuses, Translation } from "../../translator/translator.ts";
 
 export type Note = ListenersNote | ProblemNote;
 
@@ -68,13 +68,13 @@ const SUMMARY_REASONS = ["ListenersNotValid", "ListenersNotResolved", "Invalid"]
  * Returns the notes as a collection that follows changes. It holds nothing for a route that is well, so printing it
  * costs no more as routes are added.
  */
-export function summarize(provider: Provider, ir: Translation["ir"], statuses: Statuses): Collection<Note> {
+export function summarize(provider: Provider, snapshot: Snapshot): Collection<Note> {
   // `derive` is a cached map over a collection: it reruns for an object when that changes, or anything that it got
   // through `read` does. `expand` flattens the lists of notes into one collection, under the key that the last argument
   // gives. See collection/collection.ts.
   return expand(
     "notes",
-    noteSources<Collection<Note[]>>(provider, ir, statuses, /* inFiles */ true, derive),
+    noteSources<Collection<Note[]>>(provider, snapshot, /* inFiles */ true, derive),
     (notes) => notes,
     (note) => `${titleOf(note.ref)} ${"problem" in note ? messageOf(note) : ""}`,
   );
@@ -84,8 +84,8 @@ export function summarize(provider: Provider, ir: Translation["ir"], statuses: S
  * Returns the notes of this moment, computed once and not kept up to date. `inFiles` chooses remedies that suit files
  * over those for a cluster.
  */
-export function notesNow(provider: Provider, ir: Translation["ir"], statuses: Statuses, inFiles: boolean): Note[] {
-  return noteSources(provider, ir, statuses, inFiles, (_, source, notesOf) =>
+export function notesNow(provider: Provider, snapshot: Snapshot, inFiles: boolean): Note[] {
+  return noteSources(provider, snapshot, inFiles, (_, source, notesOf) =>
     [...source.entries()].flatMap(([key, value]) => notesOf(value, UNTRACKED_READ, key) ?? []),
   ).flat();
 }
@@ -95,9 +95,8 @@ export function notesNow(provider: Provider, ir: Translation["ir"], statuses: St
  * of a collection, either incrementally (`derive`) or once. The result has the notes of each kind, by object.
  */
 function noteSources<Notes>(
-  { table, allGateways, inputs }: Provider,
-  { endpoints }: Translation["ir"],
-  statuses: Statuses,
+  { allGateways, inputs }: Provider,
+  { table, ir: { endpoints }, statuses }: Snapshot,
   inFiles: boolean,
   collect: <T>(name: string, source: Collection<T>, notesOf: Derivation<T, Note[]>) => Notes,
 ): [Notes, ...Notes[]] {
@@ -114,7 +113,8 @@ function noteSources<Notes>(
   const sets = collect("listenerSetNotes", table.listenerSets, ({ metadata, spec }, read, key) => {
     const status = read.get(statuses.ListenerSet, key);
     const parent = read.get(statuses.Gateway, keyOf({ namespace: metadata.namespace, ...spec.parentRef }));
-    return status && listenerOwnerNotes(refTo("ListenerSet", metadata), spec.listeners, status, parent);
+    if (!status || metadata.source) return undefined;
+    return listenerOwnerNotes(refTo("ListenerSet", metadata), spec.listeners, status, parent);
   });
 
   const parentExists =
@@ -125,6 +125,11 @@ function noteSources<Notes>(
     };
   const routes = ROUTE_KIND_NAMES.map((kind) =>
     collect(`${kind}Notes`, routesByKind(table)[kind], ({ metadata, spec }, read, key) => {
+      if (metadata.source) {
+        // The first route of an Ingress has the problems of all the objects that were made from it.
+        const problems = kind === "Ingress" ? read.get(statuses.Ingress, key)?.problems : undefined;
+        return problems?.map((problem) => ({ ref: problem.object, problem }));
+      }
       const ref = refTo(kind, metadata);
       const missing = missingParents(ref, spec.parentRefs ?? [], parentExists(read));
       const conditions = read.get(statuses[kind], key)?.parents.flatMap((parent) => parent.conditions) ?? [];

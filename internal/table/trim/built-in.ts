@@ -2,6 +2,8 @@
 // edit to any other field gives an equal result, so nothing is translated again. kinds.ts says which function trims
 // which kind.
 import type { V1ConfigMap, V1Endpoint, V1EndpointSlice, V1Secret, V1Service } from "@kubernetes/client-node";
+import { isIP } from "node:net";
+import { omitBy } from "es-toolkit";
 import { interned } from "../../collection/interned.ts";
 import type { KubeObject } from "../../kube/object.ts";
 import { PROXY_LABEL } from "../../object/proxy-label.ts";
@@ -19,9 +21,10 @@ export function trimNamespace({ metadata }: KubeObject): table.Namespace {
 
 /** Keeps the ports, and what sets an ExternalName or a dual-stack Service apart. */
 export function trimService(object: KubeObject): table.Service {
-  const { type, externalName, ipFamilies, ports = [] } = (object as Pick<V1Service, "spec">).spec ?? {};
+  const { type, externalName, clusterIP, ipFamilies, ports = [] } = (object as Pick<V1Service, "spec">).spec ?? {};
   return {
     externalName: type === "ExternalName" ? externalName : undefined,
+    clusterIP: clusterIP && isIP(clusterIP) ? clusterIP : undefined,
     primaryFamily: ipFamilies?.length === 2 ? (ipFamilies[0] as table.IpFamily) : undefined,
     ports: interned(
       ports.map(({ name = "", port, protocol = "TCP", targetPort, appProtocol }) => ({
@@ -75,14 +78,27 @@ function zonesByPod(namespace: string | undefined, endpoints: readonly V1Endpoin
   return zones;
 }
 
-/** Keeps only the keys in `SECRET_KEYS`, so Postern holds no secret that it has no use for. */
+/** Keeps only the keys in `SECRET_KEYS` and password hashes, so Postern holds no secret that it has no use for. */
 export function trimSecret(object: KubeObject): table.Secret {
   const { data } = object as Pick<V1Secret, "data">;
   const kept: Record<string, string> = {};
   for (const [field, key] of Object.entries(SECRET_KEYS)) {
     if (data?.[key]) kept[field] = data[key];
   }
-  return kept;
+  kept["usersByKey"] = usersByKey(data ?? {});
+  if (data?.["ca.crl"]) kept["hasRevocations"] = "true";
+  return omitBy(kept, (value) => !value);
+}
+
+/** Matches the start of a salted or named password hash. */
+const PASSWORD_HASH = /^(\$(apr1|[156]|2[aby])\$|\{S?SHA\})/;
+
+/** Returns an htpasswd file, in base64, of the keys whose values are password hashes. It is empty if there are none. */
+function usersByKey(data: Readonly<Record<string, string>>): string {
+  const lines = Object.entries(data)
+    .filter(([, value]) => PASSWORD_HASH.test(Buffer.from(value.slice(0, 8), "base64").toString()))
+    .map(([user, value]) => `${user}:${Buffer.from(value, "base64").toString().trim()}`);
+  return Buffer.from(lines.join("\n")).toString("base64");
 }
 
 /** Keeps `ca.crt` and `jwks.json`. A ConfigMap that has neither stays out of the table. */

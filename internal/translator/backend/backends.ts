@@ -6,7 +6,8 @@
 // suffix on its name, such as `/auth`.
 import type { HTTPRouteBackendRef as BackendRef } from "../../../api/gateway/types.ts";
 import type { Read } from "../../collection/derive.ts";
-import type { Backend } from "../../ir/backend.ts";
+import { fingerprint } from "../values/fingerprint.ts";
+import type { Backend, BackendTls } from "../../ir/backend.ts";
 import type { Field } from "../../object/field.ts";
 import { Problem } from "../../object/problem.ts";
 import type { ObjectRef } from "../../object/ref.ts";
@@ -26,6 +27,10 @@ interface BackendReferrer extends Referrer {
   readonly protocol: Backend["protocol"];
   /** Whether a TrafficPolicy asks for TLS that accepts any certificate, where no other TLS is configured. */
   readonly unverifiedTls?: boolean;
+  /** A TrafficPolicy's other TLS settings for such a backend. They win over `unverifiedTls`. */
+  readonly tls?: BackendTls;
+  /** Whether a TrafficPolicy asks for a Service's cluster IP in place of its endpoints. */
+  readonly useClusterIP?: boolean;
 }
 
 /** Gives the backend that a backendRef names, or the problem to report in ResolvedRefs. `field` is the backendRef. */
@@ -47,12 +52,19 @@ export function resolveBackend(
   const ref = { kind, namespace, name };
   const isAuthServer = referrer.protocol === "auth";
   const protocol = isAuthServer ? "http1" : referrer.protocol;
-  const unverifiedTls = !!referrer.unverifiedTls && protocol !== "udp";
-  let backend = backendKind.resolve(inputs, read, { ref, port, protocol, unverifiedTls, field });
+  const unverifiedTls = (!!referrer.unverifiedTls || !!referrer.tls) && protocol !== "udp";
+  let backend = backendKind.resolve(inputs, read, {
+    ref,
+    port,
+    protocol,
+    unverifiedTls,
+    useClusterIP: referrer.useClusterIP,
+    field,
+  });
   if (backend instanceof Problem) return backend;
 
   if (isAuthServer) backend = asAuthServer(backend);
-  else if (unverifiedTls && !backend.tls) backend = withUnverifiedTls(backend);
+  else if (unverifiedTls && !backend.tls) backend = withPolicyTls(backend, referrer.tls);
   return withXBackendTrafficPolicy(inputs, read, ref, backend);
 }
 
@@ -60,8 +72,10 @@ function asAuthServer(backend: Backend): Backend {
   return { ...backend, name: `${backend.name}/auth`, protocol: backend.protocol === "h2c" ? "auth-h2c" : "auth" };
 }
 
-function withUnverifiedTls(backend: Backend): Backend {
-  return { ...backend, name: `${backend.name}/unverified`, tls: "unverified" };
+function withPolicyTls(backend: Backend, tls: BackendTls | undefined): Backend {
+  if (!tls) return { ...backend, name: `${backend.name}/unverified`, tls: "unverified" };
+  const identity = [tls.serverName, tls.bundle?.name, tls.clientCertificate].join();
+  return { ...backend, name: `${backend.name}/tls-${fingerprint(identity)}`, tls };
 }
 
 /** Adds the retry budget and the session persistence of the XBackendTrafficPolicy on `ref`, if it has a valid one. */

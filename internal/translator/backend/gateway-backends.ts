@@ -21,6 +21,8 @@ import type { AccessListenerDefinition } from "../policy/traffic/access-listener
 import { backendsNeededBy } from "../policy/traffic/effective-policy.ts";
 import type { MissingTarget } from "../policy/traffic/missing-targets.ts";
 import { type Route, servedOn } from "../route/routes.ts";
+import { POLICY_SERVICE_BACKEND, POLICY_SERVICE_KEY, type PolicyServiceAddress } from "../../ir/policy-service.ts";
+import { withServiceAddress } from "./policy-service.ts";
 import { connectionSettingsOf } from "./connection-settings.ts";
 
 /**
@@ -85,6 +87,7 @@ export function backendCollection(
   named: Collection<GatewayBackend>,
   gateways: Collection<CheckedGateway>,
   policyAncestors: PolicyAncestors,
+  policyService: Collection<PolicyServiceAddress> | undefined,
 ): Collection<GatewayBackend> {
   // Each of these picks out one setting of a Gateway, so that an edit of anything else in it recomputes no backend.
   const clientCertificates = derive("clientCertificates", gateways, ({ clientCertificate }) => clientCertificate);
@@ -95,7 +98,11 @@ export function backendCollection(
   });
 
   return derive("backends", named, (asNamed, read): GatewayBackend => {
-    const { gateway, protocol, tls, target } = asNamed;
+    const { gateway, name, protocol, tls, target } = asNamed;
+    if (name === POLICY_SERVICE_BACKEND) {
+      const address = policyService && read.get(policyService, POLICY_SERVICE_KEY);
+      return address ? withServiceAddress(asNamed, address) : asNamed;
+    }
     const streamWindowKiB = protocol === "h2c" ? read.get(streamWindows, gateway) : undefined;
     // The cluster of an access listener (see below) keeps fixed limits. If it followed the Gateway's, a change to them
     // would replace the cluster and fail the checks in flight.
@@ -109,8 +116,8 @@ export function backendCollection(
     // The Gateway's client certificate is for Services with a BackendTLSPolicy. An XBackend has its own or none, and
     // hosts outside the cluster are not shown the Gateway's.
     const isService = target.type !== "pool" && target.ref.kind === "Service";
-    const hasVerifiedTls = typeof tls === "object";
-    if (!isService || !hasVerifiedTls) return backend;
+    const hasVerifiedTls = typeof tls === "object" && !!tls.bundle;
+    if (!isService || !hasVerifiedTls || tls.clientCertificate) return backend;
     const clientCertificate = read.get(clientCertificates, gateway);
     // A backend that was to see a client certificate must not be reached without it.
     if (clientCertificate instanceof Problem) return { ...backend, tls: "refused" };
@@ -125,11 +132,14 @@ export function backendCollection(
 export function accessListenerCollection(
   named: Collection<GatewayBackend>,
   definitions: Collection<AccessListenerDefinition>,
+  policyService: Collection<PolicyServiceAddress> | undefined,
 ): Collection<AccessListener> {
   // The name is a value of the `stage` label of a metric, so it stays.
   return derive("checkpoints", named, ({ gateway, name, target }, read) => {
     if (target.type !== "accessListener") return undefined;
     const definition = read.get(definitions, name);
-    return definition && { gateway, ...definition };
+    const address =
+      definition?.basicAuth?.needsService && policyService ? read.get(policyService, POLICY_SERVICE_KEY) : undefined;
+    return definition && { gateway, ...definition, ...(address && { serviceToken: address.token }) };
   });
 }

@@ -6,7 +6,7 @@
 import type { Collection } from "../../collection/collection.ts";
 import type { AccessListener } from "../../ir/access.ts";
 import type { Endpoints, GatewayBackend } from "../../ir/backend.ts";
-import type { GatewayStage } from "../gateway/stage.ts";
+import type { Feedback, GatewayStage } from "../gateway/stage.ts";
 import type { HostStage } from "../host/stage.ts";
 import { PolicyAncestors } from "../policy/ancestors.ts";
 import type { PolicyStage } from "../policy/stage.ts";
@@ -38,6 +38,7 @@ export function backendStage(
   gateways: GatewayStage,
   routes: RouteStage,
   hosts: HostStage,
+  { policyService }: Feedback,
 ): BackendStage {
   // A TrafficPolicy whose target is missing goes on protecting that target's traffic, so it still needs its backends.
   const named = namedBackends(gateways.checked, hosts.streams, hosts.missingTargets.all, routes.http);
@@ -45,8 +46,8 @@ export function backendStage(
     BackendTLSPolicy: tlsPolicies,
     XBackendTrafficPolicy: xBackendTraffic,
   });
-  const backends = backendCollection(named, gateways.checked, policyAncestors);
-  const accessListeners = accessListenerCollection(named, trafficPolicies.accessListeners);
+  const backends = backendCollection(named, gateways.checked, policyAncestors, policyService);
+  const accessListeners = accessListenerCollection(named, trafficPolicies.accessListeners, policyService);
   const endpoints = endpointCollection(table, backends, settings.onlyFamily);
   return { named, policyAncestors, backends, accessListeners, endpoints };
 }

@@ -2,7 +2,7 @@
 // are the measured growth of Envoy's resident memory, in bytes and rounded up.
 import { sumBy } from "es-toolkit";
 import type { Backend } from "../../ir/backend.ts";
-import type { TrustBundle } from "../../ir/gateway.ts";
+import type { TrustBundle } from "../../ir/trust-bundle.ts";
 import { KIB } from "./budget.ts";
 
 const CLUSTER = 30 * KIB;
@@ -21,7 +21,7 @@ export function backendWeight({ tls, tuning }: Backend): number {
   let weight = CLUSTER;
   if (tls) weight += TLS_CONTEXT;
   // Only `tls` in its object form has a CA bundle of its own.
-  if (typeof tls === "object") weight += bundleWeight(tls.bundle);
+  if (typeof tls === "object" && tls.bundle) weight += bundleWeight(tls.bundle);
   if (tuning?.algorithm === "ConsistentHash") weight += HASH_TABLE;
   if (tuning?.healthCheck) weight += HEALTH_CHECKER;
   return weight;

@@ -19,7 +19,7 @@ const cachedSelector = onceEach((selector: GatewaySelector) =>
 
 /** Whether a Gateway or ListenerSet in `parentNamespace` takes routes or ListenerSets from `namespace`. */
 export function allowsNamespace(
-  table: Table,
+  table: Pick<Table, "namespaces">,
   read: Read,
   { from, selector }: { readonly from: string; readonly selector?: GatewaySelector },
   parentNamespace: string,

@@ -16,7 +16,7 @@ import { wholeObject } from "../../object/ref.ts";
 import { GATEWAY_GROUP } from "../../table/resources.ts";
 import type { BackendInputs } from "../backend/backends.ts";
 import { certifiedNamesWeight, tlsWeight } from "../budget/listener-weight.ts";
-import { ANY_HOST } from "../host/hostnames.ts";
+import { ANY_HOST, isCertifiedFor } from "../host/hostnames.ts";
 import type { TargetPolicies } from "../policy/traffic/effective-policy.ts";
 import type { KeyPair } from "../tls/certificates.ts";
 import { clientValidationOn, type FrontendTls } from "../tls/frontend.ts";
@@ -24,6 +24,8 @@ import { type CheckedSecret, resolveCertificate } from "../tls/secrets.ts";
 import { type ListenerFilters, translateListenerFilters } from "./listener-filters.ts";
 import {
   type GatewayOrSet,
+  CERTIFICATE_ONLY,
+  isCertificateOnly,
   LISTENER_PROTOCOLS,
   type ParentListener,
   parentListenerOf,
@@ -35,6 +37,8 @@ import {
 export interface CheckedListener extends ParentListener, Pick<ListenerFilters, "auth" | "backends"> {
   /** Its index in `spec.listeners`. */
   readonly index: number;
+  /** See `CERTIFICATE_ONLY`. */
+  readonly isCertificateOnly?: boolean;
   /** The namespace/name of each usable Secret among its `certificateRefs`. */
   readonly certificates: readonly string[];
   readonly clientValidation?: ClientValidation;
@@ -91,6 +95,7 @@ export function checkListeners(inputs: ListenerInputs, read: Read, object: Gatew
     return {
       ...listener,
       index,
+      ...(isCertificateOnly(spec) && { isCertificateOnly: true }),
       auth: filters.auth,
       backends: filters.backends,
       certificates,
@@ -107,6 +112,7 @@ export function checkListeners(inputs: ListenerInputs, read: Read, object: Gatew
         ...resolved.filter((result) => result instanceof Problem),
         ...(frontend?.unresolved ?? []),
         ...filters.unresolved,
+        ...(isCertificateOnly(spec) ? checkCoverage(listener.hostname, keyPairs, field) : []),
       ]),
     };
   });
@@ -165,7 +171,8 @@ function resolveCertificates(
 }
 
 /** Finds a protocol or a TLS setting that Postern does not serve. */
-function findUnsupported({ protocol, tls }: GatewayListener, field: Field): Problem | undefined {
+function findUnsupported(spec: GatewayListener, field: Field): Problem | undefined {
+  const { protocol, hostname, tls } = spec;
   if (!LISTENER_PROTOCOLS.includes(protocol)) {
     const served = LISTENER_PROTOCOLS.join(", ");
     return new Problem(field, "UnsupportedProtocol", `Protocol ${protocol} is not supported. Use one of ${served}.`);
@@ -177,8 +184,19 @@ function findUnsupported({ protocol, tls }: GatewayListener, field: Field): Prob
       `Use the Gateway's spec.tls.frontend, which needs the CRDs of ${BUNDLE_VERSION}. Remove this listener until they are installed: they drop the field, and would let in clients with no certificate.`,
     );
   }
-  if (Object.keys(tls?.options ?? {}).length > 0) return unsupported(field.child("tls", "options"), "tls.options");
+  const options = field.child("tls", "options");
+  if (Object.keys(tls?.options ?? {}).length > Number(isCertificateOnly(spec)))
+    return unsupported(options, "tls.options");
+  if (isCertificateOnly(spec) && (protocol !== "HTTPS" || !hostname || tls?.certificateRefs?.length !== 1))
+    return unsupported(options, `${CERTIFICATE_ONLY} without HTTPS, a hostname and one certificate`, "Give it those.");
   return undefined;
+}
+
+/** A certificate-only listener's certificate is not used if it is for other hostnames. */
+function checkCoverage(hostname: string, [pair]: readonly KeyPair[], field: Field): Problem[] {
+  if (!pair || isCertifiedFor(pair.names, hostname)) return [];
+  const message = `Its certificate is not for ${hostname}, so clients get that of the listener that serves them. Correct either.`;
+  return [new Problem(field.child("tls", "certificateRefs", 0), "InvalidCertificateRef", message)];
 }
 
 /** Gives a problem for each of `allowedRoutes.kinds` that the listener's protocol cannot carry. */

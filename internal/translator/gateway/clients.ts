@@ -18,6 +18,7 @@ export const translateClientSettings = onceEach((config: ProxyConfigSpec): Clien
   return {
     trustedRanges: trustedRanges && addressRanges(trustedRanges),
     trustedHops: trustedHops || undefined,
+    recordsForwardedFor: clientAddress?.recordForwardedFor || undefined,
     proxyProtocol: mode === "Off" ? undefined : { optional: mode === "Optional", from: from && addressRanges(from) },
     tls: tls && tlsParameters(tls),
     maxConnections: limits?.connections || undefined,

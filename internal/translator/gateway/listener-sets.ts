@@ -58,7 +58,8 @@ export function listenerSetCollection(
       policy: withNarrowerPolicy(gatewayPolicy, targetPolicies?.get("")),
       targetPolicies,
       parent,
-      allowed: allowsNamespace(table, read, namespaces, namespace, metadata.namespace),
+      // The operator has asked for those that Postern makes itself.
+      allowed: !!metadata.source || allowsNamespace(table, read, namespaces, namespace, metadata.namespace),
     };
   });
 }

@@ -21,6 +21,16 @@ import {
 /** The protocols of the listeners that Postern serves. */
 export const LISTENER_PROTOCOLS: readonly string[] = ["HTTP", "HTTPS", "TLS", "TCP", "UDP"];
 
+/**
+ * The key in a listener's `tls.options` that makes it *certificate-only*. Such a listener takes no routes. It only gives its
+ * hostname a certificate, on the HTTPS listener that gets that hostname's connections anyway.
+ */
+export const CERTIFICATE_ONLY = "postern.dev/certificate-only";
+
+export function isCertificateOnly({ tls }: GatewayListener): boolean {
+  return tls?.options?.[CERTIFICATE_ONLY] === "true";
+}
+
 /** The kinds of route that a listener of each protocol can carry. It follows from the list in route/sources.ts. */
 export type RouteKindsByProtocol = ReadonlyMap<string, readonly string[]>;
 
@@ -98,7 +108,9 @@ export function parentOf(object: GatewayOrSet, routeKinds: RouteKindsByProtocol)
   return {
     title: titleOf(refTo(kind, metadata)),
     namespace: metadata.namespace,
-    listeners: listeners.map((listener) => parentListenerOf(object, listener, routeKinds)),
+    listeners: listeners
+      .filter((listener) => !isCertificateOnly(listener))
+      .map((listener) => parentListenerOf(object, listener, routeKinds)),
   };
 }
 
@@ -123,7 +135,7 @@ export function parentListenerOf(
     hostname,
     passthrough: tls?.mode === "Passthrough",
     name,
-    kinds: (routeKinds.get(protocol) ?? []).filter(isAllowed),
+    kinds: isCertificateOnly(listener) ? [] : (routeKinds.get(protocol) ?? []).filter(isAllowed),
     namespaces,
     policy: effectivePolicyOfListener(object.policy, object.targetPolicies?.get(name), listener),
   };

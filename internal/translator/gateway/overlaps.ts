@@ -11,7 +11,9 @@ import { inSameObject, usesTls } from "./listeners.ts";
  * the Gateway, and one for each of its ListenerSets.
  */
 export function markOverlaps(listenersByObject: readonly (readonly CheckedListener[])[]): CheckedListener[][] {
-  const tlsListeners = listenersByObject.flat().filter((listener) => usesTls(listener) && !listener.conflict);
+  const tlsListeners = listenersByObject
+    .flat()
+    .filter((listener) => usesTls(listener) && !listener.conflict && !listener.isCertificateOnly);
   const byPortAndHostname = new Map(
     tlsListeners.map((listener) => [`${listener.port} ${listener.hostname}`, listener]),
   );

@@ -179,9 +179,9 @@ function privilegedFieldsIn({ image, hostPorts, podPatch, gateways, scheduling, 
 
 /**
  * Merges two configs. `upper` wins field by field, and where two fields exclude each other, its choice clears the
- * other. Its `gateways` is dropped, since that only selects the Gateways to which an override applies.
+ * other. Its `gateways` and `ingress` are dropped, since those are not settings of a proxy.
  */
-function merge(lower: Config, { gateways: _, ...upper }: Config): Config {
+function merge(lower: Config, { gateways: _, ingress: _ingress, ...upper }: Config): Config {
   const kept = structuredClone(lower);
   if (upper.replicas !== undefined) delete kept.autoscaling;
   if (upper.autoscaling) delete kept.replicas;

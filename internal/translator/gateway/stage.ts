@@ -8,6 +8,7 @@ import type { Collection } from "../../collection/collection.ts";
 import { derive } from "../../collection/derive.ts";
 import type { ConfigLayers, Gateway } from "../../ir/gateway.ts";
 import type { ProxyReport } from "../../ir/report.ts";
+import type { PolicyServiceAddress } from "../../ir/policy-service.ts";
 import { BackendWeigher } from "../budget/backend-cost.ts";
 import type { PolicyStage } from "../policy/stage.ts";
 import { frontendCollection } from "../tls/frontend.ts";
@@ -17,8 +18,10 @@ import type { Parent, RouteKindsByProtocol } from "./listeners.ts";
 import { parentCollection } from "./parents.ts";
 import { proxyOf } from "./ports.ts";
 
-/** What the code that runs the proxies tells the translator. Each collection is keyed by Gateway, as namespace/name. */
+/** What the code that runs the proxies tells the translator. Each collection but the first is keyed by Gateway, as namespace/name. */
 export interface Feedback {
+  /** Where the policy service listens, under `POLICY_SERVICE_KEY`. */
+  readonly policyService?: Collection<PolicyServiceAddress>;
   /** The last valid settings of each Gateway, which stay in force while one of its parametersRefs is bad. */
   readonly savedConfigs?: Collection<ConfigLayers>;
   /**

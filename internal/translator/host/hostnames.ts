@@ -33,3 +33,8 @@ export function intersect(a: string, b: string): string | undefined {
   if (covers(a, b)) return b;
   return covers(b, a) ? a : undefined;
 }
+
+/** Whether a certificate with these names is valid for a hostname. Its wildcards stand for one label. */
+export function isCertifiedFor(names: readonly string[], hostname: string): boolean {
+  return names.includes(hostname) || names.includes(hostname.replace(/^[^.]+/, ANY_HOST));
+}

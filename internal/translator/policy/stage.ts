@@ -36,6 +36,6 @@ export function policyStage(table: Table, settings: Settings): PolicyStage {
     xBackendTraffic: xBackendTrafficPolicies(table),
   };
   const telemetry = telemetryPolicies(backendInputs);
-  const trafficPolicies = new TrafficPolicies(backendInputs);
+  const trafficPolicies = new TrafficPolicies({ ...backendInputs, secrets });
   return { ...backendInputs, secrets, telemetry, trafficPolicies, wantedIssuers: wantedIssuers(trafficPolicies.all) };
 }

@@ -41,7 +41,9 @@ export function attach(
     return new Problem(parentRefs, "NoMatchingParent", message);
   }
 
-  const allowingKind = selected.filter(({ kinds }) => kinds.includes(route.kind));
+  const allowingKind = selected.filter(({ kinds }) =>
+    kinds.includes(route.kind === "Ingress" ? "HTTPRoute" : route.kind),
+  );
   if (allowingKind.length === 0) {
     const message = `${describeListeners(selected, title)} takes no ${route.kind}. Choose another, or change its protocol or allowedRoutes.kinds.`;
     return new Problem(parentRefs, "NotAllowedByListeners", message);

@@ -25,6 +25,8 @@ export interface RouteKind<SpecRule, Rule> {
    * Returns rules that reject the traffic of a refused rule, so that it does not fall through to a less protected one.
    */
   closeRule(rule: SpecRule, context: RuleContext): Rule[];
+  /** What messages call a rule, if its route has no `spec.rules` for a user to look at. */
+  describeRule?(rule: SpecRule): string;
   /** Lists the headers in which the rule's access checks tell its backends who the client is. */
   identityHeaders?(rule: SpecRule, policy: EffectivePolicy | undefined): string[];
   /** Applies the rule's TrafficPolicies to the result of `translateRule` or `closeRule`. */
@@ -37,6 +39,8 @@ export interface RuleLocation {
   /** The rule's index in `spec.rules`. */
   readonly index: number;
   readonly field: Field;
+  /** Whether Postern made the route from an Ingress. */
+  readonly isGenerated?: boolean;
   /** The TrafficPolicies that apply to the rule, merged from its Gateway down to the rule itself. */
   readonly policy?: EffectivePolicy;
 }
@@ -55,6 +59,8 @@ export interface RuleContext extends RuleLocation {
   ) => Backend | undefined;
   /** Resolves one of the rule's own backendRefs in the same way, and applies the policies' settings for backends to it. */
   readonly destination: (ref: BackendRef, field: Field, adapt?: AdaptBackend) => Backend | undefined;
+  /** Whether a backend has a ready endpoint. The route is then translated again whenever its endpoints change. */
+  hasEndpoints(backend: Backend): boolean;
   /** Records that the rule needs a backend which no backendRef names, such as a pool of several. */
   use(backend: Backend): void;
   /** Reports an invalid reference in ResolvedRefs. The rule is still served. */
@@ -95,7 +101,7 @@ export function translateRule<SpecRule, Rule>(
   location: RuleLocation,
 ): TranslatedRule<Rule> {
   const { origin, policy } = location;
-  const routeAsReferrer = { kind: origin.kind, namespace: origin.namespace };
+  const routeAsReferrer = { kind: origin.kind, namespace: origin.namespace, isGenerated: location.isGenerated };
   const backends: Backend[] = [];
   const refusals = policy?.refusal ? [policy.refusal] : [];
   const unresolved: Problem[] = [];
@@ -120,11 +126,18 @@ export function translateRule<SpecRule, Rule>(
       return record(resolveBackend(inputs, read, { ...routeAsReferrer, protocol }, ref, field), field, adapt);
     },
     destination(ref, field, adapt) {
-      const referrer = { ...routeAsReferrer, protocol: kind.protocol, unverifiedTls: policy?.settings.unverifiedTLS };
+      const { unverifiedTLS: unverifiedTls, backendTLS: tls, useClusterIP, backendProtocol } = policy?.settings ?? {};
+      const protocol = backendProtocol === "HTTP2" && kind.protocol === "http1" ? "h2c" : kind.protocol;
+      const referrer = { ...routeAsReferrer, protocol, unverifiedTls, tls, useClusterIP };
       const resolved = resolveBackend(inputs, read, referrer, ref, field);
       const withSettings =
         policy && !(resolved instanceof Problem) ? withPolicyTuning(resolved, policy.settings) : resolved;
       return record(withSettings, field, adapt);
+    },
+    hasEndpoints({ target }) {
+      if (target.type !== "service") return true;
+      const slices = read.lookup(inputs.table.slicesByService, target.service);
+      return slices.some(({ endpoints }) => endpoints.some(({ ready }) => ready));
     },
     use(backend) {
       backends.push(backend);

@@ -6,7 +6,7 @@ import type { Resource } from "../../table/resources.ts";
 import type { Table } from "../../table/table.ts";
 import { LISTENER_PROTOCOLS, type RouteKindsByProtocol } from "../gateway/listeners.ts";
 import { GRPC_ROUTE } from "./grpc/grpc-route.ts";
-import { HTTP_ROUTE } from "./http/http-route.ts";
+import { HTTP_ROUTE, INGRESS_ROUTE } from "./http/http-route.ts";
 import type { Route } from "./routes.ts";
 import type { RouteKind } from "./rules.ts";
 import { type StreamRule, TCP_ROUTE, TLS_ROUTE, UDP_ROUTE } from "./stream/stream-route.ts";
@@ -30,6 +30,8 @@ export const ROUTE_SOURCES: {
   http: [
     gatewayApiSource(HTTP_ROUTE, ["HTTP", "HTTPS"], (table) => table.httpRoutes),
     gatewayApiSource(GRPC_ROUTE, ["HTTP", "HTTPS"], (table) => table.grpcRoutes),
+    // These attach wherever an HTTPRoute may, and no listener lists their kind.
+    gatewayApiSource(INGRESS_ROUTE, [], (table) => table.ingressRoutes),
   ],
   streams: [
     gatewayApiSource(TLS_ROUTE, ["TLS"], (table) => table.tlsRoutes),

@@ -12,7 +12,7 @@ import { interned } from "../../collection/interned.ts";
 import { ruleNames } from "../../ir/http.ts";
 import { keyIn } from "../../ir/keys.ts";
 import { Field } from "../../object/field.ts";
-import { Problem } from "../../object/problem.ts";
+import { Problem, unsupported } from "../../object/problem.ts";
 import { type ObjectRef, refTo, titleOf } from "../../object/ref.ts";
 import { GATEWAY_GROUP, type Resource } from "../../table/resources.ts";
 import type { BackendInputs } from "../backend/backends.ts";
@@ -119,12 +119,14 @@ function translateRoute<SpecRule, Rule>(
   // Listeners that have the same policies share one translation, and most have none. A route that is attached to no
   // listener is still translated once, for its status.
   const listenerPolicies = listeners.length > 0 ? uniq(listeners.map(({ policy }) => policy)) : [undefined];
-  const overLimit = tooManyVariants(route, spec, listenerPolicies.length);
-  const toTranslate = { route, spec, ownPolicies, missingRules };
+  const refusal =
+    tooManyVariants(route, spec, listenerPolicies.length) ??
+    asksAllForCertificates(route, hostnames, listeners, ownPolicies);
+  const toTranslate = { route, spec, ownPolicies, missingRules, isGenerated: !!metadata.source };
   let variants: Variant<Rule>[];
-  if (overLimit) {
-    // A route that would have too many variants is translated only once, with every rule refused.
-    const refusingKind = refusingEveryRule(kind, () => overLimit);
+  if (refusal) {
+    // Such a route is translated only once, with every rule refused.
+    const refusingKind = refusingEveryRule(kind, () => refusal);
     variants = translateVariants(inputs, read, refusingKind, toTranslate, [undefined]);
   } else {
     variants = translateVariants(inputs, read, kind, toTranslate, listenerPolicies);
@@ -167,6 +169,28 @@ function translateRoute<SpecRule, Rule>(
   };
 }
 
+/**
+ * Returns a problem if a tenant's route would have a listener ask the clients of every hostname for certificates, those of
+ * other teams included.
+ */
+function asksAllForCertificates(
+  route: ObjectRef,
+  hostnames: readonly string[],
+  listeners: readonly ParentListener[],
+  ownPolicies: TargetPolicies | undefined,
+): Problem | undefined {
+  if (!ownPolicies || !hostnames.includes(ANY_HOST)) return undefined;
+  const asks = [...ownPolicies.values()].some(({ guards }) =>
+    guards.some(({ check }) => check.kinds.includes("clientCertificate")),
+  );
+  if (!asks || listeners.every(({ origin }) => origin.namespace === route.namespace)) return undefined;
+  return unsupported(
+    Field.of(route, "spec", "hostnames"),
+    "clientCertificate on a route without hostnames",
+    "Give the route some.",
+  );
+}
+
 function listenersOf({ listenersOrProblem }: Attachment): readonly ParentListener[] {
   return listenersOrProblem instanceof Problem ? [] : listenersOrProblem;
 }
@@ -205,6 +229,7 @@ interface RouteToTranslate<SpecRule> {
   /** The policies that target the route or its rules. */
   readonly ownPolicies: TargetPolicies | undefined;
   readonly missingRules: readonly MissingRule[];
+  readonly isGenerated: boolean;
 }
 
 /** Translates all the rules once for each entry of `listenerPolicies`. */
@@ -212,7 +237,7 @@ function translateVariants<SpecRule, Rule>(
   inputs: RouteInputs,
   read: Read,
   kind: RouteKind<SpecRule, Rule>,
-  { route, spec, ownPolicies, missingRules }: RouteToTranslate<SpecRule>,
+  { route, spec, ownPolicies, missingRules, isGenerated }: RouteToTranslate<SpecRule>,
   listenerPolicies: readonly (EffectivePolicy | undefined)[],
 ): Variant<Rule>[] {
   const sectionNames = ruleNames(spec.rules);
@@ -224,6 +249,7 @@ function translateVariants<SpecRule, Rule>(
     const routePolicy = effectivePolicyOfRoute(listenerPolicy, listenerPolicies, ownPolicies);
     const rules = (spec.rules ?? []).map((rule, index) => {
       const rulePolicy = rule.name ? withNarrowerPolicy(routePolicy, ownPolicies?.get(rule.name)) : routePolicy;
+      const field = Field.of(route, "spec", "rules", index);
       return translateRule(inputs, read, kind, rule, {
         origin: {
           kind: route.kind,
@@ -232,7 +258,8 @@ function translateVariants<SpecRule, Rule>(
           section: sectionNames[index] as string,
         },
         index,
-        field: Field.of(route, "spec", "rules", index),
+        isGenerated,
+        field: kind.describeRule ? field.printedAs(kind.describeRule(rule)) : field,
         policy: protections.reduce(withNarrowerPolicy, rulePolicy),
       });
     });

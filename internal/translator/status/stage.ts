@@ -10,17 +10,20 @@ import type { HostStage } from "../host/stage.ts";
 import type { PolicyStage } from "../policy/stage.ts";
 import { inheritances } from "../policy/traffic/inheritance.ts";
 import type { RouteStage } from "../route/stage.ts";
+import type { IngressStage } from "../ingress/stage.ts";
+import { ingressStatuses } from "./ingress-status.ts";
 import { statusCollections, type Statuses } from "./statuses.ts";
 
 /** Makes a collection of statuses for each kind. */
 export function statusStage(
+  ingresses: IngressStage,
   policies: PolicyStage,
   gateways: GatewayStage,
   routes: RouteStage,
   { virtualHosts, streams, protectedTraffic }: HostStage,
   backends: BackendStage,
 ): Statuses {
-  return statusCollections({
+  const statuses = statusCollections({
     ...policies,
     gatewayRefs: derive("gatewayRefs", policies.table.gateways, ({ metadata }) => refTo("Gateway", metadata)),
     gateways: gateways.checked,
@@ -42,4 +45,5 @@ export function statusStage(
     loginPathConflicts: loginPathConflicts(virtualHosts),
     policyAncestors: backends.policyAncestors,
   });
+  return { ...statuses, Ingress: ingressStatuses(ingresses, policies.secrets, statuses) };
 }

@@ -24,6 +24,7 @@ import { exclusionProblem } from "../policy/ancestors.ts";
 import type { InheritedPolicy } from "../policy/traffic/inheritance.ts";
 import { routeCollections } from "../route/routes.ts";
 import { type AncestorStatusInputs, type AncestorStatuses, ancestorStatuses } from "./ancestor-statuses.ts";
+import type { IngressStatus } from "./ingress-status.ts";
 import { classStatus, type GatewayClassStatus } from "./class-status.ts";
 import { findOutage, gatewayStatus, type GatewayStatus, unmanagedReport } from "./gateway-status.ts";
 import { detachedStatus, type ListenerSetStatus, listenerSetStatus, notAllowedStatus } from "./listener-set-status.ts";
@@ -40,6 +41,7 @@ export interface Statuses extends AncestorStatuses, RouteStatuses {
   readonly Gateway: Collection<GatewayStatus>;
   readonly ListenerSet: Collection<ListenerSetStatus>;
   readonly TrafficPolicy: Collection<TrafficPolicyStatus>;
+  readonly Ingress: Collection<IngressStatus>;
 }
 
 type RouteStatuses = Readonly<Record<RouteKindName, Collection<RouteStatus>>>;

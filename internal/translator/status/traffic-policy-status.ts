@@ -85,8 +85,8 @@ function lostLoginPathOutcomes(
  * Lists the problems of the policy's own fields, which hold on every Gateway. `fault` is a problem with the policy as a
  * whole. Each message ends with what happens until the problem is corrected.
  */
-function settingProblems({ fault, settings }: CheckedPolicy): Problem[] {
-  const closesTargets = "its targets answer 500";
+function settingProblems({ fault, settings, spec }: CheckedPolicy): Problem[] {
+  const closesTargets = `its targets answer ${spec.statusCodes?.invalid ?? 500}`;
   const withEffect = (problem: Problem, effect: string): Problem =>
     problem.with({ message: `${problem.message} Until then, ${effect}.` });
 

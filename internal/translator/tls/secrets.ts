@@ -15,20 +15,27 @@ import { keyInGateway } from "../../ir/keys.ts";
 import type { Field } from "../../object/field.ts";
 import { Problem } from "../../object/problem.ts";
 import { keyOf, type ObjectRef, refTo } from "../../object/ref.ts";
-import type { Gateway, ListenerSet, XBackend } from "../../table/resources.ts";
+import type { Gateway, ListenerSet, TrafficPolicy, XBackend } from "../../table/resources.ts";
 import type { Table } from "../../table/table.ts";
+import { allChains } from "../../ir/gateway.ts";
+import type { IngressCertificate } from "../../table/ingress.ts";
 import { checkGrant, type Referrer } from "../grants.ts";
 import { checkSecret, type KeyPair } from "./certificates.ts";
 
 /** A Secret's key pair, or why it cannot be used. */
 export type CheckedSecret = (KeyPair & { readonly secretRef: ObjectRef }) | Problem;
 
-/** Parses the Secrets that a Gateway, a ListenerSet or an XBackend names, each once, and no others. */
+/** Parses the Secrets that some object names as a certificate, each once, and no others. */
 export function secretCollection(table: Table): Collection<CheckedSecret> {
-  const named = expand<Gateway | ListenerSet | XBackend, ObjectRef>(
+  const named = expand<Gateway | ListenerSet | XBackend | TrafficPolicy | IngressCertificate, ObjectRef>(
     "namedSecrets",
-    [table.gateways, table.listenerSets, table.xBackends],
-    secretsNamedBy,
+    [table.gateways, table.listenerSets, table.xBackends, table.trafficPolicies, table.ingressCertificates],
+    (object) => {
+      if ("secretRef" in object) return [object.secretRef];
+      return "targetRefs" in object.spec
+        ? clientCertificateOf(object as TrafficPolicy)
+        : secretsNamedBy(object as Gateway);
+    },
     keyOf,
   );
   return derive("checkedSecrets", named, (secretRef, read, key) => {
@@ -37,6 +44,11 @@ export function secretCollection(table: Table): Collection<CheckedSecret> {
     const pair = checkSecret(secret, secretRef);
     return pair instanceof Problem ? pair : { ...pair, secretRef };
   });
+}
+
+function clientCertificateOf({ metadata, spec }: TrafficPolicy): ObjectRef[] {
+  const ref = spec.backendTLS?.clientCertificateRef;
+  return ref ? [refTo("Secret", { namespace: metadata.namespace, ...ref })] : [];
 }
 
 /** Lists the Secrets that an object names for its listeners or as a client certificate, whether or not it may use them. */
@@ -104,7 +116,7 @@ export function certificateCollection(
 /** Lists the certificates that a listener serves or a backend is shown, each as its SDS `name` and its `secret`. */
 function certificatesUsedBy(listenerOrBackend: Listener | GatewayBackend): ListenerTls["certificates"] {
   const isListener = "chains" in listenerOrBackend;
-  if (isListener) return listenerOrBackend.chains.flatMap(({ tls }) => tls?.certificates ?? []);
+  if (isListener) return allChains(listenerOrBackend).flatMap(({ tls }) => tls?.certificates ?? []);
   const secret = typeof listenerOrBackend.tls === "object" ? listenerOrBackend.tls.clientCertificate : undefined;
   return secret ? [{ name: secret, secret }] : [];
 }

@@ -3,7 +3,7 @@
 import type { GatewayCaCertificateRef as CaRef } from "../../../api/gateway/types.ts";
 import type { Read } from "../../collection/derive.ts";
 import { onceEach } from "../../collection/once-each.ts";
-import type { TrustBundle } from "../../ir/gateway.ts";
+import type { TrustBundle } from "../../ir/trust-bundle.ts";
 import type { Field } from "../../object/field.ts";
 import { Problem } from "../../object/problem.ts";
 import { keyOf } from "../../object/ref.ts";

@@ -57,12 +57,14 @@ const ENTRY_WITH_PORT = String.raw`^(\C*,)?\s*(?:([\d.:fF]+\.\d+):\d+|\[([\w.:]+
  * either by address (`trustedRanges`) or by number (`trustedHops`). With `trustedRanges`, Envoy believes anyone's
  * X-Forwarded-Proto, so the caller must use the result only for connections from those ranges.
  */
-export function addressDetection({ trustedRanges, trustedHops, underscoreHeaders }: ClientSettings): Detection {
+export function addressDetection(clients: ClientSettings): Detection {
+  const { trustedRanges, trustedHops, underscoreHeaders } = clients;
+  const recording = clients.recordsForwardedFor ? recordForwardedFor() : [];
   const keepsUnderscores = underscoreHeaders.value === "Keep";
   if (!trustedRanges && !trustedHops) {
     // No proxy is in front, so the client is the one that connected, and what it says of itself is removed.
     const names = keepsUnderscores ? [...FORWARDING_HEADERS, CLIENT_CERT_HEADER] : FORWARDING_HEADERS;
-    return { useRemoteAddress: true, ...earlyMutations([removeAll(names, keepsUnderscores)]) };
+    return { useRemoteAddress: true, ...earlyMutations([...recording, removeAll(names, keepsUnderscores)]) };
   }
 
   // The xff extension counts the entries to skip from the right,
@@ -84,6 +86,7 @@ export function addressDetection({ trustedRanges, trustedHops, underscoreHeaders
       },
     ],
     ...earlyMutations([
+      ...recording,
       ...[...EDGE_HEADERS, FALLBACK_HEADER].map((value): Mutation => ({ action: { case: "remove", value } })),
       ...(keepsUnderscores ? [removeAll([CLIENT_CERT_HEADER], true)] : []),
       ...(trustedHops ? [] : [shortenIfTooLong()]),
@@ -102,6 +105,28 @@ export const EXTERNAL_ADDRESS: Init<typeof HeaderValueOptionSchema> = {
   header: { key: "x-envoy-external-address", value: "%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT%" },
   appendAction: AppendAction.ADD_IF_ABSENT,
 };
+
+/** Holds X-Forwarded-For as it arrived, for templates. No backend gets it. */
+export const RECEIVED_FORWARDED_FOR_HEADER = "x-postern-received-for";
+/** Holds the same, followed by the address of whoever connected. */
+export const FULL_FORWARDED_FOR_HEADER = "x-postern-full-for";
+
+function recordForwardedFor(): Mutation[] {
+  const received = `%REQ(x-forwarded-for)%`;
+  const beforePeer = `${received}%CEL('x-forwarded-for' in request.headers ? ', ' : '')%`;
+  const values = {
+    [RECEIVED_FORWARDED_FOR_HEADER]: received,
+    [FULL_FORWARDED_FOR_HEADER]: `${beforePeer}%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT%`,
+  };
+  const appendAction = AppendAction.OVERWRITE_IF_EXISTS_OR_ADD;
+  return [
+    // An empty value would leave the client's own header in place.
+    { action: { case: "remove", value: RECEIVED_FORWARDED_FOR_HEADER } },
+    ...Object.entries(values).map(([key, value]): Mutation => ({
+      action: { case: "append", value: { header: { key, value }, appendAction } },
+    })),
+  ];
+}
 
 /** Header mutations that run before routing, so a route's own changes come after them and win. */
 function earlyMutations(mutations: Mutation[]): Pick<Detection, "earlyHeaderMutationExtensions"> {

@@ -7,7 +7,7 @@
 import type { Collection } from "../../collection/collection.ts";
 import { derive } from "../../collection/derive.ts";
 import { expand } from "../../collection/expand.ts";
-import type { FilterChain, Listener } from "../../ir/gateway.ts";
+import { allChains, type FilterChain, type Listener } from "../../ir/gateway.ts";
 import { keyIn, keyInGateway } from "../../ir/keys.ts";
 import { Recovery } from "../recovery.ts";
 import { type Resource, versioned } from "../resource.ts";
@@ -38,13 +38,13 @@ export function joinedListeners(listeners: Collection<Listener>): PortResources 
   const encodedChains = derive("encodedChains", chains, encodeForEveryProxy);
   const managers = expand("connectionManagers", [encodedChains], (encoded) => encoded.managers, keyInGateway);
   const encodedListeners = derive("encodedListeners", listeners, (listener, read) => {
-    const chainBytes = listener.chains.flatMap(
+    const chainBytes = allChains(listener).flatMap(
       (chain) => read.get(encodedChains, chainKey(listener, chain))?.body ?? [],
     );
     // A chain is missing only if its encoding threw. The listener must not be sent without it, or a chain with a less
     // specific SNI match would get its connections. Given undefined, `encodeListener` encodes every chain itself, so
     // the same error is thrown again and the whole listener is left out.
-    const hasEveryChain = chainBytes.length === listener.chains.length;
+    const hasEveryChain = chainBytes.length === allChains(listener).length;
     const body = encodeListener(listener, hasEveryChain ? chainBytes : undefined);
     const { gateway, name } = listener;
     // If a proxy rejects the listener, the xDS server uses this to encode it again with the faulty chain disabled.
@@ -62,8 +62,9 @@ function encodeForEveryProxy({ chain, ...settings }: ChainWithSettings): Encoded
   return { body, managers: [...managers, ...untraced.managers] };
 }
 
-function chainsWithSettings({ gateway, port, clients, accessLog, tracing, chains }: Listener): ChainWithSettings[] {
-  return chains.map((chain) => ({ gateway, port, clients, accessLog, tracing, chain }));
+function chainsWithSettings(listener: Listener): ChainWithSettings[] {
+  const { gateway, port, clients, accessLog, tracing } = listener;
+  return allChains(listener).map((chain) => ({ gateway, port, clients, accessLog, tracing, chain }));
 }
 
 function chainKey({ gateway, port }: ChainSettings, chain: FilterChain): string {

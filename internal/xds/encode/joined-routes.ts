@@ -134,7 +134,9 @@ function shardKeyOf({ host: { gateway, routeConfiguration, hostname } }: Encoded
 
 function routeConfigurationsOf({ gateway, chains, clients }: Listener): GatewayRouteConfiguration[] {
   const isBehindProxies = !!(clients.trustedHops ?? clients.trustedRanges);
-  return chains.filter(({ type }) => type === "http").map(({ name }) => ({ gateway, name, isBehindProxies }));
+  return chains
+    .filter(({ type }) => type === "http")
+    .map(({ name }) => ({ gateway, name, isBehindProxies, recordsForwardedFor: clients.recordsForwardedFor }));
 }
 
 function joinGroups(

@@ -10,6 +10,9 @@ import { ListenerSchema } from "../../../api/envoy/envoy/config/listener/v3/list
 import { TlsInspectorSchema } from "../../../api/envoy/envoy/extensions/filters/listener/tls_inspector/v3/tls_inspector_pb.ts";
 import { ConnectionLimitSchema } from "../../../api/envoy/envoy/extensions/filters/network/connection_limit/v3/connection_limit_pb.ts";
 import type { FilterChain, Listener } from "../../ir/gateway.ts";
+import { allChains } from "../../ir/gateway.ts";
+import { chainMatcher } from "./chain-matcher.ts";
+import { envoyChainName } from "./chain-names.ts";
 import { withFinalDot } from "../../ir/host-header.ts";
 import type { Resource } from "../resource.ts";
 import { concat } from "../wire.ts";
@@ -29,7 +32,7 @@ const HANDSHAKE_MS = 15_000;
 /** Encodes a TCP or UDP listener. `encodedChains` are the results of `encodeChain`, for a caller that has them already. */
 export function encodeListener(
   listener: Listener,
-  encodedChains = listener.chains.map((chain) => encodeChain(chain, listener)),
+  encodedChains = allChains(listener).map((chain) => encodeChain(chain, listener)),
 ): Uint8Array {
   const { name, addresses, port, sharesMachine, clients, chains, udpBackend } = listener;
   const protocol = udpBackend ? Protocol.UDP : Protocol.TCP;
@@ -57,6 +60,7 @@ export function encodeListener(
       ...(clients.proxyProtocol ? [proxyProtocolFilter(clients.proxyProtocol.optional)] : []),
       ...(chains.some(({ serverName }) => serverName) ? [inspector] : []),
     ],
+    filterChainMatcher: chainMatcher(listener),
     listenerFiltersTimeout: optionalMs(clients.handshakeMs),
   });
   if (encodedChains.length === 0) return withoutChains;
@@ -110,9 +114,10 @@ function settingsByPeer(chain: FilterChain, listener: ChainSettings): ChainSetti
  * last. If it refused only the ECDS resources, it would use the listener without them, and close every connection.
  */
 function encodeValidationChain(listener: Listener): Uint8Array {
-  const chain = listener.chains.find((each) => discoversManager(each, listener));
+  const chain = allChains(listener).find((each) => discoversManager(each, listener));
   if (!chain) return new Uint8Array();
   const filterChains = settingsByPeer(chain, listener).map((settings, index) => ({
+    name: `validation-only-${index}`,
     filterChainMatch: { transportProtocol: `validation-only-${index}` },
     filters: [connectionManager(statPrefixOf(chain, settings), chain, settings)],
   }));
@@ -131,7 +136,7 @@ function filterChain(
 ): Init<typeof FilterChainSchema> {
   const { type, serverName = "*", tls } = chain;
   const { trustedRanges, proxyProtocol, maxConnections, handshakeMs = HANDSHAKE_MS } = listener.clients;
-  const name = trustedRanges ? `${chain.name}/trusted` : chain.name;
+  const name = envoyChainName(chain, !!trustedRanges);
   const match = {
     serverNames: serverName === "*" ? [] : withFinalDot(serverName),
     // The direct source is who connected. The source is whom the PROXY header names, if there is one.

@@ -27,6 +27,7 @@ import {
 import { placeAccessRules } from "./access/placement.ts";
 import { encodeSecretsCluster, secretsClusterFor } from "./access/secrets-cluster.ts";
 import type { XdsProtocol } from "./bootstrap.ts";
+import { subscribingClusters } from "./certificates-by-sni.ts";
 import { encodeCluster } from "./cluster.ts";
 import { directoryFor, encodeDirectoryCluster, encodeDirectoryListener, encodeDirectoryRoutes } from "./directory.ts";
 import { encodeAssignment } from "./endpoints.ts";
@@ -91,6 +92,7 @@ export function buildResources(ir: IR, protocol: XdsProtocol = "delta"): Resourc
     clusters: union("cds", [
       encodeEach("encodedClusters", ir.backends, encodeBackendCluster, CLUSTER_RECOVERY),
       encodeEach("accessClusters", accessBackends, encodeCluster, CLUSTER_RECOVERY),
+      subscribingClusters(ir.certificates),
       encodeEach("directoryClusters", directories, encodeDirectoryCluster),
       encodeEach(
         "secretClusters",

@@ -1,6 +1,6 @@
 // Encodes a port's listener for the proxies on which some of its filter chains use scoped RDS. Which chains do so can
 // differ between proxies (server/sharding.ts), so each combination is encoded when a proxy first needs it.
-import type { Listener } from "../../ir/gateway.ts";
+import { allChains, type Listener } from "../../ir/gateway.ts";
 import { Recovery } from "../recovery.ts";
 import { digest, scopedTag, type Scoping } from "../resource.ts";
 import { routesNameOf } from "../shards.ts";
@@ -31,8 +31,10 @@ export class ScopedListener implements Scoping {
     if (cached) return cached;
 
     const listener = { ...this.#listener, scopedChains };
-    const chainBytes = listener.chains.map((chain, index) => {
-      const plain = scopedChains.includes(routesNameOf(chain.name)) ? undefined : this.#plainChains[index];
+    const chainBytes = allChains(listener).map((chain, index) => {
+      const plain = scopedChains.includes(routesNameOf(chain.routes ?? chain.name))
+        ? undefined
+        : this.#plainChains[index];
       return plain ?? encodeChain(chain, listener);
     });
     const body = encodeListener(listener, chainBytes);

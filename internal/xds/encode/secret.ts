@@ -1,7 +1,8 @@
 // Encodes the three kinds of SDS secret: a certificate with its key, a set of trusted CAs, and a plain secret value.
 // used-secrets.ts decides which of them a Gateway's proxies get.
 import { SecretSchema } from "../../../api/envoy/envoy/extensions/transport_sockets/tls/v3/secret_pb.ts";
-import type { Certificate, TrustBundle } from "../../ir/gateway.ts";
+import type { Certificate } from "../../ir/gateway.ts";
+import type { TrustBundle } from "../../ir/trust-bundle.ts";
 import { encode, inline } from "./common.ts";
 
 /** Encodes a certificate chain and its private key, which a listener or a cluster presents. */

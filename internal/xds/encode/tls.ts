@@ -14,8 +14,10 @@ import {
 } from "../../../api/envoy/envoy/extensions/transport_sockets/tls/v3/tls_pb.ts";
 import type { BackendTls } from "../../ir/backend.ts";
 import type { TlsParameters, TlsVersion } from "../../ir/clients.ts";
-import type { ListenerTls, TrustBundle } from "../../ir/gateway.ts";
+import type { ListenerTls } from "../../ir/gateway.ts";
+import type { TrustBundle } from "../../ir/trust-bundle.ts";
 import { extension, FROM_ADS, type Init } from "./common.ts";
+import { SELECTOR_BY_SNI } from "./certificates-by-sni.ts";
 
 const NAME = "envoy.transport_sockets.tls";
 
@@ -55,7 +57,9 @@ export function downstreamTls(
 ): Init<typeof TransportSocketSchema> {
   // If client certificates are optional, the backend is told whether one was verified. A resumed session does not keep
   // that fact, so resumption is off in that case.
-  const mayResume = clientValidation?.required ?? true;
+  // Envoy also cannot resume a session whose certificate it picked by SNI.
+  const bySni = !!certificates[0]?.isForServerName;
+  const mayResume = !bySni && (clientValidation?.required ?? true);
   return extension(NAME, DownstreamTlsContextSchema, {
     sessionTicketKeysType: mayResume ? undefined : { case: "disableStatelessSessionResumption", value: true },
     disableStatefulSessionResumption: !mayResume,
@@ -68,7 +72,8 @@ export function downstreamTls(
         tlsMaximumProtocolVersion: parameters && VERSIONS[parameters.maxVersion],
         cipherSuites: parameters && [...parameters.ciphers],
       },
-      tlsCertificateSdsSecretConfigs: certificates.map(({ name }) => ({ name, sdsConfig: FROM_ADS })),
+      tlsCertificateSdsSecretConfigs: bySni ? [] : certificates.map(({ name }) => ({ name, sdsConfig: FROM_ADS })),
+      customTlsCertificateSelector: bySni ? SELECTOR_BY_SNI : undefined,
       validationContextType:
         clientValidation &&
         validationContext(clientValidation.bundle, {

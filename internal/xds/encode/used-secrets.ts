@@ -9,7 +9,8 @@ import type { Collection } from "../../collection/collection.ts";
 import { expand } from "../../collection/expand.ts";
 import type { AccessListener } from "../../ir/access.ts";
 import type { GatewayBackend } from "../../ir/backend.ts";
-import type { Certificate, Listener, TrustBundle } from "../../ir/gateway.ts";
+import { allChains, type Certificate, type Listener } from "../../ir/gateway.ts";
+import type { TrustBundle } from "../../ir/trust-bundle.ts";
 import { keyInGateway } from "../../ir/keys.ts";
 import type { Resource } from "../resource.ts";
 import { accessListenerSecrets } from "./access/rules.ts";
@@ -48,7 +49,6 @@ function trustBundleSecrets(owner: Listener | GatewayBackend): (TrustBundle & { 
 
 function trustBundlesOf(owner: Listener | GatewayBackend): TrustBundle[] {
   // Only a listener has filter chains.
-  if ("chains" in owner) return owner.chains.flatMap(({ tls }) => tls?.clientValidation?.bundle ?? []);
-  // A backend's `tls` is an object only if its certificate is verified.
-  return typeof owner.tls === "object" ? [owner.tls.bundle] : [];
+  if ("chains" in owner) return allChains(owner).flatMap(({ tls }) => tls?.clientValidation?.bundle ?? []);
+  return typeof owner.tls === "object" && owner.tls.bundle ? [owner.tls.bundle] : [];
 }

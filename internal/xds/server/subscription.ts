@@ -1,11 +1,12 @@
 // Tracks which resources of one type a proxy has subscribed to, and which of those are due to be sent to it. It keeps
 // only names, and reads the resources from the cache when an update is taken, so a proxy costs little memory. The
 // exception is a deleted resource, which is kept here until the stream says that the proxy can do without it.
-import { ACCESS_LISTENER_PREFIX, IP_LIST_PREFIX, STORE_PREFIX } from "../../ir/access.ts";
+import { ACCESS_LISTENER_PREFIX, ALTERNATIVE_PREFIX, IP_LIST_PREFIX, STORE_PREFIX } from "../../ir/access.ts";
 import { JWKS_CACHE } from "../encode/access/jwks-cache.ts";
 import { isManagerName } from "../encode/http/discovered-manager.ts";
 import type { Resource, ResourceType } from "../resource.ts";
 import { Refusal } from "./authentication.ts";
+import { ServerNameSpellings } from "./server-name-spellings.ts";
 import type { View } from "./cache.ts";
 
 const WILDCARD = "*";
@@ -45,6 +46,7 @@ export class Subscription {
   /** The names that are not sent for now, even if the proxy asks. */
   readonly #withheld = new Set<string>();
   #nameBytes = 0;
+  readonly #spellings = new ServerNameSpellings();
   /**
    * The part of `#nameBytes` for names that were given up. They count until the next update, as `#due` may hold them.
    */
@@ -99,6 +101,7 @@ export class Subscription {
     this.#started = true;
     for (const name of unsubscribe) {
       if (!this.#names.delete(name)) continue;
+      this.#spellings.delete(name);
       this.#bytesToFree += bytesFor(name);
       // Under a wildcard, the proxy cannot tell whether to keep the resource until it is told.
       if (this.wants(name)) this.#due.add(name);
@@ -134,6 +137,7 @@ export class Subscription {
   resourceChanged(name: string): void {
     this.#pendingRemovals.delete(name);
     this.markDue(name);
+    for (const spelling of this.#spellings.of(name)) this.markDue(spelling);
   }
 
   /**
@@ -143,7 +147,9 @@ export class Subscription {
   resourceDeleted(name: string, resource?: Resource): void {
     // Postern's internal listeners, which run access checks or hold credentials, are told by their names, since a
     // reconnecting proxy gives nothing else of what it holds.
-    const isInternal = [ACCESS_LISTENER_PREFIX, IP_LIST_PREFIX, STORE_PREFIX].some((prefix) => name.startsWith(prefix));
+    const isInternal = [ACCESS_LISTENER_PREFIX, ALTERNATIVE_PREFIX, IP_LIST_PREFIX, STORE_PREFIX].some((prefix) =>
+      name.startsWith(prefix),
+    );
     if (this.type === "listeners" && !isInternal) return this.markDue(name);
     const removal = { resource };
     this.#pendingRemovals.set(name, removal);
@@ -190,7 +196,7 @@ export class Subscription {
     const changed = names.flatMap((name) => this.find(name) ?? []);
     // A connection manager is left to Envoy, which unsubscribes when its filter chain has drained.
     const removed = names.filter(
-      (name) => !this.view.get(name) && !this.#pendingRemovals.has(name) && !isManagerName(name),
+      (name) => !this.find(name) && !this.#pendingRemovals.has(name) && !isManagerName(name),
     );
     const isDue = this.#owesAnswer || changed.length + removed.length > 0;
     this.#owesAnswer = false;
@@ -216,7 +222,7 @@ export class Subscription {
 
   /** Returns the current resource, or the last version of one whose removal is pending. */
   find(name: string): Resource | undefined {
-    return this.view.get(name) ?? this.#pendingRemovals.get(name)?.resource;
+    return this.view.get(name) ?? this.#pendingRemovals.get(name)?.resource ?? this.#spellings.find(name, this.view);
   }
 
   /** Lists everything that the proxy should hold now. */
@@ -235,6 +241,8 @@ export class Subscription {
   #subscribe(name: string): void {
     if (!this.#names.has(name)) this.#countName(name);
     this.#names.add(name);
+    const evicted = this.type === "secrets" && this.#spellings.add(name);
+    if (evicted) this.markDue(evicted);
     if (!this.isWildcardType || name !== WILDCARD) return this.markDue(name);
     this.#owesAnswer = true;
     for (const resource of this.everything()) this.markDue(resource.name);

@@ -61,6 +61,9 @@ inputs:
       - envoy.extensions.http.original_ip_detection.xff.v3.XffConfig
       - envoy.extensions.http.stateful_session.cookie.v3.CookieBasedSessionState
       - envoy.extensions.http.stateful_session.header.v3.HeaderBasedSessionState
+      - envoy.extensions.matching.common_inputs.network.v3.DirectSourceIPInput
+      - envoy.extensions.matching.common_inputs.network.v3.ServerNameInput
+      - envoy.extensions.matching.common_inputs.network.v3.SourceIPInput
       - envoy.extensions.request_id.uuid.v3.UuidRequestIdConfig
       - envoy.extensions.resource_monitors.downstream_connections.v3.DownstreamConnectionsConfig
       - envoy.extensions.resource_monitors.fixed_heap.v3.FixedHeapConfig
@@ -68,6 +71,9 @@ inputs:
       - envoy.extensions.router.cluster_specifiers.priority_group.v3.PriorityGroupClusterSpecifier
       - envoy.extensions.tracers.opentelemetry.samplers.v3.ParentBasedSamplerConfig
       - envoy.extensions.tracers.opentelemetry.samplers.v3.TraceIdRatioBasedSamplerConfig
+      - envoy.extensions.transport_sockets.tls.cert_mappers.filter_state_override.v3.Config
+      - envoy.extensions.transport_sockets.tls.cert_mappers.sni.v3.SNI
+      - envoy.extensions.transport_sockets.tls.cert_selectors.on_demand_secret.v3.Config
       - envoy.extensions.transport_sockets.tls.v3.DownstreamTlsContext
       - envoy.extensions.transport_sockets.tls.v3.UpstreamTlsContext
       - envoy.extensions.upstreams.http.v3.HttpProtocolOptions
@@ -75,6 +81,8 @@ inputs:
       - envoy.type.matcher.v3.HttpRequestHeaderMatchInput
       - xds.type.matcher.v3.CelMatcher
       - xds.type.matcher.v3.HttpAttributesCelMatchInput
+      - xds.type.matcher.v3.IPMatcher
+      - xds.type.matcher.v3.ServerNameMatcher
 plugins:
   - local: node_modules/.bin/protoc-gen-es
     out: api/envoy

@@ -90,6 +90,7 @@ HTTPRoute:
           - Accepted=True Accepted - The route is attached.
           - ResolvedRefs=True ResolvedRefs - All references are resolved.
 GRPCRoute: {}
+Ingress: {}
 TLSRoute: {}
 TCPRoute: {}
 UDPRoute: {}

@@ -112,6 +112,22 @@
                             expression: response.code_details == 'request_payload_exceeded_retry_buffer_limit'
                             "@type": envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
                       status_code: 503
+                    - filter:
+                        and_filter:
+                          filters:
+                            - { response_flag_filter: { flags: [ UF, UC, UR ] } }
+                            - extension_filter:
+                                name: envoy.access_loggers.extension_filters.cel
+                                typed_config:
+                                  expression: response.code == 503 && 'postern.bad_gateway' in xds.route_metadata.filter_metadata
+                                  "@type": envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
+                      status_code: 502
+                    - filter:
+                        and_filter:
+                          filters:
+                            - { response_flag_filter: { flags: [ UAEX ] } }
+                            - { status_code_filter: { comparison: { value: { default_value: 499 } } } }
+                      status_code: 503
                 request_headers_timeout: 30s
                 path_with_escaped_slashes_action: KEEP_UNCHANGED
                 scheme_header_transformation: { match_upstream: true }
@@ -265,6 +281,18 @@
                 shared_vm_id: postern
                 "@type": envoy.extensions.filters.http.lua.v3.Lua
             - { name: envoy.filters.http.cors, typed_config: { "@type": envoy.extensions.filters.http.cors.v3.Cors } }
+            - name: postern.cors
+              typed_config:
+                source_codes: { cors: <lua> }
+                clear_route_cache: false
+                shared_vm_id: postern
+                "@type": envoy.extensions.filters.http.lua.v3.Lua
+            - name: postern.response_rewrites
+              typed_config:
+                source_codes: { rewrite: <lua> }
+                clear_route_cache: false
+                shared_vm_id: postern
+                "@type": envoy.extensions.filters.http.lua.v3.Lua
         "@type": envoy.extensions.filters.http.filter_chain.v3.FilterChainConfig
     - name: postern.gateway_limit_1s
       typed_config:

@@ -27,7 +27,7 @@
         - { <same>: [ https-443/* ] }
         - filter_chain_match: { server_names: [ admin.test, admin.test. ] }
           filters:
-            - name: connection-manager:https-443/admin.test:KdHIp7zS06Ke9FG7
+            - name: connection-manager:https-443/admin.test:MPaEVN2Ob_n3zbbO
               config_discovery:
                 config_source: { ads: {}, initial_fetch_timeout: 0s, resource_api_version: V3 }
                 type_urls: [ envoy.extensions.filters.network.http_connection_manager.v3.HttpConnectionManager ]
@@ -61,8 +61,8 @@
           filters:
             - <changed>: envoy.filters.network.http_connection_manager
               typed_config: { rds: { route_config_name: https-443/admin.test/routes } }
+          name: validation-only-0
           transport_socket: <removed>
-          name: <removed>
           transport_socket_connect_timeout: <removed>
     - { <same>: [ tcp-80 ] }
   routes:
@@ -107,7 +107,7 @@
           - lb_endpoints: [ { endpoint: { address: { envoy_internal_address: { server_listener_name: directory-443 } } } } ]
   secrets: [ { <same>: [ tcp-443/*/0 ] }, { name: tcp-443/admin.test/0, content: "[redacted]" } ]
   extensions:
-    - name: connection-manager:https-443/admin.test:KdHIp7zS06Ke9FG7
+    - name: connection-manager:https-443/admin.test:MPaEVN2Ob_n3zbbO
       typed_config:
         stat_prefix: https-443
         rds:
@@ -214,6 +214,22 @@
                   typed_config:
                     expression: response.code_details == 'request_payload_exceeded_retry_buffer_limit'
                     "@type": envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
+              status_code: 503
+            - filter:
+                and_filter:
+                  filters:
+                    - { response_flag_filter: { flags: [ UF, UC, UR ] } }
+                    - extension_filter:
+                        name: envoy.access_loggers.extension_filters.cel
+                        typed_config:
+                          expression: response.code == 503 && 'postern.bad_gateway' in xds.route_metadata.filter_metadata
+                          "@type": envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
+              status_code: 502
+            - filter:
+                and_filter:
+                  filters:
+                    - { response_flag_filter: { flags: [ UAEX ] } }
+                    - { status_code_filter: { comparison: { value: { default_value: 499 } } } }
               status_code: 503
         request_headers_timeout: 30s
         path_with_escaped_slashes_action: KEEP_UNCHANGED

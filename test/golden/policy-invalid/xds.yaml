@@ -22,6 +22,15 @@
                 preserve_external_request_id: true
                 server_header_transformation: PASS_THROUGH
                 common_http_protocol_options: { max_headers_count: 20000 }
+                local_reply_config:
+                  mappers:
+                    - filter:
+                        extension_filter:
+                          name: envoy.access_loggers.extension_filters.cel
+                          typed_config:
+                            expression: response.code == 503 && response.code_details == 'local_rate_limited'
+                            "@type": envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
+                      status_code: 499
                 original_ip_detection_extensions:
                   - name: client
                     typed_config:

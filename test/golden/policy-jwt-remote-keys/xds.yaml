@@ -22,6 +22,15 @@
                 preserve_external_request_id: true
                 server_header_transformation: PASS_THROUGH
                 common_http_protocol_options: { max_headers_count: 20000 }
+                local_reply_config:
+                  mappers:
+                    - filter:
+                        extension_filter:
+                          name: envoy.access_loggers.extension_filters.cel
+                          typed_config:
+                            expression: response.code == 503 && response.code_details == 'local_rate_limited'
+                            "@type": envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
+                      status_code: 499
                 original_ip_detection_extensions:
                   - name: client
                     typed_config:
@@ -197,7 +206,7 @@
               typed_config:
                 default_source_code: <lua>
                 clear_route_cache: false
-                filter_context: { identity: [], asks: false }
+                filter_context: { identity: [], asks: [] }
                 shared_vm_id: postern
                 "@type": envoy.extensions.filters.http.lua.v3.Lua
         "@type": envoy.extensions.filters.http.filter_chain.v3.FilterChainConfig

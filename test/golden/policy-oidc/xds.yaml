@@ -139,7 +139,7 @@
               typed_config:
                 default_source_code: <lua>
                 clear_route_cache: false
-                filter_context: { identity: [], asks: false }
+                filter_context: { identity: [], asks: [] }
                 shared_vm_id: postern
                 "@type": envoy.extensions.filters.http.lua.v3.Lua
         "@type": envoy.extensions.filters.http.filter_chain.v3.FilterChainConfig

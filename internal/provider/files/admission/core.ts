@@ -122,6 +122,31 @@ const endpointSlice: Schema = {
   ],
 };
 
+const ingressBackend = fields(
+  {
+    service: { ...fields({ name: dnsLabel, port: fields({ name: text, number: port }) }), required: ["name", "port"] },
+  },
+  "resource",
+);
+const ingressHost = { type: "string", maxLength: 253, pattern: `^((\\*\\.)?${DNS_SUBDOMAIN})?$` };
+const ingressPath = fields({
+  path: { type: "string", pattern: "^(/|$)" },
+  pathType: { type: "string", enum: ["Exact", "Prefix", "ImplementationSpecific"] },
+  backend: ingressBackend,
+});
+const ingressRule = fields({
+  host: ingressHost,
+  http: fields({ paths: { type: "array", items: { ...ingressPath, required: ["pathType", "backend"] } } }),
+});
+const ingress = fields({
+  spec: fields({
+    ingressClassName: text,
+    defaultBackend: ingressBackend,
+    rules: { type: "array", items: ingressRule },
+    tls: { type: "array", items: fields({ hosts: { type: "array", items: ingressHost }, secretName: text }) },
+  }),
+});
+
 const secret: Schema = {
   ...fields({
     type: { ...text, default: "Opaque" },
@@ -152,6 +177,8 @@ function defaultTargetPorts(object: Fields): void {
 
 /** The built-in types, in the form of `ObjectType`. */
 export const CORE_TYPES = [
+  { apiVersion: "networking.k8s.io/v1", kind: "Ingress", namespaced: true, schema: ingress },
+  { apiVersion: "networking.k8s.io/v1", kind: "IngressClass", namespaced: false, schema: fields({}, "spec") },
   { apiVersion: "v1", kind: "Namespace", namespaced: false, schema: fields({}, "spec") },
   {
     apiVersion: "v1",

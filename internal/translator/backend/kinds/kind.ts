@@ -45,6 +45,8 @@ export interface BackendRequest {
   readonly protocol: Backend["protocol"];
   /** Whether a TrafficPolicy asks for TLS that accepts any certificate. The backend then needs no BackendTLSPolicy. */
   readonly unverifiedTls: boolean;
+  /** Whether a TrafficPolicy asks for a Service's cluster IP in place of its endpoints. */
+  readonly useClusterIP?: boolean;
   /** The backendRef itself, for problems. */
   readonly field: Field;
 }

@@ -61,6 +61,10 @@ function resolveService(inputs: BackendInputs, read: Read, request: BackendReque
   // The name is that of Envoy's cluster, such as "default/web/80" or "default/web/80/h2c".
   const baseName = [key, port].join("/");
   const name = protocol === "http1" ? baseName : [baseName, protocol].join("/");
+  if (request.useClusterIP && service.clusterIP && requested !== "udp") {
+    const target = { type: "dns", ref, hostname: service.clusterIP, port: servicePort.port } as const;
+    return { name: `${name}/cluster-ip`, baseName, protocol, tls, target };
+  }
   const hostname = service.externalName;
   if (hostname === undefined) {
     const target = { type: "service", ref, service: key, port: servicePort.port, portName } as const;

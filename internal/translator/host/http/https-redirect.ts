@@ -133,12 +133,12 @@ const REDIRECTS = new Reused<HttpRule>();
 function withRedirectBefore(rule: HttpRule, httpsPort: number): HttpRule[] {
   const { origin, match, httpsRedirect, responseHeaders } = rule;
   if (!httpsRedirect) return [rule];
-  const { status, port = httpsPort } = httpsRedirect;
+  const { status, port = httpsPort, dropsTrailingSlash, includesAcme } = httpsRedirect;
   const redirect = REDIRECTS.get(rule, rule, [port], () => ({
     origin,
-    // `insecure` matches only plain HTTP, and never an ACME challenge.
-    match: { ...match, insecure: true },
-    action: { type: "redirect", status, scheme: "https", port },
+    // `insecure` matches only plain HTTP, and by default no ACME challenge.
+    match: { ...match, insecure: true, ...(includesAcme && { includesAcme }) },
+    action: { type: "redirect", status, scheme: "https", port, ...(dropsTrailingSlash && { dropsTrailingSlash }) },
     responseHeaders,
     // An access check before the redirect would ask for credentials in the clear.
     checks: [],

@@ -38,7 +38,8 @@ import {
   routesByTitle,
   rulesByRank,
 } from "../hosts.ts";
-import { byPrecedence } from "../match/precedence.ts";
+import { withHsts } from "./hsts.ts";
+import { byRulePrecedence } from "../match/precedence.ts";
 import { protectOtherSpellings } from "../spellings/protect-spellings.ts";
 import { CoveringRoutes } from "./covering-routes.ts";
 import { displacedHosts, displacedListeners } from "./displaced-hosts.ts";
@@ -110,7 +111,8 @@ export function virtualHostCollection(
       routesOfHost ??= routesByTitle(gathered.entries);
       return routesOfHost.get(titleOf(origin))?.hostname;
     };
-    return withGrpcWeb(secured, { gatewayWide: listener.policy?.gatewayWide }, routeHostname).flatMap((rule) =>
+    const withHeaders = secured.map((rule) => withHsts(rule, host.listener.protocol));
+    return withGrpcWeb(withHeaders, { gatewayWide: listener.policy?.gatewayWide }, routeHostname).flatMap((rule) =>
       rule.action.type === "redirect"
         ? redirectRulesFor(host.listener, rule, rule.action)
         : withIdleTimeout(rule, listener.requestIdleMs),
@@ -125,10 +127,9 @@ export function virtualHostCollection(
   function gatherRules({ host, listener, read, ruleBudget }: HostBuild, isMisdirected: boolean): GatheredRules {
     const { origin, auth, policy } = listener;
     const entries = coveringRoutes.entriesByRank(read, host);
-    // Some rules answer 500 in place of a protected route that is over budget. `ranksAs` is the original match of a
-    // rule whose match was widened.
+    // Some rules answer 500 in place of a protected route that is over budget.
     const sorted = rulesByRank(refusedRoutes.closeAffectedRules(read, host, entries)).map((rules) =>
-      rules.sort((a, b) => byPrecedence(a.ranksAs ?? a.match, b.ranksAs ?? b.match)),
+      rules.sort(byRulePrecedence),
     );
     const hostCount = (): number => read.get(hostCounts, host.listener.gateway) ?? 1;
     const ranked = underMissingTargets(

@@ -1,7 +1,7 @@
 // The Gateway API's order of precedence among the matches of HTTPRoutes and GRPCRoutes. A host's rules are sorted by
 // it, because Envoy takes the first rule that matches.
 // `postern explain` uses it to say why one rule came before another.
-import type { HttpMatch } from "../../../ir/http.ts";
+import type { HttpMatch, HttpRule } from "../../../ir/http.ts";
 
 /**
  * One test of precedence: how `explain` words it, and a measure of a match.
@@ -41,4 +41,13 @@ export function decidingCriterion(a: HttpMatch, b: HttpMatch): Criterion | undef
 export function byPrecedence(a: HttpMatch, b: HttpMatch): number {
   const measure = decidingCriterion(a, b)?.[1];
   return measure ? measure(b) - measure(a) : 0;
+}
+
+/** Compares two rules by their matches as they were written. A policy's `respond.lastResort` puts a rule after all others. */
+export function byRulePrecedence(a: HttpRule, b: HttpRule): number {
+  return Number(isLastResort(a)) - Number(isLastResort(b)) || byPrecedence(a.ranksAs ?? a.match, b.ranksAs ?? b.match);
+}
+
+function isLastResort({ action }: HttpRule): boolean {
+  return action.type === "respond" && action.why === "last-resort";
 }

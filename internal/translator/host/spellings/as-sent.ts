@@ -19,11 +19,12 @@ export const pathAsSent = onceEach(({ type, value }: Path): string => {
 });
 
 /** Returns a pattern for the path without the query, in which the pattern `slash` stands for each literal slash. */
-export function withSlashesAs(slash: string, { type, value }: Path): string {
+export function withSlashesAs(slash: string, { type, value }: Path, keepsAnchors = false): string {
   const tokens = type === "regex" ? tokensOfPattern(value) : tokensOfText(value);
-  const body = tokens.map((token) =>
-    token.type === "character" && token.character === "/" ? slash : tokenAsSent(token),
-  );
+  const body = tokens.map((token) => {
+    if (keepsAnchors && token.type === "syntax") return token.anchor ?? token.source;
+    return token.type === "character" && token.character === "/" ? slash : tokenAsSent(token);
+  });
   const belowPrefix = type === "prefix" ? `(?:${slash}.*)?` : "";
   return `(?:${body.join("")})${belowPrefix}`;
 }

@@ -13,8 +13,8 @@ export type Token =
    * A class such as `[a-z]`, `\d` or `.`, with the ASCII characters in it, and whether it takes other characters too.
    */
   | { readonly type: "class"; readonly ascii: string; readonly beyondAscii: boolean }
-  /** A parenthesis, a bar, a repetition or a change of flags. */
-  | { readonly type: "syntax"; readonly source: string };
+  /** A parenthesis, a bar, a repetition or a change of flags. An anchor is an empty group, with the original in `anchor`. */
+  | { readonly type: "syntax"; readonly source: string; readonly anchor?: string };
 
 /** Matches the percent escapes of one character of UTF-8. */
 const ESCAPED_CHARACTER = String.raw`%[0-7]\p{AHex}|%[c-fC-F]\p{AHex}(?:%[89abAB]\p{AHex})+`;
@@ -57,7 +57,7 @@ export function tokensOfPattern(pattern: string): Token[] {
     // Even an empty quotation must stay, since it keeps two repetitions apart.
     if (quotation === "") return { type: "syntax", source: String.raw`\Q\E` };
     if (quotation !== undefined) return tokensOfText(quotation);
-    if (assertion) return { type: "syntax", source: "(?:)" };
+    if (assertion) return { type: "syntax", source: "(?:)", anchor: assertion };
     if (syntax) return { type: "syntax", source: syntax.replace(CAPTURING_GROUP, "(?:") };
     return set ? CLASS_TOKENS.get(set, classToken) : characterToken(character);
   });

@@ -3,7 +3,8 @@ import { Problem } from "../../../object/problem.ts";
 import { checkedRanges } from "../../values/address-ranges.ts";
 import type { AccessRuleTranslator } from "./rule-translator.ts";
 
-const BYTES_PER_RANGE = 750;
+/** An estimate of Envoy's memory. */
+export const BYTES_PER_RANGE = 750;
 
 /**
  * The entry for `ip` in the table of access rules. `weight` estimates the bytes of Envoy's memory that a rule takes.

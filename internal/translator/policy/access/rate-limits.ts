@@ -1,6 +1,10 @@
 // Translates the access rule `rateLimits`, which limits how many requests each client may make.
 import { sumBy } from "es-toolkit";
 import { KIB } from "../../budget/budget.ts";
+import type { RateLimit } from "../../../ir/access-rules.ts";
+import { Problem } from "../../../object/problem.ts";
+import { checkedRanges } from "../../values/address-ranges.ts";
+import { BYTES_PER_RANGE } from "./ip.ts";
 import { checkHeaders } from "./headers.ts";
 import type { AccessRuleTranslator } from "./rule-translator.ts";
 
@@ -23,8 +27,19 @@ export const RATE_LIMITS: AccessRuleTranslator<"rateLimits"> = {
     const headers = limits.map(({ header }) => header);
     const problem = checkHeaders(field, headers);
     if (problem) return problem;
-    return limits.map(({ requests, per = "Second", header }) => ({ requests, seconds: SECONDS_PER[per], header }));
+    const translated: RateLimit[] = [];
+    for (const [index, { requests, per = "Second", header, burst, statusCode, ...limit }] of limits.entries()) {
+      const exempt = limit.exempt && checkedRanges(limit.exempt, field.child(index, "exempt"));
+      if (exempt instanceof Problem) return exempt;
+      translated.push({ requests, seconds: SECONDS_PER[per], header, burst, exempt, status: statusCode });
+    }
+    return translated;
   },
   weight: (limits) =>
-    LIMITER_BYTES + sumBy(limits, ({ header }) => (header ? LIMIT_BY_HEADER_BYTES : LIMIT_BY_ADDRESS_BYTES)),
+    LIMITER_BYTES +
+    sumBy(
+      limits,
+      ({ header, exempt = [] }) =>
+        (header ? LIMIT_BY_HEADER_BYTES : LIMIT_BY_ADDRESS_BYTES) + BYTES_PER_RANGE * exempt.length,
+    ),
 };

@@ -4,6 +4,7 @@ import type { ACCESS_FIELDS } from "../../../../api/v1alpha1/traffic-policy/acce
 import { ACCESS_RULE_KINDS, type AccessRuleKind } from "../../../ir/access-rules.ts";
 import { API_KEYS } from "./api-keys.ts";
 import { BASIC_AUTH } from "./basic-auth.ts";
+import { CLIENT_CERTIFICATE } from "./client-certificate.ts";
 import { FORWARD_AUTH } from "./forward-auth.ts";
 import { IP } from "./ip.ts";
 import { JWT } from "./jwt.ts";
@@ -16,6 +17,7 @@ import type { AccessRuleTranslator } from "./rule-translator.ts";
  * until it is enforced.
  */
 export const ACCESS_RULES: { readonly [Kind in keyof typeof ACCESS_FIELDS]: AccessRuleTranslator<Kind> } = {
+  clientCertificate: CLIENT_CERTIFICATE,
   ip: IP,
   rateLimits: RATE_LIMITS,
   basicAuth: BASIC_AUTH,

@@ -10,6 +10,7 @@ import { Problem } from "../../../object/problem.ts";
 import { isRoute, keyOf, type NamespacedName, type ObjectRef, refTo } from "../../../object/ref.ts";
 import { trimSlash } from "../../route/http/matches.ts";
 import { type CredentialStore, credentialStores, secretInName } from "../access/credential-stores.ts";
+import { alternativeKinds, alternativeListener } from "../access/alternatives.ts";
 import { RESERVED_HEADER } from "../access/headers.ts";
 import { ACCESS_RULES } from "../access/rules.ts";
 import { type CheckedPolicy, isAccessRule, type Setting } from "./checked-policy.ts";
@@ -60,11 +61,13 @@ export function translateAccessListener(
   const usable = settings.filter(({ value }) => !(value instanceof Problem));
   const rules: AccessRules = Object.fromEntries(usable.map(({ field, value }) => [field, value]));
   const stores = credentialStores(policy, rules);
-  const name = accessListenerName(metadata, kinds, rules, stores);
+  const isClosed = usable.length < settings.length;
+  const eitherOf = alternativeKinds(spec.satisfy, kinds);
+  const name = accessListenerName(metadata, kinds, rules, stores) + (eitherOf.length > 0 ? "+any" : "");
   const identityHeaders = listHeaders("identityHeaders", spec, kinds);
   const calledBackends = usable.flatMap((setting) => setting.backends);
 
-  const accessListener: AccessListenerDefinition = {
+  const whole: AccessListenerDefinition = {
     name,
     policy: keyOf(metadata),
     owner: refTo("TrafficPolicy", metadata),
@@ -72,11 +75,26 @@ export function translateAccessListener(
     // The limiter is the internal listener that keeps the rate limits' counters.
     ...(rules.rateLimits && { limiter: `${namePrefix(metadata)}+${LIMITS}` }),
     // If any rule is invalid, the listener fails closed: it answers 500 to every request that is not exempt.
-    closed: usable.length < settings.length || undefined,
+    closed: isClosed || undefined,
+    closedStatus: isClosed ? closedStatus(spec, rules) : undefined,
     exemptPaths: spec.exemptPaths?.map(trimSlash) ?? [],
     identityHeaders,
     ...rules,
   };
+  const alternatives = new Map(
+    (isClosed ? [] : eitherOf).map((kind) => [
+      kind,
+      alternativeListener(whole, kind, listHeaders("identityHeaders", spec, [kind])),
+    ]),
+  );
+  const accessListener =
+    alternatives.size > 0
+      ? {
+          ...whole,
+          alternatives: Object.fromEntries([...alternatives].map(([kind, listener]) => [kind, listener.name])),
+        }
+      : whole;
+
   const check: Check = {
     name,
     policy: accessListener.policy,
@@ -85,15 +103,17 @@ export function translateAccessListener(
     identityHeaders,
     credentialHeaders: listHeaders("credentialHeaders", spec, kinds),
     authServer: forwardAuthServer(spec, kinds, rules, calledBackends),
+    satisfiedByAny: eitherOf.length > 0 || undefined,
     cookieDomain: spec.oidc?.cookieDomain,
   };
   const backends = [
     internalBackend(name, refTo("TrafficPolicy", metadata)),
     ...[...stores.values()].map((store) => internalBackend(store.name, refTo("Secret", store.secret))),
+    ...[...alternatives.values()].map((listener) => internalBackend(listener.name, listener.owner)),
     ...calledBackends,
   ];
   return {
-    accessListeners: [accessListener, ...stores.values()],
+    accessListeners: [accessListener, ...stores.values(), ...alternatives.values()],
     attachedCheck: {
       check,
       exemptNamespaces: spec.exemptNamespaces ?? [],
@@ -129,6 +149,12 @@ function accessListenerName(
   // A colon cannot take the place of "+": Envoy's stats turn it into the underscore that stands for a dot in the
   // policy's name.
   return `${namePrefix(policy)}+${parts.join("-")}`;
+}
+
+/** The status of a closed listener, if it is not 500. Without its CAs, no client's certificate can be valid. */
+function closedStatus(spec: TrafficPolicySpec, usable: AccessRules): number | undefined {
+  if (spec.clientCertificate && !usable.clientCertificate) return 403;
+  return spec.statusCodes?.invalid === 503 ? 503 : undefined;
 }
 
 function namePrefix({ namespace, name }: NamespacedName): string {

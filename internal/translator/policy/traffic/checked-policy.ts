@@ -8,7 +8,7 @@ import { Field } from "../../../object/field.ts";
 import { Problem } from "../../../object/problem.ts";
 import { type ObjectRef, refTo } from "../../../object/ref.ts";
 import type { Resource, TrafficPolicy } from "../../../table/resources.ts";
-import type { BackendInputs } from "../../backend/backends.ts";
+import type { PolicyInputs } from "./references.ts";
 import { ACCESS_TRANSLATORS } from "../access/rules.ts";
 import { type SettingDependencies, type SettingContext, settingContext } from "./references.ts";
 import { type PolicySettings, SETTING_ENTRIES } from "./settings/table.ts";
@@ -44,7 +44,7 @@ const FAILED = "Postern failed on this policy. Its log has the cause; please rep
  * (see collection/collection.ts): a policy is translated again when it changes, or any Secret, backend or issuer that
  * it read.
  */
-export function checkedPolicies(inputs: BackendInputs): Collection<CheckedPolicy> {
+export function checkedPolicies(inputs: PolicyInputs): Collection<CheckedPolicy> {
   return derive(
     "checkedTrafficPolicies",
     inputs.table.trafficPolicies,
@@ -84,7 +84,7 @@ const TRANSLATORS = [
   ...SETTING_ENTRIES.map(([field, { translate }]): Translator => [field, translate]),
 ];
 
-function translateSettings(inputs: BackendInputs, read: Read, policy: TrafficPolicy): Setting[] {
+function translateSettings(inputs: PolicyInputs, read: Read, policy: TrafficPolicy): Setting[] {
   const settings: Setting[] = [];
   for (const [field, translate] of TRANSLATORS) {
     const spec = policy.spec[field];

@@ -10,10 +10,19 @@ import { invalid, Problem } from "../../../object/problem.ts";
 import { keyOf, refTo } from "../../../object/ref.ts";
 import { type ObjectMeta, POSTERN_GROUP, SECRET_KEYS, type TrafficPolicy } from "../../../table/resources.ts";
 import { type BackendInputs, type BackendRef, resolveBackend } from "../../backend/backends.ts";
+import type { Collection } from "../../../collection/collection.ts";
+import type { TrustBundle } from "../../../ir/trust-bundle.ts";
+import { type CheckedSecret, resolveCertificate } from "../../tls/secrets.ts";
+import { resolveCaCertificates } from "../../tls/trust.ts";
 import { checkGrant } from "../../grants.ts";
 import { EXTERNAL_REMEDY, type Settings } from "../../settings.ts";
 import { type DataRef, parseData, type SecretFormat, valueOrProblem } from "./secret-data.ts";
 import { backendForUrl, parseUrl } from "./urls.ts";
+
+/** What the translation of a policy may read. */
+export interface PolicyInputs extends BackendInputs {
+  readonly secrets: Collection<CheckedSecret>;
+}
 
 /** The value of one field of a TrafficPolicy's spec, when it is set. */
 export type Spec<Name extends keyof TrafficPolicySpec> = NonNullable<TrafficPolicySpec[Name]>;
@@ -31,7 +40,15 @@ export interface SettingContext {
   /** Reads and parses one key of a Secret or a ConfigMap. One in another namespace needs a ReferenceGrant. */
   data<T>(ref: DataRef, format: SecretFormat<T>, field: Field): T | Problem;
   /** Resolves a backendRef. The proxies get the backend. */
-  backend(ref: BackendRef, field: Field): Backend | Problem;
+  backend(ref: BackendRef, field: Field, unverifiedTls?: boolean): Backend | Problem;
+  /** Has the proxies get a backend that no field names. */
+  use(backend: Backend): void;
+  /** Reads the CA certificates in a ConfigMap or a Secret. */
+  trustBundle(ref: DataRef & { readonly kind: string }, field: Field): TrustBundle | Problem;
+  /** Returns the key of a TLS Secret, if it can be used. */
+  keyPair(ref: DataRef, field: Field): string | Problem;
+  /** Returns a problem unless the policy may ask for TLS that accepts any certificate. */
+  checkUnverifiedTls(field: Field): Problem | undefined;
   /** Lets the proxies reach a URL: through `ref` if there is one, and otherwise straight at the URL's host. */
   remote(url: string, ref: BackendRef | undefined, field: Field): Remote | Problem;
   /**
@@ -60,7 +77,7 @@ const NOT_IN_ISSUER_URL = /[^!-~]|[?#]/;
 
 /** Makes the context for `policy.spec[setting]`. What is looked up through it is added to `dependencies`. */
 export function settingContext(
-  inputs: BackendInputs,
+  inputs: PolicyInputs,
   read: Read,
   policy: TrafficPolicy,
   setting: string,
@@ -68,7 +85,12 @@ export function settingContext(
 ): SettingContext {
   const { table, settings: flags } = inputs;
   const { metadata, savedIssuers = [] } = policy;
-  const referrer = { group: POSTERN_GROUP, kind: "TrafficPolicy", namespace: metadata.namespace };
+  const referrer = {
+    group: POSTERN_GROUP,
+    kind: "TrafficPolicy",
+    namespace: metadata.namespace,
+    isGenerated: !!metadata.source,
+  };
 
   /**
    * Records a bad reference for the condition `ResolvedRefs`, with its own reason. Returns a copy with the reason
@@ -85,8 +107,8 @@ export function settingContext(
     return backend;
   }
 
-  function resolve(ref: BackendRef, field: Field): Backend | Problem {
-    return resolveBackend(inputs, read, { ...referrer, protocol: "http1" }, ref, field);
+  function resolve(ref: BackendRef, field: Field, unverifiedTls?: boolean): Backend | Problem {
+    return resolveBackend(inputs, read, { ...referrer, protocol: "http1", unverifiedTls }, ref, field);
   }
 
   function findBackendFor(url: URL, ref: BackendRef | undefined, urlField: Field): Backend | Problem {
@@ -118,10 +140,44 @@ export function settingContext(
       const object = kind === "Secret" ? read.get(table.secrets, key) : read.get(table.configMaps, key);
       const parsed = object && parseData(object, kind === "Secret" ? "base64" : "utf8", format);
       if (parsed) return valueOrProblem(parsed, field);
-      const message = `${field} names ${kind} ${key}, which does not exist or has no key ${SECRET_KEYS[format.key]}. Add that.`;
+      const wanted = format.madeOfKeys ? "with a password hash" : SECRET_KEYS[format.key];
+      const message = `${field} names ${kind} ${key}, which does not exist or has no key ${wanted}. Add that.`;
       return recordUnresolved(new Problem(field, `Invalid${kind}Ref`, message));
     },
-    backend: (ref, field) => recordBackend(resolve(ref, field)),
+    backend: (ref, field, unverifiedTls) => recordBackend(resolve(ref, field, unverifiedTls)),
+    use: (backend) => void dependencies.backends.push(backend),
+    trustBundle(ref, field) {
+      const { bundle, unresolved } = resolveCaCertificates(
+        table,
+        read,
+        referrer,
+        [{ group: "", ...ref }],
+        field,
+        "InvalidKind",
+      );
+      return bundle ?? recordUnresolved(unresolved[0] as Problem);
+    },
+    keyPair(ref, field) {
+      const secretRef = { ...ref, group: "", kind: "Secret" };
+      const key = resolveCertificate(
+        table,
+        inputs.secrets,
+        read,
+        referrer,
+        secretRef,
+        field,
+        "InvalidClientCertificateRef",
+      );
+      return key instanceof Problem ? recordUnresolved(key) : key;
+    },
+    checkUnverifiedTls(field) {
+      // ingress-nginx verifies no backend, and the operator has chosen to serve its Ingresses as they are.
+      if (flags.unverifiedTls || metadata.source) return undefined;
+      return invalid(
+        field,
+        "is not allowed here. Give the backends a BackendTLSPolicy, or ask the operator to run Postern with --allow-unverified-tls.",
+      );
+    },
     remote: (url, ref, field) => remote(url, ref, field, false),
     remoteKeys(url, ref, field) {
       const keys = remote(url, ref, field, true);

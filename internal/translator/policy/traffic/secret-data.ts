@@ -20,6 +20,8 @@ export type Parsed<T> = { readonly value: T } | { readonly fault: string };
 export interface SecretFormat<T> {
   /** Which of `ACCESS_SECRET_KEYS` holds the text. */
   readonly key: AccessSecretKey;
+  /** Set if the text is in this field of the table's Secret instead, which is made from several keys. */
+  readonly madeOfKeys?: "usersByKey";
   /** The text is trimmed, and never empty. A fault must not quote it. */
   parse(text: string): Parsed<T>;
   /** Makes up a text that `parse` accepts, for a command that lacks the real Secret. It differs for each `seed`. */
@@ -44,7 +46,7 @@ const PARSED = new Reused<Parsed<unknown> | undefined>();
 export function parseData<T>(object: Secret, encoding: BufferEncoding, format: SecretFormat<T>): Parsed<T> | undefined {
   const parsed = PARSED.get(object, format, [], () => {
     // Unlike a Buffer's toString, this drops a byte order mark.
-    const text = new TextDecoder().decode(Buffer.from(object[format.key] ?? "", encoding)).trim();
+    const text = new TextDecoder().decode(Buffer.from(object[format.madeOfKeys ?? format.key] ?? "", encoding)).trim();
     return text ? format.parse(text) : undefined;
   });
   return parsed as Parsed<T> | undefined;

@@ -8,7 +8,7 @@ import { type AccessListenerDefinition, translateAccessListener } from "./access
 import { type CheckedPolicy, isAccessRule, type Setting } from "./checked-policy.ts";
 import { needsHttps, overriddenBy, winnersAmong } from "./conflicts.ts";
 import type { PolicyFault, TargetPolicy } from "./effective-policy.ts";
-import { replacedHeaders } from "./settings/http.ts";
+import { replacedHeaders } from "./settings/headers.ts";
 import { failsAllClosed, failsHttpClosed } from "./settings/table.ts";
 
 interface MergeResult {
@@ -61,12 +61,12 @@ export function isProtective(policy: CheckedPolicy): boolean {
  * HTTP, and a `respond` that blocks a path with a 4xx.
  */
 function protectiveSettings(policy: CheckedPolicy): Setting[] {
-  const { statusCode = 0 } = policy.spec.respond ?? {};
+  const { statusCode = 0, lastResort } = policy.spec.respond ?? {};
   return policy.settings.filter(
     ({ field }) =>
       isAccessRule(field) ||
       (field === "httpsRedirect" && needsHttps(policy)) ||
-      (field === "respond" && statusCode >= 400 && statusCode < 500),
+      (field === "respond" && !lastResort && statusCode >= 400 && statusCode < 500),
   );
 }
 

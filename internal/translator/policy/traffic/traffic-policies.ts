@@ -9,7 +9,7 @@ import { Field } from "../../../object/field.ts";
 import { Problem } from "../../../object/problem.ts";
 import { type ObjectRef, titleOf } from "../../../object/ref.ts";
 import { type ObjectMeta, oldestFirst } from "../../../table/resources.ts";
-import type { BackendInputs } from "../../backend/backends.ts";
+import type { PolicyInputs } from "./references.ts";
 import { policiesByObject, type PoliciesOnObject } from "../targets.ts";
 import type { AccessListenerDefinition } from "./access-listeners.ts";
 import { checkedPolicies, type CheckedPolicy } from "./checked-policy.ts";
@@ -41,7 +41,7 @@ export class TrafficPolicies {
   /** The internal Envoy listeners that run the policies' access rules, by name. */
   readonly accessListeners: Collection<AccessListenerDefinition>;
 
-  constructor(inputs: BackendInputs) {
+  constructor(inputs: PolicyInputs) {
     this.all = checkedPolicies(inputs);
     // Both collections are keyed by the targeted object's title,
     // so editing a policy reruns only the objects that it names.

@@ -54,8 +54,8 @@ interface BranchInputs {
  * one set of those, so each backend then gets a branch with its share of the requests.
  */
 export function branchesOf(rule: RuleSpec, context: RuleContext, errorStatus: 500 | 503): Branch[] {
-  const ruleFilters = translateFilters(rule.filters, context.field, context);
-  const listedDestinations = translateBackendRefs(rule, ruleFilters, context);
+  const ownFilters = translateFilters(rule.filters, context.field, context);
+  const { destinations: listedDestinations, ruleFilters } = withFallback(rule, ownFilters, context);
   const affinityCookie = context.policy?.settings.loadBalancing?.affinity;
   const affinity = affinityCookie && affinitySession(affinityCookie, nameOf(context.origin));
   const session = sessionOfRule(rule, context) ?? sessionOfAllBackends(listedDestinations, affinity);
@@ -68,13 +68,37 @@ export function branchesOf(rule: RuleSpec, context: RuleContext, errorStatus: 50
     : [branchTo(destinations, ruleFilters, inputs)];
 }
 
+/** A rule with retries of its own or of a policy uses a copy of each backend, whose cluster has no default retry policy. */
+function retryVariant(rule: RuleSpec, { policy }: RuleContext): typeof withRetriesLeftToRules | undefined {
+  return (rule.retry ?? policy?.settings.retry) && withRetriesLeftToRules;
+}
+
+/** Resolves a rule's backendRefs, and gives a policy's `fallback` the share of each that can take no request. */
+function withFallback(
+  rule: RuleSpec,
+  ruleFilters: FilterEffects,
+  context: RuleContext,
+): { destinations: Destination[]; ruleFilters: FilterEffects } {
+  const listed = translateBackendRefs(rule, ruleFilters, context);
+  const fallback = context.policy?.settings.fallback;
+  const isDown = ({ backend }: Destination): boolean => !backend || !context.hasEndpoints(backend);
+  if (!fallback || !listed.some(isDown)) return { destinations: listed, ruleFilters };
+
+  const field = context.field.printedAs(`The fallback of ${context.field}`);
+  const backend = context.destination(fallback.ref, field, retryVariant(rule, context));
+  if (!backend || !context.hasEndpoints(backend)) return { destinations: listed, ruleFilters };
+  if (!listed.every(isDown))
+    return { destinations: listed.map((each) => (isDown(each) ? { ...each, backend } : each)), ruleFilters };
+  const requestHeaders = combineHeaderChanges(ruleFilters.requestHeaders, fallback.headers);
+  return { destinations: [{ backend, weight: 1 }], ruleFilters: { ...ruleFilters, requestHeaders } };
+}
+
 /** Resolves a rule's backendRefs and their filters. One of weight 0 is checked like any other, and then left out. */
 function translateBackendRefs(rule: RuleSpec, ruleFilters: FilterEffects, context: RuleContext): Destination[] {
   const destinations = (rule.backendRefs ?? []).map((ref, index) => {
     const field = context.field.child("backendRefs", index);
     const filters = ref.filters?.length ? translateFilters(ref.filters, field, context, ruleFilters) : undefined;
-    // A rule with its own `retry` uses a copy of the backend whose cluster has no default retry policy.
-    const backend = context.destination(ref, field, rule.retry && withRetriesLeftToRules);
+    const backend = context.destination(ref, field, retryVariant(rule, context));
     return { backend, weight: ref.weight, filters };
   });
   return destinations.filter(({ weight }) => weight > 0);
@@ -144,7 +168,7 @@ function forwardTo(
     hostname: rewrite?.hostname,
     path: rewrite?.path ?? policyRewrite,
     mirrors,
-    ...translateTiming(rule),
+    ...translateTiming(rule, context.policy?.settings.retry),
     ...fromPolicy,
     // The rule's timeouts may raise an inherited idle timeout, but not one that a policy sets on the route itself.
     leastIdleMs: context.policy?.routeSetsIdle ? undefined : leastIdleMs(rule),

@@ -14,3 +14,10 @@ export const HTTP_ROUTE = httpKind<HTTPRouteMatch>({
   asWritten: matchAsWritten,
   widen: widenMatch,
 });
+
+/** The same for the HTTPRoutes that ../../ingress makes of an Ingress. */
+export const INGRESS_ROUTE: typeof HTTP_ROUTE = {
+  ...HTTP_ROUTE,
+  name: "Ingress",
+  describeRule: ({ matches }) => `paths[${matches?.[0]?.path.value}]`,
+};

@@ -5,6 +5,7 @@ import type { HttpMatch, ValueMatch } from "../../../ir/http.ts";
 import type { Field } from "../../../object/field.ts";
 import { combine, Problem } from "../../../object/problem.ts";
 import { abridged } from "../../regex/pattern-text.ts";
+import { withoutLookahead } from "../../regex/lookahead.ts";
 import { regexFault } from "../../regex/regex.ts";
 
 const TYPES = { Exact: "exact", PathPrefix: "prefix", RegularExpression: "regex" } as const;
@@ -25,9 +26,11 @@ export function matchAsWritten({ path, method, headers, queryParams }: HTTPRoute
 
 /** Translates a match, or returns the problems with its patterns. */
 export function translateMatch(written: HTTPRouteMatch, field: Field): HttpMatch | Problem {
-  const match = matchAsWritten(written);
+  const asWritten = matchAsWritten(written);
+  const { type, value } = asWritten.path;
+  const match = type === "regex" ? { ...asWritten, path: { type, value: withoutLookahead(value) } } : asWritten;
   const conditions = [match.path, ...(match.headers ?? []), ...(match.queryParams ?? [])];
-  const patterns = conditions.filter(({ type }) => type === "regex").map(({ value }) => value);
+  const patterns = conditions.filter((each) => each.type === "regex").map((each) => each.value);
   return checkPatterns(patterns, field) ?? match;
 }
 
@@ -54,7 +57,9 @@ export function checkPatterns(patterns: readonly string[], field: Field): Proble
  */
 export function widenMatch(match: HTTPRouteMatch): HTTPRouteMatch {
   const { path, headers, queryParams } = match;
-  const value = isBadPattern(path) ? String.raw`\Q${literalStartOf(path.value)}\E.*` : path.value;
+  const value = isBadPattern({ ...path, value: withoutLookahead(path.value) })
+    ? String.raw`\Q${literalStartOf(path.value)}\E.*`
+    : path.value;
   return {
     ...match,
     path: { ...path, value },

@@ -12,6 +12,8 @@ import { backendsNeededBy } from "../../policy/traffic/effective-policy.ts";
 import type { RouteKind, RuleContext } from "../rules.ts";
 import { applyPolicyToRules, loginRules } from "./apply-policy.ts";
 import { type Branch, branchesOf } from "./branches.ts";
+import { withOwnPattern } from "./own-pattern.ts";
+import { withOtherSlashes, withSafeRetries } from "./policy-copies.ts";
 import { preflightRules } from "./cors.ts";
 
 /** A rule as it is written in a route whose matches are of the type `Match`. */
@@ -56,9 +58,10 @@ export function httpKind<Match>(kind: HttpKind<Match>): RouteKind<SpecRule<Match
  */
 function translateHttpRule<Match>(kind: HttpKind<Match>, rule: SpecRule<Match>, context: RuleContext): HttpRule[] {
   if (context.policy?.httpRefusal) context.refuse(context.policy.httpRefusal);
-  const branches = branchesOf(rule, context, kind.errorStatus);
+  const { statusCodes, rewrite, retry, slashes } = context.policy?.settings ?? {};
+  const branches = branchesOf(rule, context, statusCodes?.invalid ?? kind.errorStatus);
   const translated: HttpRule[] = [];
-  for (const match of translateMatches(kind, rule.matches, context.field)) {
+  for (const [index, match] of translateMatches(kind, rule.matches, context.field).entries()) {
     if (match instanceof Problem) {
       context.refuse(match);
     } else if (match.path.type !== "prefix" && branches.some(replacesPrefix)) {
@@ -66,12 +69,25 @@ function translateHttpRule<Match>(kind: HttpKind<Match>, rule: SpecRule<Match>, 
       const message = `${context.field} has ReplacePrefixMatch, and a match that is not a PathPrefix. Change either.`;
       context.refuse(new Problem(context.field, "IncompatibleFilters", message));
     } else {
-      const rules = branches.map(({ upTo, ...branch }) => ({
-        origin: context.origin,
-        match: upTo ? { ...match, upTo } : match,
-        ...branch,
-      }));
-      translated.push(...preflightRules(match, rules), ...rules);
+      // A path whose lookahead was rewritten keeps the precedence of its pattern as it was written.
+      const written = kind.asWritten(rule.matches?.[index] ?? kind.everyRequest);
+      const ranksAs = written.path.value === match.path.value ? undefined : written;
+      const rules = branches.flatMap(({ upTo, ...branch }) => {
+        const paired = {
+          origin: context.origin,
+          match: upTo ? { ...match, upTo } : match,
+          ...(ranksAs && { ranksAs }),
+          ...branch,
+        };
+        const fitted = withOwnPattern(paired, rewrite, context.field);
+        if (!(fitted instanceof Problem)) return fitted;
+        context.refuse(fitted);
+        return [];
+      });
+      const withCopies = rules
+        .flatMap((each) => withSafeRetries(each, rule.retry ? undefined : retry))
+        .flatMap((each) => withOtherSlashes(each, slashes));
+      translated.push(...preflightRules(match, rules), ...withCopies);
     }
   }
   return translated;

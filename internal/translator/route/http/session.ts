@@ -1,7 +1,7 @@
 // Translates session persistence, which keeps a client on one endpoint by a cookie or a header. It may come from a
 // rule's or an XBackendTrafficPolicy's `sessionPersistence`, or from a TrafficPolicy's `cookieAffinity`.
 import type { HTTPRouteSessionPersistence } from "../../../../api/gateway/types.ts";
-import type { Session } from "../../../ir/http.ts";
+import type { CookieAttributes, Session } from "../../../ir/http.ts";
 import type { Field } from "../../../object/field.ts";
 import { Problem, unsupported } from "../../../object/problem.ts";
 import { milliseconds } from "../../values/duration.ts";
@@ -47,12 +47,15 @@ export function translateSession(
   return header ? { type: "header", name } : { type: "cookie", name, path, lifetimeMs: milliseconds(absoluteTimeout) };
 }
 
+/** A TrafficPolicy's `cookieAffinity`, translated. */
+export interface AffinityCookie extends CookieAttributes {
+  readonly name?: string;
+  readonly path?: string;
+}
+
 /** Returns the session for a TrafficPolicy's `cookieAffinity` on the rule that `identity` names. */
-export function affinitySession(
-  { name, lifetimeMs }: { readonly name?: string; readonly lifetimeMs?: number },
-  identity: string,
-): Session {
-  return { type: "cookie", name: name ?? defaultSessionName(identity), path: "/", lifetimeMs };
+export function affinitySession({ name, path = "/", ...attributes }: AffinityCookie, identity: string): Session {
+  return { type: "cookie", name: name ?? defaultSessionName(identity), path, ...attributes };
 }
 
 /** Returns the name of a session cookie that the user has not named. */

@@ -1,6 +1,7 @@
 // Applies a TrafficPolicy's `slashes` setting, which merges, decodes or rejects `//` and `%2F` in paths, to one match.
 import type { HttpMatch } from "../../../ir/http.ts";
 import { changesPath, type Slashes } from "../../../ir/slashes.ts";
+import type { TrafficPolicySpec } from "../../../../api/v1alpha1/traffic-policy.ts";
 import { withSlashesAs } from "../../host/spellings/as-sent.ts";
 
 /**
@@ -8,12 +9,12 @@ import { withSlashesAs } from "../../host/spellings/as-sent.ts";
  * changes them, `paths` is a pattern for the paths that will match once they are changed: with merging, a rule for
  * `/a/b` must be given `/a//b` too.
  */
-export function slashesFor(
-  { path }: HttpMatch,
-  { repeated = "Keep", escaped = "Keep" }: Partial<Slashes> = {},
-): Slashes | undefined {
+export function slashesFor({ path }: HttpMatch, spec: TrafficPolicySpec["slashes"] = {}): Slashes | undefined {
+  // The other two values leave the path as it is, and have rules of their own (policy-copies.ts).
+  const repeated = spec.repeated === "Merge" || spec.repeated === "Reject" ? spec.repeated : "Keep";
+  const escaped = spec.escaped === "Decode" || spec.escaped === "Reject" ? spec.escaped : "Keep";
   if (repeated === "Keep" && escaped === "Keep") return undefined;
-  const slashes = { repeated, escaped };
+  const slashes: Slashes = { repeated, escaped };
   const matchesEveryPath = path.type === "prefix" && path.value === "";
   if (!changesPath(slashes) || matchesEveryPath) return slashes;
   // Decoding turns both %2F and %5C (a backslash) into a slash.

@@ -3,7 +3,9 @@
 import type { HTTPRouteRule } from "../../../../api/gateway/types.ts";
 import { Reused } from "../../../collection/reused.ts";
 import type { Forward, HttpRule } from "../../../ir/http.ts";
-import { DEFAULTS } from "../../defaults.ts";
+import type { TrafficPolicySpec } from "../../../../api/v1alpha1/traffic-policy.ts";
+import type { Retry } from "../../../ir/http.ts";
+import { DEFAULTS, orDefault } from "../../defaults.ts";
 import { milliseconds, timeoutMs as limitMs } from "../../values/duration.ts";
 
 /** The cap on `retry.attempts`. The CRD sets no maximum, and Envoy counts in 32 bits. */
@@ -26,12 +28,18 @@ const ENVOY_BACKOFF_MS = 25;
 
 type Timing = Pick<HTTPRouteRule, "timeouts" | "retry">;
 
-/** Returns the fields of a forwarding action that come from the rule's `timeouts` and `retry`. */
-export function translateTiming({ timeouts, retry }: Timing): Pick<Forward, "timeoutMs" | "retry"> {
+/** Returns the fields of a forwarding action that come from the rule's `timeouts` and `retry`, or else a policy's `retry`. */
+export function translateTiming(
+  { timeouts, retry }: Timing,
+  ofPolicy?: TrafficPolicySpec["retry"],
+): Pick<Forward, "timeoutMs" | "retry"> {
   const timeoutMs = milliseconds(timeouts?.request);
   const perTryMs = milliseconds(timeouts?.backendRequest);
   // With one try, `backendRequest` becomes the timeout of the whole request, which runs to the end of the response.
-  if (!retry) return { timeoutMs: perTryMs ?? timeoutMs, retry: DEFAULTS.retry };
+  if (!retry) {
+    const value = ofPolicy && { attempts: ofPolicy.attempts, codes: ofPolicy.codes ?? [], onReset: ofPolicy.onReset };
+    return { timeoutMs: perTryMs ?? timeoutMs, retry: orDefault<Retry>(value, DEFAULTS.retry) };
+  }
   const configured = {
     attempts: Math.min(retry.attempts, MOST_ATTEMPTS),
     codes: retry.codes ?? [],

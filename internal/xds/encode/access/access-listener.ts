@@ -6,12 +6,20 @@
 // name its Secret. It has the same IR type, and is encoded here too. Either kind is `closed` if one of its rules cannot
 // be used, and then fails closed with 500.
 import { type AccessListener, isOnlyLimiter } from "../../../ir/access.ts";
-import { flatMapAccessRules } from "../../../ir/access-rules.ts";
+import { omit } from "es-toolkit";
+import { ALTERNATIVES_CONSENT, alternativesFilter } from "./alternatives.ts";
+import {
+  type AccessRuleKind,
+  type AccessRules,
+  ALTERNATIVE_KINDS,
+  flatMapAccessRules,
+} from "../../../ir/access-rules.ts";
 import { type Resource, versioned } from "../../resource.ts";
 import type { Extension } from "../common.ts";
 import { fixedRoute } from "../http/plain.ts";
 import { storeFilters } from "./credential-store.ts";
-import { entryFilter, exitFilter } from "./entry-and-exit.ts";
+import { entryFilter, exitFilter, refusalFilter } from "./entry-and-exit.ts";
+import { refusalStatus } from "./unavailable-status.ts";
 import { encodeFilters, encodeInternalListener } from "./internal-listener.ts";
 import { ACCESS_RULE_ENCODERS } from "./rules.ts";
 
@@ -43,12 +51,24 @@ export function encodeAccessFilters(accessListener: AccessListener, attempt?: nu
 
 function filtersForPolicy(listener: AccessListener): Extension[] {
   // With only the entry filter, exempt paths are still admitted, and every other request reaches the route's 500.
-  if (listener.closed) return [entryFilter(listener)];
+  if (listener.closed)
+    return [
+      entryFilter(listener),
+      ...(listener.closedStatus ? [refusalFilter(refusalStatus(listener.closedStatus))] : []),
+    ];
+
+  // The rules of which one is enough run in listeners of their own.
+  const { alternatives } = listener;
+  const rules: AccessRules = alternatives ? omit<AccessRules, AccessRuleKind>(listener, ALTERNATIVE_KINDS) : listener;
+  const asks: string[] = flatMapAccessRules(rules, (kind, rule) =>
+    ACCESS_RULE_ENCODERS[kind].needsConsent?.(rule) ? [kind] : [],
+  );
   return [
     entryFilter(listener),
-    ...flatMapAccessRules(listener, (kind, rule) => ACCESS_RULE_ENCODERS[kind].filters(rule, listener)),
-    ...flatMapAccessRules(listener, (kind, rule) => ACCESS_RULE_ENCODERS[kind].lateFilters?.(rule, listener)),
-    exitFilter(listener),
+    ...flatMapAccessRules(rules, (kind, rule) => ACCESS_RULE_ENCODERS[kind].filters(rule, listener)),
+    ...(alternatives ? [alternativesFilter(listener)] : []),
+    ...flatMapAccessRules(rules, (kind, rule) => ACCESS_RULE_ENCODERS[kind].lateFilters?.(rule, listener)),
+    exitFilter(listener, alternatives ? [...asks, ALTERNATIVES_CONSENT] : asks),
   ];
 }
 

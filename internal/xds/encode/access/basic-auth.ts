@@ -1,5 +1,6 @@
 // Encodes the access rule `basicAuth` as Envoy's basic_auth filter. If the list of users is long, that filter is in a
-// credential store, and the policy's access listener asks the store.
+// credential store, and the policy's access listener asks the store. If some hash is of a kind that Envoy cannot check, a
+// script asks the policy service instead.
 //
 // An *access listener* is the internal listener for a TrafficPolicy's rules that are not inline. Routes call it by
 // ext_authz. A *credential store* is an internal listener that holds one long list of users or keys, for all the
@@ -8,20 +9,24 @@ import { BasicAuthSchema } from "../../../../api/envoy/envoy/extensions/filters/
 import type { BasicAuth } from "../../../ir/access-rules.ts";
 import { type Extension, extension, inline } from "../common.ts";
 import { askStore, CHALLENGE_HEADER, IDENTITY_HEADER } from "./credential-store.ts";
-import type { AccessRuleEncoder } from "./rule-encoder.ts";
+import { POLICY_SERVICE_BACKEND } from "../../../ir/policy-service.ts";
+import { luaFilter, readLua } from "../lua.ts";
+import { type AccessRuleEncoder, CONSENT_LUA } from "./rule-encoder.ts";
 
 const FILTER_NAME = "postern.basic_auth";
 
 export const BASIC_AUTH: AccessRuleEncoder<"basicAuth"> = {
-  filters(rule, { stores }) {
+  filters(rule, { stores, owner, serviceToken = "" }) {
+    if (rule.needsService) return [serviceFilter(rule, owner.namespace, serviceToken)];
     const store = stores?.basicAuth;
     if (!store) return [basicAuthFilter(rule)];
-    const { realm, identityHeader } = rule;
+    const { identityHeader } = rule;
     // Policies differ in their realm, so the shared store is told which WWW-Authenticate to put on its 401.
-    const settings = { [CHALLENGE_HEADER]: `Basic realm="${realm.replaceAll("\\", "\\\\")}"` };
+    const settings = { [CHALLENGE_HEADER]: challengeOf(rule) };
     return [askStore(FILTER_NAME, { store, credentialHeader: "authorization", settings, identityHeader })];
   },
-  canBeInline: (_, { stores }) => !stores?.basicAuth,
+  canBeInline: ({ needsService }, { stores }) => !needsService && !stores?.basicAuth,
+  needsConsent: ({ needsService }) => !!needsService,
   // The shared store writes the user's name to a fixed header, and its last script copies that to the policy's own.
   storeFilter: (rule) => basicAuthFilter({ ...rule, identityHeader: IDENTITY_HEADER }),
 };
@@ -31,5 +36,23 @@ function basicAuthFilter({ users, realm, identityHeader }: BasicAuth): Extension
     users: inline(users),
     realm,
     forwardUsernameHeader: identityHeader,
+  });
+}
+
+function challengeOf({ realm }: BasicAuth): string {
+  return `Basic realm="${realm.replaceAll("\\", "\\\\")}"`;
+}
+
+const PASSWORD_SCRIPT = readLua(CONSENT_LUA, new URL("passwords.lua", import.meta.url));
+
+/** The service keeps no users. The script finds the user's hash, and sends it that with the password. */
+function serviceFilter(rule: BasicAuth, namespace: string, serviceToken: string): Extension {
+  return luaFilter(FILTER_NAME, PASSWORD_SCRIPT, {
+    hashes: `\n${rule.users}\n`,
+    challenge: challengeOf(rule),
+    ...(rule.identityHeader && { identity: rule.identityHeader }),
+    service: POLICY_SERVICE_BACKEND,
+    namespace,
+    serviceToken,
   });
 }

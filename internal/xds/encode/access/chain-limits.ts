@@ -66,8 +66,8 @@ export const GATEWAY_LIMITS = limitGroup("postern.gateway_limit");
 export const ROUTE_LIMITS = limitGroup("postern.route_limit");
 
 /** Whether those filters can count for a limit. */
-export function fitsChain({ header, requests }: RateLimit): boolean {
-  return !header && requests <= MAX_REQUESTS;
+export function fitsChain({ header, requests, burst, exempt, status }: RateLimit): boolean {
+  return !header && !burst && !exempt && !status && requests <= MAX_REQUESTS;
 }
 
 /** Returns the strictest limit of each period. Whoever keeps to that one keeps to the others of its period too. */

@@ -15,6 +15,7 @@ import { StatusCode } from "../../../../api/envoy/envoy/type/v3/http_status_pb.t
 import { type Check, consumedCredentialHeaders, isLogin, MAX_CHECKS } from "../../../ir/access.ts";
 import { type Extension, extension, httpUri, type Init, literal, pack, seconds } from "../common.ts";
 import { LOGIN_COOKIES } from "../http/login-cookies.ts";
+import { CONNECTION_HEADERS } from "./client-certificate.ts";
 import { anyOf } from "../http/matches.ts";
 import {
   ALL_HEADERS,
@@ -122,6 +123,7 @@ function serviceOf(check: CheckInSequence): Init<typeof HttpServiceSchema> {
   const { name, identityHeaders, rewritten, httpsOnly, consumed, verified } = check;
   const headersToAdd = [ANY_CONTENT_TYPE, { key: CLIENT_HEADER, value: CLIENT_ADDRESS }];
   if (isLogin(check)) headersToAdd.push({ key: LOGIN_COOKIES_HEADER, value: LOGIN_COOKIES });
+  if (check.kinds.includes("clientCertificate")) headersToAdd.push(...CONNECTION_HEADERS);
   if (consumed) headersToAdd.push({ key: CONSUMED_HEADER, value: literal(consumed) });
   if (verified) headersToAdd.push({ key: VERIFIED_HEADER, value: literal(verified) });
   if (rewritten) headersToAdd.push({ key: REWRITTEN_HEADER, value: String(rewritten) });

@@ -3,7 +3,7 @@
 -- The last admits a request that every rule has let through. entry-and-exit.ts makes both filters of this one script.
 --
 -- Filter context: both have `identity`, the policy's identity headers. Only the first has `exempt` and `loginPaths`,
--- for exempt-paths.lua. The last has `asks`, set if the policy has forward auth.
+-- for exempt-paths.lua. The last has `asks`, the scripts that must have recorded their consent (consent.lua).
 
 local CLIENT_HEADER = "x-postern-client"
 -- If the route rewrites the path, the length of the prefix that it replaces.
@@ -12,8 +12,7 @@ local REWRITTEN_HEADER = "x-postern-rewritten"
 local SCHEME_HEADER = "x-postern-scheme"
 -- In the answer, names the headers that ext_authz is to take out of the client's request.
 local TO_REMOVE_HEADER = "x-envoy-auth-headers-to-remove"
--- Where forward-auth.lua records that its server allowed the request.
-local FORWARD_AUTH_METADATA = "postern.forward_auth"
+local CONSENT_METADATA = "postern.consent"
 local HTTPS_ONLY_MESSAGE = "This needs credentials, so it is served only over HTTPS."
 
 -- Answers 200, with the identity headers to set and those to remove.
@@ -51,11 +50,13 @@ local function onEntry(handle, context)
 end
 
 local function onExit(handle, context)
-  local consent = handle:streamInfo():dynamicMetadata():get(FORWARD_AUTH_METADATA)
-  -- Envoy goes on after a script that fails, so forward auth must have recorded an approval. Without one, this filter
+  local consent = handle:streamInfo():dynamicMetadata():get(CONSENT_METADATA) or {}
+  -- Envoy goes on after a script that fails, so each script must have recorded an approval. Without one, this filter
   -- does not answer, and the request reaches the listener's only route, which answers 500.
-  if context:get("asks") and not consent then return end
-  admit(handle, consent and consent.cookies)
+  for _, script in ipairs(context:get("asks")) do
+    if not consent[script] then return end
+  end
+  admit(handle, consent.cookies)
 end
 
 function envoy_on_request(handle)

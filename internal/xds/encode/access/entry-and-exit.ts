@@ -24,12 +24,17 @@ export function entryFilter(
   });
 }
 
-/** The filter that answers 200, with the identity headers to set and those to remove. */
-export function exitFilter({ identityHeaders, forwardAuth }: AccessListener): Extension {
-  // Forward auth is a Lua script, and Envoy lets a request go on after a script that fails. So `asks` makes this filter
-  // admit a request only if that script has recorded the auth server's approval.
-  return luaFilter("postern.exit", SCRIPT, { identity: [...identityHeaders], asks: !!forwardAuth });
+/**
+ * The filter that answers 200, with the identity headers to set and those to remove. `asks` names the scripts that must have
+ * recorded their consent.
+ */
+export function exitFilter({ identityHeaders }: AccessListener, asks: string[]): Extension {
+  return luaFilter("postern.exit", SCRIPT, { identity: [...identityHeaders], asks });
 }
 
-/** A filter that answers every request with 500. */
-export const REFUSAL_FILTER = luaFilter("postern.refusal", readLua(new URL("refusal.lua", import.meta.url)));
+const REFUSAL_SCRIPT = readLua(new URL("refusal.lua", import.meta.url));
+
+/** A filter that answers every request with this status. */
+export function refusalFilter(status = 500): Extension {
+  return luaFilter("postern.refusal", REFUSAL_SCRIPT, { status: String(status) });
+}

@@ -1,14 +1,14 @@
 -- The `forwardAuth` access rule: asks a server whether a request may pass. A 2xx lets it pass, with the server's identity
 -- headers. A 401 may become a redirect to sign in, and any other answer goes to the client.
--- forward-auth.ts makes the filter, and puts ir/script-request.lua before this file.
+-- forward-auth.ts makes the filter, and puts the files that define `isScriptRequest`, `fillTemplate` and `recordConsent` before this one.
 --
 -- Filter context: `server` {backend, host, path}, `identity`, the headers to copy from the answer, and an optional `signIn` URL.
+-- Optional too are `method`, `strict`, `headers` {name, template}, and the templates `host`, `path` and `signInLocation`.
+--# selene: allow(undefined_variable)
 
 local CLIENT_HEADER = "x-postern-client"
 -- Lists the headers to keep from the server, such as credentials that another rule has checked.
 local CONSUMED_HEADER = "x-postern-consumed"
--- Where the server's consent is recorded for entry-and-exit.lua.
-local FORWARD_AUTH_METADATA = "postern.forward_auth"
 
 -- The client's own headers, each as a list of its values.
 local function clientHeaders(headers)
@@ -41,8 +41,21 @@ local function checkRequest(headers, server, url)
   return request
 end
 
+-- Applies what the policy says of the request to the server.
+local function customize(handle, context, request)
+  request[":method"] = context:get("method") or request[":method"]
+  if context:get("host") then
+    request[":authority"], request[":path"] = fillTemplate(handle, context:get("host")), fillTemplate(handle, context:get("path"))
+  end
+  for _, header in ipairs(context:get("headers") or {}) do
+    local value = fillTemplate(handle, header.template)
+    request[header.name] = value ~= "" and value or nil
+  end
+  return request
+end
+
 local function allow(handle, answer, identityHeaders)
-  local headers, metadata = handle:headers(), handle:streamInfo():dynamicMetadata()
+  local headers = handle:headers()
   for _, name in ipairs(identityHeaders) do
     local value = answer[name]
     -- A repeated header comes as a list.
@@ -53,17 +66,22 @@ local function allow(handle, answer, identityHeaders)
       headers:remove(name)
     end
   end
-  metadata:set(FORWARD_AUTH_METADATA, "status", answer[":status"])
-  if answer["set-cookie"] then
-    metadata:set(FORWARD_AUTH_METADATA, "cookies", answer["set-cookie"])
-  end
+  recordConsent(handle, "forwardAuth", answer["set-cookie"])
 end
 
-local function redirectToSignIn(handle, answer, signInUrl, url)
-  local escapedUrl = url:gsub("[^%w._~-]", function(char) return string.format("%%%02X", char:byte()) end)
+local function withReturnUrl(signInUrl, url)
   local separator = signInUrl:find("?", 1, true) and "&" or "?"
-  local location = signInUrl .. separator .. "rd=" .. escapedUrl
+  return signInUrl .. separator .. "rd=" .. percentEncode(url)
+end
+
+local function redirect(handle, answer, location)
   handle:respond({[":status"] = "302", location = location, ["set-cookie"] = answer["set-cookie"]}, nil)
+end
+
+local function denyStrictly(handle, answer)
+  local status = answer[":status"]
+  if status ~= "401" and status ~= "403" then return handle:respond({[":status"] = "500"}, nil) end
+  handle:respond({[":status"] = status, ["www-authenticate"] = answer["www-authenticate"]}, nil)
 end
 
 local function deny(handle, answer, body)
@@ -80,13 +98,20 @@ function envoy_on_request(handle)
   local server, signInUrl, identityHeaders = context:get("server"), context:get("signIn"), context:get("identity")
   local url = headers:get("x-forwarded-proto") .. "://" .. headers:get(":authority") .. headers:get(":path")
 
+  local isStrict = context:get("strict")
+  local signInLocation = context:get("signInLocation") and fillTemplate(handle, context:get("signInLocation"))
+  local request = customize(handle, context, checkRequest(headers, server, url))
   local options = {timeout_ms = 10000, return_duplicate_headers = true, send_xff = false}
-  local answer, body = handle:httpCall(server.backend, checkRequest(headers, server, url), nil, options)
+  local answer, body = handle:httpCall(server.backend, request, nil, options)
   local status = answer[":status"]
   if status:sub(1, 1) == "2" then
     allow(handle, answer, identityHeaders)
   elseif status == "401" and signInUrl and not isScriptRequest(handle:headers()) then
-    redirectToSignIn(handle, answer, signInUrl, url)
+    redirect(handle, answer, withReturnUrl(signInUrl, url))
+  elseif status == "401" and signInLocation then
+    redirect(handle, answer, signInLocation)
+  elseif isStrict then
+    denyStrictly(handle, answer)
   else
     deny(handle, answer, body)
   end

@@ -2,15 +2,26 @@
 // ext_authz filter will not do: it accepts only a 200 as approval, and no other 2xx, and cannot turn a 401 into a
 // redirect to a sign-in page.
 import { SCRIPT_REQUEST_LUA } from "../../../ir/script-request.ts";
+import { forScript, headersForScript, TEMPLATE_LUA } from "../template.ts";
 import { luaFilter, readLua } from "../lua.ts";
-import type { AccessRuleEncoder } from "./rule-encoder.ts";
+import { type AccessRuleEncoder, CONSENT_LUA } from "./rule-encoder.ts";
 
 /** The first file defines `isScriptRequest`, which tells a page's fetch, which is not redirected, from a navigation. */
-const SCRIPT = readLua(SCRIPT_REQUEST_LUA, new URL("forward-auth.lua", import.meta.url));
+const SCRIPT = readLua(SCRIPT_REQUEST_LUA, TEMPLATE_LUA, CONSENT_LUA, new URL("forward-auth.lua", import.meta.url));
 
 export const FORWARD_AUTH: AccessRuleEncoder<"forwardAuth"> = {
-  filters({ server, signInUrl, identityHeaders }) {
-    const context = { server: { ...server }, identity: [...identityHeaders], ...(signInUrl && { signIn: signInUrl }) };
+  filters({ server, url, method, headers, strict, signInUrl, signInLocation, identityHeaders }) {
+    const context = {
+      server: { ...server },
+      identity: [...identityHeaders],
+      ...(url && { host: forScript(url.host), path: forScript(url.path) }),
+      ...(method && { method }),
+      ...(headers && { headers: headersForScript(headers) }),
+      ...(strict && { strict }),
+      ...(signInUrl && { signIn: signInUrl }),
+      ...(signInLocation && { signInLocation: forScript(signInLocation) }),
+    };
     return [luaFilter("postern.forward_auth", SCRIPT, context)];
   },
+  needsConsent: () => true,
 };

@@ -25,6 +25,7 @@ import { anyOf } from "../http/matches.ts";
 import { INNER_LISTENER_OPTIONS } from "../http/message-options.ts";
 import { plainConnectionManager } from "../http/plain.ts";
 import { ANY_CONTENT_TYPE, CLIENT_HEADER } from "./headers.ts";
+import { TO_STAND_IN } from "./unavailable-status.ts";
 
 /**
  * Encodes the LDS resource. `filters` are the names of ECDS resources, and `routes` answer a request that all of those
@@ -48,6 +49,7 @@ export function encodeInternalListener(
       ),
     ],
     serverHeaderTransformation: HttpConnectionManager_ServerHeaderTransformation.PASS_THROUGH,
+    localReplyConfig: { mappers: [TO_STAND_IN] },
     ...INNER_LISTENER_OPTIONS,
   });
   return encode(ListenerSchema, {

@@ -17,7 +17,7 @@ import { encode, type Extension, type Init } from "../common.ts";
 import { DISABLED } from "../http/filter-group.ts";
 import { headerMatcher } from "../http/matches.ts";
 import { fixedRoute } from "../http/plain.ts";
-import { entryFilter, REFUSAL_FILTER } from "./entry-and-exit.ts";
+import { entryFilter, refusalFilter } from "./entry-and-exit.ts";
 import { encodeFilters, encodeInternalListener } from "./internal-listener.ts";
 import { PERIODS, rateLimitFilters } from "./rate-limit-filter.ts";
 
@@ -103,7 +103,7 @@ export function limiterFiltersOf({ slots, ...limiter }: Limiter): LimiterFilter[
 export function encodeLimiterFilter({ name, closed, exemptPaths, limit }: LimiterFilter, attempt?: number): Uint8Array {
   const filters: Extension[] = [];
   if (exemptPaths) filters.push(entryFilter({ exemptPaths, identityHeaders: [] }));
-  if (closed) filters.push(REFUSAL_FILTER);
+  if (closed) filters.push(refusalFilter());
   else if (limit) filters.push(...rateLimitFilters(limit));
   return encodeFilters(name, filters, attempt);
 }

@@ -135,7 +135,13 @@ function copiesOf(host: VirtualHost): Amount[] {
     .map(({ name }) => [keyIn(host.gateway, name), 1]);
 }
 
-/** The keys of the chains that Envoy has twice, once for the proxies in `trustedRanges` and once for other peers. */
-function doubledChainsOf({ gateway, chains, clients }: Listener): string[] {
-  return clients.trustedRanges ? chains.map(({ name }) => keyIn(gateway, name)) : [];
+/**
+ * The keys of the route configurations that several of Envoy's chains serve: those for the proxies in `trustedRanges` and
+ * for other peers, or those for hostnames with their own TLS settings.
+ */
+function doubledChainsOf({ gateway, chains, hostnameChains = [], clients }: Listener): string[] {
+  const names = clients.trustedRanges
+    ? chains.map(({ name }) => name)
+    : hostnameChains.flatMap(({ routes }) => routes ?? []);
+  return names.map((name) => keyIn(gateway, name));
 }

@@ -11,6 +11,10 @@ import type { RateLimit } from "../../../ir/access-rules.ts";
 import { MILLION } from "../../../ir/http.ts";
 import { type Extension, extension, fraction, type Init, seconds } from "../common.ts";
 import { headerMatcher } from "../http/matches.ts";
+import { RBACSchema } from "../../../../api/envoy/envoy/extensions/filters/http/rbac/v3/rbac_pb.ts";
+import type { AddressRange } from "../../../ir/clients.ts";
+import { digest } from "../../resource.ts";
+import { ipCondition } from "./ip.ts";
 import { luaFilter, readLua } from "../lua.ts";
 import { CLIENT_HEADER } from "./headers.ts";
 
@@ -82,20 +86,55 @@ const BY_HEADER: readonly Descriptor[] = [
 /** The filters for one limit. A limit by header has a script before it, which splits the header into its values. */
 export function rateLimitFilters(limit: RateLimit): Extension[] {
   const header = limit.header?.toLowerCase();
-  if (!header) return [localRateLimit(limit, BY_ADDRESS)];
+  const exemption = limit.exempt ? [exemptionFilter(limit.exempt)] : [];
+  if (!header) return [...exemption, localRateLimit(limit, BY_ADDRESS)];
   // X-Forwarded-For is not split into values. Every client behind a load balancer has that balancer's address in it,
   // and they must not share one count.
   const isWhole = header === "x-forwarded-for";
-  return [luaFilter("postern.rate_key", KEYS_SCRIPT, { header, isWhole }), localRateLimit(limit, BY_HEADER)];
+  return [
+    ...exemption,
+    luaFilter("postern.rate_key", KEYS_SCRIPT, { header, isWhole }),
+    localRateLimit(limit, BY_HEADER),
+  ];
 }
 
-function localRateLimit({ requests, seconds: period }: RateLimit, descriptors: readonly Descriptor[]): Extension {
-  const tokenBucket = { maxTokens: requests, tokensPerFill: requests, fillInterval: seconds(period) };
+/**
+ * Returns a filter that refuses nobody, and only notes in the request's metadata whether the client counts. A policy's limits
+ * share that metadata, so the key begins with a hash of the ranges.
+ */
+function exemptionFilter(exempt: readonly AddressRange[]): Extension {
+  const counted = {
+    permissions: [{ rule: { case: "any", value: true } } as const],
+    principals: [ipCondition({ deny: exempt })],
+  };
+  return extension("postern.rate_exemption", RBACSchema, {
+    shadowRules: { policies: { counted } },
+    shadowRulesStatPrefix: exemptionPrefix(exempt),
+  });
+}
+
+function exemptionPrefix(exempt: readonly AddressRange[]): string {
+  return `exempt_${digest(JSON.stringify(exempt))}_`;
+}
+
+/** An entry that has no value for an exempt client. */
+function unlessExempt(exempt: readonly AddressRange[]): DescriptorEntry {
+  const segment = { case: "key", value: `${exemptionPrefix(exempt)}shadow_effective_policy_id` } as const;
+  const value = { descriptorKey: "counted", metadataKey: { key: "envoy.filters.http.rbac", path: [{ segment }] } };
+  return { key: "counted", action: { actionSpecifier: { case: "metadata", value } } };
+}
+
+function localRateLimit(limit: RateLimit, byClient: readonly Descriptor[]): Extension {
+  const { requests, seconds: period, burst = requests, exempt, status } = limit;
+  const tokenBucket = { maxTokens: burst, tokensPerFill: requests, fillInterval: seconds(period) };
+  const descriptors = exempt ? byClient.map((entries) => [unlessExempt(exempt), ...entries]) : byClient;
   return extension("postern.rate_limit", LocalRateLimitSchema, {
     statPrefix: "policy",
+    status: status ? { code: status } : undefined,
     filterEnabled: fraction(MILLION),
     filterEnforced: fraction(MILLION),
-    tokenBucket,
+    // A request that fits no descriptor takes from this bucket, which an exempt one must not.
+    tokenBucket: exempt ? undefined : tokenBucket,
     alwaysConsumeDefaultTokenBucket: false,
     ...descriptorSettings(descriptors, tokenBucket),
     enableRetryAfterHeader: true,

@@ -1,6 +1,6 @@
--- Answers every request with 500. It takes the place of a rate limit that a proxy has rejected, so that the limit fails
--- closed (limiter.ts). entry-and-exit.ts makes the filter.
+-- Answers every request with the `status` of its filter context. It takes the place of rules that cannot be used, so that
+-- they fail closed. entry-and-exit.ts makes the filter.
 
 function envoy_on_request(handle)
-  handle:respond({[":status"] = "500"}, nil)
+  handle:respond({[":status"] = handle:filterContext():get("status")}, nil)
 end

@@ -8,6 +8,9 @@ import type { AccessListener } from "../../../ir/access.ts";
 import type { AccessRuleKind, AccessRuleTypes } from "../../../ir/access-rules.ts";
 import type { Extension } from "../common.ts";
 
+/** Defines `recordConsent`, for the scripts of rules with `needsConsent`. */
+export const CONSENT_LUA = new URL("consent.lua", import.meta.url);
+
 /** A generic secret that travels to the proxy by SDS. */
 export interface SdsSecret {
   readonly name: string;
@@ -29,6 +32,8 @@ export interface AccessRuleEncoder<Kind extends AccessRuleKind> {
    * nothing, and leave no header behind but the identity headers.
    */
   canBeInline?(rule: AccessRuleTypes[Kind], accessListener: AccessListener): boolean;
+  /** Whether a script decides. It must then record its consent under the rule's kind, or the request gets 500. */
+  needsConsent?(rule: AccessRuleTypes[Kind]): boolean;
   /** Further filters, which run after the `filters` of every rule, and so see all the identity headers. */
   lateFilters?(rule: AccessRuleTypes[Kind], accessListener: AccessListener): Extension[];
   /**

@@ -7,6 +7,7 @@ import type { AccessListener } from "../../../ir/access.ts";
 import { type AccessRuleKind, flatMapAccessRules } from "../../../ir/access-rules.ts";
 import { API_KEYS } from "./api-keys.ts";
 import { BASIC_AUTH } from "./basic-auth.ts";
+import { CLIENT_CERTIFICATE } from "./client-certificate.ts";
 import { FORWARD_AUTH } from "./forward-auth.ts";
 import { IP } from "./ip.ts";
 import { JWT } from "./jwt.ts";
@@ -16,6 +17,7 @@ import type { AccessRuleEncoder, SdsSecret } from "./rule-encoder.ts";
 
 /** The encoder of each kind. */
 export const ACCESS_RULE_ENCODERS: { readonly [Kind in AccessRuleKind]: AccessRuleEncoder<Kind> } = {
+  clientCertificate: CLIENT_CERTIFICATE,
   ip: IP,
   rateLimits: RATE_LIMITS,
   basicAuth: BASIC_AUTH,

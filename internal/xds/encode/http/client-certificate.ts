@@ -41,7 +41,8 @@ const IS_VERIFIED = {
  * `validation` is undefined if the listener asks for no client certificate.
  */
 export function clientCertificateForwarding(validation: ClientValidation | undefined): Forwarding {
-  if (!validation) return {};
+  // The CAs of an access rule are one team's choice, and other teams' routes are on the same chain.
+  if (!validation || validation.isForAccessRule) return {};
   if (validation.required) return SET_HEADER;
   // This listener admits any certificate, even one that the client made, and Envoy would describe that too. So a
   // matcher sets the header only for one that was verified.

@@ -16,7 +16,9 @@ import { http2Limits } from "../flow-control.ts";
 import { clientCertificateForwarding } from "./client-certificate.ts";
 import { HTTP_FILTERS } from "./filters.ts";
 import { HTTP1_OPTIONS, REQUEST_ID_OPTIONS } from "./message-options.ts";
-import { RETRY_LOCAL_REPLIES } from "./retry.ts";
+import { FROM_STAND_IN } from "../access/unavailable-status.ts";
+import { UNREACHABLE_REPLY } from "./unreachable-status.ts";
+import { OUTGREW_BUFFER_REPLY } from "./retry.ts";
 import { scopedRoutes, SET_SHARD_HEADER } from "./scoped-routes.ts";
 import { tracingConfig } from "./tracing.ts";
 
@@ -44,7 +46,7 @@ export function connectionManager(
 ): Extension {
   const { escapedSlashes, underscoreHeaders, upgrades = [], http10 } = clients;
   const { connectionAgeMs, requestHeadersMs, requestIdleMs, closeMs } = clients;
-  const routesName = routesNameOf(chain.name);
+  const routesName = routesNameOf(chain.routes ?? chain.name);
   const isScoped = !!scopedChains?.includes(routesName);
   const { earlyHeaderMutationExtensions: earlyMutations = [], ...detection } = addressDetection(clients);
   return extension("envoy.filters.network.http_connection_manager", HttpConnectionManagerSchema, {
@@ -84,7 +86,7 @@ export function connectionManager(
       defaultHostForHttp10: http10?.defaultHost,
     },
     http2ProtocolOptions: http2Limits(clients),
-    localReplyConfig: RETRY_LOCAL_REPLIES,
+    localReplyConfig: { mappers: [OUTGREW_BUFFER_REPLY, UNREACHABLE_REPLY, FROM_STAND_IN] },
     // When this passes with no progress, Envoy drops what the client has not taken. With 0, Envoy would wait for ever
     // for a client that never reads. It would also reset a client that is still uploading, before that client has read
     // its 413.

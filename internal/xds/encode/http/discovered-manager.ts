@@ -27,10 +27,10 @@ export function isManagerName(name: string): boolean {
  * that use scoped RDS. Those keep theirs inline. Which chains use scoped RDS differs between proxies, and ECDS resources do not.
  */
 export function discoversManager(
-  { type, name, serverName = "*" }: FilterChain,
+  { type, name, routes = name, serverName = "*" }: FilterChain,
   { scopedChains }: ChainSettings,
 ): boolean {
-  return type === "http" && serverName !== "*" && !scopedChains?.includes(routesNameOf(name));
+  return type === "http" && serverName !== "*" && !scopedChains?.includes(routesNameOf(routes));
 }
 
 /** Returns the ECDS resource that holds `manager`, and the filter that stands for it in the chain. */

@@ -3,7 +3,8 @@
 -- one, after them, notes that the request passed the checks, and empties a body too large for the outer one to buffer.
 --
 -- Filter context: `drops` is set for the inner filter. `pages` lists {codes, onlyIfPassed}, and for the outer filter
--- also `contentType` and `body`, which is the page's text or the {backend, host, path} to fetch it from.
+-- also `contentType` and `body`, which is the page's text or the {backend, host, path} to fetch it from. A page
+-- may have `headers` for its server, `proxied` to pass on the query and take the server's status, and a `status` of its own.
 
 local METADATA = "postern.error_pages"
 local MAX_BUFFERED_BYTES = 16384
@@ -11,7 +12,17 @@ local MAX_BUFFERED_BYTES = 16384
 function envoy_on_request(handle)
   local headers, metadata = handle:headers(), handle:streamInfo():dynamicMetadata()
   if handle:filterContext():get("drops") then return metadata:set(METADATA, "passed", true) end
+  -- The request is out of reach once the response comes, so each page's headers are filled in now.
+  local filled = {}
+  for index, page in ipairs(handle:filterContext():get("pages")) do
+    for _, header in ipairs(page.headers or {}) do
+      -- selene: allow(undefined_variable)
+      filled[index .. " " .. header.name] = fillTemplate(handle, header.template)
+    end
+  end
+  if next(filled) then metadata:set(METADATA, "headers", filled) end
   metadata:set(METADATA, "request", {
+    query = headers:get(":path"):match("%?.*") or "",
     method = headers:get(":method"),
     accept = headers:get("accept") or "*/*",
     path = headers:get(":path"):match("^[^?]*"),
@@ -19,9 +30,9 @@ function envoy_on_request(handle)
 end
 
 local function findPage(pages, status)
-  for _, page in ipairs(pages) do
+  for index, page in ipairs(pages) do
     for _, code in ipairs(page.codes) do
-      if code == status then return page end
+      if code == status then return page, index end
     end
   end
 end
@@ -37,23 +48,27 @@ local function dropLargeBody(handle, headers)
   end
 end
 
--- Asks a backend for the page. Returns its body and content type, or nil if the backend gave none.
-local function fetchPage(handle, server, request, status)
-  local answer, body = handle:httpCall(server.backend, {
-    [":method"] = "GET", [":authority"] = server.host, [":path"] = server.path,
+-- Asks a backend for the page at `index`. Returns its body and its headers, or nil if the backend gave none.
+local function fetchPage(handle, page, index, noted, status)
+  local server, request = page.body, noted.request
+  local asked = {
+    [":method"] = "GET", [":authority"] = server.host, [":path"] = server.path .. (page.proxied and request.query or ""),
     accept = request.accept, ["x-format"] = request.accept, ["x-code"] = status, ["x-original-uri"] = request.path,
-  }, nil, {timeout_ms = 5000, send_xff = false})
-  if not body then return nil end
+  }
+  for _, header in ipairs(page.headers or {}) do
+    local value = noted.headers[index .. " " .. header.name]
+    asked[header.name] = value ~= "" and value or nil
+  end
+  local answer, body = handle:httpCall(server.backend, asked, nil, {timeout_ms = 5000, send_xff = false})
   -- Such servers answer 200, or the status that they were given. Envoy's own failure to reach one has no Date.
-  local isPage = answer[":status"] == "200" or (answer[":status"] == status and answer["date"])
-  if not isPage then return nil end
-  return body, answer["content-type"]
+  local isPage = answer[":status"] == "200" or (answer["date"] and (page.proxied or answer[":status"] == status))
+  if isPage and (body or page.proxied) then return body or "", answer end
 end
 
 function envoy_on_response(handle)
   local headers = handle:headers()
   local status = headers:get(":status")
-  local page = findPage(handle:filterContext():get("pages"), tonumber(status))
+  local page, index = findPage(handle:filterContext():get("pages"), tonumber(status))
   if not page then return end
   local noted = handle:streamInfo():dynamicMetadata():get(METADATA) or {}
   local request = noted.request
@@ -63,9 +78,9 @@ function envoy_on_response(handle)
 
   -- Buffering must begin before the script waits for anything else.
   handle:body(true)
-  local body, contentType = page.body, nil
+  local body, answer = page.body, {}
   if type(body) == "table" then
-    body, contentType = fetchPage(handle, page.body, request, status)
+    body, answer = fetchPage(handle, page, index, noted, status)
     if not body then return end
   end
 
@@ -75,6 +90,7 @@ function envoy_on_response(handle)
   for _, name in ipairs({"content-encoding", "content-range", "etag", "last-modified"}) do
     headers:remove(name)
   end
-  headers:replace("content-type", contentType or page.contentType)
+  headers:replace("content-type", answer["content-type"] or page.contentType)
+  headers:replace(":status", tostring(page.status or (page.proxied and answer[":status"]) or status))
   headers:replace("content-length", tostring(#body))
 end

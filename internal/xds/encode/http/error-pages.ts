@@ -2,10 +2,12 @@
 // script, because Envoy's own filter would drop the response's headers, such as WWW-Authenticate and Retry-After.
 import type { JsonValue } from "@bufbuild/protobuf";
 import type { ErrorPage } from "../../../ir/shaping.ts";
+import { omitBy } from "es-toolkit";
+import { TEMPLATE_LUA } from "../template.ts";
 import { optionalLuaFilter, readLua } from "../lua.ts";
 import type { FilterSettings, HttpFilter } from "./filter.ts";
 
-const SCRIPT = readLua(new URL("error-pages.lua", import.meta.url));
+const SCRIPT = readLua(TEMPLATE_LUA, new URL("error-pages.lua", import.meta.url));
 
 const OUTER = optionalLuaFilter("postern.error_pages", "pages", SCRIPT, { clearRouteCache: false });
 const INNER = optionalLuaFilter("postern.error_bodies", "pages", SCRIPT, { clearRouteCache: false });
@@ -28,7 +30,8 @@ export const ERROR_BODIES: HttpFilter = { inGroup: [INNER.filter] };
 /** Returns the settings of both filters. */
 export function errorPageSettings(errorPages: readonly ErrorPage[]): FilterSettings {
   const pages = errorPages.map(({ behindChecks, ...page }) => ({
-    ...page,
+    ...omitBy(page, (value) => value === undefined),
+    codes: page.codes,
     // `behindChecks` means that a request which the access checks refuse must not reach the page's server. An inline
     // page, whose body is a string, has no server, so any request may get it.
     onlyIfPassed: !!behindChecks && typeof page.body !== "string",

@@ -22,6 +22,8 @@ import type { FilterSettings, HostContext, HttpFilter, RouteFields } from "./fil
 import { GRPC_WEB } from "./grpc-web.ts";
 import { LOGIN_COOKIE_REMOVAL } from "./login-cookies.ts";
 import { MISDIRECTED_REQUEST } from "./misdirected-request.ts";
+import { RESPONSE_CHANGES } from "./response-changes.ts";
+import { UNREACHABLE_STATUS } from "./unreachable-status.ts";
 import { RESPONSE_REPAIRS } from "./response-repairs.ts";
 import { RETRY_BUDGET } from "./retry-budget.ts";
 import { SESSION } from "./session.ts";
@@ -44,6 +46,7 @@ const FILTERS_BEFORE_ACCESS: readonly HttpFilter[] = [
   RESPONSE_REPAIRS,
   // A preflight request carries no credentials, so CORS comes before a route's checks.
   CORS,
+  RESPONSE_CHANGES,
 ];
 
 const FILTERS_AFTER_ACCESS: readonly HttpFilter[] = [
@@ -55,7 +58,7 @@ const FILTERS_AFTER_ACCESS: readonly HttpFilter[] = [
   GRPC_WEB,
 ];
 
-const FILTERS = [...FILTERS_BEFORE_ACCESS, SIZE_LIMIT, ACCESS_CHECKS, ...FILTERS_AFTER_ACCESS];
+const FILTERS = [...FILTERS_BEFORE_ACCESS, SIZE_LIMIT, UNREACHABLE_STATUS, ACCESS_CHECKS, ...FILTERS_AFTER_ACCESS];
 
 const GROUP_BEFORE = groupOf("postern.before_access", FILTERS_BEFORE_ACCESS);
 const GROUP_AFTER = groupOf(AFTER_ACCESS, FILTERS_AFTER_ACCESS);

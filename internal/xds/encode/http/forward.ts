@@ -10,6 +10,7 @@ import { type Init, optionalMs, seconds } from "../common.ts";
 import { mirrorPolicy } from "../mirror-relay.ts";
 import { retryPolicy } from "./retry.ts";
 import { pathRewrite } from "./rewrite.ts";
+import { formatString } from "../template.ts";
 
 type RouteAction = Init<typeof RouteActionSchema>;
 
@@ -22,10 +23,10 @@ export const INVALID_BACKEND = "invalid-backend";
  */
 export function routeAction(forward: Forward, match: HttpMatch): RouteAction {
   // `shares` are the backendRefs with their weights. One without a `backend` is invalid.
-  const { shares, hostname, path, mirrors = [], timeoutMs, idleMs, hashKey, budgeted, retry } = forward;
+  const { shares, path, mirrors = [], timeoutMs, idleMs, hashKey, budgeted, retry } = forward;
   const rewrite = path && pathRewrite(path, match);
   // For an invalid backend, the Gateway API wants 500, or for gRPC UNAVAILABLE, which is what Envoy's own 503 becomes.
-  const needs500 = !match.grpc && !match.grpcWeb && shares.some(({ backend }) => !backend);
+  const needs500 = !match.grpc && !match.grpcWeb && !forward.invalidStatus && shares.some(({ backend }) => !backend);
   // The default retry policy is on the cluster. A route needs its own only if the rule asks for retries, or if one of
   // its backends has a retry budget (`budgeted`).
   const hasRetryPolicy = !retry.isDefault || budgeted;
@@ -38,9 +39,14 @@ export function routeAction(forward: Forward, match: HttpMatch): RouteAction {
     idleTimeout: optionalMs(idleMs),
     retryPolicy: hasRetryPolicy ? retryPolicy(retry.value) : undefined,
     requestMirrorPolicies: mirrors.map(mirrorPolicy),
-    hostRewriteSpecifier: hostname ? { case: "hostRewriteLiteral", value: hostname } : undefined,
+    hostRewriteSpecifier: hostRewrite(forward),
     ...(rewrite && { [rewrite.case]: rewrite.value }),
   };
+}
+
+function hostRewrite({ hostname, backendHost }: Forward): RouteAction["hostRewriteSpecifier"] {
+  if (hostname) return { case: "hostRewriteLiteral", value: hostname };
+  return backendHost && { case: "hostRewrite", value: formatString(backendHost) };
 }
 
 function hashPolicy(key: HashKey): Init<typeof RouteAction_HashPolicySchema> {

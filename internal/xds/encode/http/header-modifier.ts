@@ -6,7 +6,8 @@ import {
 } from "../../../../api/envoy/envoy/config/core/v3/base_pb.ts";
 import { HeaderMutationSchema } from "../../../../api/envoy/envoy/extensions/filters/http/header_mutation/v3/header_mutation_pb.ts";
 import type { Header, HeaderChanges } from "../../../ir/http.ts";
-import { type Extension, extension, type Init, literal } from "../common.ts";
+import { type Extension, extension, type Init } from "../common.ts";
+import { FORMAT_COMMANDS, formatString } from "../template.ts";
 
 type HeaderOption = Init<typeof HeaderValueOptionSchema>;
 
@@ -18,21 +19,13 @@ export function headersToAdd(changes: HeaderChanges): HeaderOption[] {
   ];
 }
 
-/** The Envoy format commands for values that come from the request. */
-const COMMANDS: Record<NonNullable<Header["from"]>, string> = {
-  ClientAddress: "%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT%",
-  Host: "%REQ(:AUTHORITY)%",
-  Port: "%DOWNSTREAM_LOCAL_PORT%",
-  Scheme: "%REQ(X-FORWARDED-PROTO)%",
-  RequestID: "%REQ(X-REQUEST-ID)%",
-};
-
 /**
- * Returns one header to add. Its value is the property of the request that `from` names, or else the user's text. That
- * text is escaped, since Envoy reads every value as a format string.
+ * Returns one header to add. Its value is the property of the request that `from` names, or a template, or else the user's
+ * text. That text is escaped, since Envoy reads every value as a format string.
  */
-function option({ name, value, from }: Header, appendAction: AppendAction): HeaderOption {
-  return { header: { key: name, value: from ? COMMANDS[from] : literal(value) }, appendAction };
+function option({ name, value, from, template, ifAbsent }: Header, appendAction: AppendAction): HeaderOption {
+  const format = from ? FORMAT_COMMANDS[from] : formatString(template ?? [value]);
+  return { header: { key: name, value: format }, appendAction: ifAbsent ? AppendAction.ADD_IF_ABSENT : appendAction };
 }
 
 /** Returns a filter that removes these headers from a request. */

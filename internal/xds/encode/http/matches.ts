@@ -17,14 +17,12 @@ type RouteMatch = Init<typeof RouteMatchSchema>;
 /**
  * The conditions of a redirect to HTTPS. Behind a trusted load balancer that ends TLS, X-Forwarded-Proto says https.
  */
-const PLAIN_HTTP_EXCEPT_ACME: Init<typeof HeaderMatcherSchema>[] = [
-  headerMatcher({ name: "x-forwarded-proto", type: "exact", value: "http" }),
-  {
-    name: ":path",
-    headerMatchSpecifier: { case: "stringMatch", value: { matchPattern: { case: "prefix", value: ACME_PREFIX } } },
-    invertMatch: true,
-  },
-];
+const PLAIN_HTTP = headerMatcher({ name: "x-forwarded-proto", type: "exact", value: "http" });
+const NOT_ACME: Init<typeof HeaderMatcherSchema> = {
+  name: ":path",
+  headerMatchSpecifier: { case: "stringMatch", value: { matchPattern: { case: "prefix", value: ACME_PREFIX } } },
+  invertMatch: true,
+};
 
 /**
  * Every route has this condition, so a Host with `@` matches none. Envoy takes `shop.test:80@other.test` for shop.test
@@ -38,14 +36,19 @@ const WITHOUT_USER: Init<typeof HeaderMatcherSchema> = {
 
 /** Returns the Envoy match, with the conditions that Postern adds to the rule's own. */
 export function routeMatch(match: HttpMatch): RouteMatch {
-  const { path, queryParams = [], grpc, insecure, upTo } = match;
+  const { path, queryParams = [], grpc, insecure, includesAcme, upTo } = match;
   return {
     pathSpecifier: pathSpecifier(path),
     grpc: grpc && {},
     // The route takes a request only if Envoy's random number for it, out of a million, is below `upTo`.
     runtimeFraction: upTo ? fraction(upTo) : undefined,
     // `insecure` limits a redirect to HTTPS to the requests that came over plain HTTP.
-    headers: [...headerConditions(match).map(headerMatcher), ...(insecure ? PLAIN_HTTP_EXCEPT_ACME : []), WITHOUT_USER],
+    headers: [
+      ...headerConditions(match).map(headerMatcher),
+      ...(insecure ? [PLAIN_HTTP] : []),
+      ...(insecure && !includesAcme ? [NOT_ACME] : []),
+      WITHOUT_USER,
+    ],
     queryParameters: queryParams.map((param) => ({
       name: param.name,
       queryParameterMatchSpecifier: { case: "stringMatch", value: stringMatcher(param) },

@@ -2,7 +2,7 @@
 -- what is wrong with each.
 --
 -- Filter context, each field optional: `cors` asks for `Vary: Origin`, `cookie` names the session cookie to mark Secure
--- over HTTPS, and `port` is the port to drop from a redirect's Location.
+-- over HTTPS, and `port` is the port to drop from a redirect's Location. `dropSlash` drops a slash from its end.
 
 local METADATA = "postern.response_repairs"
 
@@ -37,6 +37,11 @@ local function dropLocationPort(headers, port)
   if origin then headers:replace("location", origin .. path) end
 end
 
+local function dropLocationSlash(headers)
+  local withoutSlash = (headers:get("location") or ""):match("^([^?]+)/$")
+  if withoutSlash then headers:replace("location", withoutSlash) end
+end
+
 -- The request's headers are out of reach once the response comes, so its scheme is noted in metadata.
 function envoy_on_request(handle)
   if handle:filterContext():get("cookie") and handle:headers():get("x-forwarded-proto") == "https" then
@@ -52,4 +57,5 @@ function envoy_on_response(handle)
     markCookieSecure(handle:headers(), cookie)
   end
   if port then dropLocationPort(handle:headers(), port) end
+  if context:get("dropSlash") then dropLocationSlash(handle:headers()) end
 end

@@ -2,7 +2,8 @@
 // - The CORS filter echoes the request's origin without `Vary: Origin`, so a cache would give one site another's
 //   answer.
 // - A session cookie has fixed attributes, but one rule serves both HTTP and HTTPS, and only HTTPS may set `Secure`.
-// - A redirect drops the Host's port only by naming another, even if that is the scheme's default.
+// - A redirect drops the Host's port only by naming another, even if that is the scheme's default. Nor can it drop a
+//   final slash only where no query follows.
 //
 // `optionalLuaFilter` gives a `filter` that is in every chain but idle, and `settings`, which makes the
 // `typed_per_filter_config` that turns it on.
@@ -21,8 +22,9 @@ export const RESPONSE_REPAIRS: HttpFilter = {
     // The script's filter context. `isPortImplied` means that the redirect's port is its scheme's default.
     const repairs = {
       ...(cors && { cors: true }),
-      ...(session?.type === "cookie" && { cookie: session.name }),
+      ...(session?.type === "cookie" && !session.secure && { cookie: session.name }),
       ...(action.type === "redirect" && action.isPortImplied && { port: String(action.port) }),
+      ...("dropsTrailingSlash" in action && action.dropsTrailingSlash && { dropSlash: true }),
     };
     return Object.keys(repairs).length > 0 ? settings(repairs) : undefined;
   },

@@ -2,7 +2,7 @@
 // request is too large to retry.
 import type { RetryPolicySchema } from "../../../../api/envoy/envoy/config/route/v3/route_components_pb.ts";
 import { ExpressionFilterSchema } from "../../../../api/envoy/envoy/extensions/access_loggers/filters/cel/v3/cel_pb.ts";
-import type { LocalReplyConfigSchema } from "../../../../api/envoy/envoy/extensions/filters/network/http_connection_manager/v3/http_connection_manager_pb.ts";
+import type { ResponseMapperSchema } from "../../../../api/envoy/envoy/extensions/filters/network/http_connection_manager/v3/http_connection_manager_pb.ts";
 import { PreviousHostsPredicateSchema } from "../../../../api/envoy/envoy/extensions/retry/host/previous_hosts/v3/previous_hosts_pb.ts";
 import type { Retry } from "../../../ir/http.ts";
 import { extension, type Init, seconds } from "../common.ts";
@@ -28,17 +28,18 @@ const OUTGREW_BUFFER = extension("envoy.access_loggers.extension_filters.cel", E
  * Turns the 507 that Envoy answers if an upload outgrows its buffer between two tries into 503. Clients take 507 as
  * final, and 503 as temporary.
  */
-export const RETRY_LOCAL_REPLIES: Init<typeof LocalReplyConfigSchema> = {
-  mappers: [{ filter: { filterSpecifier: { case: "extensionFilter", value: OUTGREW_BUFFER } }, statusCode: 503 }],
+export const OUTGREW_BUFFER_REPLY: Init<typeof ResponseMapperSchema> = {
+  filter: { filterSpecifier: { case: "extensionFilter", value: OUTGREW_BUFFER } },
+  statusCode: 503,
 };
 
 /** Returns the RetryPolicy. A request that no backend received is always retried, whatever else the rule asks for. */
-export function retryPolicy({ attempts, codes, backoffMs, perTryMs }: Retry): Init<typeof RetryPolicySchema> {
+export function retryPolicy({ attempts, codes, onReset, backoffMs, perTryMs }: Retry): Init<typeof RetryPolicySchema> {
   // Envoy counts a try that has timed out as a reset.
   const conditions = [
     ...UNSENT,
     ...(codes.length > 0 ? ["retriable-status-codes"] : []),
-    ...(perTryMs ? ["reset"] : []),
+    ...(perTryMs || onReset ? ["reset"] : []),
   ];
   const retriesOnlyUnsent = conditions.length === UNSENT.length;
   const defaultBackoff = retriesOnlyUnsent ? AT_ONCE : undefined;

@@ -3,7 +3,7 @@
 import { RouteConfigurationSchema } from "../../../../api/envoy/envoy/config/route/v3/route_pb.ts";
 import { concat, type Part } from "../../wire.ts";
 import type { PlacedGatewayWide } from "../access/inline.ts";
-import { EXTERNAL_ADDRESS } from "../client-address.ts";
+import { EXTERNAL_ADDRESS, FULL_FORWARDED_FOR_HEADER, RECEIVED_FORWARDED_FOR_HEADER } from "../client-address.ts";
 import { encode } from "../common.ts";
 import { filterSettingsOfGateway } from "./filters.ts";
 import { SHARD_HEADER } from "./scoped-routes.ts";
@@ -16,6 +16,8 @@ export interface RouteConfiguration {
   readonly name: string;
   /** Whether any proxy in front is trusted. */
   readonly isBehindProxies: boolean;
+  /** Whether requests have headers with the recorded X-Forwarded-For, which must not reach a backend. */
+  readonly recordsForwardedFor?: boolean;
 }
 
 /**
@@ -23,7 +25,7 @@ export interface RouteConfiguration {
  * protobuf merges concatenated messages. `gatewayWide` is what the TrafficPolicies on the whole Gateway set.
  */
 export function joinVirtualHosts(
-  { name, isBehindProxies }: RouteConfiguration,
+  { name, isBehindProxies, recordsForwardedFor }: RouteConfiguration,
   hosts: readonly Part[],
   gatewayWide?: PlacedGatewayWide,
 ): Uint8Array {
@@ -32,7 +34,10 @@ export function joinVirtualHosts(
     ignorePortInHostMatching: true,
     requestHeadersToAdd: isBehindProxies ? [EXTERNAL_ADDRESS] : [],
     // The scopes of a filter chain may name a whole route configuration too.
-    requestHeadersToRemove: [SHARD_HEADER],
+    requestHeadersToRemove: [
+      SHARD_HEADER,
+      ...(recordsForwardedFor ? [RECEIVED_FORWARDED_FOR_HEADER, FULL_FORWARDED_FOR_HEADER] : []),
+    ],
     maxDirectResponseBodySizeBytes: MAX_BODY_BYTES,
     typedPerFilterConfig: gatewayWide && filterSettingsOfGateway(gatewayWide),
   });

@@ -9,7 +9,7 @@ import {
 } from "../../../../api/envoy/envoy/extensions/filters/http/stateful_session/v3/stateful_session_pb.ts";
 import { CookieBasedSessionStateSchema } from "../../../../api/envoy/envoy/extensions/http/stateful_session/cookie/v3/cookie_pb.ts";
 import { HeaderBasedSessionStateSchema } from "../../../../api/envoy/envoy/extensions/http/stateful_session/header/v3/header_pb.ts";
-import type { Session } from "../../../ir/http.ts";
+import type { CookieAttributes, Session } from "../../../ir/http.ts";
 import { extension, pack, seconds } from "../common.ts";
 import type { FilterSettings, HttpFilter } from "./filter.ts";
 
@@ -24,7 +24,12 @@ function sessionSettings(session: Session): FilterSettings {
       ? pack(HeaderBasedSessionStateSchema, { name })
       : pack(CookieBasedSessionStateSchema, {
           // With a ttl of zero, the cookie lasts until the browser closes.
-          cookie: { name, path: session.path, ttl: seconds(Math.ceil((session.lifetimeMs ?? 0) / 1000)) },
+          cookie: {
+            name,
+            path: session.path,
+            ttl: seconds(Math.ceil((session.lifetimeMs ?? 0) / 1000)),
+            attributes: cookieAttributes(session),
+          },
         });
   const sessionState = { name: `envoy.http.stateful_session.${type}`, typedConfig };
   return {
@@ -32,4 +37,12 @@ function sessionSettings(session: Session): FilterSettings {
       override: { case: "statefulSession", value: { sessionState } },
     }),
   };
+}
+
+function cookieAttributes({ domain, sameSite, secure }: CookieAttributes): { name: string; value?: string }[] {
+  return [
+    ...(domain ? [{ name: "Domain", value: domain }] : []),
+    ...(sameSite ? [{ name: "SameSite", value: sameSite }] : []),
+    ...(secure ? [{ name: "Secure" }] : []),
+  ];
 }

@@ -4,11 +4,12 @@
 // of a rule's action, and `onBackend` sets fields of each backend's cluster.
 import { mapValues } from "es-toolkit";
 import type { BACKEND_FIELDS, CLOSING_BACKEND_FIELDS } from "../../../../../api/v1alpha1/traffic-policy/backends.ts";
-import type { Algorithm, Backend, HealthCheck, OutlierEjection } from "../../../../ir/backend.ts";
+import type { Algorithm, BackendTls, Backend, HealthCheck, OutlierEjection } from "../../../../ir/backend.ts";
 import type { HashKey } from "../../../../ir/http.ts";
 import type { Field } from "../../../../object/field.ts";
 import { invalid, Problem } from "../../../../object/problem.ts";
 import { DEFAULTS } from "../../../defaults.ts";
+import type { AffinityCookie } from "../../../route/http/session.ts";
 import { milliseconds } from "../../../values/duration.ts";
 import { fetchFrom, type SettingContext, type Spec } from "../references.ts";
 import { defineSetting, mergeByField, type SettingTable } from "./definition.ts";
@@ -70,6 +71,13 @@ export const BACKEND_SETTINGS = {
   }),
   // This sets no field by itself. route/rules.ts reads it when it resolves a backendRef.
   unverifiedTLS: defineSetting({ translate: translateUnverifiedTls, whenBroken: "failClosed" }),
+  // The same goes for these three.
+  backendTLS: defineSetting({ translate: translateBackendTls, whenBroken: "failClosed" }),
+  backendProtocol: defineSetting({
+    translate: (protocol: Spec<"backendProtocol">) => protocol,
+    whenBroken: "leaveOut",
+  }),
+  useClusterIP: defineSetting({ translate: (enabled: Spec<"useClusterIP">) => enabled, whenBroken: "leaveOut" }),
 } satisfies SettingTable<BackendField, FailClosedField>;
 
 /** Returns `value`, unless the backend is a TCP or TLS route's, which has connections but no requests. */
@@ -109,18 +117,21 @@ interface LoadBalancing {
   readonly algorithm?: Algorithm;
   readonly hashKey?: HashKey;
   /** The cookie that keeps a client on its endpoint. */
-  readonly affinity?: { readonly name?: string; readonly lifetimeMs?: number };
+  readonly affinity?: AffinityCookie;
 }
 
 function translateLoadBalancing({ algorithm, consistentHash, cookieAffinity }: Spec<"loadBalancing">): LoadBalancing {
-  if (cookieAffinity)
-    return { affinity: { name: cookieAffinity.name, lifetimeMs: milliseconds(cookieAffinity.lifetime) } };
+  if (cookieAffinity) {
+    const { lifetime, ...attributes } = cookieAffinity;
+    return { affinity: { ...attributes, lifetimeMs: milliseconds(lifetime) } };
+  }
   if (consistentHash) return { algorithm: "ConsistentHash", hashKey: hashKeyOf(consistentHash) };
   return algorithm === DEFAULTS.algorithm.value ? {} : { algorithm };
 }
 
 function hashKeyOf(spec: NonNullable<Spec<"loadBalancing">["consistentHash"]>): HashKey {
   if (spec.header) return { type: "header", name: spec.header };
+  if (spec.uri) return { type: "header", name: ":path" };
   if (spec.cookie) return { type: "cookie", name: spec.cookie };
   if (spec.queryParam) return { type: "queryParam", name: spec.queryParam };
   return { type: "client" };
@@ -149,7 +160,7 @@ function healthCheckFor(backend: Backend, { path, host, ...timing }: HealthCheck
   if (!path || backend.protocol === "tcp") return timing;
   // Without a host, Envoy would send the cluster's name, which is no hostname. `tls` is an object if the backend's
   // certificate is verified. Otherwise the host is the backend's DNS name, such as "web.shop.svc".
-  const defaultHost = typeof backend.tls === "object" ? backend.tls.serverName : fetchFrom(backend).host;
+  const defaultHost = (typeof backend.tls === "object" && backend.tls.serverName) || fetchFrom(backend).host;
   return { ...timing, path, host: host ?? defaultHost };
 }
 
@@ -164,10 +175,18 @@ function translateOutlierEjection(
   return durationMs instanceof Problem ? durationMs : { consecutiveErrors, durationMs, maxPercent };
 }
 
-function translateUnverifiedTls(enabled: boolean, { settings: flags, field }: SettingContext): boolean | Problem {
-  if (!enabled || flags.unverifiedTls) return enabled;
-  return invalid(
-    field,
-    "is not allowed here. Give the backends a BackendTLSPolicy, or ask the operator to run Postern with --allow-unverified-tls.",
-  );
+function translateUnverifiedTls(enabled: boolean, context: SettingContext): boolean | Problem {
+  return (enabled ? context.checkUnverifiedTls(context.field) : undefined) ?? enabled;
+}
+
+function translateBackendTls(spec: Spec<"backendTLS">, context: SettingContext): BackendTls | Problem {
+  const { serverName, caRef, clientCertificateRef } = spec;
+  const { field } = context;
+  const bundle = caRef ? context.trustBundle(caRef, field.child("caRef")) : context.checkUnverifiedTls(field);
+  if (bundle instanceof Problem) return bundle;
+  const clientCertificate =
+    clientCertificateRef && context.keyPair(clientCertificateRef, field.child("clientCertificateRef"));
+  if (clientCertificate instanceof Problem) return clientCertificate;
+  const names = bundle && serverName ? [{ type: "dns", value: serverName } as const] : [];
+  return { serverName, bundle, names, clientCertificate };
 }

@@ -3,14 +3,17 @@
 // short, `translate` checks the value, `whenBroken` says whether routes go on without an invalid one, `merge` combines
 // it with the value inherited from a less specific ("wider") policy, and the `on...` members set fields of the IR.
 import type { CLOSING_HTTP_FIELDS, HTTP_FIELDS } from "../../../../../api/v1alpha1/traffic-policy/http.ts";
-import type { Header, HeaderChanges, HttpRule, HttpsRedirect, PathChange, Respond } from "../../../../ir/http.ts";
+import type { HeaderChanges, HttpRule, HttpsRedirect, PathChange, Respond } from "../../../../ir/http.ts";
 import type { Compression, ErrorPage } from "../../../../ir/shaping.ts";
 import { invalid, Problem } from "../../../../object/problem.ts";
 import { groupCount, regexFault } from "../../../regex/regex.ts";
-import { combineHeaderChanges, TOKEN, translateHeaderModifier } from "../../../route/http/header-changes.ts";
+import { combineHeaderChanges } from "../../../route/http/header-changes.ts";
 import { PATH } from "../../../route/http/matches.ts";
+import { OWN_PATTERN } from "../../../route/http/own-pattern.ts";
+import { parseTemplate, parseTemplatedHeaders } from "../../../values/template.ts";
+import { translateHeaders } from "./headers.ts";
+import { translateCorsHeaders, translateHsts, translateResponseRewrites } from "./responses.ts";
 import { slashesFor } from "../../../route/http/slashes.ts";
-import { RESERVED_HEADER } from "../../access/headers.ts";
 import { fetchFrom, type SettingContext, type Spec } from "../references.ts";
 import { defineSetting, mergeByField, type SettingTable } from "./definition.ts";
 
@@ -66,6 +69,44 @@ export const HTTP_SETTINGS = {
     merge: combineHeaderChanges,
     onRule: { responseHeaders: (changes, rule) => combineHeaderChanges(changes, rule.responseHeaders) },
   }),
+  hsts: defineSetting({
+    translate: translateHsts,
+    whenBroken: "leaveOut",
+    onRule: { hsts: (value) => value || undefined },
+  }),
+  cors: defineSetting({
+    translate: translateCorsHeaders,
+    whenBroken: "leaveOut",
+    onRule: { corsHeaders: (cors) => cors },
+  }),
+  backendHost: defineSetting({
+    translate: (text: Spec<"backendHost">, { field }: SettingContext) => parseTemplate(text, field, "envoy"),
+    whenBroken: "failClosed",
+    onForward: { backendHost: (template) => template },
+  }),
+  responseRewrites: defineSetting({
+    translate: translateResponseRewrites,
+    whenBroken: "leaveOut",
+    onRule: { responseRewrites: (rewrites) => rewrites },
+  }),
+  successHeaders: defineSetting({
+    translate: (headers: Spec<"successHeaders">, { field }: SettingContext) => parseTemplatedHeaders(headers, field),
+    whenBroken: "leaveOut",
+    merge: (wider = [], narrower) => [...wider, ...narrower],
+    onRule: { successHeaders: (headers) => headers },
+  }),
+  // These two steer a rule's branches, in route/http/branches.ts.
+  retry: defineSetting({ translate: (spec: Spec<"retry">) => spec, whenBroken: "leaveOut" }),
+  fallback: defineSetting({ translate: translateFallback, whenBroken: "leaveOut" }),
+  statusCodes: defineSetting({
+    translate: (spec: Spec<"statusCodes">) => spec,
+    whenBroken: "leaveOut",
+    merge: mergeByField,
+    onForward: {
+      invalidStatus: ({ invalid: status }) => (status === 503 ? status : undefined),
+      unreachableStatus: ({ unreachable }) => (unreachable === 502 ? unreachable : undefined),
+    },
+  }),
 } satisfies SettingTable<keyof typeof HTTP_FIELDS, (typeof CLOSING_HTTP_FIELDS)[number]>;
 
 const UNIT_BYTES: Readonly<Record<string, number>> = { k: 1e3, M: 1e6, G: 1e9, Ki: 2 ** 10, Mi: 2 ** 20, Gi: 2 ** 30 };
@@ -85,22 +126,25 @@ function translateCompression(spec: Spec<"compression">): Compression {
 
 function translateRegexRewrite(spec: Spec<"rewrite">, { field }: SettingContext): PathChange | Problem {
   const { pattern, replacement } = spec;
+  const replacementField = field.child("replacement");
+  if (!PATH.test(replacement.replace(/^\$\d/, "/")))
+    return invalid(replacementField, "is not a path. Leave out any query, and percent-encode special characters.");
+  // RE2 writes $1 as \1.
+  const value = replacement.replace(/\$(?=\d)/g, "\\");
+  // The pattern is then that of each match (route/http/own-pattern.ts).
+  if (pattern === undefined) return { type: "regex", pattern: OWN_PATTERN, value };
+
   // Envoy replaces only the part that matched, so the pattern is extended to the end of the path.
   const wholePath = `^(?:${pattern}).*$`;
   // The pattern is checked alone first, or an unbalanced parenthesis in it could pair with one that was just added.
   const fault = regexFault(pattern) ?? regexFault(wholePath);
   if (fault) return invalid(field.child("pattern"), `cannot be used: ${fault}. Correct it, in RE2 syntax.`);
-
-  const replacementField = field.child("replacement");
-  if (!PATH.test(replacement))
-    return invalid(replacementField, "is not a path. Leave out any query, and percent-encode special characters.");
   const groups = groupCount(pattern);
   const references = replacement.match(/\$\d/g) ?? [];
   const unknownGroup = references.find((reference) => reference === "$0" || Number(reference[1]) > groups);
   if (unknownGroup)
     return invalid(replacementField, `has ${unknownGroup}, and the pattern has ${groups} groups. Correct either.`);
-  // RE2 writes $1 as \1.
-  return { type: "regex", pattern: wholePath, value: replacement.replace(/\$(?=\d)/g, "\\") };
+  return { type: "regex", pattern: wholePath, value };
 }
 
 /** A rule's action, with the change that sets its Content-Type. */
@@ -109,12 +153,17 @@ interface FixedResponse extends Respond {
 }
 
 function translateRespond(spec: Spec<"respond">, { field }: SettingContext): FixedResponse | Problem {
-  const { statusCode: status, body, contentType = "text/plain; charset=utf-8" } = spec;
-  if (body === undefined) return { type: "respond", why: "fixed", status };
-  if (status === 204 || status === 304) return invalid(field, `has a body, which a ${status} cannot. Remove it.`);
-  const headers = translateHeaderModifier({ set: [{ name: "content-type", value: contentType }] }, field);
-  if (headers instanceof Problem) return headers.with({ reason: "Invalid" });
-  return { type: "respond", why: "fixed", status, body, headers };
+  const { statusCode: status, body, contentType = "text/plain; charset=utf-8", location } = spec;
+  if (body !== undefined && (status === 204 || status === 304))
+    return invalid(field, `has a body, which a ${status} cannot. Remove it.`);
+  const set = [
+    ...(body === undefined ? [] : [{ name: "content-type", value: contentType }]),
+    ...(location === undefined ? [] : [{ name: "location", template: location }]),
+  ];
+  const headers = set.length > 0 ? translateHeaders({ set }, { field }) : undefined;
+  if (headers instanceof Problem) return headers;
+  const why = spec.lastResort ? "last-resort" : "fixed";
+  return { type: "respond", why, status, body, location, dropsTrailingSlash: spec.dropTrailingSlash, headers };
 }
 
 function translateErrorPages(pages: Spec<"errorPages">, context: SettingContext): readonly ErrorPage[] | Problem {
@@ -123,7 +172,10 @@ function translateErrorPages(pages: Spec<"errorPages">, context: SettingContext)
     const { codes, contentType = "text/html; charset=utf-8", body = "", backendRef, path } = page;
     const backend = backendRef && context.backend(backendRef, context.field.child(index, "backendRef"));
     if (backend instanceof Problem) return backend;
-    translated.push({ codes, contentType, body: backend ? fetchFrom(backend, path) : body });
+    const headers = page.headers && parseTemplatedHeaders(page.headers, context.field.child(index, "headers"));
+    if (headers instanceof Problem) return headers;
+    const { proxied, statusCode: status } = page;
+    translated.push({ codes, contentType, body: backend ? fetchFrom(backend, path) : body, headers, proxied, status });
   }
   return translated;
 }
@@ -139,24 +191,19 @@ function errorPagesFor(pages: readonly ErrorPage[], rule?: HttpRule): readonly E
 
 /** Fills in the redirect's defaults. Returns false if the policy turns an inherited redirect off. */
 function translateHttpsRedirect(spec: Spec<"httpsRedirect">): HttpsRedirect | false {
-  const { enabled = true, statusCode = 308, port } = spec;
-  return enabled ? { status: statusCode, port } : false;
+  const { enabled = true, statusCode = 308, port, dropTrailingSlash, acmeChallenges } = spec;
+  const includesAcme = acmeChallenges === "Redirect" || undefined;
+  return enabled && { status: statusCode, port, dropsTrailingSlash: dropTrailingSlash, includesAcme };
 }
 
-function translateHeaders(spec: Spec<"requestHeaders">, { field }: SettingContext): HeaderChanges | Problem {
-  const { set = [], add = [], remove } = spec;
-  // A header whose value comes from the request gets a placeholder, such as "(Host)", which only commands print.
-  const withValues = (headers: typeof set): Header[] =>
-    headers.map(({ name, from, value = `(${from})` }) => ({ name, value, from }));
-  const changes = translateHeaderModifier({ set: withValues(set), add: withValues(add), remove }, field);
-  return changes instanceof Problem ? changes.with({ reason: "Invalid" }) : changes;
+/** The backend that takes the requests of those that cannot, and the changes to those requests. */
+interface Fallback {
+  readonly ref: Spec<"fallback">["backendRef"];
+  readonly headers?: HeaderChanges;
 }
 
-/**
- * Returns the headers that `requestHeaders` sets or removes, in lower case. A backend may trust that clients cannot
- * send these, so they are removed even while the setting is broken.
- */
-export function replacedHeaders({ set = [], remove = [] }: Spec<"requestHeaders"> = {}): string[] {
-  const names = [...set.map(({ name }) => name), ...remove].map((name) => name.toLowerCase());
-  return names.filter((name) => TOKEN.test(name) && !RESERVED_HEADER.test(name));
+/** The backendRef is resolved for each rule, so that it gets the same protocol and settings as the rule's own. */
+function translateFallback({ backendRef, headers }: Spec<"fallback">, context: SettingContext): Fallback | Problem {
+  const changes = headers && translateHeaders({ set: headers }, context);
+  return changes instanceof Problem ? changes : { ref: backendRef, headers: changes };
 }

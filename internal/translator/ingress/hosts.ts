@@ -1,0 +1,171 @@
+// Indexes Ingresses by their hosts, so that each host's Ingresses are put together once (servers.ts), and answers the questions
+// that one Ingress has about other hosts.
+import type { Collection } from "../../collection/collection.ts";
+import { derive, type Read } from "../../collection/derive.ts";
+import { expand } from "../../collection/expand.ts";
+import { Index } from "../../collection/index.ts";
+import { keyIn } from "../../ir/keys.ts";
+import { keyOf, type NamespacedName } from "../../object/ref.ts";
+import { type HTTPRoute, oldestFirst } from "../../table/resources.ts";
+import type { ProvidedTable } from "../../table/table.ts";
+import { trimSlash } from "../route/http/matches.ts";
+import type { IngressContext } from "./context.ts";
+import type { IngressController } from "./controller.ts";
+import { allowsRoutesFrom, type ParsedIngress } from "./parsed-ingress.ts";
+import { hostsOf, rewrites, type ServerPart, serverParts } from "./servers.ts";
+
+/** An Ingress under one of its hosts. */
+interface Claim {
+  readonly hostKey: string;
+  readonly hostname: string;
+  readonly ingress: ParsedIngress;
+}
+
+/** A path that leads to a Service unchanged. `service` is left out if it does anything else. */
+interface PlainPath {
+  readonly path: string;
+  readonly isExact: boolean;
+  readonly service?: ReturnType<IngressContext["serviceBehind"]>;
+}
+
+export class IngressHosts {
+  /** Every host that some Ingress has, by class and hostname. */
+  readonly #hosts: Collection<Pick<Claim, "hostname"> & { readonly className: string }>;
+  readonly #hostsWithTls: Collection<string>;
+  readonly #claimsByHost: Index<Claim>;
+  /** Each Ingress's part of each of its hosts, by the Ingress's key and the hostname. */
+  readonly #parts: Collection<ServerPart>;
+  /** HTTPRoutes by their first hostname. */
+  readonly #routesByHost: Index<HTTPRoute>;
+
+  constructor(
+    private readonly table: ProvidedTable,
+    ingresses: Collection<ParsedIngress>,
+  ) {
+    const claims = expand("ingressClaims", [ingresses], claimsOf, ({ hostKey, ingress }) =>
+      keyIn(hostKey, keyOf(ingress.metadata)),
+    );
+    const claimsByHost = new Index(claims, ({ hostKey }) => hostKey);
+    const hosts = expand(
+      "ingressHosts",
+      [claims],
+      ({ hostname, ingress: { className } }) => [{ className, hostname }],
+      ({ className, hostname }) => keyIn(className, hostname),
+    );
+    const servers = derive("ingressServers", hosts, ({ className, hostname }, read, key) => {
+      const claimants = read.lookup(claimsByHost, key).map(({ ingress }) => ingress);
+      return serverParts(hostname, claimants, (alias) => !!read.get(hosts, keyIn(className, alias)));
+    });
+    this.#hosts = hosts;
+    this.#claimsByHost = claimsByHost;
+    this.#parts = expand(
+      "ingressServerParts",
+      [servers],
+      (parts) => parts,
+      ({ ingress, server }) => keyIn(ingress, server.hostname),
+    );
+    this.#hostsWithTls = expand(
+      "ingressHostsWithTls",
+      [claims],
+      ({ hostKey, ingress }) => (ingress.tls.length > 0 && !ingress.values.canary ? [hostKey] : []),
+      String,
+    );
+    this.#routesByHost = new Index(table.httpRoutes, ({ spec }) => spec.hostnames?.[0] ?? "");
+  }
+
+  /** Returns an Ingress's part of each of its hosts. A host counts as having TLS if a wildcard host above it has. */
+  partsOf(read: Read, ingress: ParsedIngress): ServerPart[] {
+    const parts = hostsOf(ingress).flatMap(
+      (hostname) => read.get(this.#parts, keyIn(keyOf(ingress.metadata), hostname)) ?? [],
+    );
+    return parts.map((part) => {
+      const { hostname, hasTls } = part.server;
+      const isUnderTls =
+        !hasTls &&
+        !!hostname &&
+        !!read.get(this.#hostsWithTls, keyIn(ingress.className, hostname.replace(/^[^.]+/, "*")));
+      return isUnderTls ? { ...part, server: { ...part.server, hasTls: true } } : part;
+    });
+  }
+
+  /** Returns the hostname that `from-to-www-redirect` redirects to this part's, unless an Ingress has it. */
+  wwwTwin(read: Read, className: string, { server: { hostname }, decides }: ServerPart): string | undefined {
+    if (!decides.includes("from-to-www-redirect") || !hostname || hostname.startsWith("*")) return undefined;
+    const twin = hostname.startsWith("www.") ? hostname.slice("www.".length) : `www.${hostname}`;
+    return read.get(this.#hosts, keyIn(className, twin)) ? undefined : twin;
+  }
+
+  /** See `IngressContext`. The HTTPRoutes count too, so that the answer stays when the auth server's Ingress is converted. */
+  serviceBehind(
+    read: Read,
+    controller: IngressController,
+    hostname: string,
+    path: string,
+    isOwnHost: boolean,
+  ): PlainPath["service"] {
+    const ingresses = read
+      .lookup(this.#claimsByHost, keyIn(controller.spec.className, hostname))
+      .map(({ ingress }) => ingress);
+    const routes = read
+      .lookup(this.#routesByHost, hostname)
+      .filter(
+        (route) =>
+          isAttached(route, controller.gateways) &&
+          allowsRoutesFrom(this.table, read, controller, route.metadata.namespace),
+      );
+    const candidates = [...ingresses.filter(({ values }) => !values.canary), ...routes]
+      .sort((a, b) => oldestFirst(a.metadata, b.metadata))
+      .flatMap((owner) => ("spec" in owner ? pathsOfRoute(owner) : pathsOfIngress(owner, hostname)))
+      .filter((each) => (each.isExact ? each.path === path : `${path}/`.startsWith(`${trimSlash(each.path)}/`)));
+    const [best] = candidates.sort((a, b) => Number(b.isExact) - Number(a.isExact) || b.path.length - a.path.length);
+    // If the auth server's own path goes, the application's `/` must not take its place, and approve every request.
+    return isOwnHost && best?.path === "/" ? undefined : best?.service;
+  }
+}
+
+function claimsOf(ingress: ParsedIngress): Claim[] {
+  return ingress.isAllowed
+    ? hostsOf(ingress).map((hostname) => ({ hostKey: keyIn(ingress.className, hostname), hostname, ingress }))
+    : [];
+}
+
+function isAttached({ metadata, spec }: HTTPRoute, gateways: readonly NamespacedName[]): boolean {
+  return !!spec.parentRefs?.some(
+    ({ kind, namespace = metadata.namespace, name }) =>
+      kind === "Gateway" && gateways.some((gateway) => keyOf(gateway) === keyOf({ namespace, name })),
+  );
+}
+
+/** A path with an auth server of its own is the application's, and would take any request for an approval. */
+function pathsOfIngress({ metadata: { namespace }, rules, values }: ParsedIngress, hostname: string): PlainPath[] {
+  const isPlain = !values["auth-url"] && !values["auth-type"] && (values["backend-protocol"] ?? "HTTP") === "HTTP";
+  return rules
+    .filter(({ host }) => host === hostname)
+    .flatMap(({ paths }) => paths)
+    .map(({ path, isExact, backend }) => ({
+      path,
+      isExact,
+      service:
+        backend && isPlain && !rewrites(values, path)
+          ? { namespace, name: backend.service, port: backend.port }
+          : undefined,
+    }));
+}
+
+function pathsOfRoute({ metadata, spec }: HTTPRoute): PlainPath[] {
+  return (spec.rules ?? []).flatMap(({ matches = [], filters = [], backendRefs = [] }) => {
+    const [{ kind = "", namespace = metadata.namespace, name = "", port = 0 } = {}] = backendRefs;
+    const isPlain =
+      backendRefs.length === 1 && kind === "Service" && namespace === metadata.namespace && filters.length === 0;
+    return matches
+      .filter(
+        ({ path, headers, method, queryParams }) =>
+          path.type !== "RegularExpression" && !headers && !method && !queryParams,
+      )
+      .map(({ path }) => ({
+        path: path.value,
+        isExact: path.type === "Exact",
+        service: isPlain ? { namespace, name, port } : undefined,
+      }));
+  });
+}

@@ -1,0 +1,73 @@
+// The first step for an Ingress: finds its controller, and reads its annotations. The result does not depend on any other
+// Ingress. servers.ts then puts together those that share a host.
+import type { Read } from "../../collection/derive.ts";
+import type { Problem } from "../../object/problem.ts";
+import { keyOf, refTo } from "../../object/ref.ts";
+import { type Ingress, WAIVE_ANNOTATION } from "../../table/ingress.ts";
+import type { ProvidedTable } from "../../table/table.ts";
+import { allowsNamespace } from "../gateway/allowed-namespaces.ts";
+import { readAnnotations } from "./annotations/read.ts";
+import type { AnnotationValues } from "./annotations/table.ts";
+import type { IngressController } from "./controller.ts";
+import { Findings } from "./findings.ts";
+
+export interface ParsedIngress extends Ingress {
+  /** The class that serves it, even if it names none. */
+  readonly className: string;
+  /** Its own annotations. */
+  readonly values: AnnotationValues;
+  readonly waived: readonly string[];
+  readonly problems: readonly Problem[];
+  /** Whether an annotation that may guard its paths cannot be served. */
+  readonly isClosed: boolean;
+  /** False if no listener takes routes from its namespace. It then has no say about any host. */
+  readonly isAllowed: boolean;
+}
+
+const SNIPPETS = ["configuration-snippet", "server-snippet", "auth-snippet"] as const;
+
+export function parseIngress(
+  table: ProvidedTable,
+  read: Read,
+  ingress: Ingress,
+  controller: IngressController,
+): ParsedIngress {
+  const { metadata, annotations } = ingress;
+  const waived = annotations[WAIVE_ANNOTATION]?.match(/[^,\s]+/g) ?? [];
+  const findings = new Findings(refTo("Ingress", metadata), waived);
+  const values = { ...readAnnotations(annotations, findings) };
+
+  // With no ConfigMap, there is no telling what the operator allows.
+  const allowsSnippets = controller.config["allow-snippet-annotations"] ?? !controller.spec.configMapRef;
+  for (const name of SNIPPETS.filter((snippet) => values[snippet] && !allowsSnippets)) {
+    findings.close(name, "is forbidden, since the controller's ConfigMap does not set allow-snippet-annotations.");
+    delete values[name];
+  }
+  return {
+    ...ingress,
+    className: controller.spec.className,
+    values,
+    waived,
+    problems: findings.problems,
+    isClosed: findings.closings > 0,
+    isAllowed: allowsRoutesFrom(table, read, controller, metadata.namespace),
+  };
+}
+
+/** Whether an HTTP or HTTPS listener of the controller's Gateways takes routes from a namespace. */
+export function allowsRoutesFrom(
+  table: ProvidedTable,
+  read: Read,
+  { gateways }: IngressController,
+  namespace: string,
+): boolean {
+  return gateways.some((gateway) =>
+    read
+      .get(table.gateways, keyOf(gateway))
+      ?.spec.listeners.some(
+        ({ protocol, allowedRoutes }) =>
+          protocol.startsWith("HTTP") &&
+          allowsNamespace(table, read, allowedRoutes.namespaces, gateway.namespace, namespace),
+      ),
+  );
+}

@@ -1,0 +1,129 @@
+// The status of an Ingress: the conditions of its route, which the commands read, what is wrong with it, which becomes Events,
+// and perhaps the addresses to publish. What is wrong with the objects that were made from it is reported as its own.
+import { uniqBy } from "es-toolkit";
+import type { Collection } from "../../collection/collection.ts";
+import { derive, type Read } from "../../collection/derive.ts";
+import { Field } from "../../object/field.ts";
+import { combine, partsOf, Problem } from "../../object/problem.ts";
+import { keyOf, type RouteKindName } from "../../object/ref.ts";
+import { NGINX_PREFIX } from "../../table/ingress.ts";
+import { isCertifiedFor } from "../host/hostnames.ts";
+import { DIFFERS } from "../ingress/findings.ts";
+import { annotationsBehind } from "../ingress/policy/schema-check.ts";
+import type { IngressStage, ServedIngress } from "../ingress/stage.ts";
+import type { CheckedSecret } from "../tls/secrets.ts";
+import { type Condition, condition, problemIn } from "./conditions.ts";
+import type { GatewayStatus } from "./gateway-status.ts";
+import type { ListenerSetStatus } from "./listener-set-status.ts";
+import type { RouteStatus } from "./route-status.ts";
+import type { TrafficPolicyStatus } from "./traffic-policy-status.ts";
+
+/** The statuses of the kinds that an Ingress is translated to, and of its Gateways. */
+interface Statuses extends Readonly<Record<RouteKindName, Collection<RouteStatus>>> {
+  readonly Gateway: Collection<GatewayStatus>;
+  readonly ListenerSet: Collection<ListenerSetStatus>;
+  readonly TrafficPolicy: Collection<TrafficPolicyStatus>;
+}
+
+/** Only the first route of an Ingress, which has its name, has the two further fields. */
+export interface IngressStatus extends RouteStatus {
+  readonly problems?: readonly Problem[];
+  /** Set if the operator has asked for it to be written. */
+  readonly loadBalancer?: { readonly ingress: readonly ({ readonly ip: string } | { readonly hostname: string })[] };
+}
+
+/** Completes the status of each Ingress's first route. */
+export function ingressStatuses(
+  { served, controllers, table }: IngressStage,
+  secrets: Collection<CheckedSecret>,
+  statuses: Statuses,
+): Collection<IngressStatus> {
+  // Only the addresses are read, so that a new count of attached routes recomputes no Ingress.
+  const addresses = derive("gatewayAddresses", statuses.Gateway, (status) => status.addresses);
+
+  return derive("ingressStatus", statuses.Ingress, (status, read, key): IngressStatus => {
+    const ingress = read.get(served, key);
+    if (!ingress) return status;
+    const ownProblems = ingress.problems.filter(({ reason }) => reason !== DIFFERS);
+    const annotations = Object.keys(read.get(table.ingresses, key)?.annotations ?? {}).map((name) =>
+      name.replace(NGINX_PREFIX, ""),
+    );
+    const ofObjects = problemsOfObjects(read, ingress, statuses, annotations);
+    const problems = uniqBy(
+      [...ownProblems, ...ofObjects, ...certificateProblems(read, ingress, secrets)],
+      ({ message }) => message,
+    );
+
+    const error = combine(problems.filter(({ severity }) => severity === "error"));
+    const added = error ? [condition(ingress.metadata, "PartiallyInvalid", "True", error)] : [];
+    const parents = status.parents.map((parent) => ({
+      ...parent,
+      conditions: uniqBy([...added, ...parent.conditions], ({ type }) => type),
+    }));
+
+    const controller = read.get(controllers, ingress.className);
+    const published = controller?.spec.publishStatus
+      ? controller.gateways.flatMap((gateway) => read.get(addresses, keyOf(gateway)) ?? [])
+      : [];
+    const loadBalancer = published.map(({ type, value }) =>
+      type === "Hostname" ? { hostname: value } : { ip: value },
+    );
+    return { parents, problems, ...(loadBalancer.length > 0 && { loadBalancer: { ingress: loadBalancer } }) };
+  });
+}
+
+function reportsFault({ type, status, reason }: Condition): boolean {
+  return (
+    type === "PartiallyInvalid" ||
+    ((type === "Accepted" || type === "ResolvedRefs") && status === "False" && reason !== "Pending")
+  );
+}
+
+function problemsOfObjects(
+  read: Read,
+  { source, objects }: ServedIngress,
+  statuses: Statuses,
+  annotations: readonly string[],
+): Problem[] {
+  return objects.flatMap(({ kind, metadata }) => {
+    const key = keyOf(metadata);
+    let entries: readonly { readonly conditions: readonly Condition[] }[] | undefined;
+    if (kind === "TrafficPolicy") entries = read.get(statuses.TrafficPolicy, key)?.ancestors;
+    else if (kind === "ListenerSet") entries = read.get(statuses.ListenerSet, key)?.listeners;
+    else entries = read.get(statuses[kind === "HTTPRoute" ? "Ingress" : kind], key)?.parents;
+
+    const faults = (entries ?? []).flatMap(({ conditions }) =>
+      conditions.filter(reportsFault).flatMap((each) => partsOf(problemIn(source, each))),
+    );
+    return faults.map(({ field, reason, message, severity }) => {
+      const names = kind === "TrafficPolicy" ? annotationsBehind(String(field[1]), annotations) : [];
+      if (names.length === 0) return new Problem(Field.of(source, "spec"), reason, message, severity);
+      const at = Field.of(source, "metadata", "annotations", NGINX_PREFIX + names[0]);
+      return new Problem(at, reason, `What ${names.join(" and ")} ask for cannot be done: ${message}`, severity);
+    });
+  });
+}
+
+function certificateProblems(
+  read: Read,
+  { source, certificates }: ServedIngress,
+  secrets: Collection<CheckedSecret>,
+): Problem[] {
+  return certificates.flatMap(({ hostname, secretName, isListed }) => {
+    const key = keyOf({ namespace: source.namespace, name: secretName });
+    const secret = isListed ? read.get(secrets, key) : undefined;
+    if (!isListed || (secret && !(secret instanceof Problem) && isCertifiedFor(secret.names, hostname))) return [];
+    let fault = `Secret ${key} does not exist. Create it, or correct the name.`;
+    if (secret)
+      fault =
+        secret instanceof Problem
+          ? secret.message
+          : `The certificate in Secret ${key} is for other names. Correct either.`;
+    return new Problem(
+      Field.of(source, "spec", "tls"),
+      "InvalidCertificateRef",
+      `${hostname} gets the listener's certificate. ${fault}`,
+      "warning",
+    );
+  });
+}

@@ -1,0 +1,52 @@
+-- Asks several access listeners about a request, and lets it pass as soon as one of them does. If none does, the client gets
+-- the most useful refusal: one that asks for credentials or redirects to a login, and otherwise the last.
+-- alternatives.ts makes the filter, and puts consent.lua before this file.
+--
+-- Filter context: `listeners`, the names of their clusters, and `identity`, the policy's identity headers.
+--# selene: allow(undefined_variable)
+
+local function copyOf(headers)
+  local copy = {}
+  for name, value in pairs(headers) do
+    if name:sub(1, 1) == ":" then
+      copy[name] = value
+    else
+      copy[name] = copy[name] or {}
+      table.insert(copy[name], value)
+    end
+  end
+  return copy
+end
+
+-- Takes over the identity that the listener found. Any other identity header is the client's own, and goes.
+local function admit(handle, answer, identityHeaders)
+  local headers = handle:headers()
+  for _, name in ipairs(identityHeaders) do
+    local value = answer[name]
+    if type(value) == "table" then value = table.concat(value, ",") end
+    if value then
+      headers:replace(name, value)
+    else
+      headers:remove(name)
+    end
+  end
+  recordConsent(handle, "alternatives", answer["set-cookie"])
+end
+
+function envoy_on_request(handle)
+  local context = handle:filterContext()
+  local listeners, identityHeaders, request = context:get("listeners"), context:get("identity"), copyOf(handle:headers())
+  local refusal, refusalBody
+  for _, listener in ipairs(listeners) do
+    local answer, body = handle:httpCall(listener, request, nil, {timeout_ms = 15000, return_duplicate_headers = true, send_xff = false})
+    if answer[":status"] == "200" then return admit(handle, answer, identityHeaders) end
+    local isChallenge = refusal and (refusal[":status"] == "401" or refusal[":status"] == "302")
+    if not isChallenge or answer[":status"] == "302" then refusal, refusalBody = answer, body end
+  end
+
+  local response = {[":status"] = refusal[":status"]}
+  for _, name in ipairs({"content-type", "content-encoding", "location", "retry-after", "set-cookie", "www-authenticate"}) do
+    response[name] = refusal[name]
+  end
+  handle:respond(response, refusalBody)
+end

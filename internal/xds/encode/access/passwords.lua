@@ -1,0 +1,53 @@
+-- Checks a user's password by HTTP Basic authentication, with the help of the policy service.
+-- basic-auth.ts makes the filter, and puts consent.lua before this file.
+--
+-- Filter context: `hashes`, an htpasswd file with a line break at each end, `challenge` for WWW-Authenticate, an optional
+-- `identity` header, the `service`'s cluster, the policy's `namespace`, and the `serviceToken`.
+--# selene: allow(undefined_variable)
+
+local BASE64 = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"
+local MAX_CREDENTIALS_LENGTH = 2048
+
+local function decodeBase64(text)
+  local bytes, bits, count = {}, 0, 0
+  for char in text:gmatch("[^=]") do
+    bits, count = bits * 64 + BASE64:find(char, 1, true) - 1, count + 6
+    if count >= 8 then
+      count = count - 8
+      table.insert(bytes, string.char(math.floor(bits / 2 ^ count)))
+      bits = bits % 2 ^ count
+    end
+  end
+  return table.concat(bytes)
+end
+
+-- Returns the user's name and password, or nil.
+local function credentialsIn(authorization)
+  if not authorization or #authorization > MAX_CREDENTIALS_LENGTH then return nil end
+  local encoded = authorization:match("^[Bb][Aa][Ss][Ii][Cc] +([%w+/]+=?=?)$")
+  if encoded then return decodeBase64(encoded):match("^([^:%c]+):(.*)$") end
+end
+
+local function hashOf(hashes, user)
+  local _, last = hashes:find("\n" .. user .. ":", 1, true)
+  return last and hashes:match("^[^\n]*", last + 1)
+end
+
+function envoy_on_request(handle)
+  -- The context is invalid once the script has waited for the service, so it is read first.
+  local context = handle:filterContext()
+  local unauthorized, identityHeader = {[":status"] = "401", ["www-authenticate"] = context:get("challenge")}, context:get("identity")
+  local user, password = credentialsIn(handle:headers():get("authorization"))
+  local hash = user and hashOf(context:get("hashes"), user)
+  if not hash then return handle:respond(unauthorized, nil) end
+
+  local answer = handle:httpCall(context:get("service"), {
+    [":method"] = "GET", [":authority"] = "policy-service", [":path"] = "/password",
+    authorization = "Bearer " .. context:get("serviceToken"),
+    ["x-namespace"] = context:get("namespace"), ["x-hash"] = hash, ["x-password"] = handle:base64Escape(password),
+  }, nil, {timeout_ms = 10000, send_xff = false})
+  if answer[":status"] == "401" then return handle:respond(unauthorized, nil) end
+  if answer[":status"] ~= "204" then return handle:respond({[":status"] = "503"}, "The password cannot be checked just now.") end
+  if identityHeader then handle:headers():replace(identityHeader, user) end
+  recordConsent(handle, "basicAuth")
+end
