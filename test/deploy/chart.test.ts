@@ -60,7 +60,7 @@ test("with listed namespaces, rights over Secrets and workloads exist only in th
     .filter(({ metadata }) => bound.includes(metadata.name))
     .flatMap(({ rules }) => rules.flatMap((r: Rendered) => r.resources ?? []));
   expect(clusterWide.sort().join(" ")).toBe(
-    "clustertrustbundles customresourcedefinitions gatewayclasses gatewayclasses/status namespaces tokenreviews",
+    "clustertrustbundles customresourcedefinitions gatewayclasses gatewayclasses/status ingressclasses namespaces tokenreviews",
   );
   for (const kind of ["Role", "RoleBinding"]) {
     const names = ofKind(objects, kind).map(({ metadata }) => `${metadata.namespace}/${metadata.name}`);
