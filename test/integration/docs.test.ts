@@ -3,8 +3,10 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, readFileSync, readdirSync } from "node:fs";
 import { join } from "node:path";
+import { hashSync } from "bcryptjs";
 import { afterAll, describe, expect, test } from "vitest";
 import type { Explanation } from "../../internal/inspect/explain/explain.ts";
+import { REQUEST_VALUES } from "../../internal/ir/template.ts";
 import { admit } from "../../internal/provider/files/admission/admit.ts";
 import type { Schema } from "../../internal/provider/files/admission/schema.ts";
 import { TYPES } from "../../internal/provider/files/admission/types.ts";
@@ -13,7 +15,7 @@ import { signToken, startLoopback } from "../support/issuers.ts";
 import { browser, startProvider } from "../support/logins.ts";
 import * as m from "../support/manifests.ts";
 import { blocksIn, textOf } from "../support/pages.ts";
-import { basic, htpasswd } from "../support/policies.ts";
+import { basic } from "../support/policies.ts";
 import { freePort } from "../support/ports.ts";
 import { forThisTest, ROOT, runManifests, toYaml } from "../support/postern.ts";
 import { tool } from "../support/tools.ts";
@@ -33,9 +35,18 @@ const files = await startLoopback((request, response) => {
 });
 const errors = await startLoopback(({ headers }, response) => void response.end(`page for ${headers["x-code"]}`));
 
+/** Redirects to the Host that it gets, and sets a cookie for that host. */
+const legacy = await startLoopback(({ headers: { host } }, response) => {
+  const cookie = `a=b; Domain=${host}; Path=/app/cart`;
+  response.writeHead(302, { location: `http://${host}/next`, "set-cookie": cookie }).end();
+});
+let flakyCalls = 0;
+const flaky = await startLoopback((_, response) => void response.writeHead(502, { "x-calls": ++flakyCalls }).end());
+
 const site = (key: string, hostname: string, rules: object[]) =>
   m.route(key, rules, { hostnames: [hostname], parentRefs: [{ name: "main", namespace: "default" }] });
-const USERS = { auth: htpasswd("ann", "secret") };
+const USERS = { auth: `ann:${hashSync("secret", 4)}` };
+const [billing, stranger] = [await selfSigned("billing"), await selfSigned("stranger")];
 
 /** What the examples name and do not show. */
 const FIXTURE = [
@@ -43,28 +54,35 @@ const FIXTURE = [
     m.rule("/", "web", { name: "pages" }),
     m.rule("/admin", "web", { name: "admin" }),
     m.rule("/files", "files"),
+    m.rule("/legacy", "legacy"),
+    m.rule("/flaky", "flaky"),
   ]),
   site("api", "api.example.com", [m.rule("/", "api"), m.rule("/files", "files")]),
   site("status/status", "status.example.com", [m.rule("/", "web")]),
   ...["web", "api", "status/web"].flatMap((key) => m.backedService(key, web)),
   ...m.backedService("files", files),
   ...m.backedService("errors", errors),
+  ...m.backedService("legacy", legacy),
+  ...m.backedService("flaky", flaky),
   m.service("telemetry/collector", { port: 4317 }),
   m.slice("telemetry/collector", web),
   m.slice("oauth2-proxy", oauth2Proxy),
   m.secret("tls", await selfSigned("*.example.com")),
   m.opaqueSecret("staff", USERS),
   m.opaqueSecret("identity/staff", USERS),
+  m.authority("device-ca", billing.cert),
+  m.authority("internal-ca", billing.cert),
+  m.secret("web-client", billing),
 ];
 
 const postern = await runManifests([m.gatewayClass("postern")]);
 afterAll(async () => {
   await postern.stop();
-  for (const server of [web, files, errors, provider]) server.stop();
+  for (const server of [web, files, errors, legacy, flaky, provider]) server.stop();
 });
 
 /** `url` is as in "www/admin", for a host under example.com. The client is at 192.0.2.`from`. */
-function ask(url: string, { from = 10, secure = false, body = "", headers = {} } = {}) {
+function ask(url: string, { from = 10, secure = false, body = "", headers = {}, more = {} } = {}) {
   const [, name, path] = /^([^/]*)(.*)$/.exec(url)!;
   const host = `${name}.example.com`;
   const options = {
@@ -72,6 +90,7 @@ function ask(url: string, { from = 10, secure = false, body = "", headers = {} }
     headers: { host, ...headers },
     localAddress: `192.0.2.${from}`,
     servername: secure ? host : undefined,
+    ...more,
   };
   return send(secure ? ports.https : ports.http, path || "/", options, body);
 }
@@ -142,6 +161,12 @@ const CHECKS: Record<string, Record<string, (block: m.Manifest[]) => Promise<voi
       expect([await allowance(10, () => "a"), await allowance(11, () => "a")]).toEqual([20, 0]);
       expect(await allowance(12, String)).toBeGreaterThanOrEqual(100);
     },
+    async bursts() {
+      const fourFrom = async (from: number) =>
+        (await Promise.all([1, 2, 3, 4].map(() => status("api", { from })))).sort();
+      expect(await fourFrom(10)).toEqual([200, 200, 200, 503]);
+      expect(await fourFrom(11)).toEqual([200, 200, 200, 200]);
+    },
     async staff() {
       expect((await ask("www/admin")).headers["www-authenticate"]).toBe('Basic realm="Staff"');
       const { headers } = (await ask("www/admin", ANN)).seen!;
@@ -153,6 +178,17 @@ const CHECKS: Record<string, Record<string, (block: m.Manifest[]) => Promise<voi
         const { headers } = (await ask("api", { headers: { "x-api-key": key } })).seen!;
         expect([headers["x-client"], headers["x-api-key"]]).toEqual(["acme", undefined]);
       }
+    },
+    async devices() {
+      const showing = (more: object) => ({ secure: true, more });
+      expect((await ask("api", showing(billing))).seen?.headers["x-client-subject"]).toContain("O=Postern tests");
+      const refused = [showing({}), showing(stranger), {}, showing({ ...billing, servername: "www.example.com" })];
+      expect(await Promise.all(refused.map((options) => status("api", options)))).toEqual([400, 400, 403, 421]);
+      expect(await status("www", { secure: true })).toBe(200);
+    },
+    async "office-or-password"() {
+      expect(await byClient("www")).toEqual([200, 401, 401]);
+      expect(await status("www", { ...ANN, from: 11 })).toBe(200);
     },
     async "sign-in"(block) {
       await startOauth2Proxy(block.find(({ kind }) => kind === "Deployment")!);
@@ -217,6 +253,21 @@ const CHECKS: Record<string, Record<string, (block: m.Manifest[]) => Promise<voi
         ]);
       }
     },
+    async legacy() {
+      expect((await ask("www/legacy", { secure: true })).headers).toMatchObject({
+        location: "https://www.example.com/next",
+        "set-cookie": ["a=b; Domain=www.example.com; Path=/cart"],
+      });
+    },
+    async cors() {
+      const preflight = (origin: string) => ask("api", { headers: { origin }, more: { method: "OPTIONS" } });
+      expect(await preflight("https://a.example.com")).toMatchObject({
+        status: 204,
+        headers: { "access-control-allow-origin": "https://a.example.com", "access-control-allow-methods": "GET, PUT" },
+      });
+      const other = await preflight("https://a.b.example.com");
+      expect([other.status, other.headers["access-control-allow-origin"]]).toEqual([200, undefined]);
+    },
   },
 
   "tokens.md": {
@@ -242,6 +293,15 @@ const CHECKS: Record<string, Record<string, (block: m.Manifest[]) => Promise<voi
 
   "backends.md": {
     timeouts: inForce(/idle timeout: 60m[^]*connect timeout: 2s/),
+    async retries() {
+      const callsAfter = async (body: string) => (await ask("www/flaky", { body })).headers["x-calls"];
+      expect([await callsAfter(""), await callsAfter("a POST")]).toEqual(["3", "4"]);
+    },
+    async standby(block) {
+      expect((await ask("api")).backend).toBe("web");
+      await apply([...block, { ...m.slice("api", web), endpoints: [] }]);
+      expect((await ask("api")).body).toBe("page for 503");
+    },
     "round-robin": inForce(/round robin/),
     "by-tenant": inForce(/x-tenant/i),
     async sticky() {
@@ -251,6 +311,10 @@ const CHECKS: Record<string, Record<string, (block: m.Manifest[]) => Promise<voi
     outliers: inForce(/outlier/),
     limits: inForce(/100/),
     near: inForce(/zone/),
+    async mutual() {
+      // Its backend speaks no TLS.
+      expect([await status("www"), await status("api")]).toEqual([503, 200]);
+    },
     async "self-signed"() {
       // Its backend speaks no TLS.
       expect([await status("www"), await status("api")]).toEqual([503, 200]);
@@ -388,6 +452,11 @@ test("each field that the tables for ingress-nginx name exists", () => {
       expect(`spec.${field}`.split(".").reduce(inside, schema), cell).toBeDefined();
     }
   }
+});
+
+test("shaping.md lists the variables of templates", () => {
+  const listed = textOf("shaping.md").match(/(?<=^\| `\{)\w+(?=\}` \|)/gm);
+  expect(listed?.sort()).toEqual([...REQUEST_VALUES].sort());
 });
 
 test.each(["architecture.md", "internals.md"])("each source file and list that %s names exists", (page) => {

@@ -34,12 +34,14 @@ test("the APIs that the docs name are those that Envoy warns of as work in progr
     caCertificateRefs: [{ group: "", kind: "ConfigMap", name: "ca" }],
     mode: "AllowInsecureFallback",
   };
+  const certificateOnly = { certificateRefs: [{ name: "tls" }], options: { "postern.dev/certificate-only": "true" } };
   rig.pipeline.change([
     m.gateway(
       "main",
       [
         m.http(rig.ports.HTTP),
         m.https(rig.ports.HTTPS, ["tls"]),
+        m.https(rig.ports.HTTPS, [], { name: "own", hostname: "api.test", tls: certificateOnly }),
         { name: "udp", protocol: "UDP", port: rig.ports.UDP },
       ],
       { tls: { frontend: { default: { validation } } } },
