@@ -1,7 +1,6 @@
 // The flags, output and exit status of `postern diff`, which says what a change to manifests would do.
 import type { Command } from "commander";
 import type { DiffOptions } from "../../internal/command/diff.ts";
-import type { Chapter } from "../../internal/inspect/diff/text.ts";
 import {
   addFlags,
   addPaths,
@@ -13,7 +12,7 @@ import {
   switchFlag,
   translationFlags,
 } from "./flags.ts";
-import { reportLoadMessages, type Row, writeHints, writeRows } from "./terminal.ts";
+import { chapterRows, reportLoadMessages, writeHints, writeRows } from "./terminal.ts";
 
 interface Flags extends DiffOptions {
   readonly cluster?: boolean;
@@ -66,15 +65,4 @@ export function addDiff(program: Command): void {
     if (flags.failOn === "access" && weakensAccess(diff)) process.exitCode = 1;
     if (flags.failOn === "difference" && chaptersOf(diff).length > 0) process.exitCode = 1;
   });
-}
-
-/** Lays out one kind of difference: its title, and under that each change's headline and details. */
-function chapterRows({ title, paragraphs }: Chapter): Row[] {
-  const rows: Row[] = [[{ text: title, tone: "title" }]];
-  for (const { headline, tone, lines } of paragraphs) {
-    rows.push([{ text: `  ${headline}`, tone }]);
-    for (const line of lines) rows.push(`    ${line}`);
-    rows.push("");
-  }
-  return rows;
 }

@@ -14,6 +14,7 @@ import { addDashboard } from "./dashboard.ts";
 import { addDiff } from "./diff.ts";
 import { addExplain } from "./explain.ts";
 import { refuseUnusedClusterFlags } from "./flags.ts";
+import { addMigrate } from "./migrate.ts";
 import { addProxy } from "./proxy.ts";
 import { addRun } from "./run.ts";
 import { addServe } from "./serve.ts";
@@ -38,6 +39,7 @@ const subcommands = [
   addCheck,
   addExplain,
   addDiff,
+  addMigrate,
   addStatus,
   addWait,
   addProxy,

@@ -11,14 +11,26 @@ export function serialize(value: unknown, format: Format): string {
   return printableJson(format === "json" ? `${JSON.stringify(value, undefined, 2)}\n` : toYaml(value));
 }
 
+/** Returns manifests as YAML documents for people to keep, in which what is short stands on one line. */
+export function manifestsYaml(objects: readonly object[]): string {
+  return printableJson(objects.map((object) => `---\n${toYaml(object, MAX_FLOW_LENGTH)}`).join(""));
+}
+
+/** The most characters of a map or a list that is written on one line. */
+const MAX_FLOW_LENGTH = 80;
+
 /**
  * Serializes to YAML. A string with characters that need escapes is put in double quotes, the only YAML style that can
  * hold them.
  */
-function toYaml(value: unknown): string {
+function toYaml(value: unknown, maxFlowLength = 0): string {
   // Envoy and kubectl read YAML 1.1, where more words need quotes.
   const document = new Document(value, { aliasDuplicateObjects: false, version: "1.1" });
   visit(document, {
+    Collection(_, node, path) {
+      // The first four steps lead to the fields of `spec`.
+      node.flow = maxFlowLength > 0 && path.length > 3 && JSON.stringify(node).length <= maxFlowLength;
+    },
     Scalar(_, node, path) {
       if (typeof node.value !== "string") return;
       // `printableLine` escapes line feeds too, so a multi-line script is checked line by line, and stays a block.

@@ -2,6 +2,7 @@
 // escaped here, so that no command has to remember to.
 import { styleText } from "node:util";
 import type { LoadMessages } from "../../internal/command/files/load.ts";
+import type { Chapter } from "../../internal/inspect/diff/text.ts";
 import { printableLine } from "../../internal/text/escape.ts";
 
 const STYLES = { good: "green", bad: "red", warning: "yellow", detail: "dim", title: "bold" } as const;
@@ -41,6 +42,17 @@ export function reportLoadMessages({ errors, hints }: LoadMessages): void {
   writeErrors(errors);
   writeHints(hints);
   if (errors.length > 0) process.exitCode = 1;
+}
+
+/** Lays out one kind of difference: its title, and under that each change's headline and details. */
+export function chapterRows({ title, paragraphs }: Chapter): Row[] {
+  const rows: Row[] = [[{ text: title, tone: "title" }]];
+  for (const { headline, tone, lines } of paragraphs) {
+    rows.push([{ text: `  ${headline}`, tone }]);
+    for (const line of lines) rows.push(`    ${line}`);
+    rows.push("");
+  }
+  return rows;
 }
 
 function render(row: Row, hasColors: boolean): string {

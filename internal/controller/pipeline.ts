@@ -41,6 +41,7 @@ export interface Pipeline extends Translating {
   readonly policyService: Input<PolicyServiceAddress>;
   /** What Ingresses come to. */
   readonly ingresses: Translation["ingresses"];
+  readonly hostnameCertificates: Translation["hostnameCertificates"];
   /** The translation of each route, by kind and then by key. */
   readonly routes: Translation["routes"];
   /** The OIDC issuers whose discovery documents policies need. */
@@ -105,7 +106,7 @@ export function createPipeline(options: PipelineOptions): Pipeline {
     unsupportedVersionsOf: (gateways) =>
       fleet?.unsupportedVersionsOf(gateways) ?? unsupportedEnvoys.versionsOf(gateways),
   };
-  const { ir, routes, ingresses, status, wantedIssuers, protectedTraffic } = translate(
+  const { ir, routes, ingresses, hostnameCertificates, status, wantedIssuers, protectedTraffic } = translate(
     provider.table,
     settings,
     memory,
@@ -120,6 +121,7 @@ export function createPipeline(options: PipelineOptions): Pipeline {
     operator: { settings, acceptClasses, proxyImage: options.proxyImage, watchNamespaces: options.watchNamespaces },
     table: ingresses.table,
     ingresses,
+    hostnameCertificates,
     policyService,
     reports,
     savedConfigs,

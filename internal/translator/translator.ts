@@ -4,13 +4,14 @@
 // Each stage makes collections: keyed maps that recompute only the affected entries when their inputs change (see
 // collection/collection.ts). A collection can read only those made before it, so the order of the stages matters.
 import type { Collection } from "../collection/collection.ts";
+import type { Index } from "../collection/index.ts";
 import type { Parts } from "../ir/ir.ts";
 import type { WantedIssuer } from "../table/resources.ts";
 import { type IngressStage, ingressStage } from "./ingress/stage.ts";
 import type { ProvidedTable } from "../table/table.ts";
 import { backendStage } from "./backend/stage.ts";
 import { withHostnameChains } from "./gateway/hostname-chains.ts";
-import { hostnameCertificates } from "./tls/hostname-certificates.ts";
+import { type HostnameCertificate, hostnameCertificates } from "./tls/hostname-certificates.ts";
 import { listenerCollection } from "./gateway/ports.ts";
 import { type Feedback, gatewayStage } from "./gateway/stage.ts";
 import { withoutForgedIdentities } from "./host/http/identity-headers.ts";
@@ -34,6 +35,8 @@ export interface Translation {
   readonly status: Statuses;
   /** What Ingresses come to, and the table with those objects in it. */
   readonly ingresses: IngressStage;
+  /** The certificates of single hostnames, by Gateway. */
+  readonly hostnameCertificates: Index<HostnameCertificate>;
   /** The translated routes of each kind, which say what listeners they are attached to. */
   readonly routes: RouteStage["byKind"];
   /** The OIDC issuers that policies name. The provider fetches their discovery documents into the table. */
@@ -62,9 +65,10 @@ export function translate(
   const gateways = gatewayStage(policies, ROUTE_KINDS_BY_PROTOCOL, feedback);
   const routes = routeStage(policies, gateways);
   const hosts = hostStage(policies, gateways, routes, earlierTraffic);
+  const certificates = hostnameCertificates(gateways.checked, table.ingressCertificates, policies.secrets);
   const listeners = withHostnameChains(
     listenerCollection(gateways.checked, hosts.streams, gateways.reports, settings),
-    hostnameCertificates(gateways.checked, table.ingressCertificates, policies.secrets),
+    certificates,
     hosts.virtualHosts,
     policies.trafficPolicies.accessListeners,
   );
@@ -88,6 +92,7 @@ export function translate(
     },
     status: statusStage(ingresses, policies, gateways, routes, hosts, backends),
     ingresses,
+    hostnameCertificates: certificates,
     routes: routes.byKind,
     wantedIssuers: policies.wantedIssuers,
     protectedTraffic: hosts.protectedTraffic,

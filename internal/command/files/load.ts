@@ -40,6 +40,8 @@ export interface LoadOptions extends TranslationOptions, ManifestOptions {
   readonly proxies?: Settings["proxies"];
   /** Makes up no answers from OIDC issuers, which leaves the policies that need discovery pending. */
   readonly withoutIssuers?: boolean;
+  /** Postern's own namespace, if it is not the default one. */
+  readonly operatorNamespace?: string;
 }
 
 /** What a command prints on standard error about the files that it loaded. */
@@ -54,10 +56,24 @@ export interface LoadMessages {
 
 /** Reads and translates the files, over any earlier objects, with placeholders for Secrets and OIDC issuers. */
 export async function loadFiles(paths: readonly string[], options: LoadOptions): Promise<Loaded> {
-  const { over, replacing, namespace, proxies, cache, ...translation } = options;
+  const { over, replacing, namespace, cache } = options;
+  const earlier = over ?? replacing;
+  const files = { paths, classes: options.class ?? [], namespace, cache };
+  return load(options, (pipeline) =>
+    earlier ? applyFiles(pipeline, files, earlier, { prune: !over }) : readFiles(files, pipeline.provider),
+  );
+}
+
+/** The same for objects from anywhere. `fill` puts them into the pipeline. */
+export async function load(
+  options: LoadOptions,
+  fill: (pipeline: Pipeline) => Promise<FileReport> | FileReport,
+): Promise<Loaded> {
+  const { over, replacing, proxies, ...translation } = options;
   const earlier = over ?? replacing;
   const pipeline = createPipeline({
     ...translation,
+    namespace: options.operatorNamespace,
     // `operator` has the flags under which the earlier objects were translated. They win over the command's own.
     ...earlier?.operator,
     source: "files",
@@ -70,10 +86,7 @@ export async function loadFiles(paths: readonly string[], options: LoadOptions):
     failures.push(`Postern failed on ${key}: ${(error as Error).stack}`),
   );
 
-  const files = { paths, classes: options.class ?? [], namespace, cache };
-  const report = earlier
-    ? await applyFiles(pipeline, files, earlier, { prune: !over })
-    : await readFiles(files, pipeline.provider);
+  const report = await fill(pipeline);
 
   // Which Secrets and issuers are needed is known only after a translation, and adding them takes another.
   pipeline.graph.flush();

@@ -149,32 +149,31 @@ function labelled(label: string, lines: readonly string[]): string[] {
 /** GitHub takes 65,536 characters in a comment, and there are seven chapters. */
 const MAX_CHAPTER_LENGTH = 9000;
 
-/**
- * Returns the lines of a comment. Users' text stands only in code blocks, whose fence is longer than any in it, so it
- * is never markup or a mention.
- */
+/** Returns the lines of a comment. */
 export function markdownOf(diff: Diff): string[] {
-  const blocks = chaptersOf(diff).flatMap(({ title, paragraphs }) => {
-    let length = 0;
-    const shown = paragraphs
-      .map(({ headline, lines }) => [headline, ...lines.map((line) => `  ${line}`)].map(printableLine).join("\n"))
-      .filter((text) => {
-        length += text.length + 2;
-        return length < MAX_CHAPTER_LENGTH;
-      });
-    const body = shown.join("\n\n");
-    // One backtick more than the longest run in the body, and at least three.
-    const fence = "`".repeat(Math.max(2, ...(body.match(/`+/g) ?? []).map((run) => run.length)) + 1);
-    const more = paragraphs.length - shown.length;
-    return [
-      `### ${title} (${paragraphs.length})`,
-      "",
-      `${fence}text`,
-      ...body.split("\n"),
-      fence,
-      "",
-      ...(more > 0 ? [`And ${more} more.`, ""] : []),
-    ];
-  });
-  return [...blocks, reassurance(diff)];
+  return [...chaptersOf(diff).flatMap((chapter) => markdownBlock(chapter, MAX_CHAPTER_LENGTH)), reassurance(diff)];
+}
+
+/** Users' text stands only in a code block, whose fence is longer than any in it, so it is never markup or a mention. */
+export function markdownBlock({ title, paragraphs }: Chapter, maxLength = Infinity): string[] {
+  let length = 0;
+  const shown = paragraphs
+    .map(({ headline, lines }) => [headline, ...lines.map((line) => `  ${line}`)].map(printableLine).join("\n"))
+    .filter((text) => {
+      length += text.length + 2;
+      return length < maxLength;
+    });
+  const body = shown.join("\n\n");
+  // One backtick more than the longest run in the body, and at least three.
+  const fence = "`".repeat(Math.max(2, ...(body.match(/`+/g) ?? []).map((run) => run.length)) + 1);
+  const more = paragraphs.length - shown.length;
+  return [
+    `### ${title} (${paragraphs.length})`,
+    "",
+    `${fence}text`,
+    ...body.split("\n"),
+    fence,
+    "",
+    ...(more > 0 ? [`And ${more} more.`, ""] : []),
+  ];
 }

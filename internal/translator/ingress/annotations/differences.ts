@@ -1,0 +1,7 @@
+// Where Postern differs from ingress-nginx on purpose, whatever the annotations. The reference page and `postern migrate --report`
+// list these.
+
+export const DIFFERENCES_FOR_ALL: readonly string[] = [
+  "A client's own Forwarded header, and others that claim an address, are removed unless a trusted proxy sent them.",
+  "A backend gets the path with its dot segments resolved. /../x is served as /x, and a stray % is passed on, where nginx answers 400.",
+];
