@@ -299,7 +299,8 @@ const CHECKS: Record<string, Record<string, (block: m.Manifest[]) => Promise<voi
     },
     async standby(block) {
       expect((await ask("api")).backend).toBe("web");
-      await apply([...block, { ...m.slice("api", web), endpoints: [] }]);
+      const emptied = { ...m.slice("api", web), endpoints: [] };
+      await apply([...block, emptied], undefined, "Problems\n.* no ready endpoints.*\n");
       expect((await ask("api")).body).toBe("page for 503");
     },
     "round-robin": inForce(/round robin/),
@@ -363,8 +364,11 @@ function onLoopback(block: readonly m.Manifest[]): m.Manifest[] {
 
 const idOf = ({ kind, metadata }: m.Manifest) => `${kind} ${metadata.namespace ?? "default"}/${metadata.name}`;
 
-/** Resolves once Envoy has it all and Postern finds nothing wrong. A new listener and a new header show that it has arrived. */
-async function apply(block: readonly m.Manifest[], config?: m.Manifest): Promise<void> {
+/**
+ * Resolves once Envoy has it all and Postern finds nothing wrong, besides what the pattern `problems` matches. A new
+ * listener and a new header show that it has arrived.
+ */
+async function apply(block: readonly m.Manifest[], config?: m.Manifest, problems = ""): Promise<void> {
   const port = await freePort();
   const everyone = { allowedRoutes: { namespaces: { from: "All" } } };
   const listeners = [
@@ -394,7 +398,7 @@ async function apply(block: readonly m.Manifest[], config?: m.Manifest): Promise
   postern.write(toYaml([...new Map(objects.map((each) => [idOf(each), each])).values()]).padEnd(30_000));
   await expect
     .poll(postern.summary)
-    .toMatch(new RegExp(`^Dashboard .*\nGateway default/main\n(.* ready\n){2}.*:${port} .* ready\n$`));
+    .toMatch(new RegExp(`^Dashboard .*\nGateway default/main\n(.* ready\n){2}.*:${port} .* ready\n${problems}$`));
   // A ProxyConfig may keep plain requests out.
   for (const secure of config ? [] : [false, true])
     await expect.poll(async () => (await ask("mark", { secure })).headers["x-port"]).toBe(String(port));
