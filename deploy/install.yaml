@@ -2822,6 +2822,25 @@ spec:
       app.kubernetes.io/name: postern
       app.kubernetes.io/component: controller
 ---
+# Source: postern/templates/policy-service.yaml
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: postern-policy
+  namespace: "postern-system"
+  labels:
+    app.kubernetes.io/name: postern-policy
+    app.kubernetes.io/component: policy-service
+  annotations:
+    helm.sh/resource-policy: keep
+spec:
+  maxUnavailable: 1
+  unhealthyPodEvictionPolicy: AlwaysAllow
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: postern-policy
+      app.kubernetes.io/component: policy-service
+---
 # Source: postern/templates/rbac.yaml
 apiVersion: v1
 kind: ServiceAccount
@@ -3000,8 +3019,16 @@ rules:
     verbs: [create]
   - apiGroups: [""]
     resources: [secrets]
-    resourceNames: [postern-xds-ca]
+    resourceNames: [postern-xds-ca, postern-policy]
     verbs: [get, list, watch, update]
+  - apiGroups: [apps]
+    resources: [deployments]
+    resourceNames: [postern-policy]
+    verbs: [list, watch]
+  - apiGroups: [apps]
+    resources: [deployments/scale]
+    resourceNames: [postern-policy]
+    verbs: [patch]
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
     verbs: [create]
@@ -3027,6 +3054,24 @@ subjects:
   - kind: ServiceAccount
     name: postern
     namespace: "postern-system"
+---
+# Source: postern/templates/policy-service.yaml
+apiVersion: v1
+kind: Service
+metadata:
+  name: postern-policy
+  namespace: "postern-system"
+  labels:
+    app.kubernetes.io/name: postern-policy
+    app.kubernetes.io/component: policy-service
+  annotations:
+    helm.sh/resource-policy: keep
+spec:
+  selector:
+    app.kubernetes.io/name: postern-policy
+    app.kubernetes.io/component: policy-service
+  ports:
+    - { name: https, port: 8443, targetPort: https }
 ---
 # Source: postern/templates/service.yaml
 apiVersion: v1
@@ -3124,3 +3169,73 @@ spec:
             httpGet: { path: /healthz, port: metrics }
             timeoutSeconds: 10
             failureThreshold: 6
+---
+# Source: postern/templates/policy-service.yaml
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: postern-policy
+  namespace: "postern-system"
+  labels:
+    app.kubernetes.io/name: postern-policy
+    app.kubernetes.io/component: policy-service
+  annotations:
+    helm.sh/resource-policy: keep
+spec:
+  # There is no `replicas`, so that applying this again leaves the controller's choice alone.
+  strategy:
+    rollingUpdate:
+      maxUnavailable: 0
+      maxSurge: 1
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: postern-policy
+      app.kubernetes.io/component: policy-service
+  template:
+    metadata:
+      labels:
+        app.kubernetes.io/name: postern-policy
+        app.kubernetes.io/component: policy-service
+    spec:
+      automountServiceAccountToken: false
+      enableServiceLinks: false
+      securityContext:
+        runAsNonRoot: true
+        seccompProfile:
+          type: RuntimeDefault
+      topologySpreadConstraints:
+        - topologyKey: kubernetes.io/hostname
+          maxSkew: 1
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels:
+              app.kubernetes.io/name: postern-policy
+              app.kubernetes.io/component: policy-service
+          matchLabelKeys: [pod-template-hash]
+      containers:
+        - name: policy-service
+          image: "localhost/postern:0.2.0"
+          imagePullPolicy: IfNotPresent
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities:
+              drop: [ALL]
+          resources:
+            limits:
+              memory: 256Mi
+            requests:
+              cpu: 100m
+              memory: 64Mi
+          args: [policy-service, --keys=/keys]
+          ports:
+            - { name: https, containerPort: 8443 }
+          readinessProbe:
+            tcpSocket: { port: https }
+            periodSeconds: 1
+            timeoutSeconds: 5
+          volumeMounts:
+            - { name: keys, mountPath: /keys, readOnly: true }
+      volumes:
+        - name: keys
+          secret: { secretName: postern-policy }

@@ -71,7 +71,7 @@ const MAY_IMPORT: Readonly<Record<string, readonly string[]>> = {
   // These put the rest together.
   controller: ["*"],
   command: ["*"],
-  cmd: ["text", "provider", "xds/dump", "inspect", "controller", "command"],
+  cmd: ["text", "ir", "provider", "xds/dump", "inspect", "controller", "command"],
 };
 
 const FOLDERS = Object.keys(MAY_IMPORT);

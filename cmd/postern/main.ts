@@ -15,6 +15,7 @@ import { addDiff } from "./diff.ts";
 import { addExplain } from "./explain.ts";
 import { refuseUnusedClusterFlags } from "./flags.ts";
 import { addMigrate } from "./migrate.ts";
+import { addPolicyService } from "./policy-service.ts";
 import { addProxy } from "./proxy.ts";
 import { addRun } from "./run.ts";
 import { addServe } from "./serve.ts";
@@ -47,6 +48,7 @@ const subcommands = [
   addTranslate,
   addBootstrap,
   addUnprotect,
+  addPolicyService,
 ];
 for (const addSubcommand of subcommands) addSubcommand(program);
 program.hook("preAction", (_, command) => refuseUnusedClusterFlags(command));

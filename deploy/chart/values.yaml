@@ -41,11 +41,21 @@ resources:
     memory: 256Mi
   limits:
     memory: 2Gi
+# These five also apply to the policy service's pods.
 podAnnotations: {}
 nodeSelector: {}
 tolerations: []
 affinity: {}
 priorityClassName: ""
+
+# Checks the password hashes that Envoy cannot. It has pods only while some object has such a hash.
+policyService:
+  resources:
+    requests:
+      cpu: 100m
+      memory: 64Mi
+    limits:
+      memory: 256Mi
 
 # For the Prometheus Operator: one PodMonitor for the controller, and one for all the proxies.
 podMonitors:

@@ -18,6 +18,7 @@ import {
   timer,
 } from "rxjs";
 import type { Collection } from "../collection/collection.ts";
+import { POLICY_SERVICE_KEY, POLICY_SERVICE_NAME } from "../ir/policy-service.ts";
 import type { KubeClient } from "../kube/client.ts";
 import { LeaderElection } from "../kube/lease.ts";
 import { confirmView } from "../provider/confirm.ts";
@@ -31,6 +32,8 @@ import { tokenAuthenticator } from "../xds/security/token-authenticator.ts";
 import { IssuerKeys } from "../xds/security/issuer-keys.ts";
 import type { ControlPlane, Mode } from "./control-plane.ts";
 import { DEFAULT_XDS_PORT, type ServeOptions } from "./options.ts";
+import { maintainPolicyServiceKeys } from "./policy-service-keys.ts";
+import { scalePolicyService } from "./policy-service-scale.ts";
 
 /** What cluster-mode.ts has already set up. */
 interface Cluster {
@@ -51,7 +54,7 @@ const STATUS_WAIT_MS = 1000;
 
 /** Adds the xDS CA, token authentication and leader election to a control plane that watches a cluster. */
 export function podMode(options: ServeOptions, controlPlane: ControlPlane, cluster: Cluster): Omit<Mode, "origin"> {
-  const { provider, ir, unsupportedEnvoys, log, metrics, onStop } = controlPlane;
+  const { provider, ir, unsupportedEnvoys, policyService, log, metrics, onStop } = controlPlane;
   const { client, fleet, source } = cluster;
   const { namespace, xdsPort = DEFAULT_XDS_PORT } = options;
   const xdsHostname = `${options.xdsService}.${namespace}.svc`;
@@ -97,6 +100,13 @@ export function podMode(options: ServeOptions, controlPlane: ControlPlane, clust
     ]),
   );
 
+  // The same holds for the policy service's keys. A replica that served without them would close what the service guards.
+  const unsyncedPolicyKeys = maintainPolicyServiceKeys(client, namespace, log).pipe(
+    tap((address) => policyService.set(POLICY_SERVICE_KEY, address)),
+    map(() => []),
+    startWith([{ kind: "Secret", reason: `${namespace}/${POLICY_SERVICE_NAME} has not been read or created yet` }]),
+  );
+
   // A restarted container keeps its pod's name. The UUID keeps it from mistaking the previous
   // process's Lease for its own.
   const identity = `${hostname()}_${randomUUID()}`;
@@ -117,8 +127,8 @@ export function podMode(options: ServeOptions, controlPlane: ControlPlane, clust
   );
 
   return {
-    source: combineLatest([source, unsyncedAuthority]).pipe(
-      map(([{ unsynced, stale }, authority]) => ({ unsynced: [...unsynced, ...authority], stale })),
+    source: combineLatest([source, unsyncedAuthority, unsyncedPolicyKeys]).pipe(
+      map(([{ unsynced, stale }, ...secrets]) => ({ unsynced: [...unsynced, ...secrets.flat()], stale })),
     ),
     listenForXds: (xds) => xds.listenSecurely({ port: xdsPort, certificates, authenticator }),
     onSynced() {
@@ -129,12 +139,12 @@ export function podMode(options: ServeOptions, controlPlane: ControlPlane, clust
   };
 }
 
-/** Writes the proxies' objects and all status, for as long as the result is subscribed to. */
+/** Writes the proxies' objects and all status, and scales the policy service, for as long as the result is subscribed to. */
 function leaderWork(
   leaderClient: KubeClient,
   plans: Collection<Plan>,
   ownNamespace: string,
-  { graph, provider, health, log }: ControlPlane,
+  { graph, provider, ir, health, log }: ControlPlane,
   { client, fleet, startStatusWriter }: Cluster,
 ): Observable<never> {
   return new Observable<never>(() => {
@@ -149,6 +159,7 @@ function leaderWork(
       confirmView: (gateway) => confirmView(client, provider, health(), gateway, ownNamespace),
       log,
     });
+    const scaling = scalePolicyService(leaderClient, ir.backends, ownNamespace, log);
     // Status says which objects the API server refused, and a new leader finds that out only by trying to write them.
     let statusWriter: { stop(): void } | undefined;
     const waiting = race(reconciler.triedAll, timer(STATUS_WAIT_MS))
@@ -161,6 +172,7 @@ function leaderWork(
       });
     return () => {
       waiting.unsubscribe();
+      scaling.unsubscribe();
       statusWriter?.stop();
       reconciler.stop();
     };

@@ -141,6 +141,12 @@ export class KubeClient {
     return this.#write("PATCH", objectPath(resource, object), object, "application/merge-patch+json");
   }
 
+  /** Sets a workload's replicas through its `scale` subresource, which needs no right to change its pods. */
+  async scale(resource: ApiResource, object: KubeObject, replicas: number): Promise<void> {
+    const path = `${objectPath(resource, object)}/scale`;
+    await this.#write("PATCH", path, { spec: { replicas } }, "application/merge-patch+json");
+  }
+
   /** Server-side apply. It takes the object's fields from any other manager, and leaves all other fields alone. */
   async apply(resource: ApiResource, object: KubeObject, fieldManager: string): Promise<KubeObject> {
     const path = `${objectPath(resource, object)}?${new URLSearchParams({ fieldManager, force: "true" })}`;

@@ -64,8 +64,8 @@ export class PasswordChecker {
 
   async #work(): Promise<void> {
     this.#isWorking = true;
-    // The thread starts only once it is needed. dist/ has its code beside this file's.
-    this.#worker ??= new Worker(new URL("hash-thread.js", import.meta.url));
+    // The thread starts only once it is needed. dist/ has its code beside this file's. It needs none of Node's options.
+    this.#worker ??= new Worker(new URL("hash-thread.js", import.meta.url), { execArgv: [] });
     // A namespace that is set again goes to the end of the map, where this loop still finds it.
     for (const [namespace, queue] of this.#queues) {
       const next = queue.shift();

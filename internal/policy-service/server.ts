@@ -5,23 +5,13 @@ import { hash, timingSafeEqual } from "node:crypto";
 import http, { type IncomingMessage, type Server, type ServerResponse } from "node:http";
 import https from "node:https";
 import { classifyHash } from "../ir/policy-service.ts";
+import type { ServiceKeys } from "./keys.ts";
 import { PasswordChecker, type Verdict } from "./passwords.ts";
 
 const STATUSES: Record<Verdict, number> = { right: 204, wrong: 401, busy: 503 };
 
 /** Longer than the proxies keep an idle connection, so that the service never closes one just as it is used. */
 const KEEP_ALIVE_MS = 60_000;
-
-/** A certificate and its key, in PEM. */
-export interface ServiceKeys {
-  readonly cert: string;
-  readonly key: string;
-}
-
-/** Returns the token of the service with these keys. Whoever can read them can work it out, and nobody else can. */
-export function tokenOf({ key }: ServiceKeys): string {
-  return hash("sha256", `policy service token\n${key}`);
-}
 
 /** Makes the server, which answers only requests with `token`. It speaks TLS if it is given keys. */
 export function createPolicyServer(token: string, keys?: ServiceKeys): Server {
@@ -48,7 +38,7 @@ export function createPolicyServer(token: string, keys?: ServiceKeys): Server {
     void statusFor(request).then((status) => response.writeHead(status).end());
   }
 
-  const server = keys ? https.createServer(keys, answer) : http.createServer(answer);
+  const server = keys ? https.createServer({ cert: keys.cert, key: keys.key }, answer) : http.createServer(answer);
   server.keepAliveTimeout = KEEP_ALIVE_MS;
   return server.on("close", () => void checker.stop());
 }

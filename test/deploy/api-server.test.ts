@@ -67,3 +67,12 @@ test("the hook stops the controller, and only then takes our finalizer off our c
   await api.kubectl(["delete", "deployment", "postern", "-n", "edge"]);
   expect(await runHook()).toMatchObject({ code: 0, stderr: "" });
 });
+
+test("the policy service's pods meet the restricted level", async () => {
+  const { metadata, spec } = objects.findLast(({ kind }) => kind === "Deployment").spec.template;
+  await api.apply([
+    { apiVersion: "v1", kind: "ServiceAccount", metadata: { namespace: "edge", name: "default" } },
+    { apiVersion: "v1", kind: "Pod", metadata: { ...metadata, namespace: "edge", name: "policy" }, spec },
+  ]);
+  expect((await api.get("pod", "policy", "edge")).spec.containers[0].name).toBe("policy-service");
+});

@@ -1,6 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { isMatch } from "es-toolkit/compat";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
 import { ROOT } from "../support/postern.ts";
@@ -9,6 +10,7 @@ import { BARE_CLUSTER, CLUSTER, parseObjects, PRODUCTION, render, type Rendered 
 const read = (path: string) => readFileSync(join(ROOT, path), "utf8");
 const ofKind = (objects: Rendered[], kind: string) => objects.filter((each) => each.kind === kind);
 const kinds = (objects: Rendered[]) => objects.map(({ kind }) => kind).sort();
+const isPolicyService = ({ metadata }: Rendered) => metadata.name === "postern-policy";
 const controller = (objects: Rendered[]) => ofKind(objects, "Deployment")[0].spec.template.spec.containers[0];
 
 test("install.yaml is what the chart renders (make manifests)", () => {
@@ -21,10 +23,12 @@ test("the chart and its image have the package's version", () => {
   expect(controller(render()).image).toBe(`localhost/postern:${version}`);
 });
 
-test("the documented delete of install.yaml spares the class and what it needs", () => {
+test("the documented delete of install.yaml spares the class, what it needs, and the policy service", () => {
   const [, key, value] = /delete -f deploy\/install\.yaml -l (\S+)=(\S+)/.exec(read("docs/install.md"))!;
   const spared = parseObjects(read("deploy/install.yaml")).filter(({ metadata }) => metadata.labels?.[key!] !== value);
-  expect([...new Set(kinds(spared))]).toEqual(["CustomResourceDefinition", "GatewayClass", "Namespace"]);
+  const others = spared.filter((each) => !isPolicyService(each));
+  expect([...new Set(kinds(others))]).toEqual(["CustomResourceDefinition", "GatewayClass", "Namespace"]);
+  expect(kinds(spared.filter(isPolicyService))).toEqual(["Deployment", "PodDisruptionBudget", "Service"]);
 });
 
 test("deleting all of install.yaml stops the Gateways being served before it deletes their policies", () => {
@@ -32,7 +36,7 @@ test("deleting all of install.yaml stops the Gateways being served before it del
 });
 
 test("in production, neither Helm nor Argo CD deletes the class or the ProxyConfig that it names", () => {
-  const objects = render(...PRODUCTION);
+  const objects = render(...PRODUCTION).filter((each) => !isPolicyService(each));
   const kept = objects.filter(({ metadata }) => metadata.annotations?.["helm.sh/resource-policy"] === "keep");
   expect(kinds(kept)).toEqual(["GatewayClass", "ProxyConfig"]);
   for (const { metadata } of kept) {
@@ -82,7 +86,7 @@ test("values reach the controller's flags and its pods", () => {
     args: [
       "serve",
       "--namespace=edge",
-      `--xds-service=${ofKind(objects, "Service")[0].metadata.name}`,
+      `--xds-service=${ofKind(objects, "Service").find(({ spec }) => spec.ports[0].name === "xds").metadata.name}`,
       "--health-address=0.0.0.0",
       "--accept-classes=all",
       "--log-level=debug",
@@ -93,6 +97,29 @@ test("values reach the controller's flags and its pods", () => {
     nodeSelector: { pool: "edge" },
     imagePullSecrets: [{ name: "pull" }],
   });
+});
+
+test("the policy service has the controller's image and hardening, no API token, and pods that only it selects", () => {
+  const objects = render("--set=image.tag=next,nodeSelector.pool=edge,policyService.resources.limits.memory=1Gi");
+  const [own, policy] = ofKind(objects, "Deployment");
+  const { image, securityContext } = controller(objects);
+  expect(policy.spec.template.spec).toMatchObject({
+    automountServiceAccountToken: false,
+    nodeSelector: { pool: "edge" },
+    securityContext: own.spec.template.spec.securityContext,
+    containers: [{ image, securityContext, resources: { limits: { memory: "1Gi" } } }],
+  });
+  const { labels } = policy.spec.template.metadata;
+  const selecting = objects.filter(
+    ({ spec }) => spec?.selector && isMatch(labels, spec.selector.matchLabels ?? spec.selector),
+  );
+  expect(selecting).toEqual(objects.filter(isPolicyService));
+});
+
+test("neither an upgrade nor an uninstall takes the policy service from running proxies", () => {
+  const objects = render().filter(isPolicyService);
+  expect(ofKind(objects, "Deployment")[0].spec).not.toHaveProperty("replicas");
+  expect(objects.map(({ metadata }) => metadata.annotations["helm.sh/resource-policy"])).toEqual(Array(3).fill("keep"));
 });
 
 test("PodMonitors are optional, and follow the served namespaces", () => {

@@ -46,7 +46,7 @@ subjects:
 {{- if .Capabilities.APIVersions.Has "apps/v1/Deployment" }}true{{ end }}
 {{- end }}
 
-{{/* What the controller's pods and the uninstall hook's have in common. */}}
+{{/* What the pods of the controller, the policy service and the uninstall hook have in common. */}}
 {{- define "postern.pod" -}}
 enableServiceLinks: false
 securityContext:
@@ -60,15 +60,17 @@ securityContext:
 {{- end }}
 {{- end }}
 
+{{/* Takes (list ROOT RESOURCES). */}}
 {{- define "postern.container" -}}
-image: {{ printf "%s:%s" .Values.image.repository (.Values.image.tag | default .Chart.AppVersion) | quote }}
-imagePullPolicy: {{ .Values.image.pullPolicy }}
+{{- $root := first . -}}
+image: {{ printf "%s:%s" $root.Values.image.repository ($root.Values.image.tag | default $root.Chart.AppVersion) | quote }}
+imagePullPolicy: {{ $root.Values.image.pullPolicy }}
 securityContext:
   allowPrivilegeEscalation: false
   readOnlyRootFilesystem: true
   capabilities:
     drop: [ALL]
-{{- with .Values.resources }}
+{{- with last . }}
 resources:
   {{- toYaml . | nindent 2 }}
 {{- end }}

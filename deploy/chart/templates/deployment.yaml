@@ -31,7 +31,7 @@ spec:
           matchLabelKeys: [pod-template-hash]
       containers:
         - name: postern
-          {{- include "postern.container" . | nindent 10 }}
+          {{- include "postern.container" (list . .Values.resources) | nindent 10 }}
           args:
             - serve
             - --namespace={{ .Release.Namespace }}

@@ -30,6 +30,6 @@ spec:
       {{- include "postern.pod" . | nindent 6 }}
       containers:
         - name: unprotect
-          {{- include "postern.container" . | nindent 10 }}
+          {{- include "postern.container" (list . .Values.resources) | nindent 10 }}
           args: [unprotect, --namespace={{ .Release.Namespace }}, --deployment=postern]
 {{- end }}

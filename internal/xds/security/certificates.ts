@@ -1,5 +1,6 @@
 // Makes and reads the X.509 certificates that secure the xDS connections: the self-signed certificate authority, and
-// the serving certificates that it issues. authority.ts decides when. All keys are ECDSA P-256.
+// the serving certificates that it issues. authority.ts decides when. The policy service gets its own pair in the same way.
+// All keys are ECDSA P-256.
 import "reflect-metadata";
 import { createPrivateKey, KeyObject, randomUUID, webcrypto, X509Certificate } from "node:crypto";
 import * as x509 from "@peculiar/x509";
@@ -17,12 +18,12 @@ export const CLOCK_SKEW_MS = 60 * 60 * 1000;
 const ECDSA = { name: "ECDSA", namedCurve: "P-256", hash: "SHA-256" };
 
 /** Creates a self-signed authority with a new key. It may sign only leaf certificates. */
-export async function createAuthority(lifetimeMs: number): Promise<Certificate> {
+export async function createAuthority(lifetimeMs: number, purpose = "xDS"): Promise<Certificate> {
   const keys = await generateKeys();
   const certificate = await x509.X509CertificateGenerator.createSelfSigned(
     {
       // A verifier finds an issuer by its name, so no two in a bundle may share one.
-      name: `CN=Postern xDS CA ${randomUUID()}`,
+      name: `CN=Postern ${purpose} CA ${randomUUID()}`,
       notBefore: new Date(Date.now() - CLOCK_SKEW_MS),
       notAfter: new Date(Date.now() + lifetimeMs),
       keys,
@@ -39,12 +40,17 @@ export async function createAuthority(lifetimeMs: number): Promise<Certificate> 
 }
 
 /** Issues a server certificate for `hostname`, with a new key. It does not outlive its authority. */
-export async function issueServing(authority: Certificate, hostname: string, lifetimeMs: number): Promise<Certificate> {
+export async function issueServing(
+  authority: Certificate,
+  hostname: string,
+  lifetimeMs: number,
+  purpose = "xDS",
+): Promise<Certificate> {
   const keys = await generateKeys();
   const authorityKey = createPrivateKey(authority.key).export({ type: "pkcs8", format: "der" });
   const certificate = await x509.X509CertificateGenerator.create(
     {
-      subject: "CN=Postern xDS server",
+      subject: `CN=Postern ${purpose} server`,
       issuer: new x509.X509Certificate(authority.cert).subjectName,
       notBefore: new Date(Date.now() - CLOCK_SKEW_MS),
       notAfter: new Date(Math.min(Date.now() + lifetimeMs, authority.expiresAt)),

@@ -43,6 +43,8 @@ function envoy_on_request(handle)
 
   local answer = handle:httpCall(context:get("service"), {
     [":method"] = "GET", [":authority"] = "policy-service", [":path"] = "/password",
+    -- A pod of the service may be stopping, and another can answer as well.
+    ["x-envoy-retry-on"] = "connect-failure,reset", ["x-envoy-max-retries"] = "2",
     authorization = "Bearer " .. context:get("serviceToken"),
     ["x-namespace"] = context:get("namespace"), ["x-hash"] = hash, ["x-password"] = handle:base64Escape(password),
   }, nil, {timeout_ms = 10000, send_xff = false})
