@@ -51,11 +51,11 @@ export function scalePolicyService(
   const deployment: KubeObject = { apiVersion: "apps/v1", metadata: { namespace, name: POLICY_SERVICE_NAME } };
 
   function scaleTo(replicas: number): Observable<void> {
-    return defer(() => client.scale(DEPLOYMENTS, deployment, replicas)).pipe(
-      tap({
-        next: () => log.info({ replicas }, "scaled the policy service"),
-        error: (error: unknown) => log.error({ err: error }, "cannot scale the policy service"),
-      }),
+    return defer(async () => {
+      await client.scale(DEPLOYMENTS, deployment, replicas);
+      log.info({ replicas }, "scaled the policy service");
+    }).pipe(
+      tap({ error: (error: unknown) => log.error({ err: error }, "cannot scale the policy service") }),
       retry({ delay: (error: unknown, failures) => timer(backoffMs(BACKOFF, failures, error)) }),
     );
   }
@@ -94,10 +94,11 @@ function watchNeed(backends: Collection<GatewayBackend>, lingerMs: number): Obse
 /** Emits the Deployment's `spec.replicas` at each of its changes, or undefined if it is not there or has never been read. */
 function watchReplicas(client: KubeClient, namespace: string): Observable<number | undefined> {
   return reflect(client, { ...DEPLOYMENTS, namespace, fieldSelector: `metadata.name=${POLICY_SERVICE_NAME}` }).pipe(
-    scan((replicas: number | undefined, event) => {
-      if (event.type !== "changes") return replicas;
-      if (event.removed.length > 0) return undefined;
-      return (event.changed[0]?.spec as { replicas: number } | undefined)?.replicas ?? replicas;
+    scan((deployment: KubeObject | undefined, event) => {
+      if (event.type !== "changes") return deployment;
+      return event.removed.length > 0 ? undefined : (event.changed[0] ?? deployment);
     }, undefined),
+    distinctUntilChanged(),
+    map((deployment) => (deployment?.spec as { replicas: number } | undefined)?.replicas),
   );
 }
