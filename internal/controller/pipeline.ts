@@ -39,7 +39,7 @@ export interface Pipeline extends Translating {
   readonly fleet: KubernetesFleet | undefined;
   /** Where the policy service listens, once that is known. */
   readonly policyService: Input<PolicyServiceAddress>;
-  /** What Ingresses come to. */
+  /** The routes and policies that were made from Ingresses. */
   readonly ingresses: Translation["ingresses"];
   readonly hostnameCertificates: Translation["hostnameCertificates"];
   /** The translation of each route, by kind and then by key. */

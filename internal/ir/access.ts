@@ -16,7 +16,7 @@ export const ACCESS_LISTENER_PREFIX = "policy:";
 /** Begins the name of an access listener that has only a policy's IP list, whose requests the policy's metrics count elsewhere. */
 export const IP_LIST_PREFIX = "ip-list:";
 
-/** Begins the name of an access listener that has one of several rules, of which any suffices. */
+/** Begins the name of an access listener that runs one alternative of a policy with `satisfy: Any`. */
 export const ALTERNATIVE_PREFIX = "alternative:";
 /** Begins the name of each credential store. */
 export const STORE_PREFIX = "credentials:";

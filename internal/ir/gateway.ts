@@ -84,8 +84,8 @@ export interface Listener {
   /** The filter chains of a TCP port. */
   readonly chains: readonly FilterChain[];
   /**
-   * Further chains, for hostnames with a certificate or client validation of their own. Each serves the routes of the one
-   * in `chains` that would otherwise get its connections.
+   * Further chains, for hostnames with a certificate or client validation of their own. Each serves the routes of the
+   * one in `chains` that would otherwise get its connections.
    */
   readonly hostnameChains?: readonly FilterChain[];
   /** The backend of a UDP port, which has no filter chains. */

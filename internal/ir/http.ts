@@ -167,7 +167,7 @@ export interface Forward {
   readonly shares: readonly WeightedBackend[];
   /** Replaces the request's Host. */
   readonly hostname?: string;
-  /** The same from a policy, for a rule without `hostname`. */
+  /** A policy's `backendHost`: the Host for the backend, unless `hostname` is set. */
   readonly backendHost?: Template;
   /** The status for the share of an invalid backend, if it is not the route kind's. */
   readonly invalidStatus?: 503;

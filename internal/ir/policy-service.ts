@@ -1,7 +1,7 @@
 // What the translator, the encoder and the policy service agree on. That service checks the password hashes that Envoy
 // cannot (policy-service/server.ts).
 
-/** The name of the backend that leads to it. */
+/** The name of the backend through which proxies reach the service. */
 export const POLICY_SERVICE_BACKEND = "policy-service";
 
 /** The port that it listens on in a cluster. */

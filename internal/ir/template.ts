@@ -1,5 +1,6 @@
-// A template is text with values from the request in it, such as `https://{Hostname}{URI}`. Policies use them for headers
-// and URLs. The translator parses them, and the proxy fills them in, either by Envoy's format strings or in Lua.
+// A template is text with values from the request in it, such as `https://{Hostname}{URI}`. Policies use them for
+// headers and URLs. The translator parses them, and the proxy fills them in, either by Envoy's format strings or in
+// Lua.
 
 /** The values that a template can name, besides a header. docs/shaping.md says what each holds. */
 export const REQUEST_VALUES = [

@@ -15,7 +15,10 @@ export interface ObjectRef extends NamespacedName {
   readonly section?: string;
 }
 
-/** The kinds of object that give routes. An Ingress may give several, and those after the first have `@` and a suffix in their names. */
+/**
+ * The kinds of object that routes are made from. An Ingress may become several routes: the first has its name, and the
+ * others add `@` and a suffix.
+ */
 export const ROUTE_KIND_NAMES = ["HTTPRoute", "GRPCRoute", "TLSRoute", "TCPRoute", "UDPRoute", "Ingress"] as const;
 
 export type RouteKindName = (typeof ROUTE_KIND_NAMES)[number];

@@ -1,5 +1,5 @@
-// Checks passwords against their hashes in a worker thread, and remembers the ones that were right. Namespaces take turns,
-// so guesses at one team's passwords do not keep another team's users waiting.
+// Checks passwords against their hashes in a worker thread, and remembers the ones that were right. Namespaces take
+// turns, so guesses at one team's passwords do not keep another team's users waiting.
 import { createHmac, randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { Worker } from "node:worker_threads";

@@ -1,5 +1,5 @@
-// Watches Ingresses, and what else it takes to serve them, but only while one of the operator's ProxyConfigs asks for that.
-// A `Feed` is a resource to watch, with the callbacks that take its objects.
+// Watches Ingresses, and what else it takes to serve them, but only while one of the operator's ProxyConfigs asks for
+// that. A `Feed` is a resource to watch, with the callbacks that take its objects.
 import {
   BehaviorSubject,
   combineLatest,
@@ -25,7 +25,7 @@ type Watch = (feeds: readonly Feed[]) => Observable<SourceHealth>;
 
 const HEALTHY: SourceHealth = { unsynced: [], stale: [] };
 
-/** The feeds that only Ingresses need. The usual one for ConfigMaps keeps two of their keys, so this has another. */
+/** The feeds that only Ingresses need. ConfigMaps get a second feed, since the usual one drops most of their keys. */
 export function ingressFeeds(provider: Provider): Feed[] {
   const configMapData: Feed = {
     resource: KINDS.ConfigMap,
@@ -37,8 +37,9 @@ export function ingressFeeds(provider: Provider): Feed[] {
 }
 
 /**
- * Runs `feeds`, and `onDemand` too while a ProxyConfig in `ownNamespace` has `ingress`. Emits the health of both. If those
- * start after the first sync, they count as `stale` until they have listed, since `unsynced` would mean that nothing is served.
+ * Runs `feeds`, and `onDemand` too while a ProxyConfig in `ownNamespace` has `ingress`. Emits the health of both. If
+ * those start after the first sync, they count as `stale` until they have listed, since `unsynced` would mean that
+ * nothing is served.
  */
 export function withIngresses(
   watch: Watch,

@@ -9,12 +9,17 @@ import { trimToSpec } from "./trim/custom-resources.ts";
 /** Begins the names of ingress-nginx's annotations. */
 export const NGINX_PREFIX = "nginx.ingress.kubernetes.io/";
 
-/** The annotation in which an Ingress's owner lists the annotations without which its paths are to be served anyway. */
+/**
+ * Lists annotations that Postern does not serve, and that the Ingress's owner accepts losing. They then close no path.
+ */
 export const WAIVE_ANNOTATION = "postern.dev/waive";
 
 const CLASS_ANNOTATION = "kubernetes.io/ingress.class";
 
-/** Matches the annotations that Postern reads, and those of cert-manager and external-dns, which `postern migrate` carries over. */
+/**
+ * Matches the annotations that Postern reads, and those of cert-manager and external-dns, which `postern migrate`
+ * carries over.
+ */
 const KEPT_ANNOTATION =
   /^(nginx\.ingress\.kubernetes\.io\/|postern\.dev\/waive$|(acme\.)?cert-manager\.io\/|external-dns\.alpha\.kubernetes\.io\/|kubernetes\.io\/tls-acme$)/;
 

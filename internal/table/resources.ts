@@ -29,7 +29,9 @@ export interface ObjectMeta {
   readonly createdAt: number;
   /** How many entries other controllers have in a policy's status, if they have any. */
   readonly otherAncestors?: number;
-  /** Set on an object that Postern made: the Ingress that it was made from, or the ProxyConfig that asks for Ingresses. */
+  /**
+   * Set on an object that Postern made: the Ingress that it was made from, or the ProxyConfig that asks for Ingresses.
+   */
   readonly source?: ObjectRef;
 }
 
@@ -66,7 +68,7 @@ export interface TrafficPolicy extends Resource<TrafficPolicySpec> {
 
 /** A certificate that an object offers for one hostname on a Gateway. */
 export interface CertificateOffer {
-  /** That of the object. */
+  /** The metadata of the object that makes the offer. The oldest offer wins. */
   readonly metadata: ObjectMeta;
   /** The key of the Gateway. */
   readonly gateway: string;

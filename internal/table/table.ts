@@ -59,11 +59,11 @@ export interface ProvidedTable extends ProvidedCollections {
 }
 
 /**
- * The table with the objects that Postern makes from Ingresses (translator/ingress/stage.ts). Its policies, ProxyConfigs,
- * ListenerSets and routes for streams include such objects too, which have `metadata.source`.
+ * The table with the objects that Postern makes from Ingresses (translator/ingress/stage.ts). Its policies,
+ * ProxyConfigs, ListenerSets and routes for streams include such objects too, which have `metadata.source`.
  */
 export interface Table extends ProvidedTable {
-  /** The routes that Ingresses come to, in the form of HTTPRoutes. */
+  /** The HTTPRoutes that were made from Ingresses. */
   readonly ingressRoutes: Collection<HTTPRoute>;
   readonly ingressCertificates: Collection<IngressCertificate>;
 }

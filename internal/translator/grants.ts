@@ -14,7 +14,10 @@ export interface Referrer {
   readonly group?: string;
   readonly kind: string;
   readonly namespace: string;
-  /** Set for an object that Postern made from an Ingress. It needs no grant, since translator/ingress has the rules for those. */
+  /**
+   * Set for an object that Postern made from an Ingress. It needs no ReferenceGrant, because translator/ingress has
+   * already checked its references to other namespaces.
+   */
   readonly isGenerated?: boolean;
 }
 

@@ -33,7 +33,7 @@ export type { Feedback, Statuses };
 export interface Translation {
   readonly ir: { readonly [Part in keyof Parts]: Collection<Parts[Part]> };
   readonly status: Statuses;
-  /** What Ingresses come to, and the table with those objects in it. */
+  /** The routes and policies that were made from Ingresses, and the table with those objects in it. */
   readonly ingresses: IngressStage;
   /** The certificates of single hostnames, by Gateway. */
   readonly hostnameCertificates: Index<HostnameCertificate>;

@@ -1,5 +1,5 @@
-// Lists the objects that `postern migrate --cluster` needs, straight from the API server and with the user's own kubeconfig.
-// The cluster need not run Postern, or have the Gateway API. Secrets are never read.
+// Lists the objects that `postern migrate --cluster` needs, straight from the API server and with the user's own
+// kubeconfig. The cluster need not run Postern, or have the Gateway API. Secrets are never read.
 import type { KnownObject } from "../../inspect/migrate/objects.ts";
 import { CONTROLLER_PODS } from "../../inspect/migrate/old-controller.ts";
 import { hasStatus } from "../../kube/api-error.ts";

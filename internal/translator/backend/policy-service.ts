@@ -8,8 +8,8 @@ import {
 } from "../../ir/policy-service.ts";
 
 /**
- * Returns the backend as a policy names it. It gets no traffic until `withServiceAddress` has completed it, which a command
- * that only reads files never does.
+ * Returns the backend without the service's certificate. It refuses all traffic until `withServiceAddress` adds that.
+ * Commands that only read files leave it so.
  */
 export function policyServiceBackend(namespace: string): Backend {
   const ref = { kind: "Service", namespace, name: POLICY_SERVICE_NAME };

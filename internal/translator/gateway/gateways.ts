@@ -63,7 +63,10 @@ export interface CheckedSet {
   readonly listeners: readonly CheckedListener[];
 }
 
-/** Lists a Gateway's own listeners and then those of its ListenerSets, which is their order of precedence. Those that are certificate-only are left out. */
+/**
+ * Lists a Gateway's own listeners and then those of its ListenerSets, which is their order of precedence. Those that
+ * are certificate-only are left out.
+ */
 export function allListeners({ listeners, sets }: CheckedGateway): CheckedListener[] {
   return [...listeners, ...sets.flatMap((set) => set.listeners)].filter(({ isCertificateOnly }) => !isCertificateOnly);
 }

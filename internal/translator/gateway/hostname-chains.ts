@@ -1,8 +1,9 @@
-// Adds the filter chains for hostnames that need other TLS settings than the HTTPS listener that serves them: a certificate
-// of their own, or client certificates. Such a chain shares the listener's routes, so only the handshake differs.
+// Adds the filter chains for hostnames that need other TLS settings than the HTTPS listener that serves them: a
+// certificate of their own, or client certificates. Such a chain shares the listener's routes, so only the handshake
+// differs.
 //
-// A port may have thousands of certificates. So all the exact hostnames with the same client validation share one chain,
-// which picks the certificate by SNI.
+// A port may have thousands of certificates. So all the exact hostnames with the same client validation share one
+// chain, which picks the certificate by SNI.
 import { minBy } from "es-toolkit";
 import type { Collection } from "../../collection/collection.ts";
 import { derive } from "../../collection/derive.ts";
@@ -61,6 +62,9 @@ function isHttps({ type, tls }: FilterChain): boolean {
   return type === "http" && !!tls;
 }
 
+/**
+ * Gives a listener the chains for these hostnames, and has its own chains ask for certificates where a rule needs that.
+ */
 function addChains(
   listener: Listener,
   certificates: readonly HostnameCertificate[],
@@ -70,13 +74,14 @@ function addChains(
   const secrets = new Map(certificates.map(({ hostname, secret }) => [hostname, secret]));
   const bundles = new Map(cas.map(({ routes, hostname, bundle }) => [keyIn(routes, hostname), bundle]));
 
-  /** The validation for a hostname on a chain. That of the Gateway's `spec.tls.frontend` is never replaced. */
+  /** Returns the client validation for the first of `covering` that has CAs. The Gateway's `spec.tls.frontend` wins. */
   function validationOf(chain: FilterChain, covering: readonly string[]): ClientValidation | undefined {
     if (chain.tls?.clientValidation || bundles.size === 0) return chain.tls?.clientValidation;
     const bundle = covering.map((name) => bundles.get(keyIn(chain.name, name))).find(Boolean);
     return bundle && { bundle, required: false, isForAccessRule: true };
   }
 
+  // An exact hostname with a certificate goes on a shared chain. Any other whose TLS settings differ gets its own.
   const ownChains: FilterChain[] = [];
   const bySni: { owner: FilterChain; hostname: string; secret: string; validation?: ClientValidation }[] = [];
   for (const hostname of new Set([...secrets.keys(), ...cas.map((each) => each.hostname)])) {

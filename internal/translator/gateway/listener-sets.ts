@@ -58,7 +58,7 @@ export function listenerSetCollection(
       policy: withNarrowerPolicy(gatewayPolicy, targetPolicies?.get("")),
       targetPolicies,
       parent,
-      // The operator has asked for those that Postern makes itself.
+      // A ListenerSet that was made from an Ingress is always allowed, since the operator turned Ingresses on.
       allowed: !!metadata.source || allowsNamespace(table, read, namespaces, namespace, metadata.namespace),
     };
   });

@@ -22,8 +22,8 @@ import {
 export const LISTENER_PROTOCOLS: readonly string[] = ["HTTP", "HTTPS", "TLS", "TCP", "UDP"];
 
 /**
- * The key in a listener's `tls.options` that makes it *certificate-only*. Such a listener takes no routes. It only gives its
- * hostname a certificate, on the HTTPS listener that gets that hostname's connections anyway.
+ * The key in a listener's `tls.options` that makes it *certificate-only*. Such a listener takes no routes. It only
+ * gives its hostname a certificate, on the HTTPS listener that gets that hostname's connections anyway.
  */
 export const CERTIFICATE_ONLY = "postern.dev/certificate-only";
 

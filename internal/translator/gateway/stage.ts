@@ -18,7 +18,10 @@ import type { Parent, RouteKindsByProtocol } from "./listeners.ts";
 import { parentCollection } from "./parents.ts";
 import { proxyOf } from "./ports.ts";
 
-/** What the code that runs the proxies tells the translator. Each collection but the first is keyed by Gateway, as namespace/name. */
+/**
+ * What the code that runs the proxies tells the translator. Each collection but the first is keyed by Gateway, as
+ * namespace/name.
+ */
 export interface Feedback {
   /** Where the policy service listens, under `POLICY_SERVICE_KEY`. */
   readonly policyService?: Collection<PolicyServiceAddress>;

@@ -7,7 +7,10 @@ const LOOKAHEAD = /(?<!\\)\(\?!((?:[\w/~|-]|\\[./-])+)\)(\(*)\.\*(?=\)*\$?(?:\.\
 /** Longer texts would nest too deeply. */
 const MAX_LENGTH = 200;
 
-/** Returns a pattern that matches the same texts and has the same groups. One with no such lookahead is returned as it is. */
+/**
+ * Returns a pattern that matches the same texts and has the same groups. One with no such lookahead is returned as it
+ * is.
+ */
 export function withoutLookahead(pattern: string): string {
   const found = LOOKAHEAD.exec(pattern);
   if (!found) return pattern;

@@ -40,8 +40,8 @@ export interface RouteSpec<SpecRule> {
 }
 
 /**
- * What the translation of a route may read. It has no endpoints or certificates,
- * so changes to those translate no route again.
+ * What the translation of a route may read. It reads no certificates, and endpoints only under a policy's `fallback`.
+ * So changes to those translate no other route again.
  */
 export interface RouteInputs extends BackendInputs {
   /** The Gateways and ListenerSets, by a key such as "Gateway default/web". */
@@ -170,8 +170,8 @@ function translateRoute<SpecRule, Rule>(
 }
 
 /**
- * Returns a problem if a tenant's route would have a listener ask the clients of every hostname for certificates, those of
- * other teams included.
+ * Returns a problem if a tenant's route would have a listener ask the clients of every hostname for certificates, those
+ * of other teams included.
  */
 function asksAllForCertificates(
   route: ObjectRef,

@@ -1,5 +1,5 @@
-// The status of an Ingress: the conditions of its route, which the commands read, what is wrong with it, which becomes Events,
-// and perhaps the addresses to publish. What is wrong with the objects that were made from it is reported as its own.
+// Derives the status of an Ingress. The commands read its conditions, its problems become Events, and its addresses are
+// published if the operator asks. The problems of the objects that were made from it are reported as its own.
 import { uniqBy } from "es-toolkit";
 import type { Collection } from "../../collection/collection.ts";
 import { derive, type Read } from "../../collection/derive.ts";
@@ -25,7 +25,7 @@ interface Statuses extends Readonly<Record<RouteKindName, Collection<RouteStatus
   readonly TrafficPolicy: Collection<TrafficPolicyStatus>;
 }
 
-/** Only the first route of an Ingress, which has its name, has the two further fields. */
+/** The status of a route that was made from an Ingress. Only the route with the Ingress's name has these fields. */
 export interface IngressStatus extends RouteStatus {
   readonly problems?: readonly Problem[];
   /** Set if the operator has asked for it to be written. */
@@ -79,6 +79,7 @@ function reportsFault({ type, status, reason }: Condition): boolean {
   );
 }
 
+/** Restates the problems of the generated objects as the Ingress's, each at the annotation that caused it if known. */
 function problemsOfObjects(
   read: Read,
   { source, objects }: ServedIngress,
@@ -104,6 +105,7 @@ function problemsOfObjects(
   });
 }
 
+/** Warns of each hostname in `spec.tls` whose Secret is missing, unusable or for other names. */
 function certificateProblems(
   read: Read,
   { source, certificates }: ServedIngress,

@@ -22,7 +22,10 @@ export interface HostnameCertificate {
   readonly ports?: readonly number[];
 }
 
-/** Returns the certificates by Gateway. Of the offers for one hostname, the oldest wins whose certificate is valid for it. */
+/**
+ * Returns the certificates by Gateway. Of the offers for one hostname, the oldest wins whose certificate is valid for
+ * it.
+ */
 export function hostnameCertificates(
   gateways: Collection<CheckedGateway>,
   ofIngresses: Collection<CertificateOffer>,

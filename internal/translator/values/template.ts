@@ -1,4 +1,5 @@
-// Parses a template of a TrafficPolicy, such as `https://{Hostname}{URI}`, into the parts that ir/template.ts describes.
+// Parses a template of a TrafficPolicy, such as `https://{Hostname}{URI}`, into the parts that ir/template.ts
+// describes.
 import {
   REQUEST_VALUES,
   type RequestValue,
@@ -11,8 +12,8 @@ import { invalid, Problem } from "../../object/problem.ts";
 import { FRAMING, LEGACY_COMMAND } from "../route/http/header-changes.ts";
 
 /**
- * Who fills a template in. Envoy's format strings cannot escape a URI, and a script runs where the connection's port and
- * the recorded X-Forwarded-For are out of reach.
+ * Who fills a template in. Envoy's format strings cannot escape a URI, and a script runs where the connection's port
+ * and the recorded X-Forwarded-For are out of reach.
  */
 export type FilledBy = "envoy" | "script";
 

@@ -1,8 +1,9 @@
-// Lets one filter chain serve thousands of certificates, with Envoy's on-demand selector. The chain names no certificate, so
-// a new one changes no chain. At a handshake, the selector takes the SDS secret whose name is the SNI.
+// Lets one filter chain serve thousands of certificates, with Envoy's on-demand selector. The chain names no
+// certificate, so a new one changes no chain. At a handshake, the selector takes the SDS secret whose name is the SNI.
 //
-// By itself, it would ask the controller for that secret then. So clusters that get no traffic subscribe to all the secrets
-// beforehand. Envoy shares a subscription among those who need it, and so no handshake waits for the controller.
+// By itself, it would ask the controller for that secret then. So clusters that get no traffic subscribe to all the
+// secrets beforehand. Envoy shares a subscription among those who need it, and so no handshake waits for the
+// controller.
 import { crc32 } from "node:zlib";
 import { ClusterSchema } from "../../../api/envoy/envoy/config/cluster/v3/cluster_pb.ts";
 import { ConfigSchema as OverrideMapperSchema } from "../../../api/envoy/envoy/extensions/transport_sockets/tls/cert_mappers/filter_state_override/v3/config_pb.ts";
@@ -20,12 +21,12 @@ import { encode, extension, FROM_ADS, typedExtension } from "./common.ts";
 import { encodeEach } from "./stages.ts";
 
 const SELECTOR = "envoy.tls.certificate_selectors.on_demand_secret";
-/** A mapper must have a secret's name to fall back on. No connection gets that far. */
+/** Envoy requires a default secret for connections without SNI, but none of those reaches such a chain. */
 const UNUSED = { defaultValue: "unused" };
 /** A change to a cluster makes Envoy load all its certificates again, so they are spread over this many. */
 const CLUSTERS = 256;
 
-/** The `custom_tls_certificate_selector` of such a chain. */
+/** The `custom_tls_certificate_selector` of a chain that picks its certificate by SNI. */
 export const SELECTOR_BY_SNI = typedExtension(
   extension(SELECTOR, OnDemandSchema, {
     configSource: FROM_ADS,

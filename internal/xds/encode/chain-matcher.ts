@@ -1,6 +1,6 @@
-// Encodes a listener's `filter_chain_matcher`, for a port with a chain that picks its certificate by SNI. If that chain listed
-// its own server names, each new hostname would change it and drain its connections. A matcher is outside the chains, and
-// Envoy then ignores every chain's `filter_chain_match`, so this says all that those do.
+// Encodes a listener's `filter_chain_matcher`, for a port with a chain that picks its certificate by SNI. If that chain
+// listed its own server names, each new hostname would change it and drain its connections. A matcher is outside the
+// chains, and Envoy then ignores every chain's `filter_chain_match`, so this says all that those do.
 import { StringValueSchema } from "@bufbuild/protobuf/wkt";
 import type { DescMessage } from "@bufbuild/protobuf";
 import {

@@ -1,5 +1,6 @@
 -- Fills in a template: a list of texts, of {value = NAME} for a value of the request, and of {header = NAME}.
--- This file is put before the filter scripts that call its function, which they can do only while they have the request.
+-- This file is put before the filter scripts that call its function, which they can do only while they have the
+-- request.
 
 local function percentEncode(text)
   return (text:gsub("[^%w._~-]", function(char) return string.format("%%%02X", char:byte()) end))

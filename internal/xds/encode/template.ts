@@ -1,4 +1,5 @@
-// Prepares a template (ir/template.ts) for whoever fills it in: Envoy, as a format string, or a script, by template.lua.
+// Prepares a template (ir/template.ts) for whoever fills it in: Envoy, as a format string, or a script, by
+// template.lua.
 import type { JsonValue } from "@bufbuild/protobuf";
 import type { RequestValue, Template, TemplatedHeader } from "../../ir/template.ts";
 import { FULL_FORWARDED_FOR_HEADER, RECEIVED_FORWARDED_FOR_HEADER } from "./client-address.ts";

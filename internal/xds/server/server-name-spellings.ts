@@ -1,5 +1,5 @@
-// Answers a proxy that asks for a hostname's certificate under another spelling. Envoy names such a secret by the SNI as the
-// client wrote it, which may be `Shop.Example.com`, and Postern's secrets have their names in lower case.
+// Answers a proxy that asks for a hostname's certificate under another spelling. Envoy names such a secret by the SNI
+// as the client wrote it, which may be `Shop.Example.com`, and Postern's secrets have their names in lower case.
 import { SecretSchema } from "../../../api/envoy/envoy/extensions/transport_sockets/tls/v3/secret_pb.ts";
 import type { Resource } from "../resource.ts";
 import { concat, embed } from "../wire.ts";

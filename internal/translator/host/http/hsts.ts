@@ -1,5 +1,5 @@
-// Turns a rule's `hsts` into a response header on HTTPS listeners. Browsers ignore that header over plain HTTP, and RFC 6797
-// forbids sending it there.
+// Turns a rule's `hsts` into a response header on HTTPS listeners. Browsers ignore that header over plain HTTP, and RFC
+// 6797 forbids sending it there.
 import { onceEach } from "../../../collection/once-each.ts";
 import type { HttpRule } from "../../../ir/http.ts";
 import { combineHeaderChanges } from "../../route/http/header-changes.ts";
@@ -9,7 +9,9 @@ export function withHsts(rule: HttpRule, protocol: string): HttpRule {
   return rule.hsts && protocol === "HTTPS" ? withHeader(rule) : rule;
 }
 
-/** It is memoized by the rule's identity, so that an unchanged rule is not encoded again. The rule's own header wins. */
+/**
+ * It is memoized by the rule's identity, so that an unchanged rule is not encoded again. The rule's own header wins.
+ */
 const withHeader = onceEach((rule: HttpRule): HttpRule => {
   const set = [{ name: "strict-transport-security", value: rule.hsts ?? "" }];
   return { ...rule, responseHeaders: combineHeaderChanges({ set, add: [], remove: [] }, rule.responseHeaders) };

@@ -26,7 +26,8 @@ export function takeoverCandidates(
   const byNamespace = index.groupedBy(({ route }) => route.namespace);
   const noStricterThan = noStricterSelector(index, ({ restrictionsKey }) => restrictionsKey);
   const withHostname = index.where(({ isFallback }) => !isFallback);
-  // ingress-nginx lets any namespace add a longer path beside a protected one, and teams that share a host rely on that.
+  // ingress-nginx lets any namespace add a longer path beside a protected one, and teams that share a host rely on
+  // that.
   const protectedRules = rules.filter(({ restrictionsKey, route }) => restrictionsKey && !route.source);
   const createdBy = ageSelector(index, protectedRules, ({ route }) => route.createdAt);
   const protectedBy = ageSelector(index, protectedRules, (rule) => protectedSince(rule, read, policies));

@@ -43,7 +43,10 @@ export function byPrecedence(a: HttpMatch, b: HttpMatch): number {
   return measure ? measure(b) - measure(a) : 0;
 }
 
-/** Compares two rules by their matches as they were written. A policy's `respond.lastResort` puts a rule after all others. */
+/**
+ * Compares two rules by their matches as they were written. A policy's `respond.lastResort` puts a rule after all
+ * others.
+ */
 export function byRulePrecedence(a: HttpRule, b: HttpRule): number {
   return Number(isLastResort(a)) - Number(isLastResort(b)) || byPrecedence(a.ranksAs ?? a.match, b.ranksAs ?? b.match);
 }

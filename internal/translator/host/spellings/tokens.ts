@@ -13,7 +13,10 @@ export type Token =
    * A class such as `[a-z]`, `\d` or `.`, with the ASCII characters in it, and whether it takes other characters too.
    */
   | { readonly type: "class"; readonly ascii: string; readonly beyondAscii: boolean }
-  /** A parenthesis, a bar, a repetition or a change of flags. An anchor is an empty group, with the original in `anchor`. */
+  /**
+   * A parenthesis, a bar, a repetition or a change of flags. An anchor is an empty group, with the original in
+   * `anchor`.
+   */
   | { readonly type: "syntax"; readonly source: string; readonly anchor?: string };
 
 /** Matches the percent escapes of one character of UTF-8. */

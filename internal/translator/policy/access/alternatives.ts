@@ -3,6 +3,7 @@
 import { ALTERNATIVE_KINDS, type AccessRuleKind } from "../../../ir/access-rules.ts";
 import { ALTERNATIVE_PREFIX, type AccessListener } from "../../../ir/access.ts";
 
+/** An access listener before it is assigned to a Gateway. */
 type Unplaced = Omit<AccessListener, "gateway">;
 
 /** Returns the kinds of rule of which one is enough. It is empty unless there are several. */
@@ -11,7 +12,9 @@ export function alternativeKinds(satisfy: string | undefined, kinds: readonly Ac
   return satisfy === "Any" && alternatives.length > 1 ? alternatives : [];
 }
 
-/** Returns the access listener that runs one of a policy's rules alone. `identityHeaders` are those that this rule sets. */
+/**
+ * Returns the access listener that runs one of a policy's rules alone. `identityHeaders` are those that this rule sets.
+ */
 export function alternativeListener(
   { name, policy, owner, stores, ...rules }: Unplaced,
   kind: AccessRuleKind,

@@ -1,5 +1,5 @@
-// Translates the access rule `clientCertificate`. The rule only judges what the TLS handshake found. The filter chains that
-// ask for the certificates are made in ../../gateway/hostname-chains.ts.
+// Translates the access rule `clientCertificate`. The rule only judges what the TLS handshake found. The filter chains
+// that ask for the certificates are made in ../../gateway/hostname-chains.ts.
 import { mapValues, sumBy } from "es-toolkit";
 import { invalid, Problem } from "../../../object/problem.ts";
 import { KIB } from "../../budget/budget.ts";

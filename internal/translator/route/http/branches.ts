@@ -68,7 +68,9 @@ export function branchesOf(rule: RuleSpec, context: RuleContext, errorStatus: 50
     : [branchTo(destinations, ruleFilters, inputs)];
 }
 
-/** A rule with retries of its own or of a policy uses a copy of each backend, whose cluster has no default retry policy. */
+/**
+ * A rule with retries of its own or of a policy uses a copy of each backend, whose cluster has no default retry policy.
+ */
 function retryVariant(rule: RuleSpec, { policy }: RuleContext): typeof withRetriesLeftToRules | undefined {
   return (rule.retry ?? policy?.settings.retry) && withRetriesLeftToRules;
 }

@@ -15,7 +15,7 @@ export const HTTP_ROUTE = httpKind<HTTPRouteMatch>({
   widen: widenMatch,
 });
 
-/** The same for the HTTPRoutes that ../../ingress makes of an Ingress. */
+/** The route kind of the HTTPRoutes that ../../ingress makes from an Ingress. Messages name a rule by its path. */
 export const INGRESS_ROUTE: typeof HTTP_ROUTE = {
   ...HTTP_ROUTE,
   name: "Ingress",

@@ -7,7 +7,9 @@ import { groupCount } from "../../regex/regex.ts";
 /** Stands in a `PathChange` for the pattern of the match that it will belong to. */
 export const OWN_PATTERN = "";
 
-/** Returns the rule with the rewrite fitted to its match. `rewrite` is the policy's, which a redirect does not have yet. */
+/**
+ * Returns the rule with the rewrite fitted to its match. `rewrite` is the policy's, which a redirect does not have yet.
+ */
 export function withOwnPattern(rule: HttpRule, rewrite: PathChange | undefined, field: Field): HttpRule | Problem {
   const { action, match } = rule;
   if (rewrite?.type !== "regex" || rewrite.pattern !== OWN_PATTERN) return rule;

@@ -1,12 +1,13 @@
-// Makes the extra rules that two TrafficPolicy settings need beside each of a route's own. Each extra rule is a copy with
-// the same precedence, so it stays next to the original when a host's rules are sorted.
+// Makes the extra rules that two TrafficPolicy settings need beside each of a route's own. Each extra rule is a copy
+// with the same precedence, so it stays next to the original when a host's rules are sorted.
 import type { HttpRule, ValueMatch } from "../../../ir/http.ts";
 import { withSlashesAs } from "../../host/spellings/as-sent.ts";
 import type { PolicySettings } from "../../policy/traffic/settings/table.ts";
 
 /**
- * For `MatchMerged` and `MatchDecoded` in `slashes`: returns the rule, and then a copy for the paths that would match it
- * if their slashes were merged or decoded. A rule that replaces its prefix gets none, since Envoy needs the exact prefix.
+ * For `MatchMerged` and `MatchDecoded` in `slashes`: returns the rule, and then a copy for the paths that would match
+ * it if their slashes were merged or decoded. A rule that replaces its prefix gets none, since Envoy needs the exact
+ * prefix.
  */
 export function withOtherSlashes(rule: HttpRule, { repeated, escaped }: PolicySettings["slashes"] = {}): HttpRule[] {
   const { match, action } = rule;
@@ -22,8 +23,8 @@ export function withOtherSlashes(rule: HttpRule, { repeated, escaped }: PolicySe
 const NOT_IDEMPOTENT: ValueMatch = { name: ":method", type: "regex", value: "POST|PATCH|LOCK" };
 
 /**
- * For `retry`: returns a copy for the methods that must not be repeated, and then the rule. The copy retries only what no
- * backend has received.
+ * For `retry`: returns a copy for the methods that must not be repeated, and then the rule. The copy retries only what
+ * no backend has received.
  */
 export function withSafeRetries(rule: HttpRule, retry: PolicySettings["retry"]): HttpRule[] {
   const { match, action } = rule;

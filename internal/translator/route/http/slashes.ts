@@ -10,7 +10,7 @@ import { withSlashesAs } from "../../host/spellings/as-sent.ts";
  * `/a/b` must be given `/a//b` too.
  */
 export function slashesFor({ path }: HttpMatch, spec: TrafficPolicySpec["slashes"] = {}): Slashes | undefined {
-  // The other two values leave the path as it is, and have rules of their own (policy-copies.ts).
+  // MatchMerged and MatchDecoded leave the path as it is. policy-copies.ts adds rules for them.
   const repeated = spec.repeated === "Merge" || spec.repeated === "Reject" ? spec.repeated : "Keep";
   const escaped = spec.escaped === "Decode" || spec.escaped === "Reject" ? spec.escaped : "Keep";
   if (repeated === "Keep" && escaped === "Keep") return undefined;

@@ -28,7 +28,10 @@ const ENVOY_BACKOFF_MS = 25;
 
 type Timing = Pick<HTTPRouteRule, "timeouts" | "retry">;
 
-/** Returns the fields of a forwarding action that come from the rule's `timeouts` and `retry`, or else a policy's `retry`. */
+/**
+ * Returns the fields of a forwarding action that come from the rule's `timeouts` and `retry`, or else a policy's
+ * `retry`.
+ */
 export function translateTiming(
   { timeouts, retry }: Timing,
   ofPolicy?: TrafficPolicySpec["retry"],

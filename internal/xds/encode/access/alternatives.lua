@@ -1,5 +1,5 @@
--- Asks several access listeners about a request, and lets it pass as soon as one of them does. If none does, the client gets
--- the most useful refusal: one that asks for credentials or redirects to a login, and otherwise the last.
+-- Asks several access listeners about a request, and lets it pass as soon as one of them does. If none does, the client
+-- gets the most useful refusal: one that asks for credentials or redirects to a login, and otherwise the last.
 -- alternatives.ts makes the filter, and puts consent.lua before this file.
 --
 -- Filter context: `listeners`, the names of their clusters, and `identity`, the policy's identity headers.
@@ -35,17 +35,20 @@ end
 
 function envoy_on_request(handle)
   local context = handle:filterContext()
-  local listeners, identityHeaders, request = context:get("listeners"), context:get("identity"), copyOf(handle:headers())
+  local listeners, identityHeaders = context:get("listeners"), context:get("identity")
+  local request = copyOf(handle:headers())
   local refusal, refusalBody
   for _, listener in ipairs(listeners) do
-    local answer, body = handle:httpCall(listener, request, nil, {timeout_ms = 15000, return_duplicate_headers = true, send_xff = false})
+    local options = {timeout_ms = 15000, return_duplicate_headers = true, send_xff = false}
+    local answer, body = handle:httpCall(listener, request, nil, options)
     if answer[":status"] == "200" then return admit(handle, answer, identityHeaders) end
     local isChallenge = refusal and (refusal[":status"] == "401" or refusal[":status"] == "302")
     if not isChallenge or answer[":status"] == "302" then refusal, refusalBody = answer, body end
   end
 
   local response = {[":status"] = refusal[":status"]}
-  for _, name in ipairs({"content-type", "content-encoding", "location", "retry-after", "set-cookie", "www-authenticate"}) do
+  local passedOn = {"content-type", "content-encoding", "location", "retry-after", "set-cookie", "www-authenticate"}
+  for _, name in ipairs(passedOn) do
     response[name] = refusal[name]
   end
   handle:respond(response, refusalBody)

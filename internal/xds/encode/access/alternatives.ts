@@ -1,5 +1,5 @@
-// Encodes a policy's `satisfy: Any`. An Envoy filter that refuses a request ends it, so each of the rules runs in an internal
-// listener of its own, and a script asks those in turn.
+// Encodes a policy's `satisfy: Any`. An Envoy filter that refuses a request ends it, so each of the rules runs in an
+// internal listener of its own, and a script asks those in turn.
 import type { AccessListener } from "../../../ir/access.ts";
 import type { Extension } from "../common.ts";
 import { luaFilter, readLua } from "../lua.ts";

@@ -1,6 +1,6 @@
 // Encodes the access rule `basicAuth` as Envoy's basic_auth filter. If the list of users is long, that filter is in a
-// credential store, and the policy's access listener asks the store. If some hash is of a kind that Envoy cannot check, a
-// script asks the policy service instead.
+// credential store, and the policy's access listener asks the store. If some hash is of a kind that Envoy cannot check,
+// a script asks the policy service instead.
 //
 // An *access listener* is the internal listener for a TrafficPolicy's rules that are not inline. Routes call it by
 // ext_authz. A *credential store* is an internal listener that holds one long list of users or keys, for all the
@@ -45,7 +45,7 @@ function challengeOf({ realm }: BasicAuth): string {
 
 const PASSWORD_SCRIPT = readLua(CONSENT_LUA, new URL("passwords.lua", import.meta.url));
 
-/** The service keeps no users. The script finds the user's hash, and sends it that with the password. */
+/** The service keeps no users. The script finds the user's hash, and sends that with the password. */
 function serviceFilter(rule: BasicAuth, namespace: string, serviceToken: string): Extension {
   return luaFilter(FILTER_NAME, PASSWORD_SCRIPT, {
     hashes: `\n${rule.users}\n`,

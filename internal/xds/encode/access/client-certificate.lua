@@ -1,8 +1,9 @@
 -- Judges the certificate that a client showed, from the headers in which the route describes the connection.
 -- client-certificate.ts makes the filter, and puts consent.lua before this file.
 --
--- Filter context: `tag`, which is in the name of each filter chain that verifies by this rule's CAs, `optional`, and perhaps
--- `errorUrl`. `result`, `subject`, `issuer` and `certificate` name the headers for the backend, where those are wanted.
+-- Filter context: `tag`, which is in the name of each filter chain that verifies by this rule's CAs, `optional`, and
+-- perhaps `errorUrl`. `result`, `subject`, `issuer` and `certificate` name the headers for the backend, where those are
+-- wanted.
 --# selene: allow(undefined_variable)
 
 local function connection(headers, name)
@@ -20,7 +21,9 @@ end
 
 function envoy_on_request(handle)
   local context, headers = handle:filterContext(), handle:headers()
-  if not connection(headers, "version") then return refuse(handle, "403", "This needs a client certificate, so it is served only over HTTPS.") end
+  if not connection(headers, "version") then
+    return refuse(handle, "403", "This needs a client certificate, so it is served only over HTTPS.")
+  end
 
   local isForHost = withoutPortAndDot(connection(headers, "name") or "") == withoutPortAndDot(headers:get(":authority"))
   if not isForHost or not (connection(headers, "chain") or ""):find(context:get("tag"), 1, true) then
@@ -30,8 +33,10 @@ function envoy_on_request(handle)
   local isValid = connection(headers, "valid") == "true"
   local isAbsent = not connection(headers, "certificate")
   if not isValid and not (isAbsent and context:get("optional")) then
-    if context:get("errorUrl") then return handle:respond({[":status"] = "302", location = context:get("errorUrl")}, nil) end
-    return refuse(handle, "400", isAbsent and "This needs a client certificate." or "The client certificate is not valid.")
+    local errorUrl = context:get("errorUrl")
+    if errorUrl then return handle:respond({[":status"] = "302", location = errorUrl}, nil) end
+    local message = isAbsent and "This needs a client certificate." or "The client certificate is not valid."
+    return refuse(handle, "400", message)
   end
 
   for _, part in ipairs({"subject", "issuer", "certificate"}) do

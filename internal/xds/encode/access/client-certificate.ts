@@ -1,5 +1,5 @@
-// Encodes the access rule `clientCertificate`. It runs in an access listener, which cannot see the client's connection, so
-// the route describes that in headers. The connection's filter chain has asked for a certificate, and accepted any.
+// Encodes the access rule `clientCertificate`. It runs in an access listener, which cannot see the client's connection,
+// so the route describes that in headers. The connection's filter chain has asked for a certificate, and accepted any.
 import type { Extension } from "../common.ts";
 import { verifiedByTag } from "../chain-names.ts";
 import { headerMatcher } from "../http/matches.ts";

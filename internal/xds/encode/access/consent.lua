@@ -1,5 +1,5 @@
--- Records that a script has let a request pass. Envoy lets a request go on after a script that fails, so the last filter of
--- an access listener (entry-and-exit.lua) admits it only if every script that decides has recorded this.
+-- Records that a script has let a request pass. Envoy lets a request go on after a script that fails, so the last
+-- filter of an access listener (entry-and-exit.lua) admits it only if every script that decides has recorded this.
 -- This file is put before those scripts.
 
 -- `cookies` are for the client, if a server has set any.

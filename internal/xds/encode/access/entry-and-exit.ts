@@ -25,8 +25,8 @@ export function entryFilter(
 }
 
 /**
- * The filter that answers 200, with the identity headers to set and those to remove. `asks` names the scripts that must have
- * recorded their consent.
+ * The filter that answers 200, with the identity headers to set and those to remove. `asks` names the scripts that must
+ * have recorded their consent.
  */
 export function exitFilter({ identityHeaders }: AccessListener, asks: string[]): Extension {
   return luaFilter("postern.exit", SCRIPT, { identity: [...identityHeaders], asks });

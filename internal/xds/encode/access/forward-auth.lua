@@ -1,9 +1,11 @@
 -- The `forwardAuth` access rule: asks a server whether a request may pass. A 2xx lets it pass, with the server's identity
 -- headers. A 401 may become a redirect to sign in, and any other answer goes to the client.
--- forward-auth.ts makes the filter, and puts the files that define `isScriptRequest`, `fillTemplate` and `recordConsent` before this one.
+-- forward-auth.ts makes the filter, and puts the files that define `isScriptRequest`, `fillTemplate` and
+-- `recordConsent` before this one.
 --
 -- Filter context: `server` {backend, host, path}, `identity`, the headers to copy from the answer, and an optional `signIn` URL.
--- Optional too are `method`, `strict`, `headers` {name, template}, and the templates `host`, `path` and `signInLocation`.
+-- Optional too are `method`, `strict`, `headers` {name, template}, and the templates `host`, `path` and
+-- `signInLocation`.
 --# selene: allow(undefined_variable)
 
 local CLIENT_HEADER = "x-postern-client"
@@ -45,7 +47,8 @@ end
 local function customize(handle, context, request)
   request[":method"] = context:get("method") or request[":method"]
   if context:get("host") then
-    request[":authority"], request[":path"] = fillTemplate(handle, context:get("host")), fillTemplate(handle, context:get("path"))
+    request[":authority"] = fillTemplate(handle, context:get("host"))
+    request[":path"] = fillTemplate(handle, context:get("path"))
   end
   for _, header in ipairs(context:get("headers") or {}) do
     local value = fillTemplate(handle, header.template)

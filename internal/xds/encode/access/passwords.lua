@@ -1,8 +1,8 @@
 -- Checks a user's password by HTTP Basic authentication, with the help of the policy service.
 -- basic-auth.ts makes the filter, and puts consent.lua before this file.
 --
--- Filter context: `hashes`, an htpasswd file with a line break at each end, `challenge` for WWW-Authenticate, an optional
--- `identity` header, the `service`'s cluster, the policy's `namespace`, and the `serviceToken`.
+-- Filter context: `hashes`, an htpasswd file with a line break at each end, `challenge` for WWW-Authenticate, an
+-- optional `identity` header, the `service`'s cluster, the policy's `namespace`, and the `serviceToken`.
 --# selene: allow(undefined_variable)
 
 local BASE64 = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"
@@ -36,7 +36,8 @@ end
 function envoy_on_request(handle)
   -- The context is invalid once the script has waited for the service, so it is read first.
   local context = handle:filterContext()
-  local unauthorized, identityHeader = {[":status"] = "401", ["www-authenticate"] = context:get("challenge")}, context:get("identity")
+  local unauthorized = {[":status"] = "401", ["www-authenticate"] = context:get("challenge")}
+  local identityHeader = context:get("identity")
   local user, password = credentialsIn(handle:headers():get("authorization"))
   local hash = user and hashOf(context:get("hashes"), user)
   if not hash then return handle:respond(unauthorized, nil) end
@@ -49,7 +50,9 @@ function envoy_on_request(handle)
     ["x-namespace"] = context:get("namespace"), ["x-hash"] = hash, ["x-password"] = handle:base64Escape(password),
   }, nil, {timeout_ms = 10000, send_xff = false})
   if answer[":status"] == "401" then return handle:respond(unauthorized, nil) end
-  if answer[":status"] ~= "204" then return handle:respond({[":status"] = "503"}, "The password cannot be checked just now.") end
+  if answer[":status"] ~= "204" then
+    return handle:respond({[":status"] = "503"}, "The password cannot be checked just now.")
+  end
   if identityHeader then handle:headers():replace(identityHeader, user) end
   recordConsent(handle, "basicAuth")
 end

@@ -136,8 +136,8 @@ function copiesOf(host: VirtualHost): Amount[] {
 }
 
 /**
- * The keys of the route configurations that several of Envoy's chains serve: those for the proxies in `trustedRanges` and
- * for other peers, or those for hostnames with their own TLS settings.
+ * The keys of the route configurations that several of Envoy's chains serve: those for the proxies in `trustedRanges`
+ * and for other peers, or those for hostnames with their own TLS settings.
  */
 function doubledChainsOf({ gateway, chains, hostnameChains = [], clients }: Listener): string[] {
   const names = clients.trustedRanges

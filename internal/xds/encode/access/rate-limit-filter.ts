@@ -99,8 +99,8 @@ export function rateLimitFilters(limit: RateLimit): Extension[] {
 }
 
 /**
- * Returns a filter that refuses nobody, and only notes in the request's metadata whether the client counts. A policy's limits
- * share that metadata, so the key begins with a hash of the ranges.
+ * Returns a filter that refuses nobody, and only notes in the request's metadata whether the client counts. A policy's
+ * limits share that metadata, so the key begins with a hash of the ranges.
  */
 function exemptionFilter(exempt: readonly AddressRange[]): Extension {
   const counted = {

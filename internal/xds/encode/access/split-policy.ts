@@ -31,7 +31,8 @@ export interface Allowance {
 
 /** Returns the parts, or undefined if no rule can be inline. */
 export function splitPolicy(policy: AccessListener, { maxBytes, countsInChain }: Allowance): SplitPolicy | undefined {
-  // These are all asked in one call: a rule of which another may take the place, and one that must come before the IP list.
+  // No rule can be inline under `satisfy: Any`, where a refusal is not final, or with `clientCertificate`, which needs
+  // the access listener and must run first.
   if (policy.closed || policy.alternatives || policy.clientCertificate) return undefined;
   const { ip, rateLimits = [] } = policy;
   const bytes = inlineBytes(policy);

@@ -1,5 +1,5 @@
-// Lets an access listener refuse a request with 503. ext_authz takes any 5xx for a failure of the check itself, and answers
-// 500. So the access listener answers with a stand-in from 4xx, which the Gateway's listener turns into 503.
+// Lets an access listener refuse a request with 503. ext_authz takes any 5xx for a failure of the check itself, and
+// answers 500. So the access listener answers with a stand-in from 4xx, which the Gateway's listener turns into 503.
 import { ComparisonFilter_Op } from "../../../../api/envoy/envoy/config/accesslog/v3/accesslog_pb.ts";
 import { ExpressionFilterSchema } from "../../../../api/envoy/envoy/extensions/access_loggers/filters/cel/v3/cel_pb.ts";
 import type { ResponseMapperSchema } from "../../../../api/envoy/envoy/extensions/filters/network/http_connection_manager/v3/http_connection_manager_pb.ts";
@@ -18,7 +18,7 @@ const RATE_LIMITED = extension("envoy.access_loggers.extension_filters.cel", Exp
   expression: "response.code == 503 && response.code_details == 'local_rate_limited'",
 });
 
-/** For an internal listener. */
+/** The local reply mapper of an internal listener. It turns a rate limit's 503 into the stand-in. */
 export const TO_STAND_IN: Mapper = {
   filter: { filterSpecifier: { case: "extensionFilter", value: RATE_LIMITED } },
   statusCode: STAND_IN,
@@ -26,7 +26,10 @@ export const TO_STAND_IN: Mapper = {
 
 const IS_STAND_IN = { comparison: { op: ComparisonFilter_Op.EQ, value: { defaultValue: STAND_IN } } };
 
-/** For the Gateway's listener. UAEX is Envoy's flag for a refusal by ext_authz. */
+/**
+ * The local reply mapper of the Gateway's listener, which turns the stand-in into 503. UAEX is Envoy's flag for a
+ * refusal by ext_authz.
+ */
 export const FROM_STAND_IN: Mapper = {
   filter: {
     filterSpecifier: {

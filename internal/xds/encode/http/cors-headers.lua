@@ -26,7 +26,9 @@ function envoy_on_request(handle)
   local context, headers = handle:filterContext(), handle:headers()
   local origin = allowedOrigin(context:get("origins"), headers:get("origin"))
   if not origin then return end
-  if headers:get(":method") ~= "OPTIONS" then return handle:streamInfo():dynamicMetadata():set(METADATA, "origin", origin) end
+  if headers:get(":method") ~= "OPTIONS" then
+    return handle:streamInfo():dynamicMetadata():set(METADATA, "origin", origin)
+  end
   local answer = corsHeaders(context, origin)
   answer[":status"] = "204"
   handle:respond(answer, nil)

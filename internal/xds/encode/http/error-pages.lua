@@ -4,7 +4,8 @@
 --
 -- Filter context: `drops` is set for the inner filter. `pages` lists {codes, onlyIfPassed}, and for the outer filter
 -- also `contentType` and `body`, which is the page's text or the {backend, host, path} to fetch it from. A page
--- may have `headers` for its server, `proxied` to pass on the query and take the server's status, and a `status` of its own.
+-- may have `headers` for its server, `proxied` to pass on the query and take the server's status, and a `status` of its
+-- own.
 
 local METADATA = "postern.error_pages"
 local MAX_BUFFERED_BYTES = 16384
@@ -52,7 +53,8 @@ end
 local function fetchPage(handle, page, index, noted, status)
   local server, request = page.body, noted.request
   local asked = {
-    [":method"] = "GET", [":authority"] = server.host, [":path"] = server.path .. (page.proxied and request.query or ""),
+    [":method"] = "GET", [":authority"] = server.host,
+    [":path"] = server.path .. (page.proxied and request.query or ""),
     accept = request.accept, ["x-format"] = request.accept, ["x-code"] = status, ["x-original-uri"] = request.path,
   }
   for _, header in ipairs(page.headers or {}) do

@@ -20,8 +20,8 @@ export function headersToAdd(changes: HeaderChanges): HeaderOption[] {
 }
 
 /**
- * Returns one header to add. Its value is the property of the request that `from` names, or a template, or else the user's
- * text. That text is escaped, since Envoy reads every value as a format string.
+ * Returns one header to add. Its value is the property of the request that `from` names, or a template, or else the
+ * user's text. That text is escaped, since Envoy reads every value as a format string.
  */
 function option({ name, value, from, template, ifAbsent }: Header, appendAction: AppendAction): HeaderOption {
   const format = from ? FORMAT_COMMANDS[from] : formatString(template ?? [value]);

@@ -1,5 +1,6 @@
-// The Lua filters for a TrafficPolicy's `cors`, `responseRewrites` and `successHeaders`, none of which Envoy has a filter for.
-// They run before the access rules, so that a preflight needs no credentials and a refusal gets the CORS headers too.
+// The Lua filters for a TrafficPolicy's `cors`, `responseRewrites` and `successHeaders`, none of which Envoy has a
+// filter for. They run before the access rules, so that a preflight needs no credentials and a refusal gets the CORS
+// headers too.
 import type { JsonValue } from "@bufbuild/protobuf";
 import type { Replacement } from "../../../ir/responses.ts";
 import { optionalLuaFilter, readLua } from "../lua.ts";

@@ -2,8 +2,8 @@
 // - The CORS filter echoes the request's origin without `Vary: Origin`, so a cache would give one site another's
 //   answer.
 // - A session cookie has fixed attributes, but one rule serves both HTTP and HTTPS, and only HTTPS may set `Secure`.
-// - A redirect drops the Host's port only by naming another, even if that is the scheme's default. Nor can it drop a
-//   final slash only where no query follows.
+// - A redirect drops the Host's port only by naming another, even if that is the scheme's default. It also cannot
+//   drop a final slash from just the URLs that have no query.
 //
 // `optionalLuaFilter` gives a `filter` that is in every chain but idle, and `settings`, which makes the
 // `typed_per_filter_config` that turns it on.

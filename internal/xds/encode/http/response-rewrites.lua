@@ -1,7 +1,8 @@
 -- Rewrites the Location and the cookies of a response, and adds the headers that only successes get.
 -- response-changes.ts makes the filter, and puts template.lua before this file.
 --
--- Filter context: `location`, `cookieDomain` and `cookiePath` list {from, template}, and `successHeaders` {name, template}.
+-- Filter context: `location`, `cookieDomain` and `cookiePath` list {from, template}, and `successHeaders` {name,
+-- template}.
 
 local METADATA = "postern.response_rewrites"
 local LISTS = {"location", "cookieDomain", "cookiePath", "successHeaders"}
@@ -21,7 +22,9 @@ end
 
 local function replaceStart(text, replacements)
   for _, replacement in ipairs(replacements or {}) do
-    if text:sub(1, #replacement.from) == replacement.from then return replacement.text .. text:sub(#replacement.from + 1) end
+    if text:sub(1, #replacement.from) == replacement.from then
+      return replacement.text .. text:sub(#replacement.from + 1)
+    end
   end
   return text
 end

@@ -71,7 +71,7 @@ export const BACKEND_SETTINGS = {
   }),
   // This sets no field by itself. route/rules.ts reads it when it resolves a backendRef.
   unverifiedTLS: defineSetting({ translate: translateUnverifiedTls, whenBroken: "failClosed" }),
-  // The same goes for these three.
+  // route/rules.ts reads the next three in the same way.
   backendTLS: defineSetting({ translate: translateBackendTls, whenBroken: "failClosed" }),
   backendProtocol: defineSetting({
     translate: (protocol: Spec<"backendProtocol">) => protocol,

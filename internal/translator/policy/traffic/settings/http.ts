@@ -95,7 +95,7 @@ export const HTTP_SETTINGS = {
     merge: (wider = [], narrower) => [...wider, ...narrower],
     onRule: { successHeaders: (headers) => headers },
   }),
-  // These two steer a rule's branches, in route/http/branches.ts.
+  // `retry` and `fallback` set no field by themselves. route/http/branches.ts reads them.
   retry: defineSetting({ translate: (spec: Spec<"retry">) => spec, whenBroken: "leaveOut" }),
   fallback: defineSetting({ translate: translateFallback, whenBroken: "leaveOut" }),
   statusCodes: defineSetting({

@@ -1,5 +1,5 @@
-// Translates the TrafficPolicy settings that change responses in more ways than a list of headers can: `hsts`, `cors` and
-// `responseRewrites`. http.ts has their definitions.
+// Translates the TrafficPolicy settings that change responses in more ways than a list of headers can: `hsts`, `cors`
+// and `responseRewrites`. http.ts has their definitions.
 import { pickBy } from "es-toolkit";
 import type { CorsHeaders, Replacement, ResponseRewrites } from "../../../../ir/responses.ts";
 import { invalid, Problem } from "../../../../object/problem.ts";
