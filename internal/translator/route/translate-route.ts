@@ -12,7 +12,7 @@ import { interned } from "../../collection/interned.ts";
 import { ruleNames } from "../../ir/http.ts";
 import { keyIn } from "../../ir/keys.ts";
 import { Field } from "../../object/field.ts";
-import { Problem, unsupported } from "../../object/problem.ts";
+import { Problem } from "../../object/problem.ts";
 import { type ObjectRef, refTo, titleOf } from "../../object/ref.ts";
 import { GATEWAY_GROUP, type Resource } from "../../table/resources.ts";
 import type { BackendInputs } from "../backend/backends.ts";
@@ -27,6 +27,7 @@ import {
 } from "../policy/traffic/effective-policy.ts";
 import { type MissingRule, parentStatus, type RouteParentStatus } from "../status/route-status.ts";
 import { attach, type ParentRef } from "./attachment.ts";
+import { asksAllForCertificates } from "./client-certificates.ts";
 import { type DefaultGateway, parentRefsOf } from "./default-gateways.ts";
 import type { Route, Served } from "./routes.ts";
 import { isValid, type RouteKind, type TranslatedRule, translateRule } from "./rules.ts";
@@ -167,28 +168,6 @@ function translateRoute<SpecRule, Rule>(
     gateways: attachments.map((attachment) => listenersOf(attachment)[0]?.gateway),
     status: interned({ parents: attachments.map(statusFor) }),
   };
-}
-
-/**
- * Returns a problem if a tenant's route would have a listener ask the clients of every hostname for certificates, those
- * of other teams included.
- */
-function asksAllForCertificates(
-  route: ObjectRef,
-  hostnames: readonly string[],
-  listeners: readonly ParentListener[],
-  ownPolicies: TargetPolicies | undefined,
-): Problem | undefined {
-  if (!ownPolicies || !hostnames.includes(ANY_HOST)) return undefined;
-  const asks = [...ownPolicies.values()].some(({ guards }) =>
-    guards.some(({ check }) => check.kinds.includes("clientCertificate")),
-  );
-  if (!asks || listeners.every(({ origin }) => origin.namespace === route.namespace)) return undefined;
-  return unsupported(
-    Field.of(route, "spec", "hostnames"),
-    "clientCertificate on a route without hostnames",
-    "Give the route some.",
-  );
 }
 
 function listenersOf({ listenersOrProblem }: Attachment): readonly ParentListener[] {

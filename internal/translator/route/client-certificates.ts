@@ -1,0 +1,29 @@
+// Keeps one team's `clientCertificate` rule from changing the TLS handshake of other teams' hostnames.
+import { Field } from "../../object/field.ts";
+import { type Problem, unsupported } from "../../object/problem.ts";
+import type { ObjectRef } from "../../object/ref.ts";
+import type { ParentListener } from "../gateway/listeners.ts";
+import { ANY_HOST } from "../host/hostnames.ts";
+import type { TargetPolicies } from "../policy/traffic/effective-policy.ts";
+
+/**
+ * Returns a problem if a tenant's route would have a listener ask the clients of every hostname for certificates, those
+ * of other teams included.
+ */
+export function asksAllForCertificates(
+  route: ObjectRef,
+  hostnames: readonly string[],
+  listeners: readonly ParentListener[],
+  ownPolicies: TargetPolicies | undefined,
+): Problem | undefined {
+  if (!ownPolicies || !hostnames.includes(ANY_HOST)) return undefined;
+  const asks = [...ownPolicies.values()].some(({ guards }) =>
+    guards.some(({ check }) => check.kinds.includes("clientCertificate")),
+  );
+  if (!asks || listeners.every(({ origin }) => origin.namespace === route.namespace)) return undefined;
+  return unsupported(
+    Field.of(route, "spec", "hostnames"),
+    "clientCertificate on a route without hostnames",
+    "Give the route some.",
+  );
+}
