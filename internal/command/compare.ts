@@ -11,6 +11,7 @@ import { reportedProblem, summarize } from "../inspect/summary/notes.ts";
 import type { Gateway } from "../ir/gateway.ts";
 import { keyOf, ROUTE_KIND_NAMES } from "../object/ref.ts";
 import { planFor } from "../proxy/kubernetes/plan.ts";
+import type { Resource } from "../table/resources.ts";
 import { routesByKind } from "../table/table.ts";
 import { encodeChain, encodeListener } from "../xds/encode/listener.ts";
 import type { Loaded } from "./files/load.ts";
@@ -49,14 +50,14 @@ function describeSide(loaded: Loaded): Version {
 }
 
 /**
- * Lists the Gateways, routes and TrafficPolicies by title, and marks as foreign those that Postern does not serve. The
+ * Lists the Gateways, routes, Ingresses and TrafficPolicies by title, and marks as foreign those that Postern does not serve. The
  * files may merely lack such an object's Gateway or class, so the diff mentions a change to it.
  */
 function objectsInFiles({ provider, table, statuses }: Loaded): Version["objects"] {
   const objects = new Map<string, { spec: unknown; isForeign: boolean }>();
-  function addAll(kind: string, collection: Collection<{ spec: unknown }>, isServed: (key: string) => boolean): void {
-    for (const [key, { spec }] of collection.entries())
-      objects.set(`${kind} ${key}`, { spec, isForeign: !isServed(key) });
+  function addAll(kind: string, collection: Collection<Resource<unknown>>, isServed: (key: string) => boolean): void {
+    for (const [key, { metadata, spec }] of collection.entries())
+      if (!metadata.source) objects.set(`${kind} ${key}`, { spec, isForeign: !isServed(key) });
   }
   const isServedGateway = (key: string): boolean => !!table.gateways.get(key);
 
@@ -68,5 +69,7 @@ function objectsInFiles({ provider, table, statuses }: Loaded): Version["objects
       ({ ancestorRef }) => ancestorRef.kind === "Gateway" && isServedGateway(keyOf(ancestorRef)),
     ),
   );
+  for (const [key, { metadata: _, ...spec }] of table.ingresses.entries())
+    objects.set(`Ingress ${key}`, { spec, isForeign: !table.ingressRoutes.get(key) });
   return objects;
 }

@@ -37,13 +37,15 @@ export interface Inputs {
 }
 
 /** What may be told of a Secret: which keys it has, and whether each is usable. `authorities` is its CA bundle. */
-export interface SecretShape extends Partial<Record<"authorities" | AccessSecretKey, boolean>> {
+export interface SecretShape extends Partial<
+  Record<"authorities" | "usersByKey" | "hasRevocations" | AccessSecretKey, boolean>
+> {
   /** Of a certificate and its key, only what any client sees in a handshake. It is false if they cannot be used. */
   readonly pair?: { readonly names: readonly string[]; readonly expiresAt: number } | false;
 }
 
 /**
- * Exports the objects and settings. The result holds Secrets,
+ * Exports the objects and settings. The result holds Secrets and the data of all ConfigMaps,
  * so pass it through `withoutSecrets` before it leaves the process.
  */
 export function inputsOf({ provider, operator, ir, statuses }: Translating): Inputs {

@@ -8,10 +8,11 @@ import { parseData } from "../translator/policy/traffic/secret-data.ts";
 import { normalizeChain, usableKeyPair } from "../translator/tls/certificates.ts";
 import { caCertificatesOf } from "../translator/tls/trust.ts";
 import type { Inputs, SecretShape } from "./inputs.ts";
+import { namedConfigMaps } from "./named-config-maps.ts";
 
 /**
  * Returns the inputs with each Secret replaced by its description. It also drops private keys that people put in a
- * ConfigMap's PEM text, and the secret parts of each JWKS.
+ * ConfigMap's PEM text, the secret parts of each JWKS, and the data of ConfigMaps that no Ingress needs.
  */
 export async function withoutSecrets(inputs: Inputs): Promise<Inputs> {
   const {
@@ -28,7 +29,12 @@ export async function withoutSecrets(inputs: Inputs): Promise<Inputs> {
     secrets.push([key, describeSecret(secret)]);
     await pause();
   }
-  const objects = { ...rest, ConfigMap: [] as [string, ConfigMap][], TrafficPolicy: [] as [string, TrafficPolicy][] };
+  const objects = {
+    ...rest,
+    ConfigMapData: namedConfigMaps(inputs),
+    ConfigMap: [] as [string, ConfigMap][],
+    TrafficPolicy: [] as [string, TrafficPolicy][],
+  };
   for (const [key, { pem, jwks }] of configMaps as [string, ConfigMap][]) {
     const certificates = pem?.match(/-----BEGIN CERTIFICATE-----[^-]*(-----END CERTIFICATE-----\n?)?/g)?.join("");
     objects.ConfigMap.push([key, { pem: certificates, jwks: jwks && publicKeys(jwks) }]);
@@ -60,11 +66,12 @@ function publicKeys(jwks: string): string {
 function describeSecret(secret: Secret): SecretShape {
   const ofAccessRules = ACCESS_SECRET_FORMATS.map((format) => {
     const parsed = parseData(secret, "base64", format);
-    return [format.key, parsed && "value" in parsed] as const;
+    return [format.madeOfKeys ?? format.key, parsed && "value" in parsed] as const;
   });
   return {
     pair: secret.certificate || secret.privateKey ? describeKeyPair(secret) : undefined,
     authorities: secret.authorities ? normalizeChain(caCertificatesOf(secret).pem ?? "") !== "" : undefined,
+    hasRevocations: secret.hasRevocations ? true : undefined,
     ...Object.fromEntries(ofAccessRules),
   };
 }

@@ -25,6 +25,9 @@ export function printedOrigin(origin: Origin): PrintedOrigin {
 
 /** Returns a printed origin as people read it, such as "HTTPRoute default/web, rule admin". */
 export function describePrintedOrigin(origin: PrintedOrigin): string {
+  // These have no rules or listeners to name, and their sections are phrases such as "path /api".
+  if (origin.kind === "Ingress" || origin.kind === "ProxyConfig")
+    return `${origin.kind} ${origin.object}, ${origin.section}`;
   return `${origin.kind} ${origin.object}, ${isRoute(origin) ? "rule" : "listener"} ${origin.section}`;
 }
 
@@ -33,12 +36,13 @@ export function printedGateway({ ref: _, ...gateway }: Gateway): object {
 }
 
 export function printedListener(listener: Listener): object {
-  const { clients, chains, tracing } = listener;
+  const { clients, chains, hostnameChains, tracing } = listener;
   return {
     ...listener,
     clients: withoutDefaults(clients),
     tracing: tracing && withPrintedOrigin(tracing),
     chains: chains.map(withPrintedOrigin),
+    ...(hostnameChains && { hostnameChains: hostnameChains.map(withPrintedOrigin) }),
   };
 }
 

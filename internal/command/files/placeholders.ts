@@ -7,13 +7,15 @@ import { KeyObject, webcrypto } from "node:crypto";
 import * as x509 from "@peculiar/x509";
 import { uniq } from "es-toolkit";
 import type { Pipeline } from "../../controller/pipeline.ts";
+import { objectsNamedBy } from "../../inspect/ingress-references.ts";
 import type { SecretShape } from "../../inspect/inputs.ts";
 import { valuesIn } from "../../inspect/snapshot.ts";
-import { keyOf } from "../../object/ref.ts";
+import { keyOf, type NamespacedName } from "../../object/ref.ts";
 import type { Gateway, ListenerSet, Secret, XBackend } from "../../table/resources.ts";
 import type { Table } from "../../table/table.ts";
 import { secretsNamedBy } from "../../translator/tls/secrets.ts";
 import { ACCESS_SECRET_FORMATS, secretsNamedByPolicy } from "../../translator/policy/access/rule-secrets.ts";
+import { CERTIFICATE_ONLY } from "../../translator/gateway/listeners.ts";
 
 /** The DNS names and the expiry of a certificate. */
 type KeyPairShape = Exclude<SecretShape["pair"], false | undefined>;
@@ -28,7 +30,7 @@ const VALID_FOR_ANY_USE: SecretShape = {
   // `pair` is the TLS certificate with its key, and `authorities` the CA bundle.
   // The rest are credentials for access rules.
   authorities: true,
-  ...Object.fromEntries(ACCESS_SECRET_FORMATS.map(({ key }) => [key, true])),
+  ...Object.fromEntries(ACCESS_SECRET_FORMATS.map(({ key, madeOfKeys }) => [madeOfKeys ?? key, true])),
 };
 
 /** The value of a key that the real Secret has, but that cannot be used. */
@@ -44,10 +46,19 @@ export async function addPlaceholderSecrets(
   shapes: ReadonlyMap<string, SecretShape>,
   assumeOthers: boolean,
 ): Promise<string[]> {
-  const named = uniq([...keyPairSecrets(table), ...policySecrets(table), ...caSecrets(table)]);
+  const hostnames = hostnamesBySecret(table);
+  const named = uniq([
+    ...keyPairSecrets(table),
+    ...policySecrets(table),
+    ...caSecrets(table),
+    ...ingressSecrets(table),
+  ]);
   const missing = named.filter((key) => !table.secrets.get(key) && (assumeOthers || shapes.has(key)));
-  for (const key of missing)
-    provider.inputs.Secret.set(key, await placeholderSecret(key, shapes.get(key) ?? VALID_FOR_ANY_USE));
+  for (const key of missing) {
+    const names = [...(hostnames.get(key) ?? [])].sort();
+    const shape = shapes.get(key) ?? { ...VALID_FOR_ANY_USE, pair: { ...NEVER_EXPIRING, names } };
+    provider.inputs.Secret.set(key, await placeholderSecret(key, shape));
+  }
   return missing.filter((key) => !shapes.has(key));
 }
 
@@ -63,7 +74,45 @@ function keyPairSecrets(table: Table): string[] {
 
 /** Returns the keys of the Secrets that TrafficPolicies name. */
 function policySecrets(table: Table): string[] {
-  return valuesIn(table.trafficPolicies).flatMap(secretsNamedByPolicy).map(keyOf);
+  return valuesIn(table.trafficPolicies).flatMap((policy) => {
+    const { clientCertificate, backendTLS } = policy.spec;
+    const { namespace } = policy.metadata;
+    const cas = [clientCertificate?.caRef, backendTLS?.caRef].filter((ref) => ref?.kind === "Secret");
+    const ofTls = [...cas, backendTLS?.clientCertificateRef].flatMap((ref) => (ref ? { namespace, ...ref } : []));
+    return [...secretsNamedByPolicy(policy), ...ofTls].map(keyOf);
+  });
+}
+
+/** Returns the keys of the Secrets that the served Ingresses name, in `tls` or in an annotation. */
+function ingressSecrets(table: Table): string[] {
+  const served = valuesIn(table.ingresses).filter(({ metadata }) => table.ingressRoutes.get(keyOf(metadata)));
+  return [
+    ...valuesIn(table.ingressCertificates).map(({ secret }) => secret),
+    ...served.flatMap((ingress) => objectsNamedBy(ingress, "Secret")).map(keyOf),
+  ];
+}
+
+/**
+ * Returns the hostnames that each Secret is named for, by an Ingress's `tls` or a certificate-only listener. Such a
+ * certificate is used only if it has the name.
+ */
+function hostnamesBySecret(table: Table): Map<string, Set<string>> {
+  const hostnames = new Map<string, Set<string>>();
+  function add(secret: NamespacedName, names: readonly string[]): void {
+    hostnames.set(keyOf(secret), new Set([...(hostnames.get(keyOf(secret)) ?? []), ...names]));
+  }
+  for (const { metadata, tls, rules } of valuesIn(table.ingresses)) {
+    const ofRules = rules.map(({ host }) => host).filter(Boolean);
+    for (const { secretName: name, hosts } of tls)
+      if (name) add({ namespace: metadata.namespace, name }, hosts.length > 0 ? hosts : ofRules);
+  }
+  for (const { metadata, spec } of [...valuesIn(table.gateways), ...valuesIn(table.listenerSets)]) {
+    for (const { hostname, tls } of spec.listeners) {
+      if (!hostname || tls?.options?.[CERTIFICATE_ONLY] !== "true") continue;
+      for (const ref of tls.certificateRefs ?? []) add({ namespace: metadata.namespace, ...ref }, [hostname]);
+    }
+  }
+  return hostnames;
 }
 
 /** Returns the keys of the Secrets that are named for CA certificates, to verify backends or clients. */
@@ -90,8 +139,11 @@ function caSecrets(table: Table): string[] {
  */
 async function placeholderSecret(key: string, { pair, ...otherFields }: SecretShape): Promise<Secret> {
   const usable = {
+    hasRevocations: "true",
     authorities: (await placeholderKeyPair(NEVER_EXPIRING)).certificate,
-    ...Object.fromEntries(ACCESS_SECRET_FORMATS.map((format) => [format.key, format.placeholder(key)])),
+    ...Object.fromEntries(
+      ACCESS_SECRET_FORMATS.map((format) => [format.madeOfKeys ?? format.key, format.placeholder(key)]),
+    ),
   };
   const texts: Record<string, string> = {};
   for (const [field, isUsable] of Object.entries(otherFields))

@@ -2,11 +2,15 @@
 // certificate, the access rules of TrafficPolicies, ExternalAuth filters, or a fixed refusal. access.ts compares the
 // lists of two versions. A trace is the path of one request through one version (a `DiffSide`). Its `branches` have the
 // rule that takes the request, once for each backend if the backends have filters of their own.
-import { checksOf, type ExternalAuth, type HttpRule, type VirtualHost } from "../../ir/http.ts";
+import type { AccessListener } from "../../ir/access.ts";
+import { type AccessRuleKind, ALTERNATIVE_KINDS } from "../../ir/access-rules.ts";
+import { checksOf, type ExternalAuth, type HttpRule, type Respond, type VirtualHost } from "../../ir/http.ts";
 import { keyIn } from "../../ir/keys.ts";
 import { checkResultsFor } from "../explain/checks.ts";
+import { tlsFor } from "../explain/handshake.ts";
 import { tcpProxyOf } from "../explain/outcomes.ts";
 import type { Trace } from "../explain/trace.ts";
+import { titleOfPolicy } from "../ingress-names.ts";
 import { differences } from "./fields.ts";
 import type { DiffSide, RuleOnListener } from "./side.ts";
 
@@ -20,6 +24,8 @@ export interface AccessRequirement {
   readonly value: unknown;
   /** Whether the request's path is among the policy's `exemptPaths`. */
   readonly isExempt?: boolean;
+  /** Under `satisfy: Any`, the kinds of the policy's other rules, of which a request may pass one instead. */
+  readonly alternatives?: readonly string[];
 }
 
 /** The requirements for one traced request, or for a rule as a whole if there is no request. */
@@ -48,16 +54,41 @@ function policyRequirements(
   const checks = checksOf(rule, host);
   const results = checks.length > 0 && "request" in trace ? checkResultsFor(side.snapshot, trace) : [];
   const exemptFrom = results.filter(({ check }) => check === "exemptPaths").map(({ source }) => source);
-  return checks.flatMap(({ name, policy, kinds }) => {
-    const source = `TrafficPolicy ${policy}`;
+  return checks.flatMap(({ name, policy, kinds, satisfiedByAny }) => {
+    const source = titleOfPolicy(side.snapshot.table, policy);
+    const sufficient = satisfiedByAny ? kinds.filter((kind) => ALTERNATIVE_KINDS.includes(kind)) : [];
     // The access listener, an Envoy internal listener that enforces one policy, has the settings of its access rules.
     const accessListener = side.snapshot.ir.accessListeners.get(keyIn(gateway, name));
     return kinds.map((kind) => {
-      const accessRule = accessListener?.[kind];
+      const accessRule = accessListener && byMeaning(side, trace, accessListener, kind);
+      const alternatives = sufficient.includes(kind) ? sufficient.filter((other) => other !== kind) : [];
       const value = accessRule && side.withBackendsDescribed(gateway, accessRule);
-      return { kind, source, value, isExempt: exemptFrom.includes(source) };
+      return { kind, source, value, isExempt: exemptFrom.includes(source), alternatives };
     });
   });
+}
+
+/** Returns an access rule without the names and ages of its objects, and with what it depends on outside itself. */
+function byMeaning(
+  side: DiffSide,
+  trace: RuleOnListener | Trace,
+  accessListener: AccessListener,
+  kind: AccessRuleKind,
+): object | undefined {
+  const { gateway, clientCertificate, forwardAuth } = accessListener;
+  if (kind === "clientCertificate" && clientCertificate) {
+    const { since: _, bundle, ...rest } = clientCertificate;
+    // The handshake uses the CAs of the hostname's oldest policy, which may be another one.
+    const tls = "request" in trace ? tlsFor(trace.listener, trace.chain, trace.request.server) : undefined;
+    const pem = bundle.pems.join("");
+    const ofHandshake = tls?.clientValidation?.bundle.pems.join("") ?? pem;
+    return { ...rest, ca: { pem }, handshake: ofHandshake === pem ? undefined : { pem: ofHandshake } };
+  }
+  if (kind === "forwardAuth" && forwardAuth) {
+    const { tls } = side.backend(gateway, forwardAuth.server.backend) ?? {};
+    return { ...forwardAuth, tls: typeof tls === "object" ? "verified" : tls };
+  }
+  return accessListener[kind];
 }
 
 function externalAuthRequirements(
@@ -83,14 +114,22 @@ export function isServed({ snapshot }: DiffSide, trace: Trace | undefined): bool
   return trace.branches.some(({ rule: { action, match } }) => {
     // A rule that matches only plain HTTP is the redirect to HTTPS.
     if (match.insecure) return false;
-    return action.type !== "respond" || (action.why === "fixed" && !isFixedRefusal(action));
+    return action.type !== "respond" || (isFixed(action) && !isFixedRefusal(action));
   });
 }
 
-/**
- * Whether the action is a TrafficPolicy's fixed response with a 4xx status. A policy's `respond` with a status such as
- * 403 or 404 is how a path is blocked.
- */
+/** Whether the action is a TrafficPolicy's `respond`. As a last resort, a 404 only says that no rule takes the request. */
+function isFixed({ why, status }: Respond): boolean {
+  return why === "fixed" || (why === "last-resort" && status !== 404);
+}
+
+/** Whether the action is a fixed 503 with no page, which is how an Ingress's path is closed. */
+export function isClosedPath(action: HttpRule["action"]): boolean {
+  return action.type === "respond" && isFixed(action) && action.status === 503 && action.body === undefined;
+}
+
+/** Whether the action blocks a path: by a fixed response with a status such as 403 or 404, or by closing it. */
 function isFixedRefusal(action: HttpRule["action"]): boolean {
-  return action.type === "respond" && action.why === "fixed" && action.status >= 400 && action.status < 500;
+  if (action.type !== "respond" || !isFixed(action)) return false;
+  return (action.status >= 400 && action.status < 500) || isClosedPath(action);
 }

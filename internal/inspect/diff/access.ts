@@ -1,12 +1,13 @@
 // Finds how access control changes for one request, for `postern diff`. It takes the request's trace through the old
 // and the new configuration, and says which checks the request loses, gains or finds changed, or that its rule now
 // fails closed (answers with an error because it or its policy is invalid).
+import { difference } from "es-toolkit";
 import { Reused } from "../../collection/reused.ts";
-import type { IpRule } from "../../ir/access-rules.ts";
+import type { AccessRuleTypes, IpRule } from "../../ir/access-rules.ts";
 import type { AddressRange } from "../../ir/clients.ts";
 import { within } from "../../translator/values/address-ranges.ts";
 import type { Trace } from "../explain/trace.ts";
-import { type AccessRequirement, accessRequirements, isServed } from "./access-requirements.ts";
+import { type AccessRequirement, accessRequirements, isClosedPath, isServed } from "./access-requirements.ts";
 import { describeDifference, differences } from "./fields.ts";
 import type { BeforeAndAfter, DiffSide } from "./side.ts";
 
@@ -50,17 +51,25 @@ export function accessChanges(
   }
 
   const { pairs, removed, added } = pairUp(enforcedOld, enforcedNew);
-  const changes = pairs.flatMap(([oldOne, newOne]) => compare(oldOne, newOne));
+  const changes = pairs.flatMap(([oldOne, newOne]) => [
+    ...compareAlternatives(oldOne, newOne),
+    ...compare(oldOne, newOne),
+  ]);
+  // An alternative that comes or goes is reported as a change to the rule that stays.
+  const isAlternativeTo = (kept: AccessRequirement, { kind, source }: AccessRequirement): boolean =>
+    kept.source === source && !!kept.alternatives?.includes(kind);
   const kindsHere = new Set([...allOld, ...allNew].map(({ kind }) => kind));
   for (const lost of requirementsWhereServedBefore(sides, before, after)) {
     const details = ["The rule had it wherever it was served before."];
     if (!kindsHere.has(lost.kind)) changes.push({ change: "lost", check: describe(lost), details });
   }
   for (const lost of removed) {
+    if (pairs.some(([kept]) => isAlternativeTo(kept, lost))) continue;
     const details = isExemptIn(allNew, lost) ? ["The path becomes exempt."] : [];
     changes.push({ change: "lost", check: describe(lost), details });
   }
   for (const gained of added) {
+    if (pairs.some(([, kept]) => isAlternativeTo(kept, gained))) continue;
     const details = isExemptIn(allOld, gained) ? ["The path was exempt."] : [];
     changes.push({ change: "gained", check: describe(gained), details });
   }
@@ -75,7 +84,7 @@ function isClosedRule(side: DiffSide, trace: Trace | undefined): boolean {
   if (!side.ruleOf(trace)) return false;
   const action = trace?.branches[0]?.rule.action;
   // A direct response with no `why` is the error for a rule that cannot be served.
-  return !action || (action.type === "respond" && !action.why);
+  return !action || isClosedPath(action) || (action.type === "respond" && !action.why);
 }
 
 /** Whether the requirement's policy is invalid, so that it refuses every request. */
@@ -145,18 +154,37 @@ function requirementsWhereServedBefore(
   });
 }
 
+/** Under `satisfy: Any`, each further alternative is a way around the rule. */
+function compareAlternatives(oldOne: AccessRequirement, newOne: AccessRequirement): AccessChange[] {
+  const [before, after] = [oldOne.alternatives ?? [], newOne.alternatives ?? []];
+  const [added, removed] = [difference(after, before), difference(before, after)];
+  const check = describe(newOne);
+  if (added.length > 0)
+    return [{ change: "lost", check, details: [`Passing ${added.join(" or ")} now suffices instead.`] }];
+  if (removed.length === 0) return [];
+  return [{ change: "gained", check, details: [`Passing ${removed.join(" or ")} no longer suffices instead.`] }];
+}
+
 function compare(oldOne: AccessRequirement, newOne: AccessRequirement): AccessChange[] {
   const check = describe(newOne);
   if (isBroken(oldOne)) return [{ change: "changed", check, details: ["It was closed, and can now be used."] }];
   const details = differences(oldOne.value, newOne.value, newOne.kind).map(describeDifference);
   if (details.length === 0) return [];
-  // Only for IP lists can Postern tell whether a change admits more clients or fewer.
+  if (oldOne.kind === "clientCertificate" && isOptional(oldOne) !== isOptional(newOne)) {
+    if (isOptional(newOne)) return [{ change: "lost", check: `part of ${check}`, details }];
+    if (details.length === 1) return [{ change: "gained", check: `a required ${check}`, details }];
+  }
+  // Otherwise, only for IP lists can Postern tell whether a change admits more clients or fewer.
   if (oldOne.kind !== "ip") return [{ change: "changed", check, details }];
   const oldRule = oldOne.value as IpRule;
   const newRule = newOne.value as IpRule;
   if (admitsMore(newRule, oldRule)) return [{ change: "lost", check: `part of ${check}`, details }];
   if (admitsMore(oldRule, newRule)) return [{ change: "gained", check: `a narrower ${check}`, details }];
   return [];
+}
+
+function isOptional({ value }: AccessRequirement): boolean {
+  return (value as AccessRuleTypes["clientCertificate"]).optional;
 }
 
 /**

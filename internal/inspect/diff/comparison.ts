@@ -5,6 +5,7 @@
 // always [old, new].
 import { isDeepStrictEqual } from "node:util";
 import { describeOrigin } from "../../ir/http.ts";
+import { tlsFor } from "../explain/handshake.ts";
 import type { Question } from "../explain/request.ts";
 import type { Trace } from "../explain/trace.ts";
 import { ACCESS_CHANGES, type AccessChange, accessChanges } from "./access.ts";
@@ -81,7 +82,7 @@ export class Comparison {
     const plainRequest = { url: entryPoint.scheme.startsWith("http") ? `${origin}/` : origin };
     const traces = this.#trace(entryPoint, plainRequest);
     const [before, after] = traces;
-    this.#addSettingChanges(tlsSettingChanges(traces));
+    this.#addSettingChanges(tlsSettingChanges(traces, urlOf(entryPoint, entryPoint.hostname)));
     if (!before?.host && !after?.host) return this.#compare(entryPoint, plainRequest, traces);
 
     // What a request meets before any rule: whether there is a host, its auth servers, and client certificates.
@@ -89,7 +90,7 @@ export class Comparison {
       this.sides[index]?.withBackendsDescribed(entryPoint.gateway, [
         !!trace?.host,
         trace?.host?.auth,
-        trace?.chain?.tls?.clientValidation,
+        trace && tlsFor(trace.listener, trace.chain, entryPoint.server)?.clientValidation,
       ]),
     );
     const isSameUpToRules = isDeepStrictEqual(beforeRules[0], beforeRules[1]);

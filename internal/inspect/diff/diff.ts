@@ -18,6 +18,8 @@ import { DiffSide } from "./side.ts";
 
 /** The old or the new manifests, translated. */
 export interface Version extends Snapshot {
+  /** The keys of the Secrets that were made up for it. */
+  readonly assumed?: readonly string[];
   /** What is wrong with its files and its objects. */
   readonly problems: readonly (Problem | FileProblem)[];
   /** The Gateways, routes and TrafficPolicies in the files, by title. A foreign one belongs to no Gateway of Postern's. */
@@ -28,7 +30,7 @@ export interface Version extends Snapshot {
 export function diff(before: Version, after: Version, builders: Builders): Diff {
   const automata = new Automata();
   const comparison = new Comparison(
-    [new DiffSide(before, automata), new DiffSide(after, automata)],
+    [new DiffSide(before, automata, new Set(before.assumed)), new DiffSide(after, automata, new Set(after.assumed))],
     new Sampler(automata),
   );
   // An entry point is a scheme, a port and a set of hostnames on one Gateway.
@@ -55,7 +57,7 @@ function foreignDoubts({ objects: oldObjects }: Version, { objects: newObjects }
     .filter((title) => !isDeepStrictEqual(oldObjects.get(title)?.spec, newObjects.get(title)?.spec))
     .sort(compareText)
     .map((title) => ({
-      message: `${title} differs, but belongs to no Gateway of Postern's in these files. If it does in the cluster, add the Gateway, --class or --cluster.`,
+      message: `${title} differs, but belongs to no Gateway of Postern's in these files. If it does in the cluster, add ${title.startsWith("Ingress ") ? "the Gateway and its ProxyConfig," : "the Gateway, --class"} or --cluster.`,
       hosts: [],
     }));
 }

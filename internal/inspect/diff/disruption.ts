@@ -1,8 +1,8 @@
 // Tells `postern diff` which connections a change would drain, and which proxy pods it would restart. It compares the
 // listeners that Envoy would really be given, and the pod templates that Kubernetes would.
 import { isDeepStrictEqual } from "node:util";
-import type { FilterChain, Gateway, Listener } from "../../ir/gateway.ts";
-import { describeOrigin } from "../../ir/http.ts";
+import { allChains, type FilterChain, type Gateway, type Listener } from "../../ir/gateway.ts";
+import { describeAsWritten } from "../ingress-names.ts";
 import { type Snapshot, valuesIn } from "../snapshot.ts";
 import { differences } from "./fields.ts";
 import type { BeforeAndAfter } from "./side.ts";
@@ -46,11 +46,11 @@ export function drainsOf(
     if (isDeepStrictEqual(old, updated)) return [];
     // A "closed" chain belongs to a listener that cannot be served. It closes connections at once,
     // so has none to drain.
-    const servingChains = old.chains.filter(({ type }) => type !== "closed");
+    const servingChains = allChains(old).filter(({ type }) => type !== "closed");
     const drain = (chains: readonly FilterChain[], reason: string): Drain => {
       const listeners = chains.map(
         ({ origin, type, serverName }) =>
-          describeOrigin(origin) + (type === "tcp" && serverName ? `, for ${serverName}` : ""),
+          describeAsWritten(oldSnapshot.table, origin) + (type === "tcp" && serverName ? `, for ${serverName}` : ""),
       );
       return { gateway: old.gateway, port: old.name, listeners: [...new Set(listeners)], reason };
     };
@@ -59,7 +59,7 @@ export function drainsOf(
     // Encoding the listener without chains compares all its other settings.
     if (comparable(encodeListener(old, [])) !== comparable(encodeListener(updated, [])))
       return drain(servingChains, "The port's settings change.");
-    const kept = new Set(updated.chains.map((chain) => comparable(encodeChain(chain, updated))));
+    const kept = new Set(allChains(updated).map((chain) => comparable(encodeChain(chain, updated))));
     const drained = servingChains.filter((chain) => !kept.has(comparable(encodeChain(chain, old))));
     return drained.length > 0 ? drain(drained, "These are removed, or their settings change.") : [];
   });

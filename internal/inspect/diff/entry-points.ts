@@ -6,6 +6,7 @@ import type { Listener } from "../../ir/gateway.ts";
 import { keyIn } from "../../ir/keys.ts";
 import { compareText } from "../../table/resources.ts";
 import { ANY_HOST, coveringHostnames } from "../../translator/host/hostnames.ts";
+import { tlsByHostname } from "../explain/handshake.ts";
 import { parseQuestion, type Question, type Request } from "../explain/request.ts";
 import { type Snapshot, valuesIn } from "../snapshot.ts";
 
@@ -35,6 +36,7 @@ export function entryPointsIn(snapshots: readonly Snapshot[]): EntryPoint[] {
     for (const [key, listener] of ir.listeners.entries()) {
       const { listeners = [], hostnames = new Set([ANY_HOST]) } = ports.get(key) ?? {};
       ports.set(key, { listeners: [listener, ...listeners], hostnames });
+      for (const hostname of tlsByHostname(listener).keys()) hostnames.add(hostname);
       for (const { name, serverName = ANY_HOST } of listener.chains) {
         hostnames.add(serverName);
         hostnamesByChain.set(keyIn(listener.gateway, name), hostnames);

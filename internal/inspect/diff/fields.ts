@@ -1,12 +1,14 @@
 // Compares two values field by field for `postern diff`, and describes each difference in words, as in "timeoutMs: 5000
 // -> none". The words never hold a secret.
 import { isDeepStrictEqual } from "node:util";
+import type { RateLimit } from "../../ir/access-rules.ts";
 import { CREDENTIAL_NAME, SECRET_FIELDS } from "../../ir/redaction.ts";
+import { formatTemplate, type Template } from "../../ir/template.ts";
 
 const MAX_VALUE_LENGTH = 200;
 
 /** Fields whose values are not printed, because they are bulky or people put credentials there. */
-const UNSHOWN_FIELD = /(^|\.)(pem|chain|podPatch|tracing\.headers)(\.|$)/;
+const UNSHOWN_FIELD = /(^|\.)(pems?|chain|podPatch|tracing\.headers)(\.|$)/;
 
 /** One field whose value differs. */
 export interface Difference {
@@ -44,6 +46,7 @@ export function describeDifference({ field, before, after }: Difference): string
 
 function show(value: unknown): string {
   if (value === undefined) return "none";
+  if (isTemplate(value)) return formatTemplate(value);
   const text = Array.isArray(value) ? value.map(showItem).join(", ") : showItem(value);
   return text.length > MAX_VALUE_LENGTH ? `${text.slice(0, MAX_VALUE_LENGTH)}...` : text || "none";
 }
@@ -52,12 +55,36 @@ function show(value: unknown): string {
 function showItem(item: unknown): string {
   if (typeof item !== "object" || !item) return item === "" ? '""' : String(item);
   if ("address" in item && "length" in item) return `${item.address}/${item.length}`;
-  if ("requests" in item && "seconds" in item)
-    return `${item.requests} in ${item.seconds} s${"header" in item && item.header ? ` for each ${item.header}` : ""}`;
+  if ("requests" in item && "seconds" in item) return showRateLimit(item as RateLimit);
+  if ("name" in item && "template" in item && !("value" in item))
+    return showItem({
+      name: item.name,
+      value: Array.isArray(item.template) ? formatTemplate(item.template) : item.template,
+    });
   if ("name" in item && "value" in item) {
     // `from` is set on a header whose value the proxy fills in, such as the request ID.
     const value = "from" in item && item.from ? `<${item.from}>` : item.value;
     return `${item.name}=${CREDENTIAL_NAME.test(String(item.name)) ? "[redacted]" : value}`;
   }
-  return JSON.stringify(item);
+  // An error page has headers for its server.
+  return JSON.stringify(item, (field, value: unknown) => (field === "headers" ? show(value) : value));
+}
+
+function showRateLimit({ requests, seconds, header, burst, exempt, status }: RateLimit): string {
+  return [
+    `${requests} in ${seconds} s`,
+    header && `for each ${header}`,
+    burst && `with a burst of ${burst}`,
+    exempt?.length && `except from ${exempt.map(showItem).join(" and ")}`,
+    status && `answering ${status}`,
+  ]
+    .filter(Boolean)
+    .join(" ");
+}
+
+/** Whether a value is a template with a value of the request in it. Any other prints well as a list. */
+function isTemplate(value: unknown): value is Template {
+  const isVariable = (part: unknown): boolean =>
+    typeof part === "object" && !!part && ["value", "header"].includes(Object.keys(part).join());
+  return Array.isArray(value) && value.some(isVariable);
 }

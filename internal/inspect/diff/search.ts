@@ -3,12 +3,13 @@
 // rule that could both take it. The search only proposes requests: tracing them decides what differs. An entry point is
 // a scheme, a port and a set of hostnames on one Gateway. A `MatchGroup` is the rules of a host that share one match,
 // and groups with equal fingerprints treat every request alike.
-import { ACME_PREFIX, describeOrigin, type VirtualHost } from "../../ir/http.ts";
+import { ACME_PREFIX, type VirtualHost } from "../../ir/http.ts";
 import { trimSlash } from "../../translator/route/http/matches.ts";
 import { MatchIndex } from "../explain/match-index.ts";
 import { describeMatch, pathMatches } from "../explain/matching.ts";
 import type { Question } from "../explain/request.ts";
 import type { Trace } from "../explain/trace.ts";
+import { describeAsWritten } from "../ingress-names.ts";
 import type { EntryPoint } from "./entry-points.ts";
 import { conditionsOf, exampleRequests, samplesByPart, shapeOf } from "./example-requests.ts";
 import { changedGroups, groupsByPath, type MatchGroup, matchGroupsOf, possiblePairs } from "./match-groups.ts";
@@ -47,8 +48,8 @@ export function searchEntryPoint(
     a.length === b.length &&
     a.every(({ fingerprint }, index) => fingerprint === b[index]?.fingerprint);
   if (areSame(oldGroups, newGroups)) return;
-  doubtUnmetPatterns(search, oldGroups, newGroups);
-  doubtUnmetPatterns(search, newGroups, oldGroups);
+  doubtUnmetPatterns(search, sides[0], oldGroups, newGroups);
+  doubtUnmetPatterns(search, sides[1], newGroups, oldGroups);
 
   const groups = [...oldGroups, ...newGroups];
   const changed = isSameUpToRules
@@ -113,6 +114,7 @@ function exemptPrefixes(
 /** Reports each changed rule with a pattern for which no example can be made. It would otherwise change unseen. */
 function doubtUnmetPatterns(
   { sampler, doubt }: Search,
+  side: DiffSide,
   groups: readonly MatchGroup[],
   others: readonly MatchGroup[],
 ): void {
@@ -129,7 +131,7 @@ function doubtUnmetPatterns(
       conditionsOf(match).some((condition) => isUnmet(shapeOf(condition.part), condition))
     )
       doubt(
-        `${describeOrigin(rule.origin)} differs, but no request was found that meets its match: ${describeMatch(match)}`,
+        `${describeAsWritten(side.snapshot.table, rule.origin)} differs, but no request was found that meets its match: ${describeMatch(match)}`,
       );
   }
 }

@@ -4,10 +4,16 @@
 // branch for the rule that takes the request, or several if the rule's backends have filters of their own. `fresh` is
 // always the new version.
 import type { Backend } from "../../ir/backend.ts";
-import { describeOrigin, type WeightedBackend } from "../../ir/http.ts";
+import type { ListenerTls } from "../../ir/gateway.ts";
+import { describeOrigin, type Header, type HeaderChanges, type HttpRule, type WeightedBackend } from "../../ir/http.ts";
 import { printedBackend, printedRule, withoutDefaults } from "../../ir/printed.ts";
+import { formatTemplate } from "../../ir/template.ts";
+import { compareText } from "../../table/resources.ts";
+import { fallbackOf } from "../explain/fallback.ts";
+import { tlsFor } from "../explain/handshake.ts";
 import { describeTarget, tcpProxyOf } from "../explain/outcomes.ts";
 import type { Trace } from "../explain/trace.ts";
+import { valuesIn } from "../snapshot.ts";
 import { describeDifference, differences } from "./fields.ts";
 import type { BeforeAndAfter, DiffSide } from "./side.ts";
 
@@ -47,9 +53,10 @@ export function resourceSettingChanges([before, after]: BeforeAndAfter<DiffSide>
   const ofBackends = [...newIr.backends.entries()].flatMap(([key, fresh]) =>
     backendChanges(oldIr.backends.get(key), fresh),
   );
-  const ofSecrets = [...newIr.certificates.entries()].flatMap(([key, { secret, chain }]) => {
-    const old = oldIr.certificates.get(key);
-    return old?.secret === secret && old.chain !== chain
+  const oldChains = new Map(valuesIn(oldIr.certificates).map(({ secret, chain }) => [secret, chain]));
+  const ofSecrets = valuesIn(newIr.certificates).flatMap(({ secret, chain }) => {
+    const isMadeUp = before.assumedSecrets.has(secret) && after.assumedSecrets.has(secret);
+    return !isMadeUp && (oldChains.get(secret) ?? chain) !== chain
       ? { of: `Secret ${secret}`, change: "its certificate changes" }
       : [];
   });
@@ -63,8 +70,8 @@ function backendChanges(old: Backend | undefined, fresh: Backend): SettingChange
   return compare(describeTarget(fresh.target), [settingsOf(old), settingsOf(fresh)]);
 }
 
-/** Compares the TLS of the filter chains that a connection reaches on the two sides. */
-export function tlsSettingChanges([before, after]: BeforeAndAfter<Trace | undefined>): SettingChange[] {
+/** Compares the TLS of the filter chains that a connection reaches on the two sides. `site` names the hosts that it is for. */
+export function tlsSettingChanges([before, after]: BeforeAndAfter<Trace | undefined>, site: string): SettingChange[] {
   // A chain with no `serverName` has no TLS, and a "closed" one belongs to a listener that cannot be served.
   if (
     !before?.chain?.serverName ||
@@ -72,12 +79,22 @@ export function tlsSettingChanges([before, after]: BeforeAndAfter<Trace | undefi
     [before, after].some(({ chain }) => chain?.type === "closed")
   )
     return [];
-  const settingsOf = ({ chain }: Trace): object => ({
-    terminatesTls: !!chain?.tls,
-    certificates: chain?.tls?.certificates.map(({ secret }) => secret),
-    optionalClientCA: chain?.tls?.clientValidation?.required === false ? chain.tls.clientValidation.bundle : undefined,
-  });
-  return compare(describeOrigin(after.chain.origin), [settingsOf(before), settingsOf(after)]);
+  const tlsOf = ({ listener, chain, request }: Trace): ListenerTls | undefined =>
+    tlsFor(listener, chain, request.server);
+  function settingsOf(trace: Trace): object {
+    const tls = tlsOf(trace);
+    const validation = tls?.clientValidation;
+    // Any other validation is compared as an access rule.
+    const isOptional = validation && !validation.required && !validation.isForAccessRule;
+    return {
+      terminatesTls: !!tls,
+      certificates: tls?.certificates.map(({ secret }) => secret),
+      optionalClientCA: isOptional ? validation.bundle : undefined,
+    };
+  }
+  const isOfListener =
+    [before, after].every((trace) => tlsOf(trace) === trace.chain?.tls) && !!after.chain.tls === !!before.chain.tls;
+  return compare(isOfListener ? describeOrigin(after.chain.origin) : site, [settingsOf(before), settingsOf(after)]);
 }
 
 /**
@@ -132,14 +149,19 @@ function branchSettingsOf(side: DiffSide, trace: Trace): BranchSettings[] {
   return trace.branches.map(({ rule }) => {
     const { action } = rule;
     // `gatewayWide` has the settings of policies on the whole Gateway. The rule holds only how it differs from those.
-    const ofRule = { ...trace.host?.gatewayWide, ...printedRule(rule) };
+    const ofRule = {
+      ...trace.host?.gatewayWide,
+      ...printedRule(rule),
+      ...byMeaning({ ...trace.host?.gatewayWide, ...rule }),
+    };
     const {
       type,
       shares = [],
       path,
       hostname,
+      backendHost,
       ...ofAction
-    } = { shares: undefined, path: undefined, hostname: undefined, ...withoutDefaults(action) };
+    } = { shares: undefined, path: undefined, hostname: undefined, backendHost: undefined, ...withoutDefaults(action) };
     const settings = Object.entries({ ...ofRule, ...ofAction }).filter(([name]) => !IGNORED_FIELDS.includes(name));
     // The settings are the rule's fields and its action's, but for the backends and the rewrite,
     // which are compared apart.
@@ -149,10 +171,31 @@ function branchSettingsOf(side: DiffSide, trace: Trace): BranchSettings[] {
     return {
       type,
       shares,
-      settings: side.withBackendsDescribed(gateway, { ...Object.fromEntries(settings), auth, slashes }),
-      rewrite: { rewrite: { hostname, path } },
+      settings: side.withBackendsDescribed(gateway, {
+        ...Object.fromEntries(settings),
+        auth,
+        slashes,
+        fallback: fallbackOf(side.snapshot.table, rule),
+      }),
+      rewrite: { rewrite: { hostname: hostname ?? (backendHost && formatTemplate(backendHost)), path } },
     };
   });
+}
+
+/** Returns the settings that can be written in several ways, each in one of those. */
+function byMeaning({ requestHeaders, responseHeaders, maxRequestBytes, errorPages }: HttpRule): Partial<HttpRule> {
+  return {
+    requestHeaders: requestHeaders && sortedByName(requestHeaders),
+    responseHeaders: responseHeaders && sortedByName(responseHeaders),
+    // Zero only undoes the Gateway's limit.
+    maxRequestBytes: maxRequestBytes || undefined,
+    errorPages: errorPages?.map(({ behindChecks: _, ...page }) => page),
+  };
+}
+
+function sortedByName({ set, add, remove }: HeaderChanges): HeaderChanges {
+  const byName = (a: Header, b: Header): number => compareText(a.name.toLowerCase(), b.name.toLowerCase());
+  return { set: set.toSorted(byName), add: add.toSorted(byName), remove: remove.toSorted(compareText) };
 }
 
 /**
@@ -162,6 +205,10 @@ const IGNORED_FIELDS = [
   "origin",
   "action",
   "match",
+  "ranksAs",
+  "readAs",
+  "hsts", // It is among the response's headers wherever it is sent.
+  "location",
   "policies",
   "checks",
   "lifted", // The printed name of `skippedChecks`.

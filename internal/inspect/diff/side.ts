@@ -5,15 +5,17 @@ import { hash } from "node:crypto";
 import { groupBy } from "../../collection/group-by.ts";
 import { onceEach } from "../../collection/once-each.ts";
 import type { Backend, Endpoints } from "../../ir/backend.ts";
-import { checksOf, describeOrigin, type HttpRule, type VirtualHost } from "../../ir/http.ts";
+import { checksOf, type HttpRule, type VirtualHost } from "../../ir/http.ts";
 import { keyIn } from "../../ir/keys.ts";
 import { isRoute, keyOf } from "../../object/ref.ts";
 import { compareText } from "../../table/resources.ts";
 import type { Automata } from "../explain/automaton.ts";
+import { fallbackOf } from "../explain/fallback.ts";
 import { MatchIndex } from "../explain/match-index.ts";
 import { describeTarget, type Outcome, outcomesOf, tcpProxyOf } from "../explain/outcomes.ts";
 import type { Request } from "../explain/request.ts";
 import { type Trace, Tracer } from "../explain/trace.ts";
+import { describeAsWritten } from "../ingress-names.ts";
 import { type Snapshot, valuesIn } from "../snapshot.ts";
 
 /** A value for each side of the diff. */
@@ -44,6 +46,8 @@ export class DiffSide {
   constructor(
     { table, ir, statuses }: Snapshot,
     private readonly automata: Automata,
+    /** The keys of the Secrets that were made up, whose certificates say nothing about the real ones. */
+    readonly assumedSecrets: ReadonlySet<string> = new Set(),
   ) {
     // A view of the collection whose `get` answers every name with the placeholder endpoint.
     const endpoints = Object.create(ir.endpoints, {
@@ -63,7 +67,7 @@ export class DiffSide {
   ruleOf(trace: Trace | undefined): string | undefined {
     if (!trace || trace.answer) return undefined;
     const origin = (trace.branches[0]?.rule ?? tcpProxyOf(this.snapshot, trace))?.origin;
-    return origin && isRoute(origin) ? describeOrigin(origin) : undefined;
+    return origin && isRoute(origin) ? describeAsWritten(this.snapshot.table, origin) : undefined;
   }
 
   /**
@@ -172,6 +176,7 @@ export class DiffSide {
         fields.map(([name, part]) => [name, hashPart(part)]),
         accessListeners?.map(hashPart),
         backends.map(hashPart),
+        fallbackOf(this.snapshot.table, rest),
       ]);
     });
   }

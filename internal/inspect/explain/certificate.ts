@@ -4,6 +4,7 @@ import { X509Certificate } from "node:crypto";
 import { isIP } from "node:net";
 import { keyIn } from "../../ir/keys.ts";
 import type { Snapshot } from "../snapshot.ts";
+import { tlsFor } from "./handshake.ts";
 import type { Trace } from "./trace.ts";
 
 export interface PresentedCertificate {
@@ -22,7 +23,7 @@ export function certificateOf(
   { listener, chain, request: { server } }: Trace,
 ): PresentedCertificate | undefined {
   const wildcard = server.replace(/^[^.]+/, "*");
-  const candidates = (chain?.tls?.certificates ?? [])
+  const candidates = (tlsFor(listener, chain, server)?.certificates ?? [])
     .flatMap(({ name }) => ir.certificates.get(keyIn(listener.gateway, name)) ?? [])
     .map(({ secret, chain: pem, names, expiresAt }) => {
       const leaf = new X509Certificate(pem);

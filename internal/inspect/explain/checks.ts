@@ -2,14 +2,16 @@
 // and says what each does with the request. They are ExternalAuth filters, the limit on a body's size, and the access
 // rules of TrafficPolicies. `postern explain` prints the result. A trace has a branch for the rule that takes the
 // request, or several if the rule's backends have filters of their own.
+import { partition } from "es-toolkit";
 import type { AccessListener, Check } from "../../ir/access.ts";
 import { flatMapAccessRules, pathsAnsweredBy } from "../../ir/access-rules.ts";
-import { partition } from "es-toolkit";
-import { answersOptions } from "./cors-headers.ts";
-import { checksOf, describeOrigin, type HttpRule, type VirtualHost } from "../../ir/http.ts";
+import { checksOf, type HttpRule, type Origin, type VirtualHost } from "../../ir/http.ts";
 import { keyIn } from "../../ir/keys.ts";
+import { titleOf } from "../../object/ref.ts";
+import { describeAsWritten, sourceOf, titleOfPolicy } from "../ingress-names.ts";
 import type { Snapshot } from "../snapshot.ts";
 import { ACCESS_RULE_EXPLAINERS, type CheckOutcome, depends, explainIpRule, passes, refuses } from "./access-rules.ts";
+import { answersOptions } from "./cors-headers.ts";
 import { answersPreflight, nameOfBackend, tcpProxyOf } from "./outcomes.ts";
 import { type Request, valuesOf } from "./request.ts";
 import type { Trace } from "./trace.ts";
@@ -39,14 +41,24 @@ export function checkResultsFor(snapshot: Snapshot, trace: Trace): CheckResult[]
   });
 }
 
+/** The IR does not say which policy a setting came from. A rule that was made from an Ingress has that Ingress's. */
+function sourceOfSettings({ table }: Snapshot, origin: Origin | undefined): string {
+  const source = origin && sourceOf(table, origin);
+  return source ? titleOf(source) : "TrafficPolicy";
+}
+
 function isRefusal({ result }: CheckResult): boolean {
   return result === "refuses";
 }
 
 /** For traffic that reaches no HTTP rule. A TCP proxy has only IP lists. */
 function resultsForConnection(snapshot: Snapshot, trace: Trace): CheckResult[] {
-  const ipRules = tcpProxyOf(snapshot, trace)?.ipRules ?? [];
-  return ipRules.map((ip) => ({ source: "TrafficPolicy", check: "ip", ...explainIpRule(ip, trace.request, "closed") }));
+  const { ipRules = [], origin } = tcpProxyOf(snapshot, trace) ?? {};
+  return ipRules.map((ip) => ({
+    source: sourceOfSettings(snapshot, origin),
+    check: "ip",
+    ...explainIpRule(ip, trace.request, "closed"),
+  }));
 }
 
 function resultsForRule(snapshot: Snapshot, trace: Trace, rule: HttpRule): CheckResult[] {
@@ -56,7 +68,7 @@ function resultsForRule(snapshot: Snapshot, trace: Trace, rule: HttpRule): Check
 
   const externalAuthResults = ({ origin, auth = [] }: HttpRule | VirtualHost, remark = ""): CheckResult[] =>
     auth.map(({ backend }) => ({
-      source: describeOrigin(origin),
+      source: describeAsWritten(snapshot.table, origin),
       check: "ExternalAuth",
       ...depends(`${nameOfBackend(snapshot, listener.gateway, backend)} decides${remark}.`),
     }));
@@ -67,7 +79,7 @@ function resultsForRule(snapshot: Snapshot, trace: Trace, rule: HttpRule): Check
   const maxBytes = rule.maxRequestBytes ?? host.gatewayWide?.maxRequestBytes;
   if (maxBytes && Number(valuesOf(request, "content-length")[0]) > maxBytes) {
     const refusal = refuses(413, `The body is over ${maxBytes} bytes.`);
-    results.push({ source: "TrafficPolicy", check: "maxRequestSize", ...refusal });
+    results.push({ source: sourceOfSettings(snapshot, rule.origin), check: "maxRequestSize", ...refusal });
   }
   for (const check of checksOf(rule, host)) {
     const accessListener = snapshot.ir.accessListeners.get(keyIn(listener.gateway, check.name));
@@ -87,7 +99,7 @@ function resultsForPolicy(
   request: Request,
 ): CheckResult[] {
   const resultOf = (check: string, outcome: CheckOutcome): CheckResult => ({
-    source: `TrafficPolicy ${policy}`,
+    source: titleOfPolicy(snapshot.table, policy),
     check,
     ...outcome,
   });

@@ -28,7 +28,8 @@ export function mismatches(match: HttpMatch, request: Request): string[] {
     if (value !== undefined && valueMatches(condition, value)) return [];
     return `${value === undefined ? "lacks" : "has another value in"} the query parameter ${condition.name}`;
   });
-  const isInsecure = valuesOf(request, "x-forwarded-proto")[0] === "http" && !request.path.startsWith(ACME_PREFIX);
+  const isExemptChallenge = !match.includesAcme && request.path.startsWith(ACME_PREFIX);
+  const isInsecure = valuesOf(request, "x-forwarded-proto")[0] === "http" && !isExemptChallenge;
   return [
     ...(pathMatches(match.path, request.path)
       ? []

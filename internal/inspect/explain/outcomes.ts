@@ -6,14 +6,17 @@ import { type Backend, objectTitles, type Target } from "../../ir/backend.ts";
 import type { HttpRule, Origin, Respond, WeightedBackend } from "../../ir/http.ts";
 import { keyIn } from "../../ir/keys.ts";
 import type { TcpProxy } from "../../ir/stream.ts";
-import { isRoute, titleOf } from "../../object/ref.ts";
+import { isRoute, keyOf, titleOf } from "../../object/ref.ts";
 import { DISCARD_ENDPOINT } from "../../translator/backend/endpoints.ts";
+import { CLOSED } from "../../translator/ingress/findings.ts";
+import { sourceOf } from "../ingress-names.ts";
 import type { Snapshot } from "../snapshot.ts";
 import { problemMessagesFor } from "../status-lookup.ts";
+import { answersOptions } from "./cors-headers.ts";
 import { matches } from "./matching.ts";
 import type { Answer } from "./reception.ts";
 import type { Request } from "./request.ts";
-import { forwarded, type Forwarded, locationOf } from "./rewriting.ts";
+import { fixedLocationOf, forwarded, type Forwarded, locationOf } from "./rewriting.ts";
 import type { Trace } from "./trace.ts";
 
 /**
@@ -73,23 +76,25 @@ export function tcpProxyOf(
 function ruleOutcomes(snapshot: Snapshot, trace: Trace, rule: HttpRule): Outcome[] {
   const { request, listener } = trace;
   const { action, origin, match } = rule;
+  if (answersOptions(rule, request))
+    return [{ percent: 100, status: 204, reason: "The proxy answers an allowed origin's OPTIONS itself, for CORS." }];
   if (action.type === "redirect") {
-    const reason = match.insecure ? "A TrafficPolicy redirects this host to HTTPS." : "The rule redirects.";
+    const redirector = origin.kind === "Ingress" ? "The Ingress" : "A TrafficPolicy";
+    const reason = match.insecure ? `${redirector} redirects this host to HTTPS.` : "The rule redirects.";
     return [{ percent: 100, status: action.status, reason, location: locationOf(rule, action, request) }];
   }
-  if (action.type === "respond")
-    return [
-      {
-        percent: 100,
-        status: action.status,
-        reason: action.why ? RESPONSE_REASONS[action.why] : whyNoBackend(snapshot, origin, listener.gateway),
-      },
-    ];
+  if (action.type === "respond") {
+    const reason = action.why
+      ? (whyIngressAnswers(snapshot, rule, action) ?? RESPONSE_REASONS[action.why])
+      : whyNoBackend(snapshot, origin, listener.gateway);
+    const location = fixedLocationOf(rule, action, request);
+    return [{ percent: 100, status: action.status, reason, ...(location && { location }) }];
+  }
   // "disown" is for a Host outside the listener's hostname. The trace's `answer` has its 421 or 404.
   if (action.type === "disown") return [];
   if (answersPreflight(rule, request))
     return [{ percent: 100, status: 200, reason: "The proxy answers a CORS preflight itself." }];
-  const statusIfInvalid = match.grpc || match.grpcWeb ? 503 : 500;
+  const statusIfInvalid = action.invalidStatus ?? (match.grpc || match.grpcWeb ? 503 : 500);
   return backendOutcomes(snapshot, trace, action.shares, origin, statusIfInvalid).map((outcome) =>
     outcome.status ? outcome : { ...outcome, forwarded: forwarded(rule, action, request) },
   );
@@ -116,6 +121,20 @@ const RESPONSE_REASONS: Readonly<Record<NonNullable<Respond["why"]>, string>> = 
   unguardable:
     "This rule's namespace has no room for the rules that would keep a stricter rule's requests from it. Its route's status says more.",
 };
+
+/** Says why a rule that was made from an Ingress gives a fixed response. Undefined for any other rule. */
+function whyIngressAnswers(
+  { table, statuses }: Snapshot,
+  { origin }: HttpRule,
+  { status, why }: Respond,
+): string | undefined {
+  const source = sourceOf(table, origin);
+  if (!source || (why !== "fixed" && why !== "last-resort")) return undefined;
+  const problems = source.kind === "Ingress" ? (statuses.Ingress.get(keyOf(source))?.problems ?? []) : [];
+  const closings = problems.filter(({ reason }) => reason === CLOSED).map(({ message }) => message);
+  if (status === 503 && closings.length > 0) return `The path is closed. ${closings.join(" ")}`;
+  return why === "fixed" ? "The proxy answers this path itself." : undefined;
+}
 
 function whyNoBackend(snapshot: Snapshot, origin: Origin | undefined, gateway: string): string {
   if (!origin || !isRoute(origin)) return "No route is attached for this.";
@@ -167,6 +186,8 @@ export function nameOfBackend({ ir }: Snapshot, gateway: string, name: string): 
  * A pool is one Envoy cluster that mixes several weighted backends.
  */
 export function describeTarget(target: Target): string {
+  // The server at a policy's URL is the same whichever policy names it.
+  if (target.type === "dns" && target.ref.kind === "TrafficPolicy") return `${target.hostname}:${target.port}`;
   if (target.type !== "pool")
     return "port" in target ? `${titleOf(target.ref)}, port ${target.port}` : titleOf(target.ref);
   const members = target.members.map(

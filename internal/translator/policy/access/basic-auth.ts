@@ -44,7 +44,8 @@ const HTPASSWD_FILE: SecretFormat<Pick<BasicAuth, "users" | "count" | "needsServ
   placeholder: (seed) => `stand-in:{SHA}${hash("sha1", seed, "base64")}`,
 };
 
-const USER_KEYS: typeof HTPASSWD_FILE = { ...HTPASSWD_FILE, madeOfKeys: "usersByKey" };
+/** The format of a Secret that has a key for each user. */
+export const USER_KEYS: typeof HTPASSWD_FILE = { ...HTPASSWD_FILE, madeOfKeys: "usersByKey" };
 
 /**
  * The entry for `basicAuth` in the table of access rules.

@@ -5,12 +5,14 @@ import { ACCESS_RULE_KINDS, type AccessRuleKind } from "../../../ir/access-rules
 import type { NamespacedName } from "../../../object/ref.ts";
 import type { Resource } from "../../../table/resources.ts";
 import type { SecretFormat } from "../traffic/secret-data.ts";
+import { USER_KEYS } from "./basic-auth.ts";
 import { ACCESS_RULES } from "./rules.ts";
 
 /** The format of each key of a Secret that some access rule reads. */
-export const ACCESS_SECRET_FORMATS: readonly SecretFormat<unknown>[] = ACCESS_RULE_KINDS.flatMap(
-  (kind) => ACCESS_RULES[kind].secret?.format ?? [],
-);
+export const ACCESS_SECRET_FORMATS: readonly SecretFormat<unknown>[] = [
+  ...ACCESS_RULE_KINDS.flatMap((kind) => ACCESS_RULES[kind].secret?.format ?? []),
+  USER_KEYS,
+];
 
 /** The Secrets that a policy's access rules name, whether or not they exist. */
 export function secretsNamedByPolicy(policy: Resource<TrafficPolicySpec>): NamespacedName[] {
