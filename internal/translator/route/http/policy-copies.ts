@@ -3,17 +3,16 @@
 import type { HttpRule, ValueMatch } from "../../../ir/http.ts";
 import { withSlashesAs } from "../../host/spellings/as-sent.ts";
 import type { PolicySettings } from "../../policy/traffic/settings/table.ts";
+import { matchesEveryPath, slashSettingOf } from "./slashes.ts";
 
 /**
  * For `MatchMerged` and `MatchDecoded` in `slashes`: returns the rule, and then a copy for the paths that would match
- * it if their slashes were merged or decoded. A rule that replaces its prefix gets none, since Envoy needs the exact
- * prefix.
+ * it if their slashes were merged or decoded.
  */
-export function withOtherSlashes(rule: HttpRule, { repeated, escaped }: PolicySettings["slashes"] = {}): HttpRule[] {
-  const { match, action } = rule;
-  const matchesEveryPath = match.path.type === "prefix" && match.path.value === "";
-  const replacesPrefix = "path" in action && !!action.path && action.path.type !== "full";
-  if ((repeated !== "MatchMerged" && escaped !== "MatchDecoded") || matchesEveryPath || replacesPrefix) return [rule];
+export function withOtherSlashes(rule: HttpRule, setting: PolicySettings["slashes"]): HttpRule[] {
+  const { match } = rule;
+  const { repeated, escaped } = slashSettingOf(rule, setting);
+  if ((repeated !== "MatchMerged" && escaped !== "MatchDecoded") || matchesEveryPath(match)) return [rule];
   const slash = escaped === "MatchDecoded" ? "(?:/|%2[fF])" : "/";
   const keepsAnchors = true;
   const value = withSlashesAs(repeated === "MatchMerged" ? `(?:${slash}+)` : slash, match.path, keepsAnchors);

@@ -37,7 +37,7 @@ export const HTTP_SETTINGS = {
     translate: (spec: Spec<"slashes">) => spec,
     whenBroken: "leaveOut",
     merge: mergeByField,
-    onRule: { slashes: (slashes, rule) => slashesFor(rule.match, slashes) },
+    onRule: { slashes: (slashes, rule) => slashesFor(rule, slashes) },
   }),
   // It replaces a rule's whole action, in route/http/branches.ts.
   respond: defineSetting({ translate: translateRespond, whenBroken: "failClosed" }),
