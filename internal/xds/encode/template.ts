@@ -25,12 +25,27 @@ export const FORMAT_COMMANDS: Record<RequestValue, string> = {
   URI: "%REQ(:PATH)%",
 };
 
-export function formatString(template: Template): string {
+const OPTIONAL_VALUES: ReadonlySet<RequestValue> = new Set(["Query", "ReceivedForwardedFor"]);
+
+export function formatString(template: Template, commandFor = (header: string) => `%REQ(${header})%`): string {
   const parts = template.map((part) => {
     if (typeof part === "string") return literal(part);
-    return "header" in part ? `%REQ(${part.header})%` : FORMAT_COMMANDS[part.value];
+    return "header" in part ? commandFor(part.header) : FORMAT_COMMANDS[part.value];
   });
   return parts.join("");
+}
+
+/** The same for a new Host. There, Envoy would write "-" for a header that the request lacks. */
+export function hostFormatString(template: Template): string {
+  return formatString(
+    template,
+    (header) => `%CEL('${header}' in request.headers ? request.headers['${header}'] : '')%`,
+  );
+}
+
+/** Whether some request makes the template come out empty. */
+export function mayBeEmpty(template: Template): boolean {
+  return template.every((part) => typeof part !== "string" && ("header" in part || OPTIONAL_VALUES.has(part.value)));
 }
 
 /** Returns a template as a value in a script's filter context. */

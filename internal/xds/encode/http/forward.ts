@@ -10,7 +10,7 @@ import { type Init, optionalMs, seconds } from "../common.ts";
 import { mirrorPolicy } from "../mirror-relay.ts";
 import { retryPolicy } from "./retry.ts";
 import { pathRewrite } from "./rewrite.ts";
-import { formatString } from "../template.ts";
+import { hostFormatString } from "../template.ts";
 
 type RouteAction = Init<typeof RouteActionSchema>;
 
@@ -46,7 +46,7 @@ export function routeAction(forward: Forward, match: HttpMatch): RouteAction {
 
 function hostRewrite({ hostname, backendHost }: Forward): RouteAction["hostRewriteSpecifier"] {
   if (hostname) return { case: "hostRewriteLiteral", value: hostname };
-  return backendHost && { case: "hostRewrite", value: formatString(backendHost) };
+  return backendHost && { case: "hostRewrite", value: hostFormatString(backendHost) };
 }
 
 function hashPolicy(key: HashKey): Init<typeof RouteAction_HashPolicySchema> {

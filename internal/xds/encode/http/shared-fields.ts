@@ -11,14 +11,17 @@ import type { ErrorPage } from "../../../ir/shaping.ts";
 import { encode, inline } from "../common.ts";
 import { errorPageSettings } from "./error-pages.ts";
 import { withGroupsEnabled } from "./filters.ts";
-import { headersToAdd } from "./header-modifier.ts";
+import { headersToAdd, headersToRemove } from "./header-modifier.ts";
 
 const encodeRequestHeaders = onceEach((changes: HeaderChanges) =>
-  encode(RouteSchema, { requestHeadersToAdd: headersToAdd(changes), requestHeadersToRemove: [...changes.remove] }),
+  encode(RouteSchema, { requestHeadersToAdd: headersToAdd(changes), requestHeadersToRemove: headersToRemove(changes) }),
 );
 
 const encodeResponseHeaders = onceEach((changes: HeaderChanges) =>
-  encode(RouteSchema, { responseHeadersToAdd: headersToAdd(changes), responseHeadersToRemove: [...changes.remove] }),
+  encode(RouteSchema, {
+    responseHeadersToAdd: headersToAdd(changes),
+    responseHeadersToRemove: headersToRemove(changes),
+  }),
 );
 
 const encodeErrorPages = onceEach((pages: readonly ErrorPage[]) =>
