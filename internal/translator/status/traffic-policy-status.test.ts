@@ -139,9 +139,10 @@ test("a Secret of another namespace takes a grant, which can be revoked", () => 
 });
 
 test.each([
-  ["ann:$2y$05$abcdefghijklmnopqrstuv", /a bcrypt hash on line 1.*htpasswd -s/],
-  ["# staff\nann:$apr1$abcdefgh$ijkl", /an MD5 hash on line 2/],
-  ["ann:abcdefgh", /a crypt hash or plain text/],
+  ["ann:$2y$05$abcdefghijklmnopqrstuv", /an unknown kind of hash on line 1.*htpasswd -B/],
+  ["# staff\nann:$apr1$abcdefgh$ijkl", /an unknown kind of hash on line 2/],
+  [`ann:$2y$31$${"abcdefgh".padEnd(53, "x")}`, /on line 1 that takes too long to check/],
+  ["ann:abcdefgh", /plain text/],
   ["abcdefgh", /other than USER:HASH on line 1/],
 ])("the password file %j is refused by the name of its fault, and not quoted", (auth, message) => {
   const { policy, route } = translated(

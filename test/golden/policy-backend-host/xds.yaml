@@ -1,0 +1,9 @@
+- <changed>: default/main
+  routes:
+    - <changed>: http-80/routes
+      virtual_hosts:
+        - { <same>: [ "*" ] }
+        - <changed>: app_test
+          routes:
+            - <changed>: HTTPRoute/default/web/0
+              route: { host_rewrite: "%CEL('x-tenant' in request.headers ? request.headers['x-tenant'] : '')%.inner.test" }

@@ -1,0 +1,378 @@
+- <changed>: default/main
+  listeners:
+    - name: policy:default:policy+clientCertificate
+      filter_chains:
+        - filters:
+            - name: envoy.filters.network.http_connection_manager
+              typed_config:
+                stat_prefix: policy
+                route_config:
+                  virtual_hosts: [ { name: policy, domains: [ "*" ], routes: [ { match: { prefix: / }, direct_response: { status: 500 } } ] } ]
+                http_filters:
+                  - name: policy:default:policy+clientCertificate
+                    config_discovery:
+                      config_source: { ads: {}, initial_fetch_timeout: 0s, resource_api_version: V3 }
+                      type_urls: [ envoy.extensions.filters.http.filter_chain.v3.FilterChainConfig ]
+                  - name: envoy.filters.http.router
+                    typed_config: { "@type": envoy.extensions.filters.http.router.v3.Router }
+                http_protocol_options: { enable_trailers: true, allow_custom_methods: true }
+                generate_request_id: false
+                proxy_100_continue: true
+                max_request_headers_kb: 8192
+                preserve_external_request_id: true
+                server_header_transformation: PASS_THROUGH
+                common_http_protocol_options: { max_headers_count: 20000 }
+                local_reply_config:
+                  mappers:
+                    - filter:
+                        extension_filter:
+                          name: envoy.access_loggers.extension_filters.cel
+                          typed_config:
+                            expression: response.code == 503 && response.code_details == 'local_rate_limited'
+                            "@type": envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
+                      status_code: 499
+                original_ip_detection_extensions:
+                  - name: client
+                    typed_config:
+                      header_name: x-postern-client
+                      reject_with_status: { code: InternalServerError }
+                      "@type": envoy.extensions.http.original_ip_detection.custom_header.v3.CustomHeaderConfig
+                "@type": envoy.extensions.filters.network.http_connection_manager.v3.HttpConnectionManager
+      internal_listener: {}
+      stat_prefix: policy
+    - <changed>: tcp-443
+      filter_chains:
+        - { <same>: [ https-443/* ] }
+        - filter_chain_match: { server_names: [ app.test, app.test. ] }
+          filters:
+            - name: connection-manager:https-443/*/app.test:HTzZ4S06Bk6IsN88
+              config_discovery:
+                config_source: { ads: {}, initial_fetch_timeout: 0s, resource_api_version: V3 }
+                type_urls: [ envoy.extensions.filters.network.http_connection_manager.v3.HttpConnectionManager ]
+          transport_socket:
+            name: envoy.transport_sockets.tls
+            typed_config:
+              common_tls_context:
+                tls_params:
+                  ecdh_curves: [ X25519MLKEM768, X25519, P-256, P-384, P-521 ]
+                  signature_algorithms:
+                    - ecdsa_secp256r1_sha256
+                    - rsa_pss_rsae_sha256
+                    - rsa_pkcs1_sha256
+                    - ecdsa_secp384r1_sha384
+                    - rsa_pss_rsae_sha384
+                    - rsa_pkcs1_sha384
+                    - rsa_pss_rsae_sha512
+                    - rsa_pkcs1_sha512
+                    - ecdsa_secp521r1_sha512
+                    - ed25519
+                    - rsa_pkcs1_sha1
+                alpn_protocols: [ h2, http/1.1 ]
+                tls_certificate_sds_secret_configs: [ { name: tcp-443/*/0, sds_config: { ads: {}, initial_fetch_timeout: 0s, resource_api_version: V3 } } ]
+                combined_validation_context:
+                  default_validation_context: { trust_chain_verification: ACCEPT_UNTRUSTED }
+                  validation_context_sds_secret_config:
+                    name: ca:ConfigMap/default/ca
+                    sds_config: { ads: {}, initial_fetch_timeout: 0s, resource_api_version: V3 }
+              require_client_certificate: false
+              disable_stateless_session_resumption: true
+              disable_stateful_session_resumption: true
+              "@type": envoy.extensions.transport_sockets.tls.v3.DownstreamTlsContext
+          name: https-443/*/app.test[ConfigMap/default/ca]
+          transport_socket_connect_timeout: 15s
+        - <like>: https-443/*
+          filter_chain_match: { transport_protocol: validation-only-0 }
+          name: validation-only-0
+          transport_socket: <removed>
+          transport_socket_connect_timeout: <removed>
+    - { <same>: [ tcp-80 ] }
+  routes:
+    - <changed>: http-80/routes
+      virtual_hosts:
+        - { <same>: [ "*" ] }
+        - <changed>: app_test
+          routes:
+            - <changed>: HTTPRoute/default/web/0
+              typed_per_filter_config:
+                postern.access_1:
+                  filter_chain:
+                    filters:
+                      - name: policy:default:policy+clientCertificate/postern.check
+                        typed_config:
+                          http_service:
+                            server_uri: { uri: http://checkpoint, cluster: policy:default:policy+clientCertificate, timeout: 30s }
+                            authorization_request:
+                              headers_to_add:
+                                - { key: content-type, value: application/octet-stream }
+                                - { key: x-postern-client, value: "%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT%" }
+                                - { key: x-postern-tls-version, value: "%DOWNSTREAM_TLS_VERSION%" }
+                                - { key: x-postern-tls-chain, value: "%FILTER_CHAIN_NAME%" }
+                                - { key: x-postern-tls-name, value: "%REQUESTED_SERVER_NAME%" }
+                                - { key: x-postern-tls-valid, value: "%CEL(connection.peer_certificate_valid)%" }
+                                - { key: x-postern-tls-subject, value: "%DOWNSTREAM_PEER_SUBJECT%" }
+                                - { key: x-postern-tls-issuer, value: "%DOWNSTREAM_PEER_ISSUER%" }
+                                - { key: x-postern-tls-certificate, value: "%DOWNSTREAM_PEER_CERT%" }
+                            authorization_response:
+                              allowed_upstream_headers: { patterns: [ { exact: x-subject, ignore_case: true } ] }
+                              allowed_client_headers:
+                                patterns:
+                                  - { exact: content-type, ignore_case: true }
+                                  - { exact: content-encoding, ignore_case: true }
+                                  - { exact: retry-after, ignore_case: true }
+                                  - { exact: set-cookie, ignore_case: true }
+                                  - { exact: cache-control, ignore_case: true }
+                              allowed_client_headers_on_success: { patterns: [ { exact: set-cookie, ignore_case: true } ] }
+                          status_on_error: { code: InternalServerError }
+                          allowed_headers: { patterns: [ { safe_regex: { regex: "[^:].*" } } ] }
+                          charge_cluster_response_stats: false
+                          disallowed_headers:
+                            patterns:
+                              - { exact: content-type, ignore_case: true }
+                              - { exact: content-length, ignore_case: true }
+                              - { exact: transfer-encoding, ignore_case: true }
+                              - { exact: connection, ignore_case: true }
+                              - { exact: upgrade, ignore_case: true }
+                              - { exact: expect, ignore_case: true }
+                              - { prefix: x-envoy- }
+                              - { prefix: x-postern- }
+                          emit_client_span: false
+                          "@type": envoy.extensions.filters.http.ext_authz.v3.ExtAuthz
+                  "@type": envoy.extensions.filters.http.filter_chain.v3.FilterChainConfigPerRoute
+          typed_per_filter_config:
+            postern.trailers:
+              mutations: { request_trailers_mutations: [ { remove: x-subject } ] }
+              "@type": envoy.extensions.filters.http.header_mutation.v3.HeaderMutationPerRoute
+    - <changed>: https-443/*/routes
+      virtual_hosts:
+        - { <same>: [ "*" ] }
+        - <changed>: app_test
+          routes:
+            - <changed>: HTTPRoute/default/web/0
+              typed_per_filter_config:
+                postern.access_1:
+                  filter_chain:
+                    filters:
+                      - name: policy:default:policy+clientCertificate/postern.check
+                        typed_config:
+                          http_service:
+                            server_uri: { uri: http://checkpoint, cluster: policy:default:policy+clientCertificate, timeout: 30s }
+                            authorization_request:
+                              headers_to_add:
+                                - { key: content-type, value: application/octet-stream }
+                                - { key: x-postern-client, value: "%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT%" }
+                                - { key: x-postern-tls-version, value: "%DOWNSTREAM_TLS_VERSION%" }
+                                - { key: x-postern-tls-chain, value: "%FILTER_CHAIN_NAME%" }
+                                - { key: x-postern-tls-name, value: "%REQUESTED_SERVER_NAME%" }
+                                - { key: x-postern-tls-valid, value: "%CEL(connection.peer_certificate_valid)%" }
+                                - { key: x-postern-tls-subject, value: "%DOWNSTREAM_PEER_SUBJECT%" }
+                                - { key: x-postern-tls-issuer, value: "%DOWNSTREAM_PEER_ISSUER%" }
+                                - { key: x-postern-tls-certificate, value: "%DOWNSTREAM_PEER_CERT%" }
+                            authorization_response:
+                              allowed_upstream_headers: { patterns: [ { exact: x-subject, ignore_case: true } ] }
+                              allowed_client_headers:
+                                patterns:
+                                  - { exact: content-type, ignore_case: true }
+                                  - { exact: content-encoding, ignore_case: true }
+                                  - { exact: retry-after, ignore_case: true }
+                                  - { exact: set-cookie, ignore_case: true }
+                                  - { exact: cache-control, ignore_case: true }
+                              allowed_client_headers_on_success: { patterns: [ { exact: set-cookie, ignore_case: true } ] }
+                          status_on_error: { code: InternalServerError }
+                          allowed_headers: { patterns: [ { safe_regex: { regex: "[^:].*" } } ] }
+                          charge_cluster_response_stats: false
+                          disallowed_headers:
+                            patterns:
+                              - { exact: content-type, ignore_case: true }
+                              - { exact: content-length, ignore_case: true }
+                              - { exact: transfer-encoding, ignore_case: true }
+                              - { exact: connection, ignore_case: true }
+                              - { exact: upgrade, ignore_case: true }
+                              - { exact: expect, ignore_case: true }
+                              - { prefix: x-envoy- }
+                              - { prefix: x-postern- }
+                          emit_client_span: false
+                          "@type": envoy.extensions.filters.http.ext_authz.v3.ExtAuthz
+                  "@type": envoy.extensions.filters.http.filter_chain.v3.FilterChainConfigPerRoute
+          typed_per_filter_config:
+            postern.trailers:
+              mutations: { request_trailers_mutations: [ { remove: x-subject } ] }
+              "@type": envoy.extensions.filters.http.header_mutation.v3.HeaderMutationPerRoute
+  clusters:
+    - { <same>: [ default/app/80 ] }
+    - <like>: default/app/80
+      name: policy:default:policy+clientCertificate
+      load_assignment:
+        cluster_name: policy:default:policy+clientCertificate
+        endpoints:
+          - lb_endpoints:
+              - endpoint: { address: { envoy_internal_address: { server_listener_name: policy:default:policy+clientCertificate } } }
+      typed_extension_protocol_options:
+        envoy.extensions.upstreams.http.v3.HttpProtocolOptions: { common_http_protocol_options: { max_headers_count: 20000, max_response_headers_kb: 8192 } }
+      type: <removed>
+      eds_cluster_config: <removed>
+  secrets: [ { name: ca:ConfigMap/default/ca, content: "[redacted]" }, { <same>: [ tcp-443/*/0 ] } ]
+  extensions:
+    - name: connection-manager:https-443/*/app.test:HTzZ4S06Bk6IsN88
+      typed_config:
+        stat_prefix: https-443
+        rds:
+          config_source: { ads: {}, initial_fetch_timeout: 0s, resource_api_version: V3 }
+          route_config_name: https-443/*/routes
+        http_filters:
+          - name: postern.before_access
+            config_discovery:
+              config_source: { ads: {}, initial_fetch_timeout: 0s, resource_api_version: V3 }
+              type_urls: [ envoy.extensions.filters.http.filter_chain.v3.FilterChainConfig ]
+            disabled: true
+          - name: postern.size_limit
+            typed_config:
+              extension_config: { name: composite, typed_config: { "@type": envoy.extensions.filters.http.composite.v3.Composite } }
+              "@type": envoy.extensions.common.matching.v3.ExtensionWithMatcher
+            disabled: true
+          - name: postern.access_0
+            typed_config: { "@type": envoy.extensions.filters.http.filter_chain.v3.FilterChainConfig }
+            disabled: true
+          - name: postern.gateway_limit_1s
+            config_discovery:
+              config_source: { ads: {}, initial_fetch_timeout: 0s, resource_api_version: V3 }
+              type_urls: [ envoy.extensions.filters.http.local_ratelimit.v3.LocalRateLimit ]
+            disabled: true
+          - name: postern.gateway_limit_60s
+            config_discovery:
+              config_source: { ads: {}, initial_fetch_timeout: 0s, resource_api_version: V3 }
+              type_urls: [ envoy.extensions.filters.http.local_ratelimit.v3.LocalRateLimit ]
+            disabled: true
+          - name: postern.gateway_limit_3600s
+            config_discovery:
+              config_source: { ads: {}, initial_fetch_timeout: 0s, resource_api_version: V3 }
+              type_urls: [ envoy.extensions.filters.http.local_ratelimit.v3.LocalRateLimit ]
+            disabled: true
+          - name: postern.gateway_limit_86400s
+            config_discovery:
+              config_source: { ads: {}, initial_fetch_timeout: 0s, resource_api_version: V3 }
+              type_urls: [ envoy.extensions.filters.http.local_ratelimit.v3.LocalRateLimit ]
+            disabled: true
+          - name: postern.access_1
+            typed_config: { "@type": envoy.extensions.filters.http.filter_chain.v3.FilterChainConfig }
+            disabled: true
+          - name: postern.route_limit_1s
+            config_discovery:
+              config_source: { ads: {}, initial_fetch_timeout: 0s, resource_api_version: V3 }
+              type_urls: [ envoy.extensions.filters.http.local_ratelimit.v3.LocalRateLimit ]
+            disabled: true
+          - name: postern.route_limit_60s
+            config_discovery:
+              config_source: { ads: {}, initial_fetch_timeout: 0s, resource_api_version: V3 }
+              type_urls: [ envoy.extensions.filters.http.local_ratelimit.v3.LocalRateLimit ]
+            disabled: true
+          - name: postern.route_limit_3600s
+            config_discovery:
+              config_source: { ads: {}, initial_fetch_timeout: 0s, resource_api_version: V3 }
+              type_urls: [ envoy.extensions.filters.http.local_ratelimit.v3.LocalRateLimit ]
+            disabled: true
+          - name: postern.route_limit_86400s
+            config_discovery:
+              config_source: { ads: {}, initial_fetch_timeout: 0s, resource_api_version: V3 }
+              type_urls: [ envoy.extensions.filters.http.local_ratelimit.v3.LocalRateLimit ]
+            disabled: true
+          - name: postern.access_2
+            typed_config: { "@type": envoy.extensions.filters.http.filter_chain.v3.FilterChainConfig }
+            disabled: true
+          - name: postern.after_access
+            config_discovery:
+              config_source: { ads: {}, initial_fetch_timeout: 0s, resource_api_version: V3 }
+              type_urls: [ envoy.extensions.filters.http.filter_chain.v3.FilterChainConfig ]
+            disabled: true
+          - name: postern.trailers
+            typed_config:
+              mutations:
+                request_trailers_mutations:
+                  - remove_on_match:
+                      key_matcher:
+                        safe_regex:
+                          regex: forwarded|forwarded[-_]for|x[-_]original[-_]forwarded[-_]for|x[-_]real[-_]ip|x[-_]client[-_]ip|x[-_]cluster[-_]client[-_]ip|client[-_]ip|true[-_]client[-_]ip|cf[-_]connecting[-_]ip|fastly[-_]client[-_]ip|x[-_]original[-_]host|x[-_]url[-_]scheme|front[-_]end[-_]https|x[-_]original[-_]uri|x[-_]original[-_]url|x[-_]rewrite[-_]url|x[-_](?:forwarded|envoy|postern).*|x[-_](?:http[-_])?method(?:[-_]override)?|(?:proxy[-_])?authorization|cookie|host|origin|content[-_]type|x[-_]request[-_]id
+              "@type": envoy.extensions.filters.http.header_mutation.v3.HeaderMutation
+          - name: envoy.filters.http.router
+            typed_config: { suppress_envoy_headers: true, "@type": envoy.extensions.filters.http.router.v3.Router }
+        http_protocol_options: { enable_trailers: true, allow_custom_methods: true, ignore_http_11_upgrade: [ { prefix: TLS/ } ] }
+        http2_protocol_options: { max_concurrent_streams: 100, initial_stream_window_size: 131072, initial_connection_window_size: 26214400 }
+        use_remote_address: true
+        proxy_100_continue: true
+        upgrade_configs: [ { upgrade_type: websocket } ]
+        stream_idle_timeout: 300s
+        delayed_close_timeout: 10s
+        max_request_headers_kb: 128
+        normalize_path: true
+        preserve_external_request_id: true
+        server_header_transformation: PASS_THROUGH
+        common_http_protocol_options: { max_headers_count: 500, headers_with_underscores_action: DROP_HEADER }
+        request_id_extension:
+          typed_config:
+            pack_trace_reason: false
+            use_request_id_for_trace_sampling: false
+            "@type": envoy.extensions.request_id.uuid.v3.UuidRequestIdConfig
+        local_reply_config:
+          mappers:
+            - filter:
+                extension_filter:
+                  name: envoy.access_loggers.extension_filters.cel
+                  typed_config:
+                    expression: response.code_details == 'request_payload_exceeded_retry_buffer_limit'
+                    "@type": envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
+              status_code: 503
+            - filter:
+                and_filter:
+                  filters:
+                    - { response_flag_filter: { flags: [ UF, UC, UR ] } }
+                    - extension_filter:
+                        name: envoy.access_loggers.extension_filters.cel
+                        typed_config:
+                          expression: response.code == 503 && 'postern.bad_gateway' in xds.route_metadata.filter_metadata
+                          "@type": envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
+              status_code: 502
+            - filter:
+                and_filter:
+                  filters:
+                    - { response_flag_filter: { flags: [ UAEX ] } }
+                    - { status_code_filter: { comparison: { value: { default_value: 499 } } } }
+              status_code: 503
+        request_headers_timeout: 30s
+        path_with_escaped_slashes_action: KEEP_UNCHANGED
+        scheme_header_transformation: { match_upstream: true }
+        early_header_mutation_extensions:
+          - name: envoy.http.early_header_mutation.header_mutation
+            typed_config:
+              mutations:
+                - remove_on_match:
+                    key_matcher:
+                      safe_regex:
+                        regex: forwarded|forwarded-for|x-forwarded|x-original-forwarded-for|x-real-ip|x-client-ip|x-cluster-client-ip|client-ip|true-client-ip|cf-connecting-ip|fastly-client-ip|x-forwarded-host|x-forwarded-server|x-forwarded-port|x-original-host|x-forwarded-scheme|x-forwarded-protocol|x-forwarded-ssl|x-url-scheme|front-end-https|x-forwarded-method|x-forwarded-prefix|x-forwarded-path|x-forwarded-uri|x-original-uri|x-original-url|x-rewrite-url
+              "@type": envoy.extensions.http.early_header_mutation.header_mutation.v3.HeaderMutation
+        "@type": envoy.extensions.filters.network.http_connection_manager.v3.HttpConnectionManager
+    - name: policy:default:policy+clientCertificate
+      typed_config:
+        default_filter_chain:
+          filters:
+            - name: postern.entrance
+              typed_config:
+                default_source_code: <lua>
+                clear_route_cache: false
+                filter_context: { identity: [ x-subject ], exempt: [], loginPaths: [] }
+                shared_vm_id: postern
+                "@type": envoy.extensions.filters.http.lua.v3.Lua
+            - name: postern.client_certificate
+              typed_config:
+                default_source_code: <lua>
+                clear_route_cache: false
+                filter_context: { tag: "[ConfigMap/default/ca]", optional: false, subject: x-subject }
+                shared_vm_id: postern
+                "@type": envoy.extensions.filters.http.lua.v3.Lua
+            - name: postern.exit
+              typed_config:
+                default_source_code: <lua>
+                clear_route_cache: false
+                filter_context: { identity: [ x-subject ], asks: [ clientCertificate ] }
+                shared_vm_id: postern
+                "@type": envoy.extensions.filters.http.lua.v3.Lua
+        "@type": envoy.extensions.filters.http.filter_chain.v3.FilterChainConfig
+    - <same>: [ postern.after_access, postern.before_access, postern.gateway_limit_1s, postern.gateway_limit_3600s, postern.gateway_limit_60s, postern.gateway_limit_86400s, postern.route_limit_1s, postern.route_limit_3600s, postern.route_limit_60s, postern.route_limit_86400s ]

@@ -1,0 +1,16 @@
+HTTPRoute:
+  default/web:
+    parents:
+      - <changed>: "@0"
+        conditions:
+          - Accepted=True Accepted - The route is attached.
+          - ResolvedRefs=True ResolvedRefs - All references are resolved.
+          - "postern.dev/TrafficPolicyAffected=True PoliciesApplied - These TrafficPolicies apply, widest first: default/policy."
+TrafficPolicy:
+  default/policy:
+    ancestors:
+      - ancestorRef: { group: gateway.networking.k8s.io, kind: Gateway, namespace: default, name: main }
+        controllerName: postern.dev/gateway-controller
+        conditions:
+          - Accepted=True Accepted - The policy is in force.
+          - ResolvedRefs=True ResolvedRefs - All references are resolved.

@@ -1,0 +1,7 @@
+- <changed>: default/main
+  routes:
+    - <changed>: http-80/routes
+      virtual_hosts:
+        - { <same>: [ "*" ] }
+        - <changed>: app_test
+          routes: [ { <changed>: HTTPRoute/default/web/0, metadata: { filter_metadata: { postern.bad_gateway: {} } } } ]
