@@ -107,6 +107,7 @@ describe("a change costs what it touches", () => {
       checkedSecrets: 1,
       checkedGateways: 1,
       certificates: 1,
+      certificateSubscriptions: 1,
       encodedPairs: 1,
       sds: 1,
     });

@@ -12,7 +12,8 @@ import { forThisTest, isRunning, postern, runManifests, startPostern, toYaml } f
 import { tool } from "../support/tools.ts";
 import { reach, startBackend } from "../support/traffic.ts";
 
-const [a, b] = [await startBackend("a", "127.0.0.1"), await startBackend("b", "::1")];
+// Envoy tries both addresses of localhost. If the kernel picked b's port, it might give that to another on 127.0.0.1.
+const [a, b] = [await startBackend("a", "127.0.0.1"), await startBackend("b", "::1", await freePort())];
 afterAll(() => [a, b].forEach((each) => each.stop()));
 
 const local = (name: string, targetPort: number) =>

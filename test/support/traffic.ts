@@ -21,7 +21,7 @@ export interface Backend extends Target {
 }
 
 /** Answers with its name and the request that it got. Takes any upgrade, and then echoes. */
-export async function startBackend(name: string, address = "192.0.2.10"): Promise<Backend> {
+export async function startBackend(name: string, address = "192.0.2.10", port = 0): Promise<Backend> {
   const server = createServer(({ method, url, headers }, response) => {
     response
       .writeHead(200, { "x-backend": name, "x-from-backend": "yes" })
@@ -33,7 +33,7 @@ export async function startBackend(name: string, address = "192.0.2.10"): Promis
     );
     socket.on("error", () => {}).pipe(socket);
   });
-  await once(server.listen(0, address), "listening");
+  await once(server.listen(port, address), "listening");
   return {
     server,
     address,
