@@ -47,7 +47,6 @@ beforeAll(async () => {
   await space.apply(m.gateway("main", [m.http(80)]), ...m.backedService("app", backend), ingress("open"));
   await serveIngresses();
   address = await space.address();
-  await expect.poll(() => ask("open")).toBe("a");
 });
 afterAll(async () => {
   backend.stop();
@@ -56,6 +55,7 @@ afterAll(async () => {
 });
 
 test("a path that is closed gets an Event, and addresses are published only when the operator asks", async () => {
+  await expect.poll(() => ask("open")).toBe("a");
   await space.apply(ingress("closed", { "enable-modsecurity": "true" }));
   const events = async () => (await get(`events -n ${space.name} --field-selector=involvedObject.kind=Ingress`)).items;
   await expect
