@@ -137,6 +137,18 @@ export class KubeClient {
     return this.#write("PUT", `${objectPath(resource, object)}/status`, { kind: resource.kind, ...object });
   }
 
+  /**
+   * Replaces the status and nothing else, if the object is still at its resourceVersion. `replaceStatus` is like that only for
+   * a custom resource: for a built-in kind, it also replaces the labels, annotations and finalizers with those that it is given.
+   */
+  async patchStatus(resource: ApiResource, object: KubeObject): Promise<KubeObject> {
+    const patch = [
+      { op: "replace", path: "/metadata/resourceVersion", value: object.metadata.resourceVersion },
+      { op: "add", path: "/status", value: object.status },
+    ];
+    return this.#write("PATCH", `${objectPath(resource, object)}/status`, patch, "application/json-patch+json");
+  }
+
   async mergePatch(resource: ApiResource, object: KubeObject): Promise<KubeObject> {
     return this.#write("PATCH", objectPath(resource, object), object, "application/merge-patch+json");
   }

@@ -11,7 +11,7 @@ import type { KubeClient } from "../kube/client.ts";
 import type { KubeObject } from "../kube/object.ts";
 import { WriteQueue } from "../kube/write-queue.ts";
 import type { Provider } from "../provider/provider.ts";
-import { KINDS, STATUS_KIND_NAMES, type StatusKind } from "../table/kinds.ts";
+import { hasBuiltInStatus, KINDS, STATUS_KIND_NAMES, type StatusKind } from "../table/kinds.ts";
 import { mergeFinalizers } from "./finalizer.ts";
 import { type Merge, MERGES, type WantedByFormat } from "./merge.ts";
 
@@ -61,7 +61,10 @@ export class StatusWriter {
       const now = new Date().toISOString().replace(/\.\d+/, "");
       const status = merge(stored, wanted, now);
       if (!status || isDeepStrictEqual(status, stored.status)) return;
-      await this.client.replaceStatus(KINDS[kind], { ...nameAndVersion(stored), status });
+      const object = { ...nameAndVersion(stored), status };
+      // Only a patch spares the metadata of a built-in kind, and an Ingress's annotations hold its access rules.
+      if (hasBuiltInStatus(kind)) await this.client.patchStatus(KINDS[kind], object);
+      else await this.client.replaceStatus(KINDS[kind], object);
     });
   }
 

@@ -299,6 +299,12 @@ export type StatusKind = KindWithStatus<StatusFormat>;
 /** The kinds whose status Postern writes. */
 export const STATUS_KIND_NAMES = KIND_NAMES.filter((name): name is StatusKind => "status" in KINDS[name]);
 
+/** Whether a kind is part of Kubernetes itself, and not a custom resource. Its status must then be written by a patch. */
+export function hasBuiltInStatus(name: StatusKind): boolean {
+  const customGroups: readonly string[] = [GATEWAY_GROUP, EXPERIMENTAL_GROUP, POSTERN_GROUP];
+  return !customGroups.includes(KINDS[name].group);
+}
+
 /** The kinds whose status has the "ancestors" format: the Gateway API's policies, and XBackend. */
 export const ANCESTOR_KIND_NAMES = STATUS_KIND_NAMES.filter(
   (name): name is KindWithStatus<"ancestors"> => KINDS[name].status === "ancestors",

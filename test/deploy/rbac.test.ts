@@ -1,6 +1,6 @@
 // Holds the chart's RBAC rules (deploy/chart/templates/_rules.tpl) to the list of kinds (internal/table/kinds.ts).
 import { describe, expect, test } from "vitest";
-import { KIND_NAMES, KINDS, STATUS_KIND_NAMES } from "../../internal/table/kinds.ts";
+import { hasBuiltInStatus, KIND_NAMES, KINDS, STATUS_KIND_NAMES } from "../../internal/table/kinds.ts";
 import { render, type Rendered } from "./helm.ts";
 
 /** What the controller may do to all objects in a namespace, or in the whole cluster, as "VERB GROUP/RESOURCE". */
@@ -36,8 +36,10 @@ describe.each([
     expect(missing).toEqual([]);
   });
 
-  test("the controller may update the status of just the kinds whose status it writes", () => {
-    const needed = STATUS_KIND_NAMES.map((name) => `update ${KINDS[name].group}/${KINDS[name].plural}/status`);
+  test("the controller may write the status of just the kinds whose status it writes", () => {
+    const needed = STATUS_KIND_NAMES.map(
+      (name) => `${hasBuiltInStatus(name) ? "patch" : "update"} ${KINDS[name].group}/${KINDS[name].plural}/status`,
+    );
     const granted = rightsIn(objects, served).filter((right) => right.endsWith("/status"));
     expect(granted.sort()).toEqual(needed.sort());
   });

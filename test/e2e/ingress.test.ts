@@ -58,21 +58,25 @@ test("a path that is closed gets an Event, and addresses are published only when
   await expect.poll(() => ask("open")).toBe("a");
   await space.apply(ingress("closed", { "enable-modsecurity": "true" }));
   const events = async () => (await get(`events -n ${space.name} --field-selector=involvedObject.kind=Ingress`)).items;
-  await expect
-    .poll(events)
-    .toMatchObject([
-      {
-        involvedObject: { name: "closed" },
-        reason: "PathClosed",
-        message: expect.stringContaining("enable-modsecurity"),
-      },
-    ]);
+  await expect.poll(events).toMatchObject([
+    {
+      involvedObject: { name: "closed" },
+      reason: "PathClosed",
+      message: expect.stringContaining("enable-modsecurity"),
+    },
+  ]);
   await expect.poll(() => ask("closed")).toBe(503);
 
   const published = async () => (await get(`ingress open -n ${space.name}`)).status.loadBalancer;
   expect(await published()).toEqual({});
+  await space.kubectl("label ingress open team=shop");
+  await space.kubectl("annotate ingress open example.com/note=kept");
   await serveIngresses({ publishStatus: true });
   await expect.poll(published).toEqual({ ingress: [{ ip: address }] });
+  expect((await get(`ingress open -n ${space.name}`)).metadata).toMatchObject({
+    labels: { team: "shop" },
+    annotations: { "example.com/note": "kept" },
+  });
 });
 
 test("the policy service runs only while it is needed, and checks passwords through an upgrade and with no controller", async () => {

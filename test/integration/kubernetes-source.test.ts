@@ -149,6 +149,22 @@ describe("KubeClient", () => {
     });
   });
 
+  test("patchStatus spares a built-in kind's metadata, and fails if the object has changed since it was read", async () => {
+    const { client } = await startFaultProxy(server);
+    await kubectl("create ingress patched --rule=example.com/=web:80 --annotation=example.com/guard=on");
+    const { apiVersion, metadata } = await server.get("ingress", "patched");
+    const { namespace, name, resourceVersion } = metadata;
+    const status = { loadBalancer: { ingress: [{ hostname: "example.com" }] } };
+    const object = { apiVersion, metadata: { namespace, name, resourceVersion }, status };
+
+    await client.patchStatus(KINDS.Ingress, object);
+    expect(await server.get("ingress", "patched")).toMatchObject({
+      status,
+      metadata: { annotations: { "example.com/guard": "on" } },
+    });
+    await expect(client.patchStatus(KINDS.Ingress, object)).rejects.toMatchObject({ status: 409 });
+  });
+
   test("mergePatch changes only what it names, unless the object has changed since it was read", async () => {
     const { client } = await startFaultProxy(server);
     const { metadata } = await server.get("namespace", "default");

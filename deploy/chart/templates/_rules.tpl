@@ -60,7 +60,7 @@
   verbs: [list, watch]
 - apiGroups: [networking.k8s.io]
   resources: [ingresses/status]
-  verbs: [update]
+  verbs: [patch]
 - apiGroups: [""]
   resources: [secrets, pods]
   verbs: [list, watch]
