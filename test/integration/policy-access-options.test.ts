@@ -1,4 +1,8 @@
-// Passwords that the policy service checks, access rules of which one is enough, and the options of rate limits, through Envoy.
+// Passwords that the policy service checks, access rules of which one is enough, and the options of forward auth and of
+// rate limits, through Envoy.
+import { once } from "node:events";
+import { createServer, type IncomingMessage } from "node:http";
+import type { AddressInfo } from "node:net";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import * as m from "../support/manifests.ts";
 import { basic, htpasswd, type PolicyGateway, site, startPolicyGateway } from "../support/policies.ts";
@@ -148,7 +152,75 @@ describe("satisfy: Any", () => {
   });
 });
 
-// A policy that several filter chains or rules share may be counted in an access listener, and so is one with `satisfy`.
+describe("forwardAuth", () => {
+  /** Answers with the status in the client's X-Status. */
+  let asked: IncomingMessage | undefined;
+  const server = createServer((request, response) => {
+    asked = request;
+    const headers = { "www-authenticate": "Bearer", location: "/login", "x-user": "ann" };
+    response.writeHead(Number(request.headers["x-status"] ?? 200), headers).end("private");
+  });
+  afterAll(() => server.close().closeAllConnections());
+
+  const backendRef = { name: "auth", port: 80 };
+  const url = "http://auth.test/check?to={EscapedURI}&host={Hostname}";
+  const headers = [
+    { name: "X-Given", template: "{Header:x-absent}" },
+    { name: "X-Asked", template: "{Method} 100%" },
+  ];
+  beforeAll(async () => {
+    await once(server.listen(0, "127.0.0.1"), "listening");
+    await gateway.apply([
+      ...m.backedService("auth", server.address() as AddressInfo),
+      ...withPolicy("url", { forwardAuth: { backendRef, url, method: "POST", headers } }),
+      ...withPolicy("strict", { forwardAuth: { backendRef, strict: true } }),
+      ...withPolicy("login", { forwardAuth: { backendRef, signInLocation: "https://login.test/?rd={EscapedURI}" } }),
+      ...withPolicy("either", {
+        satisfy: "Any",
+        ip: { allow: ["127.0.0.2"] },
+        forwardAuth: { backendRef, identityHeaders: ["X-User"] },
+      }),
+    ]);
+  });
+
+  test("asks at the URL, with the method and the headers, none of which the client can supply", async () => {
+    expect(await gateway.status("url/a?b=1&host=x", { "x-given": "forged", "x-asked": "forged" })).toBe(200);
+    expect(asked).toMatchObject({
+      method: "POST",
+      url: "/check?to=%2Fa%3Fb%3D1%26host%3Dx&host=url.test",
+      headers: { host: "auth.test", "x-asked": "GET 100%" },
+    });
+    expect(asked?.headers).not.toHaveProperty("x-given");
+  });
+
+  test.each([
+    [204, 200],
+    [401, 401],
+    [403, 403],
+    [302, 500],
+    [404, 500],
+    [503, 500],
+  ])("strict turns %i into %i, without the server's body", async (status, expected) => {
+    const reply = await gateway.get("strict", { "x-status": status });
+    expect([reply.status, reply.headers.location]).toEqual([expected, undefined]);
+    expect(reply.body).not.toContain("private");
+  });
+
+  test("signInLocation takes the place of a 401", async () => {
+    const reply = await gateway.get("login/a?b", { "x-status": 401 });
+    expect([reply.status, reply.headers.location]).toEqual([302, "https://login.test/?rd=%2Fa%3Fb"]);
+    expect(await gateway.status("login", { "x-status": 403 })).toBe(403);
+  });
+
+  test("under satisfy: Any, the server decides for the clients that the list does not admit", async () => {
+    const user = async (client: number) =>
+      (await gateway.get("either", { "x-user": "root" }, from(client))).seen?.headers["x-user"];
+    expect([await user(1), await user(2)]).toEqual(["ann", undefined]);
+    expect(await gateway.status("either", { "x-status": 401 })).toBe(401);
+    expect(await gateway.status("either", { "x-status": 500 })).toBeOneOf([403, 500]);
+  });
+});
+
 describe.each([
   ["in the Gateway's listener", {}],
   ["in an access listener", { satisfy: "Any", ip: { allow: ["127.0.0.0/8"] }, basicAuth }],

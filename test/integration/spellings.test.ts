@@ -184,7 +184,7 @@ test("a rewrite is no way to a protected path of the same backend", async () => 
 
 test.each([
   ["/(admin|ops/.*", 500],
-  ["/admin(?!/public).*", 200],
+  ["/admin(?!/public)/.+", 200],
   ["/x|/admin(", 500],
 ])(
   "a protected rule with the bad pattern %s keeps its requests from the open /, and /shop gets %i",
@@ -194,6 +194,15 @@ test.each([
     expect(await Promise.all(statuses)).toEqual([500, status, 200]);
   },
 );
+
+test("a protected rule with a negative lookahead leaves open only what that excludes", async () => {
+  await gateway.apply([USERS, ...partlyProtected("a", path("RegularExpression", "/admin(?!/public).*"))]);
+  const statuses = (...urls: string[]) => Promise.all(urls.map((url) => gateway.status(`a${url}`)));
+  expect(await statuses("/admin", "/admin/x", "/admin/publi", "/admin/public/../x")).toEqual([401, 401, 401, 401]);
+  expect(await statuses("/admin/public", "/admin/public/x", "/shop")).toEqual([200, 200, 200]);
+  for (const status of await statuses("/Admin/x", "//admin/x", "/admin/public/..%2Fx"))
+    expect(status).toBeOneOf([400, 401]);
+});
 
 test("an escape's digits match in either case, and its prefix is still rewritten", async () => {
   const urlRewrite = { path: { type: "ReplacePrefixMatch", replacePrefixMatch: "/menu" } };
