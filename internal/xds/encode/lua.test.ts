@@ -75,7 +75,7 @@ test.each<[luaName: string, value: string | number]>([
   expect(new Set(luaValues(name))).toEqual(new Set([JSON.stringify(value)]));
 });
 
-test.each(["FORWARD_AUTH_METADATA", "GRPC_WEB_METADATA", "HTTPS_ONLY_MESSAGE", "SESSION_METADATA"])(
+test.each(["CONSENT_METADATA", "GRPC_WEB_METADATA", "HTTPS_ONLY_MESSAGE", "SESSION_METADATA"])(
   "two scripts agree on %s",
   (name) => {
     const values = luaValues(name);
