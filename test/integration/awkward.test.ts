@@ -1,9 +1,13 @@
 // Whatever the API server accepts, Envoy accepts. test/soak/awkward.test.ts plays many more scenes.
 import { describe, expect, test } from "vitest";
 import { customResourceDefinition, DEFINITIONS } from "../../api/v1alpha1/definitions.ts";
+import { NGINX_PREFIX } from "../../internal/table/ingress.ts";
 import { startApiServer } from "../support/api-server.ts";
+import { ANNOTATION_TABLE, CONFIG_TABLE, validValue } from "../support/awkward/annotations.ts";
 import { NAMESPACES } from "../support/awkward/hints.ts";
 import { expectNoFaults, play, seeds } from "../support/awkward/play.ts";
+import { ingressScene, playIngresses, SCENES_PER_ROUND } from "../support/awkward/play-ingresses.ts";
+import { Random } from "../support/awkward/random.ts";
 import { freePorts } from "../support/awkward/rig.ts";
 import { awkwardObjects } from "../support/awkward/scene.ts";
 import * as m from "../support/manifests.ts";
@@ -41,4 +45,29 @@ describe("awkward objects of every kind", { timeout: 600_000 }, () => {
       expect(created.trim().split("\n")).toHaveLength(items.length);
     },
   );
+});
+
+describe("awkward Ingresses", { timeout: 600_000 }, () => {
+  test("have every annotation, and their ConfigMaps every key, with values that are read", async () => {
+    const spare = await freePorts();
+    const scenes = seeds("names", SCENES_PER_ROUND).map((seed, index) => ingressScene(seed, index, spare));
+    const annotations = scenes.flatMap(({ tenants }) =>
+      tenants.flatMap(({ metadata }) => Object.keys(metadata["annotations"] ?? {})),
+    );
+    const keys = scenes.flatMap(({ operator }) => operator.flatMap(({ data }) => Object.keys(data ?? {})));
+    expect(Object.keys(ANNOTATION_TABLE).filter((name) => !annotations.includes(NGINX_PREFIX + name))).toEqual([]);
+    expect(Object.keys(CONFIG_TABLE).filter((name) => !keys.includes(name))).toEqual([]);
+    const neverValid = [...Object.entries(ANNOTATION_TABLE), ...Object.entries(CONFIG_TABLE)].filter(
+      ([name, entry]) => validValue(new Random(name), name, entry) === undefined,
+    );
+    expect(neverValid.map(([name]) => name)).toEqual([]);
+  });
+
+  test.each(["delta", "sotw"] as const)("harm neither Envoy nor a bystander, over %s", async (protocol) => {
+    const count = Number(process.env["SCENES"] ?? SCENES_PER_ROUND);
+    const { faults, requests, ingresses, open } = await playIngresses(seeds(`ingress-${protocol}`, count), protocol);
+    expect(faults).toEqual([]);
+    expect(requests).toBeGreaterThan(ingresses / 2);
+    expect(open).toBeGreaterThan(ingresses / 2);
+  });
 });

@@ -1,5 +1,6 @@
 // What the schemas cannot say: how a reference comes to resolve, and what the API server checks in code.
 import { TrafficPolicySpec } from "../../../api/v1alpha1/traffic-policy.ts";
+import { REQUEST_VALUES } from "../../../internal/ir/template.ts";
 import { EXPERIMENTAL_GROUP, GATEWAY_GROUP, POSTERN_GROUP } from "../../../internal/table/resources.ts";
 import { awkwardCredentials, awkwardJwks, inBase64 } from "./credentials.ts";
 import { awkwardPair, PAIRS } from "./pem.ts";
@@ -130,6 +131,10 @@ function url(random: Random): string {
   return `${random.pick(["http", "https"])}://${unresolvable(random)}${port}${rest}`;
 }
 
+const TEMPLATE_PARTS = [...REQUEST_VALUES.map((name) => `{${name}}`), "{Header:a}", "{{", "}", '"', "\\", "]]", "é"];
+const template: Family = (random) =>
+  random.some(3, () => (random.chance(0.5) ? token(random) : random.pick(TEMPLATE_PARTS))).join("");
+
 /** One access rule that cannot be used keeps all its policy's others from Envoy, so these seldom miss. */
 const POLICY_HINTS: Hint[] = [
   [
@@ -161,13 +166,19 @@ const POLICY_HINTS: Hint[] = [
       jwksURL: url(random),
     })),
   ],
-  [/\.(issuer|\w+URL)$/, url],
+  [/\.(issuer|\w+URL|forwardAuth\.url)$/, url],
+  [/^TrafficPolicy\..*\.(template|signInLocation|location|backendHost|to)$/, usually(from(template), 0.95)],
+  [/\.cors\.allowOrigins\[]$/, usually(oneOf("*", "http://a", "https://*.a.invalid:65535"), 0.95)],
+  [/\.subjectPattern$/, usually(oneOf("CN=a", "(?i)é|]]"), 0.5)],
+  [/\.caRef$/, usually((random) => ({ name: random.pick(NAMES), namespace: undefined }), 0.97)],
+  [/^TrafficPolicy\..*\.(headers|successHeaders|set|add)\[]\.name$/, usually(oneOf("a", "X-A", "0", "-", "cookie"), 0.8)],
+  [/\.clientCertificate\.headers\.\w+$/, usually((random) => `x-${random.below(50)}`)],
   [
-    /\.(secretRef|clientSecretRef|jwksRef)$/,
+    /\.(secretRef|clientSecretRef|jwksRef|backendTLS\.clientCertificateRef)$/,
     usually((random) => ({ name: random.pick(NAMES), namespace: undefined }), 0.97),
   ],
   [
-    /\.ip\.\w+\[]$/,
+    /\.(ip\.\w+|exempt)\[]$/,
     usually(
       (random) =>
         random.pick([...IPV4, ...IPV6, "0.0.0.0", "::", "127.0.0.1"]) +
@@ -225,7 +236,7 @@ export function hintsFor(shared: Ports, spare: Ports): Hint[] {
       /\.parametersRef$/,
       usually((random) => ({ ...ref(random, [POSTERN_GROUP, "ProxyConfig"]), namespace: "default" })),
     ],
-    [/^ProxyConfig\.spec$/, usually(() => ({ gateways: [{ namespace: "default", name: "main" }] }))],
+    [/^ProxyConfig\.spec$/, usually(() => ({ gateways: [{ namespace: "default", name: "main" }], ingress: undefined }))],
     [/^ProxyConfig\.spec\.metrics$/, usually(() => ({ perRoute: true }))],
     [
       /\.(trustedRanges|proxyProtocol\.from)\[]$/,

@@ -32,7 +32,7 @@ import { awkwardObjects, KINDS_READ, soundObjects } from "./scene.ts";
 const PHASES = ["routes", "rest", "above"] as const;
 
 function phaseOf({ kind, spec }: Manifest): (typeof PHASES)[number] {
-  if (/^(Gateway|ListenerSet|\w+Route)$/.test(kind)) return "routes";
+  if (/^(Gateway|ListenerSet|Ingress|\w+Route)$/.test(kind)) return "routes";
   const targets = kind === "TrafficPolicy" ? (spec as TrafficPolicySpec).targetRefs : [];
   const isAbove = targets.some(
     ({ kind: to, sectionName = "shared-http" }) => to === "Gateway" && sectionName === "shared-http",
@@ -47,7 +47,7 @@ const SETTINGS: Readonly<Record<string, readonly string[]>> = {
 };
 
 /** Of these, only status shows anything, or next to nothing. */
-const BARELY_IN_XDS = ["GatewayClass", "Namespace", "CustomResourceDefinition"];
+const BARELY_IN_XDS = ["GatewayClass", "IngressClass", "Namespace", "CustomResourceDefinition"];
 
 const MERGES: Readonly<Record<string, Merge<never>>> = {
   GatewayClass: mergeClass,
@@ -88,6 +88,8 @@ function settingsInXds(pipeline: TestPipeline, object: Manifest): string[] {
 
 function statusFaults({ statuses }: TestPipeline, object: Manifest): string[] {
   const { apiVersion, kind, metadata } = object;
+  // Its status has no conditions.
+  if (kind === "Ingress") return [];
   const wanted = statuses[kind as StatusKind]?.get(keyOf(metadata));
   const merge = MERGES[kind] ?? (kind.endsWith("Route") ? mergeRoute : mergePolicy);
   const status = wanted && merge({ metadata }, wanted as never, "2025-01-01T00:00:00Z");
@@ -100,7 +102,7 @@ function statusFaults({ statuses }: TestPipeline, object: Manifest): string[] {
 }
 
 /** Requests for some of the rules, since a setting may do its harm only when it is used. Any answer will do, or none. */
-async function visit({ ir }: TestPipeline, port: number): Promise<number> {
+export async function visit({ ir }: TestPipeline, port: number, most = 18): Promise<number> {
   const requests = [...ir.virtualHosts.entries()]
     .filter(([, { routeConfiguration }]) => routeConfiguration === `http-${port}`)
     .flatMap(([, { hostname, rules }]) => rules.map((rule) => ({ hostname, ...rule })))
@@ -115,7 +117,7 @@ async function visit({ ir }: TestPipeline, port: number): Promise<number> {
     // Node gives no response to a CONNECT.
     .filter(({ match }) => match.method !== "CONNECT")
     .filter(({ origin, checks }) => checks || !keyOf(origin).includes("/guarded-"))
-    .slice(0, 18)
+    .slice(0, most)
     .map(({ hostname, match: { path, method, grpc } }) => {
       const headers = {
         host: hostname.replace("*", "any"),

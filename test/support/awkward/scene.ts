@@ -8,6 +8,7 @@ import * as m from "../manifests.ts";
 import { CRDS } from "./crds.ts";
 import { inBase64, SOUND_CREDENTIALS } from "./credentials.ts";
 import { GUARDED, hintsFor, LABELS, NAMES, NAMESPACES, type Ports, ROUTE_NAMES } from "./hints.ts";
+import { awkwardIngress, SOUND_CONTROLLER } from "./ingresses.ts";
 import { PAIRS } from "./pem.ts";
 import { Random } from "./random.ts";
 import { text } from "./text.ts";
@@ -38,9 +39,17 @@ const CLUSTER_TYPES: readonly ObjectType[] = [
   { apiVersion: "apiextensions.k8s.io/v1", kind: "CustomResourceDefinition", namespaced: false, schema: whole({}) },
 ];
 
+const INGRESS_CLASS: m.Manifest = {
+  apiVersion: "networking.k8s.io/v1",
+  kind: "IngressClass",
+  metadata: { name: "nginx", annotations: { "ingressclass.kubernetes.io/is-default-class": "true" } },
+  spec: { controller: "k8s.io/ingress-nginx" },
+};
+
 /** How many of a kind a scene has, if not one. */
 const COUNTS: Readonly<Record<string, number>> = {
   HTTPRoute: 8,
+  Ingress: 3,
   GRPCRoute: 2,
   ListenerSet: 2,
   TLSRoute: 2,
@@ -133,7 +142,7 @@ export function soundObjects(ports: Ports, backend: m.Target): m.Manifest[] {
         port: { number: backend.port },
       }),
       m.manifest("v1", "Secret", key, {
-        data: inBase64({ "tls.crt": cert, "tls.key": privateKey, ...SOUND_CREDENTIALS }),
+        data: inBase64({ "tls.crt": cert, "tls.key": privateKey, "ca.crt": cert, ...SOUND_CREDENTIALS }),
       }),
       m.manifest("v1", "ConfigMap", key, { data: { "ca.crt": cert, "jwks.json": SOUND_CREDENTIALS["jwks.json"] } }),
       m.proxyConfig(key, {}),
@@ -154,6 +163,7 @@ export function soundObjects(ports: Ports, backend: m.Target): m.Manifest[] {
     m.gatewayClass("postern"),
     m.gateway("main", sharedListeners(ports)),
     ...USERS,
+    ...SOUND_CONTROLLER,
     ...NAMESPACES.flatMap((namespace) => [
       grant(namespace),
       ...NAMES.flatMap((name, index) => named(namespace, name, index)),
@@ -195,6 +205,8 @@ export function awkwardObjects(seed: string, channel: Channel, shared: Ports, sp
   return KINDS_READ.flatMap((kind) => {
     const first = random.below(ROUTE_NAMES.length);
     return Array.from({ length: COUNTS[kind] ?? 1 }, (_, index) => {
+      if (kind === "Ingress") return JSON.parse(JSON.stringify(awkwardIngress(random, `ingress-${index}`))) as m.Manifest;
+      if (kind === "IngressClass") return INGRESS_CLASS;
       const type = typeOf(random, kind, channel);
       const {
         apiVersion: _version,
