@@ -5,6 +5,7 @@ import { keyOf } from "../../internal/object/ref.ts";
 import { admit } from "../../internal/provider/files/admission/admit.ts";
 import { applyDefaults } from "../../internal/provider/files/admission/schema.ts";
 import { typeOf } from "../../internal/provider/files/admission/types.ts";
+import { trimConfigMapData } from "../../internal/table/ingress.ts";
 import type { KindName } from "../../internal/table/kinds.ts";
 import { trimPod } from "../../internal/provider/pods.ts";
 import type { Provider } from "../../internal/provider/provider.ts";
@@ -44,11 +45,14 @@ export function putObject(provider: Provider, object: KubeObject): void {
   const { namespace = "" } = object.metadata;
   if (object.kind === "Pod") provider.pods.set(keyOf(object.metadata), trimPod(namespace, object));
   else provider.put(object.kind as KindName, object);
+  // In a cluster, a watch of its own keeps this.
+  if (object.kind === "ConfigMap") provider.configMapData.set(keyOf(object.metadata), trimConfigMapData(object));
 }
 
 export function removeObject(provider: Provider, { kind, metadata }: Manifest): void {
   if (kind === "Pod") provider.pods.set(keyOf(metadata), undefined);
   else provider.remove(kind as KindName, keyOf(metadata));
+  if (kind === "ConfigMap") provider.configMapData.set(keyOf(metadata), undefined);
 }
 
 export function admitted(manifest: Manifest): KubeObject {
