@@ -11,7 +11,9 @@ export const ANNOTATION_TABLE: Readonly<Record<string, Annotation>> = ANNOTATION
 
 /** Every key of the ConfigMap, with those that are the defaults of annotations. */
 export const CONFIG_TABLE: Readonly<Record<string, Annotation>> = {
-  ...Object.fromEntries(Object.values(ANNOTATION_TABLE).flatMap((each) => (each.configKey ? [[each.configKey, each]] : []))),
+  ...Object.fromEntries(
+    Object.values(ANNOTATION_TABLE).flatMap((each) => (each.configKey ? [[each.configKey, each]] : [])),
+  ),
   ...CONFIG_KEYS,
 };
 
@@ -24,9 +26,12 @@ const VARIABLES = words(`$host $http_host $request_uri $uri $args $scheme $remot
   $location_path $service_port $escaped_request_uri $proxy_add_x_forwarded_for $http_x_a $http_ $http_x_postern_a
   \${host} $cookie_a $arg_a $is_args $no_such $1 $9 $ \${ $$`);
 const PUNCTUATION = words(String.raw`" ' \ \\ \" % %% %REQ(x)% { } {{ {Host} {Header:a} ]] ]=] -- ; # ? & = , é`);
-const NUMBERS = words("0 1 2 007 100 101 301 304 308 403 404 429 503 599 65536 86401 100000 999999999 4294967296 -1 1.5");
+const NUMBERS = words(
+  "0 1 2 007 100 101 301 304 308 403 404 429 503 599 65536 86401 100000 999999999 4294967296 -1 1.5",
+);
 const SIZES = words("1k 8M 4g 999999999999g 999999999999 1t");
-const WORDS = words(`true false T on off any all basic digest auth-file auth-map optional optional_no_ca GET POST HEAD None Lax
+const WORDS =
+  words(`true false T on off any all basic digest auth-file auth-map optional optional_no_ca GET POST HEAD None Lax
   HTTP HTTPS GRPC GRPCS AUTO_HTTP FCGI cookie balanced persistent sticky legacy ewma round_robin 1.0 1.1 default * null`);
 const LIST_ITEMS = [
   words("error timeout http_503 http_404 non_idempotent off"),

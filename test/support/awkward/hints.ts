@@ -171,7 +171,10 @@ const POLICY_HINTS: Hint[] = [
   [/\.cors\.allowOrigins\[]$/, usually(oneOf("*", "http://a", "https://*.a.invalid:65535"), 0.95)],
   [/\.subjectPattern$/, usually(oneOf("CN=a", "(?i)é|]]"), 0.5)],
   [/\.caRef$/, usually((random) => ({ name: random.pick(NAMES), namespace: undefined }), 0.97)],
-  [/^TrafficPolicy\..*\.(headers|successHeaders|set|add)\[]\.name$/, usually(oneOf("a", "X-A", "0", "-", "cookie"), 0.8)],
+  [
+    /^TrafficPolicy\..*\.(headers|successHeaders|set|add)\[]\.name$/,
+    usually(oneOf("a", "X-A", "0", "-", "cookie"), 0.8),
+  ],
   [/\.clientCertificate\.headers\.\w+$/, usually((random) => `x-${random.below(50)}`)],
   [
     /\.(secretRef|clientSecretRef|jwksRef|backendTLS\.clientCertificateRef)$/,
@@ -236,7 +239,10 @@ export function hintsFor(shared: Ports, spare: Ports): Hint[] {
       /\.parametersRef$/,
       usually((random) => ({ ...ref(random, [POSTERN_GROUP, "ProxyConfig"]), namespace: "default" })),
     ],
-    [/^ProxyConfig\.spec$/, usually(() => ({ gateways: [{ namespace: "default", name: "main" }], ingress: undefined }))],
+    [
+      /^ProxyConfig\.spec$/,
+      usually(() => ({ gateways: [{ namespace: "default", name: "main" }], ingress: undefined })),
+    ],
     [/^ProxyConfig\.spec\.metrics$/, usually(() => ({ perRoute: true }))],
     [
       /\.(trustedRanges|proxyProtocol\.from)\[]$/,

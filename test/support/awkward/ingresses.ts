@@ -29,7 +29,14 @@ const COMPANIONS: readonly (readonly [RegExp, Record<string, string>])[] = [
   [/^(default-backend|disable-proxy-intercept)/, { "custom-http-errors": "404,503" }],
 ];
 
-const SHARED_HOSTS = [undefined, "shared.invalid", "www.shared.invalid", "*.invalid", "0", `${"a.".repeat(123)}invalid`];
+const SHARED_HOSTS = [
+  undefined,
+  "shared.invalid",
+  "www.shared.invalid",
+  "*.invalid",
+  "0",
+  `${"a.".repeat(123)}invalid`,
+];
 
 function pathOf(random: Random) {
   const [pathType, value] = random.pick([
@@ -63,7 +70,9 @@ export function awkwardIngress(random: Random, name: string, focus = random.pick
     host,
     http: random.chance(0.95) ? { paths: random.some(random.chance(0.02) ? 40 : 3, () => pathOf(random)) } : undefined,
   }));
-  const tls = [{ hosts: hosts.filter((host) => host && random.chance(0.8)), secretName: random.pick([...NAMES, "none"]) }];
+  const tls = [
+    { hosts: hosts.filter((host) => host && random.chance(0.8)), secretName: random.pick([...NAMES, "none"]) },
+  ];
   const spec = { ...(random.chance(0.2) && { tls }), ...(random.chance(0.2) && { defaultBackend: backendOf(NAME) }) };
   const namespace = random.chance(0.9) ? "default" : random.pick(NAMESPACES);
   return ingress(`${namespace}/${name}`, spec.defaultBackend && random.chance(0.2) ? [] : rules, annotations, spec);
@@ -73,7 +82,9 @@ export function awkwardIngress(random: Random, name: string, focus = random.pick
 export const SOUND_CONTROLLER: readonly Manifest[] = [
   ingressConfig({ configMapRef: named("nginx") }),
   configMap("nginx", { ...ALLOWING, "global-allowed-response-headers": "X-A,x-a,a,0,-,Host,Content-Length,X-Envoy-A" }),
-  ingress("main", [{ host: "main.invalid", http: { paths: [{ path: "/", pathType: "Prefix", backend: backendOf(NAME) }] } }]),
+  ingress("main", [
+    { host: "main.invalid", http: { paths: [{ path: "/", pathType: "Prefix", backend: backendOf(NAME) }] } },
+  ]),
 ];
 
 export const headerMaps = (random: Random): Manifest[] =>

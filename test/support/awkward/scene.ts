@@ -205,7 +205,8 @@ export function awkwardObjects(seed: string, channel: Channel, shared: Ports, sp
   return KINDS_READ.flatMap((kind) => {
     const first = random.below(ROUTE_NAMES.length);
     return Array.from({ length: COUNTS[kind] ?? 1 }, (_, index) => {
-      if (kind === "Ingress") return JSON.parse(JSON.stringify(awkwardIngress(random, `ingress-${index}`))) as m.Manifest;
+      if (kind === "Ingress")
+        return JSON.parse(JSON.stringify(awkwardIngress(random, `ingress-${index}`))) as m.Manifest;
       if (kind === "IngressClass") return INGRESS_CLASS;
       const type = typeOf(random, kind, channel);
       const {
