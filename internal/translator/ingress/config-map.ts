@@ -41,6 +41,13 @@ export const CONFIG_KEYS = {
   "allow-backend-server-header": key(is.boolean),
   "global-allowed-response-headers": key(is.listOf(is.headerName)),
   "allow-snippet-annotations": key(is.boolean),
+  "annotations-risk-level": {
+    ...key(is.oneOf("Low", "Medium", "High", "Critical")),
+    support: "differs",
+    note: "Below Critical, snippets close their paths. Every other annotation is served at any level.",
+    isNoted: (level: string) => level === "Low" || level === "Medium",
+  } satisfies Annotation<string>,
+  "annotation-value-word-blocklist": key(is.anyText),
   "allow-cross-namespace-resources": key(is.boolean),
   "retry-non-idempotent": key(is.boolean),
   "use-gzip": key(is.boolean),

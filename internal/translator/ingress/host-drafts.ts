@@ -1,6 +1,5 @@
 // Translates one Ingress's part of a host: its paths, and the annotations that add rules or listeners to the whole host.
 import { keyOf } from "../../object/ref.ts";
-import { regexFault } from "../regex/regex.ts";
 import { type IngressContext, knownVariables, serviceRef } from "./context.ts";
 import { type Draft, type StreamDraft, withoutUndefined } from "./drafts.ts";
 import { answering, type HostlessDraft, locationDrafts } from "./location-drafts.ts";
@@ -49,13 +48,13 @@ function snippetLocations({ ingress, findings }: IngressContext, { server, longe
   if (longestPath === undefined) return [];
   const { locations } = readSnippet(server.snippet ?? "", knownVariables(ingress.metadata));
   const longestPattern = server.usesPatterns ? longestPath + "(?i)(?:).*".length + 1 : 0;
-  return locations.flatMap(({ pattern, respond }) => {
+  return locations.map(({ pattern, respond }) => {
     const policy = fittingSchema({ respond }, ["server-snippet"], findings);
-    const fault = pattern.length > 1000 ? "it is too long" : regexFault(pattern);
-    if (fault) findings.close("server-snippet", `has a location whose pattern cannot be used: ${fault}.`);
-    return fault || !policy.respond
-      ? []
-      : answering({ type: "RegularExpression", value: paddedTo(longestPattern, pattern) }, policy, "paths");
+    // If the answer cannot be given, the location must still keep requests from the paths below it.
+    const path = { type: "RegularExpression", value: paddedTo(longestPattern, pattern) } as const;
+    return policy.respond
+      ? answering(path, policy, "paths")
+      : answering(path, { respond: { statusCode: 503 } }, "closed");
   });
 }
 
@@ -80,9 +79,8 @@ export function passthrough(context: IngressContext, { server, locations }: Serv
     findings.ignore("ssl-passthrough", "needs a host with the path / in the same Ingress. It is ignored.");
     return [];
   }
-  const unenforced = READING_REQUESTS.find(
-    (name) => values[name] && !(name === "auth-url" && values["enable-global-auth"] === false),
-  );
+  const applying = values["enable-global-auth"] === false ? ingress.values : values;
+  const unenforced = READING_REQUESTS.find((name) => applying[name]);
   const isClosed =
     !!unenforced &&
     findings.close(

@@ -8,7 +8,7 @@ import { keyIn } from "../../ir/keys.ts";
 import { keyOf, type NamespacedName } from "../../object/ref.ts";
 import { type HTTPRoute, oldestFirst } from "../../table/resources.ts";
 import type { ProvidedTable } from "../../table/table.ts";
-import { trimSlash } from "../route/http/matches.ts";
+import { literalStartOf, trimSlash } from "../route/http/matches.ts";
 import type { IngressContext } from "./context.ts";
 import type { IngressController } from "./controller.ts";
 import { allowsRoutesFrom, type ParsedIngress } from "./parsed-ingress.ts";
@@ -25,6 +25,8 @@ interface Claim {
 interface PlainPath {
   readonly path: string;
   readonly isExact: boolean;
+  /** Set if `path` is a pattern: the plain text that all its matches begin with. */
+  readonly start?: string;
   readonly service?: ReturnType<IngressContext["serviceBehind"]>;
 }
 
@@ -116,11 +118,28 @@ export class IngressHosts {
     const candidates = [...ingresses.filter(({ values }) => !values.canary), ...routes]
       .sort((a, b) => oldestFirst(a.metadata, b.metadata))
       .flatMap((owner) => ("spec" in owner ? pathsOfRoute(owner) : pathsOfIngress(owner, hostname)))
-      .filter((each) => (each.isExact ? each.path === path : `${path}/`.startsWith(`${trimSlash(each.path)}/`)));
+      .filter((each) => mayTake(each, path));
     const [best] = candidates.sort((a, b) => Number(b.isExact) - Number(a.isExact) || b.path.length - a.path.length);
     // If the auth server's own path goes, the application's `/` must not take its place, and approve every request.
     return isOwnHost && best?.path === "/" ? undefined : best?.service;
   }
+}
+
+function mayTake({ path, isExact, start }: PlainPath, requested: string): boolean {
+  if (start !== undefined) return requested.toLowerCase().startsWith(start.toLowerCase());
+  return isExact ? path === requested : `${requested}/`.startsWith(`${trimSlash(path)}/`);
+}
+
+/** A pattern leads to its Service for certain only if it is plain text, which anything may follow. */
+function patternPath(pattern: string, service: PlainPath["service"]): PlainPath {
+  const path = pattern.replace(/^\(\?i\)|\.\*$/g, "");
+  const start = literalStartOf(path);
+  return {
+    path,
+    isExact: false,
+    start,
+    service: pattern.endsWith(`${start}.*`) && path === start ? service : undefined,
+  };
 }
 
 function claimsOf(ingress: ParsedIngress): Claim[] {
@@ -136,20 +155,22 @@ function isAttached({ metadata, spec }: HTTPRoute, gateways: readonly Namespaced
   );
 }
 
+/** The annotations with which the proxy may answer in place of the Service. */
+const ANSWERING = ["auth-url", "auth-type", "permanent-redirect", "temporal-redirect"] as const;
+
 /** A path with an auth server of its own is the application's, and would take any request for an approval. */
-function pathsOfIngress({ metadata: { namespace }, rules, values }: ParsedIngress, hostname: string): PlainPath[] {
-  const isPlain = !values["auth-url"] && !values["auth-type"] && (values["backend-protocol"] ?? "HTTP") === "HTTP";
+function pathsOfIngress({ metadata, rules, values, isClosed }: ParsedIngress, hostname: string): PlainPath[] {
+  const { namespace } = metadata;
+  const isPlain =
+    !isClosed && ANSWERING.every((name) => !values[name]) && (values["backend-protocol"] ?? "HTTP") === "HTTP";
   return rules
     .filter(({ host }) => host === hostname)
     .flatMap(({ paths }) => paths)
-    .map(({ path, isExact, backend }) => ({
-      path,
-      isExact,
-      service:
-        backend && isPlain && !rewrites(values, path)
-          ? { namespace, name: backend.service, port: backend.port }
-          : undefined,
-    }));
+    .map(({ path, isExact, backend }) => {
+      const isUnchanged = backend && isPlain && !rewrites(values, path);
+      const service = isUnchanged ? { namespace, name: backend.service, port: backend.port } : undefined;
+      return /[\\()[{*+?|^$]/.test(path) ? patternPath(path, service) : { path, isExact, service };
+    });
 }
 
 function pathsOfRoute({ metadata, spec }: HTTPRoute): PlainPath[] {
@@ -157,15 +178,13 @@ function pathsOfRoute({ metadata, spec }: HTTPRoute): PlainPath[] {
     const [{ kind = "", namespace = metadata.namespace, name = "", port = 0 } = {}] = backendRefs;
     const isPlain =
       backendRefs.length === 1 && kind === "Service" && namespace === metadata.namespace && filters.length === 0;
+    const service = isPlain ? { namespace, name, port } : undefined;
     return matches
-      .filter(
-        ({ path, headers, method, queryParams }) =>
-          path.type !== "RegularExpression" && !headers && !method && !queryParams,
-      )
-      .map(({ path }) => ({
-        path: path.value,
-        isExact: path.type === "Exact",
-        service: isPlain ? { namespace, name, port } : undefined,
-      }));
+      .filter(({ headers, method, queryParams }) => !headers && !method && !queryParams)
+      .map(({ path: { type, value } }) =>
+        type === "RegularExpression"
+          ? patternPath(value, service)
+          : { path: value, isExact: type === "Exact", service },
+      );
   });
 }

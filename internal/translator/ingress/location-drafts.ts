@@ -45,9 +45,11 @@ export function locationDrafts(context: IngressContext, part: ServerPart, locati
       ? "has a location block, which Postern does not understand here."
       : snippets.own.fault;
   if (ownFault) findings.close("configuration-snippet", ownFault);
-  // It may guard any path of the host, but one Ingress must not be able to close another's.
-  if (snippets.ofServer.fault && part.decides.includes("server-snippet"))
-    findings.close("server-snippet", snippets.ofServer.fault);
+  // It may guard any path of the host. An operator who allows snippets lets each Ingress answer for its whole host anyway.
+  const serverFault = snippets.ofServer.fault;
+  if (serverFault && part.decides.includes("server-snippet")) findings.close("server-snippet", serverFault);
+  else if (serverFault && !server.isSnippetWaived)
+    findings.close("server-snippet", `of another Ingress for ${server.hostname || "any host"} is not understood.`);
 
   const draft = openDraft({ context, server, location, known, snippets }, path);
   const policy = fittingSchema(draft.policy, Object.keys(values), findings);

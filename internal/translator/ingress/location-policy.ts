@@ -116,7 +116,7 @@ export function backendSettings(inputs: LocationInputs): PolicySpec {
 
   const prefix = rewrites(values, location.path) ? templateOf("x-forwarded-prefix") : undefined;
   const isHost = ({ name }: HeaderTemplate): boolean => name.toLowerCase() === "host";
-  const { requestHeaders: ofSnippet } = snippets.own;
+  const ofSnippet = [...snippets.ofServer.inputHeaders, ...snippets.own.inputHeaders, ...snippets.own.requestHeaders];
   const headers = [
     ...unverifiedHeaders(inputs).map((name) => ({ name, template: "" })),
     ...(prefix ? [{ name: "X-Forwarded-Prefix", template: prefix }] : []),

@@ -3,13 +3,13 @@
 import type { Read } from "../../collection/derive.ts";
 import type { Problem } from "../../object/problem.ts";
 import { keyOf, refTo } from "../../object/ref.ts";
-import { type Ingress, WAIVE_ANNOTATION } from "../../table/ingress.ts";
+import { type Ingress, NGINX_PREFIX, WAIVE_ANNOTATION } from "../../table/ingress.ts";
 import type { ProvidedTable } from "../../table/table.ts";
 import { allowsNamespace } from "../gateway/allowed-namespaces.ts";
 import { readAnnotations } from "./annotations/read.ts";
-import type { AnnotationValues } from "./annotations/table.ts";
+import type { AnnotationName, AnnotationValues } from "./annotations/table.ts";
 import type { IngressController } from "./controller.ts";
-import { Findings } from "./findings.ts";
+import { Findings, quoted } from "./findings.ts";
 
 export interface ParsedIngress extends Ingress {
   /** The class that serves it, even if it names none. */
@@ -24,7 +24,7 @@ export interface ParsedIngress extends Ingress {
   readonly isAllowed: boolean;
 }
 
-const SNIPPETS = ["configuration-snippet", "server-snippet", "auth-snippet"] as const;
+const SNIPPETS: readonly AnnotationName[] = ["configuration-snippet", "server-snippet", "auth-snippet"];
 
 export function parseIngress(
   table: ProvidedTable,
@@ -37,10 +37,10 @@ export function parseIngress(
   const findings = new Findings(refTo("Ingress", metadata), waived);
   const values = { ...readAnnotations(annotations, findings) };
 
-  // With no ConfigMap, there is no telling what the operator allows.
-  const allowsSnippets = controller.config["allow-snippet-annotations"] ?? !controller.spec.configMapRef;
-  for (const name of SNIPPETS.filter((snippet) => values[snippet] && !allowsSnippets)) {
-    findings.close(name, "is forbidden, since the controller's ConfigMap does not set allow-snippet-annotations.");
+  for (const name of Object.keys(values) as AnnotationName[]) {
+    const reason = whyForbidden(controller, name, annotations[NGINX_PREFIX + name] ?? "");
+    if (!reason) continue;
+    findings.close(name, `is forbidden, since the controller's ConfigMap ${reason}.`);
     delete values[name];
   }
   return {
@@ -52,6 +52,18 @@ export function parseIngress(
     isClosed: findings.closings > 0,
     isAllowed: allowsRoutesFrom(table, read, controller, metadata.namespace),
   };
+}
+
+/** Returns what the ConfigMap says that forbids an annotation, if anything. */
+function whyForbidden({ config, spec }: IngressController, name: AnnotationName, text: string): string | undefined {
+  const word = config["annotation-value-word-blocklist"]?.split(",").find((each) => each && text.includes(each));
+  if (word) return `has ${quoted(word)} in annotation-value-word-blocklist`;
+  if (!SNIPPETS.includes(name)) return undefined;
+  // With no ConfigMap, there is no telling what the operator allows.
+  if (!(config["allow-snippet-annotations"] ?? !spec.configMapRef)) return "does not set allow-snippet-annotations";
+  // The default level has changed between releases, so only one that is written counts.
+  const level = config["annotations-risk-level"] ?? "Critical";
+  return level === "Critical" ? undefined : `has the annotations-risk-level ${level}`;
 }
 
 /** Whether an HTTP or HTTPS listener of the controller's Gateways takes routes from a namespace. */

@@ -29,7 +29,7 @@ export function pathMatch(
   if (path === "/") return EVERY_PATH;
 
   const isOwnPattern = values["use-regex"] || rewrites(values, path);
-  const text = hasExactTwin && !isOwnPattern ? `${trimSlash(path)}/` : path;
+  const text = asSent(hasExactTwin && !isOwnPattern ? `${trimSlash(path)}/` : path);
   const value = patternFor(text);
   const fault =
     value.length > MAX_LENGTH
@@ -49,14 +49,27 @@ export function plainMatch(
   path: string,
   { findings }: IngressContext,
 ): PathMatch | undefined {
-  const value = path.replace(/[^\w/.~!$&'()*+,;=:@-]+/g, (text) =>
-    Buffer.from(text).toString("hex").toUpperCase().replace(/../g, "%$&"),
-  );
+  const value = path.replace(/[^\w/.~!$&'()*+,;=:@-]+/g, percentEncoded);
   if (value.length <= MAX_LENGTH && !/\/\/|\/\.\.?(\/|$)/.test(value)) return { type, value };
   findings.skip(
     `The path ${quoted(path)} is not served: it is too long, or has // or a dot segment, which no request matches.`,
   );
   return undefined;
+}
+
+function percentEncoded(text: string): string {
+  return Buffer.from(text).toString("hex").toUpperCase().replace(/../g, "%$&");
+}
+
+/** Matches a class, or a character that is sent encoded with any quantifier after it, or another escaped character. */
+const PATTERN_TOKEN = /\[\^?\]?(?:\\.|[^\]\\])*\]|\\?([ "#%`\P{ASCII}])(?=([?*+{]?))|\\./gsu;
+
+/** Returns the pattern with its plain characters as a client sends them, since Envoy does not decode a path to match it. */
+function asSent(pattern: string): string {
+  return pattern.replace(PATTERN_TOKEN, (token, character?: string, quantifier?: string) => {
+    if (!character) return token;
+    return quantifier ? `(?:${percentEncoded(character)})` : percentEncoded(character);
+  });
 }
 
 /** nginx ignores case, and anchors a pattern only at its start. Both add the same length to each, so the longest still wins. */

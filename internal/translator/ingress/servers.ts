@@ -38,6 +38,8 @@ export interface Server {
   readonly clientCertificate?: HostClientCertificate;
   /** The `server-snippet` of the oldest Ingress that has one. */
   readonly snippet?: string;
+  /** Whether that Ingress waives it, which then holds for every path of the host. */
+  readonly isSnippetWaived?: boolean;
 }
 
 /** One Ingress's part of a host. */
@@ -113,6 +115,7 @@ export function serverParts(
     hasTls: !!hostname && ingresses.some(({ tls }) => tls.length > 0),
     clientCertificate: verifying && { namespace: verifying.metadata.namespace, values: verifying.values },
     snippet: deciders.get("server-snippet")?.values["server-snippet"],
+    isSnippetWaived: deciders.get("server-snippet")?.waived.includes("server-snippet"),
   };
 
   const byOwner = groupBy(owned.values(), ({ owner }) => keyOf(owner.metadata));

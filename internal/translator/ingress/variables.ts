@@ -28,6 +28,9 @@ const REQUEST_VARIABLES: ReadonlyMap<string, RequestValue> = new Map(
   } as const),
 );
 
+/** Matches the long way to write the path with its query. */
+const WHOLE_URI = /\$uri\$is_args\$(args|query_string)\b/g;
+
 /** The variables whose values are known before any request, such as `namespace` and `service_name`. */
 export type KnownVariables = ReadonlyMap<string, string>;
 
@@ -36,15 +39,18 @@ export type Converted = { readonly template: string } | { readonly unknown: stri
 
 export function toTemplate(text: string, filledBy: FilledBy, known: KnownVariables = new Map()): Converted {
   let unknown: string | undefined;
-  const template = text.replace(/\$\{(\w+)\}|\$(\w+)|\{/g, (token, braced?: string, bare?: string) => {
-    const name = braced ?? bare;
-    if (!name) return "{{";
-    const value = REQUEST_VARIABLES.get(name);
-    if (value && !UNAVAILABLE_VALUES[filledBy].includes(value)) return `{${value}}`;
-    if (!value && name.startsWith("http_")) return `{Header:${name.slice("http_".length).replaceAll("_", "-")}}`;
-    if (!known.has(name)) unknown ??= token;
-    return known.get(name)?.replaceAll("{", "{{") ?? "";
-  });
+  const template = text
+    .replaceAll(WHOLE_URI, "$$request_uri")
+    .replace(/\$\{(\w+)\}|\$(\w+)|\{/g, (token, braced?: string, bare?: string) => {
+      const name = (braced ?? bare)?.toLowerCase();
+      if (!name) return "{{";
+      const value = REQUEST_VARIABLES.get(name);
+      if (value && !UNAVAILABLE_VALUES[filledBy].includes(value)) return `{${value}}`;
+      if (!value && /^http_(?!x_postern_)./.test(name))
+        return `{Header:${name.slice("http_".length).replaceAll("_", "-")}}`;
+      if (!known.has(name)) unknown ??= token;
+      return known.get(name)?.replaceAll("{", "{{") ?? "";
+    });
   return unknown ? { unknown } : { template };
 }
 

@@ -54,8 +54,8 @@ function serverOf(
   url: string,
   hostname: string,
 ): Pick<ForwardAuth, "backendRef" | "unverifiedTLS"> | undefined {
-  const [, scheme, host = "", port, path] =
-    /^(.*?):\/\/(\{Host(?:name)?\}|[^/?:{]*)(?::(\d+))?([^?{]*)/.exec(url) ?? [];
+  const [, scheme, host = "", port, path = "", rest = ""] =
+    /^(.*?):\/\/(\{Host(?:name)?\}|[^/?:{]*)(?::(\d+))?([^?{]*)(.*)/.exec(url) ?? [];
   const isHttps = scheme === "https";
   const inDns = serviceInDns(context, host);
   if (inDns) {
@@ -65,9 +65,11 @@ function serverOf(
   }
 
   const isOwnHost = host.startsWith("{");
-  const behindGateway = port
-    ? undefined
-    : context.serviceBehind(isOwnHost ? hostname : host.toLowerCase(), path || "/");
+  // If a variable gives some of the host or all of the path, there is no telling which Service a request would reach.
+  const isKnown = !!host && !port && /^(\/|$)/.test(path) && (!rest.startsWith("{") || path.length > 1);
+  const behindGateway = isKnown
+    ? context.serviceBehind(isOwnHost ? hostname : host.toLowerCase(), path || "/")
+    : undefined;
   const backendRef = behindGateway && serviceRef(context, behindGateway, behindGateway.port);
   if (backendRef) return { backendRef };
   if (!isOwnHost) return {};
@@ -101,5 +103,5 @@ function extraHeaders(context: IngressContext, values: AnnotationValues, known: 
   const fault =
     snippet.respond || snippet.locations.length > 0 ? "answers in place of the auth server." : snippet.fault;
   if (fault) findings.close("auth-snippet", fault);
-  return [...(typeof ofConfigMap === "string" ? [] : ofConfigMap), ...snippet.requestHeaders];
+  return [...(typeof ofConfigMap === "string" ? [] : ofConfigMap), ...snippet.inputHeaders, ...snippet.requestHeaders];
 }

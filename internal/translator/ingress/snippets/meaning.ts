@@ -1,6 +1,7 @@
 // Works out what a snippet does, without running it. Only directives that set headers, answer or refuse are understood.
 // Any other may guard a path, so the caller closes the paths that the snippet applies to.
 import type { TrafficPolicySpec } from "../../../../api/v1alpha1/traffic-policy.ts";
+import { regexFault } from "../../regex/regex.ts";
 import type { FilledBy } from "../../values/template.ts";
 import * as is from "../annotations/parsers.ts";
 import { quoted } from "../findings.ts";
@@ -16,7 +17,10 @@ export interface HeaderTemplate {
 type Respond = NonNullable<TrafficPolicySpec["respond"]>;
 
 export interface Snippet {
+  /** Those of proxy_set_header. A location never has the server's, since ingress-nginx gives it some of its own. */
   readonly requestHeaders: HeaderTemplate[];
+  /** These change the request as it comes in, and a location has the server's too. */
+  readonly inputHeaders: HeaderTemplate[];
   /** These replace the backend's. */
   readonly responseHeaders: HeaderTemplate[];
   /** These are added to every response. */
@@ -34,6 +38,8 @@ export interface Snippet {
 const HARMLESS =
   /^((access|error|rewrite)_log|log_not_found|gzip\w*|brotli\w*|chunked_transfer_encoding|tcp_no(delay|push)|sendfile|keepalive_\w+|large_client_header_buffers|client_(body|header)_buffer_size|http2_max_\w+|proxy_(buffer\w*|busy_buffers_size|request_buffering|http_version|max_temp_file_size|cache_bypass|no_cache))$/;
 
+const MAX_PATTERN_LENGTH = 1000;
+
 /** Matches the headers that the proxy manages, which snippets often set for WebSockets. */
 const HOP_BY_HOP = /^(upgrade|connection)$/i;
 
@@ -41,6 +47,7 @@ const HOP_BY_HOP = /^(upgrade|connection)$/i;
 export function readSnippet(text: string, known: KnownVariables, filledBy: FilledBy = "envoy"): Snippet {
   const snippet: Snippet = {
     requestHeaders: [],
+    inputHeaders: [],
     responseHeaders: [],
     addedHeaders: [],
     successHeaders: [],
@@ -51,7 +58,7 @@ export function readSnippet(text: string, known: KnownVariables, filledBy: Fille
 
   /** Each of these returns whether it has understood. */
   function addHeader(list: HeaderTemplate[], name = "", value = "", by: FilledBy = "envoy"): boolean {
-    if (HOP_BY_HOP.test(name)) return true;
+    if (HOP_BY_HOP.test(name) || (name.toLowerCase() === "content-length" && !value)) return true;
     const converted = toTemplate(value, by, known);
     if (!is.headerName.parse(name) || "unknown" in converted || /\p{Cc}/u.test(value)) return false;
     list.push({ name, template: converted.template });
@@ -59,18 +66,22 @@ export function readSnippet(text: string, known: KnownVariables, filledBy: Fille
   }
 
   /** For the directives of the module headers-more, whose arguments are like "Name: value". */
-  function addLines(list: HeaderTemplate[], lines: readonly string[]): boolean {
-    return lines.every((line) =>
-      addHeader(list, ...((/^([^:]*):?\s*(.*)$/s.exec(line) ?? []).slice(1, 3) as [string, string])),
-    );
+  function addLines(list: HeaderTemplate[], lines: readonly string[], clears: boolean): boolean {
+    return lines.every((line) => {
+      const [, name = "", value] = /^([^:]*):?\s*(.*)$/s.exec(line) ?? [];
+      // An option such as -s makes the directive conditional.
+      return (
+        !name.startsWith("-") &&
+        addHeader(list, name, clears ? "" : value, list === snippet.inputHeaders ? filledBy : "envoy")
+      );
+    });
   }
 
   function apply({ name, args, block }: Directive): boolean {
     if (name === "location") return !!block && addLocation(args, block);
     if (block) return false;
-    if (name === "more_set_headers" || name === "more_clear_headers") return addLines(snippet.responseHeaders, args);
-    if (name === "more_set_input_headers" || name === "more_clear_input_headers")
-      return addLines(snippet.requestHeaders, args);
+    const [, verb, ofRequest] = /^more_(set|clear)(_input)?_headers$/.exec(name) ?? [];
+    if (verb) return addLines(ofRequest ? snippet.inputHeaders : snippet.responseHeaders, args, verb === "clear");
     if (name === "proxy_hide_header") return addHeader(snippet.responseHeaders, args[0]);
     if (name === "proxy_set_header" || name === "grpc_set_header")
       return args.length === 2 && addHeader(snippet.requestHeaders, args[0], args[1], filledBy);
@@ -92,6 +103,7 @@ export function readSnippet(text: string, known: KnownVariables, filledBy: Fille
     const pattern = locationPattern(args);
     const [respond] = answers;
     if (!pattern || !respond || answers.includes(undefined)) return false;
+    if (pattern.length > MAX_PATTERN_LENGTH || regexFault(pattern)) return false;
     snippet.locations.push({ pattern, respond });
     return true;
   }
@@ -141,7 +153,7 @@ function rewriteRedirect(
 
 function locationPattern(args: readonly string[]): string | undefined {
   const [modifier, path = ""] = args.length === 1 ? ["", ...args] : args;
-  if (args.length > 2 || !path) return undefined;
+  if (args.length > 2 || !path || !/^(|=|\^~|~\*?)$/.test(modifier ?? "")) return undefined;
   if (modifier === "~" || modifier === "~*") return `${modifier === "~*" ? "(?i)" : ""}.*(?:${path}).*`;
   if (!/^\/[\w./~-]*$/.test(path)) return undefined;
   return path.replaceAll(".", String.raw`\.`) + (modifier === "=" ? "" : ".*");
