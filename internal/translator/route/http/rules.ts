@@ -95,7 +95,8 @@ function translateHttpRule<Match>(kind: HttpKind<Match>, rule: SpecRule<Match>, 
 
 /** Returns what replaces a refused rule: its matches with an error status, so that its requests reach no other rule. */
 function failingRules<Match>(kind: HttpKind<Match>, rule: SpecRule<Match>, context: RuleContext): HttpRule[] {
-  const action = { type: "respond", status: kind.errorStatus } as const;
+  const ofPolicy = context.policy?.httpRefusal && context.policy.settings?.statusCodes?.invalid;
+  const action = { type: "respond", status: ofPolicy ?? kind.errorStatus } as const;
   const hasExternalAuth = allFilters(rule).some(({ externalAuth }) => externalAuth);
   // An empty list records that the rule had ExternalAuth filters, though none runs now.
   const auth = hasExternalAuth ? [] : undefined;
