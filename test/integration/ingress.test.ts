@@ -203,11 +203,12 @@ test("ssl-passthrough hands one host's connections to its backend, and never pas
     .toMatchObject({ certificate: "DNS:inner.test", seen: { client: "client.test" } });
   expect(await overTls("app.test")).toMatchObject({ certificate: "DNS:default.test", backend: "a" });
   expect((await overTls("listed.test", { localAddress: "127.0.0.2" })).backend).toBe("secure");
+  expect((await gateway.get("inner")).backend).toBe("secure");
   expect((await overTls("listed.test")).status).toBe(0);
   expect(await overTls("authed.test")).toMatchObject({ certificate: "DNS:default.test", status: 503 });
 
   await serve(objects, {}, { sslPassthrough: false });
-  await expect.poll(async () => (await overTls("inner.test")).certificate).toBe("DNS:default.test");
+  await expect.poll(() => overTls("inner.test")).toMatchObject({ certificate: "DNS:default.test", backend: "secure" });
 });
 
 test("the maps of TCP and UDP services open their ports, whatever is wrong with other entries", async ({

@@ -53,7 +53,8 @@ function byWeight(
   main: ServiceRef,
   canary: ServiceRef,
 ): Split {
-  const total = given || 100;
+  // ingress-nginx raises a smaller total to 100.
+  const total = Math.max(given ?? 0, 100);
   if (weight === 0) return allTo(main);
   if (weight >= total) return allTo(canary);
   const scaled = (share: number): number => (total > MAX_WEIGHT ? Math.ceil((share / total) * MAX_WEIGHT) : share);

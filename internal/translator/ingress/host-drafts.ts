@@ -37,7 +37,7 @@ export function hostDrafts(context: IngressContext, part: ServerPart, wwwTwin: s
 
 function appRoot({ values, findings }: IngressContext, { decides }: ServerPart): HostlessDraft[] {
   if (!decides.includes("app-root") || values["app-root"] === "/") return [];
-  const respond = redirect(302, `$scheme://$http_host${values["app-root"]}`, new Map());
+  const respond = redirect(302, values["app-root"] ?? "/", new Map());
   if (!respond) findings.ignore("app-root", "has a variable that Postern lacks. It is ignored.");
   const policy = fittingSchema(withoutUndefined({ respond }), ["app-root"], findings);
   return policy.respond ? [answering({ type: "Exact", value: "/" }, policy, "redirects")] : [];

@@ -95,6 +95,13 @@ function httpsRedirect({
   });
 }
 
+/** Whether the proxy itself sends requests to the backend of `ssl-passthrough`, because they are neither redirected nor passed through. */
+function reachesPassthroughBackend(inputs: LocationInputs): boolean {
+  const { values, controller } = inputs.context;
+  if (!values["ssl-passthrough"] || inputs.location.path !== "/" || !inputs.location.backend) return false;
+  return controller.spec.sslPassthrough === false || !httpsRedirect(inputs);
+}
+
 /** The settings for a request on its way to the backend. */
 export function backendSettings(inputs: LocationInputs): PolicySpec {
   const { context, location, known, snippets } = inputs;
@@ -124,7 +131,7 @@ export function backendSettings(inputs: LocationInputs): PolicySpec {
   ];
   return withoutUndefined({
     ...differing,
-    ...protocolAndTls(context),
+    ...protocolAndTls(context, reachesPassthroughBackend(inputs)),
     backendHost: ofSnippet.findLast(isHost)?.template || templateOf("upstream-vhost"),
     requestHeaders: headerChanges(headers),
     fallback: location.isUnmatched ? undefined : fallback(context, known),

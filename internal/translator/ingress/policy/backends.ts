@@ -6,9 +6,10 @@ import { type IngressContext, localRef, namedObject, serviceInDns, type ServiceR
 import { asDuration, type PolicySpec, withoutUndefined } from "../drafts.ts";
 import type { KnownVariables } from "../variables.ts";
 
-export function protocolAndTls(context: IngressContext): PolicySpec {
+/** `expectsTls` says that the backend speaks only TLS, whatever `backend-protocol` is. */
+export function protocolAndTls(context: IngressContext, expectsTls: boolean): PolicySpec {
   const protocol = context.values["backend-protocol"];
-  const usesTls = protocol === "HTTPS" || protocol === "GRPCS";
+  const usesTls = expectsTls || protocol === "HTTPS" || protocol === "GRPCS";
   const backendTLS = usesTls ? backendTls(context) : undefined;
   return withoutUndefined({
     backendProtocol: protocol?.startsWith("GRPC") ? "HTTP2" : undefined,

@@ -132,7 +132,8 @@ function answerOf({ name, args, block }: Directive, known: KnownVariables): Resp
 }
 
 export function redirect(statusCode: number, url: string, known: KnownVariables): Respond | undefined {
-  const converted = toTemplate(url, "envoy", known);
+  // nginx makes a whole URL of a path.
+  const converted = toTemplate(url.startsWith("/") ? `$scheme://$http_host${url}` : url, "envoy", known);
   return "template" in converted ? { statusCode, location: converted.template } : undefined;
 }
 

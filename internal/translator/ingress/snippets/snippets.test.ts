@@ -33,6 +33,7 @@ describe("meaning", () => {
     ["deny all;", { respond: { statusCode: 403 } }],
     ['return 200 "ok"; return 404;', { respond: { statusCode: 200, body: "ok" } }],
     ["return https://a$request_uri;", { respond: { statusCode: 302, location: "https://a{URI}" } }],
+    ["return 301 /a;", { respond: { statusCode: 301, location: "{Scheme}://{Host}/a" } }],
     ["rewrite ^/(.*)$ https://a/$1 permanent;", { respond: { statusCode: 301, location: "https://a{URI}" } }],
     ["rewrite ^ https://a/? redirect;", { respond: { statusCode: 302, location: "https://a/" } }],
     ["location /a.b { deny all; }", { locations: [{ pattern: String.raw`/a\.b.*`, respond: { statusCode: 403 } }] }],
