@@ -1,4 +1,5 @@
 // Ingresses in a cluster: their Events and status, and the policy service that checks their passwords.
+import { setTimeout as sleep } from "node:timers/promises";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import {
   apply,
@@ -12,7 +13,7 @@ import {
   type Space,
 } from "../support/cluster.ts";
 import * as m from "../support/manifests.ts";
-import { reach, startBackend } from "../support/traffic.ts";
+import { reach, send, startBackend } from "../support/traffic.ts";
 
 const PASSWORD = "päss:w0rd";
 const BCRYPT = "$2y$04$abcdefghijklmnopqrstuuwsWDDLDnWf0L2qkEHPpydTk94RY0cFC";
@@ -36,8 +37,12 @@ function ingress(name: string, annotations: Record<string, string> = {}): m.Mani
   return m.manifest("networking.k8s.io/v1", "Ingress", name, { spec }, { annotations: Object.fromEntries(prefixed) });
 }
 
-const ask = (name: string, password?: string) =>
-  reach(80, "/", { host: address, headers: { host: `${name}.test` }, auth: password && `alice:${password}` });
+const requestFor = (name: string, password?: string) => ({
+  host: address,
+  headers: { host: `${name}.test` },
+  auth: password && `alice:${password}`,
+});
+const ask = (name: string, password?: string) => reach(80, "/", requestFor(name, password));
 const policyPods = async () =>
   (await get("pods -n postern-system --selector=app.kubernetes.io/name=postern-policy")).items;
 const policyReplicas = async () => (await get("deployment postern-policy -n postern-system")).spec.replicas;
@@ -98,7 +103,9 @@ test("the policy service runs only while it is needed, and checks passwords thro
     .finally(() => (isUpgrading = false));
   const seen = new Set();
   for (;;) {
-    seen.add(await ask("guarded", PASSWORD));
+    const reply = await send(80, "/", requestFor("guarded", PASSWORD));
+    seen.add(reply.backend ?? `${reply.status} ${reply.body}`);
+    await sleep(20);
     if (!isUpgrading) break;
   }
   await upgrade;
