@@ -24,7 +24,7 @@ const LIFETIME_MS = 100 * 365 * 24 * 60 * 60 * 1000;
 const BACKOFF: BackoffLimits = { firstMs: 500, maxMs: 30_000 };
 
 const UNAVAILABLE =
-  "cannot read or store the Secret of the policy service, without which bcrypt, MD5 and crypt passwords get 503. Check that the RBAC rules are those of this version's chart";
+  "cannot read or store the Secret of the policy service, without which bcrypt, MD5 and crypt passwords get 500. Check that the RBAC rules are those of this version's chart";
 
 interface Secret extends KubeObject {
   readonly data?: SecretData;

@@ -75,7 +75,7 @@ export function scalePolicyService(
 }
 
 function missingDeployment(namespace: string): string {
-  return `cannot find or read the Deployment ${namespace}/${POLICY_SERVICE_NAME}, without which bcrypt, MD5 and crypt passwords get 503. Install this version's chart`;
+  return `cannot find or read the Deployment ${namespace}/${POLICY_SERVICE_NAME}, without which bcrypt, MD5 and crypt passwords get 500. Install this version's chart`;
 }
 
 /** Emits whether any Gateway has the service among its backends. The end of a need comes `lingerMs` late. */

@@ -1,5 +1,4 @@
 // Ingresses in a cluster: their Events and status, and the policy service that checks their passwords.
-import { setTimeout as sleep } from "node:timers/promises";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import {
   apply,
@@ -13,7 +12,7 @@ import {
   type Space,
 } from "../support/cluster.ts";
 import * as m from "../support/manifests.ts";
-import { reach, send, startBackend } from "../support/traffic.ts";
+import { load, reach, startBackend } from "../support/traffic.ts";
 
 const PASSWORD = "päss:w0rd";
 const BCRYPT = "$2y$04$abcdefghijklmnopqrstuuwsWDDLDnWf0L2qkEHPpydTk94RY0cFC";
@@ -96,20 +95,12 @@ test("the policy service runs only while it is needed, and checks passwords thro
 
   // The annotation replaces the pods of both the controller and the service.
   onTestFinished(async () => void (await installPostern()));
-  let isUpgrading = true;
-  const upgrade = installPostern("--set-string=podAnnotations.upgraded=yes")
-    .then(() => kubectl("rollout status deployment/postern-policy -n postern-system"))
-    .then(() => expect.poll(policyPods, { interval: 1000 }).toHaveLength(2))
-    .finally(() => (isUpgrading = false));
-  const seen = new Set();
-  for (;;) {
-    const reply = await send(80, "/", requestFor("guarded", PASSWORD));
-    seen.add(reply.backend ?? `${reply.status} ${reply.body}`);
-    await sleep(20);
-    if (!isUpgrading) break;
-  }
-  await upgrade;
-  expect(seen).toEqual(new Set(["a"]));
+  const traffic = load(80, requestFor("guarded", PASSWORD), 50);
+  onTestFinished(async () => void (await traffic.stop()));
+  await installPostern("--set-string=podAnnotations.upgraded=yes");
+  await kubectl("rollout status deployment/postern-policy -n postern-system");
+  await expect.poll(policyPods, { interval: 1000 }).toHaveLength(2);
+  expect(await traffic.stop()).toEqual(new Set(["a"]));
 
   await run("helm", ["uninstall", "postern", "--namespace=postern-system", "--wait"]);
   await expect
@@ -120,7 +111,7 @@ test("the policy service runs only while it is needed, and checks passwords thro
   // Without the service its targets are closed, and no others. New pods need no controller.
   await kubectl("scale deployment postern-policy -n postern-system --replicas=0");
   await expect.poll(policyPods).toEqual([]);
-  expect([...(await answers()), await ask("open")]).toEqual([401, 503, 503, "a"]);
+  expect([...(await answers()), await ask("open")]).toEqual([401, 500, 500, "a"]);
   await kubectl("scale deployment postern-policy -n postern-system --replicas=1");
   await expect.poll(answers).toEqual([401, 401, "a"]);
 

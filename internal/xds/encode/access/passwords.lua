@@ -50,9 +50,7 @@ function envoy_on_request(handle)
     ["x-namespace"] = context:get("namespace"), ["x-hash"] = hash, ["x-password"] = handle:base64Escape(password),
   }, nil, {timeout_ms = 10000, send_xff = false})
   if answer[":status"] == "401" then return handle:respond(unauthorized, nil) end
-  if answer[":status"] ~= "204" then
-    return handle:respond({[":status"] = "503"}, "The password cannot be checked just now.")
-  end
+  if answer[":status"] ~= "204" then return handle:respond({[":status"] = "500"}, nil) end
   if identityHeader then handle:headers():replace(identityHeader, user) end
   recordConsent(handle, "basicAuth")
 end
