@@ -13,6 +13,8 @@ import type { Sink, SourceHealth } from "../../internal/provider/source.ts";
 import { type ApiServer, startApiServer } from "../support/api-server.ts";
 import { startFaultProxy } from "../support/fault-proxy.ts";
 
+/** The kinds that are watched while no Gateway serves Ingresses. */
+const WATCHED_KINDS = KIND_NAMES.filter((kind) => kind !== "Ingress" && kind !== "IngressClass");
 const HEALTHY = { unsynced: [], stale: [] };
 const QUICK = { backoff: { firstMs: 100, maxMs: 1000 }, settleMs: 200, pollMs: 500 };
 
@@ -51,7 +53,7 @@ describe("watchKubernetes", () => {
     await kubectl("create secret generic release --type=helm.sh/release.v1");
     const proxy = await startFaultProxy(server);
     const source = start(proxy.client);
-    expect(source.health().unsynced.map(({ kind }) => kind)).toEqual(KIND_NAMES);
+    expect(source.health().unsynced.map(({ kind }) => kind)).toEqual(WATCHED_KINDS);
 
     await expect.poll(source.health).toEqual(HEALTHY);
     const { keys } = source.reports.find(({ health }) => !health.unsynced.some(({ kind }) => kind === "Secret"))!;
@@ -69,7 +71,7 @@ describe("watchKubernetes", () => {
     await expect.poll(() => source.objects.has("HTTPRoute default/web")).toBe(false);
 
     // This server lacks ProxyConfig, TrafficPolicy and ClusterTrustBundle.
-    await expect.poll(() => proxy.openWatches().length).toBe(KIND_NAMES.length - 3);
+    await expect.poll(() => proxy.openWatches().length).toBe(WATCHED_KINDS.length - 3);
     source.subscription.unsubscribe();
     await expect.poll(() => proxy.openWatches().length).toBe(0);
   });
@@ -82,7 +84,7 @@ describe("watchKubernetes", () => {
         metadata: { name: "reader" },
         rules: [{ apiGroups: ["*"], resources: kinds.map((kind) => KINDS[kind].plural), verbs: ["list", "watch"] }],
       });
-    const allButNamespaces = KIND_NAMES.filter((kind) => kind !== "Namespace");
+    const allButNamespaces = WATCHED_KINDS.filter((kind) => kind !== "Namespace");
     const forbidden = [{ kind: "Namespace", reason: expect.stringContaining("grant list and watch on namespaces") }];
     await allow(allButNamespaces);
     await kubectl("create clusterrolebinding reader --clusterrole=reader --serviceaccount=default:reader");
@@ -94,7 +96,7 @@ describe("watchKubernetes", () => {
     await expect.poll(refusals).toBeGreaterThan(2);
     expect(source.warnings.filter(({ kind }) => kind === "Namespace")).toHaveLength(1);
 
-    await allow(KIND_NAMES);
+    await allow(WATCHED_KINDS);
     await expect.poll(source.health).toEqual(HEALTHY);
     const ready = source.reports.length;
 
@@ -107,7 +109,7 @@ describe("watchKubernetes", () => {
     await expect.poll(source.health).toEqual({ unsynced: [], stale: forbidden });
     expect(source.objects.has("Namespace default")).toBe(true);
 
-    await allow(KIND_NAMES);
+    await allow(WATCHED_KINDS);
     await expect.poll(source.health).toEqual(HEALTHY);
     expect(source.reports.slice(ready).flatMap(({ health }) => health.unsynced)).toEqual([]);
   });
@@ -118,7 +120,7 @@ describe("watchKubernetes", () => {
     const before = new Map(source.objects);
 
     await server.restart(async () => {
-      await expect.poll(() => source.health().stale.length).toBe(KIND_NAMES.length);
+      await expect.poll(() => source.health().stale.length).toBe(WATCHED_KINDS.length);
     });
     await expect.poll(source.health).toEqual(HEALTHY);
     await kubectl("create namespace later");
