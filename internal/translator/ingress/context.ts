@@ -26,7 +26,10 @@ export interface IngressContext {
   /** The Ingress's annotations, and the ConfigMap's defaults for those that it lacks. */
   readonly values: AnnotationValues;
   readonly findings: Findings;
-  /** Returns the Service that serves a plain path of a host on the same Gateway, by an Ingress or an HTTPRoute. */
+  /**
+   * Returns the Service that serves a plain path of a host on the same Gateway, by an Ingress or an HTTPRoute. One in another
+   * namespace counts only on this Ingress's own hosts, unless the ConfigMap allows references across namespaces.
+   */
   serviceBehind(hostname: string, path: string): (NamespacedName & Pick<IngressBackend, "port">) | undefined;
   /** Notes that a port's number could not be found, because its Service is missing. */
   noteMissingService(service: NamespacedName): void;

@@ -58,14 +58,14 @@ export function convertIngress(
     ingress,
     values: { ...controller.annotations, ...ingress.values },
     findings,
-    serviceBehind: (hostname, path) =>
-      hosts.serviceBehind(
-        read,
-        controller,
-        hostname,
-        path,
-        parts.some(({ server }) => server.hostname === hostname),
-      ),
+    serviceBehind(hostname, path) {
+      const isOwnHost = parts.some(({ server }) => server.hostname === hostname);
+      const service = hosts.serviceBehind(read, controller, hostname, path, isOwnHost);
+      // Any namespace can claim a host whose DNS points elsewhere, and would then stand in for that host's auth server.
+      const isTrusted =
+        isOwnHost || service?.namespace === metadata.namespace || controller.config["allow-cross-namespace-resources"];
+      return isTrusted ? service : undefined;
+    },
     noteMissingService: (service) => void missingServices.set(keyOf(service), service),
   };
   for (const problem of ingress.problems) findings.add(problem);

@@ -91,6 +91,17 @@ describe("the ConfigMap", () => {
     expect(reasonsOf(pipelineWith(configMap("nginx", data), snippet), "web")).toEqual(reasons);
   });
 
+  test.each([
+    ["add-headers", "NotServed"],
+    ["proxy-set-headers", "PathClosed"],
+  ])("keeps a value of %s that is too long for a policy from Envoy", (key, reason) => {
+    const headers = configMap("headers", { "X-A": "a".repeat(20_000) });
+    const pipeline = pipelineWith(configMap("nginx", { [key]: "default/headers" }), headers, web("web", { "/": "a" }));
+    const { problems } = pipeline.statuses.Ingress.get("default/nginx@any-host")!;
+    expect(problems).toMatchObject([{ reason, message: expect.stringContaining(key) }]);
+    expect(JSON.stringify([...pipeline.ir.virtualHosts.entries()])).not.toContain("aaaa");
+  });
+
   test("closes every Ingress while it is missing", () => {
     const pipeline = pipelineWith(web("web", { "/": "a" }));
     pipeline.change([], [configMap("nginx", {})]);
@@ -111,6 +122,19 @@ test.each([
     web("rewritten", { "/oauth2/v2/(.*)": "b", "/(.*)": "a" }, { "rewrite-target": "/$1" }),
   );
   expect(reasonsOf(pipeline, "web")).toEqual(reasons);
+});
+
+test.each([
+  ["default", {}, true],
+  ["team", {}, false],
+  ["team", { "allow-cross-namespace-resources": "true" }, true],
+])("with an Ingress in %s for the auth server's host and %j, its Service is asked: %s", (namespace, data, isAsked) => {
+  const { ir } = pipelineWith(
+    configMap("nginx", data),
+    ingress(`${namespace}/login`, [ingressRule("login.invalid", { "/": "a" })]),
+    web("web", { "/": "b" }, { "auth-url": "https://login.invalid/check" }),
+  );
+  expect(JSON.stringify([...ir.accessListeners.entries()]).includes(`${namespace}/a`)).toBe(isAsked);
 });
 
 describe("a change costs what it touches", () => {

@@ -7,6 +7,7 @@ import { type PolicySpec, withoutUndefined } from "../drafts.ts";
 import type { Findings } from "../findings.ts";
 import type { HeaderTemplate } from "../snippets/meaning.ts";
 import { followedBy, headerChanges, headersIn } from "./headers.ts";
+import { fittingSchema } from "./schema-check.ts";
 import { tuning } from "./tuning.ts";
 
 type DataOf = (configMap: string) => ConfigMapData | undefined;
@@ -32,18 +33,23 @@ export function gatewayDefaults(
     ...(config["use-gzip"] ? ["gzip" as const] : []),
   ];
   const types = config["gzip-types"];
+  const fitting = (policy: PolicySpec, key?: string): PolicySpec =>
+    fittingSchema(withoutUndefined(policy), key ? [] : Object.keys(annotations), findings, key);
+  const ofOperator = fitting({ requestHeaders: headerChanges(headersOf("proxy-set-headers")) }, "proxy-set-headers");
+  const responseHeaders = headerChanges([
+    ...hidden.map((name) => ({ name, template: "" })),
+    ...headersOf("add-headers"),
+  ]);
+  const compression = { encodings, ...(types && { contentTypes: [...new Set(["text/html", ...types])] }) };
   return withoutUndefined({
-    ...tuning(annotations, config, findings),
+    ...fitting(tuning(annotations, config, findings)),
     slashes: { repeated: "MatchMerged", escaped: "MatchDecoded" },
     statusCodes: { invalid: 503, unreachable: 502 },
     hsts: config.hsts === false ? undefined : hsts(config),
     backendHost: config["use-forwarded-headers"] ? "{Header:X-Forwarded-Host}" : undefined,
-    compression:
-      encodings.length > 0
-        ? { encodings, ...(types && { contentTypes: [...new Set(["text/html", ...types])] }) }
-        : undefined,
-    requestHeaders: followedBy(forwardingHeaders(config), headerChanges(headersOf("proxy-set-headers"))),
-    responseHeaders: headerChanges([...hidden.map((name) => ({ name, template: "" })), ...headersOf("add-headers")]),
+    ...(encodings.length > 0 && fitting({ compression }, "gzip-types")),
+    requestHeaders: followedBy(forwardingHeaders(config), ofOperator.requestHeaders),
+    ...fitting({ responseHeaders }, config["add-headers"] ? "add-headers" : "hide-headers"),
   });
 }
 

@@ -23,15 +23,20 @@ export function annotationsBehind(field: string, names: readonly string[]): stri
   return names.filter((name) => (ANNOTATIONS[name as AnnotationName] as Annotation | undefined)?.becomes === field);
 }
 
-/** Returns the policy without the fields that do not fit the schema. If such a field may guard a path, that is closed. */
-export function fittingSchema(policy: PolicySpec, annotations: readonly string[], findings: Findings): PolicySpec {
+/**
+ * Returns the policy without the fields that do not fit the schema. If such a field may guard a path, that is closed.
+ * `source` is blamed for a field that none of the annotations is translated to.
+ */
+export function fittingSchema(
+  policy: PolicySpec,
+  annotations: readonly string[],
+  findings: Findings,
+  source = annotations.find((each) => each.endsWith("-snippet")),
+): PolicySpec {
   const fitting = Object.entries(policy).filter(([field, value]) => {
     const validate = validatorOf(field);
     if (validate(value)) return true;
-    const [name = annotations.find((each) => each.endsWith("-snippet")) ?? field] = annotationsBehind(
-      field,
-      annotations,
-    );
+    const [name = source ?? field] = annotationsBehind(field, annotations);
     const [error] = validate.errors ?? [];
     const guards = field in ACCESS_FIELDS || CLOSING.includes(field) || field === "requestHeaders";
     findings[guards ? "close" : "ignore"](
