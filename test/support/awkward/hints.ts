@@ -167,7 +167,7 @@ const POLICY_HINTS: Hint[] = [
     })),
   ],
   [/\.(issuer|\w+URL|forwardAuth\.url)$/, url],
-  [/^TrafficPolicy\..*\.(template|signInLocation|location|backendHost|to)$/, usually(from(template), 0.95)],
+  [/^TrafficPolicy\..*\.(template|signInLocation|respond\.location|backendHost|to)$/, usually(from(template), 0.95)],
   [/\.cors\.allowOrigins\[]$/, usually(oneOf("*", "http://a", "https://*.a.invalid:65535"), 0.95)],
   [/\.subjectPattern$/, usually(oneOf("CN=a", "(?i)é|]]"), 0.5)],
   [/\.caRef$/, usually((random) => ({ name: random.pick(NAMES), namespace: undefined }), 0.97)],
