@@ -1,6 +1,6 @@
 // Follows manifest files for `postern dashboard -f`, and answers the dashboard's questions about them as a running
 // Postern's admin API would. It runs no proxy and uses no network.
-import { concatMap } from "rxjs";
+import { tap } from "rxjs";
 import { localReplica } from "../../admin/client.ts";
 import { explainEndpoint } from "../../admin/endpoints.ts";
 import type { TranslationOptions } from "../../controller/options.ts";
@@ -29,10 +29,10 @@ export function followFiles(
   });
 
   // Each flush translates what has changed. Only then is it known which Secrets and OIDC issuers need placeholders.
-  async function translate(report: FileReport): Promise<void> {
+  function translate(report: FileReport): void {
     latestReport = report;
     pipeline.graph.flush();
-    await addPlaceholderSecrets(pipeline, new Map(), !!options.assumeSecrets);
+    addPlaceholderSecrets(pipeline, new Map(), !!options.assumeSecrets);
     pipeline.graph.flush();
     addPlaceholderIssuers(pipeline);
     pipeline.graph.flush();
@@ -40,7 +40,7 @@ export function followFiles(
 
   return new Promise((resolve, reject) => {
     const watching = watchFiles({ paths, classes: options.class ?? [] }, pipeline.provider)
-      .pipe(concatMap(translate))
+      .pipe(tap(translate))
       .subscribe({
         next: () => resolve({ list: async () => [replica], close: () => watching.unsubscribe() }),
         error(error: Error) {

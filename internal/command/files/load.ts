@@ -90,7 +90,7 @@ export async function load(
 
   // Which Secrets and issuers are needed is known only after a translation, and adding them takes another.
   pipeline.graph.flush();
-  const assumed = await addPlaceholderSecrets(pipeline, new Map(over?.secrets), !!options.assumeSecrets);
+  const assumed = addPlaceholderSecrets(pipeline, new Map(over?.secrets), !!options.assumeSecrets);
   pipeline.graph.flush();
   if (!options.withoutIssuers) addPlaceholderIssuers(pipeline);
   pipeline.graph.flush();

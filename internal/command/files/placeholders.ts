@@ -2,9 +2,6 @@
 // Secrets, which are seldom in the files and never leave a cluster, and the discovery documents of OIDC issuers, since
 // the commands ask no issuer. A Secret's *shape* is what the admin API tells of it: which keys it has, and whether each
 // is usable.
-import "reflect-metadata";
-import { KeyObject, webcrypto } from "node:crypto";
-import * as x509 from "@peculiar/x509";
 import { uniq } from "es-toolkit";
 import type { Pipeline } from "../../controller/pipeline.ts";
 import { objectsNamedBy } from "../../inspect/ingress-references.ts";
@@ -16,11 +13,10 @@ import type { Table } from "../../table/table.ts";
 import { secretsNamedBy } from "../../translator/tls/secrets.ts";
 import { ACCESS_SECRET_FORMATS, secretsNamedByPolicy } from "../../translator/policy/access/rule-secrets.ts";
 import { CERTIFICATE_ONLY } from "../../translator/gateway/listeners.ts";
+import { placeholderCertificate } from "./placeholder-certificate.ts";
 
 /** The DNS names and the expiry of a certificate. */
 type KeyPairShape = Exclude<SecretShape["pair"], false | undefined>;
-
-const ECDSA = { name: "ECDSA", namedCurve: "P-256", hash: "SHA-256" };
 
 const NEVER_EXPIRING: KeyPairShape = { names: [], expiresAt: Date.UTC(9999, 0) };
 
@@ -41,11 +37,11 @@ const UNUSABLE = "?";
  * placeholder for one of them is as valid or invalid as the real one. Any other is added only with `assumeOthers`, and
  * the keys of those are returned.
  */
-export async function addPlaceholderSecrets(
+export function addPlaceholderSecrets(
   { table, provider }: Pipeline,
   shapes: ReadonlyMap<string, SecretShape>,
   assumeOthers: boolean,
-): Promise<string[]> {
+): string[] {
   const hostnames = hostnamesBySecret(table);
   const named = uniq([
     ...keyPairSecrets(table),
@@ -57,7 +53,7 @@ export async function addPlaceholderSecrets(
   for (const key of missing) {
     const names = [...(hostnames.get(key) ?? [])].sort();
     const shape = shapes.get(key) ?? { ...VALID_FOR_ANY_USE, pair: { ...NEVER_EXPIRING, names } };
-    provider.inputs.Secret.set(key, await placeholderSecret(key, shape));
+    provider.inputs.Secret.set(key, placeholderSecret(key, shape));
   }
   return missing.filter((key) => !shapes.has(key));
 }
@@ -137,10 +133,10 @@ function caSecrets(table: Table): string[] {
  * Makes a Secret of the given shape. Its credentials are derived from `key`, its namespace and name, so both sides of a
  * diff get the same ones, and a switch to another Secret shows as a change.
  */
-async function placeholderSecret(key: string, { pair, ...otherFields }: SecretShape): Promise<Secret> {
+function placeholderSecret(key: string, { pair, ...otherFields }: SecretShape): Secret {
   const usable = {
     hasRevocations: "true",
-    authorities: (await placeholderKeyPair(NEVER_EXPIRING)).certificate,
+    authorities: placeholderKeyPair(NEVER_EXPIRING).certificate,
     ...Object.fromEntries(
       ACCESS_SECRET_FORMATS.map((format) => [format.madeOfKeys ?? format.key, format.placeholder(key)]),
     ),
@@ -149,34 +145,15 @@ async function placeholderSecret(key: string, { pair, ...otherFields }: SecretSh
   for (const [field, isUsable] of Object.entries(otherFields))
     texts[field] = isUsable ? String(usable[field as keyof typeof usable]) : UNUSABLE;
   if (pair === false) Object.assign(texts, { certificate: UNUSABLE, privateKey: UNUSABLE });
-  else if (pair) Object.assign(texts, await placeholderKeyPair(pair));
+  else if (pair) Object.assign(texts, placeholderKeyPair(pair));
   return Object.fromEntries(Object.entries(texts).map(([field, text]) => [field, btoa(text)]));
 }
 
-// One certificate is made for each shape, and one private key for all, so that both sides of a diff get the same bytes.
+/** One certificate is made for each shape, so that both sides of a diff get the same bytes. */
 const keyPairsByShape = new Map<string, Secret>();
-let sharedKeys: webcrypto.CryptoKeyPair | undefined;
 
-/** Returns a self-signed certificate with these names and this expiry, and its private key, both as PEM. */
-async function placeholderKeyPair(shape: KeyPairShape): Promise<Secret> {
-  const known = keyPairsByShape.get(JSON.stringify(shape));
-  if (known) return known;
-  sharedKeys ??= await webcrypto.subtle.generateKey(ECDSA, true, ["sign", "verify"]);
-  const keys = sharedKeys;
-  const names = shape.names.map((value) => ({ type: "dns", value }) as const);
-  const certificate = await x509.X509CertificateGenerator.createSelfSigned(
-    {
-      name: "CN=stand-in",
-      notBefore: new Date(0),
-      notAfter: new Date(shape.expiresAt),
-      keys,
-      signingAlgorithm: ECDSA,
-      extensions: names.length > 0 ? [new x509.SubjectAlternativeNameExtension(names)] : [],
-    },
-    webcrypto,
-  );
-  const privateKey = KeyObject.from(keys.privateKey).export({ type: "pkcs8", format: "pem" }).toString();
-  const pair = { certificate: certificate.toString("pem"), privateKey };
+function placeholderKeyPair(shape: KeyPairShape): Secret {
+  const pair = keyPairsByShape.get(JSON.stringify(shape)) ?? placeholderCertificate(shape.names, shape.expiresAt);
   keyPairsByShape.set(JSON.stringify(shape), pair);
   return pair;
 }
