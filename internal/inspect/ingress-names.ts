@@ -36,6 +36,14 @@ export function describeAsWritten(table: Table, origin: Origin): string {
   return describePrintedOrigin(printedOrigin(originAsWritten(table, origin)));
 }
 
+/** Completes a sentence about an Ingress that no controller serves. */
+export function whyNotServed(table: Table, ref: ObjectRef): string {
+  const className = table.ingresses.get(keyOf(ref))?.className;
+  return className
+    ? `none of the operator's ProxyConfigs has its class, ${className}, in spec.ingress.`
+    : "it names no class, and no class that Postern serves is the default.";
+}
+
 function sectionIn(table: Table, source: ObjectRef, origin: Origin): string {
   const ingress = source.kind === "Ingress" ? table.ingresses.get(keyOf(source)) : undefined;
   if (origin.kind !== "Ingress") return ingress ? "ssl-passthrough" : "TCP and UDP services";

@@ -8,6 +8,7 @@ import { isSameObject, keyOf, type ObjectRef, type RouteKindName } from "../obje
 import { routesByKind, type Table } from "../table/table.ts";
 import type { ParentRef } from "../translator/route/attachment.ts";
 import { type Condition, problemIn } from "../translator/status/conditions.ts";
+import { sourceOf } from "./ingress-names.ts";
 import type { Snapshot } from "./snapshot.ts";
 
 /** One entry of a route's `status.parents`. */
@@ -44,6 +45,10 @@ export function problemMessagesFor(snapshot: Snapshot, origin: Origin, gateway: 
     const listener = snapshot.statuses[kind].get(keyOf(origin))?.listeners.find(({ name }) => name === section);
     return uniq((listener?.conditions ?? []).filter(reportsProblem).map(({ message }) => message));
   }
+  // The Ingress's own status has the problems of all that was made from it, in its own terms.
+  const source = sourceOf(snapshot.table, origin);
+  const ofIngress = source?.kind === "Ingress" ? snapshot.statuses.Ingress.get(keyOf(source))?.problems : undefined;
+  if (ofIngress?.length) return ofIngress.map(({ message }) => message);
   const index = ruleIndex(snapshot.table, origin);
   // A rule's field has the path ["spec", "rules", INDEX, ...].
   const isOfAnotherRule = ({ object, field }: Problem): boolean =>

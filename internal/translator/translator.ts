@@ -7,6 +7,7 @@ import type { Collection } from "../collection/collection.ts";
 import type { Index } from "../collection/index.ts";
 import type { Parts } from "../ir/ir.ts";
 import type { WantedIssuer } from "../table/resources.ts";
+import { certificatesWithinBudget } from "./budget/ingress-certificates.ts";
 import { type IngressStage, ingressStage } from "./ingress/stage.ts";
 import type { ProvidedTable } from "../table/table.ts";
 import { backendStage } from "./backend/stage.ts";
@@ -65,7 +66,8 @@ export function translate(
   const gateways = gatewayStage(policies, ROUTE_KINDS_BY_PROTOCOL, feedback);
   const routes = routeStage(policies, gateways);
   const hosts = hostStage(policies, gateways, routes, earlierTraffic);
-  const certificates = hostnameCertificates(gateways.checked, table.ingressCertificates, policies.secrets);
+  const ofIngresses = certificatesWithinBudget(table.ingressCertificates, policies.secrets, routes.budgets);
+  const certificates = hostnameCertificates(gateways.checked, ofIngresses.admitted, policies.secrets);
   const listeners = withHostnameChains(
     listenerCollection(gateways.checked, hosts.streams, gateways.reports, settings),
     certificates,
@@ -90,7 +92,7 @@ export function translate(
       endpoints: backends.endpoints,
       certificates: certificateCollection(policies.secrets, listeners, backends.backends),
     },
-    status: statusStage(ingresses, policies, gateways, routes, hosts, backends),
+    status: statusStage(ingresses, ofIngresses.refused, policies, gateways, routes, hosts, backends),
     ingresses,
     hostnameCertificates: certificates,
     routes: routes.byKind,

@@ -19,8 +19,8 @@ export async function readObjectVersion(client: KubeClient, target: Target): Pro
           cause,
         });
       });
-    const { uid, generation = 1 } = (object as KubeObject | undefined)?.metadata ?? {};
-    if (uid) return { uid, generation };
+    const { uid, generation = 1, resourceVersion } = (object as KubeObject | undefined)?.metadata ?? {};
+    if (uid) return { uid, generation, ...(target.kind === "Ingress" && { resourceVersion }) };
   }
   return undefined;
 }

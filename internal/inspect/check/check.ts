@@ -14,6 +14,7 @@ import { assumeGateways } from "./assumed-gateways.ts";
 import { type Finding, findingFor, findingInFile } from "./finding.ts";
 import { refusedSpellings } from "./refused-spellings.ts";
 import { problemsByField } from "./status-problems.ts";
+import { unservedIngresses } from "./unserved-ingresses.ts";
 import type { Installation } from "./upgrade/step.ts";
 import { awaitsUpgradeStep, REVISION, upgradeSteps } from "./upgrade/upgrade.ts";
 import { expiringCertificates, plainHttpWarnings, policiesWithoutTarget, unreachableRuleWarnings } from "./warnings.ts";
@@ -68,7 +69,8 @@ export function findingsOf(checked: Checked, now: number, cluster?: Cluster): Fi
   const steps = (cluster ? upgradeSteps(checked, cluster.revision) : []).map((step) =>
     step.with({ message: `Before you upgrade: ${step.message}` }),
   );
-  const hints = [...assumptions, ...(checksCluster ? [] : report.hints)];
+  // The Ingresses of a cluster that no ProxyConfig asks for are another controller's.
+  const hints = [...assumptions, ...(checksCluster ? [] : [...report.hints, ...unservedIngresses(checked, isInFiles)])];
 
   const findings: Finding[] = [
     ...report.problems.map(findingInFile),

@@ -8,6 +8,8 @@ import { keyIn } from "../../ir/keys.ts";
 import { Field } from "../../object/field.ts";
 import { Problem } from "../../object/problem.ts";
 import { isRoute, type ObjectRef, refTo, wholeObject } from "../../object/ref.ts";
+import { NGINX_PREFIX } from "../../table/ingress.ts";
+import { sourceOf } from "../ingress-names.ts";
 import { type Snapshot, valuesIn } from "../snapshot.ts";
 
 /** A policy's check that requests meet over plain HTTP, with the host and the rule on which they do. */
@@ -64,17 +66,21 @@ export function credentialsInClear(snapshot: Snapshot): CredentialsInClear[] {
       const { credentialsName } = ACCESS_RULE_TRAITS[kind];
       // Some kinds, such as IP lists, take no credentials.
       if (!credentialsName) continue;
-      const field = Field.of(refTo("TrafficPolicy", policy.metadata), "spec", kind);
+      const { source } = policy.metadata;
+      // The only credentials that an annotation can ask for are passwords.
+      const field = source
+        ? Field.of(source, "metadata", "annotations", `${NGINX_PREFIX}auth-type`)
+        : Field.of(refTo("TrafficPolicy", policy.metadata), "spec", kind);
       const listener = describeOrigin(host.origin);
       const message =
-        `${field} is served over plain HTTP by ${listener}, so its ${credentialsName} travel in the clear. ` +
-        "Serve it over HTTPS, with spec.httpsRedirect. If a proxy in front ends TLS, set clientAddress in the Gateway's ProxyConfig.";
+        `${source ? "auth-type" : field} is served over plain HTTP by ${listener}, so its ${credentialsName} travel in the clear. ` +
+        `Serve it over HTTPS, with ${source ? "spec.tls and ssl-redirect" : "spec.httpsRedirect"}. If a proxy in front ends TLS, set clientAddress in the Gateway's ProxyConfig.`;
       const key = keyIn(check.policy, kind, listener);
       const warning = warnings.get(key) ?? {
         problem: new Problem(field, "CredentialsInClear", message, "warning"),
         routes: [],
       };
-      warning.routes.push(wholeObject(rule.origin));
+      warning.routes.push(sourceOf(snapshot.table, rule.origin) ?? wholeObject(rule.origin));
       warnings.set(key, warning);
     }
   }

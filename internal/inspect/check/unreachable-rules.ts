@@ -1,13 +1,14 @@
 // Finds, for a warning of `postern check`, the rules of accepted routes that no request can reach: an earlier rule
 // takes all their requests, their match cannot be met, or their hostname or port belongs to something else. A rule is
 // named only if that is certain.
-import { describeOrigin, type HttpMatch, type HttpRule, nameOf, type Origin, ruleNames } from "../../ir/http.ts";
+import { type HttpMatch, type HttpRule, nameOf, type Origin, ruleNames } from "../../ir/http.ts";
 import { refTo } from "../../object/ref.ts";
-import { routesByKind } from "../../table/table.ts";
+import { routesByKind, type Table } from "../../table/table.ts";
 import { translateClientSettings } from "../../translator/gateway/clients.ts";
 import { covers } from "../../translator/host/match/overlap.ts";
 import { Automata } from "../explain/automaton.ts";
 import { MatchIndex } from "../explain/match-index.ts";
+import { describeAsWritten } from "../ingress-names.ts";
 import { type Snapshot, valuesIn } from "../snapshot.ts";
 
 /** A rule that no request reaches. */
@@ -28,7 +29,7 @@ export function unreachableRules(snapshot: Snapshot): Unreachable[] {
   for (const host of valuesIn(ir.virtualHosts).filter(({ misdirected }) => !misdirected)) {
     const config = ir.gateways.get(host.gateway)?.config ?? {};
     const dropsUnderscores = translateClientSettings(config).underscoreHeaders.value !== "Keep";
-    for (const [{ origin }, reason] of whyUnreachable(host.rules, dropsUnderscores, automata)) {
+    for (const [{ origin }, reason] of whyUnreachable(table, host.rules, dropsUnderscores, automata)) {
       if (reason) reasons.set(nameOf(origin), reason);
       else reached.add(nameOf(origin));
     }
@@ -36,6 +37,7 @@ export function unreachableRules(snapshot: Snapshot): Unreachable[] {
   return (["HTTPRoute", "GRPCRoute", "TLSRoute", "TCPRoute"] as const).flatMap((kind) =>
     [...routesByKind(table)[kind].entries()].flatMap(([key, { metadata, spec }]) => {
       const conditions = statuses[kind].get(key)?.parents.flatMap((parent) => parent.conditions) ?? [];
+      if (metadata.source) return [];
       const isFullyAccepted =
         conditions.some(({ type, status }) => type === "Accepted" && status === "True") &&
         !conditions.some(({ type }) => type === "PartiallyInvalid");
@@ -57,12 +59,17 @@ const PORT_TAKEN = "an older route or a narrower listener has all its traffic. G
 
 /** Pairs each of a host's rules with what keeps every request from it, if anything does. */
 function whyUnreachable(
+  table: Table,
   rules: readonly HttpRule[],
   dropsUnderscores: boolean,
   automata: Automata,
 ): [HttpRule, string | undefined][] {
-  // Leave out the variants that Postern adds: for CORS preflights, for HTTPS redirects, and with extra conditions.
+  // Leave out the variants that Postern adds: for CORS preflights, for HTTPS redirects, with extra conditions, and for other
+  // slashes. One of the last kind follows the rule that it is a copy of.
+  const isCopy = ({ ranksAs }: HttpRule, index: number): boolean =>
+    !!ranksAs && ranksAs === (rules[index - 1]?.ranksAs ?? rules[index - 1]?.match);
   const written = rules
+    .filter((rule, index) => !isCopy(rule, index))
     .filter(({ match }) => !match.preflight && !match.insecure && !match.also)
     .map((rule, rank) => ({ rule, match: rule.match, rank }));
   // Only a rule that gets every request that it matches can shadow another. A rule with `upTo` takes only a random
@@ -76,7 +83,7 @@ function whyUnreachable(
     for (const first of completeRules.mayCover(match)) {
       if (first.rank >= rank) break;
       if (covers(first.match, match))
-        return `${describeOrigin(first.rule.origin)} goes first, and takes all that it would. Narrow either match, or remove one`;
+        return `${describeAsWritten(table, first.rule.origin)} goes first, and takes all that it would. Narrow either match, or remove one`;
     }
     return undefined;
   }

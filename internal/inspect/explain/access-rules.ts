@@ -6,7 +6,7 @@ import { UNKNOWN_CLIENT } from "../../ir/clients.ts";
 import { isScriptRequest } from "../../ir/script-request.ts";
 import { within } from "../../translator/values/address-ranges.ts";
 import type { Answer } from "./reception.ts";
-import { type Request, valuesOf } from "./request.ts";
+import { hostnameOf, type Request, valuesOf } from "./request.ts";
 
 /** What one check does with a request. */
 export interface CheckOutcome {
@@ -40,14 +40,25 @@ type AccessRuleExplainer<Rule> = (
 export const ACCESS_RULE_EXPLAINERS: {
   readonly [Kind in AccessRuleKind]: AccessRuleExplainer<AccessRuleTypes[Kind]>;
 } = {
-  clientCertificate({ optional }, { scheme, server }) {
+  clientCertificate({ optional, subjectPattern }, request) {
+    const { scheme, server } = request;
     if (scheme !== "https") return refuses(403, "It needs a client certificate, and so HTTPS.");
-    return depends(`The client's certificate for ${server} must be valid${optional ? ", if it shows one" : ""}.`);
+    if (hostnameOf(request) !== server)
+      return refuses(
+        421,
+        `The connection was made for ${server}, and its client certificate counts for no other host.`,
+      );
+    const subject = subjectPattern ? " and have a subject that matches" : "";
+    return depends(
+      `The client's certificate for ${server} must be valid${subject}${optional ? ", if it shows one" : ""}.`,
+    );
   },
 
   ip: (rule, request) => explainIpRule(rule, request, 403),
 
-  rateLimits(limits) {
+  rateLimits(all, { from }) {
+    const limits = all.filter(({ exempt }) => !(from && exempt && within(exempt, from)));
+    if (limits.length === 0) return passes(`${from} is exempt.`);
     const texts = limits.map(
       ({ requests, seconds, header, burst }) =>
         `${requests} in ${seconds} s for each ${header ?? "address"}${burst ? `, and ${burst} at once` : ""}`,

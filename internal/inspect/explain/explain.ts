@@ -2,13 +2,16 @@
 // that could get it, and gathers the listener, rule, checks, backends and settings that it meets, and the rules that it
 // narrowly misses. No request is sent. The IR is the translator's output, from which Envoy's configuration is encoded.
 import { runAtOnce, type Steps } from "../../collection/slices.ts";
+import type { Origin } from "../../ir/http.ts";
 import { type PrintedOrigin, printedOrigin } from "../../ir/printed.ts";
 import { isRoute } from "../../object/ref.ts";
 import { ANY_HOST } from "../../translator/host/hostnames.ts";
+import { originAsWritten } from "../ingress-names.ts";
 import type { Snapshot } from "../snapshot.ts";
+import { type Cause, causesOf } from "./causes.ts";
 import { certificateOf, type PresentedCertificate } from "./certificate.ts";
 import { type CheckResult, checkResultsFor } from "./checks.ts";
-import { describeMatch, matches } from "./matching.ts";
+import { describeMatch, matchAsWritten, matches } from "./matching.ts";
 import type { NearMiss } from "./missed-rules.ts";
 import { type NearMisses, nearMissesOf } from "./near-misses.ts";
 import { type Outcome, outcomesOf, tcpProxyOf } from "./outcomes.ts";
@@ -32,6 +35,8 @@ export interface Explanation {
   readonly policies: readonly string[];
   /** For each of the policies that applies while one of its targets is missing, what its status says of that. */
   readonly missingTargets?: Readonly<Record<string, string>>;
+  /** For a path of an Ingress, the annotations and the keys of the ConfigMap that apply. */
+  readonly causes?: readonly Cause[];
   /** The access rules and rate limits that the request meets, in order. */
   readonly checks: readonly CheckResult[];
   /** What becomes of the request if it passes the checks. */
@@ -115,15 +120,21 @@ function explanationOf(snapshot: Snapshot, trace: Trace, sent: Request): Omit<Ex
   // refuses the request, that answer is not shown as a route's rule.
   const refusesSpelling = !!taken?.readAs && taken.action.type === "respond";
   const isRoutesRule = origin !== undefined && isRoute(origin) && !refusesSpelling;
+  const { table } = snapshot;
+  const printed = (each: Origin): PrintedOrigin => printedOrigin(originAsWritten(table, each));
+  // The policies that were made from an Ingress show as its annotations.
+  const policies = (taken?.policies ?? []).filter((key) => !table.trafficPolicies.get(key)?.metadata.source);
+  const causes = taken && isRoutesRule ? causesOf(table, taken) : [];
   return {
     request: describeRequest(sent),
     gateway: listener.gateway,
-    listener: listenerOrigin && { ...printedOrigin(listenerOrigin), port: listener.port },
+    listener: listenerOrigin && { ...printed(listenerOrigin), port: listener.port },
     certificate: certificateOf(snapshot, trace),
-    rule: isRoutesRule ? { ...printedOrigin(origin), match: taken && describeMatch(taken.match) } : undefined,
-    readAs: taken?.readAs && !refusesSpelling ? printedOrigin(taken.readAs) : undefined,
-    policies: taken?.policies ?? [],
-    missingTargets: missingTargetsOf(snapshot, taken?.policies ?? []),
+    rule: isRoutesRule ? { ...printed(origin), match: taken && describeMatch(matchAsWritten(taken)) } : undefined,
+    readAs: taken?.readAs && !refusesSpelling ? printed(taken.readAs) : undefined,
+    policies,
+    missingTargets: missingTargetsOf(snapshot, policies),
+    causes: causes.length > 0 ? causes : undefined,
     checks: checkResultsFor(snapshot, trace),
     outcomes: outcomesOf(snapshot, trace),
     settings: settingsOf(snapshot, trace),

@@ -4,7 +4,7 @@
 // and `preflight` for a CORS preflight.
 import { FORWARDING_HEADERS } from "../../ir/forwarding-headers.ts";
 import { headerConditions } from "../../ir/header-conditions.ts";
-import { ACME_PREFIX, type HttpMatch, type ValueMatch } from "../../ir/http.ts";
+import { ACME_PREFIX, type HttpMatch, type HttpRule, type ValueMatch } from "../../ir/http.ts";
 import { pathPrefixes } from "../../translator/host/match/overlap.ts";
 import { matcherOf } from "../../translator/regex/regex.ts";
 import { trimSlash, withCapitalEscapes } from "../../translator/route/http/matches.ts";
@@ -100,6 +100,11 @@ function parameterOf({ query }: Request, name: string): string | undefined {
 
 function isGrpc(request: Request): boolean {
   return /^application\/grpc($|\+)/.test(valuesOf(request, "content-type")[0] ?? "");
+}
+
+/** Returns a rule's match with the path that the user wrote, where Postern has widened that or copied it for other slashes. */
+export function matchAsWritten({ match, ranksAs }: HttpRule): HttpMatch {
+  return ranksAs ? { ...match, path: ranksAs.path } : match;
 }
 
 const PATH_TYPES = { exact: "path", prefix: "path prefix", regex: "path pattern" };

@@ -1,14 +1,15 @@
 // Finds the rules of a virtual host that nearly took a request, for the near misses of `postern explain`. For each, it
 // says which conditions the request failed or, if it matched too, why another rule has precedence.
 import type { Steps } from "../../collection/slices.ts";
-import { describeOrigin, type HttpMatch, type HttpRule, nameOf, type VirtualHost } from "../../ir/http.ts";
+import { type HttpMatch, type HttpRule, nameOf, type VirtualHost } from "../../ir/http.ts";
 import { isRoute, keyOf, type RouteKindName, titleOf } from "../../object/ref.ts";
 import { routesByKind } from "../../table/table.ts";
 import { ANY_HOST, coveringHostnames } from "../../translator/host/hostnames.ts";
 import { decidingCriterion } from "../../translator/host/match/precedence.ts";
 import { matchesAll } from "../../translator/route/http/matches.ts";
+import { describeAsWritten, sourceOf } from "../ingress-names.ts";
 import type { Snapshot } from "../snapshot.ts";
-import { describeMatch, isAnotherPath, mismatches } from "./matching.ts";
+import { describeMatch, isAnotherPath, matchAsWritten, mismatches } from "./matching.ts";
 import { hostnameOf, type Request } from "./request.ts";
 import type { Trace, Tracer } from "./trace.ts";
 
@@ -39,11 +40,22 @@ export function* missedRules(
     // for the paths of an OIDC login. The user wrote none of them, so they are not listed.
     const isLogin = action.type === "respond" && action.why === "login";
     const isAddedByPostern = match.insecure || match.preflight || match.also || isLogin;
+    // Nor did anyone write the default server of Ingresses, or the rule for the paths that an Ingress's host lacks.
+    const source = sourceOf(snapshot.table, origin);
+    if (source && (source.kind !== "Ingress" || (action.type === "respond" && action.why === "last-resort")))
+      return false;
     return isRoute(origin) && !isAddedByPostern && nameOf(origin) !== winnerName;
   });
-  const misses = new Map<string, { miss: NearMiss; distance: number }>();
+  const misses: { miss: NearMiss; distance: number }[] = [];
+  const seen = new Set<string>();
   for (const rule of rules) {
     yield;
+    // A rule comes before its copies, which differ only in the slashes that they take.
+    const name = describeAsWritten(snapshot.table, rule.origin);
+    const match = describeMatch(matchAsWritten(rule));
+    const key = JSON.stringify([name, match]);
+    if (seen.has(key)) continue;
+    seen.add(key);
     const failures = mismatches(asWritten(rule.match), request);
     const isFar =
       isAnotherPath(rule.match.path, request.path) &&
@@ -53,10 +65,9 @@ export function* missedRules(
       failures.length > 0
         ? `The request ${failures.join(", and ")}.`
         : winner && whyBeaten(snapshot, request, winner, rule);
-    const miss = reason && { name: describeOrigin(rule.origin), match: describeMatch(rule.match), reason };
-    if (miss) misses.set(JSON.stringify(miss), { miss, distance: failures.length + (isFar ? 2 : 0) });
+    if (reason) misses.push({ miss: { name, match, reason }, distance: failures.length + (isFar ? 2 : 0) });
   }
-  return [...misses.values()].sort((a, b) => a.distance - b.distance).map(({ miss }) => miss);
+  return misses.sort((a, b) => a.distance - b.distance).map(({ miss }) => miss);
 }
 
 /**
@@ -96,7 +107,8 @@ function whyBeaten({ table }: Snapshot, request: Request, winner: HttpRule, lose
     return but("the winner is another namespace's, is older, and has more access control");
   if (rank(winnersRoute.spec.hostnames) !== rank(losersRoute.spec.hostnames))
     return but("the winner's route has a more specific hostname");
-  const criterion = decidingCriterion(asWritten(winner.match), asWritten(loser.match));
+  if (loser.action.type === "respond" && loser.action.why === "last-resort") return but("it is only a last resort");
+  const criterion = decidingCriterion(asWritten(matchAsWritten(winner)), asWritten(matchAsWritten(loser)));
   if (criterion) return but(`the winner has ${criterion[0]}`);
   if (winnersRoute === losersRoute) return but("the winner is earlier in the route");
   return but(

@@ -5,11 +5,13 @@
 import { groupBy } from "../../collection/group-by.ts";
 import type { Steps } from "../../collection/slices.ts";
 import { type ObjectRef, refTo, titleOf } from "../../object/ref.ts";
+import { NGINX_PREFIX } from "../../table/ingress.ts";
 import { compareText } from "../../table/resources.ts";
 import { routesByKind } from "../../table/table.ts";
 import { HOSTNAMES_LEFT_OUT } from "../../translator/budget/copies.ts";
 import { coveringHostnames } from "../../translator/host/hostnames.ts";
 import type { Condition } from "../../translator/status/conditions.ts";
+import { sourceOf, whyNotServed } from "../ingress-names.ts";
 import type { Snapshot } from "../snapshot.ts";
 import { routeConditions, routeParents } from "../status-lookup.ts";
 import { missedRules, type NearMiss, shadowedRules } from "./missed-rules.ts";
@@ -42,7 +44,7 @@ export function* nearMissesOf(tracer: Tracer, traces: readonly Trace[]): Steps<N
     candidates.set(hostname, { named, refusedOn });
 
     const rules = host ? [...host.rules, ...shadowedRules(tracer, host)] : [];
-    const present = new Set(rules.map(({ origin }) => titleOf(origin)));
+    const present = new Set(rules.map(({ origin }) => titleOf(sourceOf(snapshot.table, origin) ?? origin)));
     const refused = (refusedOn.get(listener.gateway) ?? []).filter(({ title }) => !present.has(title));
     const ofRules = yield* missedRules(snapshot, trace, rules);
     // Thousands of routes may name the hostname, so those that are not shown are only counted. The count is of the
@@ -90,6 +92,15 @@ function* candidatesFor(snapshot: Snapshot, hostname: string): Steps<Candidates>
       yield;
     }
   }
+  const ingresses = [...snapshot.table.ingresses.entries()];
+  for (const [key, { metadata, rules, annotations }] of ingresses) {
+    // A canary has no rules of its own, and shows among the causes of the path that it shares.
+    const isCanary =
+      annotations[`${NGINX_PREFIX}canary`] === "true" && !snapshot.statuses.Ingress.get(key)?.problems?.length;
+    if (!isCanary && rules.some(({ host }) => hostnames.includes(host)))
+      named.push({ ...refTo("Ingress", metadata), key, title: `Ingress ${key}` });
+    yield;
+  }
   const byGateway = groupBy(refused, ({ gateway }) => gateway);
   return {
     named: new Map(named.sort(byKindAndKey).map((route) => [route.title, route])),
@@ -97,7 +108,7 @@ function* candidatesFor(snapshot: Snapshot, hostname: string): Steps<Candidates>
   };
 }
 
-/** Sorts HTTPRoutes before GRPCRoutes, which is why the kinds are compared in reverse, and then by key. */
+/** Sorts Ingresses and HTTPRoutes before GRPCRoutes, which is why the kinds are compared in reverse, and then by key. */
 function byKindAndKey(a: ListedRoute, b: ListedRoute): number {
   return compareText(b.kind, a.kind) || compareText(a.key, b.key);
 }
@@ -118,9 +129,14 @@ function firstAbsent(routes: Iterable<ListedRoute>, present: ReadonlySet<string>
 }
 
 function whyAbsent(snapshot: Snapshot, { listener: { gateway, port } }: Trace, route: ListedRoute): string {
+  if (route.kind === "Ingress") {
+    const { problems } = snapshot.statuses.Ingress.get(route.key) ?? {};
+    if (!problems) return `It has the hostname, but ${whyNotServed(snapshot.table, route)}`;
+    if (problems.length > 0) return problems.map(({ message }) => message).join(" ");
+  }
   const conditions = routeConditions(snapshot, route, gateway);
   const refusal = conditions.find(isRefusal);
   if (refusal) return refusal.type === "Accepted" ? `It is not accepted. ${refusal.message}` : refusal.message;
   if (conditions.length > 0) return `It has the hostname, but not on the listener that takes it on port ${port}.`;
-  return `It has the hostname, but its parentRefs do not lead to Gateway ${gateway}.`;
+  return `It has the hostname, but its ${route.kind === "Ingress" ? "class does" : "parentRefs do"} not lead to Gateway ${gateway}.`;
 }

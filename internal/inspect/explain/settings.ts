@@ -6,8 +6,11 @@ import type { Algorithm, GatewayBackend } from "../../ir/backend.ts";
 import type { Defaulted } from "../../ir/defaulted.ts";
 import type { Forward, HashKey, HttpRule, Retry } from "../../ir/http.ts";
 import { keyIn } from "../../ir/keys.ts";
+import type { Replacement } from "../../ir/responses.ts";
+import { formatTemplate } from "../../ir/template.ts";
 import { FORWARD_SETTING_FIELDS, RULE_SETTING_FIELDS } from "../../translator/policy/traffic/settings/apply.ts";
 import type { Snapshot } from "../snapshot.ts";
+import { fallbackOf } from "./fallback.ts";
 import { nameOfBackend, tcpProxyOf } from "./outcomes.ts";
 import { describeChanges } from "./rewriting.ts";
 import type { Trace } from "./trace.ts";
@@ -45,25 +48,34 @@ function describeSettings(snapshot: Snapshot, trace: Trace): Descriptions {
     ...(forward && describeForwarding(snapshot, trace, forward)),
     ...(backend && describeBackend(backend, forward?.hashKey)),
     ...(rule && describeRule(rule, trace)),
+    fallback: rule && fallbackOf(snapshot.table, rule)?.to,
   };
 }
 
 function describeForwarding(snapshot: Snapshot, { listener }: Trace, forward: Forward): Descriptions {
   const { timeoutMs, idleMs, retry, mirrors = [] } = forward;
   const { perTryMs } = retry.value;
-  // The rewritten path shows in the request's outcome, and the hash key with the load balancing.
-  const others = omit(pick(forward, FORWARD_SETTING_FIELDS), ["idleMs", "path", "hashKey"]);
+  // The rewritten path and Host show in the request's outcome, and the hash key with the load balancing.
+  const others = omit(pick(forward, FORWARD_SETTING_FIELDS), [
+    "idleMs",
+    "path",
+    "hashKey",
+    "backendHost",
+    "invalidStatus",
+    "unreachableStatus",
+  ]);
   return {
     timeout: { value: describeTime(timeoutMs ?? 0), isDefault: timeoutMs === undefined },
     "idle timeout": idleMs === undefined ? inWords(listener.clients.requestIdleMs, describeTime) : describeTime(idleMs),
     retries: inWords(retry, describeRetry),
     "timeout of each try": perTryMs !== undefined && describeTime(perTryMs),
     mirrors: mirrors.map(({ backend }) => nameOfBackend(snapshot, listener.gateway, backend)).join("; "),
+    "unreachable backend": forward.unreachableStatus && `answers ${forward.unreachableStatus}`,
     ...describeAsInIr(others),
   };
 }
 
-function describeBackend({ connection, tuning = {} }: GatewayBackend, hashKey: HashKey | undefined): Descriptions {
+function describeBackend({ connection, tls, tuning = {} }: GatewayBackend, hashKey: HashKey | undefined): Descriptions {
   const { connectMs, keepAliveMs, algorithm } = connection;
   const { healthCheck, outlierEjection, preferZone } = tuning;
   const others = omit(tuning, [
@@ -76,6 +88,7 @@ function describeBackend({ connection, tuning = {} }: GatewayBackend, hashKey: H
   ]);
   return {
     "connect timeout": inWords(connectMs, describeTime),
+    "backend TLS": typeof tls === "object" && !tls.bundle && "any certificate is accepted",
     "keep-alive": !keepAliveMs.isDefault && describeTime(keepAliveMs.value),
     "load balancing": inWords(algorithm, (value) => describeAlgorithm(value, hashKey)),
     "health check":
@@ -91,6 +104,7 @@ function describeRule(rule: HttpRule, { host }: Trace): Descriptions {
   // `gatewayWide` has the settings of the policies on the whole Gateway. The rule holds only how it differs from those.
   const effective = { ...host?.gatewayWide, ...rule };
   const { slashes, session, cors, responseHeaders, maxRequestBytes, compression, errorPages } = effective;
+  const { corsHeaders, responseRewrites, successHeaders = [] } = rule;
   // Changes to the request's headers and the redirect to HTTPS show in the request's outcome.
   const others = omit(pick(effective, RULE_SETTING_FIELDS), [
     "maxRequestBytes",
@@ -100,17 +114,31 @@ function describeRule(rule: HttpRule, { host }: Trace): Descriptions {
     "responseHeaders",
     "requestHeaders",
     "httpsRedirect",
+    "hsts", // It is among the response's headers wherever it is sent.
+    "corsHeaders",
+    "responseRewrites",
+    "successHeaders",
   ]);
   return {
     "request size": !!maxRequestBytes && `at most ${maxRequestBytes} bytes`,
     slashes: slashes && `repeated: ${slashes.repeated}, escaped: ${slashes.escaped}`,
     session: session && `by the ${session.type} ${session.name}`,
-    "CORS origins": cors?.origins.join(", "),
+    "CORS origins": (cors ?? corsHeaders)?.origins.join(", "),
+    "Location rewrites": describeReplacements(responseRewrites?.location),
+    "cookie domain rewrites": describeReplacements(responseRewrites?.cookieDomain),
+    "cookie path rewrites": describeReplacements(responseRewrites?.cookiePath),
+    "headers of successes": describeChanges({
+      add: successHeaders.map(({ name, template }) => ({ name, value: formatTemplate(template) })),
+    }).join("; "),
     compression: compression?.encodings.join(", "),
     "error pages": errorPages?.flatMap(({ codes }) => codes).join(", "),
     "response headers": describeChanges(responseHeaders).join("; "),
     ...describeAsInIr(others),
   };
+}
+
+function describeReplacements(replacements: readonly Replacement[] = []): string {
+  return replacements.map(({ from, to }) => `${from} to ${formatTemplate(to)}`).join("; ");
 }
 
 /** Shows settings that have no wording here under the names of their IR fields, so that a new one is never missed. */
@@ -129,8 +157,8 @@ function describeTcpIdle(idleMs: Defaulted<number>): Defaulted<string> {
   return inWords(idleMs, (ms) => (isInHours ? `${hours}h` : describeTime(ms)));
 }
 
-function describeRetry({ attempts, codes }: Retry): string {
-  return `${attempts}, if no backend got the request${codes.map((code) => `, or on ${code}`).join("")}`;
+function describeRetry({ attempts, codes, onReset }: Retry): string {
+  return `${attempts}, if no backend got the request${onReset ? ", or on a reset" : ""}${codes.map((code) => `, or on ${code}`).join("")}`;
 }
 
 /** Describes the load balancing. A TCP proxy has no `hashKey`: it always hashes the client's address. */

@@ -29,6 +29,7 @@ export function sectionsOf(explanation: Explanation): Section[] {
     readAs,
     policies,
     missingTargets,
+    causes = [],
     checks,
     outcomes,
     settings,
@@ -50,6 +51,7 @@ export function sectionsOf(explanation: Explanation): Section[] {
       ),
     ],
     Policies: policies.flatMap((policy) => [{ text: `TrafficPolicy ${policy}` }, ...details(missingTargets?.[policy])]),
+    "Caused by": causes.map(({ effect, source, names }) => ({ text: `${effect}: ${names.join(", ")} of ${source}` })),
     Checks: checks.flatMap(({ source, check, result, detail }) => [
       { text: `${source}: ${check}`, tone: CHECK_TONES[result] },
       ...details(detail),

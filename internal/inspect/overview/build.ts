@@ -8,6 +8,7 @@ import { Problem } from "../../object/problem.ts";
 import { keyOf, refTo } from "../../object/ref.ts";
 import type { FileReport } from "../../provider/files/inventory.ts";
 import type { Provider } from "../../provider/provider.ts";
+import { NGINX_PREFIX } from "../../table/ingress.ts";
 import { ANCESTOR_KIND_NAMES, KINDS } from "../../table/kinds.ts";
 import { compareText, type Resource } from "../../table/resources.ts";
 import type { AncestorStatus } from "../../translator/status/policy-status.ts";
@@ -16,7 +17,7 @@ import { type Snapshot, valuesIn } from "../snapshot.ts";
 import { describeExpiry, notesNow, type ProblemNote } from "../summary/notes.ts";
 import { backendItems } from "./backends.ts";
 import { ItemProblems } from "./item-problems.ts";
-import { type Item, listenerId, type Overview, type PolicyItem } from "./model.ts";
+import { type Item, itemOf, listenerId, type Overview, type PolicyItem } from "./model.ts";
 import { routeItems, routesIn } from "./routes.ts";
 
 const POLICY_KINDS = ["TrafficPolicy" as const, ...ANCESTOR_KIND_NAMES.filter((kind) => kind !== "XBackend")];
@@ -82,11 +83,12 @@ export function* buildInSteps(subject: Subject, files?: FileReport): Steps<Overv
       })),
     ),
   };
-  const policies = sorted(
-    POLICY_KINDS.flatMap((kind) => policyItems(kind, table[KINDS[kind].collection], statuses[kind], problems)),
-  );
+  const policies = sorted([
+    ...POLICY_KINDS.flatMap((kind) => policyItems(kind, table[KINDS[kind].collection], statuses[kind], problems)),
+    ...annotationItems(subject),
+  ]);
 
-  const items = yield* routeItems(routes, problems);
+  const items = yield* routeItems(table, routes, problems);
   const backends = yield* backendItems(table, routes, problems);
   return {
     ...gatewayItems,
@@ -134,13 +136,23 @@ function policyItems(
   problems: ItemProblems,
 ): PolicyItem[] {
   return [...policies.entries()].flatMap(([key, { metadata, spec }]) => {
-    if (!statuses.get(key)?.ancestors.length) return [];
+    if (metadata.source || !statuses.get(key)?.ancestors.length) return [];
     const { targetRefs = [], ...settings } = spec;
     const targets = targetRefs.map(({ kind: targetKind, name, sectionName }) => {
       const id = `${targetKind} ${keyOf({ namespace: metadata.namespace, name })}`;
       return sectionName && ["Gateway", "ListenerSet"].includes(targetKind) ? listenerId(id, sectionName) : id;
     });
     return { ...problems.takeItem(kind, key), targets: [...new Set(targets)], settings: Object.keys(settings).sort() };
+  });
+}
+
+/** An Ingress's annotations are its policy. The item has their names, and never a value. */
+function annotationItems({ table }: Snapshot): PolicyItem[] {
+  return [...table.ingresses.entries()].flatMap(([key, { annotations }]) => {
+    const names = Object.keys(annotations).filter((name) => name.startsWith(NGINX_PREFIX));
+    if (names.length === 0 || !table.ingressRoutes.get(key)) return [];
+    const settings = names.map((name) => name.slice(NGINX_PREFIX.length)).sort();
+    return { ...itemOf("Annotations", key), targets: [`Ingress ${key}`], settings };
   });
 }
 

@@ -1,15 +1,17 @@
 // Makes the overview's items for routes. Parents and backends are shown as they are written, so that one that is
 // missing shows too. Listeners, matches and fixed answers come from the route's translation. The overview is what
 // `postern status` and the dashboard show.
+import { union, unionBy } from "es-toolkit";
 import type { Collection } from "../../collection/collection.ts";
 import type { Steps } from "../../collection/slices.ts";
 import { type HttpRule, ruleNames } from "../../ir/http.ts";
-import { type ObjectRef, ROUTE_KIND_NAMES, type RouteKindName, titleOf } from "../../object/ref.ts";
+import { keyOf, type ObjectRef, refTo, ROUTE_KIND_NAMES, type RouteKindName, titleOf } from "../../object/ref.ts";
 import { routesByKind, type Table } from "../../table/table.ts";
 import type { BackendRef } from "../../translator/backend/backends.ts";
 import type { StreamRule } from "../../translator/route/stream/stream-route.ts";
 import type { Translation } from "../../translator/translator.ts";
-import { describeMatch } from "../explain/matching.ts";
+import { describeMatch, matchAsWritten } from "../explain/matching.ts";
+import { originAsWritten, sourceOf } from "../ingress-names.ts";
 import type { ItemProblems } from "./item-problems.ts";
 import { listenerId, type RouteItem, type Rule } from "./model.ts";
 
@@ -38,9 +40,16 @@ export function routesIn(table: Table, translations: Translation["routes"], prob
   );
 }
 
-/** Returns an item for each route, with its problems. It yields after each, so that other work can run. */
-export function* routeItems(routes: readonly RouteVersions[], problems: ItemProblems): Steps<RouteItem[]> {
-  const items: RouteItem[] = [];
+/**
+ * Returns an item for each route, with its problems. All the routes that were made from one Ingress share its item. It yields
+ * after each, so that other work can run.
+ */
+export function* routeItems(
+  table: Table,
+  routes: readonly RouteVersions[],
+  problems: ItemProblems,
+): Steps<RouteItem[]> {
+  const items = new Map<string, RouteItem>();
   for (const { kind, key, written, translated } of routes) {
     const { metadata, spec } = written;
     const names = ruleNames(spec.rules);
@@ -48,18 +57,41 @@ export function* routeItems(routes: readonly RouteVersions[], problems: ItemProb
     // keeps only rules that answer 500, and those are shown.
     const refusedRules = translated?.listeners.length === 0 ? translated.refusedOn?.[0]?.rules : undefined;
     const rules = refusedRules ?? translated?.rules ?? [];
-    items.push({
-      ...problems.takeItem(kind, key),
+    const { source } = metadata;
+    const isWritten = (ref: ObjectRef): boolean => !source || !sourceOf(table, ref);
+    const item: RouteItem = {
+      ...(source ? problems.takeItem(source.kind, keyOf(source)) : problems.takeItem(kind, key)),
       hostnames: spec.hostnames ?? [],
-      parents: (spec.parentRefs ?? []).map((ref) => titleOf(resolve(ref, metadata.namespace))),
-      listeners: (translated?.listeners ?? []).map(({ origin }) => listenerId(titleOf(origin), origin.section)),
-      rules: (spec.rules ?? []).map((rule, index) =>
-        describeRule(rule, names[index] as string, metadata.namespace, rules),
-      ),
-    });
+      parents: (spec.parentRefs ?? [])
+        .map((ref) => resolve(ref, metadata.namespace))
+        .filter(isWritten)
+        .map(titleOf),
+      listeners: (translated?.listeners ?? [])
+        .filter(({ origin }) => isWritten(origin))
+        .map(({ origin }) => listenerId(titleOf(origin), origin.section)),
+      rules: (spec.rules ?? []).map((rule, index) => {
+        const section = names[index] as string;
+        const described = describeRule(rule, section, metadata.namespace, rules);
+        if (!source) return described;
+        const asWritten = originAsWritten(table, { ...refTo(kind, metadata), section });
+        return { ...described, name: asWritten.section.replace(/^path /, "") };
+      }),
+    };
+    const earlier = items.get(item.id);
+    items.set(item.id, earlier ? joined(earlier, item) : item);
     yield;
   }
-  return items;
+  return [...items.values()];
+}
+
+function joined(first: RouteItem, second: RouteItem): RouteItem {
+  return {
+    ...first,
+    hostnames: union(first.hostnames, second.hostnames),
+    parents: union(first.parents, second.parents),
+    listeners: union(first.listeners, second.listeners),
+    rules: unionBy(first.rules, second.rules, (rule) => JSON.stringify(rule)),
+  };
 }
 
 /** Returns the objects that the backendRefs of a route's rules name. */
@@ -89,7 +121,7 @@ function describeRule(
   const action = irRules.at(-1)?.action;
   return {
     name,
-    matches: [...new Set(irRules.map(({ match }) => describeMatch(match)))],
+    matches: [...new Set(irRules.map((rule) => describeMatch(matchAsWritten(rule))))],
     answer: action && "status" in action ? action.status : undefined,
     shares: backendRefs.map((ref) => ({
       backend: titleOf(resolve(ref, namespace)),

@@ -9,8 +9,9 @@ import { routesByKind } from "../../table/table.ts";
 import { HOSTNAMES_LEFT_OUT } from "../../translator/budget/copies.ts";
 import type { ParentRef } from "../../translator/route/attachment.ts";
 import { type Condition, problemIn } from "../../translator/status/conditions.ts";
+import type { IngressStatus } from "../../translator/status/ingress-status.ts";
 import type { ListenerStatus } from "../../translator/status/listener-status.ts";
-import type { RouteStatus } from "../../translator/status/route-status.ts";
+import { whyNotServed } from "../ingress-names.ts";
 import type { Translating } from "../inputs.ts";
 import { type Reference, resolveReference } from "./gateways.ts";
 import type { Target } from "./targets.ts";
@@ -46,9 +47,14 @@ export function assessObject(snapshot: Translating, target: Target): Assessment 
 }
 
 /** Assesses a route. A route can be accepted by a listener that is not served, so its listeners' status counts too. */
-function assessRoute(snapshot: Translating, route: Target, { parents }: RouteStatus): Assessment {
+function assessRoute(
+  snapshot: Translating,
+  route: Target,
+  { parents, problems: ofIngress }: IngressStatus,
+): Assessment {
   const conditions = parents.flatMap((parent) => parent.conditions);
-  const problems = problemsIn(route, conditions);
+  // An Ingress's status has the problems of all that was made from it, in its own terms.
+  const problems = ofIngress?.filter(({ severity }) => severity === "error") ?? problemsIn(route, conditions);
   const pending = pendingIn(conditions);
   for (const { parentRef } of parents) {
     const parent = resolveReference(route, parentRef);
@@ -119,6 +125,7 @@ function withoutRepeatedText(problems: readonly Problem[]): Problem[] {
 /** Completes the sentence "It is not Postern's: ..." for an object to which Postern gives no status. */
 function whyNotOurs(snapshot: Translating, target: Target): string {
   if (target.kind === "Gateway") return `it ${describeClass(snapshot, target)}.`;
+  if (target.kind === "Ingress") return whyNotServed(snapshot.table, target);
   const parentRefs = writtenParentRefs(snapshot, target);
   if (!parentRefs) return "none of Postern's Gateways uses it.";
   const reasons = parentRefs

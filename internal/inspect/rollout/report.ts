@@ -2,14 +2,16 @@
 // some objects, and how far each proxy that is connected to it has come. The command puts the replicas' reports
 // together. A replica is one running controller, and a title is text such as "HTTPRoute default/web".
 import { randomUUID } from "node:crypto";
-import { isSameObject, keyOf, titleOf } from "../../object/ref.ts";
+import { isSameObject, keyOf, type ObjectRef, refTo, titleOf } from "../../object/ref.ts";
 import { formatFileProblem } from "../../provider/files/file-problem.ts";
 import type { FileReport } from "../../provider/files/inventory.ts";
 import type { SourceHealth } from "../../provider/source.ts";
+import type { ObjectMeta } from "../../table/resources.ts";
 import type { ProxyState } from "../../xds/server/proxy-state.ts";
 import type { XdsServer } from "../../xds/server/server.ts";
 import type { Translating } from "../inputs.ts";
 import { podsIn, type WithPods } from "../proxy-pods.ts";
+import { valuesIn } from "../snapshot.ts";
 import { assessObject } from "./assessment.ts";
 import { FormerGateways } from "./former-gateways.ts";
 import { gatewaysOf, type Reference, resolveReference } from "./gateways.ts";
@@ -24,7 +26,12 @@ export type Origin =
 /** What the endpoint's JSON says of one object. */
 export interface ObjectReport {
   /** Unset if the replica does not have the object. */
-  readonly version?: { readonly uid: string; readonly generation: number };
+  readonly version?: {
+    readonly uid: string;
+    readonly generation: number;
+    /** Set for an Ingress, since an edit of its annotations does not raise its generation. */
+    readonly resourceVersion?: string;
+  };
   /** The messages of its problems: why it is refused, in whole or in part, or is not Postern's. */
   readonly faults: readonly string[];
   /** What has yet to happen, by itself, before its configuration is complete. */
@@ -83,14 +90,20 @@ export function rolloutEndpoint({
     // While a watch is broken, an object that seems to be missing may just not have been seen yet. So the problems are
     // reported as pending, and not as faults.
     const [stale] = problems.length > 0 ? health().stale : [];
+    const stored = target.kind === "Ingress" ? snapshot.provider.stored("Ingress").get(keyOf(target)) : undefined;
     return {
-      version: object && { uid: object.metadata.uid, generation: object.metadata.generation },
+      version: object && {
+        uid: object.metadata.uid,
+        generation: object.metadata.generation,
+        resourceVersion: stored?.metadata.resourceVersion,
+      },
       faults: [...whyNotRead(from, target), ...(stale ? [] : messages)],
       pending: stale ? [...messages, `Postern cannot follow the kind ${stale.kind}: ${stale.reason}`] : pending,
       gateways: gatewaysOf(snapshot, target),
       left: formerGateways.of(target),
       reliesOn: [
         target,
+        ...(target.kind === "Ingress" ? madeFrom(snapshot, target) : []),
         ...referencesIn(object && "spec" in object ? object.spec : undefined).map((ref) =>
           resolveReference(target, ref),
         ),
@@ -133,6 +146,23 @@ function whyNotRead(origin: Origin, target: Target): string[] {
   return origin.report.problems
     .filter(({ object, file }) => (object ? isSameObject(object, target) : ownFile === undefined || file === ownFile))
     .map(formatFileProblem);
+}
+
+/** Returns the routes and policies that were made from an Ingress, with their backends, and its certificates. */
+function madeFrom({ table }: Translating, ingress: Target): ObjectRef[] {
+  const isOwn = ({ metadata: { source } }: { readonly metadata: ObjectMeta }): boolean =>
+    !!source && isSameObject(source, ingress);
+  const routes = valuesIn(table.ingressRoutes).filter(isOwn);
+  return [
+    ...routes.map(({ metadata }) => refTo("Ingress", metadata)),
+    ...referencesIn(routes.map(({ spec }) => spec)).map((ref) => resolveReference(ingress, ref)),
+    ...valuesIn(table.trafficPolicies)
+      .filter(isOwn)
+      .map(({ metadata }) => refTo("TrafficPolicy", metadata)),
+    ...valuesIn(table.ingressCertificates)
+      .filter(isOwn)
+      .map(({ secretRef }) => secretRef),
+  ];
 }
 
 /** Finds every reference to a parent, a target, a backend or a certificate in a spec. Defaults give each its `kind`. */

@@ -72,3 +72,11 @@ test("a route configuration that is rejected whole fails every route, and anothe
     heard({ proxies: [stream("one", 10, { rejections: [{ type, name: "x", closed: false, reason: "no" }] })] });
   expect([following()(rejecting("routes")), following()(rejecting("clusters"))]).toEqual(["refused", "live"]);
 });
+
+test("an edit of an Ingress's annotations, which keeps its generation, is waited for", () => {
+  const stateAt = (resourceVersion: string) =>
+    new Rollout(TITLE, { ...version, resourceVersion: "100" }).assess([
+      heard({}, { version: { ...version, resourceVersion } }),
+    ]).state;
+  expect(["99", "100", "101", "1000"].map(stateAt)).toEqual(["waiting", "live", "live", "live"]);
+});

@@ -43,6 +43,12 @@ const UNREADY_PATIENCE_MS = 10_000;
  */
 const REFUSAL_PATIENCE_MS = 2000;
 
+/** Compares two resourceVersions of one object. They are decimal numbers of any length, with no leading zero. */
+function isBefore(seen: string | undefined, wanted: string | undefined): boolean {
+  if (seen === undefined || wanted === undefined) return false;
+  return seen.length === wanted.length ? seen < wanted : seen.length < wanted.length;
+}
+
 export const waiting = (reasons: readonly string[]): Outcome => ({ state: "waiting", reasons, proxies: [] });
 
 /** The state of the wait for one object, whose `title` is as in "HTTPRoute default/web". */
@@ -102,7 +108,9 @@ export class Rollout {
     const { uid, generation } = this.wanted;
     // No version but a fault means that the replica will never read the object, as when its namespace is not watched.
     const hasRead = version ? version.uid === uid && version.generation >= generation : faults.length > 0;
-    return hasRead ? undefined : `Replica ${replica} has not read generation ${generation} yet.`;
+    if (!hasRead) return `Replica ${replica} has not read generation ${generation} yet.`;
+    const isStale = isBefore(version?.resourceVersion, this.wanted.resourceVersion);
+    return isStale ? `Replica ${replica} has not read the latest annotations yet.` : undefined;
   }
 
   /** Returns the final outcome if the object is missing, or if every replica that has read it refuses it. */

@@ -23,6 +23,7 @@ export interface Target extends ObjectRef {
 
 const SHORT_NAMES: Partial<Record<TargetKind, string>> = {
   Gateway: "gtw",
+  Ingress: "ing",
   ListenerSet: "lset",
   BackendTLSPolicy: "btlspolicy",
   XBackendTrafficPolicy: "xbtrafficpolicy",

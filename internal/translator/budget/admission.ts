@@ -50,7 +50,9 @@ export function withinBudget(
   // One collection for each kind of route. It holds each route's cost on each of its Gateways.
   const costs = [
     ...Object.entries(http).map(([kind, routes]) =>
-      derive(`${kind}Claims`, routes, (route, read) => httpRouteCosts(route, backendWeigher, headerLimit, read)),
+      derive(`${kind}Claims`, routes, (route, read) =>
+        httpRouteCosts(route, backendWeigher, headerLimit, accessListeners, read),
+      ),
     ),
     ...Object.values(streams).map((routes) =>
       derive(`${routes.name}Claims`, routes, (route, read) => streamCosts.costsOf(route, read)),

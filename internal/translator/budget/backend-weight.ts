@@ -9,6 +9,8 @@ const CLUSTER = 30 * KIB;
 const TLS_CONTEXT = 12 * KIB;
 /** Each cluster and each filter chain parses the CA certificates for itself, even if others have the same bundle. */
 const PER_CA_BYTE = 1.5;
+/** Each cluster also loads the certificate that it shows. */
+const CLIENT_CERTIFICATE = 40 * KIB;
 /** A Maglev table takes 40 KiB with two endpoints, and grows with the logarithm of their number. */
 const HASH_TABLE = 100 * KIB;
 const HEALTH_CHECKER = 10 * KIB;
@@ -22,6 +24,7 @@ export function backendWeight({ tls, tuning }: Backend): number {
   if (tls) weight += TLS_CONTEXT;
   // Only `tls` in its object form has a CA bundle of its own.
   if (typeof tls === "object" && tls.bundle) weight += bundleWeight(tls.bundle);
+  if (typeof tls === "object" && tls.clientCertificate) weight += CLIENT_CERTIFICATE;
   if (tuning?.algorithm === "ConsistentHash") weight += HASH_TABLE;
   if (tuning?.healthCheck) weight += HEALTH_CHECKER;
   return weight;

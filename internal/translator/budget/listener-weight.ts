@@ -6,6 +6,7 @@ import { onceEach } from "../../collection/once-each.ts";
 import type { ClientValidation } from "../../ir/gateway.ts";
 import { answerAll, type ExternalAuth } from "../../ir/http.ts";
 import { carriesHttp, type ParentListener } from "../gateway/listeners.ts";
+import { isWildcard } from "../host/hostnames.ts";
 import { withPolicyApplied } from "../route/http/apply-policy.ts";
 import type { KeyPair } from "../tls/certificates.ts";
 import { bundleWeight } from "./backend-weight.ts";
@@ -14,6 +15,9 @@ import { HOST_WEIGHT, ruleWeight } from "./rule-weight.ts";
 
 /** The weight of a port. It is charged to the first namespace that uses the port. */
 export const PORT_WEIGHT = 128 * KIB;
+
+/** The weight of a filter chain that one hostname has to itself, with its connection manager. */
+export const HOSTNAME_CHAIN_WEIGHT = 250 * KIB;
 
 const CERTIFICATE = 32 * KIB;
 const PER_CHAIN_BYTE = 6.5;
@@ -31,6 +35,11 @@ export function tlsWeight(pairs: readonly KeyPair[], clientValidation: ClientVal
   const clientCas = clientValidation ? bundleWeight(clientValidation.bundle) : 0;
   const beyondOrdinary = Math.max(0, certificates + reloading + clientCas - ORDINARY.tls);
   return Math.ceil(beyondOrdinary / STEP) * STEP;
+}
+
+/** Returns the weight of a certificate for one hostname, beyond an ordinary one. A wildcard needs a filter chain too. */
+export function hostnameCertificateWeight(pair: KeyPair, hostname: string): number {
+  return tlsWeight([pair], undefined) + (isWildcard(hostname) ? HOSTNAME_CHAIN_WEIGHT : 0);
 }
 
 /**

@@ -5,6 +5,7 @@
 // A "weight" is an estimate of what something costs Envoy, in bytes of memory.
 // A "host" is one hostname on one listener.
 import { uniq } from "es-toolkit";
+import type { Collection } from "../../collection/collection.ts";
 import type { Read } from "../../collection/derive.ts";
 import { onceEach } from "../../collection/once-each.ts";
 import type { Backend } from "../../ir/backend.ts";
@@ -12,12 +13,15 @@ import type { HttpRule } from "../../ir/http.ts";
 import { Problem } from "../../object/problem.ts";
 import type { ParentListener } from "../gateway/listeners.ts";
 import { intersect } from "../host/hostnames.ts";
+import type { AccessListenerDefinition } from "../policy/traffic/access-listeners.ts";
 import { backendsNeededBy } from "../policy/traffic/effective-policy.ts";
 import { routeKeyOf, type Route, type Served, servedOn } from "../route/routes.ts";
 import { type BackendCost, BackendWeigher } from "./backend-cost.ts";
+import { bundleWeight } from "./backend-weight.ts";
 import type { Account, ChargedRoute } from "./budget.ts";
 import { closedRules } from "./closed-rules.ts";
 import { depthWeight } from "./hostname-depth.ts";
+import { HOSTNAME_CHAIN_WEIGHT } from "./listener-weight.ts";
 import { HOST_WEIGHT, weightOfRules } from "./rule-weight.ts";
 import { TrustedHeaderLimit } from "./trusted-headers.ts";
 
@@ -41,6 +45,7 @@ export function httpRouteCosts(
   route: Route<HttpRule>,
   backendWeigher: BackendWeigher,
   headerLimit: TrustedHeaderLimit,
+  accessListeners: Collection<AccessListenerDefinition>,
   read: Read,
 ): RouteCost[] {
   const { kind, metadata, hostnames } = route;
@@ -57,9 +62,11 @@ export function httpRouteCosts(
     // Envoy builds the rules again for every hostname on every listener.
     for (const listener of listeners) {
       const hosts = new Set(hostnames.flatMap((hostname) => intersect(hostname, listener.hostname) ?? []));
+      const chainWeight =
+        listener.protocol === "HTTPS" ? clientCertificateWeight(servedOn(route, listener), accessListeners, read) : 0;
       for (const host of hosts) {
         const hostWeight = HOST_WEIGHT + depthWeight(host);
-        rulesWeight += hostWeight + weightOnOneHost(servedOn(route, listener));
+        rulesWeight += hostWeight + chainWeight + weightOnOneHost(servedOn(route, listener));
         // `closedRules` are the rules that would answer 500 in the route's place.
         refusedWeight += hostWeight + weightOfRules(closedRules(route, listener));
       }
@@ -76,6 +83,22 @@ export function httpRouteCosts(
       problem: headerLimit.problemOf(read, route),
     };
   });
+}
+
+/**
+ * Each hostname whose rules ask for client certificates may get a filter chain of its own, which parses the CAs again. The
+ * Gateway's own checks are not in a rule's `checks` unless it has others too, and need no such chain.
+ */
+function clientCertificateWeight(
+  { rules }: Served<HttpRule>,
+  accessListeners: Collection<AccessListenerDefinition>,
+  read: Read,
+): number {
+  const names = rules.flatMap(({ checks = [] }) =>
+    checks.filter(({ kinds }) => kinds.includes("clientCertificate")).map(({ name }) => name),
+  );
+  const bundles = uniq(names).flatMap((name) => read.get(accessListeners, name)?.clientCertificate?.bundle ?? []);
+  return bundles.length > 0 ? HOSTNAME_CHAIN_WEIGHT + Math.max(...bundles.map(bundleWeight)) : 0;
 }
 
 /**

@@ -10,6 +10,7 @@ import { slashRuleBefore } from "../../ir/slash-rule.ts";
 import { grpcWebRulesFor } from "../host/http/grpc-web-rules.ts";
 import { KIB } from "./budget.ts";
 import { patternWeight } from "./pattern-weight.ts";
+import { formatWeight, scriptHeadersWeight, scriptWeight } from "./template-weight.ts";
 
 /** The weight of a virtual host with no rules. */
 export const HOST_WEIGHT = 4 * KIB;
@@ -76,12 +77,13 @@ function actionWeight({ action, match }: HttpRule): number {
   // Only one of a redirect's two routes has a filter.
   if (action.type === "redirect") return FILTER / 2 + rewriteWeight(action.path, match);
   if (action.type !== "forward") return 0;
-  const { shares, mirrors = [], retry, path } = action;
+  const { shares, mirrors = [], retry, path, backendHost } = action;
   const ofBackends = shares.length > 1 ? DESTINATION * shares.length : 0;
   // Each mirror is also named in a header.
   const ofMirrors = (DESTINATION + ENTRY) * mirrors.length;
   const ofRetries = retry.isDefault ? 0 : FILTER;
-  return ofBackends + ofMirrors + ofRetries + rewriteWeight(path, match);
+  const ofHost = backendHost ? ENTRY + formatWeight(backendHost) : 0;
+  return ofBackends + ofMirrors + ofRetries + ofHost + rewriteWeight(path, match);
 }
 
 /** Returns the weight of a path rewrite. Every kind is weighed as a regular expression. */
@@ -94,10 +96,10 @@ function rewriteWeight(change: PathChange | undefined, { path }: HttpMatch): num
 function filterWeight(rule: HttpRule): number {
   const { requestHeaders, responseHeaders, cors, session, checks = [], auth = [] } = rule;
   const { maxRequestBytes, compression, errorPages = [] } = rule;
-  let weight = ENTRY * (changeCount(requestHeaders) + changeCount(responseHeaders));
+  let weight = changesWeight(requestHeaders) + changesWeight(responseHeaders) + responseScriptsWeight(rule);
   for (const filter of auth)
     weight += EXTERNAL_AUTH + ENTRY * (filter.requestHeaders.length + filter.responseHeaders.length);
-  for (const { codes } of errorPages) weight += FILTER + ENTRY * codes.length;
+  for (const { codes, headers } of errorPages) weight += FILTER + ENTRY * codes.length + scriptHeadersWeight(headers);
   for (const { identityHeaders } of checks) weight += CHECK_WEIGHT + ENTRY * identityHeaders.length;
   if (session) weight += FILTER;
   if (cors) weight += corsWeight(cors);
@@ -109,8 +111,22 @@ function filterWeight(rule: HttpRule): number {
   return weight;
 }
 
-function changeCount(changes: HeaderChanges | undefined): number {
-  return changes ? changes.set.length + changes.add.length + changes.remove.length : 0;
+function changesWeight(changes: HeaderChanges | undefined): number {
+  if (!changes) return 0;
+  const headers = [...changes.set, ...changes.add];
+  return ENTRY * (headers.length + changes.remove.length) + sumBy(headers, ({ template }) => formatWeight(template));
+}
+
+/** Returns the weight of the settings that scripts carry out on a response. */
+function responseScriptsWeight({ corsHeaders, responseRewrites, successHeaders, hsts, action }: HttpRule): number {
+  let weight = hsts ? ENTRY : 0;
+  if (corsHeaders) weight += FILTER + ENTRY * (corsHeaders.origins.length + Object.keys(corsHeaders.headers).length);
+  if (responseRewrites ?? successHeaders) weight += FILTER + scriptHeadersWeight(successHeaders);
+  const { location = [], cookieDomain = [], cookiePath = [] } = responseRewrites ?? {};
+  weight += scriptWeight([...location, ...cookieDomain, ...cookiePath].map(({ to }) => to));
+  // A redirect's filter is weighed with its action.
+  if (action.type === "respond" && action.dropsTrailingSlash) weight += FILTER;
+  return weight;
 }
 
 function corsWeight({ origins }: Cors): number {

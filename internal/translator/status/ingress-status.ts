@@ -1,12 +1,14 @@
 // Derives the status of an Ingress. The commands read its conditions, its problems become Events, and its addresses are
 // published if the operator asks. The problems of the objects that were made from it are reported as its own.
-import { uniqBy } from "es-toolkit";
+import { mapKeys, uniqBy } from "es-toolkit";
 import type { Collection } from "../../collection/collection.ts";
 import { derive, type Read } from "../../collection/derive.ts";
+import type { Index } from "../../collection/index.ts";
 import { Field } from "../../object/field.ts";
 import { combine, partsOf, Problem } from "../../object/problem.ts";
 import { keyOf, type RouteKindName } from "../../object/ref.ts";
 import { NGINX_PREFIX } from "../../table/ingress.ts";
+import type { CertificateOffer } from "../../table/resources.ts";
 import { isCertifiedFor } from "../host/hostnames.ts";
 import { DIFFERS } from "../ingress/findings.ts";
 import { annotationsBehind } from "../ingress/policy/schema-check.ts";
@@ -36,6 +38,7 @@ export interface IngressStatus extends RouteStatus {
 export function ingressStatuses(
   { served, controllers, table }: IngressStage,
   secrets: Collection<CheckedSecret>,
+  refusedCertificates: Index<CertificateOffer>,
   statuses: Statuses,
 ): Collection<IngressStatus> {
   // Only the addresses are read, so that a new count of attached routes recomputes no Ingress.
@@ -45,12 +48,17 @@ export function ingressStatuses(
     const ingress = read.get(served, key);
     if (!ingress) return status;
     const ownProblems = ingress.problems.filter(({ reason }) => reason !== DIFFERS);
-    const annotations = Object.keys(read.get(table.ingresses, key)?.annotations ?? {}).map((name) =>
+    const annotations = mapKeys(read.get(table.ingresses, key)?.annotations ?? {}, (_, name) =>
       name.replace(NGINX_PREFIX, ""),
     );
     const ofObjects = problemsOfObjects(read, ingress, statuses, annotations);
     const problems = uniqBy(
-      [...ownProblems, ...ofObjects, ...certificateProblems(read, ingress, secrets)],
+      [
+        ...ownProblems,
+        ...ofObjects,
+        ...certificateProblems(read, ingress, secrets),
+        ...certificatesOverBudget(ingress, read.lookup(refusedCertificates, key)),
+      ],
       ({ message }) => message,
     );
 
@@ -84,7 +92,7 @@ function problemsOfObjects(
   read: Read,
   { source, objects }: ServedIngress,
   statuses: Statuses,
-  annotations: readonly string[],
+  annotations: Readonly<Record<string, string>>,
 ): Problem[] {
   return objects.flatMap(({ kind, metadata }) => {
     const key = keyOf(metadata);
@@ -96,16 +104,38 @@ function problemsOfObjects(
     const faults = (entries ?? []).flatMap(({ conditions }) =>
       conditions.filter(reportsFault).flatMap((each) => partsOf(problemIn(source, each))),
     );
-    return faults.map(({ field, reason, message, severity }) => {
-      const names = kind === "TrafficPolicy" ? annotationsBehind(String(field[1]), annotations) : [];
-      if (names.length === 0) return new Problem(Field.of(source, "spec"), reason, message, severity);
-      const at = Field.of(source, "metadata", "annotations", NGINX_PREFIX + names[0]);
-      return new Problem(at, reason, `What ${names.join(" and ")} ask for cannot be done: ${message}`, severity);
-    });
+    // A route repeats that its policy is invalid, and a policy has a bad reference in two of its conditions.
+    const isRepeated = ({ object, message }: Problem, index: number): boolean =>
+      kind === "TrafficPolicy"
+        ? faults.slice(0, index).some((earlier) => earlier.message.startsWith(message))
+        : object.kind === "TrafficPolicy" && objects.some((own) => keyOf(own.metadata) === keyOf(object));
+    return faults
+      .filter((fault, index) => !isRepeated(fault, index))
+      .map((fault) => {
+        const { reason, message, severity } = fault;
+        const names = kind === "TrafficPolicy" ? annotationsAtFault(fault, annotations) : [];
+        if (names.length === 0) return new Problem(Field.of(source, "spec"), reason, message, severity);
+        const at = Field.of(source, "metadata", "annotations", NGINX_PREFIX + names[0]);
+        return new Problem(
+          at,
+          reason,
+          `What ${names.join(" and ")} ${names.length > 1 ? "ask" : "asks"} for cannot be done: ${message}`,
+          severity,
+        );
+      });
   });
 }
 
 /** Warns of each hostname in `spec.tls` whose Secret is missing, unusable or for other names. */
+/** Returns the annotations that a generated policy's problem comes from: those behind its field, or those that name its Secret. */
+function annotationsAtFault({ object, field }: Problem, annotations: Readonly<Record<string, string>>): string[] {
+  const names = Object.keys(annotations);
+  if (object.kind !== "Secret") return annotationsBehind(String(field[1]), names);
+  return names.filter(
+    (name) => name.endsWith("-secret") && [object.name, keyOf(object)].includes(annotations[name] ?? ""),
+  );
+}
+
 function certificateProblems(
   read: Read,
   { source, certificates }: ServedIngress,
@@ -127,5 +157,12 @@ function certificateProblems(
       `${hostname} gets the listener's certificate. ${fault}`,
       "warning",
     );
+  });
+}
+
+function certificatesOverBudget({ source }: ServedIngress, refused: readonly CertificateOffer[]): Problem[] {
+  return refused.map(({ hostname, gateway }) => {
+    const message = `${hostname} gets the listener's certificate, since its own would take namespace ${source.namespace} past its budget on Gateway ${gateway}. Use fewer or smaller certificates, or ask the operator to raise budget.memoryMiB and budget.routes in the ProxyConfig.`;
+    return new Problem(Field.of(source, "spec", "tls"), "TooManyCertificates", message);
   });
 }

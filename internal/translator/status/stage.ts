@@ -10,6 +10,8 @@ import type { HostStage } from "../host/stage.ts";
 import type { PolicyStage } from "../policy/stage.ts";
 import { inheritances } from "../policy/traffic/inheritance.ts";
 import type { RouteStage } from "../route/stage.ts";
+import type { Index } from "../../collection/index.ts";
+import type { CertificateOffer } from "../../table/resources.ts";
 import type { IngressStage } from "../ingress/stage.ts";
 import { ingressStatuses } from "./ingress-status.ts";
 import { statusCollections, type Statuses } from "./statuses.ts";
@@ -17,6 +19,7 @@ import { statusCollections, type Statuses } from "./statuses.ts";
 /** Makes a collection of statuses for each kind. */
 export function statusStage(
   ingresses: IngressStage,
+  refusedCertificates: Index<CertificateOffer>,
   policies: PolicyStage,
   gateways: GatewayStage,
   routes: RouteStage,
@@ -45,5 +48,5 @@ export function statusStage(
     loginPathConflicts: loginPathConflicts(virtualHosts),
     policyAncestors: backends.policyAncestors,
   });
-  return { ...statuses, Ingress: ingressStatuses(ingresses, policies.secrets, statuses) };
+  return { ...statuses, Ingress: ingressStatuses(ingresses, policies.secrets, refusedCertificates, statuses) };
 }

@@ -3,12 +3,13 @@
 import { mapValues, sumBy } from "es-toolkit";
 import { invalid, Problem } from "../../../object/problem.ts";
 import { KIB } from "../../budget/budget.ts";
+import { patternWeight } from "../../budget/pattern-weight.ts";
 import { regexFault } from "../../regex/regex.ts";
 import { checkHeaders } from "./headers.ts";
 import type { AccessRuleTranslator } from "./rule-translator.ts";
 
-/** Estimates of Envoy's memory: for a filter chain with its connection manager, and for each character of a CA. */
-const CHAIN_BYTES = 250 * KIB;
+/** Estimates of Envoy's memory: for the rule's script, and for each character of a CA. Routes pay for the filter chains. */
+const SCRIPT_BYTES = 15 * KIB;
 const BYTES_PER_CHARACTER = 10;
 
 export const CLIENT_CERTIFICATE: AccessRuleTranslator<"clientCertificate"> = {
@@ -30,6 +31,9 @@ export const CLIENT_CERTIFICATE: AccessRuleTranslator<"clientCertificate"> = {
       }
     );
   },
-  weight: ({ bundle }) => CHAIN_BYTES + BYTES_PER_CHARACTER * sumBy([...bundle.pems], (pem) => pem.length),
+  weight: ({ bundle, subjectPattern }) =>
+    SCRIPT_BYTES +
+    (subjectPattern ? patternWeight(subjectPattern) : 0) +
+    BYTES_PER_CHARACTER * sumBy([...bundle.pems], (pem) => pem.length),
   identityHeaders: ({ headers = {} }) => Object.values(headers),
 };

@@ -2,6 +2,7 @@
 // server about each request.
 import { invalid, Problem } from "../../../object/problem.ts";
 import { KIB } from "../../budget/budget.ts";
+import { scriptHeadersWeight, scriptWeight } from "../../budget/template-weight.ts";
 import type { ForwardAuth } from "../../../ir/access-rules.ts";
 import type { Template } from "../../../ir/template.ts";
 import type { Field } from "../../../object/field.ts";
@@ -40,7 +41,10 @@ export const FORWARD_AUTH: AccessRuleTranslator<"forwardAuth"> = {
       identityHeaders: identityHeaders.map((name) => name.toLowerCase()),
     };
   },
-  weight: () => 15 * KIB,
+  weight: ({ headers, url, signInLocation }) =>
+    15 * KIB +
+    scriptHeadersWeight(headers) +
+    scriptWeight([url?.host, url?.path, signInLocation].filter((template) => !!template)),
   identityHeaders: ({ identityHeaders = [] }) => identityHeaders,
 };
 
