@@ -4,7 +4,7 @@ listeners:
       - type: http
         name: https-443/*/by-sni
         routes: https-443/*
-        origin: Gateway default main https
+        origin: Gateway default/main https
         tls: { certificates: [ { name: app.test, secret: default/certificate, isForServerName: true } ] }
   - { <same>: [ tcp-80 ] }
 certificates:

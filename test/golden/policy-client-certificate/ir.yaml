@@ -4,7 +4,7 @@ listeners:
       - type: http
         name: https-443/*/app.test
         routes: https-443/*
-        origin: Gateway default main https
+        origin: Gateway default/main https
         serverName: app.test
         tls:
           certificates: [ { name: tcp-443/*/0, secret: default/certificate } ]
