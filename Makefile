@@ -88,7 +88,7 @@ bench: bench-shapes bench-cluster
 ## Measures what needs no cluster. ARGS goes to vitest.
 bench-shapes: build
 	scripts/install-tool envoy image-node kubernetes gateway-api
-	scripts/in-namespace npx vitest run --project bench $(or $(ARGS),shapes expensive data-path policies chains sharding diff)
+	scripts/in-namespace npx vitest run --project bench $(or $(ARGS),shapes expensive data-path policies chains sharding diff ingresses)
 
 ## Measures the chart with one replica, in a new lab cluster. SIZES=100,1000 picks the numbers of routes.
 bench-cluster: cluster-down cluster-up

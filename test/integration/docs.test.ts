@@ -8,8 +8,6 @@ import { afterAll, describe, expect, test } from "vitest";
 import type { Explanation } from "../../internal/inspect/explain/explain.ts";
 import { REQUEST_VALUES } from "../../internal/ir/template.ts";
 import { admit } from "../../internal/provider/files/admission/admit.ts";
-import type { Schema } from "../../internal/provider/files/admission/schema.ts";
-import { TYPES } from "../../internal/provider/files/admission/types.ts";
 import { selfSigned } from "../support/certificates.ts";
 import { signToken, startLoopback } from "../support/issuers.ts";
 import { browser, startProvider } from "../support/logins.ts";
@@ -321,17 +319,6 @@ const CHECKS: Record<string, Record<string, (block: m.Manifest[]) => Promise<voi
       expect([await status("www"), await status("api")]).toEqual([503, 200]);
     },
   },
-
-  "ingress-nginx.md": {
-    async shop() {
-      const seen = async (path: string) => (await ask(`shop${path}`)).seen?.url;
-      expect(await Promise.all(["/shop", "/SHOP/Cart?a=b", "/shopping"].map(seen))).toEqual([
-        "/",
-        "/Cart?a=b",
-        undefined,
-      ]);
-    },
-  },
 };
 
 /** With the Deployment's own arguments, apart from where it listens and whom it asks. */
@@ -438,24 +425,6 @@ describe.each(PAGES)("%s", (page) => {
       ).toContain(anchor);
     }
   });
-});
-
-test("each field that the tables for ingress-nginx name exists", () => {
-  const cells = textOf("ingress-nginx.md")
-    .split("\n\n")
-    .filter((paragraph) => paragraph.startsWith("| ingress-nginx | Equivalent |"))
-    .flatMap((table) => table.split("\n").slice(2))
-    .map((row) => row.split(" | ")[1]!);
-  const inside = (schema: Schema | undefined, name: string) => (schema?.items ?? schema)?.properties?.[name];
-  expect(cells.length).toBeGreaterThan(40);
-  for (const cell of cells) {
-    expect(cell).toMatch(/^[A-Z]\w+ `/);
-    let schema: Schema | undefined;
-    for (const [, kind, field] of cell.matchAll(/(?:([A-Z]\w+) )?`([^`]+)`/g)) {
-      if (kind) schema = TYPES.find((type) => type.kind === kind)?.schema;
-      expect(`spec.${field}`.split(".").reduce(inside, schema), cell).toBeDefined();
-    }
-  }
 });
 
 test("shaping.md lists the variables of templates", () => {

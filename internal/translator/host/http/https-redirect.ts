@@ -131,7 +131,7 @@ export class HttpsRedirects {
 const REDIRECTS = new Reused<HttpRule>();
 
 function withRedirectBefore(rule: HttpRule, httpsPort: number): HttpRule[] {
-  const { origin, match, httpsRedirect, responseHeaders } = rule;
+  const { origin, match, httpsRedirect, responseHeaders, maxRequestBytes } = rule;
   if (!httpsRedirect) return [rule];
   const { status, port = httpsPort, dropsTrailingSlash, includesAcme } = httpsRedirect;
   const redirect = REDIRECTS.get(rule, rule, [port], () => ({
@@ -140,6 +140,8 @@ function withRedirectBefore(rule: HttpRule, httpsPort: number): HttpRule[] {
     match: { ...match, insecure: true, ...(includesAcme && { includesAcme }) },
     action: { type: "redirect", status, scheme: "https", port, ...(dropsTrailingSlash && { dropsTrailingSlash }) },
     responseHeaders,
+    // Otherwise a cap on the whole Gateway would refuse an upload that the rule takes.
+    maxRequestBytes,
     // An access check before the redirect would ask for credentials in the clear.
     checks: [],
   }));
