@@ -141,7 +141,7 @@ function withRedirectBefore(rule: HttpRule, httpsPort: number): HttpRule[] {
     action: { type: "redirect", status, scheme: "https", port, ...(dropsTrailingSlash && { dropsTrailingSlash }) },
     responseHeaders,
     // Otherwise a cap on the whole Gateway would refuse an upload that the rule takes.
-    maxRequestBytes,
+    ...(maxRequestBytes !== undefined && { maxRequestBytes }),
     // An access check before the redirect would ask for credentials in the clear.
     checks: [],
   }));
