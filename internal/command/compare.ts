@@ -14,9 +14,9 @@ import { planFor } from "../proxy/kubernetes/plan.ts";
 import type { Resource } from "../table/resources.ts";
 import { routesByKind } from "../table/table.ts";
 import { encodeChain, encodeListener } from "../xds/encode/listener.ts";
-import type { Loaded } from "./files/load.ts";
+import type { LoadedToIr } from "./files/load.ts";
 
-export function compare(before: Loaded, after: Loaded): Diff {
+export function compare(before: LoadedToIr, after: LoadedToIr): Diff {
   // `operator` has the flags that Postern runs with, which are the same for both sides.
   const { settings, proxyImage = "" } = before.operator;
   const podsOf = settings.proxies === "kubernetes" ? (gateway: Gateway) => plannedPod(gateway, proxyImage) : undefined;
@@ -35,7 +35,7 @@ function plannedPod(gateway: Gateway, defaultImage: string): object | undefined 
 }
 
 /** Adds to one side's pipeline what is wrong with its objects, and which objects its files have. */
-function describeSide(loaded: Loaded): Version {
+function describeSide(loaded: LoadedToIr): Version {
   const { graph, provider, report } = loaded;
   // `notes` is a derived collection of what the objects' status reports. It is empty until the graph is flushed.
   const notes = summarize(provider, loaded);
@@ -53,7 +53,7 @@ function describeSide(loaded: Loaded): Version {
  * Lists the Gateways, routes, Ingresses and TrafficPolicies by title, and marks as foreign those that Postern does not serve. The
  * files may merely lack such an object's Gateway or class, so the diff mentions a change to it.
  */
-function objectsInFiles({ provider, table, statuses }: Loaded): Version["objects"] {
+function objectsInFiles({ provider, table, statuses }: LoadedToIr): Version["objects"] {
   const objects = new Map<string, { spec: unknown; isForeign: boolean }>();
   function addAll(kind: string, collection: Collection<Resource<unknown>>, isServed: (key: string) => boolean): void {
     for (const [key, { metadata, spec }] of collection.entries())

@@ -77,6 +77,14 @@ function podBindAddress(): string {
 }
 
 export function createPipeline(options: PipelineOptions): Pipeline {
+  const pipeline = createPipelineToIr(options);
+  return { ...pipeline, resources: buildResources(pipeline.ir, options.xdsProtocol) };
+}
+
+/** A pipeline that ends with the IR and status. */
+export type PipelineToIr = Omit<Pipeline, "resources">;
+
+export function createPipelineToIr(options: PipelineOptions): PipelineToIr {
   const { proxies, source, namespace = DEFAULT_NAMESPACE } = options;
   const graph = new Graph();
   // If `--class` names classes, all are served, and not only the oldest.
@@ -133,6 +141,5 @@ export function createPipeline(options: PipelineOptions): Pipeline {
     wantedIssuers,
     // This adds the status of the GatewayClasses that name Postern but are not served, and of their Gateways.
     statuses: wantedStatus(provider, status),
-    resources: buildResources(ir, options.xdsProtocol),
   };
 }

@@ -3,7 +3,7 @@
 // computed. The pipeline is the incremental translator.
 // Its `graph.flush()` recomputes whatever depends on changed inputs.
 import type { TranslationOptions } from "../../controller/options.ts";
-import { createPipeline, type Pipeline } from "../../controller/pipeline.ts";
+import { createPipeline, type Pipeline, type PipelineOptions, type PipelineToIr } from "../../controller/pipeline.ts";
 import type { Inputs } from "../../inspect/inputs.ts";
 import { formatFileProblem } from "../../provider/files/file-problem.ts";
 import type { FileReport } from "../../provider/files/inventory.ts";
@@ -15,7 +15,12 @@ import { applyFiles } from "./apply.ts";
 import { addPlaceholderIssuers, addPlaceholderSecrets } from "./placeholders.ts";
 
 /** A pipeline that has translated some files. */
-export interface Loaded extends Pipeline {
+export type Loaded = Pipeline & Loading;
+
+/** The same without the xDS resources, which take time to encode. */
+export type LoadedToIr = PipelineToIr & Loading;
+
+interface Loading {
   /** The mistakes in the files, and the file and line of each object. */
   readonly report: FileReport;
   /** The exceptions of Postern's own code, each of which was confined to one object. */
@@ -59,19 +64,20 @@ export async function loadFiles(paths: readonly string[], options: LoadOptions):
   const { over, replacing, namespace, cache } = options;
   const earlier = over ?? replacing;
   const files = { paths, classes: options.class ?? [], namespace, cache };
-  return load(options, (pipeline) =>
+  return load(createPipeline, options, (pipeline) =>
     earlier ? applyFiles(pipeline, files, earlier, { prune: !over }) : readFiles(files, pipeline.provider),
   );
 }
 
 /** The same for objects from anywhere. `fill` puts them into the pipeline. */
-export async function load(
+export async function load<Stages extends PipelineToIr>(
+  create: (options: PipelineOptions) => Stages,
   options: LoadOptions,
-  fill: (pipeline: Pipeline) => Promise<FileReport> | FileReport,
-): Promise<Loaded> {
+  fill: (pipeline: Stages) => Promise<FileReport> | FileReport,
+): Promise<Stages & Loading> {
   const { over, replacing, proxies, ...translation } = options;
   const earlier = over ?? replacing;
-  const pipeline = createPipeline({
+  const pipeline = create({
     ...translation,
     namespace: options.operatorNamespace,
     // `operator` has the flags under which the earlier objects were translated. They win over the command's own.

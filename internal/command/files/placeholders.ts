@@ -3,7 +3,7 @@
 // the commands ask no issuer. A Secret's *shape* is what the admin API tells of it: which keys it has, and whether each
 // is usable.
 import { uniq } from "es-toolkit";
-import type { Pipeline } from "../../controller/pipeline.ts";
+import type { PipelineToIr } from "../../controller/pipeline.ts";
 import { objectsNamedBy } from "../../inspect/ingress-references.ts";
 import type { SecretShape } from "../../inspect/inputs.ts";
 import { valuesIn } from "../../inspect/snapshot.ts";
@@ -38,7 +38,7 @@ const UNUSABLE = "?";
  * the keys of those are returned.
  */
 export function addPlaceholderSecrets(
-  { table, provider }: Pipeline,
+  { table, provider }: PipelineToIr,
   shapes: ReadonlyMap<string, SecretShape>,
   assumeOthers: boolean,
 ): string[] {
@@ -159,7 +159,7 @@ function placeholderKeyPair(shape: KeyPairShape): Secret {
 }
 
 /** Makes up a discovery document for each issuer that a policy needs and that has not been asked. */
-export function addPlaceholderIssuers({ wantedIssuers, provider }: Pipeline): void {
+export function addPlaceholderIssuers({ wantedIssuers, provider }: PipelineToIr): void {
   for (const { url } of valuesIn(wantedIssuers)) {
     if (provider.issuers.get(url)) continue;
     const base = url.replace(/\/$/, "");

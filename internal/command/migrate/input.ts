@@ -1,6 +1,7 @@
 // Gathers what `postern migrate` works on, from files or a cluster, and translates it as Postern would serve it. What the input
 // lacks is assumed: a Gateway and a ProxyConfig for the Ingresses, Secrets, and the Services that files leave out.
 import type { GatewayClassSpec } from "../../../api/gateway/types.ts";
+import { createPipelineToIr } from "../../controller/pipeline.ts";
 import { assumedServices } from "../../inspect/migrate/assumed-services.ts";
 import { idOf, type KnownObject, withApplied } from "../../inspect/migrate/objects.ts";
 import { controllerByNames, controllerInPods } from "../../inspect/migrate/old-controller.ts";
@@ -12,7 +13,7 @@ import { formatFileProblem } from "../../provider/files/file-problem.ts";
 import { readFiles } from "../../provider/files/source.ts";
 import { CONTROLLER_NAME, type ProxyConfig } from "../../table/resources.ts";
 import { readClusterObjects } from "../cluster/objects.ts";
-import { load, type Loaded, type LoadMessages } from "../files/load.ts";
+import { load, type LoadedToIr, type LoadMessages } from "../files/load.ts";
 
 export interface InputOptions {
   readonly cluster?: boolean;
@@ -103,17 +104,18 @@ export function admitted(manifests: readonly KnownObject[]): { objects: KnownObj
   };
 }
 
-/** `earlier` lends the Secrets that were made up for it, so that both sides of the proof have the same. */
+/** `earlier` lends its Secrets, so that both sides of the proof have the same made-up ones, and each is parsed once. */
 export function translateObjects(
   objects: readonly KnownObject[],
   options: InputOptions,
-  earlier?: Loaded,
-): Promise<Loaded> {
+  earlier?: LoadedToIr,
+): Promise<LoadedToIr> {
   return load(
+    createPipelineToIr,
     { acceptClasses: "oldest", operatorNamespace: options.posternNamespace, assumeSecrets: true },
     ({ provider }) => {
       for (const [key, secret] of earlier?.table.secrets.entries() ?? []) provider.inputs.Secret.set(key, secret);
-      for (const object of objects) provider.put(object.kind, object);
+      for (const object of objects) if (!earlier || object.kind !== "Secret") provider.put(object.kind, object);
       return { problems: [], hints: [], locate: () => undefined };
     },
   );

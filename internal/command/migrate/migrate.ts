@@ -11,7 +11,7 @@ import { keyIn } from "../../ir/keys.ts";
 import { keyOf, type NamespacedName } from "../../object/ref.ts";
 import type { ProxyConfig } from "../../table/resources.ts";
 import { compare } from "../compare.ts";
-import type { Loaded, LoadMessages } from "../files/load.ts";
+import type { LoadedToIr, LoadMessages } from "../files/load.ts";
 import { admitted, type Input, type InputOptions, readInput, translateObjects } from "./input.ts";
 
 export interface MigrateOptions extends InputOptions {
@@ -75,7 +75,7 @@ export async function migrate(paths: readonly string[], options: MigrateOptions)
 
 interface Beginning {
   readonly input: Input;
-  readonly before: Loaded;
+  readonly before: LoadedToIr;
   readonly only?: (ingress: NamespacedName) => boolean;
   readonly messages: LoadMessages;
 }
@@ -98,7 +98,7 @@ async function begin(paths: readonly string[], options: MigrateOptions): Promise
   return { input, before, only, messages: { errors: [...input.errors, ...before.failures], hints } };
 }
 
-function shownSecrets({ hostnameCertificates, table }: Loaded): ShownSecret {
+function shownSecrets({ hostnameCertificates, table }: LoadedToIr): ShownSecret {
   const all = [...table.gateways.entries()].flatMap(([gateway]) =>
     UNTRACKED_READ.lookup(hostnameCertificates, gateway),
   );

@@ -2,6 +2,7 @@
 // terms that can be compared with the other side's, leaving out what is no part of a change, such as pods' addresses
 // and the IR's own names. The IR is the translator's output, and a trace is one request's path through it.
 import { hash } from "node:crypto";
+import { omitBy } from "es-toolkit";
 import { groupBy } from "../../collection/group-by.ts";
 import { onceEach } from "../../collection/once-each.ts";
 import type { Backend, Endpoints } from "../../ir/backend.ts";
@@ -39,7 +40,7 @@ export class DiffSide {
   /** In this snapshot, every backend has an endpoint. Pods come and go, and are no part of a change. */
   readonly snapshot: Snapshot;
   readonly #tracer: Tracer;
-  readonly #fingerprinters = new Map<string, (rule: Partial<HttpRule>) => string>();
+  readonly #fingerprinters = new Map<string, (rule: HttpRule) => string>();
   #rulesByIdentity?: Map<string, RuleOnListener[]>;
   #lastHost?: { readonly host: VirtualHost; index?: MatchIndex<HttpRule> };
 
@@ -133,9 +134,9 @@ export class DiffSide {
    */
   fingerprintOf(host: VirtualHost, rule: HttpRule): string {
     const { gateway, gatewayWide } = host;
-    const fingerprint = this.#fingerprinters.get(gateway) ?? this.#fingerprinterFor(gateway);
+    const fingerprint = this.#fingerprinters.get(gateway) ?? this.#fingerprinterFor(gateway, gatewayWide);
     this.#fingerprinters.set(gateway, fingerprint);
-    return fingerprint(rule) + (gatewayWide ? fingerprint(gatewayWide) : "");
+    return fingerprint(rule);
   }
 
   /** Returns the path prefixes that the rule's checks let through. */
@@ -162,19 +163,24 @@ export class DiffSide {
    * Returns a hash function for rules, memoized by identity (`onceEach`). Each Gateway needs its own, because a
    * backend's name is resolved within its Gateway.
    */
-  #fingerprinterFor(gateway: string): (rule: Partial<HttpRule>) => string {
+  #fingerprinterFor(gateway: string, gatewayWide: VirtualHost["gatewayWide"]): (rule: HttpRule) => string {
     // The matches of one rule share its filters, and many rules share a policy, so each of those is hashed once.
     const hashObject = onceEach((part: object) => digest(this.withBackendsDescribed(gateway, part)));
     const hashPart = (part: unknown): unknown => (typeof part === "object" && part ? hashObject(part) : part);
-    return onceEach(({ origin: _, checks, ...rest }: Partial<HttpRule>) => {
+    return onceEach((rule: HttpRule) => {
+      // Where a setting comes from makes no difference.
+      const own = omitBy(rule, (part) => part === undefined) as HttpRule;
+      const { origin: _, policies: _policies, checks = [], ...rest } = { ...gatewayWide, ...own };
       // An access listener holds the settings of one TrafficPolicy's access rules, which the rule only names.
-      const accessListeners = checks?.map(({ name }) => this.snapshot.ir.accessListeners.get(keyIn(gateway, name)));
-      const shares = rest.action?.type === "forward" ? rest.action.shares : [];
+      const accessListeners = checks.map(({ name }) => this.snapshot.ir.accessListeners.get(keyIn(gateway, name)));
+      const shares = rest.action.type === "forward" ? rest.action.shares : [];
       const backends = shares.map(({ backend = "" }) => this.backend(gateway, backend));
-      const fields = Object.entries(rest).filter(([, part]) => part !== undefined);
+      const fields = Object.entries(rest)
+        .filter(([, part]) => part !== undefined)
+        .sort(([a], [b]) => compareText(a, b));
       return digest([
         fields.map(([name, part]) => [name, hashPart(part)]),
-        accessListeners?.map(hashPart),
+        accessListeners.map(hashPart),
         backends.map(hashPart),
         fallbackOf(this.snapshot.table, rest),
       ]);

@@ -3,6 +3,7 @@
 import "reflect-metadata"; // @peculiar/x509 needs this polyfill to be loaded first.
 import { createPrivateKey, createPublicKey, type KeyObject, X509Certificate } from "node:crypto";
 import * as x509 from "@peculiar/x509";
+import { onceEach } from "../../collection/once-each.ts";
 import { Field } from "../../object/field.ts";
 import { Problem } from "../../object/problem.ts";
 import { type ObjectRef, titleOf } from "../../object/ref.ts";
@@ -50,7 +51,7 @@ export function usableKeyPair(secret: Secret): KeyPair | undefined {
  * Gives the key pair, or what is wrong in words that follow "cannot be used:". The pair is written out afresh, so that
  * Envoy never parses anything that more forgiving software let through.
  */
-function readKeyPair({ certificate, privateKey }: Secret): KeyPair | string {
+const readKeyPair = onceEach(({ certificate, privateKey }: Secret): KeyPair | string => {
   if (!certificate || !privateKey) return "it needs the keys tls.crt and tls.key";
   const pem = Buffer.from(certificate, "base64").toString();
   if (countCertificates(pem) > MAX_CHAIN) return `tls.crt has more than ${MAX_CHAIN} certificates`;
@@ -79,7 +80,7 @@ function readKeyPair({ certificate, privateKey }: Secret): KeyPair | string {
     expiresAt: Date.parse(leaf.validTo),
     privateKey: standardKey.export({ type: "pkcs8", format: "pem" }).toString(),
   };
-}
+});
 
 /** Counts the certificates in a PEM text without parsing any, so that a limit can be checked before that work is done. */
 export function countCertificates(pem: string): number {
