@@ -97,6 +97,7 @@ const OWN_FAMILIES: readonly (readonly [RegExp, Family])[] = [
   [/^server-alias$/, (random) => random.some(20, () => random.pick(["", "*."]) + unresolvable(random)).join()],
   [/^(cors-allow-origin|hide-headers)$/, list],
   [/^upstream-hash-by$/, withVariables],
+  [/^annotations-risk-level$/, (random) => random.pick(["Low", "High", "Critical"])],
 ];
 
 const pools = new Map<string, { valid: string[]; malformed: string[] }>();
