@@ -14,7 +14,7 @@ export type Verdict = "same" | "different" | "notServed";
 
 export type Totals = Readonly<Record<Verdict, number>>;
 
-export interface Remark {
+interface Remark {
   /** `error` if it keeps a path from being served. */
   readonly severity: Problem["severity"];
   readonly reason: string;

@@ -32,7 +32,7 @@ export interface Conversion {
   readonly missingServices: readonly NamespacedName[];
 }
 
-export interface CertificateChoice {
+interface CertificateChoice {
   readonly hostname: string;
   readonly secretName: string;
   /** Whether the entry of `tls` lists the hostname. If none does, any of the Ingress's certificates that is valid for it is used. */
