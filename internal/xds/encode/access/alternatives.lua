@@ -18,21 +18,6 @@ local function copyOf(headers)
   return copy
 end
 
--- Takes over the identity that the listener found. Any other identity header is the client's own, and goes.
-local function admit(handle, answer, identityHeaders)
-  local headers = handle:headers()
-  for _, name in ipairs(identityHeaders) do
-    local value = answer[name]
-    if type(value) == "table" then value = table.concat(value, ",") end
-    if value then
-      headers:replace(name, value)
-    else
-      headers:remove(name)
-    end
-  end
-  recordConsent(handle, "alternatives", answer["set-cookie"])
-end
-
 function envoy_on_request(handle)
   local context = handle:filterContext()
   local listeners, identityHeaders = context:get("listeners"), context:get("identity")
@@ -41,7 +26,7 @@ function envoy_on_request(handle)
   for _, listener in ipairs(listeners) do
     local options = {timeout_ms = 15000, return_duplicate_headers = true, send_xff = false}
     local answer, body = handle:httpCall(listener, request, nil, options)
-    if answer[":status"] == "200" then return admit(handle, answer, identityHeaders) end
+    if answer[":status"] == "200" then return consentAs(handle, "alternatives", answer, identityHeaders) end
     local isChallenge = refusal and (refusal[":status"] == "401" or refusal[":status"] == "302")
     if not isChallenge or answer[":status"] == "302" then refusal, refusalBody = answer, body end
   end

@@ -11,3 +11,20 @@ local function recordConsent(handle, script, cookies)
   metadata:set(CONSENT_METADATA, script, true)
   if cookies then metadata:set(CONSENT_METADATA, "cookies", cookies) end
 end
+
+-- The same, with the identity that a server's answer gives. Any other identity header is the client's own, and goes.
+-- selene: allow(unused_variable)
+local function consentAs(handle, script, answer, identityHeaders)
+  local headers = handle:headers()
+  for _, name in ipairs(identityHeaders) do
+    local value = answer[name]
+    -- A repeated header comes as a list.
+    if type(value) == "table" then value = table.concat(value, ",") end
+    if value then
+      headers:replace(name, value)
+    else
+      headers:remove(name)
+    end
+  end
+  recordConsent(handle, script, answer["set-cookie"])
+end

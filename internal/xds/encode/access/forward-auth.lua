@@ -1,7 +1,7 @@
 -- The `forwardAuth` access rule: asks a server whether a request may pass. A 2xx lets it pass, with the server's identity
 -- headers. A 401 may become a redirect to sign in, and any other answer goes to the client.
 -- forward-auth.ts makes the filter, and puts the files that define `isScriptRequest`, `fillTemplate` and
--- `recordConsent` before this one.
+-- `consentAs` before this one.
 --
 -- Filter context: `server` {backend, host, path}, `identity`, the headers to copy from the answer, and an optional `signIn` URL.
 -- Optional too are `method`, `strict`, `headers` {name, template}, and the templates `host`, `path` and
@@ -57,21 +57,6 @@ local function customize(handle, context, request)
   return request
 end
 
-local function allow(handle, answer, identityHeaders)
-  local headers = handle:headers()
-  for _, name in ipairs(identityHeaders) do
-    local value = answer[name]
-    -- A repeated header comes as a list.
-    if type(value) == "table" then value = table.concat(value, ",") end
-    if value then
-      headers:replace(name, value)
-    else
-      headers:remove(name)
-    end
-  end
-  recordConsent(handle, "forwardAuth", answer["set-cookie"])
-end
-
 local function withReturnUrl(signInUrl, url)
   local separator = signInUrl:find("?", 1, true) and "&" or "?"
   return signInUrl .. separator .. "rd=" .. percentEncode(url)
@@ -108,7 +93,7 @@ function envoy_on_request(handle)
   local answer, body = handle:httpCall(server.backend, request, nil, options)
   local status = answer[":status"]
   if status:sub(1, 1) == "2" then
-    allow(handle, answer, identityHeaders)
+    consentAs(handle, "forwardAuth", answer, identityHeaders)
   elseif status == "401" and signInUrl and not isScriptRequest(handle:headers()) then
     redirect(handle, answer, withReturnUrl(signInUrl, url))
   elseif status == "401" and signInLocation then
