@@ -12,6 +12,9 @@ interface Flags extends MigrateOptions {
   readonly outDir?: string;
 }
 
+const PROVED = "Proved: no request goes elsewhere, and no access rule is lost.";
+const NOT_PROVED = "Not proved. Do not apply these manifests as they are.";
+
 export function addMigrate(program: Command): void {
   const command = program
     .command("migrate")
@@ -80,26 +83,20 @@ async function printSetup(paths: readonly string[], flags: Flags): Promise<void>
 }
 
 async function printConversion(paths: readonly string[], flags: Flags): Promise<void> {
-  const [{ migrate }, { writeNewFiles }, { chaptersOf, weakensAccess }, { manifestsYaml }] = await Promise.all([
+  const [{ migrate }, { writeNewFiles }, { chaptersOf }, { manifestsYaml }] = await Promise.all([
     import("../../internal/command/migrate/migrate.ts"),
     import("../../internal/command/migrate/write.ts"),
     import("../../internal/inspect/diff/text.ts"),
     import("./print.ts"),
   ]);
-  const { groups, proof, messages } = await migrate(paths, flags);
-  if (flags.outDir)
-    await writeNewFiles(flags.outDir, new Map(groups.map((group) => [pathOf(group), manifestsYaml(group.objects)])));
-  else process.stdout.write(manifestsYaml(groups.flatMap(({ objects }) => objects)));
+  const { groups, proof, isProved, messages } = await migrate(paths, flags);
+  const files = new Map(groups.map((group) => [pathOf(group), manifestsYaml(group.objects, group.comments)]));
+  if (!flags.outDir) process.stdout.write((isProved ? "" : `# ${NOT_PROVED}\n`) + [...files.values()].join(""));
+  else if (isProved) await writeNewFiles(flags.outDir, files);
   reportLoadMessages(messages);
-
-  const isSame = proof.routing.length === 0 && !weakensAccess(proof);
-  if (!isSame) process.exitCode = 1;
-  // The problems of a route are mostly those of its Ingress under another name, which the report has.
-  const shown = { ...proof, refused: isSame ? [] : proof.refused };
-  const verdict = process.exitCode
-    ? "Not proved. Do not apply these manifests as they are."
-    : "Proved: no request goes elsewhere, and no access rule is lost.";
-  writeErrors([...chaptersOf(shown).flatMap(chapterRows), verdict]);
+  if (!isProved) process.exitCode = 1;
+  const failure = flags.outDir ? "Not proved, so no file was written." : NOT_PROVED;
+  writeErrors([...chaptersOf(proof).flatMap(chapterRows), isProved ? PROVED : failure]);
 }
 
 /** `kubectl apply -R` goes by name, and no namespace sorts before the operator's file. */

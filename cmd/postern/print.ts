@@ -12,8 +12,11 @@ export function serialize(value: unknown, format: Format): string {
 }
 
 /** Returns manifests as YAML documents for people to keep, in which what is short stands on one line. */
-export function manifestsYaml(objects: readonly object[]): string {
-  return printableJson(objects.map((object) => `---\n${toYaml(object, MAX_FLOW_LENGTH)}`).join(""));
+export function manifestsYaml(objects: readonly object[], comments: readonly string[] = []): string {
+  const head = comments.map((comment) => `# ${printableLine(comment)}\n`).join("");
+  return printableJson(
+    objects.map((object, index) => `---\n${index === 0 ? head : ""}${toYaml(object, MAX_FLOW_LENGTH)}`).join(""),
+  );
 }
 
 /** The most characters of a map or a list that is written on one line. */

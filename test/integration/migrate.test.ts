@@ -118,7 +118,24 @@ test("converting only the Ingress that guards a whole host is not proved, and a 
   const { code, stderr } = await migrate([...SERVING, guarding, other], ["--only", "shop/a"]);
   expect(code).toBe(1);
   expect(stderr).toMatch(/LOST: .*postern explain https?:\/\/shop\.test\/b.*Not proved/s);
+  expect(stderr).toContain("add them to --only: shop/b.");
+  const folder = newFolder();
+  await migrate([...SERVING, guarding, other], ["--only", "shop/a", "--out-dir", folder]);
+  expect(readdirSync(folder)).toEqual([]);
   expect((await migrate([...SERVING, guarding, other])).code).toBe(0);
+});
+
+test("cert-manager's annotation stays if another Ingress has the same certificate, and a closed path says so", async () => {
+  const { tls } = web["spec"] as { tls: object };
+  const api = ingress(
+    "shop/api",
+    [ingressRule("shop.test", { "/api": "api" })],
+    { "enable-modsecurity": "true" },
+    { tls },
+  );
+  const { code, stdout } = await migrate([api, web]);
+  expect([code, stdout]).toEqual([0, expect.stringContaining("cert-manager.io/cluster-issuer: letsencrypt")]);
+  expect(stdout).toMatch(/^# enable-modsecurity is not served.*\n# A closed path has lost its other settings/m);
 });
 
 test("a port's name needs its Service", async () => {

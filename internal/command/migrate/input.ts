@@ -84,10 +84,16 @@ function assumeSetup(
   hints.push(
     configMapRef
       ? `the settings of ingress-nginx are taken from ConfigMap ${keyOf(configMapRef)}.`
-      : "ingress-nginx is taken to have its default settings. Its ConfigMap may guard every path, so add that, and name it with --config-map.",
+      : "ingress-nginx is taken to have its default settings, and to allow snippets. Its ConfigMap may guard every path, so add that, and name it with --config-map.",
   );
   const controller = { ...found, ingress: { ...found.ingress, configMapRef } };
-  return setupObjects(controller, objects, { gateway, operatorNamespace: posternNamespace, gatewayClassName });
+  const setup = setupObjects(controller, objects, { gateway, operatorNamespace: posternNamespace, gatewayClassName });
+  const newGateway = setup.find(({ kind }) => kind === "Gateway")?.metadata;
+  if (newGateway && !found.defaultCertificate)
+    hints.push(
+      `Gateway ${keyOf(newGateway)} is new, and serves no HTTPS until its namespace has the TLS Secret default-certificate.`,
+    );
+  return setup;
 }
 
 /** Returns the objects as an API server would store them, and why it would refuse any. */

@@ -2,7 +2,14 @@
 // proof is `postern diff` between the input, and the input with the manifests applied and the Ingresses deleted.
 import { UNTRACKED_READ } from "../../collection/untracked-read.ts";
 import type { Diff } from "../../inspect/diff/result.ts";
-import { conversionHints, missingServiceErrors, unservedHints } from "../../inspect/migrate/advice.ts";
+import { weakensAccess } from "../../inspect/diff/text.ts";
+import {
+  commentsOn,
+  conversionHints,
+  missingServiceErrors,
+  sharedHostHints,
+  unservedHints,
+} from "../../inspect/migrate/advice.ts";
 import type { ShownSecret } from "../../inspect/migrate/certificates.ts";
 import { convert, type ManifestGroup } from "../../inspect/migrate/convert.ts";
 import { idOf, type KnownObject, nameOf, withApplied } from "../../inspect/migrate/objects.ts";
@@ -22,6 +29,7 @@ export interface MigrateOptions extends InputOptions {
 export interface Migration {
   readonly groups: readonly ManifestGroup[];
   readonly proof: Diff;
+  readonly isProved: boolean;
   readonly messages: LoadMessages;
 }
 
@@ -47,7 +55,7 @@ export async function migrate(paths: readonly string[], options: MigrateOptions)
   });
   // The assumed ProxyConfig is only for serving Ingresses, but the routes need the assumed Gateway.
   const gateway = only ? [] : input.setup.filter(({ kind }) => kind !== "ProxyConfig");
-  const groups = [{ objects: [...gateway, ...(shared?.objects ?? [])] }, ...ofIngresses].filter(
+  const groups: ManifestGroup[] = [{ objects: [...gateway, ...(shared?.objects ?? [])] }, ...ofIngresses].filter(
     ({ objects }) => objects.length > 0,
   );
 
@@ -60,16 +68,23 @@ export async function migrate(paths: readonly string[], options: MigrateOptions)
     before,
   );
   const missing = options.cluster ? [] : missingServiceErrors(before.ingresses, only);
+  const errors = [...messages.errors, ...missing, ...refusals, ...after.failures];
+  const proof = compare(before, after);
+  const isSame = proof.routing.length === 0 && !weakensAccess(proof);
+
+  const report = buildReport(before.ingresses, before, only);
+  const comments = new Map(report.ingresses.map((each) => [keyOf(each), commentsOn(each)]));
+  const hints = [
+    ...messages.hints,
+    ...conversionHints(report, groups, before.ingresses),
+    ...(isSame ? [] : sharedHostHints(before.ingresses, report.ingresses)),
+  ];
   return {
-    groups,
-    proof: compare(before, after),
-    messages: {
-      errors: [...messages.errors, ...missing, ...refusals, ...after.failures],
-      hints: [
-        ...messages.hints,
-        ...conversionHints(buildReport(before.ingresses, before, only), groups, before.ingresses),
-      ],
-    },
+    groups: groups.map((group) => ({ ...group, comments: group.ingress && comments.get(keyOf(group.ingress)) })),
+    // The problems of a route are mostly those of its Ingress under another name, which the report has.
+    proof: isSame ? { ...proof, refused: [] } : proof,
+    isProved: isSame && errors.length === 0,
+    messages: { errors, hints },
   };
 }
 

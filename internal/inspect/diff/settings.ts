@@ -162,7 +162,10 @@ function branchSettingsOf(side: DiffSide, trace: Trace): BranchSettings[] {
       backendHost,
       ...ofAction
     } = { shares: undefined, path: undefined, hostname: undefined, backendHost: undefined, ...withoutDefaults(action) };
-    const settings = Object.entries({ ...ofRule, ...ofAction }).filter(([name]) => !IGNORED_FIELDS.includes(name));
+    // The rules that Postern adds to redirect or refuse a request have the Gateway's settings, and not the route's.
+    const isAdded = rule.match.insecure || (action.type === "respond" && action.why === "ambiguous-path");
+    const ignored = isAdded ? [...IGNORED_FIELDS, "maxRequestBytes", "compression"] : IGNORED_FIELDS;
+    const settings = Object.entries({ ...ofRule, ...ofAction }).filter(([name]) => !ignored.includes(name));
     // The settings are the rule's fields and its action's, but for the backends and the rewrite,
     // which are compared apart.
     const slashes = rule.slashes && { ...rule.slashes, paths: undefined };

@@ -1,4 +1,6 @@
 // What `postern migrate` says beside its manifests: what it could not convert, and what the user must do that no manifest can.
+import { uniq } from "es-toolkit";
+import { groupBy } from "../../collection/group-by.ts";
 import { keyOf, type NamespacedName } from "../../object/ref.ts";
 import { NGINX_PREFIX } from "../../table/ingress.ts";
 import { compareText, type TrafficPolicy } from "../../table/resources.ts";
@@ -40,6 +42,34 @@ export function missingServiceErrors({ served }: IngressStage, only: Filter = ()
     );
 }
 
+/** Returns a function that lists the other Ingresses which have one of an Ingress's hosts. */
+function hostNeighbours({ ingresses }: IngressStage["table"]): (key: string) => string[] {
+  const rules = [...ingresses.entries()].flatMap(([key, ingress]) => ingress.rules.map(({ host }) => ({ key, host })));
+  const byHost = groupBy(rules, ({ host }) => host);
+  return (key) =>
+    (ingresses.get(key)?.rules ?? [])
+      .flatMap(({ host }) => byHost.get(host) ?? [])
+      .map((rule) => rule.key)
+      .filter((other) => other !== key);
+}
+
+/** Names the likely cause of a proof that fails when only some Ingresses are converted. */
+export function sharedHostHints({ table }: IngressStage, converted: readonly NamespacedName[]): string[] {
+  const keys = new Set(converted.map(keyOf));
+  const others = uniq([...keys].flatMap(hostNeighbours(table))).filter((key) => !keys.has(key));
+  return about(
+    others,
+    "other Ingresses share these hosts, with their redirects, patterns and canaries. Convert them first, or add them to --only",
+  );
+}
+
+/** Returns the comments for the file of an Ingress that is not served the same. */
+export function commentsOn({ verdict, remarks }: Report["ingresses"][number]): string[] {
+  const warning =
+    "A closed path has lost its other settings here, access rules too. Correct the Ingress and convert it again.";
+  return [...remarks.map(({ message }) => message), ...(verdict === "notServed" ? [warning] : [])];
+}
+
 /** These hold for every path of a host, whichever Ingress has it. */
 const HOST_WIDE = ["auth-tls-secret", "server-snippet"];
 
@@ -48,6 +78,7 @@ export function conversionHints(
   groups: readonly ManifestGroup[],
   { table }: IngressStage,
 ): string[] {
+  const neighboursOf = hostNeighbours(table);
   const withVerdict = (wanted: string): string[] => ingresses.filter(({ verdict }) => verdict === wanted).map(keyOf);
   const withAnnotation = (names: readonly string[]): string[] =>
     ingresses.map(keyOf).filter((key) => names.some((name) => table.ingresses.get(key)?.annotations[name]));
@@ -60,14 +91,14 @@ export function conversionHints(
   return [
     ...about(
       withVerdict("notServed"),
-      "some paths of these Ingresses answer with an error, and so do their routes. --report says why",
+      "some paths of these Ingresses are not served, and neither are they by their routes. --report says why",
     ),
     ...about(
       withVerdict("different"),
       "these Ingresses are served with a difference, and so are their routes. --report says which",
     ),
     ...about(
-      withAnnotation(HOST_WIDE.map((name) => NGINX_PREFIX + name)),
+      withAnnotation(HOST_WIDE.map((name) => NGINX_PREFIX + name)).filter((key) => neighboursOf(key).length > 0),
       "these Ingresses may guard other Ingresses of their hosts, so delete them after those",
     ),
     ...about(

@@ -1,6 +1,6 @@
 // Turns the `tls` of Ingresses into certificate-only listeners, which give a hostname its certificate and leave its routes on
 // the Gateway's own listener.
-import { chunk } from "es-toolkit";
+import { chunk, uniqBy } from "es-toolkit";
 import { keyOf, type NamespacedName } from "../../object/ref.ts";
 import type { Table } from "../../table/table.ts";
 import { CERTIFICATE_ONLY } from "../../translator/gateway/listeners.ts";
@@ -23,17 +23,24 @@ export class CertificateListeners {
   /**
    * Returns the specs of the ListenerSets for one Ingress. They have only the certificates that are shown, each once, since
    * among objects of one age another might win. A listed one for a hostname that has none stays, as it may be yet to be issued.
+   * An Ingress for which cert-manager renews certificates (`isRenewed`) keeps them even if another has them too.
    */
-  specsFor({ metadata: { namespace }, certificates }: Conversion, gateways: readonly NamespacedName[]): object[] {
+  specsFor(
+    { metadata: { namespace }, certificates }: Conversion,
+    gateways: readonly NamespacedName[],
+    isRenewed: boolean,
+  ): object[] {
     return gateways.flatMap((gateway) => {
-      const wanted = certificates.filter(({ hostname, secretName, isListed }) => {
-        const shown = this.shownSecret(keyOf(gateway), hostname);
-        const id = JSON.stringify([gateway, hostname]);
-        const isWanted = shown ? shown === keyOf({ namespace, name: secretName }) : isListed;
-        if (!isWanted || this.#written.has(id)) return false;
-        this.#written.add(id);
-        return true;
-      });
+      const wanted = uniqBy(certificates, ({ hostname, secretName }) => `${hostname} ${secretName}`).filter(
+        ({ hostname, secretName, isListed }) => {
+          const shown = this.shownSecret(keyOf(gateway), hostname);
+          const id = JSON.stringify([gateway, hostname]);
+          const isWanted = shown ? shown === keyOf({ namespace, name: secretName }) : isListed;
+          if (!isWanted || (this.#written.has(id) && !isRenewed)) return false;
+          this.#written.add(id);
+          return true;
+        },
+      );
       const ports = this.#httpsPorts(gateway);
       const listeners = wanted.flatMap(({ hostname, secretName }) =>
         ports.map((port) => ({
@@ -44,7 +51,10 @@ export class CertificateListeners {
           tls: { certificateRefs: [{ name: secretName }], options: { [CERTIFICATE_ONLY]: "true" } },
         })),
       );
-      return chunk(listeners, MAX_LISTENERS).map((some) => ({ parentRef: gateway, listeners: some }));
+      return chunk(
+        uniqBy(listeners, ({ name }) => name),
+        MAX_LISTENERS,
+      ).map((some) => ({ parentRef: gateway, listeners: some }));
     });
   }
 

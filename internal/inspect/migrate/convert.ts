@@ -23,6 +23,8 @@ export interface ManifestGroup {
   /** Left out for the objects that all Ingresses share, which are the operator's. */
   readonly ingress?: NamespacedName;
   readonly objects: readonly KnownObject[];
+  /** Sentences for the head of its file. */
+  readonly comments?: readonly string[];
 }
 
 export interface ConvertInputs {
@@ -138,7 +140,7 @@ class Converter {
       return this.marked(object.kind, object, this.#withExemptions(object, converted), source, carried);
     });
     const sets = this.#certificates
-      .specsFor(conversion, gateways)
+      .specsFor(conversion, gateways, Object.keys(carriedTo("ListenerSet")).length > 0)
       .map((spec) =>
         this.marked(
           "ListenerSet",

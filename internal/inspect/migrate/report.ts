@@ -6,10 +6,11 @@ import { keyOf, type NamespacedName, titleOf } from "../../object/ref.ts";
 import { NGINX_PREFIX } from "../../table/ingress.ts";
 import { compareText } from "../../table/resources.ts";
 import { DIFFERENCES_FOR_ALL } from "../../translator/ingress/annotations/differences.ts";
+import { NOT_SERVED } from "../../translator/ingress/findings.ts";
 import type { IngressStage } from "../../translator/ingress/stage.ts";
 import { type Snapshot, valuesIn } from "../snapshot.ts";
 
-/** `notServed` means that some or all of its paths answer with an error. */
+/** `notServed` means that some or all of its paths answer with an error, or are left out. */
 export type Verdict = "same" | "different" | "notServed";
 
 export type Totals = Readonly<Record<Verdict, number>>;
@@ -74,7 +75,9 @@ function remarkOf({ severity, reason, field, message }: Problem): Remark {
 }
 
 function verdictOf(remarks: readonly Remark[]): Verdict {
-  if (remarks.some(({ severity }) => severity === "error")) return "notServed";
+  // A remark that is about no annotation, and is not an error, is about a path or a rule that is left out.
+  const isLeftOut = ({ reason, annotation }: Remark): boolean => reason === NOT_SERVED && !annotation;
+  if (remarks.some((remark) => remark.severity === "error" || isLeftOut(remark))) return "notServed";
   return remarks.length > 0 ? "different" : "same";
 }
 

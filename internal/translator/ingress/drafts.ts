@@ -8,7 +8,7 @@ import type { TrafficPolicySpec } from "../../../api/v1alpha1/traffic-policy.ts"
 export type PolicySpec = Omit<TrafficPolicySpec, "targetRefs">;
 
 /** What some rules are for. It names their route, if they need one of their own. */
-export type Purpose = "paths" | "unmatched" | "redirects" | "closed";
+export type Purpose = "paths" | "unmatched" | "redirects" | "snippet" | "closed";
 
 /** Rules that must stay together and in order, such as those of a path and of its canary. */
 export interface Draft {

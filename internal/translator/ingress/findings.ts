@@ -7,7 +7,7 @@ import { NGINX_PREFIX, WAIVE_ANNOTATION } from "../../table/ingress.ts";
 
 /** The reasons of the problems that are made here. */
 export const CLOSED = "PathClosed";
-const NOT_SERVED = "NotServed";
+export const NOT_SERVED = "NotServed";
 export const DIFFERS = "ServedDifferently";
 
 export class Findings {

@@ -53,7 +53,7 @@ function snippetLocations({ ingress, findings }: IngressContext, { server, longe
     // If the answer cannot be given, the location must still keep requests from the paths below it.
     const path = { type: "RegularExpression", value: paddedTo(longestPattern, pattern) } as const;
     return policy.respond
-      ? answering(path, policy, "paths")
+      ? answering(path, policy, "snippet")
       : answering(path, { respond: { statusCode: 503 } }, "closed");
   });
 }

@@ -33,7 +33,7 @@ export function parseIngress(
   controller: IngressController,
 ): ParsedIngress {
   const { metadata, annotations } = ingress;
-  const waived = annotations[WAIVE_ANNOTATION]?.match(/[^,\s]+/g) ?? [];
+  const waived = annotations[WAIVE_ANNOTATION]?.replaceAll(NGINX_PREFIX, "").match(/[^,\s]+/g) ?? [];
   const findings = new Findings(refTo("Ingress", metadata), waived);
   const values = { ...readAnnotations(annotations, findings) };
 

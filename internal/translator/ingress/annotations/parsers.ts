@@ -44,19 +44,25 @@ export function oneOf<const Word extends string>(...words: readonly Word[]): Par
 }
 
 /** A list with commas or spaces between its items. */
-export function listOf<T>(item: Parser<T>): Parser<T[]> {
+export function listOf<T>(item: Parser<T>, separator = /[,\s]/): Parser<T[]> {
   return parser(`a list, in which each item is ${item.expected}`, (text) => {
-    const items = (text.match(/[^,\s]+/g) ?? []).map((each) => item.parse(each));
+    const items = text
+      .split(separator)
+      .map((each) => each.trim())
+      .filter(Boolean)
+      .map((each) => item.parse(each));
     return items.length > 0 && items.every((each) => each !== undefined) ? items : undefined;
   });
 }
 
 export const addressRanges = listOf(
-  parser("an address or a range such as 10.0.0.0/8", (text) => {
+  parser("an address or a range such as 10.0.0.0/8, with commas between them", (text) => {
     const [, address = "", length = "0"] = /^([\da-fA-F.:]+)(?:\/(\d{1,3}))?$/.exec(text) ?? [];
     const family = isIP(address);
     return family && Number(length) <= (family === 4 ? 32 : 128) ? text : undefined;
   }),
+  // ingress-nginx closes a path whose ranges have only a space between them.
+  /,/,
 );
 
 export function statusBetween(least: number, most: number): Parser<number> {
