@@ -134,7 +134,7 @@ export function soundObjects(ports: Ports, backend: m.Target): m.Manifest[] {
       { name: "udp", port, protocol: "UDP" },
     ];
     return [
-      m.manifest("v1", "Service", key, { spec: { ports: both(80) } }),
+      m.manifest("v1", "Service", key, { spec: { clusterIP: backend.address, ports: both(80) } }),
       { ...m.slice(key, backend), ports: both(backend.port) },
       m.experimental("XBackend", key, {
         type: "EndpointSelector",
