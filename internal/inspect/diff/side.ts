@@ -182,7 +182,7 @@ export class DiffSide {
         fields.map(([name, part]) => [name, hashPart(part)]),
         accessListeners.map(hashPart),
         backends.map(hashPart),
-        fallbackOf(this.snapshot.table, rest),
+        fallbackOf(this.snapshot.table, rule),
       ]);
     });
   }
