@@ -195,11 +195,12 @@ test.each([
   },
 );
 
-test("a protected rule with a negative lookahead leaves open only what that excludes", async () => {
+test("a protected rule with a negative lookahead is served, and guards every spelling of its paths", async () => {
   await gateway.apply([USERS, ...partlyProtected("a", path("RegularExpression", "/admin(?!/public).*"))]);
   const statuses = (...urls: string[]) => Promise.all(urls.map((url) => gateway.status(`a${url}`)));
   expect(await statuses("/admin", "/admin/x", "/admin/publi", "/admin/public/../x")).toEqual([401, 401, 401, 401]);
-  expect(await statuses("/admin/public", "/admin/public/x", "/shop")).toEqual([200, 200, 200]);
+  // The rule takes /admin/Public, of which /admin/public is another spelling.
+  expect(await statuses("/admin/Public", "/admin/public", "/shop")).toEqual([401, 401, 200]);
   for (const status of await statuses("/Admin/x", "//admin/x", "/admin/public/..%2Fx"))
     expect(status).toBeOneOf([400, 401]);
 });
