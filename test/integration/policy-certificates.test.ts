@@ -134,6 +134,8 @@ describe("clientCertificate", async () => {
     site("open"),
     m.authority("guests", stranger.cert),
     ...withPolicy("required", { clientCertificate: { caRef, headers }, exemptPaths: ["/health"] }),
+    // A host that merges slashes has its checks in the settings of each route, which Envoy parses on its workers.
+    ...withPolicy("merging", { clientCertificate: { caRef, headers }, slashes: { repeated: "Merge" } }),
     ...withPolicy("own", { clientCertificate: { caRef } }),
     ...withPolicy("optional", { clientCertificate: { caRef, headers, optional: true } }),
     ...withPolicy("ann", { clientCertificate: { caRef, subjectPattern: unitOf(ann) } }),
@@ -154,7 +156,7 @@ describe("clientCertificate", async () => {
     return { status: code, ...Object.fromEntries(received) };
   }
 
-  test.each(["required", "optional"])(
+  test.each(["required", "optional", "merging"])(
     "%s passes on the verified identity, and never the client's own",
     async (name) => {
       expect(await identity(name, ann)).toEqual({

@@ -11,6 +11,7 @@ import { TlsInspectorSchema } from "../../../api/envoy/envoy/extensions/filters/
 import { ConnectionLimitSchema } from "../../../api/envoy/envoy/extensions/filters/network/connection_limit/v3/connection_limit_pb.ts";
 import type { FilterChain, Listener } from "../../ir/gateway.ts";
 import { allChains } from "../../ir/gateway.ts";
+import { RECORD_VALIDITY } from "./access/client-certificate.ts";
 import { chainMatcher } from "./chain-matcher.ts";
 import { envoyChainName } from "./chain-names.ts";
 import { withFinalDot } from "../../ir/host-header.ts";
@@ -151,7 +152,11 @@ function filterChain(
   const alpnProtocols = type === "http" ? ["h2", "http/1.1"] : [];
   return {
     name,
-    filters: [...(maxConnections ? [connectionLimit(statPrefixOf(chain, listener), maxConnections)] : []), ...filters],
+    filters: [
+      ...(maxConnections ? [connectionLimit(statPrefixOf(chain, listener), maxConnections)] : []),
+      ...(tls?.clientValidation?.isForAccessRule ? [RECORD_VALIDITY] : []),
+      ...filters,
+    ],
     filterChainMatch,
     transportSocket: tls && downstreamTls(tls, alpnProtocols, listener.clients.tls),
     transportSocketConnectTimeout: tls && optionalMs(handshakeMs),

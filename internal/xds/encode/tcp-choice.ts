@@ -6,13 +6,13 @@ import { isIPv4, SocketAddress } from "node:net";
 import { sumBy, uniq } from "es-toolkit";
 import { TypedExtensionConfigSchema } from "../../../api/envoy/envoy/config/core/v3/extension_pb.ts";
 import type { FilterSchema } from "../../../api/envoy/envoy/config/listener/v3/listener_components_pb.ts";
-import type { FilterStateValueSchema } from "../../../api/envoy/envoy/extensions/filters/common/set_filter_state/v3/value_pb.ts";
 import { ConfigSchema as SetFilterStateSchema } from "../../../api/envoy/envoy/extensions/filters/network/set_filter_state/v3/set_filter_state_pb.ts";
 import type { AddressRange } from "../../ir/clients.ts";
 import type { WeightedBackend } from "../../ir/http.ts";
 import type { TcpProxy } from "../../ir/stream.ts";
 import { withIpv4MappedForms } from "./address-ranges.ts";
-import { discovered, encode, type Init, inline, pack } from "./common.ts";
+import { discovered, encode, type Init, pack } from "./common.ts";
+import { filterState, type FilterStateValue } from "./filter-state.ts";
 import { INVALID_BACKEND } from "./http/forward.ts";
 
 /**
@@ -20,8 +20,6 @@ import { INVALID_BACKEND } from "./http/forward.ts";
  * and its backends with their weights (`shares`).
  */
 export type TcpChoice = Pick<TcpProxy, "gateway" | "name" | "origin" | "ipRules" | "shares">;
-
-type FilterStateValue = Init<typeof FilterStateValueSchema>;
 
 /** An allow list or a deny list, with the key of the filter state that says whether the client is in it. */
 interface IpList {
@@ -129,14 +127,6 @@ function celWeightedBackend(shares: readonly WeightedBackend[]): string {
     expression += weightSoFar < totalWeight ? `${isDrawn} ? '${backend}' : ` : `'${backend}'`;
   }
   return expression;
-}
-
-function filterState(key: string, format: string, factoryKey = ""): FilterStateValue {
-  return {
-    factoryKey,
-    key: { case: "objectKey", value: key },
-    value: { case: "formatString", value: { format: { case: "textFormatSource", value: inline(format) } } },
-  };
 }
 
 /** Keeps the result of `format` as a string, which a later value can read with `celStored`. */

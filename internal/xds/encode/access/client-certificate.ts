@@ -1,6 +1,8 @@
 // Encodes the access rule `clientCertificate`. It runs in an access listener, which cannot see the client's connection,
 // so the route describes that in headers. The connection's filter chain has asked for a certificate, and accepted any.
-import type { Extension } from "../common.ts";
+import { ConfigSchema as SetFilterStateSchema } from "../../../../api/envoy/envoy/extensions/filters/network/set_filter_state/v3/set_filter_state_pb.ts";
+import { type Extension, extension } from "../common.ts";
+import { filterState } from "../filter-state.ts";
 import { verifiedByTag } from "../chain-names.ts";
 import { headerMatcher } from "../http/matches.ts";
 import { luaFilter, readLua } from "../lua.ts";
@@ -11,12 +13,22 @@ const SCRIPT = readLua(CONSENT_LUA, new URL("client-certificate.lua", import.met
 
 const SUBJECT_HEADER = "x-postern-tls-subject";
 
+const VALID_KEY = "postern.client_certificate_valid";
+
+/**
+ * The network filter that records whether the client's certificate is valid. Only CEL can tell, and CEL must not be in
+ * `CONNECTION_HEADERS`: Envoy parses a route's ext_authz settings on a worker thread, where CEL crashes it.
+ */
+export const RECORD_VALIDITY = extension("envoy.filters.network.set_filter_state", SetFilterStateSchema, {
+  onDownstreamTlsHandshake: [filterState(VALID_KEY, "%CEL(connection.peer_certificate_valid)%", "envoy.string")],
+});
+
 /** The headers that a route adds when it asks. client-certificate.lua spells their names out. */
 export const CONNECTION_HEADERS = Object.entries({
   "x-postern-tls-version": "%DOWNSTREAM_TLS_VERSION%",
   "x-postern-tls-chain": "%FILTER_CHAIN_NAME%",
   "x-postern-tls-name": "%REQUESTED_SERVER_NAME%",
-  "x-postern-tls-valid": "%CEL(connection.peer_certificate_valid)%",
+  "x-postern-tls-valid": `%FILTER_STATE(${VALID_KEY}:PLAIN)%`,
   [SUBJECT_HEADER]: "%DOWNSTREAM_PEER_SUBJECT%",
   "x-postern-tls-issuer": "%DOWNSTREAM_PEER_ISSUER%",
   "x-postern-tls-certificate": "%DOWNSTREAM_PEER_CERT%",
