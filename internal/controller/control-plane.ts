@@ -114,7 +114,6 @@ async function start(
     return { ...sourceHealth, unsynced: [{ kind: "Gateway", reason: "it is being translated" }] };
   }
 
-  if (!pipeline.fleet) onStop(await startLocalPolicyService(pipeline.policyService));
   const xds = createXdsServer(pipeline, options, log);
   const metrics = new Metrics({ graph, table: pipeline.table, certificates: ir.certificates, xds, health });
   const dashboardUrl = (): string => `http://${ADMIN_ADDRESS}:${adminPort}/`;
@@ -125,6 +124,7 @@ async function start(
 
   onStop(() => xds.close());
   const xdsAddress = await openXdsPort(xds, mode, options, onStop);
+  if (!pipeline.fleet) onStop(await startLocalPolicyService(xdsAddress, pipeline.policyService));
 
   const healthServer = createHealthServer(health, metrics.registry);
   onStop(() => healthServer.close().closeAllConnections());

@@ -156,6 +156,8 @@ export interface PoolTarget {
 export interface GatewayBackend extends Backend {
   readonly gateway: string;
   readonly connection: ConnectionSettings;
+  /** A Unix socket that stands for the target. Only the policy service has one, when it runs on the proxy's machine. */
+  readonly socket?: string;
   /** The Gateway's HTTP/2 flow-control window, if it sets one and the backend speaks HTTP/2. */
   readonly streamWindowKiB?: number;
   /** The Gateway's limits on a response's headers, if it sets them and the backend speaks HTTP. */

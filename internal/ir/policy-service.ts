@@ -10,15 +10,12 @@ export const POLICY_SERVICE_PORT = 8443;
 /** The name of its Deployment, its Service and its Secret, in Postern's namespace. */
 export const POLICY_SERVICE_NAME = "postern-policy";
 
-/** How proxies reach it. */
-export interface PolicyServiceAddress {
-  readonly hostname: string;
-  readonly port: number;
-  /** Its certificate, in PEM. Left out on loopback, where it speaks plain HTTP. */
-  readonly certificate?: string;
-  /** It answers only requests that have this token. */
-  readonly token: string;
-}
+/** How proxies reach it, and the token without which it answers no request. */
+export type PolicyServiceAddress = { readonly token: string } & (
+  | { readonly socket: string }
+  /** The certificate is in PEM. It is left out on loopback, where the service speaks plain text. */
+  | { readonly hostname: string; readonly port: number; readonly certificate?: string }
+);
 
 /** The key of the one entry in the collection that holds the address. */
 export const POLICY_SERVICE_KEY = "address";

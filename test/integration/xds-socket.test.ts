@@ -59,7 +59,7 @@ test.each(["SIGTERM", "SIGKILL"] as const)(
     const run = await forThisTest(runManifests(site(port), [], { env: { TMPDIR } }));
     await expect.poll(() => reach(port), PATIENCE).toBe("app");
     expect(new Set(listeningPorts(run.pid!))).toEqual(new Set([run.healthPort, run.adminPort]));
-    expect(modeOf(socketOf(run))).toBe(0o600);
+    expect([socketOf(run), `${socketOf(run)}.pol`].map(modeOf)).toEqual([0o600, 0o600]);
     // One holds the xDS socket, and the other Envoy's admin socket.
     expect(readdirSync(TMPDIR).map((name) => modeOf(join(TMPDIR, name)))).toEqual([0o700, 0o700]);
     await run.stop(signal);

@@ -180,7 +180,7 @@ export const HTTP_FIELDS = {
   ),
   statusCodes: section("The status of some answers that the proxy gives itself.", {
     invalid: statusChoice(
-      "For a missing backend, and while an access rule of this policy is invalid. The default is 500.",
+      "For a missing backend, and while an invalid setting of this policy closes its targets. The default is 500.",
       [500, 503],
     ),
     unreachable: statusChoice("For a backend that refuses or closes the connection. The default is 503.", [502, 503]),

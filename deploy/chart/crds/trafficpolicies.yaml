@@ -1334,7 +1334,7 @@ spec:
                   type: object
                   properties:
                     invalid:
-                      description: For a missing backend, and while an access rule of this policy is invalid. The default is 500.
+                      description: For a missing backend, and while an invalid setting of this policy closes its targets. The default is 500.
                       type: integer
                       enum:
                         - 500

@@ -23,10 +23,9 @@ export function policyServiceBackend(namespace: string): Backend {
 }
 
 /** Points that backend at the running service. */
-export function withServiceAddress<B extends Backend>(
-  backend: B,
-  { hostname, port, certificate }: PolicyServiceAddress,
-): B {
+export function withServiceAddress<B extends Backend>(backend: B, address: PolicyServiceAddress): B {
+  if ("socket" in address) return { ...backend, socket: address.socket, tls: undefined };
+  const { hostname, port, certificate } = address;
   const bundle = certificate && { name: POLICY_SERVICE_BACKEND, pems: [certificate] };
   const tls = bundle ? { serverName: hostname, bundle, names: [{ type: "dns", value: hostname }] } : undefined;
   return { ...backend, target: { ...backend.target, hostname, port }, tls };

@@ -14,8 +14,8 @@ import {
 import type { BackendTls, GatewayBackend, RetryBudget } from "../../ir/backend.ts";
 import { concat, embed } from "../wire.ts";
 import { JWKS_SERVER_FILTERS } from "./access/jwks-cache.ts";
-import { type ClusterInit, dnsCluster, internalCluster, protocolOptions } from "./cluster-parts.ts";
-import { encode, type Extension, FROM_ADS, type Init, optionalMs, seconds } from "./common.ts";
+import { type ClusterInit, dnsCluster, internalCluster, protocolOptions, staticCluster } from "./cluster-parts.ts";
+import { encode, type Extension, FROM_ADS, type Init, optionalMs, seconds, unixSocket } from "./common.ts";
 import { CONNECTION_BUFFER_BYTES, http2Limits, MIRROR_LIMITS } from "./flow-control.ts";
 import { healthCheck, outlierDetection, WHILE_ANY_IS_HEALTHY } from "./health.ts";
 import { authServerFilters } from "./http/auth-server.ts";
@@ -63,6 +63,11 @@ export function encodeCluster(backend: GatewayBackend): Uint8Array {
   // This backend is the internal listener that runs a TrafficPolicy's access rules.
   if (target.type === "accessListener")
     return encode(ClusterSchema, { ...internalCluster(name), ...clusterSettings(backend, tls) });
+  if (backend.socket)
+    return encode(ClusterSchema, {
+      ...staticCluster(name, unixSocket(backend.socket)),
+      ...clusterSettings(backend, tls),
+    });
   if (target.type === "dns")
     return encode(ClusterSchema, {
       ...dnsCluster(name, target.hostname, target.port),

@@ -45,6 +45,13 @@
         - { <same>: [ https-443/* ] }
         - filter_chain_match: { server_names: [ app.test, app.test. ] }
           filters:
+            - name: envoy.filters.network.set_filter_state
+              typed_config:
+                on_downstream_tls_handshake:
+                  - object_key: postern.client_certificate_valid
+                    format_string: { text_format_source: { inline_string: "%CEL(connection.peer_certificate_valid)%" } }
+                    factory_key: envoy.string
+                "@type": envoy.extensions.filters.network.set_filter_state.v3.Config
             - name: connection-manager:https-443/*/app.test:HTzZ4S06Bk6IsN88
               config_discovery:
                 config_source: { ads: {}, initial_fetch_timeout: 0s, resource_api_version: V3 }
@@ -108,7 +115,7 @@
                                 - { key: x-postern-tls-version, value: "%DOWNSTREAM_TLS_VERSION%" }
                                 - { key: x-postern-tls-chain, value: "%FILTER_CHAIN_NAME%" }
                                 - { key: x-postern-tls-name, value: "%REQUESTED_SERVER_NAME%" }
-                                - { key: x-postern-tls-valid, value: "%CEL(connection.peer_certificate_valid)%" }
+                                - { key: x-postern-tls-valid, value: "%FILTER_STATE(postern.client_certificate_valid:PLAIN)%" }
                                 - { key: x-postern-tls-subject, value: "%DOWNSTREAM_PEER_SUBJECT%" }
                                 - { key: x-postern-tls-issuer, value: "%DOWNSTREAM_PEER_ISSUER%" }
                                 - { key: x-postern-tls-certificate, value: "%DOWNSTREAM_PEER_CERT%" }
@@ -163,7 +170,7 @@
                                 - { key: x-postern-tls-version, value: "%DOWNSTREAM_TLS_VERSION%" }
                                 - { key: x-postern-tls-chain, value: "%FILTER_CHAIN_NAME%" }
                                 - { key: x-postern-tls-name, value: "%REQUESTED_SERVER_NAME%" }
-                                - { key: x-postern-tls-valid, value: "%CEL(connection.peer_certificate_valid)%" }
+                                - { key: x-postern-tls-valid, value: "%FILTER_STATE(postern.client_certificate_valid:PLAIN)%" }
                                 - { key: x-postern-tls-subject, value: "%DOWNSTREAM_PEER_SUBJECT%" }
                                 - { key: x-postern-tls-issuer, value: "%DOWNSTREAM_PEER_ISSUER%" }
                                 - { key: x-postern-tls-certificate, value: "%DOWNSTREAM_PEER_CERT%" }

@@ -73,7 +73,10 @@ const ROUTING = {
     },
   ),
   "configuration-snippet": differs(is.anyText, "route", SNIPPETS, { ...GUARD, isNoted: () => false }),
-  "server-snippet": differs(is.anyText, "route", SNIPPETS, { ...GUARD, isNoted: () => false }),
+  "server-snippet": differs(is.anyText, "route", `${SNIPPETS} It holds for every Ingress on its hosts.`, {
+    ...GUARD,
+    isNoted: () => false,
+  }),
   "stream-snippet": notServed("Use a TCPRoute or a UDPRoute."),
 };
 
