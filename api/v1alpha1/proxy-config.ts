@@ -4,6 +4,7 @@
 // its last argument maps CEL rules to their messages, and `opaque` is an object that the CRD does not validate.
 import { type Static, Type } from "@sinclair/typebox";
 import { accessLog } from "./access-log.ts";
+import { hostnames } from "./hostnames.ts";
 import { ingress } from "./ingress.ts";
 import { budget } from "./budget.ts";
 import { clientAddress, http, limits, timeouts, tls } from "./clients.ts";
@@ -152,6 +153,7 @@ export const ProxyConfigSpec = section(
     limits,
     timeouts,
     http,
+    hostnames,
     budget,
     accessLog,
     ingress,

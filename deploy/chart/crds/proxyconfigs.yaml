@@ -482,6 +482,105 @@ spec:
                           - rule: "!self.matches('(?i)^(connect|h2|http/|tls/)')"
                             message: must not be CONNECT, h2c, HTTP or TLS, which would bypass the routes
                   description: What to do with unusual HTTP requests.
+                hostnames:
+                  type: object
+                  properties:
+                    ownership:
+                      description: Shared, the default, merges the routes of all namespaces. FirstClaim gives a hostname to the namespace that has used it longest. Listed allows only what `owners` lists.
+                      type: string
+                      enum:
+                        - Shared
+                        - FirstClaim
+                        - Listed
+                    owners:
+                      description: Gives hostnames to namespaces. The narrowest pattern that covers a hostname decides. Under FirstClaim, the list comes before any claim.
+                      minItems: 1
+                      maxItems: 256
+                      type: array
+                      items:
+                        description: Some hostnames and their owners.
+                        type: object
+                        required:
+                          - hostnames
+                          - namespaces
+                        properties:
+                          hostnames:
+                            description: The patterns.
+                            minItems: 1
+                            maxItems: 256
+                            type: array
+                            items:
+                              description: A hostname, a wildcard such as *.example.com, or * for all hostnames.
+                              minLength: 1
+                              maxLength: 253
+                              pattern: ^(\*|(\*\.)?[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*)$
+                              type: string
+                          namespaces:
+                            type: object
+                            properties:
+                              names:
+                                description: Their names.
+                                minItems: 1
+                                maxItems: 256
+                                type: array
+                                items:
+                                  description: A namespace.
+                                  minLength: 1
+                                  maxLength: 63
+                                  type: string
+                              selector:
+                                type: object
+                                properties:
+                                  matchLabels:
+                                    description: Labels that must have these values.
+                                    type: object
+                                    additionalProperties:
+                                      description: A label's value.
+                                      maxLength: 63
+                                      type: string
+                                  matchExpressions:
+                                    description: Conditions that must all hold.
+                                    minItems: 1
+                                    maxItems: 16
+                                    type: array
+                                    items:
+                                      description: A condition on one label.
+                                      type: object
+                                      required:
+                                        - key
+                                        - operator
+                                      properties:
+                                        key:
+                                          description: The label.
+                                          minLength: 1
+                                          maxLength: 317
+                                          type: string
+                                        operator:
+                                          description: How it is tested.
+                                          type: string
+                                          enum:
+                                            - In
+                                            - NotIn
+                                            - Exists
+                                            - DoesNotExist
+                                        values:
+                                          description: The values, for In and NotIn.
+                                          minItems: 1
+                                          maxItems: 64
+                                          type: array
+                                          items:
+                                            description: A label's value.
+                                            maxLength: 63
+                                            type: string
+                                description: Selects them by their labels. An empty selector takes all.
+                            description: The namespaces. One that is named or selected is included.
+                            x-kubernetes-validations:
+                              - rule: has(self.names) || has(self.selector)
+                                message: set names or selector
+                  description: Which namespaces may use which hostnames.
+                  x-kubernetes-validations:
+                    - rule: "!has(self.owners) || has(self.ownership) && self.ownership != 'Shared'"
+                      message: "owners needs ownership: Listed or FirstClaim"
                 budget:
                   type: object
                   properties:

@@ -1,6 +1,7 @@
 // Decides whether a listener's `allowedRoutes.namespaces`, or a Gateway's `allowedListeners.namespaces`, lets in the
-// routes or ListenerSets of a namespace.
+// routes or ListenerSets of a namespace, and whether a ProxyConfig's set of namespaces includes one.
 import type { GatewaySelector } from "../../../api/gateway/types.ts";
+import type { NamespaceSet } from "../../../api/v1alpha1/selectors.ts";
 import type { Read } from "../../collection/derive.ts";
 import { onceEach } from "../../collection/once-each.ts";
 import { selects } from "../../ir/label-selector.ts";
@@ -27,7 +28,16 @@ export function allowsNamespace(
 ): boolean {
   if (from === "All") return true;
   if (from === "Same") return namespace === parentNamespace;
-  if (from !== "Selector" || !selector) return false;
-  const labels = read.get(table.namespaces, namespace)?.labels ?? NO_LABELS;
-  return cachedSelector(selector)(labels);
+  return from === "Selector" && includesNamespace(table, read, { selector }, namespace);
+}
+
+/** Whether the set names the namespace, or selects it by its labels. */
+export function includesNamespace(
+  table: Pick<Table, "namespaces">,
+  read: Read,
+  { names, selector }: NamespaceSet,
+  namespace: string,
+): boolean {
+  if (names?.includes(namespace)) return true;
+  return !!selector && cachedSelector(selector)(read.get(table.namespaces, namespace)?.labels ?? NO_LABELS);
 }
