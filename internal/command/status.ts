@@ -73,6 +73,7 @@ function narrowToNamespace(overview: Overview, namespace: string): Overview {
   const isInNamespace = ({ key }: Item): boolean => parseReceivedKey(key).namespace === namespace;
   // A Gateway in the namespace does not bring in the routes of other namespaces.
   const withRoutes = false;
-  if (itemsIn(overview).some(isInNamespace)) return narrow(overview, isInNamespace, withRoutes);
+  const budgets = overview.budgets.filter((usage) => usage.namespace === namespace);
+  if (itemsIn(overview).some(isInNamespace)) return narrow({ ...overview, budgets }, isInNamespace, withRoutes);
   throw new Error(`Postern serves nothing in namespace ${namespace}. Check its name.`);
 }

@@ -44,6 +44,7 @@ export interface Pipeline extends Translating {
   readonly hostnameCertificates: Translation["hostnameCertificates"];
   /** The translation of each route, by kind and then by key. */
   readonly routes: Translation["routes"];
+  readonly budgetMeter: Translation["budgetMeter"];
   /** The OIDC issuers whose discovery documents policies need. */
   readonly wantedIssuers: Translation["wantedIssuers"];
   /** The encoded xDS resources of all Gateways. */
@@ -114,12 +115,8 @@ export function createPipelineToIr(options: PipelineOptions): PipelineToIr {
     unsupportedVersionsOf: (gateways) =>
       fleet?.unsupportedVersionsOf(gateways) ?? unsupportedEnvoys.versionsOf(gateways),
   };
-  const { ir, routes, ingresses, hostnameCertificates, status, wantedIssuers, protectedTraffic } = translate(
-    provider.table,
-    settings,
-    memory,
-    feedback,
-  );
+  const { ir, routes, budgetMeter, ingresses, hostnameCertificates, status, wantedIssuers, protectedTraffic } =
+    translate(provider.table, settings, memory, feedback);
   // Copy what each TrafficPolicy protects into `memory`. Subscribers run before the next batch of changes begins, so
   // when a batch deletes a policy's target, `memory` already has the traffic that the target took.
   protectedTraffic.changes.subscribe((batch) => batch.forEach(({ key, value }) => memory.set(key, value)));
@@ -138,6 +135,7 @@ export function createPipelineToIr(options: PipelineOptions): PipelineToIr {
     fleet,
     ir,
     routes,
+    budgetMeter,
     wantedIssuers,
     // This adds the status of the GatewayClasses that name Postern but are not served, and of their Gateways.
     statuses: wantedStatus(provider, status),

@@ -40,6 +40,8 @@ export interface Translation {
   readonly hostnameCertificates: Index<HostnameCertificate>;
   /** The translated routes of each kind, which say what listeners they are attached to. */
   readonly routes: RouteStage["byKind"];
+  /** Says how much of its budget each namespace uses. */
+  readonly budgetMeter: RouteStage["budgetMeter"];
   /** The OIDC issuers that policies name. The provider fetches their discovery documents into the table. */
   readonly wantedIssuers: Collection<WantedIssuer>;
   /**
@@ -96,6 +98,7 @@ export function translate(
     ingresses,
     hostnameCertificates: certificates,
     routes: routes.byKind,
+    budgetMeter: routes.budgetMeter,
     wantedIssuers: policies.wantedIssuers,
     protectedTraffic: hosts.protectedTraffic,
   };

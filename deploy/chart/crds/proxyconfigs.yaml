@@ -581,35 +581,56 @@ spec:
                   x-kubernetes-validations:
                     - rule: "!has(self.owners) || has(self.ownership) && self.ownership != 'Shared'"
                       message: "owners needs ownership: Listed or FirstClaim"
-                budget:
+                listenerSets:
                   type: object
                   properties:
-                    routes:
-                      description: How many routes a namespace may attach. The default is 25000.
-                      minimum: 1
-                      maximum: 1000000
-                      type: integer
-                    memoryMiB:
-                      description: The memory that a namespace's routes may take in each proxy, beyond what the same number of ordinary routes would take. The namespace's listeners have a separate budget of the same size. The default is 128.
-                      minimum: 1
-                      maximum: 65536
-                      type: integer
-                    endpoints:
-                      description: How many endpoints a namespace's backends may have. A Service's endpoints count once for each port, and once for each different set of backend settings. The default is 120000.
-                      minimum: 1
-                      maximum: 100000000
-                      type: integer
-                    listeners:
-                      description: How many listeners a namespace may have, in the Gateway and in ListenerSets. The default is 2000.
-                      minimum: 1
-                      maximum: 1000000
-                      type: integer
-                    copiesMiB:
-                      description: The memory that a namespace may take in each proxy for copies of its routes that have no hostname or a wildcard. The default is 80.
-                      minimum: 1
-                      maximum: 65536
-                      type: integer
-                  description: What each namespace may put on the Gateway. This may be set only in a ProxyConfig in Postern's own namespace.
+                    ports:
+                      description: The ports that they may use. With neither this nor portRanges, they may use any.
+                      maxItems: 256
+                      type: array
+                      items:
+                        description: A port.
+                        minimum: 1
+                        maximum: 65535
+                        type: integer
+                    portRanges:
+                      description: Further ports that they may use.
+                      maxItems: 64
+                      type: array
+                      items:
+                        description: A range of ports.
+                        type: object
+                        required:
+                          - from
+                          - to
+                        properties:
+                          from:
+                            description: Its first port.
+                            minimum: 1
+                            maximum: 65535
+                            type: integer
+                          to:
+                            description: Its last port.
+                            minimum: 1
+                            maximum: 65535
+                            type: integer
+                        x-kubernetes-validations:
+                          - rule: self.from <= self.to
+                            message: from must not exceed to
+                    protocols:
+                      description: The protocols that they may use. The default is all.
+                      maxItems: 5
+                      type: array
+                      items:
+                        description: A protocol.
+                        type: string
+                        enum:
+                          - HTTP
+                          - HTTPS
+                          - TLS
+                          - TCP
+                          - UDP
+                  description: Limits the listeners of ListenerSets. The Gateway's own are not limited.
                 accessLog:
                   type: object
                   properties:
@@ -722,6 +743,221 @@ spec:
                             - rule: self.kind != 'Service' || has(self.port)
                               message: a Service needs a port
                   description: The log of HTTP requests and TCP connections.
+                metrics:
+                  type: object
+                  properties:
+                    perRoute:
+                      description: Adds series for each rule of each route. The default is false, since they cost memory. Changing it drains nothing.
+                      type: boolean
+                  description: The proxies' Prometheus metrics.
+                locked:
+                  description: Fields that a Gateway's own ProxyConfig cannot set, such as replicas or tls.minVersion. This may be set only in a ProxyConfig in Postern's own namespace.
+                  minItems: 1
+                  maxItems: 256
+                  type: array
+                  items:
+                    description: A field's path.
+                    type: string
+                    enum:
+                      - replicas
+                      - autoscaling
+                      - disruptionBudget
+                      - resources
+                      - resources.requests
+                      - resources.limits
+                      - scheduling
+                      - scheduling.nodeSelector
+                      - scheduling.tolerations
+                      - scheduling.affinity
+                      - scheduling.topologySpreadConstraints
+                      - scheduling.priorityClassName
+                      - service
+                      - service.name
+                      - service.type
+                      - service.annotations
+                      - service.loadBalancerClass
+                      - service.loadBalancerSourceRanges
+                      - service.nodePorts
+                      - service.externalTrafficPolicy
+                      - service.ipFamilies
+                      - service.ipFamilyPolicy
+                      - addresses
+                      - drain
+                      - drain.delaySeconds
+                      - drain.timeSeconds
+                      - clientAddress
+                      - clientAddress.trustedRanges
+                      - clientAddress.trustedHops
+                      - clientAddress.recordForwardedFor
+                      - clientAddress.proxyProtocol
+                      - clientAddress.proxyProtocol.mode
+                      - clientAddress.proxyProtocol.from
+                      - tls
+                      - tls.minVersion
+                      - tls.maxVersion
+                      - tls.ciphers
+                      - limits
+                      - limits.connections
+                      - limits.requestHeadersKiB
+                      - limits.requestHeaderCount
+                      - limits.responseHeadersKiB
+                      - limits.responseHeaderCount
+                      - limits.concurrentStreams
+                      - limits.streamWindowKiB
+                      - timeouts
+                      - timeouts.handshake
+                      - timeouts.requestHeaders
+                      - timeouts.requestIdle
+                      - timeouts.connectionIdle
+                      - timeouts.connectionAge
+                      - timeouts.close
+                      - timeouts.tcpIdle
+                      - http
+                      - http.escapedSlashes
+                      - http.repeatedSlashes
+                      - http.underscoreHeaders
+                      - http.http10
+                      - http.http10.enabled
+                      - http.http10.defaultHost
+                      - http.informationalResponses
+                      - http.upgrades
+                      - hostnames
+                      - listenerSets
+                      - accessLog
+                      - accessLog.enabled
+                      - accessLog.extraFields
+                      - accessLog.omitFields
+                      - accessLog.requestHeaders
+                      - accessLog.responseHeaders
+                      - accessLog.otlp
+                      - metrics
+                      - metrics.perRoute
+                budget:
+                  type: object
+                  properties:
+                    routes:
+                      description: How many routes a namespace may attach. The default is 25000.
+                      minimum: 1
+                      maximum: 1000000
+                      type: integer
+                    memoryMiB:
+                      description: The memory that a namespace's routes may take in each proxy, beyond what the same number of ordinary routes would take. The namespace's listeners have a separate budget of the same size. The default is 128.
+                      minimum: 1
+                      maximum: 65536
+                      type: integer
+                    endpoints:
+                      description: How many endpoints a namespace's backends may have. A Service's endpoints count once for each port, and once for each different set of backend settings. The default is 120000.
+                      minimum: 1
+                      maximum: 100000000
+                      type: integer
+                    listeners:
+                      description: How many listeners a namespace may have, in the Gateway and in ListenerSets. The default is 2000.
+                      minimum: 1
+                      maximum: 1000000
+                      type: integer
+                    copiesMiB:
+                      description: The memory that a namespace may take in each proxy for copies of its routes that have no hostname or a wildcard. The default is 80.
+                      minimum: 1
+                      maximum: 65536
+                      type: integer
+                    overrides:
+                      description: Larger or smaller budgets for chosen namespaces. The first entry that includes a namespace applies to it.
+                      maxItems: 256
+                      type: array
+                      items:
+                        description: The budget of some namespaces.
+                        type: object
+                        required:
+                          - namespaces
+                        properties:
+                          namespaces:
+                            type: object
+                            properties:
+                              names:
+                                description: Their names.
+                                minItems: 1
+                                maxItems: 256
+                                type: array
+                                items:
+                                  description: A namespace.
+                                  minLength: 1
+                                  maxLength: 63
+                                  type: string
+                              selector:
+                                type: object
+                                properties:
+                                  matchLabels:
+                                    description: Labels that must have these values.
+                                    type: object
+                                    additionalProperties:
+                                      description: A label's value.
+                                      maxLength: 63
+                                      type: string
+                                  matchExpressions:
+                                    description: Conditions that must all hold.
+                                    minItems: 1
+                                    maxItems: 16
+                                    type: array
+                                    items:
+                                      description: A condition on one label.
+                                      type: object
+                                      required:
+                                        - key
+                                        - operator
+                                      properties:
+                                        key:
+                                          description: The label.
+                                          minLength: 1
+                                          maxLength: 317
+                                          type: string
+                                        operator:
+                                          description: How it is tested.
+                                          type: string
+                                          enum:
+                                            - In
+                                            - NotIn
+                                            - Exists
+                                            - DoesNotExist
+                                        values:
+                                          description: The values, for In and NotIn.
+                                          minItems: 1
+                                          maxItems: 64
+                                          type: array
+                                          items:
+                                            description: A label's value.
+                                            maxLength: 63
+                                            type: string
+                                description: Selects them by their labels. An empty selector takes all.
+                            description: The namespaces. One that is named or selected is included.
+                            x-kubernetes-validations:
+                              - rule: has(self.names) || has(self.selector)
+                                message: set names or selector
+                          routes:
+                            description: Takes the place of budget.routes.
+                            minimum: 1
+                            maximum: 1000000
+                            type: integer
+                          memoryMiB:
+                            description: Takes the place of budget.memoryMiB.
+                            minimum: 1
+                            maximum: 65536
+                            type: integer
+                          endpoints:
+                            description: Takes the place of budget.endpoints.
+                            minimum: 1
+                            maximum: 100000000
+                            type: integer
+                          listeners:
+                            description: Takes the place of budget.listeners.
+                            minimum: 1
+                            maximum: 1000000
+                            type: integer
+                          copiesMiB:
+                            description: Takes the place of budget.copiesMiB.
+                            minimum: 1
+                            maximum: 65536
+                            type: integer
+                  description: What each namespace may put on the Gateway. This may be set only in a ProxyConfig in Postern's own namespace.
                 ingress:
                   description: Serves the Ingresses of a class on the Gateways in spec.gateways, as ingress-nginx would.
                   type: object
@@ -826,13 +1062,6 @@ spec:
                         minLength: 1
                         maxLength: 253
                         type: string
-                metrics:
-                  type: object
-                  properties:
-                    perRoute:
-                      description: Adds series for each rule of each route. The default is false, since they cost memory. Changing it drains nothing.
-                      type: boolean
-                  description: The proxies' Prometheus metrics.
                 image:
                   description: Envoy's image. This may be set only in a ProxyConfig in Postern's own namespace.
                   minLength: 1

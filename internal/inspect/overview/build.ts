@@ -16,6 +16,7 @@ import type { Translation } from "../../translator/translator.ts";
 import { type Snapshot, valuesIn } from "../snapshot.ts";
 import { describeExpiry, notesNow, type ProblemNote } from "../summary/notes.ts";
 import { backendItems } from "./backends.ts";
+import { budgetUsages } from "./budgets.ts";
 import { ItemProblems } from "./item-problems.ts";
 import { type Item, itemOf, listenerId, type Overview, type PolicyItem } from "./model.ts";
 import { routeItems, routesIn } from "./routes.ts";
@@ -27,6 +28,7 @@ export interface Subject extends Snapshot {
   readonly graph: Graph;
   readonly provider: Provider;
   readonly routes: Translation["routes"];
+  readonly budgetMeter: Translation["budgetMeter"];
 }
 
 /** `files` is given if the objects are from files. The result has no proxies: `withFleet` adds those. */
@@ -36,7 +38,7 @@ export function buildOverview(subject: Subject, files?: FileReport): Overview {
 
 /**
  * Builds the overview as a generator that yields where it may be paused. The collections may change during a pause, so
- * all that is needed of them, except for the counts of endpoints, is read before the first yield.
+ * all that is needed of them, except for the counts of endpoints and budgets, is read before the first yield.
  */
 export function* buildInSteps(subject: Subject, files?: FileReport): Steps<Overview> {
   const { provider, table, statuses } = subject;
@@ -96,6 +98,7 @@ export function* buildInSteps(subject: Subject, files?: FileReport): Steps<Overv
     backends: sorted(backends),
     policies,
     proxies: [],
+    budgets: yield* budgetUsages(subject.budgetMeter),
     others: sorted(problems.takeRest()),
   };
 }

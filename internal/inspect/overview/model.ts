@@ -84,6 +84,25 @@ export interface ProxyItem extends Item {
   readonly replica?: string;
 }
 
+/** How much of one limit is used. */
+export interface Gauge {
+  readonly used: number;
+  readonly limit: number;
+}
+
+/** How much of its budget one namespace uses on one Gateway. It is not an `Item`, and has no problems of its own. */
+export interface BudgetUsage {
+  readonly gateway: string;
+  readonly namespace: string;
+  readonly routes: Gauge;
+  readonly memoryMiB: Gauge;
+  readonly endpoints: Gauge;
+  readonly copiesMiB: Gauge;
+  readonly listeners: Gauge;
+  readonly listenerMemoryMiB: Gauge;
+  readonly listenerEndpoints: Gauge;
+}
+
 export interface Overview {
   readonly classes: readonly Item[];
   readonly gateways: readonly GatewayItem[];
@@ -93,6 +112,7 @@ export interface Overview {
   readonly backends: readonly BackendItem[];
   readonly policies: readonly PolicyItem[];
   readonly proxies: readonly ProxyItem[];
+  readonly budgets: readonly BudgetUsage[];
   /** Whatever else has a problem, such as a file or a replica. */
   readonly others: readonly Item[];
 }

@@ -30,6 +30,7 @@ export function narrow(overview: Overview, isWanted: (item: Item) => boolean, wi
     backends: only(overview.backends),
     policies: only(overview.policies),
     proxies: only(overview.proxies),
+    budgets: overview.budgets.filter(({ gateway }) => kept.has(gateway)),
     // `others` holds the problems that belong to no item above. Those of an unreadable file or an unreachable controller
     // replica are always kept, since they may concern the wanted items.
     others: overview.others.filter(({ id, kind }) => kept.has(id) || kind === "File" || kind === "Replica"),

@@ -81,7 +81,7 @@ test("among many routes the one with a problem comes first, and the rest fold", 
   expect(lines.find((line) => line.includes("─ ") && line.includes("HTTPRoute"))).toContain(
     "✗ HTTPRoute default/site-432 ",
   );
-  expect(lines.at(-1)).toContain("and 492 more routes, with no problems");
+  expect(lines.join("\n")).toContain("and 492 more routes, with no problems");
   expect(textOf(overview, true).length).toBeGreaterThan(1000);
 });
 

@@ -2,6 +2,7 @@
 // backends. Long lists are cut short, with the items that have problems first.
 import { groupBy } from "../../collection/group-by.ts";
 import type { Line } from "../explain/sections.ts";
+import { describeUsage, fullness } from "./budget-wording.ts";
 import {
   type GatewayItem,
   hasProblems,
@@ -113,8 +114,21 @@ export function renderTree(overview: Overview, showAll: boolean): Row[] {
     ...(overview.gateways.length > 0 ? [] : [{ row: [{ text: "No Gateway is served." }] }]),
     ...group("Not attached", fold(unattached, "route", routeBranch)),
     ...group("Policies", policies),
+    ...group("Budgets", budgetBranches(overview, showAll)),
   ];
   return [...problemRows(overview, showAll), ...trees.flatMap((tree) => [[], tree.row, ...draw(tree, "")])];
+}
+
+/** Lists the namespaces, beginning with those that are nearest to a limit. */
+function budgetBranches({ budgets }: Overview, showAll: boolean): Branch[] {
+  const ordered = budgets.toSorted((a, b) => fullness(b) - fullness(a));
+  const shown = showAll ? ordered : ordered.slice(0, MAX_SHOWN.healthy);
+  const branches = shown.map((usage): Branch => {
+    const name = `${usage.namespace} on ${usage.gateway}`;
+    const facts = `  ${Math.floor(fullness(usage) * 100)}%  ${describeUsage(usage)}`;
+    return { row: [{ text: name }, { text: facts.trimEnd(), tone: "detail" }] };
+  });
+  return shown.length < ordered.length ? [...branches, more(`${ordered.length - shown.length} more`)] : branches;
 }
 
 function problemRows(overview: Overview, showAll: boolean): Row[] {

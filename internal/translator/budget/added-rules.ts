@@ -12,7 +12,7 @@ import { derive, type Read } from "../../collection/derive.ts";
 import { expand } from "../../collection/expand.ts";
 import { sum } from "../../collection/sum.ts";
 import { keyIn } from "../../ir/keys.ts";
-import { type Account, accountKey, type Budget, MIB, readBudget } from "./budget.ts";
+import { type Account, accountKey, type Budgets, MIB, readBudget } from "./budget.ts";
 
 /**
  * What each kind of added rule may weigh, as a multiple of the budget's `memoryMiB`.
@@ -47,7 +47,7 @@ function quotaKey(quota: Quota): string {
   return keyIn(accountKey(quota), quota.purpose);
 }
 
-function quotaSize(budgets: Collection<Budget>, read: Read, quota: Quota): number {
+function quotaSize(budgets: Budgets, read: Read, quota: Quota): number {
   return SHARES[quota.purpose] * readBudget(budgets, read, quota).memoryMiB * MIB;
 }
 
@@ -100,7 +100,7 @@ interface Attempt<T> {
  */
 export function withinAddedRuleBudgets<Host extends { readonly listener: { readonly gateway: string } }, T>(
   hosts: Collection<Host>,
-  budgets: Collection<Budget>,
+  budgets: Budgets,
   build: (host: Host, read: Read, ruleBudget: AddedRuleBudget) => T | undefined,
   afterException: (host: Host, read: Read) => T | undefined,
 ): Collection<T> {
@@ -142,11 +142,7 @@ export function withinAddedRuleBudgets<Host extends { readonly listener: { reado
  * summed in classes, one for each power of two, and the limit is the top of the last class that still fits with all the
  * lighter ones. Being a power of two, it seldom changes.
  */
-function perHostLimits(
-  name: string,
-  attempts: Collection<Attempt<unknown>>,
-  budgets: Collection<Budget>,
-): Collection<number> {
+function perHostLimits(name: string, attempts: Collection<Attempt<unknown>>, budgets: Budgets): Collection<number> {
   // By host: what it has used of each quota.
   const spendings = derive(`${name}Spenders`, attempts, ({ spent }) => (spent.length > 0 ? spent : undefined));
   // By quota and exponent: the total weight of the hosts whose own weight rounds up to that power of two.

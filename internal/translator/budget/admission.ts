@@ -17,8 +17,8 @@ import type { AccessListenerDefinition } from "../policy/traffic/access-listener
 import { routeKeyOf, type Route, routeCollections, type RoutesByKind } from "../route/routes.ts";
 import type { StreamRule } from "../route/stream/stream-route.ts";
 import type { BackendWeigher } from "./backend-cost.ts";
-import type { Budget } from "./budget.ts";
-import { overBudgetRoutes } from "./over-budget-routes.ts";
+import type { Budgets } from "./budget.ts";
+import { overBudgetRoutes, type RouteAdmission } from "./over-budget-routes.ts";
 import { type BudgetRefusal, refuseHttpRoute, refuseStreamRoute } from "./refusal.ts";
 import { httpRouteCosts, type RouteCost } from "./route-cost.ts";
 import { StreamRouteCosts } from "./stream-route-cost.ts";
@@ -33,7 +33,7 @@ export interface Routes {
 /** What it takes to weigh a route, besides the route itself. */
 export interface BudgetInputs {
   readonly gateways: Collection<CheckedGateway>;
-  readonly budgets: Collection<Budget>;
+  readonly budgets: Budgets;
   /** The internal listeners that enforce TrafficPolicies' access rules, by name. */
   readonly accessListeners: Collection<AccessListenerDefinition>;
   /** Estimates what a route's backends cost. */
@@ -44,7 +44,7 @@ export interface BudgetInputs {
 export function withinBudget(
   { gateways, budgets, accessListeners, backendWeigher }: BudgetInputs,
   { http, streams }: Routes,
-): Routes {
+): Routes & { readonly admission: RouteAdmission } {
   const headerLimit = new TrustedHeaderLimit(routeCollections(http));
   const streamCosts = new StreamRouteCosts(gateways, accessListeners, backendWeigher, routeCollections(streams));
   // One collection for each kind of route. It holds each route's cost on each of its Gateways.
@@ -58,7 +58,8 @@ export function withinBudget(
       derive(`${routes.name}Claims`, routes, (route, read) => streamCosts.costsOf(route, read)),
     ),
   ];
-  const refusals = overBudgetRoutes(asSources<readonly RouteCost[]>(costs), budgets);
+  const admission = overBudgetRoutes(asSources<readonly RouteCost[]>(costs), budgets);
+  const { refusals } = admission;
 
   // `trustedHeaders` are the headers in which a route tells its backend who the client is. Other routes must strip them
   // even if this route is refused, since its backend goes on trusting them. The exception is a route that is refused
@@ -70,6 +71,7 @@ export function withinBudget(
   return {
     http: applyRefusals("budgeted", http, refusals, refuseHttpRoute, withoutExcessHeaders),
     streams: applyRefusals("budgeted", streams, refusals, refuseStreamRoute),
+    admission,
   };
 }
 

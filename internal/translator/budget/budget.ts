@@ -3,7 +3,8 @@
 // Routes are weighed once they are translated, before they are merged into virtual hosts or encoded as xDS
 // (admission.ts), and listeners when their Gateway is checked (listener-budget.ts). docs/budgets.md describes the
 // limits for users.
-import { DEFAULT_BUDGET } from "../../../api/v1alpha1/budget.ts";
+import { mapValues } from "es-toolkit";
+import { type BudgetSpec, DEFAULT_BUDGET } from "../../../api/v1alpha1/budget.ts";
 import type { Collection } from "../../collection/collection.ts";
 import { derive, type Read } from "../../collection/derive.ts";
 import type { Config } from "../../ir/gateway.ts";
@@ -12,6 +13,8 @@ import { Field, type FieldPath } from "../../object/field.ts";
 import { Problem } from "../../object/problem.ts";
 import { refTo } from "../../object/ref.ts";
 import { compareText, type ObjectMeta, oldestFirst } from "../../table/resources.ts";
+import type { Table } from "../../table/table.ts";
+import { includesNamespace } from "../gateway/allowed-namespaces.ts";
 
 export const KIB = 1024;
 export const MIB = 1024 * KIB;
@@ -47,17 +50,33 @@ export function accountKey({ gateway, namespace }: Account): string {
   return keyIn(gateway, namespace);
 }
 
-/**
- * Returns the budget of each Gateway, by the Gateway's key: the defaults, overridden by its ProxyConfig. `derive` is a
- * cached map over a collection (see collection/collection.ts).
- */
-export function budgetCollection(gateways: Collection<{ readonly config: Config }>): Collection<Budget> {
-  return derive("budgets", gateways, ({ config }) => ({ ...DEFAULT_BUDGET, ...config.budget }));
+/** What the limits of every account follow from. */
+export interface Budgets {
+  /** The `budget` of each Gateway's ProxyConfig, by the Gateway's key. */
+  readonly specs: Collection<BudgetSpec>;
+  readonly table: Pick<Table, "namespaces">;
+}
+
+/** Keeps only `budget` of each Gateway's config, so that no other change of the Gateway reruns an account. */
+export function budgetsOf(table: Table, gateways: Collection<{ readonly config: Config }>): Budgets {
+  return { table, specs: derive("budgets", gateways, ({ config }) => config.budget) };
 }
 
 /** Returns the limits of an account. Going through `read` makes the caller rerun when those limits change. */
-export function readBudget(budgets: Collection<Budget>, read: Read, { gateway }: Account): Budget {
-  return read.get(budgets, gateway) ?? DEFAULT_BUDGET;
+export function readBudget({ table, specs }: Budgets, read: Read, { gateway, namespace }: Account): Budget {
+  return budgetFor(table, read, read.get(specs, gateway), namespace);
+}
+
+/** Returns a namespace's limits: those of the first override that includes it, then the Gateway's, then the defaults. */
+export function budgetFor(
+  table: Budgets["table"],
+  read: Read,
+  spec: BudgetSpec | undefined,
+  namespace: string,
+): Budget {
+  if (!spec) return DEFAULT_BUDGET;
+  const override = spec.overrides?.find(({ namespaces }) => includesNamespace(table, read, namespaces, namespace));
+  return mapValues(DEFAULT_BUDGET, (byDefault, name) => override?.[name] ?? spec[name] ?? byDefault);
 }
 
 /** Identifies the route that a cost belongs to. Its age decides which routes are admitted first. */

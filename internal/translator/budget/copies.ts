@@ -20,7 +20,7 @@ import { isWildcard } from "../host/hostnames.ts";
 import { hostKey, type Host } from "../host/hosts.ts";
 import { routeKeyOf, type Route } from "../route/routes.ts";
 import { condition, type Condition } from "../status/conditions.ts";
-import { type Account, accountKey, type Budget, MIB, overBudget, readBudget } from "./budget.ts";
+import { type Account, accountKey, type Budgets, MIB, overBudget, readBudget } from "./budget.ts";
 import { allocateCopies, COPIES_REMEDY, grantKey } from "./copy-allocation.ts";
 import { type CopyCost, copyCosts, type CopyGroup, copyGroupKey } from "./copy-cost.ts";
 import { NarrowerHosts } from "./narrower-hosts.ts";
@@ -33,6 +33,8 @@ export const HOSTNAMES_LEFT_OUT = "postern.dev/HostnamesLeftOut";
 export class RouteCopies {
   /** The routes that are too heavy to copy, indexed by the route's id. */
   readonly refusals: Index<BudgetRefusal>;
+  /** By account, the weight of all the copies that its routes need, whether or not they fit. */
+  readonly totals: Collection<number>;
   readonly #hosts: NarrowerHosts;
   /** The accounts whose copies some host goes without. Every host gets the copies of all other accounts. */
   readonly #limitedAccounts: Collection<true>;
@@ -43,7 +45,7 @@ export class RouteCopies {
 
   /** `otherHosts` are those that exist without a route, such as each listener's own hostname. */
   constructor(
-    private readonly budgets: Collection<Budget>,
+    private readonly budgets: Budgets,
     otherHosts: Sources<readonly Host[]>,
     routes: Sources<Route<HttpRule>>,
   ) {
@@ -54,7 +56,8 @@ export class RouteCopies {
     const costsByAccount = new Index(costs, accountKey);
 
     // Allocating reads every host of a Gateway, so it is done only for the accounts whose copies do not all fit.
-    const accounts = accountsOverBudget(budgets, hosts, costs);
+    const { accounts, totals } = accountsOverBudget(budgets, hosts, costs);
+    this.totals = totals;
     const gateways = expand("overdrawnGateways", [accounts], ({ gateway }) => [gateway], String);
     // By Gateway: all its hosts, with their ages. This reruns when any route's hostnames change.
     const hostLists = derive("hostLists", gateways, (gateway, read) => hosts.list(read, gateway));
@@ -118,15 +121,15 @@ export class RouteCopies {
 }
 
 /**
- * Returns the accounts whose copies do not all fit. A group is the routes that are copied into the same hosts. Their
- * weights are summed before they are multiplied by its hosts, so a new host reruns one multiplication for each
- * namespace, however many routes cover it.
+ * Returns the accounts whose copies do not all fit, and the weight of every account's copies. A group is the routes that
+ * are copied into the same hosts. Their weights are summed before they are multiplied by its hosts, so a new host reruns
+ * one multiplication for each namespace, however many routes cover it.
  */
 function accountsOverBudget(
-  budgets: Collection<Budget>,
+  budgets: Budgets,
   hosts: NarrowerHosts,
   costs: Collection<CopyCost>,
-): Collection<Account> {
+): { accounts: Collection<Account>; totals: Collection<number> } {
   const keyOfGroup = (group: Account & CopyGroup): string => keyIn(accountKey(group), copyGroupKey(group));
   const weightOfOneCopy = sum("copyWeights", [costs], (cost) => [[keyOfGroup(cost), cost.weight]]);
   const groups = expand(
@@ -141,8 +144,9 @@ function accountsOverBudget(
   ]);
   const totals = sum("copyTotals", [weightOfAllCopies], (amount) => [amount]);
   const accounts = expand("copyAccounts", [groups], ({ gateway, namespace }) => [{ gateway, namespace }], accountKey);
-  return derive("overdrawnAccounts", accounts, (account, read, key) => {
+  const overdrawn = derive("overdrawnAccounts", accounts, (account, read, key) => {
     const limit = readBudget(budgets, read, account).copiesMiB * MIB;
     return (read.get(totals, key) ?? 0) > limit ? account : undefined;
   });
+  return { accounts: overdrawn, totals };
 }

@@ -11,7 +11,7 @@ import { keyOf } from "../../object/ref.ts";
 import { type CertificateOffer, compareText, oldestFirst } from "../../table/resources.ts";
 import { isCertifiedFor } from "../host/hostnames.ts";
 import type { CheckedSecret } from "../tls/secrets.ts";
-import { type Account, accountKey, type Budget, MIB, readBudget } from "./budget.ts";
+import { type Account, accountKey, type Budget, type Budgets, MIB, readBudget } from "./budget.ts";
 import { hostnameCertificateWeight } from "./listener-weight.ts";
 
 /** An offer whose certificate is valid for its hostname, with what that would weigh. */
@@ -30,7 +30,7 @@ export interface AdmittedCertificates {
 export function certificatesWithinBudget(
   offers: Collection<CertificateOffer>,
   secrets: Collection<CheckedSecret>,
-  budgets: Collection<Budget>,
+  budgets: Budgets,
 ): AdmittedCertificates {
   const weighed = derive("weighedCertificateOffers", offers, (offer, read): WeighedOffer | undefined => {
     const { gateway, hostname, metadata, secret } = offer;

@@ -24,6 +24,7 @@ const MAX_REDIRECTING_PORTS = 4;
 
 /** What one namespace's listeners have taken so far. */
 interface Usage {
+  readonly budget: Budget;
   /** Their number, including those that were refused. */
   listeners: number;
   memory: number;
@@ -39,7 +40,7 @@ export class ListenerBudget {
 
   constructor(
     private readonly gateway: string,
-    private readonly budget: Budget,
+    private readonly budgetOf: (namespace: string) => Budget,
     private readonly weighBackends: (backends: readonly Backend[]) => readonly BackendCost[],
   ) {}
 
@@ -49,26 +50,31 @@ export class ListenerBudget {
    * Beyond that, the result is a problem, and the ListenerSet is not attached at all.
    */
   admit(namespace: string, listeners: readonly CheckedListener[]): CheckedListener[] | Problem {
-    const usage = this.#usageOf(namespace);
+    const usage = this.usageOf(namespace);
+    const { budget } = usage;
     // All the listeners come from one object, so the first tells which.
     const parent = listeners[0]?.origin;
-    if (parent?.kind === "ListenerSet" && usage.listeners >= this.budget.listeners * (1 + REFUSED_SHARE))
-      return this.#tooManyListeners(Field.of(wholeObject(parent)));
+    if (parent?.kind === "ListenerSet" && usage.listeners >= budget.listeners * (1 + REFUSED_SHARE))
+      return this.#tooManyListeners(Field.of(wholeObject(parent)), budget);
 
     return listeners.map((listener) => {
       usage.listeners += countsAsListeners(listener.hostname);
-      const isOneTooMany = usage.listeners > this.budget.listeners;
-      const refusal = isOneTooMany ? this.#tooManyListeners(listenerField(listener)) : this.#charge(usage, listener);
+      if (listener.isExcluded) return listener;
+      const isOneTooMany = usage.listeners > budget.listeners;
+      const refusal = isOneTooMany
+        ? this.#tooManyListeners(listenerField(listener), budget)
+        : this.#charge(usage, listener);
       if (!refusal) return listener;
       // Drop all that would cost memory. The listener keeps only its claim to the port and hostname.
       return { ...listener, refusal, isOverBudget: true, certificates: [], auth: [], backends: [], policy: undefined };
     });
   }
 
-  #usageOf(namespace: string): Usage {
+  /** Returns a namespace's running totals. */
+  usageOf(namespace: string): Usage {
     let usage = this.#usageByNamespace.get(namespace);
     if (!usage) {
-      usage = { listeners: 0, memory: 0, endpoints: 0, redirectingPorts: new Set() };
+      usage = { budget: this.budgetOf(namespace), listeners: 0, memory: 0, endpoints: 0, redirectingPorts: new Set() };
       this.#usageByNamespace.set(namespace, usage);
     }
     return usage;
@@ -77,7 +83,7 @@ export class ListenerBudget {
   /** Adds the listener to the usage if it fits, and otherwise returns why it does not. */
   #charge(usage: Usage, listener: CheckedListener): Problem | undefined {
     const field = listenerField(listener);
-    const { memoryMiB, endpoints: maxEndpoints } = this.budget;
+    const { memoryMiB, endpoints: maxEndpoints } = usage.budget;
     const redirectsManyHosts =
       listener.origin.kind === "ListenerSet" && alwaysRedirectsToHttps(listener) && isWildcard(listener.hostname);
     if (redirectsManyHosts && new Set([...usage.redirectingPorts, listener.port]).size > MAX_REDIRECTING_PORTS)
@@ -110,9 +116,9 @@ export class ListenerBudget {
     return undefined;
   }
 
-  #tooManyListeners(field: Field): Problem {
+  #tooManyListeners(field: Field, { listeners }: Budget): Problem {
     const remedy = "Remove some, or ask the operator to raise budget.listeners in the ProxyConfig";
-    return this.#pastLimit(field, `${this.budget.listeners.toLocaleString("en")} listeners`, remedy);
+    return this.#pastLimit(field, `${listeners.toLocaleString("en")} listeners`, remedy);
   }
 
   #pastLimit(field: Field, limit: string, remedy: string): Problem {

@@ -8,14 +8,16 @@
 // has read changes (see collection/collection.ts).
 import { sumBy } from "es-toolkit";
 import type { Collection } from "../../collection/collection.ts";
-import { derive } from "../../collection/derive.ts";
+import { derive, type Read } from "../../collection/derive.ts";
 import { expand, type Sources } from "../../collection/expand.ts";
 import { Index } from "../../collection/index.ts";
 import { type Amount, sum } from "../../collection/sum.ts";
 import { Problem } from "../../object/problem.ts";
 import {
+  type Account,
   accountKey,
   type Budget,
+  type Budgets,
   describeWeight,
   KIB,
   MIB,
@@ -41,11 +43,20 @@ const ORDINARY_RULES_MULTIPLE = 2;
 
 const NO_BACKENDS: ReadonlySet<string> = new Set();
 
-/** Returns the refusals, indexed by the route's id. Each source has the costs of one kind of route. */
-export function overBudgetRoutes(
-  costs: Sources<readonly RouteCost[]>,
-  budgets: Collection<Budget>,
-): Index<BudgetRefusal> {
+/** Which routes fit, and what they take. */
+export interface RouteAdmission {
+  /** The routes that do not fit, indexed by the route's id. */
+  readonly refusals: Index<BudgetRefusal>;
+  /** The accounts that have routes. */
+  readonly accounts: Collection<Account>;
+  /** Walks an account's routes, and returns what the admitted ones take. `memory` is in bytes. */
+  usageOf(read: Read, account: Account): RouteUsage;
+}
+
+type RouteUsage = Readonly<Record<"routes" | "memory" | "endpoints", number>>;
+
+/** Decides which routes fit. Each source has the costs of one kind of route. */
+export function overBudgetRoutes(costs: Sources<readonly RouteCost[]>, budgets: Budgets): RouteAdmission {
   const totalByAccount = (name: string, amount: (cost: RouteCost) => number): Collection<number> =>
     sum(name, costs, (ofRoute) => ofRoute.map((cost): Amount => [accountKey(cost), amount(cost)]));
   const routeCounts = totalByAccount("routeCounts", () => 1);
@@ -63,6 +74,12 @@ export function overBudgetRoutes(
   // Each value lists one route's costs on its Gateways, so all its entries have the same namespace.
   const byNamespace = costs.map((source) => new Index(source, ([first]) => first?.namespace ?? ""));
 
+  function admit(read: Read, account: Account): ReturnType<typeof admitOldestFirst> {
+    const ofNamespace = byNamespace.flatMap((index) => read.lookup(index, account.namespace)).flat();
+    const onGateway = ofNamespace.filter(({ gateway }) => gateway === account.gateway);
+    return admitOldestFirst(readBudget(budgets, read, account), onGateway);
+  }
+
   const refusals = derive("refusedRoutes", accounts, (account, read, key) => {
     const budget = readBudget(budgets, read, account);
     const isWithin = (totals: Collection<number>, limit: number): boolean => (read.get(totals, key) ?? 0) <= limit;
@@ -72,12 +89,13 @@ export function overBudgetRoutes(
       isWithin(ordinaryWeights, budget.memoryMiB * MIB * ORDINARY_RULES_MULTIPLE) &&
       isWithin(endpointCounts, budget.endpoints) &&
       isWithin(problemCounts, 0);
-    if (allFit) return undefined;
-    const ofNamespace = byNamespace.flatMap((index) => read.lookup(index, account.namespace)).flat();
-    const onGateway = ofNamespace.filter(({ gateway }) => gateway === account.gateway);
-    return admitOldestFirst(budget, onGateway);
+    return allFit ? undefined : admit(read, account).refusals;
   });
-  return indexRefusals("routeRefusals", refusals);
+  return {
+    refusals: indexRefusals("routeRefusals", refusals),
+    accounts,
+    usageOf: (read, account) => admit(read, account).usage,
+  };
 }
 
 /**
@@ -109,9 +127,13 @@ function newEndpoints({ backends }: RouteCost, paidFor: ReadonlySet<string>): nu
 }
 
 /**
- * Goes through one account's routes, and returns the refusals. A newer route may still fit after an older one did not.
+ * Goes through one account's routes, and returns the refusals and what the other routes take. A newer route may still
+ * fit after an older one did not.
  */
-function admitOldestFirst(budget: Budget, costs: readonly RouteCost[]): BudgetRefusal[] {
+function admitOldestFirst(
+  budget: Budget,
+  costs: readonly RouteCost[],
+): { refusals: BudgetRefusal[]; usage: RouteUsage } {
   const room = {
     routes: budget.routes,
     endpoints: budget.endpoints,
@@ -145,7 +167,12 @@ function admitOldestFirst(budget: Budget, costs: readonly RouteCost[]): BudgetRe
     room.ordinaryRules -= free;
     for (const { name } of cost.backends) paidFor.add(name);
   }
-  return refusals;
+  const usage = {
+    routes: budget.routes - room.routes,
+    memory: budget.memoryMiB * MIB - room.memory,
+    endpoints: budget.endpoints - room.endpoints,
+  };
+  return { refusals, usage };
 }
 
 // No message says how much room is left, or every edit in the namespace would rewrite the status

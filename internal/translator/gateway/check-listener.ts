@@ -48,6 +48,8 @@ export interface CheckedListener extends ParentListener, Pick<ListenerFilters, "
   readonly namesWeight: number;
   /** Whether it is refused because of its namespace's budget. It then takes no routes. */
   readonly isOverBudget?: boolean;
+  /** Whether it is refused and has no effect at all: it takes no routes, and keeps no port or hostname from others. */
+  readonly isExcluded?: boolean;
   /** The problem for its Conflicted condition. conflicts.ts sets it. */
   readonly conflict?: Problem;
   /** The warning for its OverlappingTLSConfig condition. overlaps.ts sets it. */
@@ -79,6 +81,11 @@ export function listenerField({ origin, index }: Pick<CheckedListener, "origin" 
 /** Whether a proxy can serve the listener: it is accepted, and it has a usable certificate if it needs one. */
 export function isServable(listener: CheckedListener): boolean {
   return !listener.refusal && (!terminatesTls(listener) || listener.certificates.length > 0);
+}
+
+/** Refuses a listener that its object may not have at all. It keeps only what its status needs. */
+export function excluded(listener: CheckedListener, refusal: Problem): CheckedListener {
+  return { ...listener, refusal, isExcluded: true, certificates: [], auth: [], backends: [], policy: undefined };
 }
 
 /** Checks all the listeners of one object, and gives them in the same order. */

@@ -16,7 +16,7 @@ export function markConflicts(listenersByObject: readonly (readonly CheckedListe
   return listenersByObject.map((listeners) => {
     const conflicts = new Map<CheckedListener, Problem | undefined>();
     const remaining: CheckedListener[] = [];
-    for (const listener of listeners.filter(hasKnownProtocol)) {
+    for (const listener of listeners.filter((each) => hasKnownProtocol(each) && !each.isExcluded)) {
       const conflict = findConflict(listener, earlier.mayConflictWith(listener));
       if (conflict) conflicts.set(listener, conflict);
       else remaining.push(listener);

@@ -5,7 +5,6 @@
 // A budget is the limit on what one namespace may put on a Gateway's proxy (budget/budget.ts). `derive` is a cached map
 // over a collection: an entry is recomputed when its source, or anything that it got through `read`,
 // changes (see collection/collection.ts).
-import { DEFAULT_BUDGET } from "../../../api/v1alpha1/budget.ts";
 import type { Collection } from "../../collection/collection.ts";
 import { derive, type Read } from "../../collection/derive.ts";
 import { Index } from "../../collection/index.ts";
@@ -15,6 +14,7 @@ import { Problem } from "../../object/problem.ts";
 import { refTo } from "../../object/ref.ts";
 import { type Gateway, type ObjectMeta, oldestFirst } from "../../table/resources.ts";
 import type { BackendWeigher } from "../budget/backend-cost.ts";
+import { budgetFor } from "../budget/budget.ts";
 import { ListenerBudget } from "../budget/listener-budget.ts";
 import type { Policies } from "../policy/policies.ts";
 import type { Telemetry } from "../policy/telemetry.ts";
@@ -24,6 +24,7 @@ import { type Logging, translateAccessLog } from "./access-log.ts";
 import { type Addresses, checkAddresses } from "./addresses.ts";
 import { type CheckedListener, checkListeners, type ListenerInputs } from "./check-listener.ts";
 import { markConflicts } from "./conflicts.ts";
+import { withinLimits } from "./listener-set-limits.ts";
 import { type GatewayOrSet, gatewayWithPolicies } from "./listeners.ts";
 import { markOverlaps } from "./overlaps.ts";
 import { gatewayConfig, type Parameters } from "./parameters.ts";
@@ -65,10 +66,12 @@ export interface CheckedSet {
 
 /**
  * Lists a Gateway's own listeners and then those of its ListenerSets, which is their order of precedence. Those that
- * are certificate-only are left out.
+ * are certificate-only or excluded are left out.
  */
 export function allListeners({ listeners, sets }: CheckedGateway): CheckedListener[] {
-  return [...listeners, ...sets.flatMap((set) => set.listeners)].filter(({ isCertificateOnly }) => !isCertificateOnly);
+  return [...listeners, ...sets.flatMap((set) => set.listeners)].filter(
+    ({ isCertificateOnly, isExcluded }) => !isCertificateOnly && !isExcluded,
+  );
 }
 
 /**
@@ -97,11 +100,14 @@ export function gatewayCollection(
     const { config } = parameters;
     const addresses = checkAddresses(spec.addresses ?? [], Field.of(ref, "spec", "addresses"), config, settings);
 
-    const budget = new ListenerBudget(key, { ...DEFAULT_BUDGET, ...config.budget }, (backends) =>
-      backendWeigher.weigh(read, backends),
+    const budget = new ListenerBudget(
+      key,
+      (namespace) => budgetFor(table, read, config.budget, namespace),
+      (backends) => backendWeigher.weigh(read, backends),
     );
     const ownListeners = checkListeners(inputs, read, gatewayWithPolicies(gateway, read, inputs.targetPolicies));
-    const merged = mergeListeners(budget, metadata.namespace, ownListeners, read.lookup(setsByGateway, key));
+    const sets = read.lookup(setsByGateway, key).map((set) => withinLimits(set, config.listenerSets));
+    const merged = mergeListeners(budget, metadata.namespace, ownListeners, sets);
 
     const telemetry = telemetryPolicies.valueFor(read, ref);
     // An invalid parametersRef freezes the proxy only if no saved settings can take its place.

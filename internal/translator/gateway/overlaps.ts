@@ -13,7 +13,9 @@ import { inSameObject, usesTls } from "./listeners.ts";
 export function markOverlaps(listenersByObject: readonly (readonly CheckedListener[])[]): CheckedListener[][] {
   const tlsListeners = listenersByObject
     .flat()
-    .filter((listener) => usesTls(listener) && !listener.conflict && !listener.isCertificateOnly);
+    .filter(
+      (listener) => usesTls(listener) && !listener.conflict && !listener.isCertificateOnly && !listener.isExcluded,
+    );
   const byPortAndHostname = new Map(
     tlsListeners.map((listener) => [`${listener.port} ${listener.hostname}`, listener]),
   );

@@ -3,11 +3,12 @@
 // wins, field by field.
 //
 // The operator is the administrator who runs Postern, and owns the ProxyConfigs in `settings.operatorNamespace`. A
-// tenant is the owner of a Gateway in any other namespace. A tenant's ProxyConfig may not set privileged fields, or
-// open the proxy to more clients than the operator does.
+// tenant is the owner of a Gateway in any other namespace. A tenant's ProxyConfig may not set privileged or locked
+// fields, or open the proxy to more clients than the operator does.
 //
 // In this file, `settings` is always Postern's own flags, and a `Config` is the spec of a ProxyConfig or several
 // merged. `read` looks objects up in the table, and makes the caller run again when they change.
+import { union } from "es-toolkit";
 import { overlay } from "../../../api/v1alpha1/overlay.ts";
 import type { ProxyConfigSpec } from "../../../api/v1alpha1/proxy-config.ts";
 import type { Read } from "../../collection/derive.ts";
@@ -25,6 +26,7 @@ import {
 import type { Table } from "../../table/table.ts";
 import type { Settings } from "../settings.ts";
 import { limitService } from "./exposure.ts";
+import { withoutLocked } from "./locked-fields.ts";
 
 /** What a Gateway's parametersRefs come to: its merged config, and the problems with it. */
 export interface Parameters {
@@ -112,11 +114,15 @@ function operatorOverrides(table: Table, settings: Settings, read: Read, gateway
     .map(configOf);
 }
 
-/** Drops the fields of the tenant's config that would let more clients reach the proxies than the operator's does. */
-function limitTenant(operator: Config, tenant: Config, field: Field): { allowed: Config; overridden?: Problem } {
+/**
+ * Drops the fields of the tenant's config that are locked, or that would let more clients reach the proxies than the
+ * operator's does.
+ */
+function limitTenant(operator: Config, wanted: Config, field: Field): { allowed: Config; overridden?: Problem } {
+  const { allowed: tenant, overridden: locked } = withoutLocked(operator, wanted);
   const service = limitService(operator.service ?? {}, tenant.service ?? {});
   const allowed = { ...tenant, ...(tenant.service && { service: service.allowed }) };
-  const names = [...service.overridden];
+  const names = [...locked, ...service.overridden];
   // With host ports, scheduling decides which networks can reach the proxy, so the operator's scheduling wins.
   if (operator.hostPorts && operator.scheduling && tenant.scheduling) {
     delete allowed.scheduling;
@@ -163,13 +169,15 @@ function configOf({ metadata: { namespace, name }, spec }: ProxyConfig): Config 
  * Lists the fields in `spec` that only the operator may set. With them, whoever may write a Gateway could run any code,
  * take a node's ports, evict others' pods or exhaust Postern.
  */
-function privilegedFieldsIn({ image, hostPorts, podPatch, gateways, scheduling, budget }: ProxyConfigSpec): string[] {
+function privilegedFieldsIn(spec: ProxyConfigSpec): string[] {
+  const { image, hostPorts, podPatch, gateways, scheduling, budget, locked } = spec;
   const privileged = {
     image,
     hostPorts,
     podPatch,
     gateways,
     budget,
+    locked,
     "scheduling.priorityClassName": scheduling?.priorityClassName,
   };
   return Object.entries(privileged)
@@ -190,5 +198,7 @@ function merge(lower: Config, { gateways: _, ingress: _ingress, ...upper }: Conf
   // These two are replaced as a whole.
   if (upper.disruptionBudget) delete kept.disruptionBudget;
   if (upper.accessLog?.otlp) delete kept.accessLog?.otlp;
-  return overlay(kept, upper);
+  // Locks add up, so that one ProxyConfig of the operator's does not undo another's by accident.
+  const locked = lower.locked && upper.locked && { locked: union(lower.locked, upper.locked) };
+  return overlay(kept, { ...upper, ...locked });
 }

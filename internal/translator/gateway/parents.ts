@@ -13,7 +13,7 @@ import type { CheckedGateway, CheckedSet } from "./gateways.ts";
 import type { CandidateSet } from "./listener-sets.ts";
 import { gatewayWithPolicies, type Parent, parentOf } from "./listeners.ts";
 
-/** The listeners of one Gateway or ListenerSet for which its namespace's budget has no room. */
+/** The listeners of one Gateway or ListenerSet that are excluded, or for which its budget has no room. */
 interface ListenersOverBudget {
   readonly title: string;
   readonly names: readonly string[] | "all";
@@ -39,7 +39,7 @@ export function parentCollection(
   );
 
   // A listener that is over budget takes no routes. A route inherits its listener's TrafficPolicies, so it would put on
-  // the proxy the very policies that did not fit.
+  // the proxy the very policies that did not fit. An excluded listener takes none either.
   const overBudget = expand("overBudgetHolders", [checkedGateways], listenersOverBudget, ({ title }) => title);
   return derive("parents", allParents, (parent, read, title) => {
     const refusedNames = read.get(overBudget, title)?.names;
@@ -49,11 +49,11 @@ export function parentCollection(
   });
 }
 
-/** Lists the listeners that are over budget, for a Gateway and for each of its ListenerSets that has any. */
+/** Lists the listeners that are over budget or excluded, for a Gateway and for each of its ListenerSets that has any. */
 function listenersOverBudget(gateway: CheckedGateway): ListenersOverBudget[] {
   const overBudgetIn = (kind: string, { metadata, listeners }: CheckedGateway | CheckedSet): ListenersOverBudget => ({
     title: titleOf(refTo(kind, metadata)),
-    names: listeners.filter(({ isOverBudget }) => isOverBudget).map(({ name }) => name),
+    names: listeners.filter(({ isOverBudget, isExcluded }) => isOverBudget || isExcluded).map(({ name }) => name),
   });
   const attached = [overBudgetIn("Gateway", gateway), ...gateway.sets.map((set) => overBudgetIn("ListenerSet", set))];
   const leftOut = gateway.setsLeftOut.map(({ metadata }): ListenersOverBudget => ({

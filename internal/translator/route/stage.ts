@@ -10,9 +10,10 @@ import type { Sources } from "../../collection/expand.ts";
 import type { HttpRule } from "../../ir/http.ts";
 import type { RouteKindName } from "../../object/ref.ts";
 import { withinBudget, withRoomForCopies } from "../budget/admission.ts";
-import { type Budget, budgetCollection } from "../budget/budget.ts";
+import { type Budgets, budgetsOf } from "../budget/budget.ts";
 import { RouteCopies } from "../budget/copies.ts";
 import { namespacesWithRoutePolicies } from "../budget/copy-cost.ts";
+import { BudgetMeter } from "../budget/usage.ts";
 import type { GatewayStage } from "../gateway/stage.ts";
 import type { Host } from "../host/hosts.ts";
 import { HttpsRedirects } from "../host/http/https-redirect.ts";
@@ -33,7 +34,9 @@ export interface RouteStage {
   /** The collections of `http` and `streams`, by kind. */
   readonly byKind: Readonly<Record<RouteKindName, Collection<Route<HttpRule | StreamRule>>>>;
   /** The limits that each Gateway sets for a namespace. */
-  readonly budgets: Collection<Budget>;
+  readonly budgets: Budgets;
+  /** Says how much of those limits each namespace uses. */
+  readonly budgetMeter: BudgetMeter;
   /** The virtual hosts that each Gateway's listeners have even without routes. */
   readonly ofListeners: Collection<readonly Host[]>;
   /** The redirects from HTTP to HTTPS, and the virtual hosts that they need. */
@@ -53,7 +56,7 @@ export function routeStage(policies: PolicyStage, gateways: GatewayStage): Route
     defaultGateways: defaultGatewayIndex(table),
     namespacesWithRoutePolicies: namespacesWithRoutePolicies(table),
   };
-  const budgets = budgetCollection(gateways.checked);
+  const budgets = budgetsOf(table, gateways.checked);
   // `backendWeigher` estimates what a route's backends cost. `accessListeners` are the internal Envoy listeners that run the
   // access rules of TrafficPolicies, which have a cost too.
   const budgeted = withinBudget(
@@ -80,6 +83,7 @@ export function routeStage(policies: PolicyStage, gateways: GatewayStage): Route
     streams: routeCollections(budgeted.streams),
     byKind: { ...http, ...budgeted.streams } as RouteStage["byKind"],
     budgets,
+    budgetMeter: new BudgetMeter(budgets, gateways, budgeted.admission, copies),
     ofListeners,
     redirects,
     copies,

@@ -258,7 +258,7 @@ export function hintsFor(shared: Ports, spare: Ports): Hint[] {
     ],
     [/^ProxyConfig\.spec\.limits\.connections$/, oneOf(0, 1000, 10_000_000)],
     // The operator could leave no room for the bystander.
-    [/^ProxyConfig\.spec\.budget\./, oneOf(1000, 65_536)],
+    [/^ProxyConfig\.spec\.budget\.(overrides\[]\.)?(routes|listeners|endpoints|\w+MiB)$/, oneOf(1000, 65_536)],
     [/^ProxyConfig\.spec\.timeouts\./, oneOf("0s", "1m1ms", "99999h".repeat(4))],
     [
       /^ReferenceGrant\.spec\.from\[]$/,

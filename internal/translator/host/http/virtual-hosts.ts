@@ -18,7 +18,7 @@ import { answerAll, type HttpRule, type Origin, type VirtualHost } from "../../.
 import { titleOf } from "../../../object/ref.ts";
 import type { TrafficPolicy } from "../../../table/resources.ts";
 import { AddedRuleBudget, withinAddedRuleBudgets } from "../../budget/added-rules.ts";
-import type { Budget } from "../../budget/budget.ts";
+import type { Budgets } from "../../budget/budget.ts";
 import { RouteCopies } from "../../budget/copies.ts";
 import { routeConfigurationOf } from "../../gateway/listeners.ts";
 import { MissingTargets } from "../../policy/traffic/missing-targets.ts";
@@ -59,7 +59,7 @@ export interface HostInputs {
   /** The hosts that listeners have even with no routes. */
   readonly ofListeners: Collection<readonly Host[]>;
   readonly redirects: HttpsRedirects;
-  readonly budgets: Collection<Budget>;
+  readonly budgets: Budgets;
   /** Says which hosts have room for copies of the routes with a wildcard or no hostname. */
   readonly copies: RouteCopies;
   readonly missingTargets: MissingTargets;
