@@ -3295,6 +3295,37 @@ rules:
     resources: [pods/portforward]
     verbs: [get, create]
 ---
+# Source: postern/templates/user-roles.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: postern-view
+  labels:
+    app.kubernetes.io/name: postern
+    app.kubernetes.io/component: controller
+    rbac.authorization.k8s.io/aggregate-to-view: "true"
+    rbac.authorization.k8s.io/aggregate-to-edit: "true"
+    rbac.authorization.k8s.io/aggregate-to-admin: "true"
+rules:
+  - apiGroups: [postern.dev]
+    resources: [trafficpolicies, proxyconfigs]
+    verbs: [get, list, watch]
+---
+# Source: postern/templates/user-roles.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: postern-edit
+  labels:
+    app.kubernetes.io/name: postern
+    app.kubernetes.io/component: controller
+    rbac.authorization.k8s.io/aggregate-to-edit: "true"
+    rbac.authorization.k8s.io/aggregate-to-admin: "true"
+rules:
+  - apiGroups: [postern.dev]
+    resources: [trafficpolicies, proxyconfigs]
+    verbs: [create, update, patch, delete, deletecollection]
+---
 # Source: postern/templates/rbac.yaml
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

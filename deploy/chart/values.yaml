@@ -32,6 +32,13 @@ logLevel: info
 # Where probes and metrics are served. "::" is every address of the pod, and 0.0.0.0 only those of IPv4.
 healthAddress: "::"
 
+# What Kubernetes' own roles gain: view may read these kinds, and edit and admin may also write them.
+userRoles:
+  # TrafficPolicies and ProxyConfigs.
+  enabled: true
+  # Routes and ListenerSets. Give a shared Gateway's hostnames owners first, or any team can take another's requests.
+  routes: false
+
 # The controller's pods.
 replicas: 2
 # The request holds about 5,000 routes, and the limit 50,000.

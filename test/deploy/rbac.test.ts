@@ -44,3 +44,35 @@ describe.each([
     expect(granted.sort()).toEqual(needed.sort());
   });
 });
+
+describe("Kubernetes' own roles", () => {
+  function gainedBy(role: string, ...flags: string[]): string[] {
+    return render(...flags)
+      .filter(({ metadata }) => metadata.labels?.[`rbac.authorization.k8s.io/aggregate-to-${role}`] === "true")
+      .flatMap(({ rules }) => rules)
+      .flatMap(({ resources, verbs }) =>
+        resources.flatMap((resource: string) => verbs.map((verb: string) => `${verb} ${resource}`)),
+      );
+  }
+  const ROUTES = "--set=userRoles.routes=true";
+  const creatable = (rights: string[]) => rights.flatMap((right) => /^create (.*)/.exec(right)?.[1] ?? []).sort();
+
+  test("view only reads", () => {
+    const rights = gainedBy("view", ROUTES);
+    expect(rights).toEqual(expect.arrayContaining(["list trafficpolicies", "get httproutes", "watch listenersets"]));
+    expect(rights.filter((right) => !/^(get|list|watch) /.test(right))).toEqual([]);
+  });
+
+  test.each(["edit", "admin"])("%s writes Postern's kinds, routes only if asked, and never status", (role) => {
+    expect(creatable(gainedBy(role))).toEqual(["proxyconfigs", "trafficpolicies"]);
+    expect(creatable(gainedBy(role, ROUTES, "--set=userRoles.enabled=false"))).toEqual([
+      "grpcroutes",
+      "httproutes",
+      "listenersets",
+      "tcproutes",
+      "tlsroutes",
+      "udproutes",
+    ]);
+    expect(gainedBy(role, ROUTES).filter((right) => right.includes("/"))).toEqual([]);
+  });
+});
