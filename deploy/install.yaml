@@ -1164,7 +1164,7 @@ spec:
           jsonPath: .metadata.creationTimestamp
       schema:
         openAPIV3Schema:
-          description: Access rules, limits and other settings for Gateways, listeners, routes and rules. Access rules and rate limits add up; of the other settings, the most specific wins.
+          description: Access rules, limits and other settings for Gateways, listeners, routes and rules. Access rules and rate limits add up; of the other settings, the most specific wins, unless a wider policy locks them.
           type: object
           properties:
             apiVersion:
@@ -1174,7 +1174,7 @@ spec:
             metadata:
               type: object
             spec:
-              description: Access rules, limits and other settings for Gateways, listeners, routes and rules. Access rules and rate limits add up; of the other settings, the most specific wins.
+              description: Access rules, limits and other settings for Gateways, listeners, routes and rules. Access rules and rate limits add up; of the other settings, the most specific wins, unless a wider policy locks them.
               type: object
               required:
                 - targetRefs
@@ -1939,6 +1939,20 @@ spec:
                 skipInheritedAccess:
                   description: Skips the access rules and rate limits of wider policies that list this namespace in exemptNamespaces.
                   type: boolean
+                locked:
+                  description: The settings of this policy that narrower policies, routes and Ingresses may tighten but not loosen. While a locked setting is invalid, the policy's targets answer 500.
+                  minItems: 1
+                  maxItems: 5
+                  type: array
+                  items:
+                    description: A setting.
+                    type: string
+                    enum:
+                      - httpsRedirect
+                      - maxRequestSize
+                      - responseHeaders
+                      - hsts
+                      - timeouts
                 maxRequestSize:
                   description: The largest request body, in bytes or as in 10Mi. A larger one gets 413. Nothing is buffered. 0 means no limit.
                   anyOf:
@@ -2670,6 +2684,12 @@ spec:
                 timeouts:
                   type: object
                   properties:
+                    request:
+                      description: How long a backend may take, from the end of the request to the end of its response, with all retries. It is for rules whose own timeouts do not limit that. The default, 0s, means no limit.
+                      minLength: 1
+                      maxLength: 28
+                      pattern: ^([0-9]{1,5}(h|m|s|ms)){1,4}$
+                      type: string
                     idle:
                       description: "How long a request or a TCP connection may pass no data. The default is the ProxyConfig's: 5m, or 1h for TCP. 0s means no limit."
                       minLength: 1
@@ -2688,7 +2708,7 @@ spec:
                       maxLength: 28
                       pattern: ^([0-9]{1,5}(h|m|s|ms)){1,4}$
                       type: string
-                  description: Timeouts, each inherited separately. A rule's own timeouts limit the whole request.
+                  description: Timeouts, each inherited separately.
                 loadBalancing:
                   type: object
                   properties:
@@ -2921,6 +2941,16 @@ spec:
               x-kubernetes-validations:
                 - rule: "!has(self.exemptPaths) && !has(self.exemptNamespaces) || has(self.clientCertificate) || has(self.ip) || has(self.rateLimits) || has(self.basicAuth) || has(self.apiKeys) || has(self.oidc) || has(self.jwt) || has(self.forwardAuth)"
                   message: exemptPaths and exemptNamespaces lift only this policy's own access rules, and it has none; move them to the policy that has
+                - rule: "!has(self.locked) || !('httpsRedirect' in self.locked) || has(self.httpsRedirect)"
+                  message: locked has httpsRedirect, which this policy does not set; set it here, or remove it from locked
+                - rule: "!has(self.locked) || !('maxRequestSize' in self.locked) || has(self.maxRequestSize)"
+                  message: locked has maxRequestSize, which this policy does not set; set it here, or remove it from locked
+                - rule: "!has(self.locked) || !('responseHeaders' in self.locked) || has(self.responseHeaders)"
+                  message: locked has responseHeaders, which this policy does not set; set it here, or remove it from locked
+                - rule: "!has(self.locked) || !('hsts' in self.locked) || has(self.hsts)"
+                  message: locked has hsts, which this policy does not set; set it here, or remove it from locked
+                - rule: "!has(self.locked) || !('timeouts' in self.locked) || has(self.timeouts)"
+                  message: locked has timeouts, which this policy does not set; set it here, or remove it from locked
             status:
               type: object
               properties:

@@ -7,6 +7,7 @@ import { choice, listOf, opaque, record, section, text } from "./schema.ts";
 import { ACCESS_FIELDS, EXEMPTION_FIELDS } from "./traffic-policy/access.ts";
 import { BACKEND_FIELDS, CLOSING_BACKEND_FIELDS } from "./traffic-policy/backends.ts";
 import { CLOSING_HTTP_FIELDS, HTTP_FIELDS } from "./traffic-policy/http.ts";
+import { LOCK_FIELDS, LOCK_RULES } from "./traffic-policy/locks.ts";
 import { ProtectedTraffic } from "./traffic-policy/protected.ts";
 
 const targetRef = record(
@@ -26,15 +27,16 @@ const targetRef = record(
 );
 
 export const TrafficPolicySpec = record(
-  "Access rules, limits and other settings for Gateways, listeners, routes and rules. Access rules and rate limits add up; of the other settings, the most specific wins.",
+  "Access rules, limits and other settings for Gateways, listeners, routes and rules. Access rules and rate limits add up; of the other settings, the most specific wins, unless a wider policy locks them.",
   { targetRefs: listOf("The objects that the policy applies to, in its own namespace.", targetRef, 16) },
-  { ...ACCESS_FIELDS, ...EXEMPTION_FIELDS, ...HTTP_FIELDS, ...BACKEND_FIELDS },
+  { ...ACCESS_FIELDS, ...EXEMPTION_FIELDS, ...LOCK_FIELDS, ...HTTP_FIELDS, ...BACKEND_FIELDS },
   {
     // A CEL rule: a policy with exemptions must have at least one access rule.
     [`!has(self.exemptPaths) && !has(self.exemptNamespaces) || ${Object.keys(ACCESS_FIELDS)
       .map((field) => `has(self.${field})`)
       .join(" || ")}`]:
       "exemptPaths and exemptNamespaces lift only this policy's own access rules, and it has none; move them to the policy that has",
+    ...LOCK_RULES,
   },
 );
 

@@ -1,5 +1,6 @@
 // The IR of HTTP and gRPC routing: virtual hosts and their rules. The translator has already put each host's rules in
 // order and applied all policies to them, so Envoy and `postern explain` only need to take the first rule that matches.
+import type { Lockable } from "../../api/v1alpha1/traffic-policy/locks.ts";
 import { isRoute, keyOf, type ObjectRef, titleOf } from "../object/ref.ts";
 import type { Check } from "./access.ts";
 import type { Defaulted } from "./defaulted.ts";
@@ -25,6 +26,8 @@ export interface VirtualHost {
   /** The listener's ExternalAuth filters, which run before a rule is chosen. */
   readonly auth?: readonly ExternalAuth[];
   readonly gatewayWide?: GatewayWide;
+  /** The response headers that policies lock on its listener. They are set or removed after every other change. */
+  readonly lockedHeaders?: HeaderChanges;
   /**
    * A more specific HTTPS listener has this hostname, so requests get 421. The exception is a connection that was made
    * for the hostname before that listener came: one more request on it is served by this host's rules,
@@ -75,6 +78,8 @@ export interface HttpRule extends Shaping, ResponseChanges {
   readonly removedBeforeAuth?: readonly string[];
   /** The keys of the TrafficPolicies that apply to it, widest first. */
   readonly policies?: readonly string[];
+  /** For each locked setting, the key of the widest policy that locks it. The other fields already keep to the locks. */
+  readonly locks?: { readonly [Setting in Lockable]?: string };
   /**
    * The `policies` that do not target this rule. They apply because their own target, now renamed or deleted, used to
    * take these requests.
@@ -303,12 +308,21 @@ export interface Respond {
    * - `fixed`: a TrafficPolicy's `respond`.
    * - `last-resort`: the same, for the requests that no other rule for the hostname takes.
    * - `ambiguous-path`: a backend could read the path as that of a stricter rule.
+   * - `https-only`: a policy locks the redirect to HTTPS, and the host has no HTTPS to redirect to.
    * - `login`: the path belongs to an OIDC login, whose check answers first.
    * - `lost-guard`: the budget has no room for a route that kept requests out, and this rule would get them.
    * - `not-copied`: the rule keeps requests out, and the budget has no room to copy it into this host.
    * - `unguardable`: the budget has no room for the rules that would keep a stricter rule's requests from this one.
    */
-  readonly why?: "fixed" | "last-resort" | "ambiguous-path" | "login" | "lost-guard" | "not-copied" | "unguardable";
+  readonly why?:
+    | "fixed"
+    | "last-resort"
+    | "ambiguous-path"
+    | "https-only"
+    | "login"
+    | "lost-guard"
+    | "not-copied"
+    | "unguardable";
   /** The TrafficPolicy whose login has this path. */
   readonly login?: string;
 }

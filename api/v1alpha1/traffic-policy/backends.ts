@@ -15,7 +15,10 @@ import {
 } from "../schema.ts";
 
 export const BACKEND_FIELDS = {
-  timeouts: section("Timeouts, each inherited separately. A rule's own timeouts limit the whole request.", {
+  timeouts: section("Timeouts, each inherited separately.", {
+    request: duration(
+      "How long a backend may take, from the end of the request to the end of its response, with all retries. It is for rules whose own timeouts do not limit that. The default, 0s, means no limit.",
+    ),
     idle: duration(
       "How long a request or a TCP connection may pass no data. The default is the ProxyConfig's: 5m, or 1h for TCP. 0s means no limit.",
     ),

@@ -113,6 +113,8 @@ const RESPONSE_REASONS: Readonly<Record<NonNullable<Respond["why"]>, string>> = 
   "last-resort": "No other rule for the hostname takes the request.",
   "ambiguous-path":
     "A backend could read the request as one for a protected rule, whose checks it would not have passed. Send it without escapes, dot segments, repeated slashes or a change of case.",
+  "https-only":
+    "A TrafficPolicy locks the redirect to HTTPS, and this host has no route on an HTTPS listener to redirect to.",
   login: "The path is part of a TrafficPolicy's login.",
   "lost-guard":
     "Another route of this namespace kept requests out, and its Gateway has no room for it. Its status says more.",

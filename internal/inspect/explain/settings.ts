@@ -1,7 +1,7 @@
 // Lists the settings that apply to a traced request, for the "Settings" part of `postern explain`. It only puts what
 // the IR holds into words. Defaults are listed too, since a hidden default is the hardest cause to find. The IR is the
 // translator's output, and a `Defaulted` value there says whether it is the default.
-import { mapValues, omit, pick } from "es-toolkit";
+import { groupBy, mapValues, omit, pick } from "es-toolkit";
 import type { Algorithm, GatewayBackend } from "../../ir/backend.ts";
 import type { Defaulted } from "../../ir/defaulted.ts";
 import type { Forward, HashKey, HttpRule, Retry } from "../../ir/http.ts";
@@ -134,6 +134,9 @@ function describeRule(rule: HttpRule, { host }: Trace): Descriptions {
     "error pages": errorPages?.flatMap(({ codes }) => codes).join(", "),
     "response headers": describeChanges(responseHeaders).join("; "),
     ...describeAsInIr(others),
+    locked: Object.entries(groupBy(Object.entries(rule.locks ?? {}), ([, policy]) => policy))
+      .map(([policy, locks]) => `${locks.map(([setting]) => setting).join(", ")} by TrafficPolicy ${policy}`)
+      .join("; "),
   };
 }
 

@@ -7,6 +7,7 @@ import { Problem } from "../../object/problem.ts";
 import { isRoute, keyOf, type ObjectRef, titleOf } from "../../object/ref.ts";
 import { routesByKind } from "../../table/table.ts";
 import { HOSTNAMES_LEFT_OUT } from "../../translator/budget/copies.ts";
+import { LOCKED } from "../../translator/policy/traffic/locks.ts";
 import type { ParentRef } from "../../translator/route/attachment.ts";
 import { type Condition, problemIn } from "../../translator/status/conditions.ts";
 import type { IngressStatus } from "../../translator/status/ingress-status.ts";
@@ -100,7 +101,8 @@ function isPending({ status, reason }: Condition): boolean {
   return reason === "PolicyPending" || (reason === "Pending" && status === "False");
 }
 
-function reportsRefusal({ type, status, reason }: Condition): boolean {
+function reportsRefusal({ type, status, reason, problem }: Condition): boolean {
+  if (reason === LOCKED) return problem?.severity === "error";
   if (type === "Accepted" || type === "ResolvedRefs") return status !== "True" || reason === "ListenersNotValid";
   return type === "PartiallyInvalid" || type === HOSTNAMES_LEFT_OUT || reason === "PolicyInvalid";
 }

@@ -16,6 +16,7 @@ import type { Gateway, ObjectMeta } from "../../table/resources.ts";
 import { routesByKind } from "../../table/table.ts";
 import { HOSTNAMES_LEFT_OUT } from "../../translator/budget/copies.ts";
 import { BYPASSED, OVERRULED } from "../../translator/host/http/bypasses.ts";
+import { LOCKED } from "../../translator/policy/traffic/locks.ts";
 import type { ParentRef } from "../../translator/route/attachment.ts";
 import { type Condition, problemIn } from "../../translator/status/conditions.ts";
 import { type GatewayStatus, UNSUPPORTED_ENVOY } from "../../translator/status/gateway-status.ts";
@@ -214,6 +215,7 @@ const PROBLEM_TYPES = ["PartiallyInvalid", BYPASSED, OVERRULED, HOSTNAMES_LEFT_O
 
 function reportsProblem({ type, status, reason }: Condition): boolean {
   if (reason === "Pending") return false;
+  if (reason === LOCKED) return true;
   if (type === "Accepted" || type === "ResolvedRefs") return status !== "True";
   return type === "Programmed" ? status === "False" : PROBLEM_TYPES.includes(type);
 }

@@ -12,7 +12,7 @@ import { restricts } from "../../ir/access.ts";
 import type { ClientValidation } from "../../ir/gateway.ts";
 import { Field } from "../../object/field.ts";
 import { combine, Problem, unsupported } from "../../object/problem.ts";
-import { wholeObject } from "../../object/ref.ts";
+import { keyOf, wholeObject } from "../../object/ref.ts";
 import { GATEWAY_GROUP } from "../../table/resources.ts";
 import type { BackendInputs } from "../backend/backends.ts";
 import { certifiedNamesWeight, tlsWeight } from "../budget/listener-weight.ts";
@@ -128,20 +128,29 @@ export function checkListeners(inputs: ListenerInputs, read: Read, object: Gatew
 /**
  * Refuses a listener that has ExternalAuth filters and is under the access rules of another namespace's TrafficPolicy.
  * The filters run before those rules, so a ListenerSet's authorization server would be sent requests that the Gateway's
- * owner keeps out.
+ * owner keeps out. The same goes for a locked redirect to HTTPS and a locked size cap.
  */
 function checkFiltersAgainstPolicies(
-  { origin, policy }: ParentListener,
+  { origin, protocol, policy }: ParentListener,
   { auth }: ListenerFilters,
   field: Field,
 ): Problem | undefined {
   if (auth.length === 0) return undefined;
   // `guards` has one access check for each policy that applies. A mere rate limit does not count as `restricts`.
   const bypassed = policy?.guards.find(({ check }) => restricts(check) && check.policyNamespace !== origin.namespace);
-  if (!bypassed) return undefined;
+  const lock = policy?.locks?.find(
+    ({ setting, value, policy: { namespace } }) =>
+      (setting === "maxRequestSize" || (setting === "httpsRedirect" && protocol === "HTTP")) &&
+      !!value &&
+      namespace !== origin.namespace,
+  );
+  const later = bypassed
+    ? `access rules of TrafficPolicy ${bypassed.check.policy}`
+    : lock && `locked ${lock.setting} of TrafficPolicy ${keyOf(lock.policy)}`;
+  if (!later) return undefined;
   return unsupported(
     field.child("filters", "requests"),
-    `filters.requests, which would run before the access rules of TrafficPolicy ${bypassed.check.policy},`,
+    `filters.requests, which would run before the ${later},`,
     "Put the filter on the routes, or use a TrafficPolicy with forwardAuth.",
   );
 }

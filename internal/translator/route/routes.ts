@@ -6,6 +6,7 @@ import type { Collection } from "../../collection/collection.ts";
 import { asSources, type Sources } from "../../collection/expand.ts";
 import type { Backend } from "../../ir/backend.ts";
 import { keyIn } from "../../ir/keys.ts";
+import type { Problem } from "../../object/problem.ts";
 import { keyOf } from "../../object/ref.ts";
 import type { ObjectMeta } from "../../table/resources.ts";
 import type { TrustedHeader } from "../backend/trusted-headers.ts";
@@ -55,6 +56,8 @@ export interface Route<Rule> extends Served<Rule> {
   readonly status: RouteStatus;
   /** The policies whose opt-out from the HTTPS redirect has no effect here. Their own status reports that. */
   readonly keptRedirects?: readonly KeptRedirect[];
+  /** The settings of its policies that a wider policy's lock overrides. Their own status reports those. */
+  readonly overridden?: readonly Problem[];
   /**
    * The headers, such as X-User, in which its access checks tell its backends who the client is. Other rules that lead
    * to those backends remove them, so that a client cannot forge them.

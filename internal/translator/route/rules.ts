@@ -10,6 +10,7 @@ import type { Field } from "../../object/field.ts";
 import { Problem } from "../../object/problem.ts";
 import { type BackendInputs, type BackendRef, invalidBackendTlsPolicy, resolveBackend } from "../backend/backends.ts";
 import { headersTrustedBy, type TrustedHeader } from "../backend/trusted-headers.ts";
+import type { ParentListener } from "../gateway/listeners.ts";
 import { type EffectivePolicy, verifiedIdentityHeaders } from "../policy/traffic/effective-policy.ts";
 import { withPolicyTuning } from "../policy/traffic/settings/apply.ts";
 
@@ -29,6 +30,8 @@ export interface RouteKind<SpecRule, Rule> {
   describeRule?(rule: SpecRule): string;
   /** Lists the headers in which the rule's access checks tell its backends who the client is. */
   identityHeaders?(rule: SpecRule, policy: EffectivePolicy | undefined): string[];
+  /** Returns a problem for each thing that a TrafficPolicy's lock overrides in a rule, which has become `translated`. */
+  overriddenByLocks?(rule: SpecRule, translated: readonly Rule[], location: RuleLocation): Problem[];
   /** Applies the rule's TrafficPolicies to the result of `translateRule` or `closeRule`. */
   applyPolicy(rules: Rule[], policy: EffectivePolicy, context: RuleContext): Rule[];
 }
@@ -39,6 +42,8 @@ export interface RuleLocation {
   /** The rule's index in `spec.rules`. */
   readonly index: number;
   readonly field: Field;
+  /** All the listeners that the route is attached to. */
+  readonly listeners: readonly ParentListener[];
   /** Whether Postern made the route from an Ingress. */
   readonly isGenerated?: boolean;
   /** The TrafficPolicies that apply to the rule, merged from its Gateway down to the rule itself. */
@@ -75,6 +80,8 @@ export interface RuleOutcome {
   readonly refusals: readonly Problem[];
   /** The rule's invalid references. */
   readonly unresolved: readonly Problem[];
+  /** What a TrafficPolicy's lock overrides in the rule. */
+  readonly overridden: readonly Problem[];
   readonly policy?: EffectivePolicy;
 }
 
@@ -164,5 +171,6 @@ export function translateRule<SpecRule, Rule>(
     backends.length = 0;
   }
   if (policy) rules = kind.applyPolicy(rules, policy, context);
-  return { rules, backends, trustedHeaders, refusals, unresolved, policy };
+  const overridden = kind.overriddenByLocks?.(rule, rules, location) ?? [];
+  return { rules, backends, trustedHeaders, refusals, unresolved, overridden, policy };
 }

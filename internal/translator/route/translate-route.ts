@@ -4,7 +4,7 @@
 // A rule's IR includes the policies that it inherits from its listener. So a route is translated once for each distinct
 // set of policies among its listeners, and each result is a "variant". To "refuse" a rule is to report it in status,
 // and to answer its requests with an error.
-import { uniq } from "es-toolkit";
+import { uniq, uniqBy } from "es-toolkit";
 import type { Collection } from "../../collection/collection.ts";
 import { derive, type Read } from "../../collection/derive.ts";
 import type { Index } from "../../collection/index.ts";
@@ -123,7 +123,7 @@ function translateRoute<SpecRule, Rule>(
   const refusal =
     tooManyVariants(route, spec, listenerPolicies.length) ??
     asksAllForCertificates(route, hostnames, listeners, ownPolicies);
-  const toTranslate = { route, spec, ownPolicies, missingRules, isGenerated: !!metadata.source };
+  const toTranslate = { route, listeners, spec, ownPolicies, missingRules, isGenerated: !!metadata.source };
   let variants: Variant<Rule>[];
   if (refusal) {
     // Such a route is translated only once, with every rule refused.
@@ -148,6 +148,10 @@ function translateRoute<SpecRule, Rule>(
   const served = variants.map(mergeRules);
   // The policies whose attempt to turn the HTTPS redirect off has no effect on this route.
   const keptRedirects = uniq(allRules.flatMap(({ policy }) => policy?.keptRedirects ?? []));
+  const overridden = uniqBy(
+    allRules.flatMap(({ policy }) => policy?.overridden ?? []),
+    ({ object, message }) => keyIn(titleOf(object), message),
+  );
   const trustedHeaders = allRules.flatMap((rule) => rule.trustedHeaders);
   // A wildcard route can affect which requests the policies on its namespace's other routes protect (see `Route`).
   const isBesideRoutePolicies =
@@ -163,6 +167,7 @@ function translateRoute<SpecRule, Rule>(
     variants: served.length > 1 ? servedByListener(listeners, listenerPolicies, served) : undefined,
     valid: isValid(allRules),
     keptRedirects: keptRedirects.length > 0 ? keptRedirects : undefined,
+    ...(overridden.length > 0 && { overridden }),
     trustedHeaders: trustedHeaders.length > 0 ? trustedHeaders : undefined,
     // All the listeners of one parent belong to the same Gateway.
     gateways: attachments.map((attachment) => listenersOf(attachment)[0]?.gateway),
@@ -204,6 +209,8 @@ function findMissingRules(ownPolicies: TargetPolicies | undefined, spec: RouteSp
 
 interface RouteToTranslate<SpecRule> {
   readonly route: ObjectRef;
+  /** All the listeners that it is attached to. */
+  readonly listeners: readonly ParentListener[];
   readonly spec: RouteSpec<SpecRule>;
   /** The policies that target the route or its rules. */
   readonly ownPolicies: TargetPolicies | undefined;
@@ -216,7 +223,7 @@ function translateVariants<SpecRule, Rule>(
   inputs: RouteInputs,
   read: Read,
   kind: RouteKind<SpecRule, Rule>,
-  { route, spec, ownPolicies, missingRules, isGenerated }: RouteToTranslate<SpecRule>,
+  { route, listeners, spec, ownPolicies, missingRules, isGenerated }: RouteToTranslate<SpecRule>,
   listenerPolicies: readonly (EffectivePolicy | undefined)[],
 ): Variant<Rule>[] {
   const sectionNames = ruleNames(spec.rules);
@@ -230,6 +237,7 @@ function translateVariants<SpecRule, Rule>(
       const rulePolicy = rule.name ? withNarrowerPolicy(routePolicy, ownPolicies?.get(rule.name)) : routePolicy;
       const field = Field.of(route, "spec", "rules", index);
       return translateRule(inputs, read, kind, rule, {
+        listeners,
         origin: {
           kind: route.kind,
           namespace: route.namespace,

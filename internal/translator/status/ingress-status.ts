@@ -13,6 +13,8 @@ import { isCertifiedFor } from "../host/hostnames.ts";
 import { DIFFERS } from "../ingress/findings.ts";
 import { annotationsBehind } from "../ingress/policy/schema-check.ts";
 import type { IngressStage, ServedIngress } from "../ingress/stage.ts";
+import { LOCKED, overriddenByLock } from "../policy/traffic/locks.ts";
+import type { Route } from "../route/routes.ts";
 import type { CheckedSecret } from "../tls/secrets.ts";
 import { type Condition, condition, problemIn } from "./conditions.ts";
 import type { GatewayStatus } from "./gateway-status.ts";
@@ -39,6 +41,7 @@ export function ingressStatuses(
   { served, controllers, table }: IngressStage,
   secrets: Collection<CheckedSecret>,
   refusedCertificates: Index<CertificateOffer>,
+  routes: Collection<Route<unknown>>,
   statuses: Statuses,
 ): Collection<IngressStatus> {
   // Only the addresses are read, so that a new count of attached routes recomputes no Ingress.
@@ -56,6 +59,7 @@ export function ingressStatuses(
       [
         ...ownProblems,
         ...ofObjects,
+        ...(annotations["ssl-redirect"] === "false" ? lockedRedirect(ingress, read.get(routes, key)) : []),
         ...certificateProblems(read, ingress, secrets),
         ...certificatesOverBudget(ingress, read.lookup(refusedCertificates, key)),
       ],
@@ -80,9 +84,19 @@ export function ingressStatuses(
   });
 }
 
+/** Reports a lock that overrides `ssl-redirect: "false"`. That annotation becomes no setting, so no policy reports it. */
+function lockedRedirect({ source }: ServedIngress, route: Route<unknown> | undefined): Problem[] {
+  const field = Field.of(source, "metadata", "annotations", `${NGINX_PREFIX}ssl-redirect`);
+  return (route?.listeners ?? [])
+    .flatMap(({ policy }) => policy?.locks ?? [])
+    .filter(({ setting, value }) => setting === "httpsRedirect" && value)
+    .map((lock) => overriddenByLock(field, lock));
+}
+
 function reportsFault({ type, status, reason }: Condition): boolean {
   return (
     type === "PartiallyInvalid" ||
+    reason === LOCKED ||
     ((type === "Accepted" || type === "ResolvedRefs") && status === "False" && reason !== "Pending")
   );
 }
@@ -111,9 +125,12 @@ function problemsOfObjects(
         : object.kind === "TrafficPolicy" && objects.some((own) => keyOf(own.metadata) === keyOf(object));
     return faults
       .filter((fault, index) => !isRepeated(fault, index))
-      .map((fault) => {
+      .flatMap((fault) => {
         const { reason, message, severity } = fault;
         const names = kind === "TrafficPolicy" ? annotationsAtFault(fault, annotations) : [];
+        // A lock may override one of the controller's defaults, which is nothing that the Ingress's owner can correct.
+        const hasSnippet = Object.keys(annotations).some((name) => name.endsWith("-snippet"));
+        if (reason === LOCKED && kind === "TrafficPolicy" && names.length === 0 && !hasSnippet) return [];
         if (names.length === 0) return new Problem(Field.of(source, "spec"), reason, message, severity);
         const at = Field.of(source, "metadata", "annotations", NGINX_PREFIX + names[0]);
         return new Problem(

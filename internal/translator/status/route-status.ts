@@ -2,7 +2,7 @@
 // resolve, and which TrafficPolicies affect it. `parentStatus` runs as the route is translated. The other functions amend
 // that with what later stages find.
 import { uniq } from "es-toolkit";
-import { combine, type Problem } from "../../object/problem.ts";
+import { combine, joinMessages, type Problem } from "../../object/problem.ts";
 import { CONTROLLER_NAME, type ObjectMeta } from "../../table/resources.ts";
 import type { PolicyFault, TargetPolicy } from "../policy/traffic/effective-policy.ts";
 import type { ParentRef } from "../route/attachment.ts";
@@ -68,9 +68,19 @@ export function parentStatus(
     const dropped = refusedRules.summarizedAs(`Dropped Rule, which now forwards nothing: ${refusedRules.message}`);
     conditions.push(condition(metadata, "PartiallyInvalid", "True", dropped));
   }
-  const affected = notAttached ? undefined : joinReasons(describePolicies(rules, missingRules));
+  const affected = notAttached ? undefined : affectedReason(rules, missingRules);
   if (affected) conditions.push(condition(metadata, POLICY_AFFECTED, "True", affected));
   return { parentRef, controllerName: CONTROLLER_NAME, conditions };
+}
+
+/** Sums up the policies on a route. What a lock overrides comes first, and is kept as a problem for the commands. */
+function affectedReason(
+  rules: readonly RuleOutcome[],
+  missingRules: readonly MissingRule[],
+): ConditionReason | undefined {
+  const ofPolicies = describePolicies(rules, missingRules);
+  const overridden = combine(rules.flatMap((rule) => rule.overridden));
+  return overridden?.summarizedAs(joinMessages([overridden, ...ofPolicies])) ?? joinReasons(ofPolicies);
 }
 
 /**

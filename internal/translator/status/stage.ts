@@ -48,5 +48,8 @@ export function statusStage(
     loginPathConflicts: loginPathConflicts(virtualHosts),
     policyAncestors: backends.policyAncestors,
   });
-  return { ...statuses, Ingress: ingressStatuses(ingresses, policies.secrets, refusedCertificates, statuses) };
+  return {
+    ...statuses,
+    Ingress: ingressStatuses(ingresses, policies.secrets, refusedCertificates, routes.byKind.Ingress, statuses),
+  };
 }

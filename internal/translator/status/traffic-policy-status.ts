@@ -1,7 +1,7 @@
 // Works out the status of each TrafficPolicy: an entry of conditions for each Gateway that it affects, and the state
 // that Postern keeps there for its own restarts. A policy is in force on all its Gateways, even those that the status
 // has no room for. What is wrong with each single target is found in traffic-policy-targets.ts.
-import { CLOSING, type IssuerEndpoints } from "../../../api/v1alpha1/traffic-policy.ts";
+import type { IssuerEndpoints } from "../../../api/v1alpha1/traffic-policy.ts";
 import type { ProtectedTraffic } from "../../../api/v1alpha1/traffic-policy/protected.ts";
 import type { Collection } from "../../collection/collection.ts";
 import { derive, type Read } from "../../collection/derive.ts";
@@ -13,6 +13,7 @@ import type { BypassConditions } from "../host/http/bypasses.ts";
 import { type LoginPathConflict, loginPathProblem } from "../host/http/login-paths.ts";
 import { type CheckedPolicy, isAccessRule } from "../policy/traffic/checked-policy.ts";
 import { withinStatusLimit } from "../policy/traffic/protected-traffic-limit.ts";
+import { failsHttpClosed } from "../policy/traffic/settings/table.ts";
 import { resolvedRefs, trueUnless } from "./conditions.ts";
 import { ancestorEntry, type AncestorStatus } from "./policy-status.ts";
 import { checkTarget, gatewayAncestors, type TargetInputs, type TargetOutcome } from "./traffic-policy-targets.ts";
@@ -93,8 +94,7 @@ function settingProblems({ fault, settings, spec }: CheckedPolicy): Problem[] {
   const problems = fault ? [withEffect(fault, closesTargets)] : [];
   for (const { field, value } of settings) {
     if (!(value instanceof Problem)) continue;
-    // `CLOSING` lists the other settings that are unsafe to leave out, such as `rewrite`.
-    const failsClosed = isAccessRule(field) || CLOSING.includes(field);
+    const failsClosed = isAccessRule(field) || failsHttpClosed(field, spec.locked);
     problems.push(withEffect(value, failsClosed ? closesTargets : `spec.${field} is left out`));
   }
   return problems;

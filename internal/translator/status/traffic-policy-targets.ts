@@ -10,16 +10,25 @@ import type { Collection } from "../../collection/collection.ts";
 import type { Read } from "../../collection/derive.ts";
 import { Field } from "../../object/field.ts";
 import { invalid, Problem } from "../../object/problem.ts";
-import { isRoute, keyOf, type ObjectRef, refTo, type RouteKindName, titleOf, wholeObject } from "../../object/ref.ts";
+import {
+  isRoute,
+  isSameObject,
+  keyOf,
+  type ObjectRef,
+  refTo,
+  type RouteKindName,
+  titleOf,
+  wholeObject,
+} from "../../object/ref.ts";
 import { oldestFirst } from "../../table/resources.ts";
 import { routesByKind, type Table } from "../../table/table.ts";
 import { OVER_BUDGET } from "../budget/budget.ts";
 import { carriesHttp, type Parent, type ParentListener } from "../gateway/listeners.ts";
 import { canServeStream } from "../policy/traffic/access-listeners.ts";
-import { type CheckedPolicy, isAccessRule } from "../policy/traffic/checked-policy.ts";
+import { type CheckedPolicy, isAccessRule, isLockedBy, type SettingName } from "../policy/traffic/checked-policy.ts";
 import { needsHttps, overriddenBy, type Winners } from "../policy/traffic/conflicts.ts";
 import { findTargetRecord, hasRuleNamed } from "../policy/traffic/protected-traffic.ts";
-import { isProtective } from "../policy/traffic/target-policy.ts";
+import { isProtective, isUnsafeToLeaveOut } from "../policy/traffic/target-policy.ts";
 import { MAX_POLICIES, type TrafficPolicies } from "../policy/traffic/traffic-policies.ts";
 import type { Route } from "../route/routes.ts";
 
@@ -108,6 +117,7 @@ function problemsOnServedObject(
   return [
     ...conflicts(attachment, winners?.get(section ?? "")),
     ...keptRedirects(attachment, targetedListeners),
+    ...overriddenSettings(attachment, targetedListeners),
     ...unenforceableRules(attachment, targetedListeners),
     ...uselessRedirect(attachment, targetedListeners),
   ];
@@ -162,7 +172,7 @@ function parentsField(table: Table, read: Read, target: ObjectRef): Field | unde
 }
 
 function tooManyPolicies({ policy, target }: Attachment): Problem {
-  const effect = isProtective(policy) ? "all of it is closed" : "this one is left out";
+  const effect = isUnsafeToLeaveOut(policy) ? "all of it is closed" : "this one is left out";
   const message = `${titleOf(target)} has ${MAX_POLICIES} older TrafficPolicies, which is the limit, so ${effect}. Merge or delete some of them.`;
   return new Problem(policyField(policy), "TooManyPolicies", message);
 }
@@ -187,13 +197,22 @@ function conflicts({ policy, target }: Attachment, winners: Winners | undefined)
   return policy.settings.flatMap(({ field }) => {
     const winner = overriddenBy(policy, field, winners);
     if (!winner) return [];
-    const other =
-      field === "httpsRedirect" && needsHttps(winner)
-        ? `TrafficPolicy ${keyOf(winner.metadata)}, which asks for credentials,`
-        : `The older policy ${keyOf(winner.metadata)}`;
-    const message = `${other} also sets spec.${field} on ${titleOf(target)}, and wins that setting. Remove it from one of the two.`;
+    const message = `${describeWinner(winner, field)} also sets spec.${field} on ${titleOf(target)}, and wins that setting. Remove it from one of the two.`;
     return new Problem(policyField(policy, "spec", field), "Conflicted", message);
   });
+}
+
+function describeWinner(winner: CheckedPolicy, field: SettingName): string {
+  const key = keyOf(winner.metadata);
+  if (isLockedBy(winner, field)) return `TrafficPolicy ${key}, which locks it,`;
+  if (field === "httpsRedirect" && needsHttps(winner)) return `TrafficPolicy ${key}, which asks for credentials,`;
+  return `The older policy ${key}`;
+}
+
+/** Returns a problem for each of the policy's settings that a wider policy's lock overrides. */
+function overriddenSettings({ policy, route }: Attachment, listeners: readonly ParentListener[]): Problem[] {
+  const ofAllPolicies = route ? route.overridden : listeners.flatMap((listener) => listener.policy?.overridden ?? []);
+  return (ofAllPolicies ?? []).filter(({ object }) => isSameObject(object, policyField(policy).object));
 }
 
 /**

@@ -11,6 +11,9 @@
                   config_source: { ads: {}, initial_fetch_timeout: 0s, resource_api_version: V3 }
                   route_config_name: http-80/routes
                 http_filters:
+                  - name: postern.locked_headers
+                    typed_config: { "@type": envoy.extensions.filters.http.header_mutation.v3.HeaderMutation }
+                    disabled: true
                   - name: postern.before_access
                     config_discovery:
                       config_source: { ads: {}, initial_fetch_timeout: 0s, resource_api_version: V3 }

@@ -27,7 +27,7 @@
         - { <same>: [ https-443/* ] }
         - filter_chain_match: { server_names: [ admin.test, admin.test. ] }
           filters:
-            - name: connection-manager:https-443/admin.test:MPaEVN2Ob_n3zbbO
+            - name: connection-manager:https-443/admin.test:LDu1SXu0fkBkQ6sM
               config_discovery:
                 config_source: { ads: {}, initial_fetch_timeout: 0s, resource_api_version: V3 }
                 type_urls: [ envoy.extensions.filters.network.http_connection_manager.v3.HttpConnectionManager ]
@@ -107,13 +107,16 @@
           - lb_endpoints: [ { endpoint: { address: { envoy_internal_address: { server_listener_name: directory-443 } } } } ]
   secrets: [ { <same>: [ tcp-443/*/0 ] }, { name: tcp-443/admin.test/0, content: "[redacted]" } ]
   extensions:
-    - name: connection-manager:https-443/admin.test:MPaEVN2Ob_n3zbbO
+    - name: connection-manager:https-443/admin.test:LDu1SXu0fkBkQ6sM
       typed_config:
         stat_prefix: https-443
         rds:
           config_source: { ads: {}, initial_fetch_timeout: 0s, resource_api_version: V3 }
           route_config_name: https-443/admin.test/routes
         http_filters:
+          - name: postern.locked_headers
+            typed_config: { "@type": envoy.extensions.filters.http.header_mutation.v3.HeaderMutation }
+            disabled: true
           - name: postern.before_access
             config_discovery:
               config_source: { ads: {}, initial_fetch_timeout: 0s, resource_api_version: V3 }

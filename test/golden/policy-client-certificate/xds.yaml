@@ -52,7 +52,7 @@
                     format_string: { text_format_source: { inline_string: "%CEL(connection.peer_certificate_valid)%" } }
                     factory_key: envoy.string
                 "@type": envoy.extensions.filters.network.set_filter_state.v3.Config
-            - name: connection-manager:https-443/*/app.test:HTzZ4S06Bk6IsN88
+            - name: connection-manager:https-443/*/app.test:UBN8_p1O48uOZp_r
               config_discovery:
                 config_source: { ads: {}, initial_fetch_timeout: 0s, resource_api_version: V3 }
                 type_urls: [ envoy.extensions.filters.network.http_connection_manager.v3.HttpConnectionManager ]
@@ -219,13 +219,16 @@
       eds_cluster_config: <removed>
   secrets: [ { name: ca:ConfigMap/default/ca, content: "[redacted]" }, { <same>: [ tcp-443/*/0 ] } ]
   extensions:
-    - name: connection-manager:https-443/*/app.test:HTzZ4S06Bk6IsN88
+    - name: connection-manager:https-443/*/app.test:UBN8_p1O48uOZp_r
       typed_config:
         stat_prefix: https-443
         rds:
           config_source: { ads: {}, initial_fetch_timeout: 0s, resource_api_version: V3 }
           route_config_name: https-443/*/routes
         http_filters:
+          - name: postern.locked_headers
+            typed_config: { "@type": envoy.extensions.filters.http.header_mutation.v3.HeaderMutation }
+            disabled: true
           - name: postern.before_access
             config_discovery:
               config_source: { ads: {}, initial_fetch_timeout: 0s, resource_api_version: V3 }

@@ -2,17 +2,20 @@
 // 6797 forbids sending it there.
 import { onceEach } from "../../../collection/once-each.ts";
 import type { HttpRule } from "../../../ir/http.ts";
+import { hstsChanges } from "../../policy/traffic/locked-headers.ts";
 import { combineHeaderChanges } from "../../route/http/header-changes.ts";
 
 /** Returns the rule as a listener of this protocol serves it. */
 export function withHsts(rule: HttpRule, protocol: string): HttpRule {
-  return rule.hsts && protocol === "HTTPS" ? withHeader(rule) : rule;
+  return (rule.hsts ?? rule.locks?.hsts) && protocol === "HTTPS" ? withHeader(rule) : rule;
 }
 
 /**
- * It is memoized by the rule's identity, so that an unchanged rule is not encoded again. The rule's own header wins.
+ * It is memoized by the rule's identity, so that an unchanged rule is not encoded again. The rule's own header wins,
+ * unless `hsts` is locked.
  */
 const withHeader = onceEach((rule: HttpRule): HttpRule => {
-  const set = [{ name: "strict-transport-security", value: rule.hsts ?? "" }];
-  return { ...rule, responseHeaders: combineHeaderChanges({ set, add: [], remove: [] }, rule.responseHeaders) };
+  const [hsts, own] = [hstsChanges(rule.hsts), rule.responseHeaders];
+  const responseHeaders = rule.locks?.hsts ? combineHeaderChanges(own, hsts) : combineHeaderChanges(hsts, own);
+  return { ...rule, responseHeaders };
 });

@@ -13,8 +13,10 @@ import { onceEach } from "../../../collection/once-each.ts";
 import { Reused } from "../../../collection/reused.ts";
 import type { HttpRule } from "../../../ir/http.ts";
 import { keyIn } from "../../../ir/keys.ts";
+import { isRoute } from "../../../object/ref.ts";
 import { allListeners, type CheckedGateway } from "../../gateway/gateways.ts";
 import { type ListenerRef, listenerRefOf, alwaysRedirectsToHttps } from "../../gateway/listeners.ts";
+import { requiresHttps } from "../../route/http/locks.ts";
 import { type Route, servedOn } from "../../route/routes.ts";
 import type { CheckedSecret } from "../../tls/secrets.ts";
 import { fingerprint } from "../../values/fingerprint.ts";
@@ -117,7 +119,7 @@ export class HttpsRedirects {
       // A list's index is its "rank", narrowest hostname first.
       // Use the narrowest hostname up to this rank that has HTTPS.
       const ports = portsByRank.slice(0, rank + 1).find((candidates) => candidates.length > 0);
-      if (!ports) return rules;
+      if (!ports) return rules.flatMap(withRefusalBefore);
       const port = ports.includes(443) ? 443 : Math.min(...ports);
       return rules.flatMap((rule) => withRedirectBefore(rule, port));
     });
@@ -131,7 +133,7 @@ export class HttpsRedirects {
 const REDIRECTS = new Reused<HttpRule>();
 
 function withRedirectBefore(rule: HttpRule, httpsPort: number): HttpRule[] {
-  const { origin, match, httpsRedirect, responseHeaders, maxRequestBytes } = rule;
+  const { origin, match, httpsRedirect, responseHeaders, maxRequestBytes, locks } = rule;
   if (!httpsRedirect) return [rule];
   const { status, port = httpsPort, dropsTrailingSlash, includesAcme } = httpsRedirect;
   const redirect = REDIRECTS.get(rule, rule, [port], () => ({
@@ -142,11 +144,29 @@ function withRedirectBefore(rule: HttpRule, httpsPort: number): HttpRule[] {
     responseHeaders,
     // Otherwise a cap on the whole Gateway would refuse an upload that the rule takes.
     ...(maxRequestBytes !== undefined && { maxRequestBytes }),
+    ...(locks && { locks }),
     // An access check before the redirect would ask for credentials in the clear.
     checks: [],
   }));
   return [redirect, rule];
 }
+
+/**
+ * Refuses the plain HTTP requests of a route's rule that is under a locked redirect, where there is no HTTPS to redirect
+ * to. Otherwise a route could undo the lock by attaching only to the HTTP listener.
+ */
+function withRefusalBefore(rule: HttpRule): HttpRule[] {
+  return isRoute(rule.origin) && requiresHttps(rule) ? [refusalOf(rule), rule] : [rule];
+}
+
+const refusalOf = onceEach(({ origin, match, httpsRedirect, responseHeaders, locks }: HttpRule): HttpRule => ({
+  origin,
+  match: { ...match, insecure: true, ...(httpsRedirect?.includesAcme && { includesAcme: true }) },
+  action: { type: "respond", status: 403, why: "https-only" },
+  responseHeaders,
+  locks,
+  checks: [],
+}));
 
 /** Returns a short key for a list of listeners, memoized by the list's identity. */
 const keyOfListeners = onceEach((listeners: readonly ListenerRef[]) =>

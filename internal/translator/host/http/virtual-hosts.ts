@@ -21,6 +21,7 @@ import { AddedRuleBudget, withinAddedRuleBudgets } from "../../budget/added-rule
 import type { Budgets } from "../../budget/budget.ts";
 import { RouteCopies } from "../../budget/copies.ts";
 import { routeConfigurationOf } from "../../gateway/listeners.ts";
+import { lockedHeadersOn } from "../../policy/traffic/locked-headers.ts";
 import { MissingTargets } from "../../policy/traffic/missing-targets.ts";
 import { withPolicyApplied } from "../../route/http/apply-policy.ts";
 import { matchesAll } from "../../route/http/matches.ts";
@@ -218,6 +219,7 @@ function toVirtualHost(
   // connection that was made for another name, and 421 tells it to open a new one.
   if (!ownsHostname && listener.protocol !== "HTTPS") return undefined;
 
+  const lockedHeaders = lockedHeadersOn(listener.protocol, self.policy?.locks);
   const common = {
     gateway: listener.gateway,
     routeConfiguration: routeConfigurationOf(listener),
@@ -225,6 +227,7 @@ function toVirtualHost(
     hostname,
     ruleMetrics: !!owner?.ruleMetrics,
     gatewayWide: self.policy?.gatewayWide,
+    ...(lockedHeaders && { lockedHeaders }),
   };
   if (!ownsHostname && hostname === ANY_HOST) {
     // This virtual host gets every Host that is outside the listener's own hostname, and "disown" answers 421 if

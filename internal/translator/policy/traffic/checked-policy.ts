@@ -36,6 +36,11 @@ export function isAccessRule(field: SettingName): field is keyof AccessRules {
   return field in ACCESS_TRANSLATORS;
 }
 
+/** Whether the policy locks this setting. */
+export function isLockedBy({ spec }: CheckedPolicy, field: SettingName): boolean {
+  return !!spec.locked?.some((name) => name === field);
+}
+
 const MALFORMED = "The policy does not fit its schema. Correct the mistakes in its file.";
 const FAILED = "Postern failed on this policy. Its log has the cause; please report it.";
 

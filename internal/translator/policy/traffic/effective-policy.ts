@@ -13,8 +13,10 @@ import { Field } from "../../../object/field.ts";
 import { type Problem, unsupported } from "../../../object/problem.ts";
 import type { ObjectRef } from "../../../object/ref.ts";
 import type { AttachedCheck } from "./access-listeners.ts";
+import type { Lock } from "./locks.ts";
 import { mergeSettings, shapingFields } from "./settings/apply.ts";
 import type { PolicySettings } from "./settings/table.ts";
+import { withinLocks } from "./within-locks.ts";
 
 /**
  * What is wrong with a policy. An `Incomplete` one is applied without its broken setting. The targets of an `Invalid`
@@ -56,6 +58,10 @@ export interface EffectivePolicy {
   readonly routeSetsIdle?: boolean;
   /** The attempts to turn the HTTPS redirect off that were ignored. */
   readonly keptRedirects?: readonly KeptRedirect[];
+  /** The settings that narrower policies and routes cannot loosen, widest first. */
+  readonly locks?: readonly Lock[];
+  /** A problem for each setting of these policies that a wider one's lock overrides. */
+  readonly overridden?: readonly Problem[];
   /** The backends that `settings` name, such as the server of an error page. */
   readonly backends: readonly Backend[];
   /** Why no rule of any kind of route can be served under these policies. */
@@ -74,6 +80,8 @@ export interface TargetPolicy extends EffectivePolicy {
    * wider policies that list this namespace in `exemptNamespaces`.
    */
   readonly skipsAs?: string;
+  /** The policy that each of `settings` comes from. */
+  readonly setBy?: Readonly<Record<string, ObjectRef>>;
   /** The key of the policy that turns the HTTPS redirect off, if one does. */
   readonly redirectDisabledBy?: string;
   /**
@@ -136,7 +144,7 @@ export function effectivePolicyOfRoute(
 
 /**
  * Goes one level down: adds a target's own policies to what it inherits. Access checks add up, and each other setting
- * merges as its definition in settings/ says.
+ * merges as its definition in settings/ says, as far as the inherited locks allow.
  */
 export function withNarrowerPolicy(
   inherited: EffectivePolicy | undefined,
@@ -151,7 +159,8 @@ export function withNarrowerPolicy(
   const keptRedirect = redirectToKeep(keptChecks, own);
   const namespace = own.policies[0]?.namespace;
   const listenerHasExternalAuth = wider.listenerIdentityHeaders !== undefined;
-  const settings = mergeSettings(wider.settings, own.settings, {
+  const permitted = withinLocks(wider.locks ?? [], own);
+  const settings = mergeSettings(wider.settings, permitted.settings, {
     isBehindOthersChecks:
       listenerHasExternalAuth || keptChecks.some(({ check }) => check.policyNamespace !== namespace),
     mustKeepRedirect: !!keptRedirect,
@@ -175,11 +184,17 @@ export function withNarrowerPolicy(
     settings,
     routeSetsIdle: own.routeSetsIdle ?? wider.routeSetsIdle,
     keptRedirects: keptRedirect ? [...(wider.keptRedirects ?? []), keptRedirect] : wider.keptRedirects,
+    locks: appended(wider.locks, permitted.locks),
+    overridden: appended(wider.overridden, permitted.overridden),
     backends: [...wider.backends, ...own.backends],
     refusal: wider.refusal ?? own.refusal ?? (checks.length > MAX_CHECKS ? tooManyChecks(own) : undefined),
     httpRefusal: wider.httpRefusal ?? own.httpRefusal,
     gatewayWide: wider.gatewayWide,
   };
+}
+
+function appended<T>(list: readonly T[] | undefined, more: readonly T[]): readonly T[] | undefined {
+  return more.length > 0 ? [...(list ?? []), ...more] : list;
 }
 
 function redirectToKeep(

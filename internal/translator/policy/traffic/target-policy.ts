@@ -5,9 +5,10 @@ import { Field } from "../../../object/field.ts";
 import { Problem } from "../../../object/problem.ts";
 import { isRoute, keyOf, type ObjectRef, refTo } from "../../../object/ref.ts";
 import { type AccessListenerDefinition, translateAccessListener } from "./access-listeners.ts";
-import { type CheckedPolicy, isAccessRule, type Setting } from "./checked-policy.ts";
+import { type CheckedPolicy, isAccessRule, isLockedBy, type Setting } from "./checked-policy.ts";
 import { needsHttps, overriddenBy, winnersAmong } from "./conflicts.ts";
 import type { PolicyFault, TargetPolicy } from "./effective-policy.ts";
+import type { Lock } from "./locks.ts";
 import { replacedHeaders } from "./settings/headers.ts";
 import { failsAllClosed, failsHttpClosed } from "./settings/table.ts";
 
@@ -56,6 +57,11 @@ export function isProtective(policy: CheckedPolicy): boolean {
   return !!policy.fault || protectiveSettings(policy).length > 0;
 }
 
+/** Whether the policy's targets must fail closed if there is no room for the policy on them. */
+export function isUnsafeToLeaveOut(policy: CheckedPolicy): boolean {
+  return isProtective(policy) || !!policy.spec.locked;
+}
+
 /**
  * Returns the settings that keep requests out: the access rules, the redirect that keeps their credentials off plain
  * HTTP, and a `respond` that blocks a path with a 4xx.
@@ -76,8 +82,11 @@ function merge(target: ObjectRef, applied: readonly AppliedPolicy[]): MergeResul
     return accessRules.length > 0 ? translateAccessListener(policy, accessRules, target) : [];
   });
   const usable = applied
-    .flatMap(({ settings }) => settings)
+    .flatMap(({ policy, settings }) => settings.map((setting) => ({ ...setting, policy })))
     .filter((setting) => !isAccessRule(setting.field) && !isBroken(setting));
+  const locks = usable
+    .filter(({ policy, field }) => isLockedBy(policy, field))
+    .map(({ policy, field, value }) => ({ setting: field, policy: refToPolicy(policy), value }) as Lock);
   const skipping = applied.find(({ policy }) => policy.spec.skipInheritedAccess);
   const disablingRedirect = applied.find(({ settings }) =>
     settings.some(({ field, value }) => field === "httpsRedirect" && !value),
@@ -87,7 +96,7 @@ function merge(target: ObjectRef, applied: readonly AppliedPolicy[]): MergeResul
     policies: applied.filter(hasEffect).map(({ policy, settings }) => ({
       key: keyOf(policy.metadata),
       namespace: policy.metadata.namespace,
-      fault: policy.fault ? "Invalid" : worstFault(settings),
+      fault: policy.fault ? "Invalid" : worstFault(settings, policy.spec.locked),
     })),
     // The access checks, one for each policy with access rules. One that has a rate limit by header goes last, since
     // another policy's access rule may set that header.
@@ -95,6 +104,8 @@ function merge(target: ObjectRef, applied: readonly AppliedPolicy[]): MergeResul
       .map(({ attachedCheck }) => attachedCheck)
       .sort((a, b) => Number(a.countsByHeader) - Number(b.countsByHeader)),
     settings: Object.fromEntries(usable.map(({ field, value }) => [field, value])),
+    setBy: Object.fromEntries(usable.map(({ field, policy }) => [field, refToPolicy(policy)])),
+    locks: locks.length > 0 ? locks : undefined,
     backends: usable.flatMap(({ backends }) => backends),
     forbiddenHeaders: applied.flatMap(headersOfBrokenChanges),
     // `refusal` stops routes of every kind, and `httpRefusal` only HTTP and gRPC routes.
@@ -104,6 +115,10 @@ function merge(target: ObjectRef, applied: readonly AppliedPolicy[]): MergeResul
     redirectDisabledBy: disablingRedirect && keyOf(disablingRedirect.policy.metadata),
   };
   return { targetPolicy, accessListeners: access.flatMap(({ accessListeners }) => accessListeners) };
+}
+
+function refToPolicy({ metadata }: CheckedPolicy): ObjectRef {
+  return refTo("TrafficPolicy", metadata);
 }
 
 /** Whether the setting failed to translate. */
@@ -128,10 +143,10 @@ function headersOfBrokenChanges({ policy, settings }: AppliedPolicy): string[] {
  * Returns why the target's rules must be refused: a policy cannot be read, or has a broken setting that fails closed.
  * A broken access rule is not among these, since its access listener refuses the requests itself.
  */
-function refusalAmong(applied: readonly AppliedPolicy[], failsClosed: (field: string) => boolean): Problem | undefined {
+function refusalAmong(applied: readonly AppliedPolicy[], failsClosed: typeof failsHttpClosed): Problem | undefined {
   const unusable = applied.find(
     ({ policy, settings }) =>
-      policy.fault ?? settings.some((setting) => failsClosed(setting.field) && isBroken(setting)),
+      policy.fault ?? settings.some((setting) => failsClosed(setting.field, policy.spec.locked) && isBroken(setting)),
   );
   if (!unusable) return undefined;
   const { metadata } = unusable.policy;
@@ -144,8 +159,8 @@ function refusalAmong(applied: readonly AppliedPolicy[], failsClosed: (field: st
 
 const WORST_FIRST: readonly PolicyFault[] = ["Invalid", "Pending", "Incomplete"];
 
-function worstFault(settings: readonly Setting[]): PolicyFault | undefined {
-  const faults = settings.map(faultOf);
+function worstFault(settings: readonly Setting[], locked?: readonly string[]): PolicyFault | undefined {
+  const faults = settings.map((setting) => faultOf(setting, locked));
   return WORST_FIRST.find((fault) => faults.includes(fault));
 }
 
@@ -153,8 +168,8 @@ function worstFault(settings: readonly Setting[]): PolicyFault | undefined {
  * Classifies a broken setting: "Pending" waits for OIDC discovery, "Invalid" fails closed,
  * and "Incomplete" is left out.
  */
-function faultOf({ field, value }: Setting): PolicyFault | undefined {
+function faultOf({ field, value }: Setting, locked?: readonly string[]): PolicyFault | undefined {
   if (!(value instanceof Problem)) return undefined;
   if (value.reason === "Pending") return "Pending";
-  return isAccessRule(field) || failsHttpClosed(field) ? "Invalid" : "Incomplete";
+  return isAccessRule(field) || failsHttpClosed(field, locked) ? "Invalid" : "Incomplete";
 }

@@ -15,7 +15,7 @@ import type { AccessListenerDefinition } from "./access-listeners.ts";
 import { checkedPolicies, type CheckedPolicy } from "./checked-policy.ts";
 import { type Winners, winnersAmong } from "./conflicts.ts";
 import { NO_POLICY, type TargetPolicies, type TargetPolicy } from "./effective-policy.ts";
-import { isProtective, mergePoliciesOn } from "./target-policy.ts";
+import { isUnsafeToLeaveOut, mergePoliciesOn } from "./target-policy.ts";
 
 /**
  * The most policies on one object and all its sections. It leaves room for `MAX_CHECKS` policies with access rules on
@@ -73,7 +73,7 @@ export class TrafficPolicies {
 
 /** The policies on one object, without those past `MAX_POLICIES`. */
 interface AdmittedPolicies extends PoliciesOnObject<CheckedPolicy>, Pick<ConflictOutcome, "firstLeftOut"> {
-  /** A policy that was left out would have kept requests out, so the whole object must fail closed. */
+  /** A policy that was left out would have kept requests out or locked a setting, so the whole object must fail closed. */
   readonly losesProtection?: boolean;
 }
 
@@ -89,7 +89,12 @@ function admitOldest({ object, sections }: PoliciesOnObject<CheckedPolicy>): Adm
     const kept = policies.filter((policy) => !leftOut.has(policy));
     if (kept.length > 0) admitted.set(section, kept);
   }
-  return { object, sections: admitted, firstLeftOut: newest[0]?.metadata, losesProtection: newest.some(isProtective) };
+  return {
+    object,
+    sections: admitted,
+    firstLeftOut: newest[0]?.metadata,
+    losesProtection: newest.some(isUnsafeToLeaveOut),
+  };
 }
 
 /** Adds a refusal to the policies on the whole object, so that no rule under it is served. */
@@ -100,7 +105,7 @@ function refusingForTooManyPolicies(
   const refusal = new Problem(
     Field.of(object),
     "TooManyPolicies",
-    `${titleOf(object)} has more than ${MAX_POLICIES} TrafficPolicies, and one of those that are left out keeps requests out. Merge or delete some of them.`,
+    `${titleOf(object)} has more than ${MAX_POLICIES} TrafficPolicies, and one of those that are left out keeps requests out or locks a setting. Merge or delete some of them.`,
   );
   return { ...targetPolicy, refusal, httpRefusal: refusal };
 }

@@ -6,9 +6,13 @@
 // A policy's `guards` are its access checks, one for each TrafficPolicy with access rules. Its `skippedChecks` are
 // inherited ones that `skipInheritedAccess` turned off.
 import { isDeepStrictEqual } from "node:util";
-import { pickBy } from "es-toolkit";
+import { pickBy, uniqBy } from "es-toolkit";
+import { onceEach } from "../../../collection/once-each.ts";
 import type { HeaderChanges, HttpRule, Origin } from "../../../ir/http.ts";
+import { keyOf } from "../../../object/ref.ts";
 import type { EffectivePolicy } from "../../policy/traffic/effective-policy.ts";
+import { withoutLockedChanges } from "../../policy/traffic/locked-headers.ts";
+import type { Lock } from "../../policy/traffic/locks.ts";
 import { ruleFields, shapingFields } from "../../policy/traffic/settings/apply.ts";
 import { combineHeaderChanges } from "./header-changes.ts";
 
@@ -18,7 +22,7 @@ import { combineHeaderChanges } from "./header-changes.ts";
  */
 export function withPolicyApplied(rule: HttpRule, policy: EffectivePolicy | undefined): HttpRule {
   if (!policy) return rule;
-  const { guards, skippedChecks = [], settings, gatewayWide } = policy;
+  const { guards, skippedChecks = [], settings, gatewayWide, locks } = policy;
   const rewritten = rewrittenPathLength(rule);
   const checks = guards.map(({ check }) => (rewritten ? { ...check, rewritten } : check));
   // "Shaping" is the settings for request and response bodies, such as compression (ir/shaping.ts).
@@ -26,17 +30,24 @@ export function withPolicyApplied(rule: HttpRule, policy: EffectivePolicy | unde
     shapingFields(settings, rule),
     (value, name) => !isDeepStrictEqual(value, gatewayWide?.[name]),
   );
-  const fields = ruleFields(settings, rule);
+  const responseHeaders = rule.responseHeaders && locks?.reduce(withoutLockedChanges, rule.responseHeaders);
+  const fields = ruleFields(settings, responseHeaders ? { ...rule, responseHeaders } : rule);
   return {
     ...rule,
     ...shaping,
     policies: [...new Set(policy.policies.map(({ key }) => key))],
     checks: isDeepStrictEqual(checks, gatewayWide?.checks ?? []) ? undefined : checks,
     skippedChecks: skippedChecks.length > 0 ? skippedChecks.map(({ check }) => check.name) : undefined,
+    ...(locks && { locks: lockingPolicies(locks) }),
     ...fields,
     requestHeaders: combineHeaderChanges(unsafeHeaderRemoval(policy, rule), fields.requestHeaders),
   };
 }
+
+/** Names the widest policy that locks each setting. It is memoized by identity, so the rules under them share one copy. */
+const lockingPolicies = onceEach((locks: readonly Lock[]): NonNullable<HttpRule["locks"]> =>
+  Object.fromEntries(uniqBy(locks, ({ setting }) => setting).map(({ setting, policy }) => [setting, keyOf(policy)])),
+);
 
 /**
  * Applies the policy to all the IR rules of one route rule. Those with the same action differ only in their matches, so

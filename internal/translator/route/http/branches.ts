@@ -17,7 +17,7 @@ import { translateFilters } from "./filters.ts";
 import { combineHeaderChanges } from "./header-changes.ts";
 import { poolOf } from "./pool.ts";
 import { affinitySession, translateSession } from "./session.ts";
-import { leastIdleMs, translateTiming } from "./timing.ts";
+import { permittedIdleMs, translateTiming } from "./timing.ts";
 import { upgradeBackends } from "./upgrades.ts";
 
 type RuleSpec = Omit<HTTPRouteRule, "matches">;
@@ -170,10 +170,9 @@ function forwardTo(
     hostname: rewrite?.hostname,
     path: rewrite?.path ?? policyRewrite,
     mirrors,
-    ...translateTiming(rule, context.policy?.settings.retry),
+    ...translateTiming(rule, context.policy),
     ...fromPolicy,
-    // The rule's timeouts may raise an inherited idle timeout, but not one that a policy sets on the route itself.
-    leastIdleMs: context.policy?.routeSetsIdle ? undefined : leastIdleMs(rule),
+    leastIdleMs: permittedIdleMs(rule, context.policy),
     budgeted: destinations.some(({ backend }) => backend?.retryBudget) || undefined,
   };
 }

@@ -3,11 +3,12 @@
 import type { HTTPRouteCors } from "../../../../api/gateway/types.ts";
 import type { Cors, Forward, HttpMatch, HttpRule } from "../../../ir/http.ts";
 import { DEFAULTS } from "../../defaults.ts";
+import { locksCorsHeaders } from "../../policy/traffic/locked-headers.ts";
 import type { RouteFilter } from "./filter.ts";
 
 export const CORS: RouteFilter<"cors"> = {
   name: "cors",
-  translate: (spec) => ({ cors: translateCors(spec) }),
+  translate: (spec, { rule }) => (rule.policy?.locks?.some(locksCorsHeaders) ? {} : { cors: translateCors(spec) }),
 };
 
 function translateCors(spec: HTTPRouteCors): Cors {

@@ -12,6 +12,7 @@ import { backendsNeededBy } from "../../policy/traffic/effective-policy.ts";
 import type { RouteKind, RuleContext } from "../rules.ts";
 import { applyPolicyToRules, loginRules } from "./apply-policy.ts";
 import { type Branch, branchesOf } from "./branches.ts";
+import { overriddenByLocks } from "./locks.ts";
 import { withOwnPattern } from "./own-pattern.ts";
 import { withOtherSlashes, withSafeRetries } from "./policy-copies.ts";
 import { preflightRules } from "./cors.ts";
@@ -45,6 +46,7 @@ export function httpKind<Match>(kind: HttpKind<Match>): RouteKind<SpecRule<Match
       ...(policy?.listenerIdentityHeaders ?? []),
       ...allFilters(rule).flatMap(({ externalAuth }) => externalAuth?.http?.allowedResponseHeaders ?? []),
     ],
+    overriddenByLocks,
     applyPolicy(rules, policy, context) {
       for (const backend of backendsNeededBy(policy)) context.use(backend);
       return rules.length > 0 ? [...applyPolicyToRules(rules, policy), ...loginRules(context.origin, policy)] : [];

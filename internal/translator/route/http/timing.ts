@@ -3,9 +3,10 @@
 import type { HTTPRouteRule } from "../../../../api/gateway/types.ts";
 import { Reused } from "../../../collection/reused.ts";
 import type { Forward, HttpRule } from "../../../ir/http.ts";
-import type { TrafficPolicySpec } from "../../../../api/v1alpha1/traffic-policy.ts";
 import type { Retry } from "../../../ir/http.ts";
 import { DEFAULTS, orDefault } from "../../defaults.ts";
+import type { EffectivePolicy } from "../../policy/traffic/effective-policy.ts";
+import { atMost } from "../../policy/traffic/locks.ts";
 import { milliseconds, timeoutMs as limitMs } from "../../values/duration.ts";
 
 /** The cap on `retry.attempts`. The CRD sets no maximum, and Envoy counts in 32 bits. */
@@ -29,19 +30,21 @@ const ENVOY_BACKOFF_MS = 25;
 type Timing = Pick<HTTPRouteRule, "timeouts" | "retry">;
 
 /**
- * Returns the fields of a forwarding action that come from the rule's `timeouts` and `retry`, or else a policy's
- * `retry`.
+ * Returns the fields of a forwarding action that come from the rule's `timeouts` and `retry`, or else from its
+ * policies' settings of those names.
  */
 export function translateTiming(
   { timeouts, retry }: Timing,
-  ofPolicy?: TrafficPolicySpec["retry"],
+  policy?: EffectivePolicy,
 ): Pick<Forward, "timeoutMs" | "retry"> {
-  const timeoutMs = milliseconds(timeouts?.request);
+  const ofPolicy = policy?.settings.retry;
   const perTryMs = milliseconds(timeouts?.backendRequest);
   // With one try, `backendRequest` becomes the timeout of the whole request, which runs to the end of the response.
+  const ownMs = (retry ? undefined : perTryMs) ?? limitMs(timeouts?.request);
+  const timeoutMs = withinBounds(ownMs ?? policy?.settings.timeouts?.request ?? 0, "request", policy) || undefined;
   if (!retry) {
     const value = ofPolicy && { attempts: ofPolicy.attempts, codes: ofPolicy.codes ?? [], onReset: ofPolicy.onReset };
-    return { timeoutMs: perTryMs ?? timeoutMs, retry: orDefault<Retry>(value, DEFAULTS.retry) };
+    return { timeoutMs, retry: orDefault<Retry>(value, DEFAULTS.retry) };
   }
   const configured = {
     attempts: Math.min(retry.attempts, MOST_ATTEMPTS),
@@ -50,6 +53,21 @@ export function translateTiming(
     perTryMs,
   };
   return { timeoutMs, retry: { value: configured, isDefault: false } };
+}
+
+/** Shortens a timeout to the bounds that policies have locked. 0 means no limit. */
+function withinBounds(ms: number, name: "request" | "idle", policy: EffectivePolicy | undefined): number {
+  const bounds = (policy?.locks ?? []).map((lock) => (lock.setting === "timeouts" ? lock.value[name] : undefined));
+  return bounds.reduce<number>(atMost, ms);
+}
+
+/**
+ * Returns how far the rule's timeouts raise its idle timeout. They may raise an inherited one up to a locked bound, but
+ * not one that a policy sets on the route itself.
+ */
+export function permittedIdleMs(rule: Timing, policy: EffectivePolicy | undefined): number | undefined {
+  const ms = policy?.routeSetsIdle ? undefined : leastIdleMs(rule);
+  return ms && withinBounds(ms, "idle", policy);
 }
 
 /**

@@ -20,6 +20,7 @@ import { LISTENER_AUTH, ROUTE_AUTH } from "./external-auth.ts";
 import { AFTER_ACCESS, type DiscoveredFilter, ENABLED, type FilterGroup, filterGroup } from "./filter-group.ts";
 import type { FilterSettings, HostContext, HttpFilter, RouteFields } from "./filter.ts";
 import { GRPC_WEB } from "./grpc-web.ts";
+import { LOCKED_HEADERS, LOCKED_HEADERS_FILTER } from "./locked-headers.ts";
 import { LOGIN_COOKIE_REMOVAL } from "./login-cookies.ts";
 import { MISDIRECTED_REQUEST } from "./misdirected-request.ts";
 import { RESPONSE_CHANGES } from "./response-changes.ts";
@@ -58,13 +59,21 @@ const FILTERS_AFTER_ACCESS: readonly HttpFilter[] = [
   GRPC_WEB,
 ];
 
-const FILTERS = [...FILTERS_BEFORE_ACCESS, SIZE_LIMIT, UNREACHABLE_STATUS, ACCESS_CHECKS, ...FILTERS_AFTER_ACCESS];
+const FILTERS = [
+  LOCKED_HEADERS,
+  ...FILTERS_BEFORE_ACCESS,
+  SIZE_LIMIT,
+  UNREACHABLE_STATUS,
+  ACCESS_CHECKS,
+  ...FILTERS_AFTER_ACCESS,
+];
 
 const GROUP_BEFORE = groupOf("postern.before_access", FILTERS_BEFORE_ACCESS);
 const GROUP_AFTER = groupOf(AFTER_ACCESS, FILTERS_AFTER_ACCESS);
 
 /** The filter chain of every HTTP connection manager on a Gateway's ports. */
 export const HTTP_FILTERS: Init<typeof HttpFilterSchema>[] = [
+  { ...LOCKED_HEADERS_FILTER, disabled: true },
   GROUP_BEFORE.inListener,
   { ...SIZE_LIMIT_SLOT, disabled: true },
   ...ACCESS_FILTERS,

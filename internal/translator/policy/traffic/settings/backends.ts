@@ -25,6 +25,7 @@ export const BACKEND_SETTINGS = {
     whenBroken: "leaveOut",
     merge: mergeByField,
     // This covers HTTP rules. TCP and TLS routes have no action, so route/stream reads `idle` from the policy directly.
+    // route/http/timing.ts reads `request`, since a rule has timeouts of its own.
     onForward: { idleMs: ({ idle }) => idle },
     onBackend: {
       connectMs: ({ connect }) => connect,
@@ -103,7 +104,7 @@ function durationWithin(duration: string, field: Field, leastMs: number, mostMs 
  * The timeouts in milliseconds, with 0 for no limit. A timeout that is not set has no key, so that it hides no
  * inherited one.
  */
-type Timeouts = { readonly [Name in keyof Spec<"timeouts">]?: number };
+export type Timeouts = { readonly [Name in keyof Spec<"timeouts">]?: number };
 
 function translateTimeouts(spec: Spec<"timeouts">, { field }: SettingContext): Timeouts | Problem {
   // Unlike the other timeouts, `connect` may not be 0, so its range is checked first.

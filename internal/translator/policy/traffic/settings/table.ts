@@ -20,15 +20,18 @@ const FAIL_CLOSED = new Set<string>(
   SETTING_ENTRIES.filter(([, { whenBroken }]) => whenBroken === "failClosed").map(([name]) => name),
 );
 
-/** Whether HTTP and gRPC rules answer 500 while this setting is broken. */
-export function failsHttpClosed(name: string): boolean {
-  return FAIL_CLOSED.has(name);
+/**
+ * Whether HTTP and gRPC rules answer 500 while this setting is broken. That holds for any that its policy has `locked`,
+ * since leaving it out would lift the lock.
+ */
+export function failsHttpClosed(name: string, locked: readonly string[] = []): boolean {
+  return FAIL_CLOSED.has(name) || locked.includes(name);
 }
 
 /**
  * Whether TCP, TLS and UDP routes also refuse traffic while this setting is broken. Only the settings for backends
  * apply to them.
  */
-export function failsAllClosed(name: string): boolean {
-  return FAIL_CLOSED.has(name) && name in BACKEND_SETTINGS;
+export function failsAllClosed(name: string, locked?: readonly string[]): boolean {
+  return failsHttpClosed(name, locked) && name in BACKEND_SETTINGS;
 }
