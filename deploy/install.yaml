@@ -515,6 +515,12 @@ spec:
                         - Shared
                         - FirstClaim
                         - Listed
+                    holdFor:
+                      description: How long a namespace keeps a claim after its last use, so that it can delete and create its objects. The default is 10m.
+                      minLength: 1
+                      maxLength: 28
+                      pattern: ^([0-9]{1,5}(h|m|s|ms)){1,4}$
+                      type: string
                     owners:
                       description: Gives hostnames to namespaces. The narrowest pattern that covers a hostname decides. Under FirstClaim, the list comes before any claim.
                       minItems: 1

@@ -10,6 +10,7 @@ import { reportIngressProblems } from "./ingress-events.ts";
 import { type Feed, perNamespace, tableFeeds, watchKubernetes } from "../provider/kubernetes.ts";
 import { withSelectedPods } from "../provider/pods.ts";
 import type { SourceHealth } from "../provider/source.ts";
+import { recordClaims } from "../status/claims.ts";
 import { protectedClasses } from "../status/finalizer.ts";
 import { StatusWriter } from "../status/writer.ts";
 import { type ControlPlane, type Mode, runControlPlane } from "./control-plane.ts";
@@ -36,13 +37,16 @@ function clusterMode(options: ServeOptions, controlPlane: ControlPlane): Mode {
   const writerInputs = { provider, statuses, protectedClasses: protectedClasses(provider, options.protectClasses) };
   let writer: StatusWriter | undefined;
   let events: Subscription | undefined;
+  let recording: Subscription | undefined;
   function stopWriting(): void {
     writer?.stop();
     events?.unsubscribe();
+    recording?.unsubscribe();
   }
   function startStatusWriter(writingClient: KubeClient): { stop(): void } {
     writer = new StatusWriter(writingClient, writerInputs, log);
     events = reportIngressProblems(statuses.Ingress, writingClient, log);
+    recording = recordClaims(controlPlane.claims.held, provider.table.configMaps, writingClient, log);
     return { stop: stopWriting };
   }
   metrics.gauge("postern_status_backlog", "Objects whose status is still to be stored.", () => writer?.backlog ?? 0);

@@ -24,6 +24,7 @@ import { startWatchdog } from "../watchdog/watchdog.ts";
 import type { LocalXds } from "../xds/encode/xds-cluster.ts";
 import { XdsServer } from "../xds/server/server.ts";
 import { TIMING } from "../xds/server/timing.ts";
+import { expireUnusedClaims } from "./claim-expiry.ts";
 import { listenForHttp, listenForLocalXds, suggestFlag } from "./listen.ts";
 import { xdsAddressForChildProcesses, xdsAddressForUsersEnvoys } from "./local-xds.ts";
 import { startLocalPolicyService } from "./local-policy-service.ts";
@@ -105,6 +106,9 @@ async function start(
   graph.failures.subscribe(({ stage, key, error }) =>
     log.error({ stage, key, err: error }, "translation failed for one object"),
   );
+
+  const expiring = expireUnusedClaims(pipeline);
+  onStop(() => expiring.unsubscribe());
 
   let isTranslated = false;
   let sourceHealth: SourceHealth = { unsynced: KIND_NAMES.map((kind) => ({ kind, reason: "starting" })), stale: [] };

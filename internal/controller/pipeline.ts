@@ -15,6 +15,7 @@ import { UnsupportedEnvoys } from "../proxy/envoy-versions.ts";
 import { KubernetesFleet } from "../proxy/kubernetes/fleet.ts";
 import { wantedStatus } from "../status/wanted.ts";
 import type { ProtectedTrafficRecord } from "../translator/policy/traffic/protected-traffic.ts";
+import type { HeldClaim } from "../translator/ownership/first-claim.ts";
 import type { Settings } from "../translator/settings.ts";
 import { type Feedback, translate, type Translation } from "../translator/translator.ts";
 import type { XdsProtocol } from "../xds/encode/bootstrap.ts";
@@ -33,6 +34,10 @@ export interface Pipeline extends Translating {
    * The traffic that each TrafficPolicy protected as of the last batch. It stays protected if the target goes missing.
    */
   readonly memory: Input<ProtectedTrafficRecord>;
+  /** Who holds the hostnames and ports that go to their first user. */
+  readonly claims: Translation["claims"];
+  /** The claims that have been unused for too long, which claim-expiry.ts writes. */
+  readonly expiredClaims: Input<true>;
   /** Tracks which Gateways have an Envoy of an unsupported version, for their status. */
   readonly unsupportedEnvoys: UnsupportedEnvoys;
   /** The part of the graph that plans and observes pods. Set if the proxies are pods. */
@@ -108,18 +113,23 @@ export function createPipelineToIr(options: PipelineOptions): PipelineToIr {
   };
   // What is known of the proxies comes back into the translator, from pods or from the inputs above.
   const policyService = new Input<PolicyServiceAddress>(graph, "policyService");
+  const remembered = new Input<HeldClaim>(graph, "claimsInMemory");
+  const expiredClaims = new Input<true>(graph, "expiredClaims");
   const feedback: Feedback = {
+    claims: { remembered, expired: expiredClaims },
     policyService,
     savedConfigs: fleet?.savedConfigs ?? savedConfigs,
     reportsOn: proxies === "none" ? undefined : (gateways) => fleet?.reportsOn(gateways) ?? reports,
     unsupportedVersionsOf: (gateways) =>
       fleet?.unsupportedVersionsOf(gateways) ?? unsupportedEnvoys.versionsOf(gateways),
   };
-  const { ir, routes, budgetMeter, ingresses, hostnameCertificates, status, wantedIssuers, protectedTraffic } =
+  const { ir, routes, budgetMeter, ingresses, hostnameCertificates, status, wantedIssuers, protectedTraffic, claims } =
     translate(provider.table, settings, memory, feedback);
   // Copy what each TrafficPolicy protects into `memory`. Subscribers run before the next batch of changes begins, so
   // when a batch deletes a policy's target, `memory` already has the traffic that the target took.
   protectedTraffic.changes.subscribe((batch) => batch.forEach(({ key, value }) => memory.set(key, value)));
+  // Likewise, a hostname's holder is remembered before a rival's edit can be translated.
+  claims.held.changes.subscribe((batch) => batch.forEach(({ key, value }) => remembered.set(key, value)));
   return {
     graph,
     provider,
@@ -131,6 +141,8 @@ export function createPipelineToIr(options: PipelineOptions): PipelineToIr {
     reports,
     savedConfigs,
     memory,
+    claims,
+    expiredClaims,
     unsupportedEnvoys,
     fleet,
     ir,

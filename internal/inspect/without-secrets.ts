@@ -35,9 +35,9 @@ export async function withoutSecrets(inputs: Inputs): Promise<Inputs> {
     ConfigMap: [] as [string, ConfigMap][],
     TrafficPolicy: [] as [string, TrafficPolicy][],
   };
-  for (const [key, { pem, jwks }] of configMaps as [string, ConfigMap][]) {
+  for (const [key, { pem, jwks, claims }] of configMaps as [string, ConfigMap][]) {
     const certificates = pem?.match(/-----BEGIN CERTIFICATE-----[^-]*(-----END CERTIFICATE-----\n?)?/g)?.join("");
-    objects.ConfigMap.push([key, { pem: certificates, jwks: jwks && publicKeys(jwks) }]);
+    objects.ConfigMap.push([key, { pem: certificates, jwks: jwks && publicKeys(jwks), claims }]);
     await pause();
   }
   for (const [key, policy] of policies as [string, TrafficPolicy][]) {

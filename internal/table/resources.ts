@@ -6,7 +6,7 @@ import type { ProxyConfigSpec } from "../../api/v1alpha1/proxy-config.ts";
 import { type IssuerEndpoints, TrafficPolicySpec } from "../../api/v1alpha1/traffic-policy.ts";
 import { ACCESS_SECRET_KEYS, type AccessSecretKey } from "../../api/v1alpha1/traffic-policy/access.ts";
 import type { ProtectedTraffic } from "../../api/v1alpha1/traffic-policy/protected.ts";
-import { keyOf, type ObjectRef } from "../object/ref.ts";
+import { keyOf, type NamespacedName, type ObjectRef } from "../object/ref.ts";
 
 /** The API group of the Gateway API. */
 export const GATEWAY_GROUP = "gateway.networking.k8s.io";
@@ -16,6 +16,11 @@ export const EXPERIMENTAL_GROUP = "gateway.networking.x-k8s.io";
 export const POSTERN_GROUP = "postern.dev";
 /** The `controllerName` of Postern's GatewayClasses, and of its entries in other objects' status. */
 export const CONTROLLER_NAME = "postern.dev/gateway-controller";
+
+/** The annotation with which the owner of a hostname delegates paths of it to other namespaces. */
+export const DELEGATE_ANNOTATION = "postern.dev/delegate";
+/** The label of the ConfigMaps in which Postern records claims to hostnames. */
+export const CLAIMS_LABEL = "postern.dev/claims";
 
 /** What the table keeps of a custom resource's metadata. */
 export interface ObjectMeta {
@@ -29,6 +34,8 @@ export interface ObjectMeta {
   readonly createdAt: number;
   /** How many entries other controllers have in a policy's status, if they have any. */
   readonly otherAncestors?: number;
+  /** The value of `DELEGATE_ANNOTATION`. */
+  readonly delegations?: string;
   /**
    * Set on an object that Postern made: the Ingress that it was made from, or the ProxyConfig that asks for Ingresses.
    */
@@ -96,12 +103,22 @@ export interface WantedIssuer {
 /** The most entries that a policy's `status.ancestors` may have, for all controllers together. */
 export const MAX_POLICY_ANCESTORS = 16;
 
-/** The public trust material in a ConfigMap or a ClusterTrustBundle. */
+/** The hostnames and ports that one claimant holds on a Gateway. */
+export interface StoredClaims {
+  readonly configMap: NamespacedName;
+  /** The key of the Gateway, which is in the ConfigMap's own namespace. */
+  readonly gateway: string;
+  readonly holder: string;
+  readonly names: readonly string[];
+}
+
+/** The public trust material in a ConfigMap or a ClusterTrustBundle, or the claims in one of Postern's own. */
 export interface ConfigMap {
   /** CA certificates, from `ca.crt`. A ClusterTrustBundle has only these. */
   readonly pem?: string;
   /** Keys for verifying JWTs, from `jwks.json`. */
   readonly jwks?: string;
+  readonly claims?: StoredClaims;
 }
 
 /** What the table keeps of a Namespace. */

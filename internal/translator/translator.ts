@@ -19,6 +19,10 @@ import { withoutForgedIdentities } from "./host/http/identity-headers.ts";
 import { largeRouteConfigurations } from "./host/http/large-route-configurations.ts";
 import { markLoginCookies } from "./host/http/login-cookies.ts";
 import { hostStage } from "./host/stage.ts";
+import { parseIngresses } from "./ingress/parsed-ingress.ts";
+import type { FirstClaims } from "./ownership/first-claim.ts";
+import { ownershipStage } from "./ownership/stage.ts";
+import { defaultGatewayIndex } from "./route/default-gateways.ts";
 import { policyStage } from "./policy/stage.ts";
 import type { ProtectedTrafficRecord } from "./policy/traffic/protected-traffic.ts";
 import { ROUTE_KINDS_BY_PROTOCOL } from "./route/sources.ts";
@@ -49,24 +53,29 @@ export interface Translation {
    * each batch of changes.
    */
   readonly protectedTraffic: Collection<ProtectedTrafficRecord>;
+  /** Who holds the hostnames and ports that go to their first user. The caller feeds that back too. */
+  readonly claims: FirstClaims;
 }
 
 /**
  * Builds the graph of collections. `earlierTraffic` is the `protectedTraffic` of earlier batches, which lets a policy
- * go on protecting traffic after its target is renamed. `feedback` is the observed state of the proxies, and is left
- * out where Postern does not run them.
+ * go on protecting traffic after its target is renamed. `feedback` is the observed state of the proxies, and the
+ * claims to hostnames that earlier batches granted.
  */
 export function translate(
   provided: ProvidedTable,
   settings: Settings,
   earlierTraffic: Collection<ProtectedTrafficRecord>,
-  feedback: Feedback = {},
+  feedback: Feedback,
 ): Translation {
-  const ingresses = ingressStage(provided, settings.operatorNamespace);
+  const parsedIngresses = parseIngresses(provided, settings.operatorNamespace);
+  const defaultGateways = defaultGatewayIndex(provided);
+  const ownership = ownershipStage(provided, settings, parsedIngresses, defaultGateways, feedback);
+  const ingresses = ingressStage(provided, parsedIngresses, ownership);
   const { table } = ingresses;
   const policies = policyStage(table, settings);
-  const gateways = gatewayStage(policies, ROUTE_KINDS_BY_PROTOCOL, feedback);
-  const routes = routeStage(policies, gateways);
+  const gateways = gatewayStage(policies, ROUTE_KINDS_BY_PROTOCOL, ownership, feedback);
+  const routes = routeStage(policies, gateways, defaultGateways, ownership);
   const hosts = hostStage(policies, gateways, routes, earlierTraffic);
   const ofIngresses = certificatesWithinBudget(table.ingressCertificates, policies.secrets, routes.budgets);
   const certificates = hostnameCertificates(gateways.checked, ofIngresses.admitted, policies.secrets);
@@ -101,5 +110,6 @@ export function translate(
     budgetMeter: routes.budgetMeter,
     wantedIssuers: policies.wantedIssuers,
     protectedTraffic: hosts.protectedTraffic,
+    claims: ownership.claims,
   };
 }

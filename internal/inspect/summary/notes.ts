@@ -17,6 +17,7 @@ import { routesByKind } from "../../table/table.ts";
 import { HOSTNAMES_LEFT_OUT } from "../../translator/budget/copies.ts";
 import { BYPASSED, OVERRULED } from "../../translator/host/http/bypasses.ts";
 import { LOCKED } from "../../translator/policy/traffic/locks.ts";
+import { DELEGATION_INVALID, HOSTNAMES_REFUSED } from "../../translator/ownership/routes.ts";
 import type { ParentRef } from "../../translator/route/attachment.ts";
 import { type Condition, problemIn } from "../../translator/status/conditions.ts";
 import { type GatewayStatus, UNSUPPORTED_ENVOY } from "../../translator/status/gateway-status.ts";
@@ -211,7 +212,15 @@ function problemsIn(ref: ObjectRef, conditions: readonly Condition[]): ProblemNo
 }
 
 /** The types of condition that an object has only while something is wrong. */
-const PROBLEM_TYPES = ["PartiallyInvalid", BYPASSED, OVERRULED, HOSTNAMES_LEFT_OUT, UNSUPPORTED_ENVOY];
+const PROBLEM_TYPES = [
+  "PartiallyInvalid",
+  BYPASSED,
+  OVERRULED,
+  HOSTNAMES_LEFT_OUT,
+  HOSTNAMES_REFUSED,
+  DELEGATION_INVALID,
+  UNSUPPORTED_ENVOY,
+];
 
 function reportsProblem({ type, status, reason }: Condition): boolean {
   if (reason === "Pending") return false;

@@ -9,7 +9,7 @@ import type { KubeObject } from "../../kube/object.ts";
 import { PROXY_LABEL } from "../../object/proxy-label.ts";
 import { keyOf } from "../../object/ref.ts";
 import type * as table from "../resources.ts";
-import { GATEWAY_GROUP, SECRET_KEYS } from "../resources.ts";
+import { CLAIMS_LABEL, GATEWAY_GROUP, SECRET_KEYS } from "../resources.ts";
 
 /** Keeps the labels, for namespace selectors, and whether OpenShift assigns the namespace's user IDs. */
 export function trimNamespace({ metadata }: KubeObject): table.Namespace {
@@ -103,7 +103,11 @@ function usersByKey(data: Readonly<Record<string, string>>): string {
 
 /** Keeps `ca.crt` and `jwks.json`. A ConfigMap that has neither stays out of the table. */
 export function trimConfigMap(object: KubeObject): table.ConfigMap | undefined {
-  const { "ca.crt": pem, "jwks.json": jwks } = (object as Pick<V1ConfigMap, "data">).data ?? {};
+  const { "ca.crt": pem, "jwks.json": jwks, gateway, holder, names } = (object as Pick<V1ConfigMap, "data">).data ?? {};
+  const { namespace = "", name, labels } = object.metadata;
+  // Only the Gateway's own namespace can say who holds its hostnames.
+  if (labels?.[CLAIMS_LABEL] && gateway?.startsWith(`${namespace}/`) && holder)
+    return { claims: { configMap: { namespace, name }, gateway, holder, names: names?.match(/\S+/g) ?? [] } };
   return pem || jwks ? { pem, jwks } : undefined;
 }
 

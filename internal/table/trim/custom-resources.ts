@@ -9,6 +9,7 @@ import type { KubeObject } from "../../kube/object.ts";
 import {
   type BackendTLSPolicy,
   CONTROLLER_NAME,
+  DELEGATE_ANNOTATION,
   type Gateway,
   type ObjectMeta,
   type Resource,
@@ -19,7 +20,9 @@ import {
 export function trimToSpec<Kept extends Resource<unknown>>({ metadata, spec, status }: KubeObject): Kept {
   const { namespace = "", name, uid = "", generation = 1, creationTimestamp } = metadata;
   const createdAt = creationTimestamp ? Date.parse(creationTimestamp) : 0;
-  return { metadata: { namespace, name, uid, generation, createdAt, ...countOtherAncestors(status) }, spec } as Kept;
+  const delegations = metadata.annotations?.[DELEGATE_ANNOTATION];
+  const rare = { ...countOtherAncestors(status), ...(delegations && { delegations }) };
+  return { metadata: { namespace, name, uid, generation, createdAt, ...rare }, spec } as Kept;
 }
 
 /** Also lets routes share their `parentRefs`, which most have in common with many others. */

@@ -23,7 +23,7 @@ import {
   POSTERN_GROUP,
   type ProxyConfig,
 } from "../../table/resources.ts";
-import type { Table } from "../../table/table.ts";
+import type { ProvidedTable } from "../../table/table.ts";
 import type { Settings } from "../settings.ts";
 import { limitService } from "./exposure.ts";
 import { withoutLocked } from "./locked-fields.ts";
@@ -52,7 +52,7 @@ interface ParametersRef {
 
 /** Resolves a GatewayClass's parametersRef. A class without one has an empty config. */
 export function classConfig(
-  table: Table,
+  table: ProvidedTable,
   settings: Settings,
   read: Read,
   { metadata, spec }: GatewayClass,
@@ -68,7 +68,7 @@ export function classConfig(
  * falls back to it, so a tenant's typo cannot keep the operator's changes from taking effect.
  */
 export function gatewayConfig(
-  table: Table,
+  table: ProvidedTable,
   settings: Settings,
   read: Read,
   { metadata, spec }: Gateway,
@@ -106,7 +106,7 @@ export function gatewayConfig(
 }
 
 /** Gives the operator's ProxyConfigs that list the Gateway. The oldest comes last, and so wins. */
-function operatorOverrides(table: Table, settings: Settings, read: Read, gateway: NamespacedName): Config[] {
+function operatorOverrides(table: ProvidedTable, settings: Settings, read: Read, gateway: NamespacedName): Config[] {
   return read
     .lookup(table.proxyConfigsByNamespace, settings.operatorNamespace)
     .filter(({ spec }) => spec.gateways?.some((target) => keyOf(target) === keyOf(gateway)))
@@ -135,7 +135,7 @@ function limitTenant(operator: Config, wanted: Config, field: Field): { allowed:
 
 /** Returns the config that a parametersRef names, or why it cannot be used. With no reference, the config is empty. */
 function resolveParametersRef(
-  table: Table,
+  table: ProvidedTable,
   { operatorNamespace }: Settings,
   read: Read,
   ref: ParametersRef | undefined,

@@ -10,6 +10,8 @@ import type { ConfigLayers, Gateway } from "../../ir/gateway.ts";
 import type { ProxyReport } from "../../ir/report.ts";
 import type { PolicyServiceAddress } from "../../ir/policy-service.ts";
 import { BackendWeigher } from "../budget/backend-cost.ts";
+import type { ClaimMemory } from "../ownership/first-claim.ts";
+import type { Ownership } from "../ownership/ownership.ts";
 import type { PolicyStage } from "../policy/stage.ts";
 import { frontendCollection } from "../tls/frontend.ts";
 import { type CheckedGateway, gatewayCollection } from "./gateways.ts";
@@ -19,10 +21,12 @@ import { parentCollection } from "./parents.ts";
 import { proxyOf } from "./ports.ts";
 
 /**
- * What the code that runs the proxies tells the translator. Each collection but the first is keyed by Gateway, as
+ * What the code that runs the proxies tells the translator. The collections about Gateways are keyed by
  * namespace/name.
  */
 export interface Feedback {
+  /** The claims to hostnames that have been granted, and those that have expired. */
+  readonly claims: ClaimMemory;
   /** Where the policy service listens, under `POLICY_SERVICE_KEY`. */
   readonly policyService?: Collection<PolicyServiceAddress>;
   /** The last valid settings of each Gateway, which stay in force while one of its parametersRefs is bad. */
@@ -57,6 +61,7 @@ export interface GatewayStage {
 export function gatewayStage(
   policies: PolicyStage,
   routeKinds: RouteKindsByProtocol,
+  ownership: Ownership,
   feedback: Feedback,
 ): GatewayStage {
   const { table, trafficPolicies, telemetry } = policies;
@@ -65,7 +70,7 @@ export function gatewayStage(
   const sets = listenerSetCollection(table, targetPolicies);
   const allowedSets = derive("allowedListenerSets", sets, (set) => (set.allowed ? set : undefined));
   const backendWeigher = new BackendWeigher(table, trafficPolicies.accessListeners);
-  const listenerInputs = { ...policies, targetPolicies, routeKinds, frontends: frontendCollection(table) };
+  const listenerInputs = { ...policies, targetPolicies, routeKinds, ownership, frontends: frontendCollection(table) };
   const checked = gatewayCollection(listenerInputs, allowedSets, telemetry, backendWeigher, feedback.savedConfigs);
 
   const proxies = derive("gateways", checked, proxyOf);

@@ -90,10 +90,9 @@ export function convertIngress(
       findings.closings > closingsBefore ? { ...context, ingress: { ...ingress, isClosed: true } } : context;
     drafts.push(...hostDrafts(hostContext, part, wwwTwin));
     const { hostname, aliases } = part.server;
-    if (hostname)
-      certificates.push(
-        ...[hostname, ...aliases, ...(wwwTwin ? [wwwTwin] : [])].flatMap((name) => certificateChoices(ingress, name)),
-      );
+    const names = hostname ? [hostname, ...aliases, ...(wwwTwin ? [wwwTwin] : [])] : [];
+    const owned = names.filter((name) => !hosts.rights(read, controller).obstacle(metadata.namespace, name));
+    certificates.push(...owned.flatMap((name) => certificateChoices(ingress, name)));
   }
   return {
     source,

@@ -8,11 +8,13 @@ import { keyIn } from "../../ir/keys.ts";
 import { keyOf, type NamespacedName } from "../../object/ref.ts";
 import { type HTTPRoute, oldestFirst } from "../../table/resources.ts";
 import type { ProvidedTable } from "../../table/table.ts";
+import type { Ownership } from "../ownership/ownership.ts";
 import { literalStartOf, trimSlash } from "../route/http/matches.ts";
 import type { IngressContext } from "./context.ts";
 import type { IngressController } from "./controller.ts";
 import { allowsRoutesFrom, type ParsedIngress } from "./parsed-ingress.ts";
-import { hostsOf, rewrites, type ServerPart, serverParts } from "./servers.ts";
+import { HostRights } from "./owned-ingress.ts";
+import { hostsOf, isDelegated, rewrites, type ServerPart, serverParts, wwwTwinOf } from "./servers.ts";
 
 /** An Ingress under one of its hosts. */
 interface Claim {
@@ -31,8 +33,8 @@ interface PlainPath {
 }
 
 export class IngressHosts {
-  /** Every host that some Ingress has, by class and hostname. */
-  readonly #hosts: Collection<Pick<Claim, "hostname"> & { readonly className: string }>;
+  /** Every host of which some Ingress has more than delegated paths, by class and hostname. */
+  readonly #hosts: Collection<string>;
   readonly #hostsWithTls: Collection<string>;
   readonly #claimsByHost: Index<Claim>;
   /** Each Ingress's part of each of its hosts, by the Ingress's key and the hostname. */
@@ -43,6 +45,7 @@ export class IngressHosts {
   constructor(
     private readonly table: ProvidedTable,
     ingresses: Collection<ParsedIngress>,
+    private readonly ownership: Ownership,
   ) {
     const claims = expand("ingressClaims", [ingresses], claimsOf, ({ hostKey, ingress }) =>
       keyIn(hostKey, keyOf(ingress.metadata)),
@@ -54,11 +57,14 @@ export class IngressHosts {
       ({ hostname, ingress: { className } }) => [{ className, hostname }],
       ({ className, hostname }) => keyIn(className, hostname),
     );
+    const owned = ({ hostKey, hostname, ingress }: Claim): string[] =>
+      isDelegated(ingress, hostname) ? [] : [hostKey];
+    const ownedHosts = expand("ownedIngressHosts", [claims], owned, String);
     const servers = derive("ingressServers", hosts, ({ className, hostname }, read, key) => {
       const claimants = read.lookup(claimsByHost, key).map(({ ingress }) => ingress);
-      return serverParts(hostname, claimants, (alias) => !!read.get(hosts, keyIn(className, alias)));
+      return serverParts(hostname, claimants, (alias) => !!read.get(ownedHosts, keyIn(className, alias)));
     });
-    this.#hosts = hosts;
+    this.#hosts = ownedHosts;
     this.#claimsByHost = claimsByHost;
     this.#parts = expand(
       "ingressServerParts",
@@ -69,7 +75,7 @@ export class IngressHosts {
     this.#hostsWithTls = expand(
       "ingressHostsWithTls",
       [claims],
-      ({ hostKey, ingress }) => (ingress.tls.length > 0 && !ingress.values.canary ? [hostKey] : []),
+      (claim) => (claim.ingress.tls.length > 0 && !claim.ingress.values.canary ? owned(claim) : []),
       String,
     );
     this.#routesByHost = new Index(table.httpRoutes, ({ spec }) => spec.hostnames?.[0] ?? "");
@@ -92,9 +98,12 @@ export class IngressHosts {
 
   /** Returns the hostname that `from-to-www-redirect` redirects to this part's, unless an Ingress has it. */
   wwwTwin(read: Read, className: string, { server: { hostname }, decides }: ServerPart): string | undefined {
-    if (!decides.includes("from-to-www-redirect") || !hostname || hostname.startsWith("*")) return undefined;
-    const twin = hostname.startsWith("www.") ? hostname.slice("www.".length) : `www.${hostname}`;
-    return read.get(this.#hosts, keyIn(className, twin)) ? undefined : twin;
+    const twin = decides.includes("from-to-www-redirect") ? wwwTwinOf(hostname) : undefined;
+    return twin && !read.get(this.#hosts, keyIn(className, twin)) ? twin : undefined;
+  }
+
+  rights(read: Read, controller: IngressController): HostRights {
+    return new HostRights(this.ownership, read, controller);
   }
 
   /** See `IngressContext`. The HTTPRoutes count too, so that the answer stays when the auth server's Ingress is converted. */
@@ -113,7 +122,8 @@ export class IngressHosts {
       .filter(
         (route) =>
           isAttached(route, controller.gateways) &&
-          allowsRoutesFrom(this.table, read, controller, route.metadata.namespace),
+          allowsRoutesFrom(this.table, read, controller, route.metadata.namespace) &&
+          this.rights(read, controller).mayServe(route.metadata.namespace, hostname, path),
       );
     const candidates = [...ingresses.filter(({ values }) => !values.canary), ...routes]
       .sort((a, b) => oldestFirst(a.metadata, b.metadata))

@@ -1,14 +1,16 @@
 // The first step for an Ingress: finds its controller, and reads its annotations. The result does not depend on any other
 // Ingress. servers.ts then puts together those that share a host.
-import type { Read } from "../../collection/derive.ts";
+import type { Collection } from "../../collection/collection.ts";
+import { derive, type Read } from "../../collection/derive.ts";
 import type { Problem } from "../../object/problem.ts";
 import { keyOf, refTo } from "../../object/ref.ts";
 import { type Ingress, NGINX_PREFIX, WAIVE_ANNOTATION } from "../../table/ingress.ts";
 import type { ProvidedTable } from "../../table/table.ts";
 import { allowsNamespace } from "../gateway/allowed-namespaces.ts";
 import { readAnnotations } from "./annotations/read.ts";
+import { delegationProblem } from "../ownership/delegations.ts";
 import type { AnnotationName, AnnotationValues } from "./annotations/table.ts";
-import type { IngressController } from "./controller.ts";
+import { type Controllers, type IngressController, ingressControllers } from "./controller.ts";
 import { Findings, quoted } from "./findings.ts";
 
 export interface ParsedIngress extends Ingress {
@@ -22,11 +24,28 @@ export interface ParsedIngress extends Ingress {
   readonly isClosed: boolean;
   /** False if no listener takes routes from its namespace. It then has no say about any host. */
   readonly isAllowed: boolean;
+  /** The hosts of which it has only paths that their owner has delegated. It decides nothing else about those. */
+  readonly delegatedHosts?: readonly string[];
 }
 
 const SNIPPETS: readonly AnnotationName[] = ["configuration-snippet", "server-snippet", "auth-snippet"];
 
-export function parseIngress(
+/** The operator's controllers, and the Ingresses of their classes. */
+export interface ParsedIngresses {
+  readonly controllers: Controllers;
+  readonly parsed: Collection<ParsedIngress>;
+}
+
+export function parseIngresses(table: ProvidedTable, operatorNamespace: string): ParsedIngresses {
+  const controllers = ingressControllers(table, operatorNamespace);
+  const parsed = derive("parsedIngresses", table.ingresses, (ingress, read) => {
+    const controller = controllers.find(read, ingress.className);
+    return controller && parseIngress(table, read, ingress, controller);
+  });
+  return { controllers, parsed };
+}
+
+function parseIngress(
   table: ProvidedTable,
   read: Read,
   ingress: Ingress,
@@ -43,6 +62,8 @@ export function parseIngress(
     findings.close(name, `is forbidden, since the controller's ConfigMap ${reason}.`);
     delete values[name];
   }
+  const badDelegation = delegationProblem(findings.object, metadata.delegations);
+  if (badDelegation) findings.add(badDelegation);
   return {
     ...ingress,
     className: controller.spec.className,

@@ -61,6 +61,17 @@ export function hostsOf({ rules, defaultBackend }: ParsedIngress): string[] {
   return rules.length === 0 && defaultBackend ? [""] : [...new Set(rules.map(({ host }) => host))];
 }
 
+/** Whether the Ingress has only delegated paths of the host. */
+export function isDelegated({ delegatedHosts }: ParsedIngress, hostname: string): boolean {
+  return !!delegatedHosts?.includes(hostname);
+}
+
+/** Returns the hostname that `from-to-www-redirect` redirects to this one. A wildcard has none. */
+export function wwwTwinOf(hostname: string): string | undefined {
+  if (!hostname || hostname.startsWith("*")) return undefined;
+  return hostname.startsWith("www.") ? hostname.slice("www.".length) : `www.${hostname}`;
+}
+
 function pathsOn({ rules, defaultBackend }: ParsedIngress, hostname: string): IngressPath[] {
   if (rules.length === 0) return [{ path: "/", isExact: false, backend: defaultBackend }];
   return rules.filter(({ host }) => host === hostname).flatMap(({ paths }) => paths);
@@ -112,7 +123,7 @@ export function serverParts(
       ? [...new Set(deciders.get("server-alias")?.values["server-alias"])].filter((alias) => !isTaken(alias))
       : [],
     usesPatterns,
-    hasTls: !!hostname && ingresses.some(({ tls }) => tls.length > 0),
+    hasTls: !!hostname && ingresses.some((ingress) => ingress.tls.length > 0 && !isDelegated(ingress, hostname)),
     clientCertificate: verifying && { namespace: verifying.metadata.namespace, values: verifying.values },
     snippet: deciders.get("server-snippet")?.values["server-snippet"],
     isSnippetWaived: deciders.get("server-snippet")?.waived.includes("server-snippet"),
@@ -169,7 +180,7 @@ function ownedLocations(
     if (usesPatterns && !isExact && owned.has(`=${path}`)) entry.location = { ...entry.location, hasExactTwin: true };
   }
 
-  const [oldest] = ingresses;
+  const oldest = ingresses.find((ingress) => !isDelegated(ingress, hostname));
   const root = { path: "/", isExact: false };
   const rootKey = locationKey(root, usesPatterns);
   if (oldest && hostname && !owned.has(rootKey))

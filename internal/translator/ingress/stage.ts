@@ -1,7 +1,7 @@
 // The translator's first stage, for Ingresses. It turns each into the routes and policies that would do the same, and adds
 // those to the table. The later stages serve them as they serve any others, so nothing else knows what ingress-nginx does.
 //
-//   controller.ts ─► parsed-ingress.ts ─► hosts.ts, servers.ts ─► conversion.ts ─► objects.ts
+//   controller.ts ─► parsed-ingress.ts ─► owned-ingress.ts ─► hosts.ts, servers.ts ─► conversion.ts ─► objects.ts
 //
 // With no ProxyConfig that has `ingress`, every collection here is empty.
 import type { Collection } from "../../collection/collection.ts";
@@ -13,12 +13,14 @@ import { keyOf, refTo } from "../../object/ref.ts";
 import type { IngressCertificate } from "../../table/ingress.ts";
 import { GATEWAY_GROUP, type ObjectMeta, type ProxyConfig, type Resource } from "../../table/resources.ts";
 import type { ProvidedTable, Table } from "../../table/table.ts";
+import type { Ownership } from "../ownership/ownership.ts";
 import { clientSettings } from "./config-map.ts";
-import { type IngressController, ingressControllers } from "./controller.ts";
+import type { IngressController } from "./controller.ts";
 import { type Conversion, convertController, convertIngress } from "./conversion.ts";
 import { IngressHosts } from "./hosts.ts";
 import { type ConvertedObject, type ObjectKind, objectsOf } from "./objects.ts";
-import { parseIngress } from "./parsed-ingress.ts";
+import { HostRights, withOwnedHosts } from "./owned-ingress.ts";
+import type { ParsedIngresses } from "./parsed-ingress.ts";
 
 /** An object that was made from an Ingress, as the table has it. */
 type Generated = Resource<unknown> & { readonly kind: ObjectKind };
@@ -38,13 +40,16 @@ export interface IngressStage {
   readonly served: Collection<ServedIngress>;
 }
 
-export function ingressStage(provided: ProvidedTable, operatorNamespace: string): IngressStage {
-  const controllers = ingressControllers(provided, operatorNamespace);
-  const parsed = derive("parsedIngresses", provided.ingresses, (ingress, read) => {
-    const controller = controllers.find(read, ingress.className);
-    return controller && parseIngress(provided, read, ingress, controller);
+export function ingressStage(
+  provided: ProvidedTable,
+  { controllers, parsed: asWritten }: ParsedIngresses,
+  ownership: Ownership,
+): IngressStage {
+  const parsed = derive("ownedIngresses", asWritten, (ingress, read) => {
+    const controller = controllers.find(read, ingress.className) as IngressController;
+    return withOwnedHosts(ingress, new HostRights(ownership, read, controller));
   });
-  const hosts = new IngressHosts(provided, parsed);
+  const hosts = new IngressHosts(provided, parsed, ownership);
   const ofIngresses = derive(
     "convertedIngresses",
     parsed,

@@ -1,23 +1,71 @@
 // Decides which listeners of a Gateway or ListenerSet take a route, given one of the route's parentRefs. The rules are the
 // Gateway API's, and are the same for every kind of route.
+import { uniq } from "es-toolkit";
 import type { HTTPRouteParentRef as ParentRef } from "../../../api/gateway/types.ts";
+import type { Collection } from "../../collection/collection.ts";
 import type { Read } from "../../collection/derive.ts";
+import type { Index } from "../../collection/index.ts";
 import { Field } from "../../object/field.ts";
 import { Problem } from "../../object/problem.ts";
-import type { ObjectRef } from "../../object/ref.ts";
+import { type ObjectRef, titleOf } from "../../object/ref.ts";
+import { GATEWAY_GROUP } from "../../table/resources.ts";
 import type { Table } from "../../table/table.ts";
 import { allowsNamespace } from "../gateway/allowed-namespaces.ts";
 import type { Parent, ParentListener } from "../gateway/listeners.ts";
-import { intersect } from "../host/hostnames.ts";
+import { ANY_HOST, intersect } from "../host/hostnames.ts";
+import { type DefaultGateway, parentRefsOf } from "./default-gateways.ts";
 
 export type { ParentRef };
+
+/** One parentRef that names a parent of ours, with the listeners that take the route, or why none does. */
+export interface Attachment {
+  readonly ref: ParentRef;
+  readonly listenersOrProblem: readonly ParentListener[] | Problem;
+}
+
+/** A route's distinct hostnames, or `*` if it has none, and its attachments. */
+export interface Attached {
+  readonly hostnames: readonly string[];
+  readonly attachments: readonly Attachment[];
+}
+
+interface AttachmentInputs {
+  readonly table: Pick<Table, "namespaces">;
+  readonly parents: Collection<Parent>;
+  readonly defaultGateways: Index<DefaultGateway>;
+}
+
+export function listenersOf({ listenersOrProblem }: Attachment): readonly ParentListener[] {
+  return listenersOrProblem instanceof Problem ? [] : listenersOrProblem;
+}
+
+/**
+ * Attaches the route to each of its parents. It skips the parentRefs that name no Gateway or ListenerSet of ours, which
+ * may be another controller's.
+ */
+export function attachToParents(
+  { table, parents, defaultGateways }: AttachmentInputs,
+  read: Read,
+  route: ObjectRef,
+  spec: Parameters<typeof parentRefsOf>[3] & { readonly hostnames?: readonly string[] },
+): Attached {
+  const hostnames = spec.hostnames?.length ? uniq(spec.hostnames) : [ANY_HOST];
+  const attachments: Attachment[] = [];
+  for (const ref of parentRefsOf(defaultGateways, read, route, spec)) {
+    if (ref.group !== GATEWAY_GROUP) continue;
+    const { kind, namespace = route.namespace, name } = ref;
+    const parent = read.get(parents, titleOf({ kind, namespace, name }));
+    if (parent) attachments.push({ ref, listenersOrProblem: attach(table, read, route, hostnames, ref, parent) });
+  }
+  return { hostnames, attachments };
+}
 
 /**
  * Gives the listeners of `parent` that take the route. It narrows them by sectionName and port, then by the route's kind,
  * its namespace and its hostnames. If a step leaves none, that step gives the reason for the route's Accepted condition.
  */
-export function attach(
-  table: Table,
+function attach(
+  table: Pick<Table, "namespaces">,
   read: Read,
   route: ObjectRef,
   hostnames: readonly string[],

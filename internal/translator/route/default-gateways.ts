@@ -4,7 +4,7 @@ import { derive, type Read } from "../../collection/derive.ts";
 import { Index } from "../../collection/index.ts";
 import type { NamespacedName } from "../../object/ref.ts";
 import { GATEWAY_GROUP } from "../../table/resources.ts";
-import type { Table } from "../../table/table.ts";
+import type { ProvidedTable } from "../../table/table.ts";
 import type { ParentRef } from "./attachment.ts";
 
 /** A Gateway that offers itself as a default, with the parentRef that would name it. */
@@ -17,7 +17,7 @@ export interface DefaultGateway {
  * Indexes the default Gateways by their scope. The index follows the table, and a route that has looked a scope up with
  * `read.lookup` is translated again when that scope's Gateways change.
  */
-export function defaultGatewayIndex(table: Table): Index<DefaultGateway> {
+export function defaultGatewayIndex(table: ProvidedTable): Index<DefaultGateway> {
   const defaults = derive("defaultGateways", table.gateways, ({ metadata: { namespace, name }, spec }) => {
     if (spec.defaultScope !== "All") return undefined;
     return { scope: spec.defaultScope, ref: { group: GATEWAY_GROUP, kind: "Gateway", namespace, name } };

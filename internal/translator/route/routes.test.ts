@@ -23,6 +23,7 @@ test("a route whose translation throws keeps its matches with 500, says so, and 
     xBackendTraffic: xBackendTrafficPolicies(table),
     xBackends: new Input<never>(pipeline.graph, "none"),
     defaultGateways: defaultGatewayIndex(table),
+    ownership: { restricts: () => false },
     targetPolicies: new Input(pipeline.graph, "layers"),
     namespacesWithRoutePolicies: new Input<string>(pipeline.graph, "namespaces"),
     parents: expand(

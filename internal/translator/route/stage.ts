@@ -7,6 +7,7 @@
 import type { Collection } from "../../collection/collection.ts";
 import { derive } from "../../collection/derive.ts";
 import type { Sources } from "../../collection/expand.ts";
+import type { Index } from "../../collection/index.ts";
 import type { HttpRule } from "../../ir/http.ts";
 import type { RouteKindName } from "../../object/ref.ts";
 import { withinBudget, withRoomForCopies } from "../budget/admission.ts";
@@ -18,8 +19,9 @@ import type { GatewayStage } from "../gateway/stage.ts";
 import type { Host } from "../host/hosts.ts";
 import { HttpsRedirects } from "../host/http/https-redirect.ts";
 import { listenerHosts } from "../host/http/listener-hosts.ts";
+import type { Ownership } from "../ownership/ownership.ts";
 import type { PolicyStage } from "../policy/stage.ts";
-import { defaultGatewayIndex } from "./default-gateways.ts";
+import type { DefaultGateway } from "./default-gateways.ts";
 import { type Route, routeCollections, type RoutesByKind } from "./routes.ts";
 import { ROUTE_SOURCES, type RouteSource } from "./sources.ts";
 import type { StreamRule } from "./stream/stream-route.ts";
@@ -46,14 +48,20 @@ export interface RouteStage {
 }
 
 /** Makes this stage's collections. */
-export function routeStage(policies: PolicyStage, gateways: GatewayStage): RouteStage {
+export function routeStage(
+  policies: PolicyStage,
+  gateways: GatewayStage,
+  defaultGateways: Index<DefaultGateway>,
+  ownership: Ownership,
+): RouteStage {
   const { table, secrets, trafficPolicies } = policies;
   const inputs: RouteInputs = {
     ...policies,
     parents: gateways.parents,
     // For each object, the TrafficPolicies that target it or its rules.
     targetPolicies: trafficPolicies.layers,
-    defaultGateways: defaultGatewayIndex(table),
+    defaultGateways,
+    ownership,
     namespacesWithRoutePolicies: namespacesWithRoutePolicies(table),
   };
   const budgets = budgetsOf(table, gateways.checked);

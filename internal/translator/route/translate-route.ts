@@ -14,21 +14,23 @@ import { keyIn } from "../../ir/keys.ts";
 import { Field } from "../../object/field.ts";
 import { Problem } from "../../object/problem.ts";
 import { type ObjectRef, refTo, titleOf } from "../../object/ref.ts";
-import { GATEWAY_GROUP, type Resource } from "../../table/resources.ts";
+import { type Resource } from "../../table/resources.ts";
 import type { BackendInputs } from "../backend/backends.ts";
 import { tooManyVariants } from "../budget/variants.ts";
 import type { Parent, ParentListener } from "../gateway/listeners.ts";
-import { ANY_HOST, isWildcard } from "../host/hostnames.ts";
+import { isWildcard } from "../host/hostnames.ts";
+import type { Ownership } from "../ownership/ownership.ts";
+import { keepOwned, ownershipWarnings } from "../ownership/routes.ts";
 import {
   type EffectivePolicy,
   effectivePolicyOfRoute,
   type TargetPolicies,
   withNarrowerPolicy,
 } from "../policy/traffic/effective-policy.ts";
-import { type MissingRule, parentStatus, type RouteParentStatus } from "../status/route-status.ts";
-import { attach, type ParentRef } from "./attachment.ts";
-import { asksAllForCertificates } from "./client-certificates.ts";
-import { type DefaultGateway, parentRefsOf } from "./default-gateways.ts";
+import { type MissingRule, parentStatus, type RouteParentStatus, withWarnings } from "../status/route-status.ts";
+import { attachToParents, type Attachment, listenersOf, type ParentRef } from "./attachment.ts";
+import { asksAllForCertificates, asksForCertificates } from "./client-certificates.ts";
+import type { DefaultGateway } from "./default-gateways.ts";
 import type { Route, Served } from "./routes.ts";
 import { isValid, type RouteKind, type TranslatedRule, translateRule } from "./rules.ts";
 
@@ -48,16 +50,11 @@ export interface RouteInputs extends BackendInputs {
   /** The Gateways and ListenerSets, by a key such as "Gateway default/web". */
   readonly parents: Collection<Parent>;
   readonly defaultGateways: Index<DefaultGateway>;
+  readonly ownership: Ownership;
   /** The TrafficPolicies that target each object or its rules, by a key such as "HTTPRoute default/shop". */
   readonly targetPolicies: Collection<TargetPolicies>;
   /** The namespaces in which some TrafficPolicy targets a route. */
   readonly namespacesWithRoutePolicies: Collection<string>;
-}
-
-/** One parentRef that names a parent of ours, with the listeners that take the route, or why none does. */
-interface Attachment {
-  readonly ref: ParentRef;
-  readonly listenersOrProblem: readonly ParentListener[] | Problem;
 }
 
 /** All the rules of a route, translated for the listeners that have one set of policies. */
@@ -110,20 +107,27 @@ function translateRoute<SpecRule, Rule>(
   { metadata, spec }: Resource<RouteSpec<SpecRule>>,
 ): Route<Rule> | undefined {
   const route = refTo(kind.name, metadata);
-  const hostnames = spec.hostnames?.length ? uniq(spec.hostnames) : [ANY_HOST];
-  const attachments = attachToParents(inputs, read, route, hostnames, spec);
-  if (attachments.length === 0) return undefined;
-  const listeners = uniq(attachments.flatMap(listenersOf));
+  const asWritten = attachToParents(inputs, read, route, spec);
+  if (asWritten.attachments.length === 0) return undefined;
 
   const ownPolicies = read.get(inputs.targetPolicies, titleOf(route));
   const missingRules = findMissingRules(ownPolicies, spec);
+  const unattached = { route, listeners: [], spec, ownPolicies, missingRules, isGenerated: !!metadata.source };
+  const { hostnames, attachments, notOwned } = keepOwned(inputs.ownership, read, asWritten, {
+    route,
+    metadata,
+    asksForCertificates: asksForCertificates(ownPolicies),
+    ownRules: () =>
+      translateVariants(inputs, read, kind, unattached, [undefined]).flatMap((each) => mergeRules(each).rules),
+  });
+  const listeners = uniq(attachments.flatMap(listenersOf));
   // Listeners that have the same policies share one translation, and most have none. A route that is attached to no
   // listener is still translated once, for its status.
   const listenerPolicies = listeners.length > 0 ? uniq(listeners.map(({ policy }) => policy)) : [undefined];
   const refusal =
     tooManyVariants(route, spec, listenerPolicies.length) ??
     asksAllForCertificates(route, hostnames, listeners, ownPolicies);
-  const toTranslate = { route, listeners, spec, ownPolicies, missingRules, isGenerated: !!metadata.source };
+  const toTranslate = { ...unattached, listeners };
   let variants: Variant<Rule>[];
   if (refusal) {
     // Such a route is translated only once, with every rule refused.
@@ -156,6 +160,9 @@ function translateRoute<SpecRule, Rule>(
   // A wildcard route can affect which requests the policies on its namespace's other routes protect (see `Route`).
   const isBesideRoutePolicies =
     hostnames.some(isWildcard) && read.get(inputs.namespacesWithRoutePolicies, metadata.namespace);
+  // All the listeners of one parent belong to the same Gateway.
+  const gateways = attachments.map((attachment) => listenersOf(attachment)[0]?.gateway);
+  const status = { parents: attachments.map(statusFor) };
   return {
     kind: kind.name,
     metadata,
@@ -169,35 +176,9 @@ function translateRoute<SpecRule, Rule>(
     keptRedirects: keptRedirects.length > 0 ? keptRedirects : undefined,
     ...(overridden.length > 0 && { overridden }),
     trustedHeaders: trustedHeaders.length > 0 ? trustedHeaders : undefined,
-    // All the listeners of one parent belong to the same Gateway.
-    gateways: attachments.map((attachment) => listenersOf(attachment)[0]?.gateway),
-    status: interned({ parents: attachments.map(statusFor) }),
+    gateways,
+    status: interned(withWarnings({ metadata, status, gateways }, ownershipWarnings(route, metadata, notOwned))),
   };
-}
-
-function listenersOf({ listenersOrProblem }: Attachment): readonly ParentListener[] {
-  return listenersOrProblem instanceof Problem ? [] : listenersOrProblem;
-}
-
-/**
- * Attaches the route to each of its parents. It skips the parentRefs that name no Gateway or ListenerSet of ours, which
- * may be another controller's.
- */
-function attachToParents(
-  { table, parents, defaultGateways }: RouteInputs,
-  read: Read,
-  route: ObjectRef,
-  hostnames: readonly string[],
-  spec: RouteSpec<unknown>,
-): Attachment[] {
-  const attachments: Attachment[] = [];
-  for (const ref of parentRefsOf(defaultGateways, read, route, spec)) {
-    if (ref.group !== GATEWAY_GROUP) continue;
-    const { kind, namespace = route.namespace, name } = ref;
-    const parent = read.get(parents, titleOf({ kind, namespace, name }));
-    if (parent) attachments.push({ ref, listenersOrProblem: attach(table, read, route, hostnames, ref, parent) });
-  }
-  return attachments;
 }
 
 /** Finds the policies whose `sectionName` names a rule that the route does not have. */

@@ -15,6 +15,7 @@ import { annotationsBehind } from "../ingress/policy/schema-check.ts";
 import type { IngressStage, ServedIngress } from "../ingress/stage.ts";
 import { LOCKED, overriddenByLock } from "../policy/traffic/locks.ts";
 import type { Route } from "../route/routes.ts";
+import { HOSTNAMES_REFUSED } from "../ownership/routes.ts";
 import type { CheckedSecret } from "../tls/secrets.ts";
 import { type Condition, condition, problemIn } from "./conditions.ts";
 import type { GatewayStatus } from "./gateway-status.ts";
@@ -97,6 +98,7 @@ function reportsFault({ type, status, reason }: Condition): boolean {
   return (
     type === "PartiallyInvalid" ||
     reason === LOCKED ||
+    type === HOSTNAMES_REFUSED ||
     ((type === "Accepted" || type === "ResolvedRefs") && status === "False" && reason !== "Pending")
   );
 }
@@ -143,7 +145,6 @@ function problemsOfObjects(
   });
 }
 
-/** Warns of each hostname in `spec.tls` whose Secret is missing, unusable or for other names. */
 /** Returns the annotations that a generated policy's problem comes from: those behind its field, or those that name its Secret. */
 function annotationsAtFault({ object, field }: Problem, annotations: Readonly<Record<string, string>>): string[] {
   const names = Object.keys(annotations);
@@ -153,6 +154,7 @@ function annotationsAtFault({ object, field }: Problem, annotations: Readonly<Re
   );
 }
 
+/** Warns of each hostname in `spec.tls` whose Secret is missing, unusable or for other names. */
 function certificateProblems(
   read: Read,
   { source, certificates }: ServedIngress,
