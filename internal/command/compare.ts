@@ -8,6 +8,7 @@ import { diff, type Version } from "../inspect/diff/diff.ts";
 import type { Diff } from "../inspect/diff/result.ts";
 import { valuesIn } from "../inspect/snapshot.ts";
 import { reportedProblem, summarize } from "../inspect/summary/notes.ts";
+import { takenRequestNotes } from "../inspect/summary/taken-requests.ts";
 import type { Gateway } from "../ir/gateway.ts";
 import { keyOf, ROUTE_KIND_NAMES } from "../object/ref.ts";
 import { planFor } from "../proxy/kubernetes/plan.ts";
@@ -40,7 +41,7 @@ function describeSide(loaded: LoadedToIr): Version {
   // `notes` is a derived collection of what the objects' status reports. It is empty until the graph is flushed.
   const notes = summarize(provider, loaded);
   graph.flush();
-  const statusProblems = valuesIn(notes)
+  const statusProblems = [...valuesIn(notes), ...takenRequestNotes(loaded)]
     .filter((note) => "problem" in note)
     // A Service's only problem is having no ready endpoints, and endpoints are no part of a diff.
     .filter(({ ref }) => ref.kind !== "Service")

@@ -10,6 +10,7 @@ import type { FileReport } from "../../provider/files/inventory.ts";
 import type { Provider } from "../../provider/provider.ts";
 import { compareText } from "../../table/resources.ts";
 import { messageOf, notesNow, type ProblemNote } from "../summary/notes.ts";
+import { takenRequestNotes } from "../summary/taken-requests.ts";
 import { assumeGateways } from "./assumed-gateways.ts";
 import { type Finding, findingFor, findingInFile } from "./finding.ts";
 import { refusedSpellings } from "./refused-spellings.ts";
@@ -106,7 +107,7 @@ function problemsOutsideFiles(
 
 function problemNotes(checked: Checked): ProblemNote[] {
   const inFiles = true;
-  return notesNow(checked.provider, checked, inFiles)
+  return [...notesNow(checked.provider, checked, inFiles), ...takenRequestNotes(checked)]
     .filter((note) => "problem" in note)
     .filter(({ problem }) => !UNKNOWABLE_REASONS.includes(problem.reason));
 }

@@ -15,6 +15,7 @@ import type { AncestorStatus } from "../../translator/status/policy-status.ts";
 import type { Translation } from "../../translator/translator.ts";
 import { type Snapshot, valuesIn } from "../snapshot.ts";
 import { describeExpiry, notesNow, type ProblemNote } from "../summary/notes.ts";
+import { takenRequestNotes } from "../summary/taken-requests.ts";
 import { backendItems } from "./backends.ts";
 import { budgetUsages } from "./budgets.ts";
 import { ItemProblems } from "./item-problems.ts";
@@ -46,7 +47,12 @@ export function* buildInSteps(subject: Subject, files?: FileReport): Steps<Overv
   // and moves that object's problems into it.
   const notes = notesNow(provider, subject, !!files);
   const problems = new ItemProblems(
-    [...notes, ...expiredCertificates(subject), ...(files ? [] : gatewaysWithoutClass(subject))],
+    [
+      ...notes,
+      ...takenRequestNotes(subject),
+      ...expiredCertificates(subject),
+      ...(files ? [] : gatewaysWithoutClass(subject)),
+    ],
     files,
   );
   const gatewayOfSet = (key: string): string => {

@@ -16,6 +16,7 @@ import { type Gateway, type ObjectMeta, oldestFirst } from "../../table/resource
 import type { BackendWeigher } from "../budget/backend-cost.ts";
 import { budgetFor } from "../budget/budget.ts";
 import { ListenerBudget } from "../budget/listener-budget.ts";
+import { withOwnedListeners } from "../ownership/listeners.ts";
 import type { Policies } from "../policy/policies.ts";
 import type { Telemetry } from "../policy/telemetry.ts";
 import type { FrontendTls } from "../tls/frontend.ts";
@@ -86,11 +87,14 @@ export function gatewayCollection(
   savedConfigs: Collection<ConfigLayers> | undefined,
 ): Collection<CheckedGateway> {
   const { table, frontends, settings } = inputs;
-  const checkedSets = derive("checkedListenerSets", allowedSets, (set, read): CheckedSet => ({
-    metadata: set.metadata,
-    gateway: set.gateway,
-    listeners: checkListeners(inputs, read, set),
-  }));
+  const checkedSets = derive("checkedListenerSets", allowedSets, (set, read): CheckedSet => {
+    const { metadata, gateway } = set;
+    return withOwnedListeners(inputs.ownership, read, {
+      metadata,
+      gateway,
+      listeners: checkListeners(inputs, read, set),
+    });
+  });
   const setsByGateway = new Index(checkedSets, ({ gateway }) => gateway);
 
   return derive("checkedGateways", table.gateways, (gateway, read, key): CheckedGateway => {

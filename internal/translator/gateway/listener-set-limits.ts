@@ -5,6 +5,8 @@ import { Problem } from "../../object/problem.ts";
 import { type CheckedListener, excluded, listenerField } from "./check-listener.ts";
 import type { ObjectMeta } from "../../table/resources.ts";
 
+type LocatedListener = Pick<CheckedListener, "gateway" | "origin" | "index" | "port" | "protocol">;
+
 interface SetOfListeners {
   readonly metadata: ObjectMeta;
   readonly listeners: readonly CheckedListener[];
@@ -16,18 +18,22 @@ export function withinLimits<T extends SetOfListeners>(set: T, limits: ListenerS
   // Gateway's own port.
   if (!limits || set.metadata.source) return set;
   const listeners = set.listeners.map((listener) => {
-    const refusal = checkProtocol(listener, limits) ?? checkPort(listener, limits);
+    const refusal = outsideLimits(listener, limits);
     return refusal ? excluded(listener, refusal) : listener;
   });
   return { ...set, listeners };
 }
 
-function checkProtocol(listener: CheckedListener, { protocols }: ListenerSetLimits): Problem | undefined {
+export function outsideLimits(listener: LocatedListener, limits: ListenerSetLimits = {}): Problem | undefined {
+  return checkProtocol(listener, limits) ?? checkPort(listener, limits);
+}
+
+function checkProtocol(listener: LocatedListener, { protocols }: ListenerSetLimits): Problem | undefined {
   if (!protocols || protocols.some((protocol) => protocol === listener.protocol)) return undefined;
   return notAllowed(listener, "protocol", "UnsupportedProtocol", protocols);
 }
 
-function checkPort(listener: CheckedListener, { ports, portRanges }: ListenerSetLimits): Problem | undefined {
+function checkPort(listener: LocatedListener, { ports, portRanges }: ListenerSetLimits): Problem | undefined {
   if (!ports && !portRanges) return undefined;
   const { port } = listener;
   if (ports?.includes(port) || portRanges?.some(({ from, to }) => from <= port && port <= to)) return undefined;
@@ -36,7 +42,7 @@ function checkPort(listener: CheckedListener, { ports, portRanges }: ListenerSet
 }
 
 function notAllowed(
-  listener: CheckedListener,
+  listener: LocatedListener,
   field: "port" | "protocol",
   reason: string,
   allowed: readonly (string | number)[],

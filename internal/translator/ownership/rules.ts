@@ -1,6 +1,7 @@
 // Reads a Gateway's rules of ownership from its ProxyConfigs, and answers from their list of owners. Only a Gateway whose
 // `hostnames.ownership` is Listed or FirstClaim has such rules.
 import { DEFAULT_HOLD } from "../../../api/v1alpha1/hostnames.ts";
+import type { ListenerSetLimits } from "../../../api/v1alpha1/listener-sets.ts";
 import type { NamespaceSet } from "../../../api/v1alpha1/selectors.ts";
 import type { Collection } from "../../collection/collection.ts";
 import { derive, type Read } from "../../collection/derive.ts";
@@ -20,6 +21,8 @@ export interface OwnershipRules {
   readonly owners: ReadonlyMap<string, readonly NamespaceSet[]>;
   /** How long a claim lasts after its last use. */
   readonly holdMs: number;
+  /** A listener that is outside these claims nothing. */
+  readonly listenerLimits?: ListenerSetLimits;
 }
 
 /** Returns the rules by the key of the Gateway. While a parametersRef is invalid, the saved settings stay in force. */
@@ -40,6 +43,7 @@ export function ownershipRules(
       isFirstClaim: ownership === "FirstClaim",
       owners,
       holdMs: milliseconds(holdFor) ?? 0,
+      listenerLimits: config.listenerSets,
     };
   });
 }

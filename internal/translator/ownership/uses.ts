@@ -11,6 +11,7 @@ import { keyOf, refTo } from "../../object/ref.ts";
 import { GATEWAY_GROUP, type ObjectMeta, type Resource } from "../../table/resources.ts";
 import type { ProvidedTable } from "../../table/table.ts";
 import { allowsNamespace } from "../gateway/allowed-namespaces.ts";
+import { outsideLimits } from "../gateway/listener-set-limits.ts";
 import {
   type GatewayOrSet,
   type ListenerRef,
@@ -52,6 +53,9 @@ export interface UseInputs {
   readonly defaultGateways: Index<DefaultGateway>;
   readonly ingresses: Collection<WrittenRoute>;
 }
+
+/** Begins the paths at which cert-manager answers the challenges of an ACME server. */
+export const CHALLENGE_PREFIX = "/.well-known/acme-challenge/";
 
 function hasHostnames({ protocol }: ListenerRef): boolean {
   return protocol !== "TCP" && protocol !== "UDP";
@@ -100,8 +104,9 @@ export function userCollections({ table, rules, defaultGateways, ingresses }: Us
   const ofSets = derive("ListenerSetUses", sets, (set, read): User => {
     const { metadata, gatewayNamespace } = set;
     const gatewayListeners = read.get(gateways, set.gateway)?.listeners ?? [];
-    const uses = set.listeners.flatMap((spec) => {
+    const uses = set.listeners.flatMap((spec, index) => {
       const listener = parentListenerOf(set, spec, ROUTE_KINDS_BY_PROTOCOL);
+      if (outsideLimits({ ...listener, index }, read.get(rules, set.gateway)?.listenerLimits)) return [];
       const isGatewaysPort = gatewayListeners.some(
         ({ port, protocol }) => port === spec.port && (protocol === "UDP") === (spec.protocol === "UDP"),
       );
@@ -144,5 +149,5 @@ function answersChallenges({ rules = [] }: WrittenRoute["spec"]): boolean {
   const paths = rules.flatMap(({ matches = [] }) =>
     matches.map((match) => (match as HTTPRouteMatch).path?.value ?? ""),
   );
-  return paths.length > 0 && paths.every((path) => path.startsWith("/.well-known/acme-challenge/"));
+  return paths.length > 0 && paths.every((path) => path.startsWith(CHALLENGE_PREFIX));
 }

@@ -1,0 +1,15 @@
+// Whatever one tenant writes, another notices nothing. test/soak/tenants.test.ts plays many more scenes.
+import { expect, test } from "vitest";
+import { playTenants } from "../support/awkward/play-tenants.ts";
+
+const SEEDS = Array.from({ length: Number(process.env["SCENES"] ?? 6) }, (_, index) => `tenants-${index}`);
+
+test.each(["FirstClaim", "Listed"] as const)(
+  "under %s, a rival changes none of an owner's requests, status or Secrets, and is told nothing of them",
+  { timeout: 600_000 },
+  async (mode) => {
+    const { faults, served, refused } = await playTenants(SEEDS, mode, async () => []);
+    expect(faults).toEqual([]);
+    expect(Math.min(served, refused)).toBeGreaterThanOrEqual(SEEDS.length / 2);
+  },
+);
