@@ -13,3 +13,8 @@ test.each(["FirstClaim", "Listed"] as const)(
     expect(Math.min(served, refused)).toBeGreaterThanOrEqual(SEEDS.length / 2);
   },
 );
+
+test("under Shared, the same rival takes requests and is caught", { timeout: 600_000 }, async () => {
+  const { faults } = await playTenants(SEEDS.slice(0, 1), "Shared", async () => []);
+  expect(faults).toContainEqual(expect.stringMatching(/\.test\/.* was\n.*\nand is\n.*"backend"/));
+});

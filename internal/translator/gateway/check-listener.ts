@@ -17,7 +17,6 @@ import { GATEWAY_GROUP } from "../../table/resources.ts";
 import type { BackendInputs } from "../backend/backends.ts";
 import { certifiedNamesWeight, tlsWeight } from "../budget/listener-weight.ts";
 import { ANY_HOST, isCertifiedFor } from "../host/hostnames.ts";
-import type { Ownership } from "../ownership/ownership.ts";
 import type { TargetPolicies } from "../policy/traffic/effective-policy.ts";
 import type { KeyPair } from "../tls/certificates.ts";
 import { clientValidationOn, type FrontendTls } from "../tls/frontend.ts";
@@ -69,7 +68,6 @@ export interface ListenerInputs extends BackendInputs {
   readonly routeKinds: RouteKindsByProtocol;
   /** Each Gateway's `spec.tls.frontend`. */
   readonly frontends: Collection<FrontendTls>;
-  readonly ownership: Ownership;
 }
 
 /**

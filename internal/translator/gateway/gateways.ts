@@ -17,6 +17,7 @@ import type { BackendWeigher } from "../budget/backend-cost.ts";
 import { budgetFor } from "../budget/budget.ts";
 import { ListenerBudget } from "../budget/listener-budget.ts";
 import { withOwnedListeners } from "../ownership/listeners.ts";
+import type { Ownership } from "../ownership/ownership.ts";
 import type { Policies } from "../policy/policies.ts";
 import type { Telemetry } from "../policy/telemetry.ts";
 import type { FrontendTls } from "../tls/frontend.ts";
@@ -82,6 +83,7 @@ export function allListeners({ listeners, sets }: CheckedGateway): CheckedListen
 export function gatewayCollection(
   inputs: ListenerInputs,
   allowedSets: Collection<GatewayOrSet>,
+  ownership: Ownership,
   telemetryPolicies: Policies<Telemetry>,
   backendWeigher: BackendWeigher,
   savedConfigs: Collection<ConfigLayers> | undefined,
@@ -89,7 +91,7 @@ export function gatewayCollection(
   const { table, frontends, settings } = inputs;
   const checkedSets = derive("checkedListenerSets", allowedSets, (set, read): CheckedSet => {
     const { metadata, gateway } = set;
-    return withOwnedListeners(inputs.ownership, read, {
+    return withOwnedListeners(ownership, read, {
       metadata,
       gateway,
       listeners: checkListeners(inputs, read, set),

@@ -70,8 +70,15 @@ export function gatewayStage(
   const sets = listenerSetCollection(table, targetPolicies);
   const allowedSets = derive("allowedListenerSets", sets, (set) => (set.allowed ? set : undefined));
   const backendWeigher = new BackendWeigher(table, trafficPolicies.accessListeners);
-  const listenerInputs = { ...policies, targetPolicies, routeKinds, ownership, frontends: frontendCollection(table) };
-  const checked = gatewayCollection(listenerInputs, allowedSets, telemetry, backendWeigher, feedback.savedConfigs);
+  const listenerInputs = { ...policies, targetPolicies, routeKinds, frontends: frontendCollection(table) };
+  const checked = gatewayCollection(
+    listenerInputs,
+    allowedSets,
+    ownership,
+    telemetry,
+    backendWeigher,
+    feedback.savedConfigs,
+  );
 
   const proxies = derive("gateways", checked, proxyOf);
   const reports = feedback.reportsOn?.(proxies);

@@ -1,4 +1,4 @@
-// The translator's first stage, for Ingresses. It turns each into the routes and policies that would do the same, and adds
+// The translator's stage for Ingresses. It turns each into the routes and policies that would do the same, and adds
 // those to the table. The later stages serve them as they serve any others, so nothing else knows what ingress-nginx does.
 //
 //   controller.ts ─► parsed-ingress.ts ─► owned-ingress.ts ─► hosts.ts, servers.ts ─► conversion.ts ─► objects.ts

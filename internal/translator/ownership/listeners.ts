@@ -3,12 +3,18 @@
 import type { Read } from "../../collection/derive.ts";
 import { Problem } from "../../object/problem.ts";
 import { type CheckedListener, excluded, listenerField } from "../gateway/check-listener.ts";
-import type { CheckedSet } from "../gateway/gateways.ts";
+import type { ObjectMeta } from "../../table/resources.ts";
 import type { Ownership } from "./ownership.ts";
 import { NOT_OWNED } from "./routes.ts";
 import { usesByListener } from "./uses.ts";
 
-export function withOwnedListeners(ownership: Ownership, read: Read, set: CheckedSet): CheckedSet {
+interface ListenersOfSet {
+  readonly metadata: ObjectMeta;
+  readonly gateway: string;
+  readonly listeners: readonly CheckedListener[];
+}
+
+export function withOwnedListeners(ownership: Ownership, read: Read, set: ListenersOfSet): ListenersOfSet {
   const { gateway, metadata } = set;
   // The listeners for ingress-nginx's maps of TCP and UDP services are the operator's, whatever their namespace.
   if (!ownership.restricts(read, gateway, metadata.namespace) || metadata.source?.kind === "ProxyConfig") return set;

@@ -8,6 +8,7 @@ import type { ProvidedTable } from "../../table/table.ts";
 import { asWrittenRoute } from "../ingress/owned-ingress.ts";
 import type { ParsedIngresses } from "../ingress/parsed-ingress.ts";
 import type { DefaultGateway } from "../route/default-gateways.ts";
+import { ROUTE_KINDS_BY_PROTOCOL } from "../route/sources.ts";
 import type { Settings } from "../settings.ts";
 import type { ClaimMemory } from "./first-claim.ts";
 import { Ownership } from "./ownership.ts";
@@ -26,5 +27,5 @@ export function ownershipStage(
     const hasOwners = controller?.gateways.some((gateway) => read.get(rules, keyOf(gateway)));
     return controller && hasOwners ? asWrittenRoute(ingress, controller) : undefined;
   });
-  return new Ownership({ table, rules, defaultGateways, ingresses }, claims);
+  return new Ownership({ table, rules, defaultGateways, routeKinds: ROUTE_KINDS_BY_PROTOCOL, ingresses }, claims);
 }

@@ -18,14 +18,13 @@ import {
   type Parent,
   parentListenerOf,
   parentOf,
+  type RouteKindsByProtocol,
   transportOf,
   usesTls,
 } from "../gateway/listeners.ts";
 import { intersect } from "../host/hostnames.ts";
-import { attachToParents, listenersOf } from "../route/attachment.ts";
+import { type AttachmentSpec, attachToParents, listenersOf } from "../route/attachment.ts";
 import type { DefaultGateway } from "../route/default-gateways.ts";
-import { ROUTE_KINDS_BY_PROTOCOL } from "../route/sources.ts";
-import type { RouteSpec } from "../route/translate-route.ts";
 import type { OwnershipRules } from "./rules.ts";
 
 /** One thing that can have an owner on a Gateway, and who wants it. */
@@ -45,12 +44,15 @@ export interface User {
 }
 
 /** What counts here of a route of any kind. An Ingress is given in this form too. */
-export type WrittenRoute = Resource<RouteSpec<{ readonly matches?: readonly object[] }>>;
+export type WrittenRoute = Resource<
+  AttachmentSpec & { readonly rules?: readonly { readonly name?: string; readonly matches?: readonly object[] }[] }
+>;
 
 export interface UseInputs {
   readonly table: ProvidedTable;
   readonly rules: Collection<OwnershipRules>;
   readonly defaultGateways: Index<DefaultGateway>;
+  readonly routeKinds: RouteKindsByProtocol;
   readonly ingresses: Collection<WrittenRoute>;
 }
 
@@ -82,7 +84,7 @@ export function usesByListener(listener: ListenerRef): Use[] {
 }
 
 /** Returns the users, in a collection for each kind. */
-export function userCollections({ table, rules, defaultGateways, ingresses }: UseInputs): Sources<User> {
+export function userCollections({ table, rules, defaultGateways, routeKinds, ingresses }: UseInputs): Sources<User> {
   const gateways = derive("ownedGateways", table.gateways, ({ metadata, spec }, read, key) => {
     const gateway = { metadata, gateway: key, gatewayNamespace: metadata.namespace, listeners: spec.listeners };
     return read.get(rules, key) && { ...gateway, kind: "Gateway" as const, allowedListeners: spec.allowedListeners };
@@ -97,7 +99,7 @@ export function userCollections({ table, rules, defaultGateways, ingresses }: Us
   const parents = expand<GatewayOrSet, Parent>(
     "ownedParents",
     [gateways, sets],
-    (object) => [parentOf(object, ROUTE_KINDS_BY_PROTOCOL)],
+    (object) => [parentOf(object, routeKinds)],
     ({ title }) => title,
   );
 
@@ -105,7 +107,7 @@ export function userCollections({ table, rules, defaultGateways, ingresses }: Us
     const { metadata, gatewayNamespace } = set;
     const gatewayListeners = read.get(gateways, set.gateway)?.listeners ?? [];
     const uses = set.listeners.flatMap((spec, index) => {
-      const listener = parentListenerOf(set, spec, ROUTE_KINDS_BY_PROTOCOL);
+      const listener = parentListenerOf(set, spec, routeKinds);
       if (outsideLimits({ ...listener, index }, read.get(rules, set.gateway)?.listenerLimits)) return [];
       const isGatewaysPort = gatewayListeners.some(
         ({ port, protocol }) => port === spec.port && (protocol === "UDP") === (spec.protocol === "UDP"),

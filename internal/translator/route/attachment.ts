@@ -29,6 +29,13 @@ export interface Attached {
   readonly attachments: readonly Attachment[];
 }
 
+/** The fields with which a route of any kind says where it attaches. */
+export interface AttachmentSpec {
+  readonly parentRefs?: readonly ParentRef[];
+  readonly useDefaultGateways?: string;
+  readonly hostnames?: readonly string[];
+}
+
 interface AttachmentInputs {
   readonly table: Pick<Table, "namespaces">;
   readonly parents: Collection<Parent>;
@@ -47,7 +54,7 @@ export function attachToParents(
   { table, parents, defaultGateways }: AttachmentInputs,
   read: Read,
   route: ObjectRef,
-  spec: Parameters<typeof parentRefsOf>[3] & { readonly hostnames?: readonly string[] },
+  spec: AttachmentSpec,
 ): Attached {
   const hostnames = spec.hostnames?.length ? uniq(spec.hostnames) : [ANY_HOST];
   const attachments: Attachment[] = [];

@@ -1,11 +1,11 @@
 // The Gateway API's default Gateways. A Gateway with `spec.defaultScope` is a parent of every route that asks for that
 // scope in `spec.useDefaultGateways`. This file adds those parentRefs to a route's own, before the route is attached.
+import type { HTTPRouteParentRef as ParentRef } from "../../../api/gateway/types.ts";
 import { derive, type Read } from "../../collection/derive.ts";
 import { Index } from "../../collection/index.ts";
 import type { NamespacedName } from "../../object/ref.ts";
 import { GATEWAY_GROUP } from "../../table/resources.ts";
 import type { ProvidedTable } from "../../table/table.ts";
-import type { ParentRef } from "./attachment.ts";
 
 /** A Gateway that offers itself as a default, with the parentRef that would name it. */
 export interface DefaultGateway {

@@ -28,17 +28,14 @@ import {
   withNarrowerPolicy,
 } from "../policy/traffic/effective-policy.ts";
 import { type MissingRule, parentStatus, type RouteParentStatus, withWarnings } from "../status/route-status.ts";
-import { attachToParents, type Attachment, listenersOf, type ParentRef } from "./attachment.ts";
+import { attachToParents, type Attachment, listenersOf, type AttachmentSpec } from "./attachment.ts";
 import { asksAllForCertificates, asksForCertificates } from "./client-certificates.ts";
 import type { DefaultGateway } from "./default-gateways.ts";
 import type { Route, Served } from "./routes.ts";
 import { isValid, type RouteKind, type TranslatedRule, translateRule } from "./rules.ts";
 
 /** The fields that the specs of all the Gateway API's route kinds share. */
-export interface RouteSpec<SpecRule> {
-  readonly parentRefs?: readonly ParentRef[];
-  readonly useDefaultGateways?: string;
-  readonly hostnames?: readonly string[];
+export interface RouteSpec<SpecRule> extends AttachmentSpec {
   readonly rules?: readonly (SpecRule & { readonly name?: string })[];
 }
 

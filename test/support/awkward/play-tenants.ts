@@ -19,8 +19,8 @@ import { startRig } from "./rig.ts";
 import { awkwardObjects, soundObjects } from "./scene.ts";
 
 /** It is in the names and values of all the owner's objects, and in nothing that the rival writes or may know. */
-export const PRIVATE = "confidential";
-export const [OWNER, RIVAL] = ["owner", "0"];
+const PRIVATE = "confidential";
+const [OWNER, RIVAL] = ["owner", "0"];
 
 const OWNED = ["shop.test", "*.apps.test", "secure.test", "legacy.test", "db.test"];
 const WANTED = [...OWNED, "www.apps.test", "*.eu.apps.test", "*.test", "rival.example", "*.rival.example"];
@@ -31,6 +31,7 @@ const PAIR = await selfSigned(["secure.test", "legacy.test"]);
 const RIVALS_PAIR = await selfSigned(WANTED);
 
 const MODES = {
+  Shared: {},
   FirstClaim: { ownership: "FirstClaim" },
   Listed: listed({ ...Object.fromEntries(OWNED.map((name) => [name, OWNER])), "*.test": RIVAL, "*.example": RIVAL }),
 };
