@@ -15,10 +15,13 @@ export interface Definition {
   readonly columns: readonly { readonly name: string; readonly type: string; readonly jsonPath: string }[];
 }
 
-/** Returns the schema of a whole object. A spec with no required field may be left out, and is then empty. */
+/**
+ * Returns the schema of a whole object. A kind with a status is a policy, and needs a spec for its targets. Any other
+ * spec may be left out, and is then empty.
+ */
 function objectSchema(spec: TSchema, status?: TSchema): TSchema {
   const header = { apiVersion: Type.String(), kind: Type.String(), metadata: Type.Unsafe({ type: "object" }) };
-  const needsSpec = "required" in spec;
+  const needsSpec = status !== undefined;
   const properties = { ...header, spec: needsSpec ? spec : { ...spec, default: {} }, ...(status && { status }) };
   return Type.Unsafe({
     description: spec.description,
@@ -49,6 +52,7 @@ export const DEFINITIONS: readonly Definition[] = [
       { name: "Kind", type: "string", jsonPath: ".spec.targetRefs[0].kind" },
       { name: "Target", type: "string", jsonPath: ".spec.targetRefs[0].name" },
       { name: "Section", type: "string", jsonPath: ".spec.targetRefs[0].sectionName" },
+      { name: "Selects", type: "string", jsonPath: ".spec.targetSelectors[0].kind" },
       { name: "Accepted", type: "string", jsonPath: `${ACCEPTED}.status` },
       { name: "Reason", type: "string", jsonPath: `${ACCEPTED}.reason` },
     ],

@@ -46,7 +46,7 @@ export function record<Required extends TProperties, Optional extends TPropertie
   return Type.Unsafe({
     description,
     type: "object",
-    required: Object.keys(required),
+    ...(Object.keys(required).length > 0 && { required: Object.keys(required) }),
     properties,
     ...validations(rules),
   });

@@ -9,19 +9,20 @@ interface LabelSelector {
   readonly matchExpressions?: readonly { key: string; operator: string; values?: readonly string[] }[];
 }
 
-/** A Kubernetes label selector. */
-export function labelSelector(description: string): TUnsafe<LabelSelector> {
-  const expression = record(
-    "A condition on one label.",
-    { key: text("The label.", 317), operator: choice("How it is tested.", ["In", "NotIn", "Exists", "DoesNotExist"]) },
-    { values: listOf("The values, for In and NotIn.", labelValue, 64) },
-  );
-  return Type.Unsafe(
-    section(description, {
-      matchLabels: mapOf("Labels that must have these values.", labelValue),
-      matchExpressions: listOf("Conditions that must all hold.", expression, 16),
-    }),
-  );
+const expression = record(
+  "A condition on one label.",
+  { key: text("The label.", 317), operator: choice("How it is tested.", ["In", "NotIn", "Exists", "DoesNotExist"]) },
+  { values: listOf("The values, for In and NotIn.", labelValue, 64) },
+);
+
+/** The fields of a Kubernetes label selector. */
+export const LABEL_SELECTOR_FIELDS = {
+  matchLabels: { ...mapOf("Labels that must have these values.", labelValue), maxProperties: 64 },
+  matchExpressions: listOf("Conditions that must all hold.", expression, 16),
+};
+
+function labelSelector(description: string): TUnsafe<LabelSelector> {
+  return Type.Unsafe(section(description, LABEL_SELECTOR_FIELDS));
 }
 
 /** Some namespaces. `includesNamespace` in the translator evaluates it. */

@@ -3,34 +3,20 @@
 // schema.ts: `record` takes a description, the required fields, the optional fields, and CEL rules with their messages.
 // A `section` has only optional fields.
 import { type Static, Type } from "@sinclair/typebox";
-import { choice, listOf, opaque, record, section, text } from "./schema.ts";
+import { listOf, opaque, record, section } from "./schema.ts";
 import { ACCESS_FIELDS, EXEMPTION_FIELDS } from "./traffic-policy/access.ts";
 import { BACKEND_FIELDS, CLOSING_BACKEND_FIELDS } from "./traffic-policy/backends.ts";
 import { CLOSING_HTTP_FIELDS, HTTP_FIELDS } from "./traffic-policy/http.ts";
 import { LOCK_FIELDS, LOCK_RULES } from "./traffic-policy/locks.ts";
 import { ProtectedTraffic } from "./traffic-policy/protected.ts";
-
-const targetRef = record(
-  "A target.",
-  {
-    kind: choice("Its kind.", ["Gateway", "ListenerSet", "HTTPRoute", "GRPCRoute", "TLSRoute", "TCPRoute", "UDPRoute"]),
-    name: text("Its name.", 253, "^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$"),
-  },
-  {
-    group: { ...choice("Its API group.", ["gateway.networking.k8s.io"]), default: "gateway.networking.k8s.io" },
-    sectionName: text(
-      "The name of one listener or rule. By default, all of them.",
-      253,
-      "^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$",
-    ),
-  },
-);
+import { TARGET_FIELDS, TARGET_RULES } from "./traffic-policy/targets.ts";
 
 export const TrafficPolicySpec = record(
   "Access rules, limits and other settings for Gateways, listeners, routes and rules. Access rules and rate limits add up; of the other settings, the most specific wins, unless a wider policy locks them.",
-  { targetRefs: listOf("The objects that the policy applies to, in its own namespace.", targetRef, 16) },
-  { ...ACCESS_FIELDS, ...EXEMPTION_FIELDS, ...LOCK_FIELDS, ...HTTP_FIELDS, ...BACKEND_FIELDS },
+  {},
+  { ...TARGET_FIELDS, ...ACCESS_FIELDS, ...EXEMPTION_FIELDS, ...LOCK_FIELDS, ...HTTP_FIELDS, ...BACKEND_FIELDS },
   {
+    ...TARGET_RULES,
     // A CEL rule: a policy with exemptions must have at least one access rule.
     [`!has(self.exemptPaths) && !has(self.exemptNamespaces) || ${Object.keys(ACCESS_FIELDS)
       .map((field) => `has(self.${field})`)
@@ -46,7 +32,10 @@ export const TrafficPolicySpec = record(
  */
 export const CLOSING: readonly string[] = [...CLOSING_HTTP_FIELDS, ...CLOSING_BACKEND_FIELDS];
 
-export type TrafficPolicySpec = Static<typeof TrafficPolicySpec>;
+/** `targetRefs` has a default, so a policy that has been admitted always has it. */
+export type TrafficPolicySpec = Static<typeof TrafficPolicySpec> & {
+  targetRefs: Static<typeof TARGET_FIELDS.targetRefs>;
+};
 
 const endpoints = section("What the issuer last said of itself. It is used while the issuer cannot be reached.", {
   issuer: Type.String({ description: "The issuer." }),
@@ -63,7 +52,7 @@ export const TrafficPolicyStatus = section("What came of the policy.", {
   ancestors: listOf(
     "An entry for each Gateway that it affects, and for each target that is missing.",
     section("As in the Gateway API's PolicyAncestorStatus.", {
-      ancestorRef: opaque("The Gateway, or the missing target."),
+      ancestorRef: opaque("The Gateway, the missing target, or the policy itself if it selects no route."),
       controllerName: Type.String({ description: "Who wrote the entry." }),
       conditions: listOf("Accepted, ResolvedRefs and any warning.", opaque("A condition."), 8, 0),
     }),

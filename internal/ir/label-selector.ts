@@ -16,6 +16,15 @@ export function selects(selector: GatewaySelector | undefined, labels: Labels): 
   );
 }
 
+/** Whether any of a TrafficPolicy's `targetSelectors` matches a route of this kind with these labels. */
+export function selectsRoute(
+  selectors: readonly (GatewaySelector & { readonly kind: string })[] | undefined,
+  kind: string,
+  labels: Labels = {},
+): boolean {
+  return !!selectors?.some((selector) => selector.kind === kind && selects(selector, labels));
+}
+
 function matchesExpression({ key, operator, values = [] }: GatewayMatchExpression, labels: Labels): boolean {
   const isListed = values.some((value) => labels[key] === value);
   switch (operator) {

@@ -152,11 +152,12 @@ function mayCoverOtherNamespaces(object: KubeObject): boolean {
 }
 
 /**
- * Estimates the cost of translating an object by its size. A policy counts once for each target,
- * as each is translated again.
+ * Estimates the cost of translating an object by its size. A policy counts once for each target, as each is
+ * translated again. One with selectors counts as having the most targets that a policy can name.
  */
 function costInBytes(object: KubeObject): number {
-  return JSON.stringify(object).length * Math.max(1, policyTargets(object).length);
+  const selects = object.kind === "TrafficPolicy" && !!(object.spec as TrafficPolicySpec).targetSelectors;
+  return JSON.stringify(object).length * (selects ? 16 : Math.max(1, policyTargets(object).length));
 }
 
 /** The targets of a TrafficPolicy. Other kinds have none. */

@@ -46,6 +46,8 @@ export interface ObjectMeta {
 export interface Resource<Spec> {
   readonly metadata: ObjectMeta;
   readonly spec: Spec;
+  /** Kept only for routes. They are not in `metadata`, so that a new label changes nothing that a route is translated to. */
+  readonly labels?: Readonly<Record<string, string>>;
 }
 
 // The custom kinds, each as the table keeps it.

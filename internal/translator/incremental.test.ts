@@ -215,7 +215,7 @@ describe("a change costs what it touches", () => {
       protecting: { translatedHTTPRoutes: 1, virtualHosts: 1, encodedHosts: 2 },
       renaming: { translatedHTTPRoutes: 1, virtualHosts: 1, encodedHosts: 1 },
     });
-    expect(few!.after).toEqual({ protectedTraffic: 1 });
+    expect(few!.after).toEqual({ protectedTraffic: 1, selectedTrafficInMemory: 1 });
     expect(many).toEqual(few);
   });
 
@@ -330,6 +330,8 @@ describe("incremental equals fresh", { timeout: 600_000 }, () => {
         exemptNamespaces: one(undefined, ["default"], ["default", "team"]),
         skipInheritedAccess: one(undefined, true),
         httpsRedirect: one(undefined, {}, {}, { enabled: false }),
+        targetSelectors: seldom(one([{ kind: "HTTPRoute", matchLabels: { staff: "yes" } }], [{ kind: "TLSRoute" }])),
+        locked: seldom(one(["httpsRedirect", "maxRequestSize"], ["responseHeaders", "timeouts"])),
         maxRequestSize: seldom(one(0, 1)),
         rewrite: seldom(one("a", "(").map((pattern) => ({ pattern, replacement: "/b" }))),
         errorPages: seldom(backendRef.map((ref) => [{ codes: [404], backendRef: ref }])),
@@ -338,14 +340,12 @@ describe("incremental equals fresh", { timeout: 600_000 }, () => {
         loadBalancing: seldom(one({ algorithm: "RoundRobin" }, { consistentHash: {} })),
       }),
     )
-    // An exemption is admitted only beside an access rule.
-    .map(([name, targets, spec]) =>
-      m.trafficPolicy(
-        name,
-        targets,
-        spec.exemptNamespaces ? { ...spec, ip: spec.ip ?? { deny: ["192.0.2.2"] } } : spec,
-      ),
-    );
+    // An exemption is admitted only beside an access rule, and a lock only beside its setting.
+    .map(([name, targets, spec]) => {
+      const locked = spec.locked?.filter((setting) => spec[setting as keyof typeof spec] !== undefined);
+      const ip = spec.ip ?? (spec.exemptNamespaces && { deny: ["192.0.2.2"] });
+      return m.trafficPolicy(name, targets, { ...spec, ip, locked: locked?.length ? locked : undefined });
+    });
   const object = fc
     .tuple(
       fc.oneof(
@@ -413,10 +413,11 @@ describe("incremental equals fresh", { timeout: 600_000 }, () => {
         fc.tuple(space, one({}, { open: "yes" })).map((args) => m.namespace(...args)),
       ),
       one(1, 2),
+      one(undefined, { staff: "yes" }),
     )
-    .map(([each, day]): m.Manifest => ({
+    .map(([each, day, labels]): m.Manifest => ({
       ...each,
-      metadata: { ...each.metadata, creationTimestamp: `2026-01-0${day}T00:00:00Z` },
+      metadata: { labels, ...each.metadata, creationTimestamp: `2026-01-0${day}T00:00:00Z` },
     }));
 
   const contents = (collections: object) =>
@@ -428,7 +429,7 @@ describe("incremental equals fresh", { timeout: 600_000 }, () => {
 
   test("after any edits, the IR, the status and the xDS bytes are those of a fresh build in another order", () => {
     const edit = fc.record({ object, remove: one(false, false, false, true) });
-    const leaving = m.route("r2", [m.rule("/a", "x")], { hostnames: ["a.example"] });
+    const leaving = m.labelled({ staff: "yes" }, m.route("r2", [m.rule("/a", "x")], { hostnames: ["a.example"] }));
     const start = [
       m.gatewayClass("postern"),
       m.gateway("main", [m.http(80), m.https(443, ["tls"])]),
@@ -443,6 +444,7 @@ describe("incremental equals fresh", { timeout: 600_000 }, () => {
       m.trafficPolicy("p2", "HTTPRoute/r2", {
         apiKeys: { secretRef: { name: "credentials" }, identityHeader: "x-client" },
       }),
+      m.selectingPolicy("selecting", { staff: "yes" }, { ip: { deny: ["192.0.2.3"] } }),
       m.service("x"),
       m.service("team/y"),
       m.secret("tls", pairA),

@@ -114,4 +114,15 @@ export function trafficPolicy(key: string, targets: string | string[], spec: obj
   return manifest("postern.dev/v1alpha1", "TrafficPolicy", key, { spec: { targetRefs, ...spec } }, metadata);
 }
 
+/** A policy on the routes of one kind that have these labels. */
+export const selectingPolicy = (key: string, matchLabels: object, spec: object, kind = "HTTPRoute") =>
+  manifest("postern.dev/v1alpha1", "TrafficPolicy", key, {
+    spec: { targetSelectors: [{ kind, matchLabels }], ...spec },
+  });
+
+export const labelled = (labels: object, each: Manifest): Manifest => ({
+  ...each,
+  metadata: { ...each.metadata, labels },
+});
+
 export const opaqueSecret = (key: string, stringData: object) => manifest("v1", "Secret", key, { stringData });

@@ -55,6 +55,11 @@ const target = record(
   },
   {
     sectionName: string("The rule or listener."),
+    selected: record(
+      "Set for a route that the policy selected by its labels.",
+      { kind: string("Its kind."), name: string("Its name.") },
+      {},
+    ),
     missing: toggle("Whether the target is gone."),
     hostnames: Type.Array(string("A hostname, or * for any."), { description: "A route's hostnames." }),
     createdAt: string("When a route was created. Of two equal matches, the older route's wins."),
@@ -70,7 +75,12 @@ export const ProtectedTraffic = record(
   "What the policy's routes, listeners and ListenerSets take. If one goes missing, that traffic stays protected until the policy is edited or deleted.",
   {
     observedGeneration: Type.Integer({ description: "The generation of the policy that this is for." }),
-    targets: listOf("An entry for each target, and one for the route of each rule that is missing.", target, 32, 0),
+    targets: listOf(
+      "An entry for each of targetRefs, for the route of each rule that is missing, and for the selected routes that went missing last.",
+      target,
+      32,
+      0,
+    ),
   },
   {},
 );

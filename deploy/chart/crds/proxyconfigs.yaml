@@ -544,6 +544,7 @@ spec:
                                       description: A label's value.
                                       maxLength: 63
                                       type: string
+                                    maxProperties: 64
                                   matchExpressions:
                                     description: Conditions that must all hold.
                                     minItems: 1
@@ -899,6 +900,7 @@ spec:
                                       description: A label's value.
                                       maxLength: 63
                                       type: string
+                                    maxProperties: 64
                                   matchExpressions:
                                     description: Conditions that must all hold.
                                     minItems: 1

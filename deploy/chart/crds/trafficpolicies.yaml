@@ -30,6 +30,9 @@ spec:
         - name: Section
           type: string
           jsonPath: .spec.targetRefs[0].sectionName
+        - name: Selects
+          type: string
+          jsonPath: .spec.targetSelectors[0].kind
         - name: Accepted
           type: string
           jsonPath: .status.ancestors[0].conditions[?(@.type=="Accepted")].status
@@ -53,12 +56,9 @@ spec:
             spec:
               description: Access rules, limits and other settings for Gateways, listeners, routes and rules. Access rules and rate limits add up; of the other settings, the most specific wins, unless a wider policy locks them.
               type: object
-              required:
-                - targetRefs
               properties:
                 targetRefs:
                   description: The objects that the policy applies to, in its own namespace.
-                  minItems: 1
                   maxItems: 16
                   type: array
                   items:
@@ -97,6 +97,78 @@ spec:
                         maxLength: 253
                         pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                         type: string
+                  default: []
+                targetSelectors:
+                  description: Applies the policy to each route in its own namespace that any of these selects.
+                  minItems: 1
+                  maxItems: 8
+                  type: array
+                  items:
+                    description: A selector. With only a kind, it selects every route of that kind.
+                    type: object
+                    required:
+                      - kind
+                    properties:
+                      kind:
+                        description: The kind of the routes.
+                        type: string
+                        enum:
+                          - HTTPRoute
+                          - GRPCRoute
+                          - TLSRoute
+                          - TCPRoute
+                          - UDPRoute
+                      group:
+                        description: Its API group.
+                        type: string
+                        enum:
+                          - gateway.networking.k8s.io
+                        default: gateway.networking.k8s.io
+                      matchLabels:
+                        description: Labels that must have these values.
+                        type: object
+                        additionalProperties:
+                          description: A label's value.
+                          maxLength: 63
+                          type: string
+                        maxProperties: 64
+                      matchExpressions:
+                        description: Conditions that must all hold.
+                        minItems: 1
+                        maxItems: 16
+                        type: array
+                        items:
+                          description: A condition on one label.
+                          type: object
+                          required:
+                            - key
+                            - operator
+                          properties:
+                            key:
+                              description: The label.
+                              minLength: 1
+                              maxLength: 317
+                              type: string
+                            operator:
+                              description: How it is tested.
+                              type: string
+                              enum:
+                                - In
+                                - NotIn
+                                - Exists
+                                - DoesNotExist
+                            values:
+                              description: The values, for In and NotIn.
+                              minItems: 1
+                              maxItems: 64
+                              type: array
+                              items:
+                                description: A label's value.
+                                maxLength: 63
+                                type: string
+                    x-kubernetes-validations:
+                      - rule: "!has(self.matchExpressions) || self.matchExpressions.all(e, has(e.values) == (e.operator in ['In', 'NotIn']))"
+                        message: In and NotIn need values, and Exists and DoesNotExist take none
                 clientCertificate:
                   description: Asks the clients of the targets' hostnames for a certificate. One that is missing or invalid gets 400, plain HTTP 403, and a connection that was made for another hostname 421.
                   type: object
@@ -1816,6 +1888,8 @@ spec:
                   description: Sends traffic to a Service's cluster IP, and not to its endpoints, as some service meshes need.
                   type: boolean
               x-kubernetes-validations:
+                - rule: has(self.targetSelectors) || has(self.targetRefs) && size(self.targetRefs) > 0
+                  message: set targetRefs or targetSelectors
                 - rule: "!has(self.exemptPaths) && !has(self.exemptNamespaces) || has(self.clientCertificate) || has(self.ip) || has(self.rateLimits) || has(self.basicAuth) || has(self.apiKeys) || has(self.oidc) || has(self.jwt) || has(self.forwardAuth)"
                   message: exemptPaths and exemptNamespaces lift only this policy's own access rules, and it has none; move them to the policy that has
                 - rule: "!has(self.locked) || !('httpsRedirect' in self.locked) || has(self.httpsRedirect)"
@@ -1839,7 +1913,7 @@ spec:
                     type: object
                     properties:
                       ancestorRef:
-                        description: The Gateway, or the missing target.
+                        description: The Gateway, the missing target, or the policy itself if it selects no route.
                         type: object
                         x-kubernetes-preserve-unknown-fields: true
                       controllerName:
@@ -1888,7 +1962,7 @@ spec:
                       description: The generation of the policy that this is for.
                       type: integer
                     targets:
-                      description: An entry for each target, and one for the route of each rule that is missing.
+                      description: An entry for each of targetRefs, for the route of each rule that is missing, and for the selected routes that went missing last.
                       maxItems: 32
                       type: array
                       items:
@@ -1924,6 +1998,19 @@ spec:
                           sectionName:
                             description: The rule or listener.
                             type: string
+                          selected:
+                            description: Set for a route that the policy selected by its labels.
+                            type: object
+                            required:
+                              - kind
+                              - name
+                            properties:
+                              kind:
+                                description: Its kind.
+                                type: string
+                              name:
+                                description: Its name.
+                                type: string
                           missing:
                             description: Whether the target is gone.
                             type: boolean

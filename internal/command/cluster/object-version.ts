@@ -3,7 +3,7 @@ import type { Version } from "../../inspect/rollout/rollout.ts";
 import type { Target } from "../../inspect/rollout/targets.ts";
 import type { KubeClient } from "../../kube/client.ts";
 import { apiVersionsOf, type KubeObject } from "../../kube/object.ts";
-import { titleOf } from "../../object/ref.ts";
+import { isRoute, titleOf } from "../../object/ref.ts";
 import { KINDS } from "../../table/kinds.ts";
 
 /** Returns the current version, or undefined if there is no such object. */
@@ -20,7 +20,7 @@ export async function readObjectVersion(client: KubeClient, target: Target): Pro
         });
       });
     const { uid, generation = 1, resourceVersion } = (object as KubeObject | undefined)?.metadata ?? {};
-    if (uid) return { uid, generation, ...(target.kind === "Ingress" && { resourceVersion }) };
+    if (uid) return { uid, generation, ...(isRoute(target) && { resourceVersion }) };
   }
   return undefined;
 }

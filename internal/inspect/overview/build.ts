@@ -5,14 +5,15 @@ import type { Graph } from "../../collection/graph.ts";
 import { runAtOnce, type Steps } from "../../collection/slices.ts";
 import { Field } from "../../object/field.ts";
 import { Problem } from "../../object/problem.ts";
-import { keyOf, refTo } from "../../object/ref.ts";
+import { keyOf, refTo, titleOf } from "../../object/ref.ts";
 import type { FileReport } from "../../provider/files/inventory.ts";
 import type { Provider } from "../../provider/provider.ts";
 import { NGINX_PREFIX } from "../../table/ingress.ts";
 import { ANCESTOR_KIND_NAMES, KINDS } from "../../table/kinds.ts";
-import { compareText, type Resource } from "../../table/resources.ts";
+import { compareText, type Resource, type TrafficPolicy } from "../../table/resources.ts";
 import type { AncestorStatus } from "../../translator/status/policy-status.ts";
 import type { Translation } from "../../translator/translator.ts";
+import { type RouteSelector, routeSelector } from "../selected-routes.ts";
 import { type Snapshot, valuesIn } from "../snapshot.ts";
 import { describeExpiry, notesNow, type ProblemNote } from "../summary/notes.ts";
 import { takenRequestNotes } from "../summary/taken-requests.ts";
@@ -91,8 +92,11 @@ export function* buildInSteps(subject: Subject, files?: FileReport): Steps<Overv
       })),
     ),
   };
+  const selectedBy = routeSelector(table);
   const policies = sorted([
-    ...POLICY_KINDS.flatMap((kind) => policyItems(kind, table[KINDS[kind].collection], statuses[kind], problems)),
+    ...POLICY_KINDS.flatMap((kind) =>
+      policyItems(kind, table[KINDS[kind].collection], statuses[kind], problems, selectedBy),
+    ),
     ...annotationItems(subject),
   ]);
 
@@ -133,7 +137,7 @@ function gatewaysWithoutClass({ provider }: Subject): ProblemNote[] {
     });
 }
 
-interface PolicySpec {
+interface PolicySpec extends Pick<TrafficPolicy["spec"], "targetSelectors"> {
   readonly targetRefs?: readonly { readonly kind: string; readonly name: string; readonly sectionName?: string }[];
 }
 
@@ -143,14 +147,16 @@ function policyItems(
   policies: Collection<Resource<PolicySpec>>,
   statuses: Collection<AncestorStatus>,
   problems: ItemProblems,
+  selectedBy: RouteSelector,
 ): PolicyItem[] {
   return [...policies.entries()].flatMap(([key, { metadata, spec }]) => {
     if (metadata.source || !statuses.get(key)?.ancestors.length) return [];
-    const { targetRefs = [], ...settings } = spec;
+    const { targetRefs = [], targetSelectors: _, ...settings } = spec;
     const targets = targetRefs.map(({ kind: targetKind, name, sectionName }) => {
       const id = `${targetKind} ${keyOf({ namespace: metadata.namespace, name })}`;
       return sectionName && ["Gateway", "ListenerSet"].includes(targetKind) ? listenerId(id, sectionName) : id;
     });
+    targets.push(...selectedBy({ metadata, spec }).map(titleOf));
     return { ...problems.takeItem(kind, key), targets: [...new Set(targets)], settings: Object.keys(settings).sort() };
   });
 }

@@ -6,6 +6,7 @@ import { type ListenerSet, MAX_POLICY_ANCESTORS } from "../../table/resources.ts
 import type { ParentRef } from "../../translator/route/attachment.ts";
 import type { AncestorStatus } from "../../translator/status/policy-status.ts";
 import type { RouteStatus } from "../../translator/status/route-status.ts";
+import { routeSelector } from "../selected-routes.ts";
 import type { Snapshot } from "../snapshot.ts";
 import type { Target } from "./targets.ts";
 
@@ -33,7 +34,8 @@ export function gatewaysOf(snapshot: Snapshot, target: Target): string[] {
   // `status.ancestors` has a limited length, but a TrafficPolicy also applies on the Gateways that did not fit. If the
   // list is full, the Gateways are found through the policy's targets as well.
   const isStatusFull = kind === "TrafficPolicy" && statuses[kind].get(key)?.ancestors.length === MAX_POLICY_ANCESTORS;
-  const targetRefs = isStatusFull ? (table.trafficPolicies.get(key)?.spec.targetRefs ?? []) : [];
+  const policy = isStatusFull ? table.trafficPolicies.get(key) : undefined;
+  const targetRefs = [...(policy?.spec.targetRefs ?? []), ...routeSelector(table)(policy)];
   const ofTargets = targetRefs.flatMap((ref) => gatewaysOf(snapshot, resolveReference(target, ref) as Target));
   return uniq([...listed, ...ofTargets]);
 }

@@ -2,7 +2,7 @@
 // some objects, and how far each proxy that is connected to it has come. The command puts the replicas' reports
 // together. A replica is one running controller, and a title is text such as "HTTPRoute default/web".
 import { randomUUID } from "node:crypto";
-import { isSameObject, keyOf, type ObjectRef, refTo, titleOf } from "../../object/ref.ts";
+import { isRoute, isSameObject, keyOf, type ObjectRef, refTo, titleOf } from "../../object/ref.ts";
 import { formatFileProblem } from "../../provider/files/file-problem.ts";
 import type { FileReport } from "../../provider/files/inventory.ts";
 import type { SourceHealth } from "../../provider/source.ts";
@@ -29,7 +29,7 @@ export interface ObjectReport {
   readonly version?: {
     readonly uid: string;
     readonly generation: number;
-    /** Set for an Ingress, since an edit of its annotations does not raise its generation. */
+    /** Set for a route or an Ingress, since an edit of its labels or annotations does not raise its generation. */
     readonly resourceVersion?: string;
   };
   /** The messages of its problems: why it is refused, in whole or in part, or is not Postern's. */
@@ -90,7 +90,7 @@ export function rolloutEndpoint({
     // While a watch is broken, an object that seems to be missing may just not have been seen yet. So the problems are
     // reported as pending, and not as faults.
     const [stale] = problems.length > 0 ? health().stale : [];
-    const stored = target.kind === "Ingress" ? snapshot.provider.stored("Ingress").get(keyOf(target)) : undefined;
+    const stored = isRoute(target) ? snapshot.provider.stored(target.kind).get(keyOf(target)) : undefined;
     return {
       version: object && {
         uid: object.metadata.uid,

@@ -110,7 +110,7 @@ export class Rollout {
     const hasRead = version ? version.uid === uid && version.generation >= generation : faults.length > 0;
     if (!hasRead) return `Replica ${replica} has not read generation ${generation} yet.`;
     const isStale = isBefore(version?.resourceVersion, this.wanted.resourceVersion);
-    return isStale ? `Replica ${replica} has not read the latest annotations yet.` : undefined;
+    return isStale ? `Replica ${replica} has not read the latest labels and annotations yet.` : undefined;
   }
 
   /** Returns the final outcome if the object is missing, or if every replica that has read it refuses it. */

@@ -125,11 +125,12 @@ export class Backlog {
 
   /** Whether the edits touch an access rule or a policy's target, or may add a target that is missing. */
   #affectsAccess(edits: readonly Preview[]): boolean {
-    const { present, missingNames } = this.options.inventory.policyTargets();
+    const { present, missingNames, selectedKinds } = this.options.inventory.policyTargets();
     return edits.some(
       ({ added, replaced, replacedIds }) =>
         [...added, ...replaced].some((text) => MENTIONS_ACCESS.test(text)) ||
         replacedIds.some((id) => present.has(id)) ||
+        selectedKinds.some((kind) => [...added, ...replaced].some((text) => text.includes(kind))) ||
         missingNames.some((name) => added.some((text) => text.includes(name))),
     );
   }

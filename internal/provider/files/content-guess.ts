@@ -4,17 +4,20 @@
 import { CLOSING, TrafficPolicySpec } from "../../../api/v1alpha1/traffic-policy.ts";
 import { BACKEND_FIELDS } from "../../../api/v1alpha1/traffic-policy/backends.ts";
 import { HTTP_FIELDS } from "../../../api/v1alpha1/traffic-policy/http.ts";
+import { TARGET_FIELDS } from "../../../api/v1alpha1/traffic-policy/targets.ts";
 import { isRoute, ROUTE_KIND_NAMES } from "../../object/ref.ts";
 import { DNS_SUBDOMAIN } from "./admission/formats.ts";
 import { type Fields, isFields } from "./admission/schema.ts";
 import { closest } from "./admission/spelling.ts";
-import { closestKind, resemblesOwnGroup } from "./admission/types.ts";
+import { closestKind, hasTargets, resemblesOwnGroup } from "./admission/types.ts";
 import type { UnknownField } from "./admission/validate.ts";
 
 /** What can still be told of a document, or of a whole file, that cannot be used. */
 export interface ContentGuess {
   /** Whether it may be a policy that keeps requests out, or keeps them from travelling in the clear. */
   readonly mayBePolicy: boolean;
+  /** Whether it mentions a selector, and so as a policy may cover routes that it does not name. */
+  readonly maySelect: boolean;
   /** Whether it mentions a route's ExternalAuth filter. */
   readonly hasExternalAuth: boolean;
   /** The kinds that it may have been meant to be. */
@@ -31,7 +34,7 @@ const NAME = new RegExp(`^${DNS_SUBDOMAIN}$`);
  * The fields of a TrafficPolicy whose loss lets in no request that would have been refused. `CLOSING` lists the HTTP
  * and backend settings that must fail closed, like an access rule.
  */
-const HARMLESS_FIELDS = ["targetRefs", ...Object.keys({ ...HTTP_FIELDS, ...BACKEND_FIELDS })].filter(
+const HARMLESS_FIELDS = Object.keys({ ...TARGET_FIELDS, ...HTTP_FIELDS, ...BACKEND_FIELDS }).filter(
   (name) => !CLOSING.includes(name),
 );
 const PROTECTIVE_FIELDS = Object.keys(TrafficPolicySpec.properties).filter((name) => !HARMLESS_FIELDS.includes(name));
@@ -63,7 +66,8 @@ export function guessFromText(textWithComments: string): ContentGuess {
       kinds.includes("BackendTLSPolicy") ||
       // Any other document in Postern's API group may be a TrafficPolicy with a garbled kind.
       (kinds.includes("ProxyConfig") ? mayBeOperatorsConfig(text, kinds) : apiVersions.some(resemblesOwnGroup)) ||
-      (apiVersions.length === 0 && text.includes("targetRefs")),
+      (apiVersions.length === 0 && /targetRefs|targetSelectors/.test(text)),
+    maySelect: /targetSel|selectors\b|matchLabel|matchExpr/i.test(text),
     hasExternalAuth: /\bexternalAuth\b/i.test(text),
     kinds,
     words: new Set(text.match(/[a-z0-9][-a-z0-9.]*/g)),
@@ -77,7 +81,7 @@ export function guessFromDocument(document: Fields, unknownFields: readonly Unkn
   const kind = closestKind(document["kind"]);
   const writtenName = isFields(metadata) ? metadata["name"] : undefined;
   const name = typeof writtenName === "string" && NAME.test(writtenName) ? writtenName : undefined;
-  if (!kind) return { ...guess, mayBePolicy: guess.mayBePolicy || (isFields(spec) && "targetRefs" in spec), name };
+  if (!kind) return { ...guess, mayBePolicy: guess.mayBePolicy || hasTargets(spec), name };
   const mayBePolicy =
     kind === "BackendTLSPolicy" ||
     (kind === "TrafficPolicy" && (mayProtect(spec) || unknownFields.some(mayBeMisplacedRule))) ||

@@ -203,3 +203,46 @@ describe("later", () => {
     expect(stored).toEqual(before);
   });
 });
+
+describe("with a policy that selects routes", () => {
+  const labels = { audience: "staff" };
+  const SELECTING = yaml(m.selectingPolicy("staff", labels, { ip }));
+  const LABELLED = yaml(m.labelled(labels, m.route("admin", [m.rule("/admin", "web")])));
+  const WITH_BOTH = yaml(m.selectingPolicy("staff", labels, { ip, targetRefs: [{ kind: "HTTPRoute", name: "open" }] }));
+
+  test("a mistake in its settings closes the routes that it selects", () => {
+    const { stored, stoppers } = start({ "policy.yaml": SELECTING.replace("ip:", "ipp:") });
+    expect(stoppers).toEqual([]);
+    expect(stored.get("TrafficPolicy default/staff")).toMatchObject({
+      malformed: true,
+      spec: { targetSelectors: [{ matchLabels: labels }] },
+    });
+  });
+
+  test.each([
+    ["targetSelectors", "targetSelector"],
+    ["targetSelectors", "selectors"],
+    ["targetRefs", "targetRef"],
+    ["matchLabels", "matchLabel"],
+    ["  ip:", "\tip:"],
+  ])("%j as %j stops the start, and later holds back a new route that the policy does not name", (right, wrong) => {
+    const files = { "policy.yaml": WITH_BOTH.replace(right, wrong) };
+    expect(start(files).stoppers).toEqual(["policy.yaml"]);
+    const { stored, apply } = start({});
+    apply({ ...files, "route.yaml": LABELLED });
+    expect(stored.has("HTTPRoute default/admin")).toBe(false);
+    apply({ "policy.yaml": WITH_BOTH });
+    expect(stored.has("HTTPRoute default/admin")).toBe(true);
+  });
+
+  test.each([
+    ["backendRefs", "backendRef", labels],
+    ["labels:", "lables:", undefined],
+    ["audience: staff", "audience: [staff]", undefined],
+  ])("a route with %j as %j keeps its matches, and has no backend", (right, wrong, kept) => {
+    const { stored } = start({ "route.yaml": LABELLED.replace(right, wrong), "policy.yaml": SELECTING });
+    const route = stored.get("HTTPRoute default/admin");
+    expect(route?.spec).toHaveProperty("rules", [{ matches: [m.prefix("/admin")] }]);
+    expect(route?.metadata.labels).toEqual(kept);
+  });
+});

@@ -6,7 +6,7 @@
 // covers is "uncovered". At startup, one of those stops Postern. Later, the changes that it may concern are held back.
 // A document's `guess` says what its raw text suggests that it was meant to be (content-guess.ts).
 import { isDeepStrictEqual } from "node:util";
-import { titleOf } from "../../object/ref.ts";
+import { isRoute, titleOf } from "../../object/ref.ts";
 import type { Manifest } from "./admission/admit.ts";
 import type { FileProblem } from "./file-problem.ts";
 import type { RefusedDocument } from "./manifest-file.ts";
@@ -18,6 +18,7 @@ import {
   protectionTest,
   skipsInheritedAccess,
   targetRefsOf,
+  targetSelectorsOf,
 } from "./policy-targets.ts";
 
 /**
@@ -60,12 +61,13 @@ export function coverRefused(refused: readonly RefusedDocument[], objects: Objec
   return { placeholders, uncovered };
 }
 
-/** Whether the version of a policy that stays in force protects every target that the refused version names. */
+/** Whether the version of a policy that stays in force protects every target that the refused version names or selects. */
 function coversAsMuch(lastGood: Manifest, placeholder: Manifest): boolean {
-  const covered = targetRefsOf(lastGood);
+  const targetsOf = (policy: Manifest): unknown[] => [...targetRefsOf(policy), ...targetSelectorsOf(policy)];
+  const covered = targetsOf(lastGood);
   return (
     isProtectivePolicy(lastGood) &&
-    targetRefsOf(placeholder).every((wanted) => covered.some((target) => isDeepStrictEqual(target, wanted)))
+    targetsOf(placeholder).every((wanted) => covered.some((target) => isDeepStrictEqual(target, wanted)))
   );
 }
 
@@ -79,7 +81,8 @@ export interface HeldChange {
 
 /**
  * Returns the changes from `before` to `after` that an uncovered document may concern. It concerns an object if it has
- * that object's name anywhere in its text. If nothing of it can be seen, it concerns every object.
+ * that object's name anywhere in its text. If nothing of it can be seen, it concerns every object. A policy
+ * with selectors and a route concern each other whatever their names.
  */
 export function changesToHold(uncovered: ReadonlySet<RefusedDocument>, before: Objects, after: Objects): HeldChange[] {
   if (uncovered.size === 0) return [];
@@ -91,6 +94,10 @@ export function changesToHold(uncovered: ReadonlySet<RefusedDocument>, before: O
     for (const word of document.guess.words ?? []) byWord.set(word, document);
   }
   const unreadable = [...uncovered].find(({ guess }) => !guess.words);
+  const selecting = [...uncovered].find(({ guess }) => guess.mayBePolicy && guess.maySelect);
+  const selectable = [...uncovered].find(
+    ({ guess }) => !guess.mayBePolicy && guess.kinds.some((kind) => isRoute({ kind })),
+  );
 
   function documentConcerning(object: Manifest): RefusedDocument | undefined {
     const selfAndTargets = [object.metadata, ...(object.kind === "TrafficPolicy" ? targetRefsOf(object) : [])];
@@ -98,6 +105,8 @@ export function changesToHold(uncovered: ReadonlySet<RefusedDocument>, before: O
     const selfAndParents = [object.metadata, ...parentRefsOf(object)];
     return (
       unreadable ??
+      (isRoute(object) ? selecting : undefined) ??
+      (object.kind === "TrafficPolicy" && targetSelectorsOf(object).length > 0 ? selectable : undefined) ??
       selfAndTargets.map(({ name }) => othersByWord.get(name)).find(Boolean) ??
       selfAndParents.map(({ name }) => policiesByWord.get(name)).find(Boolean)
     );

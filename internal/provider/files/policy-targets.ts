@@ -2,6 +2,7 @@
 // before the translator, on objects that may be about to be refused or held back, so it cannot use the translator's own
 // resolution of targets.
 import type { TrafficPolicySpec } from "../../../api/v1alpha1/traffic-policy.ts";
+import type { TargetSelector } from "../../../api/v1alpha1/traffic-policy/targets.ts";
 import { onceEach } from "../../collection/once-each.ts";
 import { isRoute, type ObjectRef, ROUTE_KIND_NAMES, titleOf } from "../../object/ref.ts";
 import { idOf, type Manifest } from "./admission/admit.ts";
@@ -26,6 +27,8 @@ export interface PolicyTargets {
   readonly present: ReadonlySet<string>;
   /** The names of the targets that do not. */
   readonly missingNames: readonly string[];
+  /** The kinds of route that some policy selects by label. */
+  readonly selectedKinds: readonly string[];
 }
 
 export function policyTargetsIn(objects: Objects): PolicyTargets {
@@ -35,7 +38,13 @@ export function policyTargetsIn(objects: Objects): PolicyTargets {
   return {
     present: new Set(targets.map(titleOf).filter((id) => objects.has(id))),
     missingNames: [...new Set(missing.map(({ name }) => name))],
+    selectedKinds: kindsSelectedBy(policies),
   };
+}
+
+/** Any route of these kinds may be a target, since its labels may be the very thing that is edited or misspelt. */
+function kindsSelectedBy(policies: readonly Manifest[]): string[] {
+  return [...new Set(policies.flatMap(targetSelectorsOf).map(({ kind }) => kind))];
 }
 
 /**
@@ -49,8 +58,12 @@ export function protectionTest(objects: Objects, placeholders: readonly Manifest
   );
   const targets = policies.flatMap((policy) => resolve(policy, targetRefsOf(policy)));
   const targetIds = new Set(targets.map(titleOf));
+  const selectedKinds = kindsSelectedBy(policies);
   const listenerSetsOfProtectedRoutes = [...objects]
-    .filter(([id, object]) => isRoute(object) && (targetIds.has(id) || hasExternalAuth(object)))
+    .filter(
+      ([id, object]) =>
+        isRoute(object) && (targetIds.has(id) || selectedKinds.includes(object.kind) || hasExternalAuth(object)),
+    )
     .flatMap(([, route]) => resolve(route, parentRefsOf(route)))
     .filter(({ kind }) => kind === "ListenerSet");
   const protectedRefs = [...targets, ...listenerSetsOfProtectedRoutes];
@@ -66,7 +79,7 @@ export function protectionTest(objects: Objects, placeholders: readonly Manifest
   return ({ kinds, name, hasExternalAuth: hasFilter }) =>
     kinds.some((kind) => {
       if (!PROTECTABLE_KINDS.includes(kind)) return false;
-      if (hasFilter || someSkipAccess) return true;
+      if (hasFilter || someSkipAccess || selectedKinds.includes(kind)) return true;
       return name ? protectedNames.has(idOf(kind, name)) : missingKinds.has(kind);
     });
 }
@@ -79,6 +92,11 @@ export function isProtectivePolicy(policy: Manifest): boolean {
 /** Returns the `targetRefs` of an object, which must be a TrafficPolicy. */
 export function targetRefsOf({ spec }: Manifest): readonly Reference[] {
   return (spec as TrafficPolicySpec).targetRefs;
+}
+
+/** Returns the `targetSelectors` of an object, which must be a TrafficPolicy. */
+export function targetSelectorsOf({ spec }: Manifest): readonly TargetSelector[] {
+  return (spec as TrafficPolicySpec).targetSelectors ?? [];
 }
 
 /** Whether a TrafficPolicy exempts its targets from the access rules above them. */

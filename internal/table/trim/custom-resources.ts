@@ -25,12 +25,17 @@ export function trimToSpec<Kept extends Resource<unknown>>({ metadata, spec, sta
   return { metadata: { namespace, name, uid, generation, createdAt, ...rare }, spec } as Kept;
 }
 
-/** Also lets routes share their `parentRefs`, which most have in common with many others. */
+/**
+ * Also keeps the labels, by which TrafficPolicies select routes. Routes share those and their `parentRefs`, which most
+ * have in common with many others.
+ */
 export function trimRoute<Kept extends Resource<unknown>>(object: KubeObject): Kept {
   const spec = object.spec as { readonly parentRefs?: unknown } | undefined;
-  return trimToSpec(
+  const { labels } = object.metadata;
+  const route = trimToSpec<Kept>(
     spec?.parentRefs ? { ...object, spec: { ...spec, parentRefs: interned(spec.parentRefs) } } : object,
   );
+  return labels ? { ...route, labels: interned(labels) } : route;
 }
 
 /** Counts other controllers' entries in a policy's status, which leave less room there for Postern's. */

@@ -42,7 +42,7 @@ export function namespacesWithRoutePolicies(table: Table): Collection<string> {
   return expand(
     "namespacesWithRoutePolicies",
     [table.trafficPolicies],
-    ({ metadata, spec }) => (spec.targetRefs.some(isRoute) ? [metadata.namespace] : []),
+    ({ metadata, spec }) => (spec.targetSelectors || spec.targetRefs.some(isRoute) ? [metadata.namespace] : []),
     String,
   );
 }

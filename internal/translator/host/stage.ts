@@ -11,6 +11,7 @@ import type { PolicyStage } from "../policy/stage.ts";
 import { MissingTargets } from "../policy/traffic/missing-targets.ts";
 import { withNeighbours } from "../policy/traffic/neighbours.ts";
 import { protectedTrafficCollection, type ProtectedTrafficRecord } from "../policy/traffic/protected-traffic.ts";
+import { SelectedTraffic } from "../policy/traffic/selected-traffic.ts";
 import type { RouteStage } from "../route/stage.ts";
 import { hostnameOwnerCollection } from "./hosts.ts";
 import { virtualHostCollection } from "./http/virtual-hosts.ts";
@@ -53,7 +54,8 @@ export function hostStage(
     routes: routes.byKind,
     memory,
   };
-  const targetTraffic = protectedTrafficCollection(targetInputs);
+  const selectedTraffic = new SelectedTraffic(targetInputs, trafficPolicies.selection);
+  const targetTraffic = protectedTrafficCollection(targetInputs, selectedTraffic.missingRoutes);
   const missingTargets = new MissingTargets(targetInputs, targetTraffic);
 
   const { ofListeners, redirects, budgets, copies } = routes;
@@ -72,6 +74,12 @@ export function hostStage(
   const tcpProxies = expand("tcpProxies", [streams], tcpProxyOf, keyInGateway);
   // Each record also gets the target's "neighbours":
   // the rules or listeners of its namespace that have precedence over it.
-  const protectedTraffic = withNeighbours(targetTraffic, missingTargets, virtualHosts, streams);
+  const records = expand(
+    "trafficRecords",
+    [targetTraffic, selectedTraffic.current],
+    (record) => [record],
+    ({ key }) => key,
+  );
+  const protectedTraffic = withNeighbours(records, missingTargets, virtualHosts, streams);
   return { virtualHosts, streams, tcpProxies, missingTargets, protectedTraffic };
 }

@@ -5,7 +5,7 @@ import type { HTTPRouteRule } from "../../../api/gateway/types.ts";
 import type { TrafficPolicySpec } from "../../../api/v1alpha1/traffic-policy.ts";
 
 /** A TrafficPolicy's spec without its targets. */
-export type PolicySpec = Omit<TrafficPolicySpec, "targetRefs">;
+export type PolicySpec = Omit<TrafficPolicySpec, "targetRefs" | "targetSelectors">;
 
 /** What some rules are for. It names their route, if they need one of their own. */
 export type Purpose = "paths" | "unmatched" | "redirects" | "snippet" | "closed";

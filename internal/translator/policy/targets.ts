@@ -29,6 +29,12 @@ export function targetsOf(
     .map(({ kind, name, sectionName }) => ({ kind, namespace, name, section: sectionName }));
 }
 
+/** One policy on one of its targets. */
+export interface Attachment<Policy> {
+  readonly target: ObjectRef;
+  readonly policy: Policy;
+}
+
 /** The policies of one kind that attach to an object, or to sections of it. */
 export interface PoliciesOnObject<Policy> {
   readonly object: ObjectRef;
@@ -39,17 +45,19 @@ export interface PoliciesOnObject<Policy> {
 /**
  * Groups policies by the object that they attach to, keyed by its title, such as "Service default/web". `expand`
  * flattens lists into a keyed collection and `derive` is a cached map (see collection/collection.ts), so an object's
- * policies are sorted once, and again only when one of them changes.
+ * policies are sorted once, and again only when one of them changes. `selected` has further targets, which the policies
+ * do not name.
  */
 export function policiesByObject<
   Policy extends { readonly metadata: ObjectMeta; readonly targets: readonly ObjectRef[] },
->(all: Collection<Policy>): Collection<PoliciesOnObject<Policy>> {
+>(all: Collection<Policy>, ...selected: Collection<Attachment<Policy>>[]): Collection<PoliciesOnObject<Policy>> {
   // One entry for each pair of a policy and a target.
-  const attachments = expand(
+  const attachments = expand<Policy | Attachment<Policy>, Attachment<Policy> & { readonly isNamed?: boolean }>(
     `${all.name}Targets`,
-    [all],
-    (policy) => policy.targets.map((target) => ({ target, policy })),
-    ({ target, policy }) => keyIn(titleOf(target), target.section ?? "", policy.metadata.name),
+    [all, ...selected],
+    (each) => ("targets" in each ? each.targets.map((target) => ({ target, policy: each, isNamed: true })) : [each]),
+    ({ target, policy, isNamed }) =>
+      keyIn(titleOf(target), isNamed ? (target.section ?? "") : "*", policy.metadata.name),
   );
   const byObject = new Index(attachments, ({ target }) => titleOf(target));
   const objects = expand(`${all.name}Objects`, [attachments], ({ target }) => [wholeObject(target)], titleOf);

@@ -4,7 +4,7 @@ import type { Read } from "../../collection/derive.ts";
 import { Field } from "../../object/field.ts";
 import { combine, Problem } from "../../object/problem.ts";
 import { keyOf, type ObjectRef, refTo, titleOf } from "../../object/ref.ts";
-import { CONTROLLER_NAME, GATEWAY_GROUP } from "../../table/resources.ts";
+import { CONTROLLER_NAME, GATEWAY_GROUP, POSTERN_GROUP } from "../../table/resources.ts";
 import type { Table } from "../../table/table.ts";
 import { hasPortNamed } from "../backend/service-ports.ts";
 import type { Policies, Policy } from "../policy/policies.ts";
@@ -33,7 +33,8 @@ export function ancestorEntry(
   { kind, namespace, name }: ObjectRef,
   conditions: readonly Condition[],
 ): AncestorStatus["ancestors"][number] {
-  return { ancestorRef: { group: GATEWAY_GROUP, kind, namespace, name }, controllerName: CONTROLLER_NAME, conditions };
+  const group = kind === "TrafficPolicy" ? POSTERN_GROUP : GATEWAY_GROUP;
+  return { ancestorRef: { group, kind, namespace, name }, controllerName: CONTROLLER_NAME, conditions };
 }
 
 /**

@@ -16,6 +16,7 @@ import { withinStatusLimit } from "../policy/traffic/protected-traffic-limit.ts"
 import { failsHttpClosed } from "../policy/traffic/settings/table.ts";
 import { resolvedRefs, trueUnless } from "./conditions.ts";
 import { ancestorEntry, type AncestorStatus } from "./policy-status.ts";
+import { selectorChecker } from "./traffic-policy-selectors.ts";
 import { checkTarget, gatewayAncestors, type TargetInputs, type TargetOutcome } from "./traffic-policy-targets.ts";
 
 /** The Gateway API's `ancestors`, and two fields of state that Postern reads back after a restart. */
@@ -45,29 +46,38 @@ export interface TrafficPolicyStatusInputs extends TargetInputs {
  * that it got through `read`, changes.
  */
 export function trafficPolicyStatuses(inputs: TrafficPolicyStatusInputs): Collection<TrafficPolicyStatus> {
+  const checkSelectors = selectorChecker(inputs);
   return derive("trafficPolicyStatus", inputs.trafficPolicies.all, (policy, read): TrafficPolicyStatus => {
     const { metadata, targets, settings } = policy;
     const outcomes = [
       ...targets.map((target) => checkTarget(inputs, read, policy, target)),
+      ...checkSelectors(read, policy),
       ...lostLoginPathOutcomes(inputs, read, policy),
     ];
     const ownProblems = settingProblems(policy);
     const unresolved = combine(settings.flatMap((setting) => setting.unresolved));
+    const traffic = read.get(inputs.protectedTraffic, keyOf(metadata));
     const ancestors = ancestorsToList(outcomes).map(({ ancestor, problems }) =>
       ancestorEntry(ancestor, [
-        trueUnless(metadata, "Accepted", combine([...ownProblems, ...problems]), "The policy is in force."),
+        trueUnless(metadata, "Accepted", combine([...ownProblems, ...problems]), describeInForce(traffic)),
         resolvedRefs(metadata, unresolved),
         ...inputs.bypasses.ofPolicy(read, metadata),
       ]),
     );
     const issuers = knownIssuers(policy);
-    const traffic = read.get(inputs.protectedTraffic, keyOf(metadata));
     return {
       ancestors,
       ...(issuers.length > 0 && { issuers }),
       ...(traffic && { protected: withinStatusLimit(traffic) }),
     };
   });
+}
+
+/** A selected route that is deleted is no mistake, so the policy stays accepted, and says what it still protects. */
+function describeInForce(traffic: ProtectedTraffic | undefined): string {
+  const missing = traffic?.targets.filter(({ selected }) => selected).map(({ target }) => target) ?? [];
+  if (missing.length === 0) return "The policy is in force.";
+  return `The policy is in force. Until it is edited, it also protects the traffic of these routes, which it selected and which are gone: ${missing.join(", ")}.`;
 }
 
 /** Reports, on each Gateway, the paths of this policy's OIDC login that another policy's login takes. */

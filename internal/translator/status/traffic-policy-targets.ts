@@ -119,7 +119,8 @@ function problemsOnServedObject(
     ...keptRedirects(attachment, targetedListeners),
     ...overriddenSettings(attachment, targetedListeners),
     ...unenforceableRules(attachment, targetedListeners),
-    ...uselessRedirect(attachment, targetedListeners),
+    // A selector takes many routes, and the redirect need not have work to do on each.
+    ...(policy.targets.includes(target) ? uselessRedirect(attachment, targetedListeners) : []),
   ];
 }
 

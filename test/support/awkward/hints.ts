@@ -141,7 +141,12 @@ const POLICY_HINTS: Hint[] = [
     /^TrafficPolicy\.spec$/,
     (random) => {
       const left = POLICY_SETTINGS.filter(() => random.chance(0.45));
-      return Object.fromEntries(left.map((name) => [name, undefined]));
+      // Every route has the `LABELS`, the bystander too, so few policies select.
+      const targets = random.chance(0.9) && {
+        targetRefs: random.some(3, () => policyTarget(random)),
+        targetSelectors: undefined,
+      };
+      return { ...Object.fromEntries(left.map((name) => [name, undefined])), ...targets };
     },
   ],
   [/^TrafficPolicy\.spec\.targetRefs\[]$/, usually(policyTarget)],

@@ -33,10 +33,11 @@ const PHASES = ["routes", "rest", "above"] as const;
 
 function phaseOf({ kind, spec }: Manifest): (typeof PHASES)[number] {
   if (/^(Gateway|ListenerSet|Ingress|\w+Route)$/.test(kind)) return "routes";
-  const targets = kind === "TrafficPolicy" ? (spec as TrafficPolicySpec).targetRefs : [];
-  const isAbove = targets.some(
-    ({ kind: to, sectionName = "shared-http" }) => to === "Gateway" && sectionName === "shared-http",
-  );
+  if (kind !== "TrafficPolicy") return "rest";
+  const { targetRefs, targetSelectors } = spec as TrafficPolicySpec;
+  const isAbove =
+    !!targetSelectors ||
+    targetRefs.some(({ kind: to, sectionName = "shared-http" }) => to === "Gateway" && sectionName === "shared-http");
   return isAbove ? "above" : "rest";
 }
 

@@ -61,15 +61,19 @@ function resemblesGatewayGroup(group: string): boolean {
   return /^\W*gateways?\.network(ing|s)?\./i.test(group) || !!closest(group, [GATEWAY_GROUP, EXPERIMENTAL_GROUP]);
 }
 
+/** Whether a spec has the targets of a policy. */
+export function hasTargets(spec: unknown): boolean {
+  return isFields(spec) && ("targetRefs" in spec || "targetSelectors" in spec);
+}
+
 /**
  * Checks a document of no known type. Returns the problem if it looks like a misspelling of a known type, and undefined
  * if it is another project's object.
  */
 export function misspeltType({ apiVersion, kind, metadata, spec }: Fields): ManifestProblem | undefined {
   const [group = ""] = typeof apiVersion === "string" ? apiVersion.split("/") : [];
-  const hasTargets = isFields(spec) && "targetRefs" in spec;
   // A group that only resembles one of ours may be someone else's, so the rest of the document must fit as well.
-  const looksLikeOurs = hasTargets || typeof kind !== "string" || !!closestKind(kind);
+  const looksLikeOurs = hasTargets(spec) || typeof kind !== "string" || !!closestKind(kind);
   const inOurGroups =
     group === GROUP ||
     /^gateway\.networking\.(x-)?k8s\./i.test(group) ||
@@ -81,7 +85,7 @@ export function misspeltType({ apiVersion, kind, metadata, spec }: Fields): Mani
   if (typeof kind !== "string") {
     const isManifest = inOurGroups || (apiVersion !== undefined && metadata !== undefined);
     const hasParents = isFields(spec) && "parentRefs" in spec;
-    return isManifest || hasTargets || hasParents ? wrong("kind", "is required; add it") : undefined;
+    return isManifest || hasTargets(spec) || hasParents ? wrong("kind", "is required; add it") : undefined;
   }
   if (kind === "List") return wrong("items", 'must be a list, with "- " before each item');
   if (KNOWN_KINDS.includes(kind)) {
@@ -90,7 +94,7 @@ export function misspeltType({ apiVersion, kind, metadata, spec }: Fields): Mani
   }
   const suggestion = apiVersion === undefined && metadata === undefined ? undefined : closestKind(kind);
   if (suggestion) return wrong("kind", `unknown kind; did you mean ${suggestion}?`);
-  return inOurGroups || (hasTargets && !group.includes("."))
+  return inOurGroups || (hasTargets(spec) && !group.includes("."))
     ? wrong("kind", `unknown kind; use one of ${KNOWN_KINDS.join(", ")}`)
     : undefined;
 }

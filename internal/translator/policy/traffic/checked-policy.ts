@@ -25,6 +25,7 @@ export interface Setting extends Readonly<SettingDependencies> {
 
 /** A TrafficPolicy whose settings have been translated. */
 export interface CheckedPolicy extends Resource<TrafficPolicySpec> {
+  /** What its `targetRefs` name. selection.ts finds what its `targetSelectors` select. */
   readonly targets: readonly ObjectRef[];
   /** The fields that it sets, with its access rules first. */
   readonly settings: readonly Setting[];

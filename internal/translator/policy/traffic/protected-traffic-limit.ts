@@ -2,7 +2,10 @@
 // Postern itself goes on with the whole record, and reads the shorter one only after a restart.
 import type { ProtectedTarget, ProtectedTraffic } from "../../../../api/v1alpha1/traffic-policy/protected.ts";
 
-/** A policy has at most 32 targets in its record, and an API server stores no object above 1.5 MiB. */
+/** The most targets in the status. Any past these are selected routes, which come last. */
+const MAX_TARGETS = 32;
+
+/** An API server stores no object above 1.5 MiB. */
 const MAX_TARGET_BYTES = 32 * 1024;
 
 /**
@@ -10,7 +13,7 @@ const MAX_TARGET_BYTES = 32 * 1024;
  * and backends first, then its matches, and then half of its listeners at a time.
  */
 export function withinStatusLimit({ observedGeneration, targets }: ProtectedTraffic): ProtectedTraffic {
-  return { observedGeneration, targets: targets.map(shrinkToFit) };
+  return { observedGeneration, targets: targets.slice(0, MAX_TARGETS).map(shrinkToFit) };
 }
 
 function shrinkToFit(record: ProtectedTarget): ProtectedTarget {

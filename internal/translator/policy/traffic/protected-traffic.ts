@@ -18,8 +18,12 @@ import type { CheckedPolicy } from "./checked-policy.ts";
 import type { TargetPolicy } from "./effective-policy.ts";
 import { protectionOf } from "./target-policy.ts";
 
-/** One policy's record, as it is kept in memory. */
+/** One policy's record, or that of one route which it selects (selected-traffic.ts), as it is kept in memory. */
 export interface ProtectedTrafficRecord extends ProtectedTraffic {
+  /** The record's key. For a policy's own record, it equals `policy`. */
+  readonly key: string;
+  /** The key of the policy. */
+  readonly policy: string;
   /** The policy's uid, which tells it from an earlier policy of the same name. */
   readonly uid: string;
   readonly namespace: string;
@@ -34,7 +38,7 @@ export interface ProtectedInputs {
   /** The listener that has each hostname on each port of a Gateway. */
   readonly owners: Collection<HostnameOwner>;
   readonly routes: Readonly<Record<RouteKindName, Collection<Route<unknown>>>>;
-  /** The records as they were after the last batch, by policy. */
+  /** The records as they were after the last batch, by their `key`. */
   readonly memory: Collection<ProtectedTrafficRecord>;
 }
 
@@ -44,16 +48,23 @@ type Traffic = Omit<ProtectedTarget, "target" | "sectionName" | "missing">;
 /**
  * Returns the record of each policy that keeps some requests out, by "namespace/name". `derive` is a cached map (see
  * collection/collection.ts): a record is made again when its policy changes, or anything that it got through `read`.
- * The earlier record is read only for a missing target.
+ * The earlier record is read only for a missing target. `missingSelected` gives the records of the routes that the
+ * policy selected, and that are gone.
  */
-export function protectedTrafficCollection(inputs: ProtectedInputs): Collection<ProtectedTrafficRecord> {
-  return derive("protectedTraffic", inputs.policies, (policy, read) => {
-    const records = policy.targets.flatMap((target) => recordTarget(inputs, read, policy, target));
+export function protectedTrafficCollection(
+  inputs: ProtectedInputs,
+  missingSelected: (read: Read, policy: CheckedPolicy) => ProtectedTarget[],
+): Collection<ProtectedTrafficRecord> {
+  return derive("protectedTraffic", inputs.policies, (policy, read, key) => {
+    const records = [
+      ...policy.targets.flatMap((target) => recordTarget(inputs, read, policy, target)),
+      ...missingSelected(read, policy),
+    ];
     if (records.length === 0) return undefined;
     // Several missing rules of one route each bring a record of the whole route.
     const distinct = uniqBy(records, ({ target, sectionName = "" }) => keyIn(target, sectionName));
     const { uid, namespace, generation } = policy.metadata;
-    return { uid, namespace, observedGeneration: generation, targets: distinct.map(asStored) };
+    return { key, policy: key, uid, namespace, observedGeneration: generation, targets: distinct.map(asStored) };
   });
 }
 
@@ -64,10 +75,14 @@ export function findTargetRecord(traffic: ProtectedTraffic | undefined, ref: Obj
 }
 
 /**
- * Returns the object or section that a record is about: one of the policy's targets, or the whole route of a targeted
- * rule. The stored title is compared, not parsed.
+ * Returns the object or section that a record is about: one of the policy's targets, the whole route of a targeted
+ * rule, or a selected route. The stored title is compared, not parsed.
  */
-export function findRecordedTarget({ targets }: CheckedPolicy, record: ProtectedTarget): ObjectRef | undefined {
+export function findRecordedTarget(
+  { metadata, targets }: CheckedPolicy,
+  record: ProtectedTarget,
+): ObjectRef | undefined {
+  if (record.selected) return { ...record.selected, namespace: metadata.namespace };
   const target = targets.find((ref) => titleOf(ref) === record.target);
   return target && { ...target, section: record.sectionName };
 }
@@ -92,7 +107,7 @@ export function backendTitles({ backends }: Route<unknown>): string[] {
  * Passes a record through JSON, which drops undefined fields, so that it equals what the status gives back. The matches
  * are not copied: `recordMatch` has already done this for them, and records share them.
  */
-function asStored(record: ProtectedTarget): ProtectedTarget {
+export function asStored(record: ProtectedTarget): ProtectedTarget {
   const { matches } = record;
   const stored = JSON.parse(JSON.stringify({ ...record, matches: matches && [] })) as ProtectedTarget;
   return matches ? { ...stored, matches } : stored;
@@ -151,7 +166,7 @@ function earlierRecord(
 }
 
 /** Describes the traffic of a route or a rule. Undefined if it does not exist, or is attached to no listener. */
-function routeTraffic(
+export function routeTraffic(
   { table, routes }: ProtectedInputs,
   read: Read,
   target: ObjectRef & { readonly kind: RouteKindName },

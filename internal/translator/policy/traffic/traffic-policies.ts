@@ -7,7 +7,7 @@ import { derive } from "../../../collection/derive.ts";
 import { expand } from "../../../collection/expand.ts";
 import { Field } from "../../../object/field.ts";
 import { Problem } from "../../../object/problem.ts";
-import { type ObjectRef, titleOf } from "../../../object/ref.ts";
+import { type ObjectRef, refTo, titleOf } from "../../../object/ref.ts";
 import { type ObjectMeta, oldestFirst } from "../../../table/resources.ts";
 import type { PolicyInputs } from "./references.ts";
 import { policiesByObject, type PoliciesOnObject } from "../targets.ts";
@@ -15,6 +15,7 @@ import type { AccessListenerDefinition } from "./access-listeners.ts";
 import { checkedPolicies, type CheckedPolicy } from "./checked-policy.ts";
 import { type Winners, winnersAmong } from "./conflicts.ts";
 import { NO_POLICY, type TargetPolicies, type TargetPolicy } from "./effective-policy.ts";
+import { RouteSelection } from "./selection.ts";
 import { isUnsafeToLeaveOut, mergePoliciesOn } from "./target-policy.ts";
 
 /**
@@ -34,6 +35,8 @@ interface ConflictOutcome {
 export class TrafficPolicies {
   /** Each policy with its settings translated, by "namespace/name". */
   readonly all: Collection<CheckedPolicy>;
+  /** The routes that policies select by their labels. */
+  readonly selection: RouteSelection;
   /** The merged policies on each targeted object, by the object's title, such as "HTTPRoute default/web". */
   readonly layers: Collection<TargetPolicies>;
   /** Which policies apply on each targeted object, by the object's title. */
@@ -43,9 +46,10 @@ export class TrafficPolicies {
 
   constructor(inputs: PolicyInputs) {
     this.all = checkedPolicies(inputs);
+    this.selection = new RouteSelection(inputs.table, this.all);
     // Both collections are keyed by the targeted object's title,
     // so editing a policy reruns only the objects that it names.
-    const admitted = derive("admittedPolicies", policiesByObject(this.all), admitOldest);
+    const admitted = derive("admittedPolicies", policiesByObject(this.all, this.selection.attachments), admitOldest);
     const merged = derive("settledTargets", admitted, ({ object, sections }) =>
       [...sections].map(([section, policies]) =>
         mergePoliciesOn({ ...object, section: section || undefined }, policies),
@@ -61,10 +65,14 @@ export class TrafficPolicies {
       winners: new Map([...sections].map(([section, policies]) => [section, winnersAmong(policies)])),
       firstLeftOut,
     }));
+    // A policy needs its access listeners even while it selects nothing, for the traffic of the routes that it selected.
+    const unattached = derive("selectingPolicyListeners", this.selection.policies, (policy) => [
+      mergePoliciesOn(refTo("TrafficPolicy", policy.metadata), [policy]),
+    ]);
     this.accessListeners = expand(
       // The name is a value of the `stage` label of a metric, so it stays.
       "checkpointDefinitions",
-      [merged],
+      [merged, unattached],
       (targets) => targets.flatMap(({ accessListeners }) => accessListeners),
       ({ name }) => name,
     );
