@@ -18,6 +18,6 @@ COPY --chmod=755 dist /app/dist
 
 # By number, so that the kubelet can check runAsNonRoot.
 USER 65532:65532
-EXPOSE 18000 19001
+EXPOSE 18000 19001 19002
 ENTRYPOINT ["node", "/app/dist/postern.js"]
 CMD ["--help"]

@@ -3258,6 +3258,32 @@ spec:
           required:
             - spec
 ---
+# Source: postern/crds/viewtokens.yaml
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: viewtokens.postern.dev
+spec:
+  group: postern.dev
+  names:
+    kind: ViewToken
+    listKind: ViewTokenList
+    plural: viewtokens
+    singular: viewtoken
+  scope: Namespaced
+  versions:
+    - name: v1alpha1
+      served: true
+      storage: true
+      schema:
+        openAPIV3Schema:
+          type: object
+          description: Whoever may get a namespace's ViewToken may ask Postern about that namespace. Postern writes it when a command asks.
+          properties:
+            token:
+              type: string
+              description: It is valid for at most two minutes, and only Postern accepts it.
+---
 # Source: postern/templates/disruption-budget.yaml
 apiVersion: policy/v1
 kind: PodDisruptionBudget
@@ -3375,6 +3401,9 @@ rules:
   - apiGroups: [postern.dev]
     resources: [trafficpolicies/status]
     verbs: [update]
+  - apiGroups: [postern.dev]
+    resources: [viewtokens]
+    verbs: [create, patch]
   - apiGroups: [networking.k8s.io]
     resources: [ingresses]
     verbs: [list, watch]
@@ -3419,6 +3448,23 @@ rules:
   - apiGroups: [""]
     resources: [pods/portforward]
     verbs: [get, create]
+---
+# Source: postern/templates/self-service.yaml
+# Whoever has this in a namespace can run `postern status` and the like for that namespace.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: postern-tenant
+  labels:
+    app.kubernetes.io/name: postern
+    app.kubernetes.io/component: controller
+    rbac.authorization.k8s.io/aggregate-to-view: "true"
+    rbac.authorization.k8s.io/aggregate-to-edit: "true"
+    rbac.authorization.k8s.io/aggregate-to-admin: "true"
+rules:
+  - apiGroups: [postern.dev]
+    resources: [viewtokens]
+    verbs: [get]
 ---
 # Source: postern/templates/user-roles.yaml
 apiVersion: rbac.authorization.k8s.io/v1
@@ -3520,6 +3566,25 @@ rules:
     resources: [leases]
     resourceNames: [postern]
     verbs: [get, list, watch, update]
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [list]
+---
+# Source: postern/templates/self-service.yaml
+# Lets the API server pass requests to one port of the controller, which answers none without a ViewToken.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: postern-tenants
+  namespace: "postern-system"
+  labels:
+    app.kubernetes.io/name: postern
+    app.kubernetes.io/component: controller
+rules:
+  - apiGroups: [""]
+    resources: [services/proxy]
+    resourceNames: ["https:postern:tenants"]
+    verbs: [get, create]
 ---
 # Source: postern/templates/rbac.yaml
 apiVersion: rbac.authorization.k8s.io/v1
@@ -3538,6 +3603,24 @@ subjects:
   - kind: ServiceAccount
     name: postern
     namespace: "postern-system"
+---
+# Source: postern/templates/self-service.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: postern-tenants
+  namespace: "postern-system"
+  labels:
+    app.kubernetes.io/name: postern
+    app.kubernetes.io/component: controller
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: postern-tenants
+subjects:
+  - apiGroup: rbac.authorization.k8s.io
+    kind: Group
+    name: "system:authenticated"
 ---
 # Source: postern/templates/policy-service.yaml
 apiVersion: v1
@@ -3572,6 +3655,7 @@ spec:
     app.kubernetes.io/component: controller
   ports:
     - { name: xds, port: 18000, targetPort: xds }
+    - { name: tenants, port: 19002, targetPort: tenants }
 ---
 # Source: postern/templates/deployment.yaml
 apiVersion: apps/v1
@@ -3635,9 +3719,11 @@ spec:
             - "--health-address=::"
             - --accept-classes=oldest
             - --log-level=info
+            - --tenant-port=19002
           ports:
             - { name: xds, containerPort: 18000 }
             - { name: metrics, containerPort: 19001 }
+            - { name: tenants, containerPort: 19002 }
           # A large batch holds the one thread for seconds, which is no reason to restart or to withdraw a replica.
           startupProbe:
             httpGet: { path: /healthz, port: metrics }

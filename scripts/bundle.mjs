@@ -17,6 +17,7 @@ await build({
     postern: "cmd/postern/main.ts",
     "watchdog-thread": "internal/watchdog/thread.ts",
     "hash-thread": "internal/policy-service/hash-thread.ts",
+    "tenant-diff-process": "internal/command/tenant-diff-process.ts",
     "parser-thread": "internal/provider/files/parser-thread.ts",
   },
   outdir: "dist",

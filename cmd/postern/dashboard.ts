@@ -19,6 +19,8 @@ export function addDashboard(program: Command): void {
   addFlags(command, [
     // This is not read from the environment: Kubernetes sets POSTERN_PORT wherever there is a Service named postern.
     new Option("--port <port>", "the loopback port to serve it on; 0 is any free one").argParser(parsePort).default(0),
+    // Nor is this, since POSTERN_NAMESPACE is Postern's own namespace.
+    new Option("-n, --namespace <name>", "only the objects of this namespace, and what leads to them"),
     filesFlag(),
     assumeSecretsFlag(),
     ...clusterFlags(),

@@ -39,6 +39,12 @@ userRoles:
   # Routes and ListenerSets. Give a shared Gateway's hostnames owners first, or any team can take another's requests.
   routes: false
 
+# Lets whoever has view, edit or admin in a namespace run `postern status` and the like for that namespace.
+selfService:
+  enabled: true
+  # Who may reach Postern through the API server. That alone shows them nothing.
+  groups: [system:authenticated]
+
 # The controller's pods.
 replicas: 2
 # The request holds about 5,000 routes, and the limit 50,000.

@@ -78,7 +78,7 @@ export function createAdminServer(endpoints: Endpoints, assets: ReadonlyMap<stri
 }
 
 /** Serializes in time slices, so that a large answer holds up no xDS update. */
-async function jsonReply(value: unknown): Promise<Reply> {
+export async function jsonReply(value: unknown): Promise<Reply> {
   return { type: "application/json", chunks: await runInSlices(jsonChunks(value)) };
 }
 

@@ -67,7 +67,7 @@ export function localReplica(endpoints: Endpoints): Replica {
   };
 }
 
-function toSearchParams(query: Query): URLSearchParams {
+export function toSearchParams(query: Query): URLSearchParams {
   const params = new URLSearchParams();
   for (const [name, values] of Object.entries(query)) {
     for (const value of [values ?? []].flat()) params.append(name, value);

@@ -5,11 +5,11 @@ import { REVISION } from "../inspect/check/upgrade/upgrade.ts";
 import { explaining } from "../inspect/explain/explain.ts";
 import { BadQuestion, type Question } from "../inspect/explain/request.ts";
 import { type Inputs, inputsOf, type Translating } from "../inspect/inputs.ts";
-import type { Subject } from "../inspect/overview/build.ts";
+import { buildInSteps, type Subject } from "../inspect/overview/build.ts";
 import { slicedOverviewEndpoint } from "../inspect/overview/endpoint.ts";
 import type { ReplicaView } from "../inspect/overview/fleet.ts";
 import { podsIn, type WithPods } from "../inspect/proxy-pods.ts";
-import { type Origin, rolloutEndpoint } from "../inspect/rollout/report.ts";
+import type { Origin, RolloutEndpoint } from "../inspect/rollout/report.ts";
 import type { Snapshot } from "../inspect/snapshot.ts";
 import { withoutSecrets } from "../inspect/without-secrets.ts";
 import type { FileReport } from "../provider/files/inventory.ts";
@@ -19,7 +19,7 @@ import { AdminError, type Endpoints } from "./api-server.ts";
 import { dumpEndpoint, type LocalEnvoys } from "./dump-endpoint.ts";
 
 /** The parts of a running Postern that the endpoints read. */
-interface EndpointSources {
+export interface EndpointSources {
   /** A live view of the watched objects, of what they are translated to, and of the proxies' pods. */
   readonly snapshot: Translating & Subject & WithPods;
   /** Says which kinds have not been listed yet (unsynced), and which have a broken watch (stale). */
@@ -27,6 +27,7 @@ interface EndpointSources {
   readonly xds: XdsServer;
   /** Says whether the objects come from files or from a cluster. */
   readonly origin: () => Origin;
+  readonly reportRollout: RolloutEndpoint;
   /** Set if Postern runs its Envoys as child processes. */
   readonly localEnvoys?: LocalEnvoys;
 }
@@ -41,12 +42,12 @@ export interface ServedInputs extends Inputs {
 }
 
 /** Returns the endpoints by name. Those that describe the translation answer 503 until every kind has synced. */
-export function adminEndpoints({ snapshot, health, xds, localEnvoys, origin }: EndpointSources): Endpoints {
+export function adminEndpoints(sources: EndpointSources): Endpoints {
+  const { snapshot, health, localEnvoys, origin, reportRollout } = sources;
   const whenSynced =
     (endpoint: Endpoints[string]): Endpoints[string] =>
     (query) => {
-      const [waiting] = health().unsynced;
-      if (waiting) throw new AdminError(503, `Postern is not ready: ${waiting.kind} is not synced: ${waiting.reason}`);
+      requireSynced(health());
       return endpoint(query);
     };
 
@@ -55,25 +56,34 @@ export function adminEndpoints({ snapshot, health, xds, localEnvoys, origin }: E
     return source.type === "files" ? source.report : undefined;
   }
 
-  const reportRollout = rolloutEndpoint({ snapshot, health, xds, origin });
   return {
     // For commands with `--cluster`. With `endpoints=false`, the Kubernetes endpoints and Pods are left out.
-    inputs: whenSynced(async (query): Promise<ServedInputs> => {
-      const inputs = inputsOf(snapshot);
-      const emptiedKinds = query.get("endpoints") === "false" ? { EndpointSlice: [], Pod: [] } : {};
-      const shown = await withoutSecrets({ ...inputs, objects: { ...inputs.objects, ...emptiedKinds } });
-      return { ...shown, revision: REVISION };
-    }),
+    inputs: whenSynced((query) => servedInputs(snapshot, query.get("endpoints") !== "false")),
     origin: () => origin().type,
     // For `postern wait`: whether some objects are accepted, and what each connected proxy has acknowledged.
     rollout: whenSynced((query) => asBadRequest(() => reportRollout(query.getAll("objects")))),
     dump: dumpEndpoint(localEnvoys),
     explain: whenSynced(explainEndpoint(snapshot)),
     // For `postern status` and the dashboard. It is built in time slices, so that it holds up no xDS update.
-    overview: whenSynced(slicedOverviewEndpoint(snapshot, fileReport)),
-    // This replica's xDS streams, all proxy pods, and the health of its watches.
-    fleet: (): ReplicaView => ({ streams: xds.proxies(), pods: podsIn(snapshot) ?? [], health: health() }),
+    overview: whenSynced(slicedOverviewEndpoint(snapshot.graph, () => buildInSteps(snapshot, fileReport()))),
+    fleet: () => fleetIn(sources),
   };
+}
+
+export async function servedInputs(snapshot: Translating, withEndpoints: boolean): Promise<ServedInputs> {
+  const inputs = inputsOf(snapshot);
+  const emptiedKinds = withEndpoints ? {} : { EndpointSlice: [], Pod: [] };
+  const shown = await withoutSecrets({ ...inputs, objects: { ...inputs.objects, ...emptiedKinds } });
+  return { ...shown, revision: REVISION };
+}
+
+/** Returns this replica's xDS streams, all proxy pods, and the health of its watches. */
+export function fleetIn({ snapshot, health, xds }: EndpointSources): ReplicaView {
+  return { streams: xds.proxies(), pods: podsIn(snapshot) ?? [], health: health() };
+}
+
+export function requireSynced({ unsynced: [waiting] }: SourceHealth): void {
+  if (waiting) throw new AdminError(503, `Postern is not ready: ${waiting.kind} is not synced: ${waiting.reason}`);
 }
 
 /** Returns the endpoint that says what would become of a request. */
@@ -82,7 +92,7 @@ export function explainEndpoint(snapshot: Snapshot): Endpoints[string] {
 }
 
 /** Calls `answer`, and turns a `BadQuestion` (invalid input from the user) into status 400. */
-async function asBadRequest<T>(answer: () => T | Promise<T>): Promise<T> {
+export async function asBadRequest<T>(answer: () => T | Promise<T>): Promise<T> {
   try {
     return await answer();
   } catch (error) {
@@ -90,7 +100,7 @@ async function asBadRequest<T>(answer: () => T | Promise<T>): Promise<T> {
   }
 }
 
-function parseQuestion(query: URLSearchParams): Question {
+export function parseQuestion(query: URLSearchParams): Question {
   const get = (name: string): string | undefined => query.get(name) || undefined;
   return {
     url: get("url") ?? "",

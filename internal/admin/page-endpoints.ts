@@ -6,16 +6,25 @@ import type { Explanation } from "../inspect/explain/explain.ts";
 import { fleetOf, type ReplicaView } from "../inspect/overview/fleet.ts";
 import { journeyOf } from "../inspect/overview/journey.ts";
 import type { Status, Versioned } from "../inspect/overview/model.ts";
+import { narrowToOwn } from "../inspect/overview/narrow.ts";
 import type { Endpoints } from "./api-server.ts";
 import { askAny, type Replica } from "./client.ts";
 
 /**
  * Returns the two endpoints. `list` gives the replicas to ask. `isEveryReplica` is false if that list may be
- * incomplete, so that a proxy which none of them knows may be connected to another replica.
+ * incomplete, so that a proxy which none of them knows may be connected to another replica. With `namespace`, the page draws
+ * only that one's objects.
  */
-export function pageEndpoints(list: () => Promise<readonly Replica[]>, isEveryReplica: boolean): Endpoints {
+export function pageEndpoints(
+  list: () => Promise<readonly Replica[]>,
+  isEveryReplica: boolean,
+  namespace?: string,
+): Endpoints {
   return {
-    status: async (query) => gatherStatus(await list(), isEveryReplica, query.get("since") ?? undefined),
+    async status(query): Promise<Status> {
+      const status = await gatherStatus(await list(), isEveryReplica, query.get("since") ?? undefined);
+      return namespace && status.overview ? { ...status, overview: narrowToOwn(status.overview, namespace) } : status;
+    },
     // A journey is the `postern explain` of one request, with the ids of the items to highlight on the page.
     async journeys(query) {
       const question = Object.fromEntries([...query.keys()].map((name) => [name, query.getAll(name)]));

@@ -6,6 +6,7 @@ import { countWork } from "../../test/support/work.ts";
 import type { Steps } from "../collection/slices.ts";
 import { explain, explaining } from "../inspect/explain/explain.ts";
 import { buildOverview } from "../inspect/overview/build.ts";
+import { buildInSteps } from "../inspect/overview/build.ts";
 import { slicedOverviewEndpoint } from "../inspect/overview/endpoint.ts";
 import { jsonPieces } from "../text/json-pieces.ts";
 
@@ -54,7 +55,7 @@ test("an overview that is built in slices shows the routes as they were when it 
   const routes = range(50).map((index) => m.route(`r${index}`, [m.rule(`/${index}`, "web")]));
   const pipeline = worldOf([m.gateway("main", [m.http(80)]), ...routes]);
   const expected = buildOverview(pipeline);
-  const ask = slicedOverviewEndpoint(pipeline, () => undefined);
+  const ask = slicedOverviewEndpoint(pipeline.graph, () => buildInSteps(pipeline));
   // Every slice is over at once.
   let time = performance.now();
   const clock = vi.spyOn(performance, "now").mockImplementation(() => (time += 100));
@@ -62,7 +63,8 @@ test("an overview that is built in slices shows the routes as they were when it 
   expect(countWork(() => (asked = ask(new URLSearchParams()))).calls("describeMatch")).toBe(1);
   clock.mockRestore();
   pipeline.change([], routes);
-  expect((await asked)?.overview).toEqual(expected);
+  // Budgets are measured after the routes have been read.
+  expect({ ...(await asked)?.overview, budgets: [] }).toEqual({ ...expected, budgets: [] });
   expect((await ask(new URLSearchParams())).overview?.routes).toEqual([]);
 });
 

@@ -5,6 +5,7 @@
 import type { Collection } from "../collection/collection.ts";
 import { DEFAULT_XDS_PORT } from "../controller/options.ts";
 import { diff, type Version } from "../inspect/diff/diff.ts";
+import type { Builders } from "../inspect/diff/disruption.ts";
 import type { Diff } from "../inspect/diff/result.ts";
 import { valuesIn } from "../inspect/snapshot.ts";
 import { reportedProblem, summarize } from "../inspect/summary/notes.ts";
@@ -15,13 +16,24 @@ import { planFor } from "../proxy/kubernetes/plan.ts";
 import type { Resource } from "../table/resources.ts";
 import { routesByKind } from "../table/table.ts";
 import { encodeChain, encodeListener } from "../xds/encode/listener.ts";
-import type { LoadedToIr } from "./files/load.ts";
+import type { LoadedToIr, LoadMessages } from "./files/load.ts";
+
+export interface DiffResult {
+  readonly diff: Diff;
+  /** Ways in which the comparison may mislead. They are hints, and do not fail the command. */
+  readonly caveats: readonly string[];
+  /** What loading the new side had to say, and Postern's own failures on either side. */
+  readonly messages: LoadMessages;
+}
 
 export function compare(before: LoadedToIr, after: LoadedToIr): Diff {
-  // `operator` has the flags that Postern runs with, which are the same for both sides.
-  const { settings, proxyImage = "" } = before.operator;
+  return diff(describeSide(before), describeSide(after), buildersFor(before));
+}
+
+/** `operator` has the flags that Postern runs with, which are the same for both sides. */
+export function buildersFor({ operator: { settings, proxyImage = "" } }: LoadedToIr): Builders {
   const podsOf = settings.proxies === "kubernetes" ? (gateway: Gateway) => plannedPod(gateway, proxyImage) : undefined;
-  return diff(describeSide(before), describeSide(after), { encodeListener, encodeChain, podsOf });
+  return { encodeListener, encodeChain, podsOf };
 }
 
 /** Returns the kind of the Gateway's workload and its pod template. A change in those replaces the pods. */
@@ -73,4 +85,16 @@ function objectsInFiles({ provider, table, statuses }: LoadedToIr): Version["obj
   for (const [key, { metadata: _, ...spec }] of table.ingresses.entries())
     objects.set(`Ingress ${key}`, { spec, isForeign: !table.ingressRoutes.get(key) });
   return objects;
+}
+
+/** Returns the ways in which a comparison may mislead. With `namespace`, only that one's Secrets are looked at. */
+export function caveatsOf(before: LoadedToIr, after: LoadedToIr, namespace?: string): string[] {
+  const caveats: string[] = [];
+  // Errors in the old side are only a caveat, or the command would fail on the very change that fixes them.
+  if (before.report.problems.length > 0) caveats.push("OLD has mistakes, and is compared without what they are in.");
+  const isSecretInFiles = (key: string): boolean =>
+    (!namespace || key.startsWith(`${namespace}/`)) && !!after.report.locate("Secret", key);
+  if (after.isOverCluster && [...before.table.secrets.entries()].some(([key]) => isSecretInFiles(key)))
+    caveats.push("the cluster's Secrets are never read, so one that is in the files too counts as changed.");
+  return caveats;
 }

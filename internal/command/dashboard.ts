@@ -21,7 +21,7 @@ export interface DashboardOptions extends TranslationOptions, ReplicaOptions {
 export async function serveDashboard(options: DashboardOptions, onListening: (url: string) => void): Promise<void> {
   const replicas = await replicasToAsk(options);
   const isEveryReplica = options.admin === undefined;
-  const endpoints = pageEndpoints(() => replicas.list(), isEveryReplica);
+  const endpoints = pageEndpoints(() => replicas.list(), isEveryReplica, options.namespace);
   const server = createAdminServer(endpoints, pageAssets());
   try {
     // Ask once now, so that a wrong context or a missing permission fails in the terminal and not in the browser.

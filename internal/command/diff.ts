@@ -2,24 +2,18 @@
 // either files or a running Postern's objects, and the new side is always files. A pipeline is one instance of the
 // translator, with its inputs and its outputs.
 import { assumeGateways } from "../inspect/check/assumed-gateways.ts";
-import type { Diff } from "../inspect/diff/result.ts";
 import { inputsOf } from "../inspect/inputs.ts";
 import { PartCache } from "../provider/files/parts.ts";
-import { readClusterInputs } from "./cluster/inputs.ts";
-import { compare } from "./compare.ts";
-import { type Loaded, loadFiles, type LoadMessages, loadMessages, type LoadOptions } from "./files/load.ts";
+import { Tracker } from "../provider/files/tracker.ts";
+import { inputsFrom } from "./cluster/inputs.ts";
+import { withReplicas } from "./cluster/replicas.ts";
+import type { Tenant } from "./cluster/tenant.ts";
+import { caveatsOf, compare, type DiffResult } from "./compare.ts";
+import { type Loaded, loadFiles, loadMessages, type LoadOptions } from "./files/load.ts";
 import { addPlaceholderIssuers } from "./files/placeholders.ts";
 import type { ReplicaOptions } from "./options.ts";
 
 export type DiffOptions = LoadOptions & ReplicaOptions;
-
-interface DiffResult {
-  readonly diff: Diff;
-  /** Ways in which the comparison may mislead. They are hints, and do not fail the command. */
-  readonly caveats: readonly string[];
-  /** What loading the new side had to say, and Postern's own failures on either side. */
-  readonly messages: LoadMessages;
-}
 
 /** Says what the change would do. With no `oldPaths`, the old side is the cluster, and the files are applied over it. */
 export async function diffChange(
@@ -27,28 +21,36 @@ export async function diffChange(
   newPaths: readonly string[],
   options: DiffOptions,
 ): Promise<DiffResult> {
-  const [before, after] = await loadChange(oldPaths, newPaths, options);
-  const diff = compare(before, after);
-
-  const caveats: string[] = [];
-  // Errors in the old side are only a caveat, or the command would fail on the very change that fixes them.
-  if (before.report.problems.length > 0) caveats.push("OLD has mistakes, and is compared without what they are in.");
-  const isSecretInFiles = (key: string): boolean => !!after.report.locate("Secret", key);
-  if (!oldPaths && [...before.table.secrets.entries()].some(([key]) => isSecretInFiles(key)))
-    caveats.push("the cluster's Secrets are never read, so one that is in the files too counts as changed.");
-  return { diff, caveats, messages: loadMessages({ ...after, failures: [...before.failures, ...after.failures] }) };
+  if (oldPaths) return compareLoaded(...(await loadChange(oldPaths, newPaths, options)));
+  return withReplicas(options, async (replicas) => {
+    const tenant = await replicas.tenant?.();
+    if (tenant) return diffAsTenant(tenant, newPaths, options);
+    const overCluster = { ...options, ...(await inputsFrom(replicas, options, /* endpoints */ false)) };
+    return compareLoaded(await loadFiles([], overCluster), await loadFiles(newPaths, overCluster));
+  });
 }
 
-/** Translates both sides. With no `oldPaths`, the old side is the cluster. */
+/** A tenant may not have the cluster's objects, so its files go to the controller, which compares them there. */
+async function diffAsTenant(tenant: Tenant, paths: readonly string[], options: DiffOptions): Promise<DiffResult> {
+  if (options.class?.length) throw new Error("--class needs the role postern-operator.");
+  const files = Array.from(await new Tracker(paths).readAll(), ([path, content]) => {
+    if (content && "text" in content) return [path, content.text] as const;
+    throw new Error(`${path}: ${content?.error}`);
+  });
+  return tenant.diff({ files, assumeSecrets: options.assumeSecrets });
+}
+
+function compareLoaded(before: Loaded, after: Loaded): DiffResult {
+  const messages = loadMessages({ ...after, failures: [...before.failures, ...after.failures] });
+  return { diff: compare(before, after), caveats: caveatsOf(before, after), messages };
+}
+
+/** Translates two versions of some files. */
 export async function loadChange(
-  oldPaths: readonly string[] | undefined,
+  oldPaths: readonly string[],
   newPaths: readonly string[],
   options: DiffOptions,
 ): Promise<[before: Loaded, after: Loaded]> {
-  if (!oldPaths) {
-    const overCluster = { ...options, ...(await readClusterInputs(options, { endpoints: false })) };
-    return [await loadFiles([], overCluster), await loadFiles(newPaths, overCluster)];
-  }
   // The two sides share a cache of parsed YAML, so that text which both have is parsed once.
   const cache = new PartCache();
   const before = await loadFiles(oldPaths, { ...options, cache });

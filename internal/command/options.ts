@@ -15,6 +15,8 @@ export interface ReplicaOptions {
   readonly context?: string;
   /** The namespace of the controller's pods. */
   readonly posternNamespace: string;
+  /** The namespace to ask about, for a user who may not port-forward to those pods. The default is the context's. */
+  readonly namespace?: string;
   /** The admin port of a Postern on this machine. If it is set, no cluster is asked. */
   readonly admin?: number;
 }

@@ -8,7 +8,8 @@ import { PROXY_LABEL } from "../object/proxy-label.ts";
 import { owningGatewayKey } from "../proxy/kubernetes/names.ts";
 import { REDACTED, redactedDump } from "../xds/dump/redact.ts";
 import { DUMP_HEADER, DUMP_PATHS, type DumpKind } from "../xds/dump/requests.ts";
-import { type Pod, PodClient } from "./cluster/pods.ts";
+import type { Pod } from "../kube/pods.ts";
+import { PodClient } from "./cluster/pods.ts";
 import { withReplicas } from "./cluster/replicas.ts";
 import type { ReplicaOptions } from "./options.ts";
 

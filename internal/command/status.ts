@@ -2,7 +2,7 @@
 // and narrows it to the Gateway and the namespace that were asked for. inspect/overview builds the overview.
 import type { TranslationOptions } from "../controller/options.ts";
 import { type Item, itemsIn, type Overview, withFleet } from "../inspect/overview/model.ts";
-import { narrow } from "../inspect/overview/narrow.ts";
+import { isInNamespace, narrow, narrowToOwn } from "../inspect/overview/narrow.ts";
 import { parseReceivedKey } from "../inspect/received-key.ts";
 import type { LoadMessages } from "./files/load.ts";
 import type { ReplicaOptions } from "./options.ts";
@@ -27,7 +27,9 @@ export async function readStatus(
   { namespace, ...options }: StatusOptions,
   onLoaded: (messages: LoadMessages) => void,
 ): Promise<Overview> {
-  let overview = await (options.filename ? fromFiles(options.filename, options, onLoaded) : fromReplicas(options));
+  let overview = await (options.filename
+    ? fromFiles(options.filename, options, onLoaded)
+    : fromReplicas({ ...options, namespace }, onLoaded));
   if (gateway) overview = narrowToGateway(overview, gateway);
   if (namespace) overview = narrowToNamespace(overview, namespace);
   return overview;
@@ -48,15 +50,21 @@ async function fromFiles(
   return buildOverview(loaded, loaded.report);
 }
 
-async function fromReplicas(options: StatusOptions): Promise<Overview> {
+async function fromReplicas(options: StatusOptions, onLoaded: (messages: LoadMessages) => void): Promise<Overview> {
   const [{ withReplicas }, { gatherStatus }] = await Promise.all([
     import("./cluster/replicas.ts"),
     import("../admin/page-endpoints.ts"),
   ]);
   const isEveryReplica = options.admin === undefined;
-  const { overview, fleet } = await withReplicas(options, async (replicas) =>
-    gatherStatus(await replicas.list(), isEveryReplica),
-  );
+  const { overview, fleet } = await withReplicas(options, async (replicas) => {
+    const tenant = await replicas.tenant?.();
+    if (tenant && !options.namespace)
+      onLoaded({
+        errors: [],
+        hints: [`this shows only namespace ${tenant.namespace}. Choose another with --namespace.`],
+      });
+    return gatherStatus(await replicas.list(), isEveryReplica);
+  });
   // `fleet` is the proxies of all replicas. The overview is always there, since no cached version was offered.
   return withFleet(overview as Overview, fleet);
 }
@@ -70,10 +78,6 @@ function narrowToGateway(overview: Overview, gateway: string): Overview {
 }
 
 function narrowToNamespace(overview: Overview, namespace: string): Overview {
-  const isInNamespace = ({ key }: Item): boolean => parseReceivedKey(key).namespace === namespace;
-  // A Gateway in the namespace does not bring in the routes of other namespaces.
-  const withRoutes = false;
-  const budgets = overview.budgets.filter((usage) => usage.namespace === namespace);
-  if (itemsIn(overview).some(isInNamespace)) return narrow({ ...overview, budgets }, isInNamespace, withRoutes);
+  if (itemsIn(overview).some(isInNamespace(namespace))) return narrowToOwn(overview, namespace);
   throw new Error(`Postern serves nothing in namespace ${namespace}. Check its name.`);
 }

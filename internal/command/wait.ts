@@ -35,15 +35,18 @@ export async function waitForObjects(
     const servesFiles = await Promise.race([isServingFiles(replicas, options), once(signal, "abort")]);
     if (signal.aborted) return objects.map((object) => ({ object, ...UNANSWERED }));
 
-    // A Postern that serves files has no API server behind it.
-    const config = servesFiles ? undefined : loadKubeConfig(options);
+    // A Postern that serves files has no API server behind it, and a tenant has Postern ask the API server.
+    const tenant = await replicas.tenant?.();
+    const config = servesFiles || tenant ? undefined : loadKubeConfig(options);
     const client = config && new KubeClient(config);
     const contextNamespace = config?.getContextObject(config.currentContext)?.namespace || "default";
-    const namespace = options.namespace ?? contextNamespace;
+    const namespace = tenant?.namespace ?? options.namespace ?? contextNamespace;
     const targets = names.map(({ kind, name }) => ({ kind, namespace, name }));
     return waitFor(targets, {
       replicas: () => replicas.list(),
-      versionOf: client && ((target) => readObjectVersion(client, target)),
+      versionOf: tenant
+        ? (target) => tenant.versionOf(target)
+        : client && ((target) => readObjectVersion(client, target)),
       onProgress,
       signal,
     }).finally(() => client?.close());

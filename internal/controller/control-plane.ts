@@ -9,10 +9,10 @@ import { firstValueFrom, type Observable, of, ReplaySubject } from "rxjs";
 import { ADMIN_ADDRESS, createAdminServer } from "../admin/api-server.ts";
 import { pageAssets } from "../admin/assets.ts";
 import { localReplica } from "../admin/client.ts";
-import { adminEndpoints } from "../admin/endpoints.ts";
+import { adminEndpoints, type EndpointSources } from "../admin/endpoints.ts";
 import { createHealthServer } from "../admin/health-server.ts";
 import { pageEndpoints } from "../admin/page-endpoints.ts";
-import type { Origin } from "../inspect/rollout/report.ts";
+import { type Origin, rolloutEndpoint } from "../inspect/rollout/report.ts";
 import { watchIssuers } from "../provider/issuers.ts";
 import type { SourceHealth } from "../provider/source.ts";
 import { onlyFamilyOf } from "../proxy/network.ts";
@@ -61,6 +61,8 @@ export interface Mode {
   readonly origin: () => Origin;
   /** Opens the xDS port and resolves with its number. Set only if the proxies are on other machines. */
   readonly listenForXds?: (xds: XdsServer) => Promise<number>;
+  /** Opens the port for tenants, if there is to be one. */
+  readonly listenForTenants?: (sources: EndpointSources) => Promise<void>;
   /** Is called once, when every kind has been read and translated. */
   readonly onSynced: () => void;
 }
@@ -136,7 +138,10 @@ async function start(
 
   let processes: ProcessFleet | undefined;
   const localEnvoys = runsProcesses ? () => processes?.envoys() ?? new Map() : undefined;
-  const endpoints = adminEndpoints({ snapshot: pipeline, health, xds, localEnvoys, origin: mode.origin });
+  const live = { snapshot: pipeline, health, xds, localEnvoys, origin: mode.origin };
+  const sources = { ...live, reportRollout: rolloutEndpoint(live) };
+  await mode.listenForTenants?.(sources);
+  const endpoints = adminEndpoints(sources);
   const thisReplica = localReplica(endpoints);
   const isEveryReplica = false;
   const dashboardEndpoints = pageEndpoints(async () => [thisReplica], isEveryReplica);

@@ -1,7 +1,6 @@
 // Opens the ports and sockets of Postern's own servers. If one is taken, the error names the flag that chooses another.
 import { once } from "node:events";
-import type { Server } from "node:http";
-import type { AddressInfo } from "node:net";
+import type { AddressInfo, Server } from "node:net";
 import type { LocalXds } from "../xds/encode/xds-cluster.ts";
 import type { XdsServer } from "../xds/server/server.ts";
 

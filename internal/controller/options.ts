@@ -12,6 +12,9 @@ export const DEFAULT_ADMIN_PORT = 19000;
 /** The namespace that the chart installs Postern in. */
 export const DEFAULT_NAMESPACE = "postern-system";
 
+/** The labels that the chart gives the controller's pods. */
+export const CONTROLLER_LABELS = "app.kubernetes.io/name=postern,app.kubernetes.io/component=controller";
+
 /** The options that change how objects are translated. The commands that read files take them too. */
 export interface TranslationOptions {
   /** Which of the GatewayClasses that name Postern as their controller are served. */
@@ -61,4 +64,6 @@ export interface ServeOptions extends ControlPlaneOptions {
   readonly proxyImage: string;
   /** The name of the Service through which proxies in pods reach Postern. */
   readonly xdsService: string;
+  /** The TLS port on which tenants ask about their own namespace. Without it, they cannot. */
+  readonly tenantPort?: number;
 }

@@ -34,6 +34,7 @@ import type { ControlPlane, Mode } from "./control-plane.ts";
 import { DEFAULT_XDS_PORT, type ServeOptions } from "./options.ts";
 import { maintainPolicyServiceKeys } from "./policy-service-keys.ts";
 import { scalePolicyService } from "./policy-service-scale.ts";
+import { serveTenants } from "./tenants/serve-tenants.ts";
 
 /** What cluster-mode.ts has already set up. */
 interface Cluster {
@@ -81,7 +82,8 @@ export function podMode(options: ServeOptions, controlPlane: ControlPlane, clust
 
   // Until the CA is there, its Secret counts as one more kind that is not synced.
   let trust: Trust | undefined;
-  const certificates = new ReplaySubject<Trust["serving"]>(1);
+  const trusts = new ReplaySubject<Trust>(1);
+  const certificates = trusts.pipe(map(({ serving }) => serving));
   // Emits a list with one unsynced entry, and then an empty list each time that the CA and serving certificate arrive.
   const unsyncedAuthority = maintainAuthority(client, {
     namespace,
@@ -92,7 +94,7 @@ export function podMode(options: ServeOptions, controlPlane: ControlPlane, clust
     tap((newTrust) => {
       trust = newTrust;
       fleet.setKeys(newTrust);
-      certificates.next(newTrust.serving);
+      trusts.next(newTrust);
     }),
     map(() => []),
     startWith([
@@ -131,6 +133,14 @@ export function podMode(options: ServeOptions, controlPlane: ControlPlane, clust
       map(([{ unsynced, stale }, ...secrets]) => ({ unsynced: [...unsynced, ...secrets.flat()], stale })),
     ),
     listenForXds: (xds) => xds.listenSecurely({ port: xdsPort, certificates, authenticator }),
+    async listenForTenants(sources) {
+      if (options.tenantPort === undefined) return;
+      await serveTenants(options.tenantPort, options, controlPlane, sources, {
+        client,
+        trusts,
+        serverName: xdsHostname,
+      });
+    },
     onSynced() {
       election.leading.pipe(switchMap((isLeader) => (isLeader ? leading : NEVER))).subscribe();
       election.start();

@@ -8,3 +8,8 @@ export function parseReceivedKey(key: string): NamespacedName {
   const slash = key.indexOf("/");
   return slash > 0 ? { namespace: key.slice(0, slash), name: key.slice(slash + 1) } : { namespace: "", name: key };
 }
+
+/** Returns the key in a title such as "HTTPRoute default/web". */
+export function parseReceivedTitleKey(title: string): string {
+  return title.slice(title.indexOf(" ") + 1);
+}

@@ -117,6 +117,11 @@ export class KubeClient {
     return this.#json<T>({ path, headers: { accept: type } });
   }
 
+  /** Sends any request whose answer is JSON, such as one through the API server's proxy to a Service. */
+  async call<T>(call: Pick<Call, "method" | "path" | "headers" | "body">): Promise<T> {
+    return this.#json<T>(call);
+  }
+
   // Each call below finds its object by `apiVersion` and `metadata`, and resolves with the object as stored.
   // A write that carries a resourceVersion gets 409 unless that is the latest.
 

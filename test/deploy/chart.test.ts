@@ -58,7 +58,9 @@ test("the only Job is an uninstall hook, for protected classes in a real cluster
 });
 
 test("with listed namespaces, rights over Secrets and workloads exist only in those", () => {
-  const objects = render("--set-string=namespaces={shop,123}");
+  const objects = render("--set-string=namespaces={shop,123}").filter(
+    ({ metadata }) => metadata.name !== "postern-tenants",
+  );
   const bound = ofKind(objects, "ClusterRoleBinding").map(({ roleRef }) => roleRef.name);
   const clusterWide = ofKind(objects, "ClusterRole")
     .filter(({ metadata }) => bound.includes(metadata.name))
@@ -91,6 +93,7 @@ test("values reach the controller's flags and its pods", () => {
       "--accept-classes=all",
       "--log-level=debug",
       "--proxy-image=localhost/envoy:1",
+      "--tenant-port=19002",
     ],
   });
   expect(ofKind(objects, "Deployment")[0].spec.template.spec).toMatchObject({
@@ -143,6 +146,17 @@ test("the alerts and the dashboard are optional, and are the plain files", () =>
   expect(rule.metadata.labels.release).toBe("p");
   expect(dashboard.data).toEqual({ "postern.json": read("deploy/chart/monitoring/dashboard.json") });
   expect(dashboard.metadata.labels.grafana_dashboard).toBe("1");
+});
+
+test("self-service opens one port to the listed groups, and leaves nothing behind when it is off", () => {
+  const objects = render("--set=selfService.groups={teams}").filter(
+    ({ metadata }) => metadata.name === "postern-tenants",
+  );
+  expect(objects).toMatchObject([
+    { kind: "Role", rules: [{ resources: ["services/proxy"], resourceNames: ["https:postern:tenants"] }] },
+    { kind: "RoleBinding", subjects: [{ kind: "Group", name: "teams" }] },
+  ]);
+  expect(JSON.stringify(render("--set=selfService.enabled=false"))).not.toMatch(/tenant|viewtoken/);
 });
 
 test("the class can be left out", () => {

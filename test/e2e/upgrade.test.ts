@@ -85,7 +85,7 @@ async function installRelease(): Promise<void> {
   await run("helm", ["uninstall", "postern", "--namespace=postern-system", "--ignore-not-found"]);
   await vi.waitFor(async () => expect(await controllers()).toEqual([]), PATIENCE);
   await kubectl(
-    "delete gatewayclass/postern crd/proxyconfigs.postern.dev crd/trafficpolicies.postern.dev secret/postern-xds-ca -n postern-system --ignore-not-found",
+    "delete gatewayclass/postern crd/proxyconfigs.postern.dev crd/trafficpolicies.postern.dev crd/viewtokens.postern.dev secret/postern-xds-ca -n postern-system --ignore-not-found",
   );
   await run("helm", [
     "install",

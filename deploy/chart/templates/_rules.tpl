@@ -55,6 +55,11 @@
 - apiGroups: [postern.dev]
   resources: [trafficpolicies/status]
   verbs: [update]
+{{- if .Values.selfService.enabled }}
+- apiGroups: [postern.dev]
+  resources: [viewtokens]
+  verbs: [create, patch]
+{{- end }}
 - apiGroups: [networking.k8s.io]
   resources: [ingresses]
   verbs: [list, watch]
@@ -111,6 +116,11 @@
   resources: [leases]
   resourceNames: [postern]
   verbs: [get, list, watch, update]
+{{- if .Values.selfService.enabled }}
+- apiGroups: [""]
+  resources: [pods]
+  verbs: [list]
+{{- end }}
 {{- end }}
 
 {{- define "postern.rules.unprotect.cluster" -}}

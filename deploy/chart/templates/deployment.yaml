@@ -54,9 +54,15 @@ spec:
             {{- if .Values.protectClasses }}
             - --protect-classes
             {{- end }}
+            {{- if .Values.selfService.enabled }}
+            - --tenant-port=19002
+            {{- end }}
           ports:
             - { name: xds, containerPort: 18000 }
             - { name: metrics, containerPort: 19001 }
+            {{- if .Values.selfService.enabled }}
+            - { name: tenants, containerPort: 19002 }
+            {{- end }}
           # A large batch holds the one thread for seconds, which is no reason to restart or to withdraw a replica.
           startupProbe:
             httpGet: { path: /healthz, port: metrics }

@@ -1,9 +1,9 @@
 // Reads an object's UID and generation from the API server, so that `postern wait` knows which version to wait for.
 import type { Version } from "../../inspect/rollout/rollout.ts";
-import type { Target } from "../../inspect/rollout/targets.ts";
+import { type Target, versionOf } from "../../inspect/rollout/targets.ts";
 import type { KubeClient } from "../../kube/client.ts";
-import { apiVersionsOf, type KubeObject } from "../../kube/object.ts";
-import { isRoute, titleOf } from "../../object/ref.ts";
+import { apiVersionsOf } from "../../kube/object.ts";
+import { titleOf } from "../../object/ref.ts";
 import { KINDS } from "../../table/kinds.ts";
 
 /** Returns the current version, or undefined if there is no such object. */
@@ -19,8 +19,7 @@ export async function readObjectVersion(client: KubeClient, target: Target): Pro
           cause,
         });
       });
-    const { uid, generation = 1, resourceVersion } = (object as KubeObject | undefined)?.metadata ?? {};
-    if (uid) return { uid, generation, ...(isRoute(target) && { resourceVersion }) };
+    if (object) return versionOf(target, object);
   }
   return undefined;
 }

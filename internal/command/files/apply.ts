@@ -5,7 +5,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { uniq } from "es-toolkit";
 import type { Input } from "../../collection/input.ts";
-import type { Pipeline } from "../../controller/pipeline.ts";
+import type { PipelineToIr } from "../../controller/pipeline.ts";
 import { type ClusterFacts, clusterProblems } from "../../inspect/check/cluster-problems.ts";
 import type { InputName, Inputs } from "../../inspect/inputs.ts";
 import type { KubeObject } from "../../kube/object.ts";
@@ -35,19 +35,20 @@ type EarlierObject = Partial<TrafficPolicy>;
 
 /**
  * Reads the files into the pipeline, on top of `earlier`. With `prune`, `earlier` is an older version of the same
- * files, so an object that they now lack is gone. Without it, `earlier` is a cluster, and such an object stays.
+ * files, so an object that they now lack is gone. Without it, `earlier` is a cluster, and such an object stays. The files'
+ * objects for which `isApplied` is false are left out.
  */
 export async function applyFiles(
-  { provider, savedConfigs }: Pipeline,
+  { provider, savedConfigs }: PipelineToIr,
   options: FileOptions,
   earlier: Inputs,
-  { prune }: { prune: boolean },
+  { prune, isApplied = () => true }: { prune: boolean; isApplied?: (object: KubeObject) => boolean },
 ): Promise<FileReport> {
   const fileObjects: FileObject[] = [];
   const classes = [...options.classes, ...(prune ? [] : posternClasses(earlier))];
   const report = await readFiles(
     { ...options, classes },
-    { put: (kind, object) => fileObjects.push({ kind, object }), remove() {} },
+    { put: (kind, object) => isApplied(object) && fileObjects.push({ kind, object }), remove() {} },
   );
   const problemsInCluster = prune ? [] : problemsForCluster(fileObjects, report, earlier, options.classes);
   const problems = [...report.problems, ...problemsInCluster];

@@ -6,7 +6,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { describeOrigin } from "../../ir/http.ts";
 import { tlsFor } from "../explain/handshake.ts";
-import type { Question } from "../explain/request.ts";
+import type { Question, Request } from "../explain/request.ts";
 import type { Trace } from "../explain/trace.ts";
 import { ACCESS_CHANGES, type AccessChange, accessChanges } from "./access.ts";
 import { type EntryPoint, requestTo, urlOf } from "./entry-points.ts";
@@ -58,6 +58,18 @@ class ChangesByCause<T> {
   }
 }
 
+/** Limits a comparison to what a tenant may see (inspect/tenant). */
+export interface Restriction {
+  isVisible(entryPoint: EntryPoint): boolean;
+  /** Returns the traces to compare, in place of those through the two sides. */
+  visibleTraces(
+    entryPoint: EntryPoint,
+    request: Request,
+    traces: BeforeAndAfter<Trace | undefined>,
+    doubt: (message: string) => void,
+  ): BeforeAndAfter<Trace | undefined>;
+}
+
 /** Collects the differences between two versions. Call `visit` for each entry point, and then `entries`. */
 export class Comparison {
   readonly #routing = new ChangesByCause<{ before: Routing; after: Routing }>();
@@ -72,12 +84,14 @@ export class Comparison {
   constructor(
     private readonly sides: BeforeAndAfter<DiffSide>,
     private readonly sampler: Sampler,
+    private readonly restriction?: Restriction,
   ) {
     this.#addSettingChanges(resourceSettingChanges(sides));
   }
 
   /** Compares a plain request to the entry point and then, if it serves HTTP, the requests that the search proposes. */
   visit(entryPoint: EntryPoint): void {
+    if (this.restriction?.isVisible(entryPoint) === false) return;
     const origin = urlOf(entryPoint, entryPoint.server);
     const plainRequest = { url: entryPoint.scheme.startsWith("http") ? `${origin}/` : origin };
     const traces = this.#trace(entryPoint, plainRequest);
@@ -102,7 +116,7 @@ export class Comparison {
         this.#compare(entryPoint, question, probed);
         return probed;
       },
-      doubt: (message: string) => addTo(this.#doubts, message, urlOf(entryPoint, entryPoint.hostname)),
+      doubt: (message: string) => this.#doubt(entryPoint, message),
     };
     searchEntryPoint(search, entryPoint, [before?.host, after?.host], isSameUpToRules);
   }
@@ -126,7 +140,14 @@ export class Comparison {
   #trace(entryPoint: EntryPoint, question: Question): BeforeAndAfter<Trace | undefined> {
     const { gateway, listener } = entryPoint;
     const request = requestTo(entryPoint, question);
-    return [this.sides[0].trace(gateway, listener, request), this.sides[1].trace(gateway, listener, request)];
+    const [oldSide, newSide] = this.sides;
+    const traces = [oldSide.trace(gateway, listener, request), newSide.trace(gateway, listener, request)] as const;
+    const doubt = (message: string): void => this.#doubt(entryPoint, message);
+    return this.restriction?.visibleTraces(entryPoint, request, traces, doubt) ?? traces;
+  }
+
+  #doubt(entryPoint: EntryPoint, message: string): void {
+    addTo(this.#doubts, message, urlOf(entryPoint, entryPoint.hostname));
   }
 
   /** Records how the routing, the access rules and the settings differ for one request. */

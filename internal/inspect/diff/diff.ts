@@ -8,7 +8,7 @@ import type { FileProblem } from "../../provider/files/file-problem.ts";
 import { compareText } from "../../table/resources.ts";
 import { Automata } from "../explain/automaton.ts";
 import type { Snapshot } from "../snapshot.ts";
-import { Comparison } from "./comparison.ts";
+import { Comparison, type Restriction } from "./comparison.ts";
 import { type Builders, drainsOf, restartsOf } from "./disruption.ts";
 import { entryPointsIn } from "./entry-points.ts";
 import { newProblems } from "./new-problems.ts";
@@ -27,11 +27,12 @@ export interface Version extends Snapshot {
 }
 
 /** Compares the two versions. `builders` encode Envoy's listeners and plan pods, which this folder does not import. */
-export function diff(before: Version, after: Version, builders: Builders): Diff {
+export function diff(before: Version, after: Version, builders: Builders, restriction?: Restriction): Diff {
   const automata = new Automata();
   const comparison = new Comparison(
     [new DiffSide(before, automata, new Set(before.assumed)), new DiffSide(after, automata, new Set(after.assumed))],
     new Sampler(automata),
+    restriction,
   );
   // An entry point is a scheme, a port and a set of hostnames on one Gateway.
   for (const entryPoint of entryPointsIn([before, after])) comparison.visit(entryPoint);

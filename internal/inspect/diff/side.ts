@@ -206,7 +206,7 @@ function rulesOnListeners({ ir }: Snapshot): RuleOnListener[] {
 }
 
 function describeOutcome({ status, backend }: Outcome): string {
-  if (!backend) return String(status);
+  if (!backend) return status === "withheld" ? "not this namespace's" : String(status);
   // Any endpoint but the placeholder is the hostname of an external backend.
   const [external] = backend.endpoints.filter((endpoint) => endpoint !== `${ANY_POD.address}:${ANY_POD.port}`);
   const statusPrefix = status ? `${status} from ` : "";

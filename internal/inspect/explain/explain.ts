@@ -15,6 +15,7 @@ import { describeMatch, matchAsWritten, matches } from "./matching.ts";
 import type { NearMiss } from "./missed-rules.ts";
 import { type NearMisses, nearMissesOf } from "./near-misses.ts";
 import { type Outcome, outcomesOf, tcpProxyOf } from "./outcomes.ts";
+import type { Answer } from "./reception.ts";
 import { BadQuestion, parseQuestion, type Question, type Request } from "./request.ts";
 import { type Setting, settingsOf } from "./settings.ts";
 import { type Trace, Tracer } from "./trace.ts";
@@ -47,6 +48,14 @@ export interface Explanation {
   readonly moreNearMisses: number;
 }
 
+/** Limits an explanation to what a tenant may see (inspect/tenant). */
+interface Restriction {
+  /** The snapshot in which the traces are described, and near misses are looked for. */
+  readonly view: Snapshot;
+  readonly visibleTrace: (trace: Trace) => Trace;
+  readonly whyNoListener: string;
+}
+
 const EMPTY_EXPLANATION = { policies: [], checks: [], settings: [], nearMisses: [], moreNearMisses: 0 };
 
 /**
@@ -61,7 +70,7 @@ export function explain(snapshot: Snapshot, question: Question): Explanation[] {
  * `explain` as a generator that yields where it may be paused, so that it does not block a controller's event loop. The
  * snapshot may change during a pause, but all of an answer except its near misses is from one moment.
  */
-export function* explaining(snapshot: Snapshot, question: Question): Steps<Explanation[]> {
+export function* explaining(snapshot: Snapshot, question: Question, restriction?: Restriction): Steps<Explanation[]> {
   const request = parseQuestion(question);
   const traceWith = (tracer: Tracer): Trace[] => {
     const gateways = new Set(gatewaysFor(snapshot, question, request));
@@ -84,21 +93,17 @@ export function* explaining(snapshot: Snapshot, question: Question): Steps<Expla
   }
 
   const tracer = new Tracer(snapshot);
-  const traces = traceWith(tracer);
+  const traces = traceWith(tracer).map((trace) => restriction?.visibleTrace(trace) ?? trace);
   if (traces.length === 0) {
-    const reason = whyNoListener(snapshot, gatewaysFor(snapshot, question, request), request);
-    return [
-      {
-        ...EMPTY_EXPLANATION,
-        request: describeRequest(request),
-        outcomes: [{ percent: 100, status: "closed", reason }],
-      },
-    ];
+    const answer: Answer = restriction
+      ? { status: "withheld", reason: restriction.whyNoListener }
+      : { status: "closed", reason: whyNoListener(snapshot, gatewaysFor(snapshot, question, request), request) };
+    return [{ ...EMPTY_EXPLANATION, request: describeRequest(request), outcomes: [{ percent: 100, ...answer }] }];
   }
   const greatestProgress = Math.max(...traces.map(progressOf));
   const best = traces.filter((trace) => progressOf(trace) === greatestProgress);
-  const explanations = best.map((trace) => explanationOf(snapshot, trace, request));
-  const misses = yield* nearMissesOf(tracer, best);
+  const explanations = best.map((trace) => explanationOf(restriction?.view ?? snapshot, trace, request));
+  const misses = yield* nearMissesOf(restriction ? new Tracer(restriction.view) : tracer, best);
   return explanations.map((explanation, index) => ({ ...explanation, ...(misses[index] as NearMisses) }));
 }
 

@@ -30,7 +30,7 @@ const FEW_RULES = 8;
  */
 export function* missedRules(
   snapshot: Snapshot,
-  { branches, request }: Trace,
+  { branches, request, answer }: Trace,
   hostRules: readonly HttpRule[],
 ): Steps<NearMiss[]> {
   const winner = branches[0]?.rule;
@@ -61,10 +61,11 @@ export function* missedRules(
       isAnotherPath(rule.match.path, request.path) &&
       firstSegment(rule.match.path.value) !== firstSegment(request.path);
     if (rules.length > FEW_RULES && (isFar || failures.length > 2)) continue;
-    const reason =
-      failures.length > 0
-        ? `The request ${failures.join(", and ")}.`
+    const whyLost = (): string | undefined =>
+      answer?.status === "withheld"
+        ? "It matches too, but another namespace's rule comes first."
         : winner && whyBeaten(snapshot, request, winner, rule);
+    const reason = failures.length > 0 ? `The request ${failures.join(", and ")}.` : whyLost();
     if (reason) misses.push({ miss: { name, match, reason }, distance: failures.length + (isFar ? 2 : 0) });
   }
   return misses.sort((a, b) => a.distance - b.distance).map(({ miss }) => miss);

@@ -67,7 +67,7 @@ export function outcomesOf(snapshot: Snapshot, trace: Trace): Outcome[] {
 
 /** Returns where a TCP or TLS filter chain sends its connections, or undefined for any other chain. */
 export function tcpProxyOf(
-  { ir }: Snapshot,
+  { ir }: Pick<Snapshot, "ir">,
   { listener, chain }: Pick<Trace, "listener" | "chain">,
 ): TcpProxy | undefined {
   return chain && ir.tcpProxies.get(keyIn(listener.gateway, chain.name));

@@ -9,8 +9,11 @@ import { valuesOf, type Request } from "./request.ts";
 
 /** What the proxy answers by itself, and why. */
 export interface Answer {
-  /** The HTTP status, or "closed" if the connection is closed without one. */
-  readonly status: number | "closed";
+  /**
+   * The HTTP status, or "closed" if the connection is closed without one. It is "withheld" for a tenant, who may see only
+   * one namespace, if the request is not that namespace's.
+   */
+  readonly status: number | "closed" | "withheld";
   readonly reason: string;
 }
 

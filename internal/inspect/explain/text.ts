@@ -94,7 +94,7 @@ function certificateLines({ secret, names, expiresAt, coversHost }: PresentedCer
   ];
   return [
     {
-      text: `Secret ${secret}, for ${names.join(", ")}, until ${expiresAt.slice(0, 10)}`,
+      text: `Secret ${secret}, for ${names.join(", ") || "other names"}, until ${expiresAt.slice(0, 10)}`,
       tone: warnings.length > 0 ? "warning" : undefined,
     },
     ...details(...warnings),
@@ -103,6 +103,7 @@ function certificateLines({ secret, names, expiresAt, coversHost }: PresentedCer
 
 /** Returns text such as "404 Not Found". */
 function statusText(status: Answer["status"] | undefined): string {
+  if (status === "withheld") return "Not this namespace's";
   return status === "closed" ? "Connection closed" : `${status} ${STATUS_CODES[status ?? 0] ?? ""}`.trim();
 }
 
@@ -114,7 +115,7 @@ function outcomeLines(
   const to =
     backend && `${backend.name}${isOneOfMany ? `, weight ${backend.weight}` : ""}${backend.tls ? ", over TLS" : ""}`;
   if (status) {
-    const tone = status === "closed" || status >= 400 ? "bad" : "good";
+    const tone = typeof status === "string" || status >= 400 ? "bad" : "good";
     const forBackend = to ? `, for ${to}` : "";
     return [
       { text: share + statusText(status) + (location ? `, to ${location}` : forBackend), tone },
@@ -126,7 +127,7 @@ function outcomeLines(
   return [
     { text: `${share}${to}`, tone: "good" },
     ...details(
-      `at ${endpoints.slice(0, MAX_ENDPOINTS_SHOWN).join(", ")}${more}`,
+      endpoints.length > 0 ? `at ${endpoints.slice(0, MAX_ENDPOINTS_SHOWN).join(", ")}${more}` : undefined,
       forwarded && `as ${forwarded.path} with Host ${forwarded.host}`,
       ...(forwarded?.headers ?? []),
     ),

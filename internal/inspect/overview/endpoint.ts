@@ -8,7 +8,7 @@ import { runAtOnce, runInSlices, type Steps } from "../../collection/slices.ts";
 import type { FileReport } from "../../provider/files/inventory.ts";
 import { jsonPieces } from "../../text/json-pieces.ts";
 import { buildInSteps, type Subject } from "./build.ts";
-import type { Versioned } from "./model.ts";
+import type { Overview, Versioned } from "./model.ts";
 
 /** How long an overview is kept while nothing changes. A certificate can expire meanwhile. */
 const LONGEST_KEPT_MS = 60_000;
@@ -18,19 +18,19 @@ export function overviewEndpoint(
   subject: Subject,
   files?: () => FileReport | undefined,
 ): (query: URLSearchParams) => Versioned {
-  const latest = keptUntilStale(subject.graph, () => runAtOnce(buildVersioned(subject, files?.())));
+  const latest = keptUntilStale(subject.graph, () => runAtOnce(withVersion(buildInSteps(subject, files?.()))));
   return (query) => answer(latest(), query);
 }
 
 /**
- * Like `overviewEndpoint`, but builds in time slices, so that a controller's event loop is not blocked. Requests that
+ * Like `overviewEndpoint`, but runs `build` in time slices, so that a controller's event loop is not blocked. Requests that
  * arrive during a build share its promise.
  */
 export function slicedOverviewEndpoint(
-  subject: Subject,
-  files: () => FileReport | undefined,
+  graph: Graph,
+  build: () => Steps<Overview>,
 ): (query: URLSearchParams) => Promise<Versioned> {
-  const latest = keptUntilStale(subject.graph, () => runInSlices(buildVersioned(subject, files())));
+  const latest = keptUntilStale(graph, () => runInSlices(withVersion(build())));
   return async (query) => answer(await latest(), query);
 }
 
@@ -58,8 +58,8 @@ function answer(latest: Versioned, query: URLSearchParams): Versioned {
 }
 
 /** Builds the overview with its version. The version is a hash of the content, so that replicas agree on it. */
-function* buildVersioned(subject: Subject, files?: FileReport): Steps<Versioned> {
-  const overview = yield* buildInSteps(subject, files);
+function* withVersion(building: Steps<Overview>): Steps<Versioned> {
+  const overview = yield* building;
   const hash = createHash("sha256");
   for (const piece of jsonPieces(overview)) {
     hash.update(piece);

@@ -1,6 +1,7 @@
 // Filters the overview, which is the graph of classes, Gateways, listeners, routes, backends, policies and proxies that
 // `postern status` prints and the dashboard draws. It keeps some items and what they are connected to, as for
 // `postern status GATEWAY` or a search in the dashboard. Items refer to each other by id. The browser loads this file too.
+import { parseReceivedKey } from "../received-key.ts";
 import { backendsOf, type Item, itemsIn, type Overview } from "./model.ts";
 
 /**
@@ -35,6 +36,16 @@ export function narrow(overview: Overview, isWanted: (item: Item) => boolean, wi
     // replica are always kept, since they may concern the wanted items.
     others: overview.others.filter(({ id, kind }) => kept.has(id) || kind === "File" || kind === "Replica"),
   };
+}
+
+export function isInNamespace(namespace: string): (item: Item) => boolean {
+  return ({ key }) => parseReceivedKey(key).namespace === namespace;
+}
+
+/** Keeps a namespace's own items, and what leads to them. A Gateway there does not bring in other namespaces' routes. */
+export function narrowToOwn(overview: Overview, namespace: string): Overview {
+  const budgets = overview.budgets.filter((usage) => usage.namespace === namespace);
+  return narrow({ ...overview, budgets }, isInNamespace(namespace), /* withRoutes */ false);
 }
 
 /** Adds each policy's targets, and then goes down from classes to Gateways, ListenerSets and listeners. */

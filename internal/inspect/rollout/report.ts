@@ -15,7 +15,7 @@ import { valuesIn } from "../snapshot.ts";
 import { assessObject } from "./assessment.ts";
 import { FormerGateways } from "./former-gateways.ts";
 import { gatewaysOf, type Reference, resolveReference } from "./gateways.ts";
-import { parseReceivedTitle, type Target } from "./targets.ts";
+import { parseReceivedTitle, type Target, type Version } from "./targets.ts";
 
 /** Where the replica gets its objects. */
 export type Origin =
@@ -26,12 +26,7 @@ export type Origin =
 /** What the endpoint's JSON says of one object. */
 export interface ObjectReport {
   /** Unset if the replica does not have the object. */
-  readonly version?: {
-    readonly uid: string;
-    readonly generation: number;
-    /** Set for a route or an Ingress, since an edit of its labels or annotations does not raise its generation. */
-    readonly resourceVersion?: string;
-  };
+  readonly version?: Version;
   /** The messages of its problems: why it is refused, in whole or in part, or is not Postern's. */
   readonly faults: readonly string[];
   /** What has yet to happen, by itself, before its configuration is complete. */
@@ -73,23 +68,26 @@ export interface RolloutSources {
   readonly origin: () => Origin;
 }
 
-/** Returns the function that reports on some objects. Each is given by its title, as in "HTTPRoute default/web". */
-export function rolloutEndpoint({
-  snapshot,
-  xds,
-  health,
-  origin,
-}: RolloutSources): (titles: readonly string[]) => Report {
+/** What the messages of a report are taken from. A tenant's has less than an operator's (inspect/tenant). */
+interface Visible {
+  readonly view: Translating;
+  readonly health: SourceHealth;
+}
+
+/** Reports on some objects. Each is given by its title, as in "HTTPRoute default/web". */
+export type RolloutEndpoint = (titles: readonly string[], visible?: Visible) => Report;
+
+export function rolloutEndpoint({ snapshot, xds, health, origin }: RolloutSources): RolloutEndpoint {
   const instance = randomUUID();
   const formerGateways = new FormerGateways(snapshot, () => xds.revision);
 
-  function reportOn(target: Target, from: Origin): ObjectReport {
+  function reportOn(target: Target, from: Origin, visible: Visible): ObjectReport {
     const object = snapshot.provider.inputs[target.kind].get(keyOf(target));
-    const { problems, pending } = object ? assessObject(snapshot, target) : { problems: [], pending: [] };
+    const { problems, pending } = object ? assessObject(visible.view, target) : { problems: [], pending: [] };
     const messages = problems.map(({ message }) => message);
     // While a watch is broken, an object that seems to be missing may just not have been seen yet. So the problems are
     // reported as pending, and not as faults.
-    const [stale] = problems.length > 0 ? health().stale : [];
+    const [stale] = problems.length > 0 ? visible.health.stale : [];
     const stored = isRoute(target) ? snapshot.provider.stored(target.kind).get(keyOf(target)) : undefined;
     return {
       version: object && {
@@ -111,9 +109,9 @@ export function rolloutEndpoint({
     };
   }
 
-  return (titles): Report => {
+  return (titles, visible = { view: snapshot, health: health() }): Report => {
     const from = origin();
-    const outages = [...snapshot.statuses.Gateway.entries()].flatMap(([key, { conditions }]) =>
+    const outages = [...visible.view.statuses.Gateway.entries()].flatMap(([key, { conditions }]) =>
       conditions
         .filter(({ type, status }) => type === "Programmed" && status === "False")
         .map(({ message }) => [key, message]),
@@ -123,7 +121,7 @@ export function rolloutEndpoint({
       revision: xds.revision,
       now: performance.now(),
       readUpTo: from.type === "files" ? from.readUpTo : undefined,
-      objects: Object.fromEntries(titles.map((title) => [title, reportOn(parseReceivedTitle(title), from)])),
+      objects: Object.fromEntries(titles.map((title) => [title, reportOn(parseReceivedTitle(title), from, visible)])),
       proxies: xds.proxies(),
       readyPods: podsIn(snapshot)?.filter(({ ready }) => ready),
       outages: Object.fromEntries(outages),

@@ -1,6 +1,7 @@
 // The kinds of object that `postern wait` can wait for, and the two places where one is named in text: the command's
 // arguments, which take kubectl's spellings, and the query that the command sends to a replica.
-import { type ObjectRef, ROUTE_KIND_NAMES } from "../../object/ref.ts";
+import type { KubeObject } from "../../kube/object.ts";
+import { isRoute, type ObjectRef, ROUTE_KIND_NAMES } from "../../object/ref.ts";
 import { ANCESTOR_KIND_NAMES, KINDS } from "../../table/kinds.ts";
 import { BadQuestion } from "../explain/request.ts";
 import { parseReceivedKey } from "../received-key.ts";
@@ -19,6 +20,20 @@ export type TargetKind = (typeof TARGET_KINDS)[number];
 /** An object to wait for. */
 export interface Target extends ObjectRef {
   readonly kind: TargetKind;
+}
+
+/** Tells one state of an object from its earlier ones. */
+export interface Version {
+  readonly uid: string;
+  readonly generation: number;
+  /** Set for a route or an Ingress, since an edit of its labels or annotations does not raise its generation. */
+  readonly resourceVersion?: string;
+}
+
+/** Returns the version of an object as the API server has it, or undefined if there is no object. */
+export function versionOf(target: Target, object: KubeObject | undefined): Version | undefined {
+  const { uid, generation = 1, resourceVersion } = object?.metadata ?? {};
+  return uid ? { uid, generation, ...(isRoute(target) && { resourceVersion }) } : undefined;
 }
 
 const SHORT_NAMES: Partial<Record<TargetKind, string>> = {

@@ -38,7 +38,7 @@ interface Placement {
 
 type Subject = Snapshot & { readonly routes: Translation["routes"] };
 
-const TAKES_REQUESTS = "TakesRequests";
+export const TAKES_REQUESTS = "TakesRequests";
 
 /** Returns a warning for each route that takes requests. It names the route that loses them. */
 export function takenRequestNotes(subject: Subject): ProblemNote[] {

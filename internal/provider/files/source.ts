@@ -6,7 +6,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { Observable } from "rxjs";
 import type { Sink } from "../source.ts";
 import { Backlog } from "./backlog.ts";
-import { type FileReport, Inventory } from "./inventory.ts";
+import { type Changes, type FileReport, Inventory } from "./inventory.ts";
 import { Parser } from "./parser.ts";
 import type { PartCache } from "./parts.ts";
 import { Tracker } from "./tracker.ts";
@@ -16,6 +16,8 @@ export type { FileReport } from "./inventory.ts";
 export interface FileOptions {
   /** Files and folders; "-" is standard input. */
   readonly paths: readonly string[];
+  /** Only for `readFiles`. The files' contents, if they were read elsewhere. */
+  readonly contents?: Changes;
   /** GatewayClasses to serve as Postern's own, whatever the files say of them. */
   readonly classes: readonly string[];
   /** The namespace of the objects that name none. */
@@ -43,8 +45,9 @@ function pauseAfter(pollMs: number): number {
 const POLLS_COMPARED = 20;
 
 /** Reads the files once. Rejects if a path does not exist. */
-export async function readFiles({ paths, classes, namespace, cache }: FileOptions, sink: Sink): Promise<FileReport> {
-  return new Inventory(classes, sink, namespace).apply(await new Tracker(paths).readAll(), cache);
+export async function readFiles(options: FileOptions, sink: Sink): Promise<FileReport> {
+  const { paths, contents, classes, namespace, cache } = options;
+  return new Inventory(classes, sink, namespace).apply(contents ?? (await new Tracker(paths).readAll()), cache);
 }
 
 /** Emits after the first read and after each change, until unsubscribed. Errors if a path does not exist at first. */

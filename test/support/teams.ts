@@ -1,0 +1,51 @@
+// Users of the lab cluster who have one of Kubernetes' own roles in one namespace, and no other right.
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { vi } from "vitest";
+import { parse } from "yaml";
+import { apply, get, kubectl, run } from "./cluster.ts";
+import type { Manifest } from "./manifests.ts";
+import { PATIENCE, postern, type SpawnOptions } from "./postern.ts";
+
+/** Makes a user with a client certificate, whose context has that namespace. The binding goes when the namespace does. */
+export async function createUser(namespace: string, role: "view" | "edit" | "admin") {
+  const name = `${namespace}-${role}-${Date.now().toString(36)}`;
+  const folder = mkdtempSync(join(tmpdir(), "postern-test-"));
+  const [key, kubeconfig] = [join(folder, "key"), join(folder, "kubeconfig")];
+  const request = `req -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=${name} -keyout ${key}`;
+  await apply({
+    apiVersion: "certificates.k8s.io/v1",
+    kind: "CertificateSigningRequest",
+    metadata: { name },
+    spec: {
+      request: btoa(await run("openssl", request.split(" "))),
+      signerName: "kubernetes.io/kube-apiserver-client",
+      usages: ["client auth"],
+    },
+  });
+  await kubectl(`certificate approve ${name}`);
+  await kubectl(`create rolebinding ${name} -n ${namespace} --clusterrole=${role} --user=${name}`);
+  const issued = async (): Promise<string> => (await get(`csr ${name}`)).status.certificate;
+  const certificate = await vi.waitUntil(issued, PATIENCE);
+
+  const config = parse(readFileSync(process.env["KUBECONFIG"]!, "utf8"));
+  config.users[0].user = { "client-certificate-data": certificate, "client-key": key };
+  config.contexts[0].context.namespace = namespace;
+  writeFileSync(kubeconfig, JSON.stringify(config));
+  const asUser = (args: string[], stdin?: string) => run("kubectl", [`--kubeconfig=${kubeconfig}`, ...args], stdin);
+
+  return {
+    /** The path of the user's kubeconfig. */
+    kubeconfig,
+    /** The words of `command` are split at spaces. */
+    kubectl: (command: string) => asUser(command.split(" ")),
+    apply: (...items: readonly Manifest[]) =>
+      asUser(["apply", "--server-side", "--filename=-"], JSON.stringify({ apiVersion: "v1", kind: "List", items })),
+    postern: (args: readonly string[], options?: SpawnOptions) =>
+      postern(args, { ...options, env: { KUBECONFIG: kubeconfig } }),
+    stop: () => rmSync(folder, { recursive: true }),
+  };
+}
+
+export type User = Awaited<ReturnType<typeof createUser>>;
