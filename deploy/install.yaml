@@ -989,6 +989,204 @@ spec:
                             maximum: 65536
                             type: integer
                   description: What each namespace may put on the Gateway. This may be set only in a ProxyConfig in Postern's own namespace.
+                externalHosts:
+                  type: object
+                  properties:
+                    issuers:
+                      description: "The hosts for jwt and oidc: issuers, their keys and their token endpoints."
+                      maxItems: 256
+                      type: array
+                      items:
+                        description: Some hosts, and who may use them.
+                        type: object
+                        required:
+                          - hosts
+                        properties:
+                          hosts:
+                            description: Hostnames in lower case, IP addresses, wildcards such as *.example.com, or * for all.
+                            minItems: 1
+                            maxItems: 256
+                            type: array
+                            items:
+                              description: A hostname, an IP address, a wildcard such as *.example.com, or * for all hosts.
+                              minLength: 1
+                              maxLength: 253
+                              pattern: ^(\*|(\*\.)?[a-z0-9_]([-a-z0-9_]*[a-z0-9_])?(\.[a-z0-9_]([-a-z0-9_]*[a-z0-9_])?)*|[0-9a-f]*:[0-9a-f]*:[0-9a-f:]*)$
+                              type: string
+                          ports:
+                            description: The ports that may be used. The default is all.
+                            minItems: 1
+                            maxItems: 64
+                            type: array
+                            items:
+                              description: A port.
+                              minimum: 1
+                              maximum: 65535
+                              type: integer
+                          namespaces:
+                            type: object
+                            properties:
+                              names:
+                                description: Their names.
+                                minItems: 1
+                                maxItems: 256
+                                type: array
+                                items:
+                                  description: A namespace.
+                                  minLength: 1
+                                  maxLength: 63
+                                  type: string
+                              selector:
+                                type: object
+                                properties:
+                                  matchLabels:
+                                    description: Labels that must have these values.
+                                    type: object
+                                    additionalProperties:
+                                      description: A label's value.
+                                      maxLength: 63
+                                      type: string
+                                    maxProperties: 64
+                                  matchExpressions:
+                                    description: Conditions that must all hold.
+                                    minItems: 1
+                                    maxItems: 16
+                                    type: array
+                                    items:
+                                      description: A condition on one label.
+                                      type: object
+                                      required:
+                                        - key
+                                        - operator
+                                      properties:
+                                        key:
+                                          description: The label.
+                                          minLength: 1
+                                          maxLength: 317
+                                          type: string
+                                        operator:
+                                          description: How it is tested.
+                                          type: string
+                                          enum:
+                                            - In
+                                            - NotIn
+                                            - Exists
+                                            - DoesNotExist
+                                        values:
+                                          description: The values, for In and NotIn.
+                                          minItems: 1
+                                          maxItems: 64
+                                          type: array
+                                          items:
+                                            description: A label's value.
+                                            maxLength: 63
+                                            type: string
+                                description: Selects them by their labels. An empty selector takes all.
+                            description: The namespaces that may use them. The default is all.
+                            x-kubernetes-validations:
+                              - rule: has(self.names) || has(self.selector)
+                                message: set names or selector
+                          allowLocalAddresses:
+                            description: Whether they may be, or resolve to, loopback and link-local addresses. The default is false.
+                            type: boolean
+                    backends:
+                      description: The hosts for ExternalName Services, XBackends and forwardAuth.url.
+                      maxItems: 256
+                      type: array
+                      items:
+                        description: Some hosts, and who may use them.
+                        type: object
+                        required:
+                          - hosts
+                        properties:
+                          hosts:
+                            description: Hostnames in lower case, IP addresses, wildcards such as *.example.com, or * for all.
+                            minItems: 1
+                            maxItems: 256
+                            type: array
+                            items:
+                              description: A hostname, an IP address, a wildcard such as *.example.com, or * for all hosts.
+                              minLength: 1
+                              maxLength: 253
+                              pattern: ^(\*|(\*\.)?[a-z0-9_]([-a-z0-9_]*[a-z0-9_])?(\.[a-z0-9_]([-a-z0-9_]*[a-z0-9_])?)*|[0-9a-f]*:[0-9a-f]*:[0-9a-f:]*)$
+                              type: string
+                          ports:
+                            description: The ports that may be used. The default is all.
+                            minItems: 1
+                            maxItems: 64
+                            type: array
+                            items:
+                              description: A port.
+                              minimum: 1
+                              maximum: 65535
+                              type: integer
+                          namespaces:
+                            type: object
+                            properties:
+                              names:
+                                description: Their names.
+                                minItems: 1
+                                maxItems: 256
+                                type: array
+                                items:
+                                  description: A namespace.
+                                  minLength: 1
+                                  maxLength: 63
+                                  type: string
+                              selector:
+                                type: object
+                                properties:
+                                  matchLabels:
+                                    description: Labels that must have these values.
+                                    type: object
+                                    additionalProperties:
+                                      description: A label's value.
+                                      maxLength: 63
+                                      type: string
+                                    maxProperties: 64
+                                  matchExpressions:
+                                    description: Conditions that must all hold.
+                                    minItems: 1
+                                    maxItems: 16
+                                    type: array
+                                    items:
+                                      description: A condition on one label.
+                                      type: object
+                                      required:
+                                        - key
+                                        - operator
+                                      properties:
+                                        key:
+                                          description: The label.
+                                          minLength: 1
+                                          maxLength: 317
+                                          type: string
+                                        operator:
+                                          description: How it is tested.
+                                          type: string
+                                          enum:
+                                            - In
+                                            - NotIn
+                                            - Exists
+                                            - DoesNotExist
+                                        values:
+                                          description: The values, for In and NotIn.
+                                          minItems: 1
+                                          maxItems: 64
+                                          type: array
+                                          items:
+                                            description: A label's value.
+                                            maxLength: 63
+                                            type: string
+                                description: Selects them by their labels. An empty selector takes all.
+                            description: The namespaces that may use them. The default is all.
+                            x-kubernetes-validations:
+                              - rule: has(self.names) || has(self.selector)
+                                message: set names or selector
+                          allowLocalAddresses:
+                            description: Whether they may be, or resolve to, loopback and link-local addresses. The default is false.
+                            type: boolean
+                  description: The hosts outside the cluster that may be used, on all Gateways. A list takes the place of --allow-external-backends. This may be set only in a ProxyConfig in Postern's own namespace, which nothing needs to refer to.
                 ingress:
                   description: Serves the Ingresses of a class on the Gateways in spec.gateways, as ingress-nginx would.
                   type: object

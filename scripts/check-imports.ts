@@ -17,20 +17,21 @@ const MAY_IMPORT: Readonly<Record<string, readonly string[]>> = {
   // These know nothing of the pipeline.
   object: [],
   text: [],
+  address: [],
   collection: [],
   kube: ["object"],
 
   // From Kubernetes objects to the IR and status. None of these knows Envoy.
   ir: ["type api/gateway", "type api/v1alpha1", "object"],
   table: ["api/gateway", "api/v1alpha1", "object", "collection", "type kube"],
-  provider: ["api/gateway", "api/v1alpha1", "object", "collection", "kube", "table"],
-  translator: ["api/gateway", "api/v1alpha1", "object", "collection", "ir", "table"],
+  provider: ["api/gateway", "api/v1alpha1", "object", "address", "collection", "kube", "table"],
+  translator: ["api/gateway", "api/v1alpha1", "object", "address", "collection", "ir", "table"],
   status: ["object", "text", "collection", "kube", "table", "provider", "translator"],
 
   // From the IR to Envoy. None of these reads Kubernetes objects of users.
   xds: ["object", "collection"],
   "xds/dump": ["ir", "xds"],
-  "xds/encode": ["api/envoy", "type api/v1alpha1", "object", "collection", "ir", "xds", "xds/dump"],
+  "xds/encode": ["api/envoy", "type api/v1alpha1", "object", "address", "collection", "ir", "xds", "xds/dump"],
   "xds/server": ["api/envoy", "object", "collection", "ir", "xds", "xds/encode"],
   "xds/security": ["object", "collection", "kube", "xds/server"],
   proxy: [

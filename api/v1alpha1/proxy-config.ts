@@ -4,6 +4,7 @@
 // its last argument maps CEL rules to their messages, and `opaque` is an object that the CRD does not validate.
 import { type Static, Type } from "@sinclair/typebox";
 import { accessLog } from "./access-log.ts";
+import { externalHosts } from "./external-hosts.ts";
 import { hostnames } from "./hostnames.ts";
 import { ingress } from "./ingress.ts";
 import { listenerSets } from "./listener-sets.ts";
@@ -172,6 +173,7 @@ export const ProxyConfigSpec = section(
       GATEWAY_FIELDS,
     ),
     budget,
+    externalHosts,
     ingress,
     image: Type.String({ description: `Envoy's image. ${OPERATOR_ONLY}`, minLength: 1 }),
     hostPorts: Type.Boolean({ description: `Runs a proxy on each node, on the node's own ports. ${OPERATOR_ONLY}` }),

@@ -179,6 +179,8 @@ export interface Remote {
 export interface RemoteKeys extends Remote {
   /** Whether the backend is the URL's own host, and not a backendRef. */
   readonly isDirect: boolean;
+  /** The policy's namespace, if the backend refuses local addresses. Its fetches may fail where others' do not. */
+  readonly checkedFor?: string;
 }
 
 /** Shorter RSA keys are skipped, as RFC 7518 requires. */

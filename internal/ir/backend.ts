@@ -131,10 +131,25 @@ export interface PodsTarget extends Named {
 }
 
 /** A name that the proxy resolves, from an ExternalName Service, an XBackend or a URL in a policy. */
-interface DnsTarget extends Named {
+export interface DnsTarget extends Named {
   readonly type: "dns";
   readonly hostname: string;
   readonly port: number;
+  /** Set if the proxy must not connect to a local address (address/local.ts) that the name resolves to. */
+  readonly refusesLocal?: true;
+}
+
+/** Whether the proxy has to check what the target's name resolves to. */
+export function refusesLocal(target: Target): target is DnsTarget & { readonly refusesLocal: true } {
+  return target.type === "dns" && !!target.refusesLocal;
+}
+
+/**
+ * Returns the word for a target's type in its backend's name. A name whose addresses are checked has another kind of
+ * cluster, which must be there before the routes change over to it.
+ */
+export function typeInName(target: Target): string {
+  return refusesLocal(target) ? "checked-dns" : target.type;
 }
 
 /** The listener inside Envoy that has the backend's name, and runs a TrafficPolicy's access rules. */

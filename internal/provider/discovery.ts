@@ -1,8 +1,11 @@
 // Makes one OpenID Connect Discovery request, which asks an issuer for the URLs of its login, token and key endpoints.
 // issuers.ts decides when. A policy's author chooses the address and reads the failure in the policy's status, so no
 // failure quotes anything that the server sent: that would let them read from servers that only Postern can reach.
+import { get as httpGet, type IncomingMessage } from "node:http";
+import { get as httpsGet } from "node:https";
 import type { IssuerEndpoints } from "../../api/v1alpha1/traffic-policy.ts";
-import type { Issuer } from "../table/resources.ts";
+import type { Issuer, IssuerRequest } from "../table/resources.ts";
+import { lookupWithoutLocal, OnlyLocalAddresses } from "./checked-lookup.ts";
 
 const MAX_BYTES = 256 * 1024;
 const MAX_URL_LENGTH = 2048;
@@ -16,18 +19,22 @@ const ENDPOINTS = {
 } as const;
 
 /** Fetches and checks an issuer's discovery document. Resolves with the endpoints or the failure, and never rejects. */
-export async function discover(issuer: string, stopped: AbortSignal, timeoutMs: number): Promise<Issuer> {
+export async function discover(
+  { url: issuer, refusesLocal }: IssuerRequest,
+  stopped: AbortSignal,
+  timeoutMs: number,
+): Promise<Issuer> {
   const request = new AbortController();
   const abort = (): void => request.abort();
   const timer = setTimeout(abort, timeoutMs);
   stopped.addEventListener("abort", abort);
   try {
     const url = `${issuer.replace(/\/$/, "")}/.well-known/openid-configuration`;
-    const { status, body } = await fetch(url, { redirect: "manual", signal: request.signal });
-    if (status !== 200 || !body) return { failure: `it answers with status ${status}` };
+    const response = await get(new URL(url), !!refusesLocal, request.signal);
+    if (response.statusCode !== 200) return { failure: `it answers with status ${response.statusCode}` };
     const chunks: Uint8Array[] = [];
     let size = 0;
-    for await (const chunk of body as AsyncIterable<Uint8Array>) {
+    for await (const chunk of response as AsyncIterable<Uint8Array>) {
       size += chunk.length;
       if (size > MAX_BYTES) return { failure: `its answer is over ${MAX_BYTES / 1024} KiB` };
       chunks.push(chunk);
@@ -36,13 +43,30 @@ export async function discover(issuer: string, stopped: AbortSignal, timeoutMs: 
   } catch (error) {
     if (error instanceof SyntaxError) return { failure: "its answer is not JSON" };
     if (request.signal.aborted) return { failure: "it does not answer in time" };
-    const code = (error as { cause?: { code?: string } }).cause?.code;
+    if (error instanceof OnlyLocalAddresses)
+      return {
+        failure:
+          "its host resolves to a loopback or link-local address, which needs allowLocalAddresses in the operator's externalHosts.issuers",
+      };
+    const { code } = error as NodeJS.ErrnoException;
     return { failure: `the request fails${code ? ` with ${code}` : ""}` };
   } finally {
     clearTimeout(timer);
     stopped.removeEventListener("abort", abort);
     abort();
   }
+}
+
+/** Sends a GET, and follows no redirect. It has a connection of its own, since another's address may be unchecked. */
+function get(url: URL, refusesLocal: boolean, signal: AbortSignal): Promise<IncomingMessage> {
+  const options = {
+    signal,
+    agent: false,
+    lookup: refusesLocal ? lookupWithoutLocal : undefined,
+    headers: { accept: "application/json", "accept-encoding": "identity", "user-agent": "postern" },
+  };
+  const send = url.protocol === "https:" ? httpsGet : httpGet;
+  return new Promise((resolve, reject) => send(url, options, resolve).on("error", reject));
 }
 
 /**

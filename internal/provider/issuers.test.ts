@@ -19,17 +19,17 @@ describe("an issuer's answer", () => {
     "its answer is over 256 KiB": (_, response) => response.write(" ".repeat(256 * 1024 + 1)),
     "its answer names another issuer, where even a final slash must match": (_, response) =>
       response.end('{"issuer": "private"}'),
-    "the request fails with UND_ERR_SOCKET": (_, response) => response.destroy(),
+    "the request fails with ECONNRESET": (_, response) => response.destroy(),
   };
   test.each(Object.keys(ANSWERS))("is refused, and not quoted, where %s", async (failure) => {
     const server = await forThisTest(startLoopback(ANSWERS[failure]!));
-    expect(await discover(`${server.url}/a/`, new AbortController().signal, LONG)).toEqual({ failure });
+    expect(await discover({ url: `${server.url}/a/` }, new AbortController().signal, LONG)).toEqual({ failure });
     expect(server.asked).toEqual(["/a/.well-known/openid-configuration"]);
   });
 
   test("is not waited for without end", async () => {
     const server = await forThisTest(startLoopback((_, response) => response.write("{")));
-    expect(await discover(server.url, new AbortController().signal, 100)).toEqual({
+    expect(await discover({ url: server.url }, new AbortController().signal, 100)).toEqual({
       failure: "it does not answer in time",
     });
   });

@@ -5,7 +5,7 @@ import { groupBy, mergeMap, Subject, type Subscription } from "rxjs";
 import type { Collection } from "../collection/collection.ts";
 import type { Input } from "../collection/input.ts";
 import { backoffMs, jitter } from "../kube/backoff.ts";
-import type { Issuer, WantedIssuer } from "../table/resources.ts";
+import { type Issuer, issuerKey, type IssuerRequest, type WantedIssuer } from "../table/resources.ts";
 import { discover } from "./discovery.ts";
 
 /** The limit on one request, how often a good answer is refreshed, and the limits of the backoff after a failure. */
@@ -17,9 +17,8 @@ export const ISSUER_TIMING = { timeoutMs: 10_000, refreshMs: 15 * 60_000, firstM
  */
 export const PER_NAMESPACE = 4;
 
-/** An issuer that some policy wants. Namespaces that name the same URL share one. */
-interface TrackedIssuer {
-  readonly url: string;
+/** An issuer that some policy wants. Namespaces that make the same request share one. */
+interface TrackedIssuer extends IssuerRequest {
   /** The namespaces whose policies want it. */
   readonly namespaces: Set<string>;
   /** The namespaces in whose queues it waits. The first queue to reach it makes the request for all. */
@@ -37,7 +36,7 @@ interface TrackedIssuer {
 }
 
 /**
- * Keeps `issuers` up to date for every URL in `wanted`, until the result is unsubscribed.
+ * Keeps `issuers` up to date for every issuer in `wanted`, until the result is unsubscribed.
  * A failure keeps the last endpoints.
  */
 export function watchIssuers(
@@ -62,12 +61,12 @@ export function watchIssuers(
     issuer.queuedIn.delete(namespace);
     if (!issuer.isDue || dropped.signal.aborted) return;
     issuer.isDue = false;
-    const { endpoints = last?.endpoints, failure } = await discover(url, dropped.signal, timing.timeoutMs);
+    const { endpoints = last?.endpoints, failure } = await discover(issuer, dropped.signal, timing.timeoutMs);
     if (dropped.signal.aborted) return;
     if (failure && failure !== last?.failure)
       log.warn({ issuer: url, failure }, "cannot ask an issuer, and will retry");
     issuer.last = { endpoints, failure };
-    issuers.set(url, issuer.last);
+    issuers.set(issuerKey(issuer), issuer.last);
     issuer.failures = failure ? issuer.failures + 1 : 0;
     const waitMs = failure ? backoffMs(timing, issuer.failures, undefined) : jitter(timing.refreshMs);
     issuer.timer = setTimeout(() => {
@@ -76,10 +75,10 @@ export function watchIssuers(
     }, waitMs);
   }
 
-  function drop({ url, dropped, timer }: TrackedIssuer): void {
-    dropped.abort();
-    clearTimeout(timer);
-    tracked.delete(url);
+  function drop(issuer: TrackedIssuer): void {
+    issuer.dropped.abort();
+    clearTimeout(issuer.timer);
+    tracked.delete(issuerKey(issuer));
   }
 
   const subscription = due
@@ -92,18 +91,18 @@ export function watchIssuers(
     wanted.watch().subscribe((batch) => {
       // A change's `value` is a wanted issuer that was added, and its `previous` one that was removed. Additions come
       // first, so an issuer that moves between namespaces is not forgotten.
-      for (const { namespace, url } of batch.flatMap(({ value }) => value ?? [])) {
-        const issuer = tracked.get(url) ?? newTrackedIssuer(url);
-        tracked.set(url, issuer);
+      for (const { namespace, ...request } of batch.flatMap(({ value }) => value ?? [])) {
+        const issuer = tracked.get(issuerKey(request)) ?? newTrackedIssuer(request);
+        tracked.set(issuerKey(request), issuer);
         issuer.namespaces.add(namespace);
         enqueue(issuer);
       }
-      for (const { namespace, url } of batch.flatMap(({ previous }) => previous ?? [])) {
-        const issuer = tracked.get(url);
+      for (const { namespace, ...request } of batch.flatMap(({ previous }) => previous ?? [])) {
+        const issuer = tracked.get(issuerKey(request));
         issuer?.namespaces.delete(namespace);
         if (issuer?.namespaces.size !== 0) continue;
         drop(issuer);
-        issuers.set(url, undefined);
+        issuers.set(issuerKey(request), undefined);
       }
     }),
   );
@@ -111,6 +110,13 @@ export function watchIssuers(
   return subscription;
 }
 
-function newTrackedIssuer(url: string): TrackedIssuer {
-  return { url, namespaces: new Set(), queuedIn: new Set(), dropped: new AbortController(), isDue: true, failures: 0 };
+function newTrackedIssuer(request: IssuerRequest): TrackedIssuer {
+  return {
+    ...request,
+    namespaces: new Set(),
+    queuedIn: new Set(),
+    dropped: new AbortController(),
+    isDue: true,
+    failures: 0,
+  };
 }

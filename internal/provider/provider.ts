@@ -27,7 +27,7 @@ export class Provider implements Sink {
   readonly allGateways: Collection<Gateway>;
   /** The Pods that XBackends may select. pods.ts fills this. */
   readonly pods: Input<Pod>;
-  /** The results of OIDC discovery, by the issuer's URL. issuers.ts fills this. */
+  /** The results of OIDC discovery, by `issuerKey`. issuers.ts fills this. */
   readonly issuers: Input<Issuer>;
   /** The whole data of ConfigMaps, for Ingresses. In a cluster, ingresses.ts fills this. */
   readonly configMapData: Input<ConfigMapData>;

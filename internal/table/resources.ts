@@ -97,9 +97,19 @@ export interface Issuer {
 }
 
 /** An OIDC issuer whose endpoints some policy in the namespace needs to have discovered. */
-export interface WantedIssuer {
+export interface WantedIssuer extends IssuerRequest {
   readonly namespace: string;
+}
+
+/** Says which issuer to ask. With `refusesLocal`, it must not be asked at a loopback or link-local address. */
+export interface IssuerRequest {
   readonly url: string;
+  readonly refusesLocal?: true;
+}
+
+/** Returns the key of an issuer's answer. A namespace that may not reach a local address gets no answer from one. */
+export function issuerKey({ url, refusesLocal }: IssuerRequest): string {
+  return refusesLocal ? `checked ${url}` : url;
 }
 
 /** The most entries that a policy's `status.ancestors` may have, for all controllers together. */

@@ -11,14 +11,10 @@ export interface Settings {
   readonly bindAddress: string;
   /** The one IP family that the proxies have. It is unset if they have both, or if that is not known. */
   readonly onlyFamily?: IpFamily;
-  /** Whether an ExternalName Service or an external hostname may be a backend. Either lets its author aim the proxy at any host. */
+  /** Whether any host outside the cluster may be named, where the operator has no list of them (backend/external-hosts.ts). */
   readonly externalBackends: boolean;
   /** Whether a TrafficPolicy may ask for TLS to backends that accepts any certificate. */
   readonly unverifiedTls: boolean;
   /** The namespace whose ProxyConfigs count as the operator's. Only they may set privileged fields, such as `image`. */
   readonly operatorNamespace: string;
 }
-
-/** The last sentence of every message about an external backend that is not allowed. */
-export const EXTERNAL_REMEDY =
-  "Use a backend in the cluster, or ask the operator to run Postern with --allow-external-backends.";

@@ -111,3 +111,6 @@ export function digest(content: Uint8Array | string): string {
 export function versioned(body: Uint8Array): Encoded {
   return { body, version: digest(body) };
 }
+
+/** The name of the listener and the cluster through which listed external hosts are reached (encode/checked-dns.ts). */
+export const EXTERNAL_RELAY = "external-relay";

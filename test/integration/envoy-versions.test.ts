@@ -56,6 +56,11 @@ test("the APIs that the docs name are those that Envoy warns of as work in progr
     m.route("api", [m.rule("/", "backend")], { hostnames: ["api.test"] }),
     m.opaqueSecret("keys", { "api-keys": "client:0123456789abcdef0123456789abcdef" }),
     m.trafficPolicy("keys", "HTTPRoute/api", { apiKeys: { secretRef: { name: "keys" } } }),
+    m.proxyConfig("hosts", { externalHosts: { backends: [{ hosts: ["far.test"] }] } }),
+    m.manifest("v1", "Service", "far", {
+      spec: { type: "ExternalName", externalName: "far.test", ports: [{ port: 80 }] },
+    }),
+    m.route("far", [m.rule("/", "far")], { hostnames: ["far.test"] }),
   ]);
   expect(await rig.settle()).toEqual([]);
   await expect.poll(() => [...rig.workInProgress].sort()).toEqual(DOCUMENTED_APIS);

@@ -5,6 +5,7 @@ import tls from "node:tls";
 import { isMainThread } from "node:worker_threads";
 
 export * from "node:tls";
+export default tls;
 export const rootCertificates = [...tls.rootCertificates, readFileSync(process.env.NODE_EXTRA_CA_CERTS, "utf8")];
 
 export const resolve = (name, context, next) =>

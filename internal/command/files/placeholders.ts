@@ -8,7 +8,7 @@ import { objectsNamedBy } from "../../inspect/ingress-references.ts";
 import type { SecretShape } from "../../inspect/inputs.ts";
 import { valuesIn } from "../../inspect/snapshot.ts";
 import { keyOf, type NamespacedName } from "../../object/ref.ts";
-import type { Gateway, ListenerSet, Secret, XBackend } from "../../table/resources.ts";
+import { type Gateway, issuerKey, type ListenerSet, type Secret, type XBackend } from "../../table/resources.ts";
 import type { Table } from "../../table/table.ts";
 import { secretsNamedBy } from "../../translator/tls/secrets.ts";
 import { ACCESS_SECRET_FORMATS, secretsNamedByPolicy } from "../../translator/policy/access/rule-secrets.ts";
@@ -160,10 +160,11 @@ function placeholderKeyPair(shape: KeyPairShape): Secret {
 
 /** Makes up a discovery document for each issuer that a policy needs and that has not been asked. */
 export function addPlaceholderIssuers({ wantedIssuers, provider }: PipelineToIr): void {
-  for (const { url } of valuesIn(wantedIssuers)) {
-    if (provider.issuers.get(url)) continue;
+  for (const wanted of valuesIn(wantedIssuers)) {
+    if (provider.issuers.get(issuerKey(wanted))) continue;
+    const { url } = wanted;
     const base = url.replace(/\/$/, "");
-    provider.issuers.set(url, {
+    provider.issuers.set(issuerKey(wanted), {
       endpoints: {
         issuer: url,
         jwksURL: `${base}/keys`,

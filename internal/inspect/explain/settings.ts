@@ -2,7 +2,7 @@
 // the IR holds into words. Defaults are listed too, since a hidden default is the hardest cause to find. The IR is the
 // translator's output, and a `Defaulted` value there says whether it is the default.
 import { groupBy, mapValues, omit, pick } from "es-toolkit";
-import type { Algorithm, GatewayBackend } from "../../ir/backend.ts";
+import { type Algorithm, type GatewayBackend, refusesLocal } from "../../ir/backend.ts";
 import type { Defaulted } from "../../ir/defaulted.ts";
 import type { Forward, HashKey, HttpRule, Retry } from "../../ir/http.ts";
 import { keyIn } from "../../ir/keys.ts";
@@ -75,7 +75,10 @@ function describeForwarding(snapshot: Snapshot, { listener }: Trace, forward: Fo
   };
 }
 
-function describeBackend({ connection, tls, tuning = {} }: GatewayBackend, hashKey: HashKey | undefined): Descriptions {
+function describeBackend(
+  { connection, target, tls, tuning = {} }: GatewayBackend,
+  hashKey: HashKey | undefined,
+): Descriptions {
   const { connectMs, keepAliveMs, algorithm } = connection;
   const { healthCheck, outlierEjection, preferZone } = tuning;
   const others = omit(tuning, [
@@ -89,6 +92,7 @@ function describeBackend({ connection, tls, tuning = {} }: GatewayBackend, hashK
   return {
     "connect timeout": inWords(connectMs, describeTime),
     "backend TLS": typeof tls === "object" && !tls.bundle && "any certificate is accepted",
+    "backend address": refusesLocal(target) && "never a loopback or link-local one",
     "keep-alive": !keepAliveMs.isDefault && describeTime(keepAliveMs.value),
     "load balancing": inWords(algorithm, (value) => describeAlgorithm(value, hashKey)),
     "health check":

@@ -111,7 +111,7 @@ export function conversionHints(
     ),
     ...about(
       withPolicy(({ forwardAuth }) => forwardAuth?.url && !forwardAuth.backendRef),
-      "in a cluster, these TrafficPolicies need Postern's --allow-external-backends",
+      "in a cluster, these TrafficPolicies need their hosts in externalHosts.backends, or Postern's --allow-external-backends",
     ),
   ];
 }

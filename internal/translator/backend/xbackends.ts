@@ -2,20 +2,19 @@
 // This is done once for the object, whoever names it. The result gives its status, and kinds/xbackend.ts resolves
 // backendRefs with it.
 import { isIP } from "node:net";
-import type { XBackendSpec } from "../../../api/gateway/types.ts";
 import type { Collection } from "../../collection/collection.ts";
 import { derive, type Read } from "../../collection/derive.ts";
 import type { Backend, BackendTls, Target } from "../../ir/backend.ts";
 import type { Session } from "../../ir/http.ts";
 import { Field } from "../../object/field.ts";
 import { invalid, Problem, unsupported } from "../../object/problem.ts";
-import { type ObjectRef, refTo, titleOf } from "../../object/ref.ts";
+import { refTo, titleOf } from "../../object/ref.ts";
 import { EXPERIMENTAL_GROUP, type ObjectMeta, type XBackend } from "../../table/resources.ts";
 import type { Table } from "../../table/table.ts";
 import { translateSession } from "../route/http/session.ts";
-import { EXTERNAL_REMEDY, type Settings } from "../settings.ts";
 import { type CheckedSecret, resolveCertificate } from "../tls/secrets.ts";
 import { checkValidation } from "../tls/validation.ts";
+import type { ExternalHosts } from "./external-hosts.ts";
 
 /** An XBackend with its references resolved. */
 export interface CheckedXBackend {
@@ -53,13 +52,13 @@ const SERVICE_HOSTNAME = /\.svc(\.|$)/;
 export function xBackendCollection(
   table: Table,
   secrets: Collection<CheckedSecret>,
-  settings: Settings,
+  externalHosts: ExternalHosts,
 ): Collection<CheckedXBackend> {
   return derive("checkedXBackends", table.xBackends, (xBackend, read): CheckedXBackend => {
     const { metadata, spec } = xBackend;
     const ref = refTo("XBackend", metadata);
     const { tls, unresolved } = checkTls(table, secrets, read, xBackend);
-    const target = checkTarget(ref, spec, settings);
+    const target = checkTarget(externalHosts, read, xBackend);
     const session =
       spec.sessionPersistence && translateSession(spec.sessionPersistence, Field.of(ref, "spec"), titleOf(ref));
     if (target instanceof Problem) return { metadata, unresolved, value: target };
@@ -70,21 +69,24 @@ export function xBackendCollection(
 }
 
 /** Returns where the XBackend's endpoints come from: selected pods or a DNS name. */
-function checkTarget(ref: ObjectRef, spec: XBackendSpec, settings: Settings): Target | Problem {
+function checkTarget(externalHosts: ExternalHosts, read: Read, { metadata, spec }: XBackend): Target | Problem {
+  const { namespace } = metadata;
+  const ref = refTo("XBackend", metadata);
   const field = Field.of(ref, "spec");
   const port = spec.port.number;
   if (spec.protocol === "MCP") return unsupported(field.child("protocol"), "spec.protocol MCP", "Use HTTP.");
   if (!port) return invalid(field.child("port"), "has no number. Add one.");
   if (!spec.externalHostname)
-    return { type: "pods", ref, namespace: ref.namespace, labels: spec.endpointSelector?.matchLabels ?? {}, port };
+    return { type: "pods", ref, namespace, labels: spec.endpointSelector?.matchLabels ?? {}, port };
 
-  if (!settings.externalBackends)
-    return unsupported(field.child("externalHostname"), "spec.externalHostname", EXTERNAL_REMEDY);
   const { hostname } = spec.externalHostname;
+  const verdict = externalHosts.check(read, { list: "backends", namespace, hostname, port });
+  if (verdict.refusal !== undefined)
+    return unsupported(field.child("externalHostname"), "spec.externalHostname", verdict.refusal);
   // Either would reach another namespace's Service without a ReferenceGrant.
   if (isIP(hostname) || SERVICE_HOSTNAME.test(hostname))
     return invalid(field.child("externalHostname"), "is an IP address or a Service's name. Use an external DNS name.");
-  return { type: "dns", ref, hostname, port };
+  return { type: "dns", ref, hostname, port, ...verdict };
 }
 
 /**

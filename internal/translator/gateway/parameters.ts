@@ -170,7 +170,7 @@ function configOf({ metadata: { namespace, name }, spec }: ProxyConfig): Config 
  * take a node's ports, evict others' pods or exhaust Postern.
  */
 function privilegedFieldsIn(spec: ProxyConfigSpec): string[] {
-  const { image, hostPorts, podPatch, gateways, scheduling, budget, locked } = spec;
+  const { image, hostPorts, podPatch, gateways, scheduling, budget, locked, externalHosts } = spec;
   const privileged = {
     image,
     hostPorts,
@@ -178,6 +178,7 @@ function privilegedFieldsIn(spec: ProxyConfigSpec): string[] {
     gateways,
     budget,
     locked,
+    externalHosts,
     "scheduling.priorityClassName": scheduling?.priorityClassName,
   };
   return Object.entries(privileged)
@@ -187,9 +188,9 @@ function privilegedFieldsIn(spec: ProxyConfigSpec): string[] {
 
 /**
  * Merges two configs. `upper` wins field by field, and where two fields exclude each other, its choice clears the
- * other. Its `gateways` and `ingress` are dropped, since those are not settings of a proxy.
+ * other. Its `gateways`, `ingress` and `externalHosts` are dropped, since those are not settings of a proxy.
  */
-function merge(lower: Config, { gateways: _, ingress: _ingress, ...upper }: Config): Config {
+function merge(lower: Config, { gateways: _, ingress: _ingress, externalHosts: _hosts, ...upper }: Config): Config {
   const kept = structuredClone(lower);
   if (upper.replicas !== undefined) delete kept.autoscaling;
   if (upper.autoscaling) delete kept.replicas;

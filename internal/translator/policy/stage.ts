@@ -5,6 +5,7 @@ import type { Collection } from "../../collection/collection.ts";
 import type { WantedIssuer } from "../../table/resources.ts";
 import type { Table } from "../../table/table.ts";
 import type { BackendInputs } from "../backend/backends.ts";
+import { ExternalHosts } from "../backend/external-hosts.ts";
 import { xBackendCollection } from "../backend/xbackends.ts";
 import type { Settings } from "../settings.ts";
 import { type CheckedSecret, secretCollection } from "../tls/secrets.ts";
@@ -28,10 +29,12 @@ export interface PolicyStage extends BackendInputs {
 /** Makes the collections. Policies on backends come first, since the other policies have backendRefs of their own. */
 export function policyStage(table: Table, settings: Settings): PolicyStage {
   const secrets = secretCollection(table);
+  const externalHosts = new ExternalHosts(table, settings);
   const backendInputs: BackendInputs = {
     table,
     settings,
-    xBackends: xBackendCollection(table, secrets, settings),
+    externalHosts,
+    xBackends: xBackendCollection(table, secrets, externalHosts),
     tlsPolicies: tlsPolicies(table),
     xBackendTraffic: xBackendTrafficPolicies(table),
   };

@@ -1,9 +1,11 @@
 // Summarizes the answer of Envoy's `/clusters?format=json` for `postern proxy endpoints`: each backend, with the health and
 // the counts of its endpoints. The types for the dump name only the fields that are read here.
+import { EXTERNAL_RELAY } from "../resource.ts";
 
 /** An address as Envoy dumps it. A Unix socket or an internal listener has no `socket_address`. */
 export interface Address {
   readonly socket_address?: { readonly address: string; readonly port_value?: number };
+  readonly envoy_internal_address?: { readonly server_listener_name?: string; readonly endpoint_id?: string };
 }
 
 /** An endpoint, which Envoy calls a host. */
@@ -66,13 +68,18 @@ export function backendsIn({ cluster_statuses: clusters = [] }: ClustersDump): [
 }
 
 function isOnNetwork({ address }: Host): boolean {
-  return !!address.socket_address;
+  return !!address.socket_address || !!relayedHost(address);
+}
+
+/** Returns the "hostname:port" of a backend that is reached through the external relay (encode/checked-dns.ts). */
+function relayedHost({ envoy_internal_address: internal }: Address): string | undefined {
+  return internal?.server_listener_name === EXTERNAL_RELAY ? internal.endpoint_id : undefined;
 }
 
 function summarizeEndpoint({ address, health_status, weight = 1, priority = 0, stats = [] }: Host): EndpointSummary {
   const counter = (wanted: string): number => Number(stats.find(({ name }) => name === wanted)?.value ?? 0);
   return {
-    address: addressText(address),
+    address: relayedHost(address) ?? addressText(address),
     faults: describeFaults(health_status),
     weight,
     priority,

@@ -3,9 +3,7 @@
 // here so that such a client is in a range exactly when its IPv4 address is.
 import { uniqBy } from "es-toolkit";
 import ipaddr from "ipaddr.js";
-import type { CidrRangeSchema } from "../../../api/envoy/envoy/config/core/v3/address_pb.ts";
 import type { AddressRange } from "../../ir/clients.ts";
-import type { Init } from "./common.ts";
 
 const MAPPED_PREFIX = "::ffff:";
 const [MAPPED_NETWORK, MAPPED_BITS] = ipaddr.IPv6.parseCIDR(`${MAPPED_PREFIX}0:0/96`);
@@ -24,8 +22,8 @@ export function withIpv4MappedForms(ranges: readonly AddressRange[]): AddressRan
   );
 }
 
-/** Returns `withIpv4MappedForms` of the ranges, as Envoy's messages. */
-export function cidrRanges(ranges: readonly AddressRange[] = []): Init<typeof CidrRangeSchema>[] {
+/** Returns `withIpv4MappedForms` of the ranges, as the fields of either of Envoy's CidrRange messages. */
+export function cidrRanges(ranges: readonly AddressRange[] = []): { addressPrefix: string; prefixLen: number }[] {
   return withIpv4MappedForms(ranges).map(({ address, length }) => ({ addressPrefix: address, prefixLen: length }));
 }
 

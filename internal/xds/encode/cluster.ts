@@ -11,9 +11,10 @@ import {
   Cluster_LbPolicy,
   ClusterSchema,
 } from "../../../api/envoy/envoy/config/cluster/v3/cluster_pb.ts";
-import type { BackendTls, GatewayBackend, RetryBudget } from "../../ir/backend.ts";
+import { type BackendTls, type GatewayBackend, refusesLocal, type RetryBudget } from "../../ir/backend.ts";
 import { concat, embed } from "../wire.ts";
 import { JWKS_SERVER_FILTERS } from "./access/jwks-cache.ts";
+import { checkedDnsCluster } from "./checked-dns.ts";
 import { type ClusterInit, dnsCluster, internalCluster, protocolOptions, staticCluster } from "./cluster-parts.ts";
 import { encode, type Extension, FROM_ADS, type Init, optionalMs, seconds, unixSocket } from "./common.ts";
 import { CONNECTION_BUFFER_BYTES, http2Limits, MIRROR_LIMITS } from "./flow-control.ts";
@@ -68,6 +69,8 @@ export function encodeCluster(backend: GatewayBackend): Uint8Array {
       ...staticCluster(name, unixSocket(backend.socket)),
       ...clusterSettings(backend, tls),
     });
+  if (refusesLocal(target))
+    return encode(ClusterSchema, checkedDnsCluster(backend, target, clusterSettings(backend, tls)));
   if (target.type === "dns")
     return encode(ClusterSchema, {
       ...dnsCluster(name, target.hostname, target.port),

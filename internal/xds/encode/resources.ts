@@ -28,6 +28,7 @@ import { placeAccessRules } from "./access/placement.ts";
 import { encodeSecretsCluster, secretsClusterFor } from "./access/secrets-cluster.ts";
 import type { XdsProtocol } from "./bootstrap.ts";
 import { subscribingClusters } from "./certificates-by-sni.ts";
+import { encodeExternalRelayCluster, encodeExternalRelayListener, externalRelaysFor } from "./checked-dns.ts";
 import { encodeCluster } from "./cluster.ts";
 import { directoryFor, encodeDirectoryCluster, encodeDirectoryListener, encodeDirectoryRoutes } from "./directory.ts";
 import { encodeAssignment } from "./endpoints.ts";
@@ -59,7 +60,8 @@ export function buildResources(ir: IR, protocol: XdsProtocol = "delta"): Resourc
   // - a directory answers 421 or 404 for a Host that reached the wrong HTTPS listener of a port;
   // - an access listener runs one TrafficPolicy's access rules;
   // - a limiter keeps one policy's rate limit counts;
-  // - a mirror relay keeps a slow mirror from holding up requests.
+  // - a mirror relay keeps a slow mirror from holding up requests;
+  // - an external relay keeps a listed host from leading to a loopback or link-local address.
   const directories = derive("directories", ir.listeners, directoryFor);
   const accessListeners = derive("accessListenersToEncode", placed.accessListeners, withOwnListener);
   const limiters = expand(
@@ -75,6 +77,7 @@ export function buildResources(ir: IR, protocol: XdsProtocol = "delta"): Resourc
     return found && { ...found, name };
   });
   const mirrorRelays = expand("mirrorRelays", [ir.backends], mirrorRelaysFor, keyInGateway);
+  const externalRelays = expand("externalRelays", [ir.backends], externalRelaysFor, keyInGateway);
   const ports = joinedListeners(ir.listeners);
   return {
     listeners: union("lds", [
@@ -84,6 +87,7 @@ export function buildResources(ir: IR, protocol: XdsProtocol = "delta"): Resourc
       derive("checkpointListeners", accessListeners, encodeAccessListener),
       derive("limiterListeners", limiters, encodeLimiterListener),
       encodeEach("mirrorRelayListeners", mirrorRelays, encodeMirrorRelayListener),
+      encodeEach("externalRelayListeners", externalRelays, encodeExternalRelayListener),
     ]),
     routes: union("rds", [
       joinedRoutes(ir.listeners, placed, ir.largeRouteConfigurations),
@@ -101,6 +105,7 @@ export function buildResources(ir: IR, protocol: XdsProtocol = "delta"): Resourc
       ),
       encodeEach("encodedLimiterClusters", limiterClusters, encodeLimiterCluster),
       encodeEach("mirrorRelayClusters", mirrorRelays, encodeMirrorRelayCluster),
+      encodeEach("externalRelayClusters", externalRelays, encodeExternalRelayCluster),
       encodeEach(
         "jwksClusters",
         expand("jwksCaches", [placed.accessListeners], jwksCacheOf, keyInGateway),

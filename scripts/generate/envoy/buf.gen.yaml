@@ -14,6 +14,7 @@ inputs:
       - envoy.extensions.access_loggers.stream.v3.StdoutAccessLog
       - envoy.extensions.bootstrap.internal_listener.v3.InternalListener
       - envoy.extensions.clusters.dns.v3.DnsCluster
+      - envoy.extensions.clusters.dynamic_forward_proxy.v3.ClusterConfig
       - envoy.extensions.common.matching.v3.ExtensionWithMatcher
       - envoy.extensions.common.matching.v3.ExtensionWithMatcherPerRoute
       - envoy.extensions.compression.brotli.compressor.v3.Brotli
@@ -52,6 +53,7 @@ inputs:
       - envoy.extensions.filters.network.http_connection_manager.v3.HttpConnectionManager
       - envoy.extensions.filters.network.http_connection_manager.v3.HttpConnectionManager.ForwardClientCertConfig
       - envoy.extensions.filters.network.set_filter_state.v3.Config
+      - envoy.extensions.filters.network.sni_dynamic_forward_proxy.v3.FilterConfig
       - envoy.extensions.filters.network.tcp_proxy.v3.TcpProxy
       - envoy.extensions.filters.udp.udp_proxy.v3.Route
       - envoy.extensions.filters.udp.udp_proxy.v3.UdpProxyConfig
@@ -71,6 +73,8 @@ inputs:
       - envoy.extensions.router.cluster_specifiers.priority_group.v3.PriorityGroupClusterSpecifier
       - envoy.extensions.tracers.opentelemetry.samplers.v3.ParentBasedSamplerConfig
       - envoy.extensions.tracers.opentelemetry.samplers.v3.TraceIdRatioBasedSamplerConfig
+      - envoy.extensions.transport_sockets.internal_upstream.v3.InternalUpstreamTransport
+      - envoy.extensions.transport_sockets.raw_buffer.v3.RawBuffer
       - envoy.extensions.transport_sockets.tls.cert_mappers.filter_state_override.v3.Config
       - envoy.extensions.transport_sockets.tls.cert_mappers.sni.v3.SNI
       - envoy.extensions.transport_sockets.tls.cert_selectors.on_demand_secret.v3.Config

@@ -248,6 +248,7 @@ export function hintsFor(shared: Ports, spare: Ports): Hint[] {
       /^ProxyConfig\.spec$/,
       usually(() => ({ gateways: [{ namespace: "default", name: "main" }], ingress: undefined })),
     ],
+    [/\.externalHosts\.\w+\[]\.hosts\[]$/, usually(() => "*")],
     [/^ProxyConfig\.spec\.metrics$/, usually(() => ({ perRoute: true }))],
     [
       /\.(trustedRanges|proxyProtocol\.from)\[]$/,

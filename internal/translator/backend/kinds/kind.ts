@@ -10,6 +10,7 @@ import type { Table } from "../../../table/table.ts";
 import type { Policies } from "../../policy/policies.ts";
 import type { XBackendTraffic } from "../../policy/xbackend-traffic.ts";
 import type { Settings } from "../../settings.ts";
+import type { ExternalHosts } from "../external-hosts.ts";
 import type { CheckedXBackend } from "../xbackends.ts";
 
 /** One kind of object that a backendRef may name. */
@@ -29,6 +30,7 @@ export interface BackendKind {
 export interface BackendInputs {
   readonly table: Table;
   readonly settings: Settings;
+  readonly externalHosts: ExternalHosts;
   readonly xBackends: Collection<CheckedXBackend>;
   /** The BackendTLSPolicies, by what they target. */
   readonly tlsPolicies: Policies<BackendTls>;

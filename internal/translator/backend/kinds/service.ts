@@ -2,11 +2,10 @@
 // BackendTLSPolicy decides on TLS. An ExternalName Service becomes a backend that Envoy finds by DNS.
 import type { Read } from "../../../collection/derive.ts";
 import { onceEach } from "../../../collection/once-each.ts";
-import type { Backend } from "../../../ir/backend.ts";
+import { type Backend, typeInName } from "../../../ir/backend.ts";
 import { Problem } from "../../../object/problem.ts";
 import { keyOf, type ObjectRef, titleOf } from "../../../object/ref.ts";
 import type { Service } from "../../../table/resources.ts";
-import { EXTERNAL_REMEDY } from "../../settings.ts";
 import { udpAddress } from "../endpoints.ts";
 import { findPort, hasPortNamed, listPorts } from "../service-ports.ts";
 import {
@@ -71,14 +70,16 @@ function resolveService(inputs: BackendInputs, read: Read, request: BackendReque
     return { name, baseName, protocol, tls, target };
   }
 
-  if (!inputs.settings.externalBackends)
-    return unusableBackend(request, "UnsupportedValue", `which is of type ExternalName. ${EXTERNAL_REMEDY}`);
+  const host = { hostname, port: typeof targetPort === "number" ? targetPort : servicePort.port };
+  const verdict = inputs.externalHosts.check(read, { list: "backends", namespace: ref.namespace ?? "", ...host });
+  if (verdict.refusal !== undefined)
+    return unusableBackend(request, "UnsupportedValue", `which is of type ExternalName. ${verdict.refusal}`);
   if (requested === "udp" && !udpAddress(hostname)) {
     const clause = "whose externalName cannot be resolved for UDP. Use localhost or an IP address.";
     return unusableBackend(request, "UnsupportedValue", clause);
   }
-  const externalPort = typeof targetPort === "number" ? targetPort : servicePort.port;
-  return { name: `${name}/dns`, baseName, protocol, tls, target: { type: "dns", ref, hostname, port: externalPort } };
+  const target = { type: "dns", ref, ...host, ...verdict } as const;
+  return { name: `${name}/${typeInName(target)}`, baseName, protocol, tls, target };
 }
 
 /**

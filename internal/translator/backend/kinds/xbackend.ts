@@ -1,7 +1,7 @@
 // Resolves a backendRef that names an XBackend, the Gateway API's experimental kind for an external hostname or a set of
 // pods. ../xbackends.ts has already checked the object itself. What is left depends on the protocol of the reference.
 import type { Read } from "../../../collection/derive.ts";
-import { type Backend, withoutDots } from "../../../ir/backend.ts";
+import { type Backend, typeInName, withoutDots } from "../../../ir/backend.ts";
 import { Problem } from "../../../object/problem.ts";
 import { keyOf } from "../../../object/ref.ts";
 import { EXPERIMENTAL_GROUP } from "../../../table/resources.ts";
@@ -37,7 +37,13 @@ function resolveXBackend(inputs: BackendInputs, read: Read, request: BackendRequ
   const tls = inputs.tlsPolicies.valueFor(read, ref) ? "refused" : xBackend.tls;
   // A Service's cluster is named namespace/name/port. The 0 takes the port's place, so the two kinds never clash.
   const baseName = `${withoutDots(key)}/0`;
-  return { ...xBackend, name: `${baseName}/${protocol}-xbackend-${xBackend.target.type}`, baseName, protocol, tls };
+  return {
+    ...xBackend,
+    name: `${baseName}/${protocol}-xbackend-${typeInName(xBackend.target)}`,
+    baseName,
+    protocol,
+    tls,
+  };
 }
 
 /** Gives the protocol to speak, or undefined if the one that the XBackend declares cannot serve the reference. */

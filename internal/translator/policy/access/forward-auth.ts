@@ -69,7 +69,7 @@ function translateServer(
       field.child("url"),
       "takes its scheme or its host from the request. Write them out, or add a backendRef.",
     );
-  const remote = context.remote(parsed.origin, undefined, field.child("url"));
+  const remote = context.remote(parsed.origin, undefined, field.child("url"), "backends");
   if (remote instanceof Problem) return remote;
   return { server: { backend: remote.backend, host: new URL(remote.url).host, path: "/" }, url };
 }

@@ -57,7 +57,7 @@ function translateOidc(spec: Spec<"oidc">, context: SettingContext): Oidc | Prob
   if (endpoints instanceof Problem) return endpoints;
   if (!endpoints.tokenURL || !endpoints.authorizationURL) return invalid(field.child("issuer"), NO_ENDPOINTS);
 
-  const token = context.remote(endpoints.tokenURL, spec.backendRef, field.child("tokenURL"));
+  const token = context.remote(endpoints.tokenURL, spec.backendRef, field.child("tokenURL"), "issuers");
   if (token instanceof Problem) return token;
   const authorization = parseUrl(endpoints.authorizationURL, field.child("authorizationURL"));
   if (authorization instanceof Problem) return authorization;

@@ -4,20 +4,28 @@
 import type { IssuerEndpoints, TrafficPolicySpec } from "../../../../api/v1alpha1/traffic-policy.ts";
 import type { Read } from "../../../collection/derive.ts";
 import type { Fetch, Remote, RemoteKeys } from "../../../ir/access-rules.ts";
-import type { Backend } from "../../../ir/backend.ts";
+import { type Backend, refusesLocal } from "../../../ir/backend.ts";
 import { Field } from "../../../object/field.ts";
 import { invalid, Problem } from "../../../object/problem.ts";
 import { keyOf, refTo } from "../../../object/ref.ts";
-import { type ObjectMeta, POSTERN_GROUP, SECRET_KEYS, type TrafficPolicy } from "../../../table/resources.ts";
+import {
+  type IssuerRequest,
+  issuerKey,
+  type ObjectMeta,
+  POSTERN_GROUP,
+  SECRET_KEYS,
+  type TrafficPolicy,
+} from "../../../table/resources.ts";
 import { type BackendInputs, type BackendRef, resolveBackend } from "../../backend/backends.ts";
 import type { Collection } from "../../../collection/collection.ts";
 import type { TrustBundle } from "../../../ir/trust-bundle.ts";
 import { type CheckedSecret, resolveCertificate } from "../../tls/secrets.ts";
 import { resolveCaCertificates } from "../../tls/trust.ts";
 import { checkGrant } from "../../grants.ts";
-import { EXTERNAL_REMEDY, type Settings } from "../../settings.ts";
+import type { HostList, HostVerdict } from "../../backend/external-hosts.ts";
+import type { Settings } from "../../settings.ts";
 import { type DataRef, parseData, type SecretFormat, valueOrProblem } from "./secret-data.ts";
-import { backendForUrl, parseUrl } from "./urls.ts";
+import { backendForUrl, hostOf, keysUrl, parseUrl } from "./urls.ts";
 
 /** What the translation of a policy may read. */
 export interface PolicyInputs extends BackendInputs {
@@ -49,8 +57,11 @@ export interface SettingContext {
   keyPair(ref: DataRef, field: Field): string | Problem;
   /** Returns a problem unless the policy may ask for TLS that accepts any certificate. */
   checkUnverifiedTls(field: Field): Problem | undefined;
-  /** Lets the proxies reach a URL: through `ref` if there is one, and otherwise straight at the URL's host. */
-  remote(url: string, ref: BackendRef | undefined, field: Field): Remote | Problem;
+  /**
+   * Lets the proxies reach a URL: through `ref` if there is one, and otherwise straight at the URL's host, which the
+   * operator's `list` must then allow.
+   */
+  remote(url: string, ref: BackendRef | undefined, field: Field, list: HostList): Remote | Problem;
   /**
    * Like `remote`, for the URL of an issuer's keys. Those have a backend of their own,
    * which feeds the proxy's cache of keys.
@@ -69,7 +80,7 @@ export interface SettingDependencies {
   /** The references that lead nowhere or are not permitted, for the condition `ResolvedRefs`. */
   readonly unresolved: Problem[];
   /** An issuer has no `endpoints` while they are not known. */
-  readonly issuers: { readonly url: string; readonly endpoints?: IssuerEndpoints }[];
+  readonly issuers: (IssuerRequest & { readonly endpoints?: IssuerEndpoints })[];
 }
 
 /** Matches what an issuer's URL may not have: anything but printable ASCII, a space, a query or a fragment. */
@@ -111,22 +122,28 @@ export function settingContext(
     return resolveBackend(inputs, read, { ...referrer, protocol: "http1", unverifiedTls }, ref, field);
   }
 
-  function findBackendFor(url: URL, ref: BackendRef | undefined, urlField: Field): Backend | Problem {
-    if (ref) return resolve(ref, urlField.sibling("backendRef"));
-    return flags.externalBackends ? backendForUrl(url, urlField, metadata) : externalNotPermitted(urlField);
+  function checkHost(url: URL, list: HostList): HostVerdict {
+    return inputs.externalHosts.check(read, { list, namespace: metadata.namespace, ...hostOf(url) });
   }
 
-  /** Resolves a URL to a backend, and records that. `servesKeys` is set for the URL of a JWKS. */
-  function remote(text: string, ref: BackendRef | undefined, field: Field, servesKeys: boolean): Remote | Problem {
+  function findBackendFor(url: URL, ref: BackendRef | undefined, urlField: Field, list: HostList): Backend | Problem {
+    if (ref) return resolve(ref, urlField.sibling("backendRef"));
+    const verdict = checkHost(url, list);
+    if (verdict.refusal !== undefined) return externalNotPermitted(urlField, verdict.refusal);
+    return backendForUrl(url, urlField, metadata, verdict);
+  }
+
+  /** Parses a URL, and resolves the backend through which it is reached. */
+  function resolveUrl(
+    text: string,
+    ref: BackendRef | undefined,
+    field: Field,
+    list: HostList,
+  ): { url: URL; backend: Backend } | Problem {
     const url = parseUrl(text, field);
     if (url instanceof Problem) return url;
-    const backend = findBackendFor(url, ref, field);
-    if (backend instanceof Problem) return recordUnresolved(backend);
-    // The JWKS gets a backend of its own. A backendRef's name has slashes between its parts, and a URL's has colons.
-    const keysSuffix = ref ? "/keys" : ":keys";
-    const usedBackend = servesKeys ? { ...backend, name: backend.name + keysSuffix, servesKeys } : backend;
-    dependencies.backends.push(usedBackend);
-    return { url: url.href, backend: usedBackend.name };
+    const backend = findBackendFor(url, ref, field, list);
+    return backend instanceof Problem ? recordUnresolved(backend) : { url, backend };
   }
 
   return {
@@ -178,23 +195,39 @@ export function settingContext(
         "is not allowed here. Give the backends a BackendTLSPolicy, or ask the operator to run Postern with --allow-unverified-tls.",
       );
     },
-    remote: (url, ref, field) => remote(url, ref, field, false),
-    remoteKeys(url, ref, field) {
-      const keys = remote(url, ref, field, true);
-      return keys instanceof Problem ? keys : { ...keys, isDirect: !ref };
+    remote(text, ref, field, list) {
+      const resolved = resolveUrl(text, ref, field, list);
+      if (resolved instanceof Problem) return resolved;
+      dependencies.backends.push(resolved.backend);
+      return { url: resolved.url.href, backend: resolved.backend.name };
+    },
+    remoteKeys(text, ref, field) {
+      const resolved = resolveUrl(text, ref, field, "issuers");
+      if (resolved instanceof Problem) return resolved;
+      const { backend } = resolved;
+      const url = keysUrl(resolved.url, backend, field);
+      if (url instanceof Problem) return url;
+      // The JWKS gets a backend of its own. A backendRef's name has slashes between its parts, and a URL's has colons.
+      const name = backend.name + (ref ? "/keys" : ":keys");
+      dependencies.backends.push({ ...backend, name, servesKeys: true });
+      const checkedFor = refusesLocal(backend.target) && { checkedFor: metadata.namespace };
+      return { url, backend: name, isDirect: !ref, ...checkedFor };
     },
     issuer(url, field) {
-      if (parseUrl(url, field) instanceof Problem || NOT_IN_ISSUER_URL.test(url))
+      const parsed = parseUrl(url, field);
+      if (parsed instanceof Problem || NOT_IN_ISSUER_URL.test(url))
         return invalid(
           field,
           "is not a URL that can be asked for its endpoints. Correct it, or give those in the policy.",
         );
-      if (!flags.externalBackends) return externalNotPermitted(field);
+      const verdict = checkHost(parsed, "issuers");
+      if (verdict.refusal !== undefined) return externalNotPermitted(field, verdict.refusal);
+      const request = { url, ...verdict };
       // The provider runs OIDC discovery in the background, and puts the results in the table.
-      const answer = read.get(table.issuers, url);
+      const answer = read.get(table.issuers, issuerKey(request));
       // The policy's status has the issuer's last answer, for a restart while the issuer cannot be reached.
       const endpoints = answer?.endpoints ?? savedIssuers.find(({ issuer }) => issuer === url);
-      dependencies.issuers.push({ url, endpoints });
+      dependencies.issuers.push({ ...request, endpoints });
       if (endpoints) return endpoints;
       if (!answer?.failure) return new Problem(field, "Pending", `${field} has not been asked for its endpoints yet.`);
       return invalid(
@@ -215,10 +248,6 @@ export function fetchFrom({ name, target }: Backend, path = "/"): Fetch {
   return { backend: name, host: `${service?.name}.${service?.namespace}.svc`, path };
 }
 
-function externalNotPermitted(field: Field): Problem {
-  return new Problem(
-    field,
-    "RefNotPermitted",
-    `${field} is an address outside the cluster's Services. ${EXTERNAL_REMEDY}`,
-  );
+function externalNotPermitted(field: Field, refusal: string): Problem {
+  return new Problem(field, "RefNotPermitted", `${field} is an address outside the cluster's Services. ${refusal}`);
 }

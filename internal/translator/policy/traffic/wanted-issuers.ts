@@ -3,7 +3,7 @@
 // come back as input, in `table.issuers`.
 import type { Collection } from "../../../collection/collection.ts";
 import { expand } from "../../../collection/expand.ts";
-import type { WantedIssuer } from "../../../table/resources.ts";
+import { issuerKey, type WantedIssuer } from "../../../table/resources.ts";
 import type { CheckedPolicy } from "./checked-policy.ts";
 
 /**
@@ -15,7 +15,7 @@ export function wantedIssuers(policies: Collection<CheckedPolicy>): Collection<W
     "wantedIssuers",
     [policies],
     ({ metadata: { namespace }, settings }) =>
-      settings.flatMap(({ issuers }) => issuers).map(({ url }) => ({ namespace, url })),
-    ({ namespace, url }) => `${namespace} ${url}`,
+      settings.flatMap(({ issuers }) => issuers).map(({ url, refusesLocal }) => ({ namespace, url, refusesLocal })),
+    (wanted) => `${wanted.namespace} ${issuerKey(wanted)}`,
   );
 }

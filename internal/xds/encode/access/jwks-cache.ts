@@ -76,11 +76,12 @@ export function encodeJwksCache({ name }: JwksCache): Uint8Array {
  * The `remote_jwks` with which a JWT filter polls the cache for these keys. Keys that it has fetched in the background
  * never expire.
  */
-export function cachedJwks({ url, backend, isDirect }: RemoteKeys): Init<typeof RemoteJwksSchema> {
+export function cachedJwks({ url, backend, isDirect, checkedFor = "" }: RemoteKeys): Init<typeof RemoteJwksSchema> {
   const { host, pathname, search } = new URL(url);
   // The id of the cache entry. If a policy fetches the URL through a backendRef (`isDirect` is false), that backend is
   // part of the id. Otherwise one policy's backend could supply the keys of another policy that has the same URL.
-  const entry = hash("sha256", JSON.stringify([url, isDirect ? "" : backend]));
+  // In the same way, the policies whose addresses are checked share an entry only within their namespace.
+  const entry = hash("sha256", JSON.stringify([url, isDirect ? checkedFor : backend]));
   // `answerPoll` in jwks-cache.lua takes this path apart.
   const uri = `http://${host}/${entry}/${encodeURIComponent(backend)}${pathname}${search}`;
   return {
