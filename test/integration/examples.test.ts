@@ -1,4 +1,5 @@
-// Runs each example as it is, with a server where it expects one. The quick start has a test of its own.
+// Runs each example as it is, with a server where it expects one. The quick start has a test of its own, and so has the
+// shared Gateway, which needs a cluster.
 import { createSocket } from "node:dgram";
 import { once } from "node:events";
 import { readdirSync } from "node:fs";
@@ -160,7 +161,7 @@ const CHECKS: Record<string, () => Promise<void>> = {
   },
 };
 
-test.each(readdirSync(join(ROOT, "examples")).filter((name) => name !== "quickstart"))("examples/%s", async (name) => {
+test.each(readdirSync(join(ROOT, "examples")).filter((name) => !["quickstart", "shared-gateway"].includes(name)))("examples/%s", async (name) => {
   const postern = await forThisTest(startPostern(["run", join(ROOT, "examples", name), "-"], SECRET));
   await expect.poll(postern.summary).toMatch(/^Dashboard \S+\nGateway \S+\n(.* ready\n)+$/);
   await CHECKS[name]!();
