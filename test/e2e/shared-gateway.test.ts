@@ -38,7 +38,13 @@ async function joinAs(team: string, address: string) {
   writeFileSync(join(folder, `${team}.key`), key);
   await apply(...m.backedService(`${team}/web`, await forThisTest(startBackend(team, NODE_IP))));
   const output = await follow(serve!.replaceAll("shop", team), kubeconfig);
-  const options = { host: address, servername: hostname, ca: cert, rejectUnauthorized: true, headers: { host: hostname } };
+  const options = {
+    host: address,
+    servername: hostname,
+    ca: cert,
+    rejectUnauthorized: true,
+    headers: { host: hostname },
+  };
   return { kubeconfig, output, options };
 }
 
@@ -49,7 +55,8 @@ test("the guide leads to two teams with their own hostnames and certificates on 
   const address = (await get("gateway main -n edge")).status.addresses[0].value;
   const [shop, blog] = [await joinAs("shop", address), await joinAs("blog", address)];
 
-  const served = () => Promise.all([shop, blog].map(({ options }) => reach(443, "/", { ...options, signal: AbortSignal.timeout(2000) })));
+  const served = () =>
+    Promise.all([shop, blog].map(({ options }) => reach(443, "/", { ...options, signal: AbortSignal.timeout(2000) })));
   await expect.poll(served).toEqual(["shop", "blog"]);
   expect(shop.output).toMatch(/Result +Service shop\/web/);
   expect(blog.output).not.toContain("shop");
@@ -66,5 +73,8 @@ test("the guide leads to two teams with their own hostnames and certificates on 
   expect(await served()).toEqual(["shop", "blog"]);
   const { ports } = (await get("service main-postern -n edge")).spec;
   expect(ports.map(({ port }: { port: number }) => port)).not.toContain(5432);
-  await expect(follow("postern status --namespace shop", blog.kubeconfig)).rejects.toMatchObject({ code: 2, stdout: "" });
+  await expect(follow("postern status --namespace shop", blog.kubeconfig)).rejects.toMatchObject({
+    code: 2,
+    stdout: "",
+  });
 });

@@ -161,8 +161,11 @@ const CHECKS: Record<string, () => Promise<void>> = {
   },
 };
 
-test.each(readdirSync(join(ROOT, "examples")).filter((name) => !["quickstart", "shared-gateway"].includes(name)))("examples/%s", async (name) => {
-  const postern = await forThisTest(startPostern(["run", join(ROOT, "examples", name), "-"], SECRET));
-  await expect.poll(postern.summary).toMatch(/^Dashboard \S+\nGateway \S+\n(.* ready\n)+$/);
-  await CHECKS[name]!();
-});
+test.each(readdirSync(join(ROOT, "examples")).filter((name) => !["quickstart", "shared-gateway"].includes(name)))(
+  "examples/%s",
+  async (name) => {
+    const postern = await forThisTest(startPostern(["run", join(ROOT, "examples", name), "-"], SECRET));
+    await expect.poll(postern.summary).toMatch(/^Dashboard \S+\nGateway \S+\n(.* ready\n)+$/);
+    await CHECKS[name]!();
+  },
+);

@@ -55,6 +55,7 @@ const EC = "-newkey ec -pkeyopt ec_paramgen_curve:P-256";
 test.each([
   [`${EC} -addext tlsfeature=status_request`, "OCSP stapling"],
   [`${EC} -addext keyUsage=keyCertSign`, "digitalSignature"],
+  [`${EC} -addext keyUsage=DER:0500`, "cannot be read"],
   [`${EC} -pkeyopt ec_param_enc:explicit`, "a named curve"],
   ["-newkey rsa:2048 -pkeyopt rsa_keygen_pubexp:1099511627791", "exponent"],
   ["-newkey rsa:2048 -pkeyopt rsa_keygen_primes:3", "two primes"],
@@ -62,6 +63,14 @@ test.each([
 ])("what OpenSSL makes with %s, Envoy would reject", (options, fault) => {
   const pem = openssl(`req -x509 -nodes -subj /CN=x -keyout - ${options}`);
   expect(check({ cert: pem, key: pem })).toMatchObject({ message: expect.stringContaining(fault) });
+});
+
+test.each([
+  `${EC} -addext keyUsage=critical,digitalSignature,keyAgreement -addext 1.2.3.4=DER:ff`,
+  "-newkey rsa:2048 -addext keyUsage=keyEncipherment",
+])("what OpenSSL makes with %s is accepted", (options) => {
+  const pem = openssl(`req -x509 -nodes -subj /CN=x -keyout - ${options}`);
+  expect(check({ cert: pem, key: pem })).toHaveProperty("chain");
 });
 
 test.each(["-conv_form hybrid", "-conv_form compressed", "-param_enc explicit"])(

@@ -1,14 +1,12 @@
 // Checks the certificate chain and the private key of a TLS Secret, and writes them out afresh as PEM. It finds what Envoy
 // would reject a secret for before Envoy sees it, so that only the listener that uses the Secret fails, with a clear status.
-import "reflect-metadata"; // @peculiar/x509 needs this polyfill to be loaded first.
 import { createPrivateKey, createPublicKey, type KeyObject, X509Certificate } from "node:crypto";
-import * as x509 from "@peculiar/x509";
 import { onceEach } from "../../collection/once-each.ts";
 import { Field } from "../../object/field.ts";
 import { Problem } from "../../object/problem.ts";
 import { type ObjectRef, titleOf } from "../../object/ref.ts";
 import type { Secret } from "../../table/resources.ts";
-import { hasExactPublicKey, isStrictCertificate, isStrictDer } from "./der.ts";
+import { bitsOf, extensionsOf, hasExactPublicKey, isStrictCertificate, isStrictDer } from "./der.ts";
 
 /** A certificate chain and its private key, which Envoy is known to accept. */
 export interface KeyPair {
@@ -28,8 +26,12 @@ const BEGIN_CERTIFICATE = "-----BEGIN CERTIFICATE-----";
 const ENVOY_CURVES = ["prime256v1", "secp384r1", "secp521r1"];
 /** Real chains have a few certificates, but some are saved with all the public roots after them. */
 const MAX_CHAIN = 200;
-/** The OID of the TLS Feature extension, with which a certificate demands OCSP stapling. */
-const MUST_STAPLE = "1.3.6.1.5.5.7.1.24";
+/** The extensions that Envoy reads, by their OIDs as DER has them, in hex. With the last, a certificate demands OCSP stapling. */
+const KEY_USAGE = "551d0f";
+const SUBJECT_ALT_NAME = "551d11";
+const TLS_FEATURE = "2b06010505070118";
+/** The bit for digitalSignature in the first byte of a key usage. */
+const DIGITAL_SIGNATURE = 0x80;
 /** A hostname that a route could have. */
 const ROUTE_HOSTNAME = /^(\*\.)?[a-z0-9-]+(\.[a-z0-9-]+)*$/;
 
@@ -130,14 +132,15 @@ function findLeafFault(leaf: X509Certificate): string | undefined {
   if (!leaf.subjectAltName && !/^CN=/m.test(leaf.subject ?? ""))
     return "its certificate has neither a subject alternative name nor a common name";
 
-  const extensions = unlessThrown(() => new x509.X509Certificate(new Uint8Array(leaf.raw)).extensions);
-  const keyUsages = extensions?.filter((extension) => extension instanceof x509.KeyUsagesExtension) ?? [];
-  if (!extensions || !keyUsages.every(({ value }) => isStrictDer(Buffer.from(value))))
+  const extensions = extensionsOf(leaf.raw);
+  const valuesOf = (wanted: string): Buffer[] =>
+    extensions.filter(({ oid }) => oid === wanted).map(({ value }) => value);
+  const keyUsages = valuesOf(KEY_USAGE).map(bitsOf);
+  if (keyUsages.includes(undefined) || !valuesOf(SUBJECT_ALT_NAME).every((value) => isStrictDer(value)))
     return "its certificate has an extension that cannot be read";
-  if (extensions.some(({ type }) => type === MUST_STAPLE))
-    return "its certificate demands OCSP stapling, which Postern does not do";
+  if (valuesOf(TLS_FEATURE).length > 0) return "its certificate demands OCSP stapling, which Postern does not do";
 
-  const maySign = keyUsages.every(({ usages }) => usages & x509.KeyUsageFlags.digitalSignature);
+  const maySign = keyUsages.every((bits) => (bits?.[0] ?? 0) & DIGITAL_SIGNATURE);
   // An RSA key can also serve for key encipherment. Any other type is of use in TLS only for signing.
   if (!maySign && leaf.publicKey.asymmetricKeyType !== "rsa")
     return "its certificate's key usage lacks digitalSignature";

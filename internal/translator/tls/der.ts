@@ -70,6 +70,23 @@ export function hasExactPublicKey(certificate: Buffer, spki: Buffer): boolean {
   return expected?.content.equals(publicKey.content) ?? false;
 }
 
+/** Lists a certificate's extensions, each with its OID in hex and the DER of its value. */
+export function extensionsOf(certificate: Buffer): { oid: string; value: Buffer }[] {
+  const wrapped = childrenOfFirst(tbsFields(certificate).filter(({ tag }) => tag === EXTENSIONS));
+  return childrenOfFirst(wrapped).map((extension) => {
+    // A flag for "critical" may stand between the two.
+    const fields = childrenOfFirst([extension]);
+    return { oid: fields[0]?.content.toString("hex") ?? "", value: fields.at(-1)?.content ?? Buffer.alloc(0) };
+  });
+}
+
+/** Returns the bytes that hold the bits of a BIT STRING, or undefined if the DER is not one such element. */
+export function bitsOf(der: Buffer): Buffer | undefined {
+  const [element, ...others] = readElements(der) ?? [];
+  const isBitString = element?.tag === BIT_STRING && others.length === 0 && isStrictElement(element, 0);
+  return isBitString ? element.content.subarray(1) : undefined;
+}
+
 /** Whether the bytes are a series of elements that BoringSSL accepts, down to the innermost. */
 export function isStrictDer(bytes: Buffer, depth = 0): boolean {
   if (depth >= MAX_DEPTH) return false;
