@@ -8,13 +8,13 @@ test.each(["FirstClaim", "Listed"] as const)(
   "under %s, a rival changes none of an owner's requests, status or Secrets, and is told nothing of them",
   { timeout: 600_000 },
   async (mode) => {
-    const { faults, served, refused } = await playTenants(SEEDS, mode, async () => []);
+    const { faults, served, refused } = await playTenants(SEEDS, mode);
     expect(faults).toEqual([]);
     expect(Math.min(served, refused)).toBeGreaterThanOrEqual(SEEDS.length / 2);
   },
 );
 
 test("under Shared, the same rival takes requests and is caught", { timeout: 600_000 }, async () => {
-  const { faults } = await playTenants(SEEDS.slice(0, 1), "Shared", async () => []);
+  const { faults } = await playTenants(SEEDS.slice(0, 1), "Shared");
   expect(faults).toContainEqual(expect.stringMatching(/\.test\/.* was\n.*\nand is\n.*"backend"/));
 });

@@ -5,6 +5,6 @@ test.each(["FirstClaim", "Listed"] as const)(
   "under %s, 60 scenes of one tenant change nothing for another",
   async (mode) => {
     const seeds = Array.from({ length: 60 }, (_, index) => `soak-${mode}-${index}`);
-    expect((await playTenants(seeds, mode, async () => [])).faults).toEqual([]);
+    expect((await playTenants(seeds, mode)).faults).toEqual([]);
   },
 );

@@ -4,16 +4,31 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { vi } from "vitest";
 import { parse } from "yaml";
+import { render } from "../deploy/helm.ts";
 import { apply, get, kubectl, run } from "./cluster.ts";
 import type { Manifest } from "./manifests.ts";
 import { PATIENCE, postern, type SpawnOptions } from "./postern.ts";
 
-/** Makes a user with a client certificate, whose context has that namespace. The binding goes when the namespace does. */
+/** Adds the roles that the chart has with `userRoles.routes`, until they are stopped. */
+export async function allowRoutes() {
+  const roles = render("--set=userRoles.routes=true").filter(({ metadata }) => /^postern-routes-/.test(metadata.name));
+  await apply(...roles);
+  return { stop: () => kubectl("delete clusterrole postern-routes-view postern-routes-edit") };
+}
+
+/** Makes a user who has a role in a namespace. The binding goes when the namespace does. */
 export async function createUser(namespace: string, role: "view" | "edit" | "admin") {
-  const name = `${namespace}-${role}-${Date.now().toString(36)}`;
+  const group = `${namespace}-${role}`;
+  await kubectl(`create rolebinding ${group} -n ${namespace} --clusterrole=${role} --group=${group}`);
+  return createMember(namespace, group);
+}
+
+/** Makes a user of a group, with a client certificate, whose context has that namespace. */
+export async function createMember(namespace: string, group: string) {
+  const name = `${group}-${Date.now().toString(36)}`;
   const folder = mkdtempSync(join(tmpdir(), "postern-test-"));
   const [key, kubeconfig] = [join(folder, "key"), join(folder, "kubeconfig")];
-  const request = `req -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=${name} -keyout ${key}`;
+  const request = `req -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=${name}/O=${group} -keyout ${key}`;
   await apply({
     apiVersion: "certificates.k8s.io/v1",
     kind: "CertificateSigningRequest",
@@ -25,7 +40,6 @@ export async function createUser(namespace: string, role: "view" | "edit" | "adm
     },
   });
   await kubectl(`certificate approve ${name}`);
-  await kubectl(`create rolebinding ${name} -n ${namespace} --clusterrole=${role} --user=${name}`);
   const issued = async (): Promise<string> => (await get(`csr ${name}`)).status.certificate;
   const certificate = await vi.waitUntil(issued, PATIENCE);
 

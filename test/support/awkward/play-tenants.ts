@@ -5,6 +5,7 @@ import { once } from "node:events";
 import { connect } from "node:tls";
 import { isDeepStrictEqual } from "node:util";
 import { valuesIn } from "../../../internal/inspect/snapshot.ts";
+import { titleOf } from "../../../internal/object/ref.ts";
 import { KINDS, type KindName } from "../../../internal/table/kinds.ts";
 import { selfSigned } from "../certificates.ts";
 import { ingress, ingressConfig, ingressRule } from "../ingresses.ts";
@@ -12,6 +13,7 @@ import * as m from "../manifests.ts";
 import { admitted, putObject, removeObject, type TestPipeline } from "../pipeline.ts";
 import { basic } from "../policies.ts";
 import { listed, listenerSet, MAIN, onSet, sharedGateway, since, site, streamRoute, withMetadata } from "../tenants.ts";
+import { answersFor } from "../tenant-answers.ts";
 import { host, send, startBackend } from "../traffic.ts";
 import { LABELS, NAMES } from "./hints.ts";
 import { Random } from "./random.ts";
@@ -21,6 +23,8 @@ import { awkwardObjects, soundObjects } from "./scene.ts";
 /** It is in the names and values of all the owner's objects, and in nothing that the rival writes or may know. */
 const PRIVATE = "confidential";
 const [OWNER, RIVAL] = ["owner", "0"];
+
+const PASSWORD_HASH = "{SHA}W6ph5Mm5Pz8GgiULbPgzG37mj9g=";
 
 const OWNED = ["shop.test", "*.apps.test", "secure.test", "legacy.test", "db.test"];
 const WANTED = [...OWNED, "www.apps.test", "*.eu.apps.test", "*.test", "rival.example", "*.rival.example"];
@@ -53,7 +57,7 @@ function operatorObjects({ ports }: Rig, mode: keyof typeof MODES): m.Manifest[]
 function ownerObjects({ ports, spare }: Rig, backend: m.Target): m.Manifest[] {
   const key = (name: string) => `${OWNER}/${PRIVATE}-${name}`;
   const secure = { hostname: "secure.test" };
-  const users = `${PRIVATE}:{SHA}W6ph5Mm5Pz8GgiULbPgzG37mj9g=`;
+  const users = `${PRIVATE}:${PASSWORD_HASH}`;
   return [
     ...["web", ...NAMES].flatMap((name) => m.backedService(`${OWNER}/${name}`, backend)),
     ...NAMES.map((name) =>
@@ -165,12 +169,35 @@ export interface TenantOutcome {
   readonly refused: number;
 }
 
-/** `leaksIn` asks the commands as the rival, and returns the answers that hold the owner's data. */
-export async function playTenants(
-  seeds: readonly string[],
-  mode: keyof typeof MODES,
-  leaksIn: (pipeline: TestPipeline, urls: string[]) => Promise<string[]>,
-): Promise<TenantOutcome> {
+/** Asks every command as the rival, and returns the answers that hold the owner's data. */
+async function leaksIn({ pipeline, ports }: Rig, objects: readonly m.Manifest[]): Promise<string[]> {
+  const asRival = answersFor(pipeline, RIVAL);
+  const urls = VISITED.flatMap((name) =>
+    ["/admin", "/api", "/"].flatMap((path) => [
+      `http://${name}:${ports.HTTP}${path}`,
+      `https://${name}:${ports.HTTPS}${path}`,
+    ]),
+  );
+  const titles = objects
+    .filter(({ kind }) => /Route$|^(ListenerSet|Ingress|TrafficPolicy)$/.test(kind))
+    .map((each) => titleOf({ kind: each.kind, ...each.metadata }));
+  const answers = {
+    status: asRival.status(),
+    fleet: asRival.fleet(),
+    explain: urls.map((url) => asRival.explain(url)),
+    wait: await asRival.wait(...titles),
+    diff: await asRival.diff(site(`${RIVAL}/probe`, [...OWNED, "probe.example"]), site(`${RIVAL}/hostless`, undefined)),
+  };
+  const ownersData = new RegExp(`.{0,200}(${PRIVATE}|${OWNER}/web|${PASSWORD_HASH.slice(5, 15)}).{0,100}`);
+  return Object.entries(answers).flatMap(([command, answer]) => {
+    const text = JSON.stringify(answer);
+    const leak = ownersData.exec(text)?.[0];
+    if (leak) return `${command} shows ${leak}`;
+    return command === "diff" && !text.includes(`${RIVAL}/probe`) ? `diff compares nothing: ${text}` : [];
+  });
+}
+
+export async function playTenants(seeds: readonly string[], mode: keyof typeof MODES): Promise<TenantOutcome> {
   const [rig, backend] = [await startRig(), await startBackend(OWNER)];
   const { pipeline, settle } = rig;
   const observe = async () => ({ ...ownersPart(pipeline), ...(await ownersTraffic(rig)) });
@@ -194,10 +221,7 @@ export async function playTenants(
       for (const [name, value] of Object.entries(await observe()))
         if (!isDeepStrictEqual(value, before[name]))
           found.push(`${name} was\n${JSON.stringify(before[name])}\nand is\n${JSON.stringify(value)}`);
-      const urls = VISITED.flatMap((name) =>
-        ["/admin", "/api", "/"].map((path) => `http://${name}:${rig.ports.HTTP}${path}`),
-      );
-      found.push(...(await leaksIn(pipeline, urls)));
+      found.push(...(await leaksIn(rig, objects)));
       outcome.faults.push(...found.map((fault) => `${seed}: ${fault.slice(0, 3000)}`));
 
       const reasons = [...pipeline.statuses.HTTPRoute.entries()]
