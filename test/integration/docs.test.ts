@@ -287,6 +287,11 @@ const CHECKS: Record<string, Record<string, (block: m.Manifest[]) => Promise<voi
       await expect.poll(async () => (await visit("ann")).seen?.headers["x-email"]).toBe("ann@example.com");
       expect((await visit("bob")).status).toBe(403);
     },
+    async issuers(block) {
+      const policy = m.trafficPolicy("other", "HTTPRoute/api", { jwt: { issuer: provider.url, audiences: ["api"] } });
+      await apply([...block, policy], undefined, "Problems\n[^]*may not use host 127.0.0.1[^]*");
+      expect(await status("api", bearer({ aud: "api" }))).toBe(500);
+    },
   },
 
   "backends.md": {
@@ -310,6 +315,13 @@ const CHECKS: Record<string, Record<string, (block: m.Manifest[]) => Promise<voi
     outliers: inForce(/outlier/),
     limits: inForce(/100/),
     near: inForce(/zone/),
+    async "external-hosts"(block) {
+      const spec = { type: "ExternalName", externalName: "localhost", ports: [{ port: 80, targetPort: 9000 }] };
+      const objects = [...block, m.manifest("v1", "Service", "api", { spec })];
+      await apply(objects, undefined, "Problems\n[^]*may not use host localhost, port 9000[^]*");
+      expect(await status("api")).toBe(500);
+      await apply([...objects, m.namespace("default", { team: "platform" })]);
+    },
     async mutual() {
       // Its backend speaks no TLS.
       expect([await status("www"), await status("api")]).toEqual([503, 200]);
@@ -369,11 +381,11 @@ async function apply(block: readonly m.Manifest[], config?: m.Manifest, problems
   };
   const objects = [
     m.gatewayClass("postern"),
-    // One of the operator's names its Gateways itself.
+    // One of the operator's names its Gateways itself, or is for all.
     m.gateway(
       "main",
       listeners,
-      config && !("gateways" in (config["spec"] as object))
+      config && !["gateways", "externalHosts"].some((field) => field in (config["spec"] as object))
         ? { infrastructure: m.parametersRef(config.metadata.name) }
         : {},
     ),
