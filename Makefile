@@ -11,7 +11,7 @@ run: build
 	@exec node examples/quickstart/demo.mjs
 
 test: check build
-	scripts/install-tool envoy kubernetes gateway-api helm chromium prometheus lua oauth2-proxy minio
+	scripts/install-tool envoy kubernetes gateway-api helm chromium prometheus lua oauth2-proxy minio valkey
 	scripts/in-namespace npx vitest run --maxWorkers 2 --project unit --project integration
 	npx vitest run --project package
 
@@ -87,8 +87,8 @@ bench: bench-shapes bench-cluster
 
 ## Measures what needs no cluster. ARGS goes to vitest.
 bench-shapes: build
-	scripts/install-tool envoy image-node kubernetes gateway-api
-	scripts/in-namespace npx vitest run --project bench $(or $(ARGS),shapes expensive data-path policies chains sharding diff ingresses)
+	scripts/install-tool envoy image-node kubernetes gateway-api valkey
+	scripts/in-namespace npx vitest run --project bench $(or $(ARGS),shapes expensive data-path policies chains sharding diff ingresses shared-limits)
 
 ## Measures the chart with one replica, in a new lab cluster. SIZES=100,1000 picks the numbers of routes.
 bench-cluster: cluster-down cluster-up

@@ -688,8 +688,8 @@ spec:
                           - backend_failure
                           - trace_id
                     omitFields:
-                      description: "Fields to leave out: any of client, method, host, path, protocol, status, response_flags, response_details, route, backend, endpoint, duration_ms, bytes_received, bytes_sent, user_agent, request_id. The default is none. Changing it drains open HTTP connections."
-                      maxItems: 17
+                      description: "Fields to leave out: any of client, method, host, path, protocol, status, response_flags, response_details, route, backend, endpoint, duration_ms, bytes_received, bytes_sent, user_agent, request_id, user, refused_by. The default is none. Changing it drains open HTTP connections."
+                      maxItems: 19
                       type: array
                       items:
                         description: A field.
@@ -711,6 +711,8 @@ spec:
                           - bytes_sent
                           - user_agent
                           - request_id
+                          - user
+                          - refused_by
                     requestHeaders:
                       description: Headers of the request to log, each as request_header.NAME in lower case. The default is none. Changing it drains open HTTP connections.
                       maxItems: 32
@@ -1602,7 +1604,7 @@ spec:
                   maxItems: 4
                   type: array
                   items:
-                    description: A limit. Each proxy counts by itself.
+                    description: A limit. Each proxy counts by itself, unless it is shared.
                     type: object
                     required:
                       - requests
@@ -1620,11 +1622,22 @@ spec:
                           - Minute
                           - Hour
                           - Day
+                      shared:
+                        description: Has all of a Gateway's proxies keep one count, and adds RateLimit headers to responses.
+                        type: boolean
                       header:
                         description: The header that tells clients apart. By default, their address does.
                         minLength: 1
                         maxLength: 256
                         pattern: ^[A-Za-z0-9-]+$
+                        type: string
+                      user:
+                        description: Tells clients apart by the user or API client that an access rule has verified.
+                        type: boolean
+                      claim:
+                        description: Tells clients apart by this claim of the token that the policy's jwt or oidc verifies, named as in requiredClaims.
+                        minLength: 1
+                        maxLength: 256
                         type: string
                       burst:
                         description: How many requests a client that has been quiet may make at once. The default is requests.
@@ -1649,6 +1662,9 @@ spec:
                           - 408
                           - 429
                           - 503
+                    x-kubernetes-validations:
+                      - rule: "(has(self.header) ? 1 : 0) + (has(self.user) ? 1 : 0) + (has(self.claim) ? 1 : 0) <= 1"
+                        message: set only one of header, user, claim
                 basicAuth:
                   description: Requires a user's name and password. Authorization does not reach the backend.
                   type: object
@@ -3231,6 +3247,8 @@ spec:
                   message: locked has hsts, which this policy does not set; set it here, or remove it from locked
                 - rule: "!has(self.locked) || !('timeouts' in self.locked) || has(self.timeouts)"
                   message: locked has timeouts, which this policy does not set; set it here, or remove it from locked
+                - rule: "!has(self.rateLimits) || self.rateLimits.all(limit, !has(limit.claim)) || has(self.jwt) || has(self.oidc) && (has(self.oidc.requiredClaims) || has(self.oidc.claimHeaders))"
+                  message: a rate limit by claim needs jwt in the same policy, or oidc with requiredClaims or claimHeaders
             status:
               type: object
               properties:
@@ -3503,6 +3521,25 @@ spec:
 apiVersion: policy/v1
 kind: PodDisruptionBudget
 metadata:
+  name: postern-limits
+  namespace: "postern-system"
+  labels:
+    app.kubernetes.io/name: postern-limits
+    app.kubernetes.io/component: policy-service
+  annotations:
+    helm.sh/resource-policy: keep
+spec:
+  maxUnavailable: 1
+  unhealthyPodEvictionPolicy: AlwaysAllow
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: postern-limits
+      app.kubernetes.io/component: policy-service
+---
+# Source: postern/templates/policy-service.yaml
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
   name: postern-policy
   namespace: "postern-system"
   labels:
@@ -3751,11 +3788,11 @@ rules:
     verbs: [get, list, watch, update]
   - apiGroups: [apps]
     resources: [deployments]
-    resourceNames: [postern-policy]
+    resourceNames: [postern-policy, postern-limits]
     verbs: [list, watch]
   - apiGroups: [apps]
     resources: [deployments/scale]
-    resourceNames: [postern-policy]
+    resourceNames: [postern-policy, postern-limits]
     verbs: [patch]
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
@@ -3819,6 +3856,24 @@ subjects:
   - apiGroup: rbac.authorization.k8s.io
     kind: Group
     name: "system:authenticated"
+---
+# Source: postern/templates/policy-service.yaml
+apiVersion: v1
+kind: Service
+metadata:
+  name: postern-limits
+  namespace: "postern-system"
+  labels:
+    app.kubernetes.io/name: postern-limits
+    app.kubernetes.io/component: policy-service
+  annotations:
+    helm.sh/resource-policy: keep
+spec:
+  selector:
+    app.kubernetes.io/name: postern-limits
+    app.kubernetes.io/component: policy-service
+  ports:
+    - { name: https, port: 8443, targetPort: https }
 ---
 # Source: postern/templates/policy-service.yaml
 apiVersion: v1
@@ -3917,6 +3972,7 @@ spec:
             - "--health-address=::"
             - --accept-classes=oldest
             - --log-level=info
+            - --limit-timeout-ms=250
             - --tenant-port=19002
           ports:
             - { name: xds, containerPort: 18000 }
@@ -3937,6 +3993,80 @@ spec:
             httpGet: { path: /healthz, port: metrics }
             timeoutSeconds: 10
             failureThreshold: 6
+---
+# Source: postern/templates/policy-service.yaml
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: postern-limits
+  namespace: "postern-system"
+  labels:
+    app.kubernetes.io/name: postern-limits
+    app.kubernetes.io/component: policy-service
+  annotations:
+    helm.sh/resource-policy: keep
+    postern.dev/single-replica: "true"
+spec:
+  # There is no `replicas`, so that applying this again leaves the controller's choice alone.
+  strategy:
+    rollingUpdate:
+      maxUnavailable: 0
+      maxSurge: 1
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: postern-limits
+      app.kubernetes.io/component: policy-service
+  template:
+    metadata:
+      labels:
+        app.kubernetes.io/name: postern-limits
+        app.kubernetes.io/component: policy-service
+    spec:
+      automountServiceAccountToken: false
+      enableServiceLinks: false
+      securityContext:
+        runAsNonRoot: true
+        seccompProfile:
+          type: RuntimeDefault
+      topologySpreadConstraints:
+        - topologyKey: kubernetes.io/hostname
+          maxSkew: 1
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels:
+              app.kubernetes.io/name: postern-limits
+              app.kubernetes.io/component: policy-service
+          matchLabelKeys: [pod-template-hash]
+      containers:
+        - name: policy-service
+          image: "localhost/postern:0.2.0"
+          imagePullPolicy: IfNotPresent
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities:
+              drop: [ALL]
+          resources:
+            limits:
+              memory: 512Mi
+            requests:
+              cpu: 250m
+              memory: 128Mi
+          args:
+            - policy-service
+            - --keys=/keys
+            - --serve=limits
+          ports:
+            - { name: https, containerPort: 8443 }
+          readinessProbe:
+            tcpSocket: { port: https }
+            periodSeconds: 1
+            timeoutSeconds: 5
+          volumeMounts:
+            - { name: keys, mountPath: /keys, readOnly: true }
+      volumes:
+        - name: keys
+          secret: { secretName: postern-policy }
 ---
 # Source: postern/templates/policy-service.yaml
 apiVersion: apps/v1
@@ -3995,7 +4125,9 @@ spec:
             requests:
               cpu: 100m
               memory: 64Mi
-          args: [policy-service, --keys=/keys]
+          args:
+            - policy-service
+            - --keys=/keys
           ports:
             - { name: https, containerPort: 8443 }
           readinessProbe:

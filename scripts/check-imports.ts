@@ -47,7 +47,7 @@ const MAY_IMPORT: Readonly<Record<string, readonly string[]>> = {
     "xds/security",
   ],
 
-  "policy-service": ["ir"],
+  "policy-service": ["api/envoy", "ir"],
 
   // Questions about the pipeline, and the ways to ask them.
   watchdog: ["text", "collection", "ir"],

@@ -21,6 +21,8 @@ export const DEFAULT_LOG_FIELDS = [
   "bytes_sent",
   "user_agent",
   "request_id",
+  "user",
+  "refused_by",
 ] as const;
 
 /** The fields that `extraFields` can add. */

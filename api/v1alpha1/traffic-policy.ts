@@ -4,7 +4,7 @@
 // A `section` has only optional fields.
 import { type Static, Type } from "@sinclair/typebox";
 import { listOf, opaque, record, section } from "./schema.ts";
-import { ACCESS_FIELDS, EXEMPTION_FIELDS } from "./traffic-policy/access.ts";
+import { ACCESS_FIELDS, ACCESS_RULES_TOGETHER, EXEMPTION_FIELDS } from "./traffic-policy/access.ts";
 import { BACKEND_FIELDS, CLOSING_BACKEND_FIELDS } from "./traffic-policy/backends.ts";
 import { CLOSING_HTTP_FIELDS, HTTP_FIELDS } from "./traffic-policy/http.ts";
 import { LOCK_FIELDS, LOCK_RULES } from "./traffic-policy/locks.ts";
@@ -23,6 +23,7 @@ export const TrafficPolicySpec = record(
       .join(" || ")}`]:
       "exemptPaths and exemptNamespaces lift only this policy's own access rules, and it has none; move them to the policy that has",
     ...LOCK_RULES,
+    ...ACCESS_RULES_TOGETHER,
   },
 );
 

@@ -3,7 +3,12 @@
 import { isIP } from "node:net";
 import { resolve } from "node:path";
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { type ControlPlaneOptions, DEFAULT_NAMESPACE, DEFAULT_XDS_PORT } from "../../internal/controller/options.ts";
+import {
+  type ControlPlaneOptions,
+  DEFAULT_LIMIT_TIMEOUT_MS,
+  DEFAULT_NAMESPACE,
+  DEFAULT_XDS_PORT,
+} from "../../internal/controller/options.ts";
 
 /** Declares a flag that can also be given in the environment: `--xds-port` as `POSTERN_XDS_PORT`. */
 export function flag(flags: string, description: string): Option {
@@ -43,6 +48,11 @@ function invalid(remedy: string): never {
 
 export function parsePort(text: string): number {
   return /^\d{1,5}$/.test(text) && Number(text) <= 65535 ? Number(text) : invalid("Give a port, from 0 to 65535.");
+}
+
+/** Four limits in a row must end before an access listener's call to its limiter does, which is after 10 s. */
+function parseTimeoutMs(text: string): number {
+  return /^[1-9]\d*$/.test(text) && Number(text) <= 2000 ? Number(text) : invalid("Give a number from 1 to 2000.");
 }
 
 function parseAddress(text: string): string {
@@ -164,6 +174,14 @@ export function translationFlags(): Option[] {
 export const proxiesFlag = (...choices: readonly ControlPlaneOptions["proxies"][]): Option =>
   flag("--proxies <where>", "where Postern runs Envoy; with none, you do").choices(choices).default(choices[0]);
 
+/** The flags of `StoreOptions`: where the counts of shared rate limits are kept. */
+export function limitStoreFlags(): Option[] {
+  return [
+    flag("--limit-store <url>", "the Valkey or Redis that counts for shared rate limits (default: in memory)"),
+    flag("--limit-store-secret <folder>", "has any of its username, password, ca.crt, tls.crt and tls.key, as files"),
+  ];
+}
+
 /** The flags that `run` and `serve` share. The two differ in their default ports. */
 export function controlPlaneFlags(defaults: Pick<ControlPlaneOptions, "healthPort" | "adminPort">): Option[] {
   return [
@@ -171,6 +189,10 @@ export function controlPlaneFlags(defaults: Pick<ControlPlaneOptions, "healthPor
     flag("--envoy <program>", "the Envoy to run").default("envoy"),
     flag("--zone <name>", "the zone of proxies that are not pods and name none themselves"),
     ...xdsFlags(),
+    ...limitStoreFlags(),
+    flag("--limit-timeout-ms <ms>", "how long a request waits for a shared rate limit's count")
+      .argParser(parseTimeoutMs)
+      .default(DEFAULT_LIMIT_TIMEOUT_MS),
     flag("--health-address <address>", "where to serve /healthz, /readyz and /metrics")
       .argParser(parseAddress)
       .default("127.0.0.1"),

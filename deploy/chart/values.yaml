@@ -70,6 +70,23 @@ policyService:
     limits:
       memory: 256Mi
 
+# Counts for the rate limits that a Gateway's proxies share. It has pods only while some policy has such a limit.
+sharedLimits:
+  # Without a store, one pod keeps the counts in memory.
+  store:
+    # A Valkey or Redis server, such as valkey://valkey.data.svc:6379. For TLS, the scheme is valkeys or rediss.
+    url: ""
+    # A Secret in Postern's namespace, with any of the keys username, password, ca.crt, tls.crt and tls.key.
+    secretName: ""
+  # How long a request waits for a count, before it goes on under its proxy's own.
+  timeoutMs: 250
+  resources:
+    requests:
+      cpu: 250m
+      memory: 128Mi
+    limits:
+      memory: 512Mi
+
 # For the Prometheus Operator: one PodMonitor for the controller, and one for all the proxies.
 podMonitors:
   enabled: false

@@ -100,6 +100,8 @@ async function start(
 ): Promise<void> {
   const { log, onStop, fail } = lifecycle;
   const runsProcesses = options.proxies === "process";
+  if (options.proxies === "kubernetes" && options.limitStore)
+    throw new Error("--limit-store does nothing for proxies in pods. Set the chart's sharedLimits.store instead.");
 
   // `onlyFamily` is set if this machine has only IPv4 or only IPv6 addresses.
   const pipeline = createPipeline({ ...options, settings: { onlyFamily: onlyFamilyOf() } });
@@ -130,7 +132,7 @@ async function start(
 
   onStop(() => xds.close());
   const xdsAddress = await openXdsPort(xds, mode, options, onStop);
-  if (!pipeline.fleet) onStop(await startLocalPolicyService(xdsAddress, pipeline.policyService));
+  if (!pipeline.fleet) await startLocalPolicyService(xdsAddress, pipeline.policyService, options, lifecycle);
 
   const healthServer = createHealthServer(health, metrics.registry);
   onStop(() => healthServer.close().closeAllConnections());

@@ -1,5 +1,6 @@
 // The options of a running Postern (`postern run` and `postern serve`), and the defaults that other code relies on.
 // cmd/postern fills them in from the flags of the same names. This file imports only types, so `--help` stays quick.
+import type { StoreOptions } from "../policy-service/limits/store-options.ts";
 import type { AcceptClasses } from "../provider/election.ts";
 import type { XdsProtocol } from "../xds/encode/bootstrap.ts";
 
@@ -8,6 +9,9 @@ export const DEFAULT_XDS_PORT = 18000;
 
 /** The admin API's port in a cluster. Commands port-forward to it. */
 export const DEFAULT_ADMIN_PORT = 19000;
+
+/** The longest that a request waits for one shared rate limit's answer. */
+export const DEFAULT_LIMIT_TIMEOUT_MS = 250;
 
 /** The namespace that the chart installs Postern in. */
 export const DEFAULT_NAMESPACE = "postern-system";
@@ -33,13 +37,15 @@ export interface XdsOptions {
 }
 
 /** The options that `postern run` and `postern serve` share. */
-export interface ControlPlaneOptions extends TranslationOptions, XdsOptions {
+export interface ControlPlaneOptions extends TranslationOptions, XdsOptions, StoreOptions {
   /** Where Postern runs Envoy: in pods, as child processes, or not at all. */
   readonly proxies: "kubernetes" | "process" | "none";
   /** The Envoy program, for proxies that are child processes. */
   readonly envoy: string;
   /** The zone of the proxies that are not pods, unless their bootstrap names one. */
   readonly zone?: string;
+  /** The longest that a request waits for one shared rate limit's answer. */
+  readonly limitTimeoutMs: number;
   readonly healthAddress: string;
   readonly healthPort: number;
   readonly adminPort: number;

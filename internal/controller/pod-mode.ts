@@ -57,7 +57,7 @@ const STATUS_WAIT_MS = 1000;
 export function podMode(options: ServeOptions, controlPlane: ControlPlane, cluster: Cluster): Omit<Mode, "origin"> {
   const { provider, ir, unsupportedEnvoys, policyService, log, metrics, onStop } = controlPlane;
   const { client, fleet, source } = cluster;
-  const { namespace, xdsPort = DEFAULT_XDS_PORT } = options;
+  const { namespace, limitTimeoutMs, xdsPort = DEFAULT_XDS_PORT } = options;
   const xdsHostname = `${options.xdsService}.${namespace}.svc`;
   const { plans, proxies } = fleet.plan(ir.gateways, provider.table.namespaces, {
     defaultImage: options.proxyImage,
@@ -104,7 +104,7 @@ export function podMode(options: ServeOptions, controlPlane: ControlPlane, clust
 
   // The same holds for the policy service's keys. A replica that served without them would close what the service guards.
   const unsyncedPolicyKeys = maintainPolicyServiceKeys(client, namespace, log).pipe(
-    tap((address) => policyService.set(POLICY_SERVICE_KEY, address)),
+    tap((address) => policyService.set(POLICY_SERVICE_KEY, address && { ...address, limitTimeoutMs })),
     map(() => []),
     startWith([{ kind: "Secret", reason: `${namespace}/${POLICY_SERVICE_NAME} has not been read or created yet` }]),
   );

@@ -5,12 +5,13 @@ import type { Logger } from "pino";
 import { distinctUntilChanged, Observable } from "rxjs";
 import { SerialJob } from "../collection/serial-job.ts";
 import { POLICY_SERVICE_NAME, POLICY_SERVICE_PORT, type PolicyServiceAddress } from "../ir/policy-service.ts";
+import { LIMIT_SERVICE_NAME } from "../ir/shared-limits.ts";
 import { hasStatus } from "../kube/api-error.ts";
 import { type BackoffLimits, backoffMs } from "../kube/backoff.ts";
 import type { KubeClient } from "../kube/client.ts";
 import type { KubeObject } from "../kube/object.ts";
 import { reflect } from "../kube/reflector.ts";
-import { KEY_FILES, readKeys, type ServiceKeys, tokenOf } from "../policy-service/keys.ts";
+import { KEY_FILES, limitKeyOf, readKeys, type ServiceKeys, tokenOf } from "../policy-service/keys.ts";
 import { KINDS } from "../table/kinds.ts";
 import { createAuthority, issueServing } from "../xds/security/certificates.ts";
 import type { SecretData } from "../xds/security/keyring.ts";
@@ -24,7 +25,10 @@ const LIFETIME_MS = 100 * 365 * 24 * 60 * 60 * 1000;
 const BACKOFF: BackoffLimits = { firstMs: 500, maxMs: 30_000 };
 
 const UNAVAILABLE =
-  "cannot read or store the Secret of the policy service, without which bcrypt, MD5 and crypt passwords get 500. Check that the RBAC rules are those of this version's chart";
+  "cannot read or store the Secret of the policy service, without which bcrypt, MD5 and crypt passwords get 500 and no rate limit is shared. Check that the RBAC rules are those of this version's chart";
+
+/** All of the address that follows from the keys. */
+export type KeyedAddress = Omit<PolicyServiceAddress, "limitTimeoutMs">;
 
 interface Secret extends KubeObject {
   readonly data?: SecretData;
@@ -38,7 +42,7 @@ export function maintainPolicyServiceKeys(
   client: KubeClient,
   namespace: string,
   log: Logger,
-): Observable<PolicyServiceAddress | undefined> {
+): Observable<KeyedAddress | undefined> {
   const hostname = `${POLICY_SERVICE_NAME}.${namespace}.svc`;
   const emptySecret: Secret = { apiVersion: "v1", metadata: { namespace, name: POLICY_SERVICE_NAME } };
   let keys: ServiceKeys | undefined;
@@ -56,10 +60,15 @@ export function maintainPolicyServiceKeys(
     log.info({ secret: `${namespace}/${POLICY_SERVICE_NAME}` }, "stored the keys of the policy service");
   }
 
-  const address = (): PolicyServiceAddress | undefined =>
-    keys && { hostname, port: POLICY_SERVICE_PORT, certificate: keys.ca, token: tokenOf(keys) };
+  function address(): KeyedAddress | undefined {
+    if (!keys) return undefined;
+    // Both servers have the one certificate.
+    const passwords = { hostname, port: POLICY_SERVICE_PORT, tls: { serverName: hostname, ca: keys.ca } };
+    const limits = { ...passwords, hostname: `${LIMIT_SERVICE_NAME}.${namespace}.svc` };
+    return { passwords, token: tokenOf(keys), limits, limitKey: limitKeyOf(keys) };
+  }
 
-  const addresses = new Observable<PolicyServiceAddress | undefined>((subscriber) => {
+  const addresses = new Observable<KeyedAddress | undefined>((subscriber) => {
     let failures = 0;
     let retry: NodeJS.Timeout | undefined;
     const checks = new SerialJob(check, (error) => subscriber.error(error));
@@ -83,7 +92,7 @@ export function maintainPolicyServiceKeys(
     subscriber.add(reflect(client, resource).subscribe(() => checks.wake()));
     return () => clearTimeout(retry);
   });
-  return addresses.pipe(distinctUntilChanged<PolicyServiceAddress | undefined>(isDeepStrictEqual));
+  return addresses.pipe(distinctUntilChanged<KeyedAddress | undefined>(isDeepStrictEqual));
 }
 
 async function createKeys(hostname: string): Promise<ServiceKeys> {

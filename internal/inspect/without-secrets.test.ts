@@ -83,7 +83,13 @@ test("the placeholders of its Secrets translate as the real ones do", async () =
 });
 
 test("no dump has a password's hash or the policy service's token", () => {
-  cluster.policyService.set(POLICY_SERVICE_KEY, { hostname: "127.0.0.1", port: 1, token: "SECRET-TOKEN" });
+  cluster.policyService.set(POLICY_SERVICE_KEY, {
+    passwords: { socket: "/a" },
+    token: "SECRET-TOKEN",
+    limits: { socket: "/b" },
+    limitKey: "SECRET-KEY",
+    limitTimeoutMs: 250,
+  });
   cluster.graph.flush();
   const [ir, xds] = [stageOf(cluster, "ir"), stageOf(cluster, "xds")].map((stage) => JSON.stringify(stage));
   expect(ir).toContain('"serviceToken":"[redacted]"');

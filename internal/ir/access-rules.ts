@@ -56,12 +56,12 @@ const JWT_SECRET_FIELDS = ["jwks", "local_jwks"];
 
 /**
  * The traits of each kind. A request meets a policy's rules in the order of these entries, except that rate limits by
- * header come last.
+ * header, user or claim come last.
  */
 export const ACCESS_RULE_TRAITS: { readonly [Kind in AccessRuleKind]: AccessRuleTraits<AccessRuleTypes[Kind]> } = {
   clientCertificate: { restricts: true, takesCredentials: false, secretFields: [] },
   ip: { restricts: true, takesCredentials: false, secretFields: [] },
-  rateLimits: { restricts: false, takesCredentials: false, secretFields: [] },
+  rateLimits: { restricts: false, takesCredentials: false, secretFields: ["limitToken"] },
   basicAuth: {
     restricts: true,
     takesCredentials: true,
@@ -128,18 +128,33 @@ export interface IpRule {
   readonly deny: readonly AddressRange[];
 }
 
-/** Allows each client so many requests in so many seconds, on each proxy. */
+/** Allows each client so many requests in so many seconds. */
 export interface RateLimit {
   readonly requests: number;
   readonly seconds: number;
-  /** The header that tells clients apart. Without it, and for a request that lacks it, the client's address does. */
+  /** Set if all of a Gateway's proxies keep one count. Otherwise each has its own. */
+  readonly shared?: boolean;
+  /**
+   * The header that tells clients apart. At most one of this, `user` and `claim` is set. Without any, and for a request
+   * that lacks the value, the client's address tells them apart.
+   */
   readonly header?: string;
+  /** Set if the user or API client that an access rule has verified tells clients apart. */
+  readonly user?: boolean;
+  /** The claim that tells clients apart, split into the names of nested fields. */
+  readonly claim?: readonly string[];
   /** The size of each client's bucket, if it is not `requests`. */
   readonly burst?: number;
   /** The clients that are not counted. */
   readonly exempt?: readonly AddressRange[];
   /** The status of a refusal, if it is not 429. */
   readonly status?: number;
+}
+
+/** Returns what a limit tells clients apart by, in words, or undefined if that is their address. */
+export function keyOfLimit({ header, user, claim }: RateLimit): string | undefined {
+  if (claim) return `value of the claim ${claim.join(".")}`;
+  return user ? "verified user" : header;
 }
 
 /** Requires a user's name and password, by HTTP Basic authentication. */

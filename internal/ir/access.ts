@@ -59,6 +59,12 @@ export interface AccessListener extends AccessRules {
   readonly alternatives?: { readonly [Kind in AccessRuleKind]?: string };
   /** Set if a rule needs the policy service: the token that shows the service who is asking. */
   readonly serviceToken?: string;
+  /** Set if a rate limit is shared: the token that lets this Gateway's proxies use the counts of the policy's namespace. */
+  readonly limitToken?: string;
+  /** Set with that token: the longest that a request waits for one shared limit's answer. */
+  readonly limitTimeoutMs?: number;
+  /** The claims that the policy's rate limits count by, which the rule that verifies a token must pass on. */
+  readonly countedClaims?: readonly (readonly string[])[];
   /** The paths that skip the rules, as prefixes of whole segments, without a final slash. */
   readonly exemptPaths: readonly string[];
   /** The headers in which the rules pass on who the client is, in lower case. A client's own copies are removed. */
@@ -100,6 +106,8 @@ export interface Check {
    * verified them on this rule.
    */
   readonly withheld?: readonly string[];
+  /** Set if the policy has a shared rate limit, whose state the response is to describe. */
+  readonly sharesLimits?: boolean;
   /** Set if a request need pass only one of the rules of `ALTERNATIVE_KINDS`. */
   readonly satisfiedByAny?: boolean;
   /** The domain to whose hosts a browser sends the cookies of the policy's OIDC login. */

@@ -1,21 +1,35 @@
-// What the translator, the encoder and the policy service agree on. That service checks the password hashes that Envoy
-// cannot (policy-service/server.ts).
+// What the translator, the encoder and the policy service agree on. That service has two servers. One checks the password
+// hashes that Envoy cannot (policy-service/server.ts), and the other counts for shared rate limits (shared-limits.ts).
 
-/** The name of the backend through which proxies reach the service. */
+/** The name of the backend through which proxies reach the server for passwords. */
 export const POLICY_SERVICE_BACKEND = "policy-service";
 
-/** The port that it listens on in a cluster. */
+/** The port that each server listens on in a cluster. */
 export const POLICY_SERVICE_PORT = 8443;
 
-/** The name of its Deployment, its Service and its Secret, in Postern's namespace. */
+/** The name of that server's Deployment and Service, and of the Secret of both servers, in Postern's namespace. */
 export const POLICY_SERVICE_NAME = "postern-policy";
 
-/** How proxies reach it, and the token without which it answers no request. */
-export type PolicyServiceAddress = { readonly token: string } & (
+/** How proxies reach one of the service's two servers. */
+export type ServerAddress =
   | { readonly socket: string }
-  /** The certificate is in PEM. It is left out on loopback, where the service speaks plain text. */
-  | { readonly hostname: string; readonly port: number; readonly certificate?: string }
-);
+  | {
+      readonly hostname: string;
+      readonly port: number;
+      /** The name in the server's certificate, and its CA in PEM. On loopback the server speaks plain text. */
+      readonly tls?: { readonly serverName: string; readonly ca: string };
+    };
+
+/** How proxies reach the service, and the secrets without which it answers no request. */
+export interface PolicyServiceAddress {
+  readonly passwords: ServerAddress;
+  readonly token: string;
+  readonly limits: ServerAddress;
+  /** The key from which the tokens for shared limits are derived (shared-limits.ts). No proxy gets it. */
+  readonly limitKey: string;
+  /** The longest that a request waits for one shared limit's answer. */
+  readonly limitTimeoutMs: number;
+}
 
 /** The key of the one entry in the collection that holds the address. */
 export const POLICY_SERVICE_KEY = "address";

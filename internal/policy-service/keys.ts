@@ -30,3 +30,8 @@ export function readKeys(read: (name: string) => string): ServiceKeys | undefine
 export function tokenOf({ key }: ServiceKeys): string {
   return hash("sha256", `policy service token\n${key}`);
 }
+
+/** Returns the key from which the tokens for shared limits are derived. It cannot be worked out from `tokenOf`'s result. */
+export function limitKeyOf({ key }: ServiceKeys): string {
+  return hash("sha256", `shared limits key\n${key}`);
+}

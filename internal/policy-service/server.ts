@@ -1,4 +1,4 @@
-// The policy service, which makes the checks that Envoy cannot: it says whether a password fits a bcrypt, MD5 or crypt hash.
+// The policy service's server for the passwords that Envoy cannot check: it says whether a password fits a bcrypt, MD5 or crypt hash.
 // A proxy sends both (xds/encode/access/passwords.lua), so the service needs no configuration and no controller. It runs
 // inside `postern run`, and as a Deployment of its own in a cluster.
 import { hash, timingSafeEqual } from "node:crypto";

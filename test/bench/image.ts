@@ -3,9 +3,12 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { ROOT } from "../support/postern.ts";
 
-/** The Node of the image. NODE_FLAGS=--cpu-prof writes a profile. */
+/** The Node of the image. */
+export const IMAGE_NODE = join(ROOT, ".tools/image-node");
+
+/** That Node, with its flags. NODE_FLAGS=--cpu-prof writes a profile. */
 const NODE = [
-  join(ROOT, ".tools/image-node"),
+  IMAGE_NODE,
   `--import=${join(import.meta.dirname, "stall-probe.mjs")}`,
   ...(process.env.NODE_FLAGS?.split(" ") ?? []),
 ];

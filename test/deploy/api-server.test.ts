@@ -68,11 +68,12 @@ test("the hook stops the controller, and only then takes our finalizer off our c
   expect(await runHook()).toMatchObject({ code: 0, stderr: "" });
 });
 
-test("the policy service's pods meet the restricted level", async () => {
-  const { metadata, spec } = objects.findLast(({ kind }) => kind === "Deployment").spec.template;
+test.each(["postern-policy", "postern-limits"])("the pods of %s meet the restricted level", async (name) => {
+  const { metadata, spec } = objects.find((each) => each.kind === "Deployment" && each.metadata.name === name).spec
+    .template;
   await api.apply([
     { apiVersion: "v1", kind: "ServiceAccount", metadata: { namespace: "edge", name: "default" } },
-    { apiVersion: "v1", kind: "Pod", metadata: { ...metadata, namespace: "edge", name: "policy" }, spec },
+    { apiVersion: "v1", kind: "Pod", metadata: { ...metadata, namespace: "edge", name }, spec },
   ]);
-  expect((await api.get("pod", "policy", "edge")).spec.containers[0].name).toBe("policy-service");
+  expect((await api.get("pod", name, "edge")).spec.containers[0].name).toBe("policy-service");
 });

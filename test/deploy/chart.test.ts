@@ -10,7 +10,8 @@ import { BARE_CLUSTER, CLUSTER, parseObjects, PRODUCTION, render, type Rendered 
 const read = (path: string) => readFileSync(join(ROOT, path), "utf8");
 const ofKind = (objects: Rendered[], kind: string) => objects.filter((each) => each.kind === kind);
 const kinds = (objects: Rendered[]) => objects.map(({ kind }) => kind).sort();
-const isPolicyService = ({ metadata }: Rendered) => metadata.name === "postern-policy";
+const isPolicyService = ({ metadata }: Rendered) =>
+  metadata.labels?.["app.kubernetes.io/component"] === "policy-service";
 const controller = (objects: Rendered[]) => ofKind(objects, "Deployment")[0].spec.template.spec.containers[0];
 
 test("install.yaml is what the chart renders (make manifests)", () => {
@@ -28,7 +29,9 @@ test("the documented delete of install.yaml spares the class, what it needs, and
   const spared = parseObjects(read("deploy/install.yaml")).filter(({ metadata }) => metadata.labels?.[key!] !== value);
   const others = spared.filter((each) => !isPolicyService(each));
   expect([...new Set(kinds(others))]).toEqual(["CustomResourceDefinition", "GatewayClass", "Namespace"]);
-  expect(kinds(spared.filter(isPolicyService))).toEqual(["Deployment", "PodDisruptionBudget", "Service"]);
+  expect(kinds(spared.filter(isPolicyService))).toEqual(
+    ["Deployment", "PodDisruptionBudget", "Service"].flatMap((kind) => [kind, kind]),
+  );
 });
 
 test("deleting all of install.yaml stops the Gateways being served before it deletes their policies", () => {
@@ -93,6 +96,7 @@ test("values reach the controller's flags and its pods", () => {
       "--accept-classes=all",
       "--log-level=debug",
       "--proxy-image=localhost/envoy:1",
+      "--limit-timeout-ms=250",
       "--tenant-port=19002",
     ],
   });
@@ -102,9 +106,13 @@ test("values reach the controller's flags and its pods", () => {
   });
 });
 
-test("the policy service has the controller's image and hardening, no API token, and pods that only it selects", () => {
-  const objects = render("--set=image.tag=next,nodeSelector.pool=edge,policyService.resources.limits.memory=1Gi");
-  const [own, policy] = ofKind(objects, "Deployment");
+test.each([
+  ["postern-policy", "policyService"],
+  ["postern-limits", "sharedLimits"],
+])("%s has the controller's image and hardening, no API token, and pods that only it selects", (name, values) => {
+  const objects = render(`--set=image.tag=next,nodeSelector.pool=edge,${values}.resources.limits.memory=1Gi`);
+  const ofServer = objects.filter(({ metadata }) => metadata.name === name);
+  const [[own], [policy]] = [ofKind(objects, "Deployment"), ofKind(ofServer, "Deployment")];
   const { image, securityContext } = controller(objects);
   expect(policy.spec.template.spec).toMatchObject({
     automountServiceAccountToken: false,
@@ -116,13 +124,13 @@ test("the policy service has the controller's image and hardening, no API token,
   const selecting = objects.filter(
     ({ spec }) => spec?.selector && isMatch(labels, spec.selector.matchLabels ?? spec.selector),
   );
-  expect(selecting).toEqual(objects.filter(isPolicyService));
+  expect(selecting).toEqual(ofServer);
 });
 
 test("neither an upgrade nor an uninstall takes the policy service from running proxies", () => {
   const objects = render().filter(isPolicyService);
-  expect(ofKind(objects, "Deployment")[0].spec).not.toHaveProperty("replicas");
-  expect(objects.map(({ metadata }) => metadata.annotations["helm.sh/resource-policy"])).toEqual(Array(3).fill("keep"));
+  for (const { spec } of ofKind(objects, "Deployment")) expect(spec).not.toHaveProperty("replicas");
+  expect(objects.map(({ metadata }) => metadata.annotations["helm.sh/resource-policy"])).toEqual(Array(6).fill("keep"));
 });
 
 test("PodMonitors are optional, and follow the served namespaces", () => {
@@ -173,4 +181,27 @@ test.each([
   [["--set=replicas=0"], /replicas.*minimum/],
 ])("refuses %j", (flags, message) => {
   expect(() => render(...flags)).toThrow(message);
+});
+
+test("only the pods for shared limits get the store and its Secret, and its URL can hold no password", () => {
+  const objects = render("--set=sharedLimits.store.url=valkeys://store:6380/1,sharedLimits.store.secretName=login");
+  const [deployment, ...others] = objects.filter((each) => /limit-store|"login"/.test(JSON.stringify(each)));
+  expect([deployment.metadata.name, others]).toEqual(["postern-limits", []]);
+  expect(deployment.spec.template.spec).toMatchObject({
+    containers: [
+      {
+        args: [
+          "policy-service",
+          "--keys=/keys",
+          "--serve=limits",
+          "--limit-store=valkeys://store:6380/1",
+          "--limit-store-secret=/store",
+        ],
+        volumeMounts: [{}, { name: "store", mountPath: "/store" }],
+      },
+    ],
+    volumes: [{}, { name: "store", secret: { secretName: "login" } }],
+  });
+  expect(() => render("--set=sharedLimits.store.url=redis://:password@store")).toThrow("sharedLimits/store/url");
+  expect(() => render("--set=sharedLimits.store.secretName=login")).toThrow("does nothing without");
 });

@@ -73,7 +73,7 @@ const FIXTURE = [
   m.secret("web-client", billing),
 ];
 
-const postern = await runManifests([m.gatewayClass("postern")]);
+const postern = await runManifests([m.gatewayClass("postern")], ["--limit-timeout-ms=2000"]);
 afterAll(async () => {
   await postern.stop();
   for (const server of [web, files, errors, legacy, flaky, provider]) server.stop();
@@ -158,6 +158,20 @@ const CHECKS: Record<string, Record<string, (block: m.Manifest[]) => Promise<voi
       }
       expect([await allowance(10, () => "a"), await allowance(11, () => "a")]).toEqual([20, 0]);
       expect(await allowance(12, String)).toBeGreaterThanOrEqual(100);
+    },
+    async quota() {
+      await expect.poll(async () => (await ask("api", { from: 11 })).headers["ratelimit-limit"]).toBe("10");
+      const statuses: number[] = [];
+      while (statuses.length < 11) statuses.push(await status("api"));
+      expect(statuses).toEqual([...Array.from({ length: 10 }, () => 200), 429]);
+    },
+    async plans() {
+      const remaining = async (sub: string, id: string) =>
+        Number((await ask("api", bearer({ aud: "api", sub, org: { id } }))).headers["ratelimit-remaining"]);
+      await expect.poll(() => remaining("probe", "probe")).toBeGreaterThan(0);
+      await Promise.all(["a", "b", "c", "d", "e"].map((sub) => remaining(sub, "acme")));
+      expect(await remaining("f", "acme")).toBeLessThan(9999);
+      expect(await remaining("f", "other")).toBe(9999);
     },
     async bursts() {
       const fourFrom = async (from: number) =>

@@ -7,11 +7,10 @@ import { pino } from "pino";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { Graph } from "../../internal/collection/graph.ts";
 import { Input } from "../../internal/collection/input.ts";
-import { maintainPolicyServiceKeys } from "../../internal/controller/policy-service-keys.ts";
+import { type KeyedAddress, maintainPolicyServiceKeys } from "../../internal/controller/policy-service-keys.ts";
 import { scalePolicyService } from "../../internal/controller/policy-service-scale.ts";
 import type { GatewayBackend } from "../../internal/ir/backend.ts";
-import type { PolicyServiceAddress } from "../../internal/ir/policy-service.ts";
-import { policyServiceBackend } from "../../internal/translator/backend/policy-service.ts";
+import { limitServiceBackend, policyServiceBackend } from "../../internal/translator/backend/policy-service.ts";
 import { render } from "../deploy/helm.ts";
 import { tokenWithRules } from "../support/accounts.ts";
 import { type ApiServer, startApiServer } from "../support/api-server.ts";
@@ -49,7 +48,7 @@ afterAll(() => server.stop());
 /** Keeps the keys as one replica of the controller would. */
 async function replica(asToken = token) {
   const { client } = await startFaultProxy(server, { token: asToken });
-  const addresses: (PolicyServiceAddress | undefined)[] = [];
+  const addresses: (KeyedAddress | undefined)[] = [];
   const keeping = maintainPolicyServiceKeys(client, "default", pino({ enabled: false })).subscribe((address) =>
     addresses.push(address),
   );
@@ -71,7 +70,16 @@ describe("the Secret", () => {
     await expect.poll(storedKeys).toEqual(keys);
     await server.kubectl(["patch", "secret", "postern-policy", `--patch={"data":{"server.key":"AAAA"}}`]);
     await expect.poll(storedKeys).toEqual(keys);
-    expect(first.addresses).toMatchObject([{ hostname: "postern-policy.default.svc", port: 8443 }]);
+    expect(first.addresses).toMatchObject([
+      {
+        passwords: { hostname: "postern-policy.default.svc", port: 8443 },
+        limits: {
+          hostname: "postern-limits.default.svc",
+          port: 8443,
+          tls: { serverName: "postern-policy.default.svc" },
+        },
+      },
+    ]);
     expect(second.addresses).toEqual(first.addresses);
   });
 
@@ -113,8 +121,33 @@ test("the Deployment has pods only while a Gateway needs them, and at least two"
   await expect.poll(() => written).toEqual([0, 2, 2, 0]);
 });
 
+test("the Deployment for limits has one pod while its counts are in memory, and two or more with a store", async () => {
+  const deployment = (...values: string[]) =>
+    render("--namespace=default", ...values).find(
+      ({ kind, metadata }) => kind === "Deployment" && metadata.name === "postern-limits",
+    );
+  const replicas = async () => (await server.get("deployment", "postern-limits", "default")).spec.replicas;
+  const graph = new Graph();
+  const backends = new Input<GatewayBackend>(graph, "backends");
+  const { client } = await startFaultProxy(server, { token });
+  const scaling = scalePolicyService(client, backends, "default", pino({ enabled: false }), 0);
+  onTestFinished(() => scaling.unsubscribe());
+
+  await server.apply(deployment());
+  await expect.poll(replicas).toBe(0);
+  backends.set("a", { gateway: "a", ...limitServiceBackend("default") } as GatewayBackend);
+  graph.flush();
+  await expect.poll(replicas).toBe(1);
+  await server.kubectl(["scale", "deployment/postern-limits", "--replicas=3"]);
+  await expect.poll(replicas).toBe(1);
+  await server.apply(deployment("--set=sharedLimits.store.url=valkey://store,sharedLimits.store.secretName=store"));
+  await expect.poll(replicas).toBe(2);
+  await server.apply(deployment());
+  await expect.poll(replicas).toBe(1);
+});
+
 /** Has a controller make new keys, and writes them to `directory` as the kubelet would. */
-async function mountNewKeys(directory: string): Promise<PolicyServiceAddress> {
+async function mountNewKeys(directory: string): Promise<KeyedAddress> {
   await deleteSecret();
   const { addresses, stop } = await replica();
   stop();
@@ -133,8 +166,8 @@ async function startService() {
 
   const ask = (hash: string, password = PASSWORD, as = address) =>
     send(port, "/password", {
-      servername: as.hostname,
-      ca: as.certificate,
+      servername: "postern-policy.default.svc",
+      ca: "tls" in as.passwords ? as.passwords.tls?.ca : undefined,
       rejectUnauthorized: true,
       headers: {
         connection: "keep-alive",

@@ -35,7 +35,13 @@ export async function startProgram(
     await stop();
     throw new Error(`${path} did not start:\n${log.slice(-4000)}`, { cause });
   }
-  return { log: () => log, stop };
+  return {
+    log: () => log,
+    stop,
+    exitCode: closed.then(([code]) => code as number | null),
+    pid: child.pid!,
+    signal: (signal: NodeJS.Signals) => child.kill(signal),
+  };
 }
 
 export type Program = Awaited<ReturnType<typeof startProgram>>;

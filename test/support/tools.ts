@@ -16,6 +16,7 @@ const INSTALLED_WITH = {
   "oauth2-proxy": "oauth2-proxy",
   minio: "minio",
   mc: "minio",
+  "valkey-server": "valkey",
   pebble: "pebble",
   "pebble-challtestsrv": "pebble",
   lego: "lego",

@@ -163,11 +163,17 @@ const clientCertificate = record(
 );
 
 const rateLimit = record(
-  "A limit. Each proxy counts by itself.",
+  "A limit. Each proxy counts by itself, unless it is shared.",
   { requests: integer("How many requests each client may make.", 1, 1_000_000_000) },
   {
     per: choice("The limit's period. The default is Second.", ["Second", "Minute", "Hour", "Day"]),
+    shared: toggle("Has all of a Gateway's proxies keep one count, and adds RateLimit headers to responses."),
     header: headerName("The header that tells clients apart. By default, their address does."),
+    user: toggle("Tells clients apart by the user or API client that an access rule has verified."),
+    claim: text(
+      "Tells clients apart by this claim of the token that the policy's jwt or oidc verifies, named as in requiredClaims.",
+      256,
+    ),
     burst: integer(
       "How many requests a client that has been quiet may make at once. The default is requests.",
       1,
@@ -176,6 +182,7 @@ const rateLimit = record(
     exempt: cidrs("The addresses that the limit does not count."),
     statusCode: statusChoice("The status for a request over the limit. The default is 429.", [403, 408, 429, 503]),
   },
+  atMostOne("header", "user", "claim"),
 );
 
 /** One field for each kind of access rule. Each needs its IR in internal/ir/access-rules.ts. */
@@ -213,6 +220,12 @@ export const ACCESS_FIELDS = {
   oidc,
   jwt,
   forwardAuth,
+};
+
+/** The CEL rules that span several of those fields, each with its message. */
+export const ACCESS_RULES_TOGETHER = {
+  "!has(self.rateLimits) || self.rateLimits.all(limit, !has(limit.claim)) || has(self.jwt) || has(self.oidc) && (has(self.oidc.requiredClaims) || has(self.oidc.claimHeaders))":
+    "a rate limit by claim needs jwt in the same policy, or oidc with requiredClaims or claimHeaders",
 };
 
 /**

@@ -665,8 +665,8 @@ spec:
                           - backend_failure
                           - trace_id
                     omitFields:
-                      description: "Fields to leave out: any of client, method, host, path, protocol, status, response_flags, response_details, route, backend, endpoint, duration_ms, bytes_received, bytes_sent, user_agent, request_id. The default is none. Changing it drains open HTTP connections."
-                      maxItems: 17
+                      description: "Fields to leave out: any of client, method, host, path, protocol, status, response_flags, response_details, route, backend, endpoint, duration_ms, bytes_received, bytes_sent, user_agent, request_id, user, refused_by. The default is none. Changing it drains open HTTP connections."
+                      maxItems: 19
                       type: array
                       items:
                         description: A field.
@@ -688,6 +688,8 @@ spec:
                           - bytes_sent
                           - user_agent
                           - request_id
+                          - user
+                          - refused_by
                     requestHeaders:
                       description: Headers of the request to log, each as request_header.NAME in lower case. The default is none. Changing it drains open HTTP connections.
                       maxItems: 32

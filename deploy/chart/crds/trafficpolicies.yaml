@@ -273,7 +273,7 @@ spec:
                   maxItems: 4
                   type: array
                   items:
-                    description: A limit. Each proxy counts by itself.
+                    description: A limit. Each proxy counts by itself, unless it is shared.
                     type: object
                     required:
                       - requests
@@ -291,11 +291,22 @@ spec:
                           - Minute
                           - Hour
                           - Day
+                      shared:
+                        description: Has all of a Gateway's proxies keep one count, and adds RateLimit headers to responses.
+                        type: boolean
                       header:
                         description: The header that tells clients apart. By default, their address does.
                         minLength: 1
                         maxLength: 256
                         pattern: ^[A-Za-z0-9-]+$
+                        type: string
+                      user:
+                        description: Tells clients apart by the user or API client that an access rule has verified.
+                        type: boolean
+                      claim:
+                        description: Tells clients apart by this claim of the token that the policy's jwt or oidc verifies, named as in requiredClaims.
+                        minLength: 1
+                        maxLength: 256
                         type: string
                       burst:
                         description: How many requests a client that has been quiet may make at once. The default is requests.
@@ -320,6 +331,9 @@ spec:
                           - 408
                           - 429
                           - 503
+                    x-kubernetes-validations:
+                      - rule: "(has(self.header) ? 1 : 0) + (has(self.user) ? 1 : 0) + (has(self.claim) ? 1 : 0) <= 1"
+                        message: set only one of header, user, claim
                 basicAuth:
                   description: Requires a user's name and password. Authorization does not reach the backend.
                   type: object
@@ -1902,6 +1916,8 @@ spec:
                   message: locked has hsts, which this policy does not set; set it here, or remove it from locked
                 - rule: "!has(self.locked) || !('timeouts' in self.locked) || has(self.timeouts)"
                   message: locked has timeouts, which this policy does not set; set it here, or remove it from locked
+                - rule: "!has(self.rateLimits) || self.rateLimits.all(limit, !has(limit.claim)) || has(self.jwt) || has(self.oidc) && (has(self.oidc.requiredClaims) || has(self.oidc.claimHeaders))"
+                  message: a rate limit by claim needs jwt in the same policy, or oidc with requiredClaims or claimHeaders
             status:
               type: object
               properties:

@@ -51,6 +51,9 @@ spec:
             {{- if .Values.allowUnverifiedTLS }}
             - --allow-unverified-tls
             {{- end }}
+            {{- with (.Values.sharedLimits | default dict).timeoutMs }}
+            - --limit-timeout-ms={{ . }}
+            {{- end }}
             {{- if .Values.protectClasses }}
             - --protect-classes
             {{- end }}

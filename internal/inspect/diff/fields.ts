@@ -1,7 +1,7 @@
 // Compares two values field by field for `postern diff`, and describes each difference in words, as in "timeoutMs: 5000
 // -> none". The words never hold a secret.
 import { isDeepStrictEqual } from "node:util";
-import type { RateLimit } from "../../ir/access-rules.ts";
+import { keyOfLimit, type RateLimit } from "../../ir/access-rules.ts";
 import { CREDENTIAL_NAME, SECRET_FIELDS } from "../../ir/redaction.ts";
 import { formatTemplate, type Template } from "../../ir/template.ts";
 
@@ -70,10 +70,13 @@ function showItem(item: unknown): string {
   return JSON.stringify(item, (field, value: unknown) => (field === "headers" ? show(value) : value));
 }
 
-function showRateLimit({ requests, seconds, header, burst, exempt, status }: RateLimit): string {
+function showRateLimit(limit: RateLimit): string {
+  const { requests, seconds, shared, burst, exempt, status } = limit;
+  const key = keyOfLimit(limit);
   return [
     `${requests} in ${seconds} s`,
-    header && `for each ${header}`,
+    key && `for each ${key}`,
+    shared && "on all proxies together",
     burst && `with a burst of ${burst}`,
     exempt?.length && `except from ${exempt.map(showItem).join(" and ")}`,
     status && `answering ${status}`,

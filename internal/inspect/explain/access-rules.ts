@@ -1,7 +1,7 @@
 // The table with which `postern explain` says what each kind of access rule does with a request. It looks only at
 // whether a credential is present. None is ever tried, or the admin API could be used to guess them. An access rule is
 // a field of a TrafficPolicy, such as `ip` or `jwt`. A request's `from` is the client's address.
-import type { AccessRuleKind, AccessRuleTypes, IpRule } from "../../ir/access-rules.ts";
+import { type AccessRuleKind, type AccessRuleTypes, type IpRule, keyOfLimit } from "../../ir/access-rules.ts";
 import { UNKNOWN_CLIENT } from "../../ir/clients.ts";
 import { isScriptRequest } from "../../ir/script-request.ts";
 import { within } from "../../translator/values/address-ranges.ts";
@@ -59,11 +59,15 @@ export const ACCESS_RULE_EXPLAINERS: {
   rateLimits(all, { from }) {
     const limits = all.filter(({ exempt }) => !(from && exempt && within(exempt, from)));
     if (limits.length === 0) return passes(`${from} is exempt.`);
-    const texts = limits.map(
-      ({ requests, seconds, header, burst }) =>
-        `${requests} in ${seconds} s for each ${header ?? "address"}${burst ? `, and ${burst} at once` : ""}`,
-    );
-    return depends(`${limits[0]?.status ?? 429} past ${texts.join(", or ")}, on each proxy.`);
+    const texts = limits.map((limit, index) => {
+      const { requests, seconds, burst, shared } = limit;
+      const rate = `${requests} in ${seconds} s for each ${keyOfLimit(limit) ?? "address"}`;
+      // Limits in a row that are counted alike say so once.
+      const next = limits[index + 1];
+      const where = shared ? ", on all proxies together" : ", on each proxy";
+      return `${rate}${burst ? `, and ${burst} at once` : ""}${next && next.shared === shared ? "" : where}`;
+    });
+    return depends(`${limits[0]?.status ?? 429} past ${texts.join(", or ")}.`);
   },
 
   basicAuth: (_, request) => needsCredential(hasHeader(request, "authorization", "Basic "), "a name and password"),

@@ -21,8 +21,9 @@ import type { AccessListenerDefinition } from "../policy/traffic/access-listener
 import { backendsNeededBy } from "../policy/traffic/effective-policy.ts";
 import type { MissingTarget } from "../policy/traffic/missing-targets.ts";
 import { type Route, servedOn } from "../route/routes.ts";
-import { POLICY_SERVICE_BACKEND, POLICY_SERVICE_KEY, type PolicyServiceAddress } from "../../ir/policy-service.ts";
-import { withServiceAddress } from "./policy-service.ts";
+import { POLICY_SERVICE_KEY, type PolicyServiceAddress } from "../../ir/policy-service.ts";
+import { limitToken } from "../../ir/shared-limits.ts";
+import { leadsToPolicyService, withServiceAddress } from "./policy-service.ts";
 import { connectionSettingsOf } from "./connection-settings.ts";
 
 /**
@@ -98,8 +99,8 @@ export function backendCollection(
   });
 
   return derive("backends", named, (asNamed, read): GatewayBackend => {
-    const { gateway, name, protocol, tls, target } = asNamed;
-    if (name === POLICY_SERVICE_BACKEND) {
+    const { gateway, protocol, tls, target } = asNamed;
+    if (leadsToPolicyService(asNamed)) {
       const address = policyService && read.get(policyService, POLICY_SERVICE_KEY);
       return address ? withServiceAddress(asNamed, address) : asNamed;
     }
@@ -138,8 +139,17 @@ export function accessListenerCollection(
   return derive("checkpoints", named, ({ gateway, name, target }, read) => {
     if (target.type !== "accessListener") return undefined;
     const definition = read.get(definitions, name);
-    const address =
-      definition?.basicAuth?.needsService && policyService ? read.get(policyService, POLICY_SERVICE_KEY) : undefined;
-    return definition && { gateway, ...definition, ...(address && { serviceToken: address.token }) };
+    if (!definition) return undefined;
+    const checksPasswords = definition.basicAuth?.needsService;
+    const sharesLimits = definition.rateLimits?.some(({ shared }) => shared);
+    const address = (checksPasswords || sharesLimits) && policyService && read.get(policyService, POLICY_SERVICE_KEY);
+    if (!address) return { gateway, ...definition };
+    const scope = { gateway, namespace: definition.owner.namespace ?? "" };
+    return {
+      gateway,
+      ...definition,
+      ...(checksPasswords && { serviceToken: address.token }),
+      ...(sharesLimits && { limitToken: limitToken(address.limitKey, scope), limitTimeoutMs: address.limitTimeoutMs }),
+    };
   });
 }

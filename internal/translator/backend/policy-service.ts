@@ -1,4 +1,6 @@
-// The backend through which proxies reach the policy service, which checks the passwords that Envoy cannot.
+// The backends through which proxies reach the policy service: one to check the passwords that Envoy cannot, and one to
+// count for shared rate limits. Each refuses all traffic until `withServiceAddress` adds the service's certificate.
+// Commands that only read files leave them so.
 import type { Backend } from "../../ir/backend.ts";
 import {
   POLICY_SERVICE_BACKEND,
@@ -6,27 +8,37 @@ import {
   POLICY_SERVICE_PORT,
   type PolicyServiceAddress,
 } from "../../ir/policy-service.ts";
+import { LIMIT_SERVICE_BACKEND, LIMIT_SERVICE_NAME } from "../../ir/shared-limits.ts";
 
-/**
- * Returns the backend without the service's certificate. It refuses all traffic until `withServiceAddress` adds that.
- * Commands that only read files leave it so.
- */
 export function policyServiceBackend(namespace: string): Backend {
-  const ref = { kind: "Service", namespace, name: POLICY_SERVICE_NAME };
-  const target = {
-    type: "dns",
-    ref,
-    hostname: `${POLICY_SERVICE_NAME}.${namespace}.svc`,
-    port: POLICY_SERVICE_PORT,
-  } as const;
+  const target = serviceTarget(namespace, POLICY_SERVICE_NAME);
   return { name: POLICY_SERVICE_BACKEND, protocol: "http1", target, tls: "refused" };
 }
 
-/** Points that backend at the running service. */
-export function withServiceAddress<B extends Backend>(backend: B, address: PolicyServiceAddress): B {
+export function limitServiceBackend(namespace: string): Backend {
+  const target = serviceTarget(namespace, LIMIT_SERVICE_NAME);
+  return { name: LIMIT_SERVICE_BACKEND, protocol: "h2c", target, tls: "refused" };
+}
+
+function serviceTarget(namespace: string, name: string): Backend["target"] {
+  const ref = { kind: "Service", namespace, name };
+  return { type: "dns", ref, hostname: `${name}.${namespace}.svc`, port: POLICY_SERVICE_PORT };
+}
+
+/** Whether it is one of those two backends. */
+export function leadsToPolicyService({ name }: Backend): boolean {
+  return name === POLICY_SERVICE_BACKEND || name === LIMIT_SERVICE_BACKEND;
+}
+
+/** Points such a backend at the running service. */
+export function withServiceAddress<B extends Backend>(backend: B, { passwords, limits }: PolicyServiceAddress): B {
+  const address = backend.name === LIMIT_SERVICE_BACKEND ? limits : passwords;
   if ("socket" in address) return { ...backend, socket: address.socket, tls: undefined };
-  const { hostname, port, certificate } = address;
-  const bundle = certificate && { name: POLICY_SERVICE_BACKEND, pems: [certificate] };
-  const tls = bundle ? { serverName: hostname, bundle, names: [{ type: "dns", value: hostname }] } : undefined;
+  const { hostname, port } = address;
+  const tls = address.tls && {
+    serverName: address.tls.serverName,
+    bundle: { name: POLICY_SERVICE_BACKEND, pems: [address.tls.ca] },
+    names: [{ type: "dns", value: address.tls.serverName }],
+  };
   return { ...backend, target: { ...backend.target, hostname, port }, tls };
 }

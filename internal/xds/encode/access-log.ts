@@ -5,6 +5,8 @@ import { StdoutAccessLogSchema } from "../../../api/envoy/envoy/extensions/acces
 import type { LogField } from "../../../api/v1alpha1/access-log.ts";
 import type { AccessLog } from "../../ir/clients.ts";
 import { nameOf, type Origin } from "../../ir/http.ts";
+import { REFUSING_POLICY, STRING_FUNCTIONS } from "./access/refusing-policy.ts";
+import { USER } from "./access/verified-user.ts";
 import { extension, type Extension } from "./common.ts";
 
 /** The format strings of the fields that a TCP connection has as well as an HTTP request. */
@@ -44,6 +46,8 @@ const REQUEST_FORMATS: Record<LogField, string> = {
   user_agent: "%REQ(USER-AGENT)%",
   request_id: "%REQ(X-REQUEST-ID)%",
   trace_id: "%TRACE_ID%",
+  user: USER,
+  refused_by: REFUSING_POLICY,
 };
 
 /** One field of a log entry. */
@@ -83,11 +87,15 @@ function loggers(gateway: string, { stdout, collector }: AccessLog, columns: rea
   return enabled;
 }
 
+function formattersFor(columns: readonly Column[]): (typeof STRING_FUNCTIONS)[] {
+  return columns.some(([, format]) => format === REFUSING_POLICY) ? [STRING_FUNCTIONS] : [];
+}
+
 function stdoutLogger(columns: readonly Column[]): Extension {
   return extension("envoy.access_loggers.stdout", StdoutAccessLogSchema, {
     accessLogFormat: {
       case: "logFormat",
-      value: { format: { case: "jsonFormat", value: Object.fromEntries(columns) } },
+      value: { format: { case: "jsonFormat", value: Object.fromEntries(columns) }, formatters: formattersFor(columns) },
     },
   });
 }
@@ -99,5 +107,6 @@ function collectorLogger(gateway: string, clusterName: string, columns: readonly
     disableBuiltinLabels: true,
     resourceAttributes: { values: [attribute(["service.name", gateway])] },
     attributes: { values: columns.map(attribute) },
+    formatters: formattersFor(columns),
   });
 }

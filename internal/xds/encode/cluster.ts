@@ -12,8 +12,10 @@ import {
   ClusterSchema,
 } from "../../../api/envoy/envoy/config/cluster/v3/cluster_pb.ts";
 import { type BackendTls, type GatewayBackend, refusesLocal, type RetryBudget } from "../../ir/backend.ts";
+import { LIMIT_SERVICE_BACKEND } from "../../ir/shared-limits.ts";
 import { concat, embed } from "../wire.ts";
 import { JWKS_SERVER_FILTERS } from "./access/jwks-cache.ts";
+import { LIMIT_SERVICE_SETTINGS } from "./access/limit-service-cluster.ts";
 import { checkedDnsCluster } from "./checked-dns.ts";
 import { type ClusterInit, dnsCluster, internalCluster, protocolOptions, staticCluster } from "./cluster-parts.ts";
 import { encode, type Extension, FROM_ADS, type Init, optionalMs, seconds, unixSocket } from "./common.ts";
@@ -112,6 +114,7 @@ function clusterSettings(backend: GatewayBackend, tls: BackendTls | "unverified"
     circuitBreakers: circuitBreakers(backend),
     transportSocket: tls && tlsSocket(backend, tls),
     typedExtensionProtocolOptions: httpOptions(backend),
+    ...(backend.name === LIMIT_SERVICE_BACKEND && LIMIT_SERVICE_SETTINGS),
   };
 }
 

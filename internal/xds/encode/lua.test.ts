@@ -3,10 +3,10 @@ import { ECDH, hash } from "node:crypto";
 import { readdirSync, readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { MIN_RSA_BITS } from "../../ir/access-rules.ts";
+import { LIMIT_STATE_HEADER } from "../../ir/shared-limits.ts";
 import { REDACTED } from "../dump/redact.ts";
 import {
   CHALLENGE_HEADER,
-  IDENTITY_HEADER,
   IDENTITY_IN_HEADER,
   KEY_HEADER as STORE_KEY_HEADER,
   KEY_IN_HEADER,
@@ -25,6 +25,7 @@ import { FAILURE, TOKEN_IN_HEADER } from "./access/jwt.ts";
 import { JWT_METADATA } from "./access/jwt-claims.ts";
 import { ID_TOKEN, ID_TOKEN_HEADER, SCRIPT_HEADER } from "./access/oidc-session.ts";
 import { KEY_HEADER as RATE_KEY_HEADER, MAX_KEYS } from "./access/rate-limit-filter.ts";
+import { USER_HEADER, USER_METADATA } from "./access/verified-user.ts";
 import { ADMIN_CLUSTER, DRAIN_HEADER, PAUSE_CLUSTER, PAUSE_SECONDS } from "./drain.ts";
 import { LISTED, TO_REMOVE } from "./http/auth-server.ts";
 import { LOGIN_COOKIE_KINDS, LOGIN_COOKIES } from "./http/login-cookies.ts";
@@ -54,6 +55,7 @@ test.each<[luaName: string, value: string | number]>([
   ["IDENTITY_IN_HEADER", IDENTITY_IN_HEADER],
   ["JWT_METADATA", JWT_METADATA],
   ["KEY_IN_HEADER", KEY_IN_HEADER],
+  ["LIMIT_STATE_HEADER", LIMIT_STATE_HEADER],
   ["LISTED_HEADER", LISTED],
   ["LOGIN_COOKIES_HEADER", LOGIN_COOKIES_HEADER],
   ["MAX_RATE_KEYS", MAX_KEYS],
@@ -65,10 +67,11 @@ test.each<[luaName: string, value: string | number]>([
   ["REWRITTEN_HEADER", REWRITTEN_HEADER],
   ["SCHEME_HEADER", SCHEME_HEADER],
   ["SCRIPT_HEADER", SCRIPT_HEADER],
-  ["STORE_IDENTITY_HEADER", IDENTITY_HEADER],
   ["STORE_KEY_HEADER", STORE_KEY_HEADER],
   ["TO_REMOVE_HEADER", TO_REMOVE],
   ["TOKEN_IN_HEADER", TOKEN_IN_HEADER],
+  ["USER_HEADER", USER_HEADER],
+  ["USER_METADATA", USER_METADATA],
   ["VERIFIED_HEADERS_HEADER", VERIFIED_HEADER],
   ["WAIT_SECONDS", WAIT_SECONDS],
 ])("%s is %j in every script that has it", (name, value) => {

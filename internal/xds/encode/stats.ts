@@ -37,6 +37,7 @@ const CLUSTER_STATS = [
   "membership_healthy",
   "membership_total",
   "outlier_detection.ejections_enforced_total",
+  ...["ok", "over_limit", "error"].map((outcome) => `ratelimit.${outcome}`),
   "upstream_cx_active",
   "upstream_cx_connect_fail",
   "upstream_cx_none_healthy",

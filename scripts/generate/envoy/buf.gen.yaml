@@ -38,11 +38,13 @@ inputs:
       - envoy.extensions.filters.http.grpc_web.v3.GrpcWeb
       - envoy.extensions.filters.http.header_mutation.v3.HeaderMutation
       - envoy.extensions.filters.http.header_mutation.v3.HeaderMutationPerRoute
+      - envoy.extensions.filters.http.header_to_metadata.v3.Config
       - envoy.extensions.filters.http.jwt_authn.v3.JwtAuthentication
       - envoy.extensions.filters.http.local_ratelimit.v3.LocalRateLimit
       - envoy.extensions.filters.http.lua.v3.Lua
       - envoy.extensions.filters.http.lua.v3.LuaPerRoute
       - envoy.extensions.filters.http.oauth2.v3.OAuth2
+      - envoy.extensions.filters.http.ratelimit.v3.RateLimit
       - envoy.extensions.filters.http.rbac.v3.RBAC
       - envoy.extensions.filters.http.router.v3.Router
       - envoy.extensions.filters.http.stateful_session.v3.StatefulSessionPerRoute
@@ -57,6 +59,7 @@ inputs:
       - envoy.extensions.filters.network.tcp_proxy.v3.TcpProxy
       - envoy.extensions.filters.udp.udp_proxy.v3.Route
       - envoy.extensions.filters.udp.udp_proxy.v3.UdpProxyConfig
+      - envoy.extensions.formatter.cel.v3.Cel
       - envoy.extensions.http.early_header_mutation.header_mutation.v3.HeaderMutation
       - envoy.extensions.http.injected_credentials.generic.v3.Generic
       - envoy.extensions.http.original_ip_detection.custom_header.v3.CustomHeaderConfig
@@ -82,6 +85,7 @@ inputs:
       - envoy.extensions.transport_sockets.tls.v3.UpstreamTlsContext
       - envoy.extensions.upstreams.http.v3.HttpProtocolOptions
       - envoy.service.discovery.v3.AggregatedDiscoveryService
+      - envoy.service.ratelimit.v3.RateLimitService
       - envoy.type.matcher.v3.HttpRequestHeaderMatchInput
       - xds.type.matcher.v3.CelMatcher
       - xds.type.matcher.v3.HttpAttributesCelMatchInput

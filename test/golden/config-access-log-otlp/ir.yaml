@@ -30,6 +30,8 @@ listeners:
         - bytes_sent
         - user_agent
         - request_id
+        - user
+        - refused_by
       requestHeaders: []
       responseHeaders: []
 backends:

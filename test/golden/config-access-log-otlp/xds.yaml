@@ -28,8 +28,17 @@
                           - { key: bytes_sent, value: { string_value: "%BYTES_SENT%" } }
                           - { key: user_agent, value: { string_value: "%REQ(USER-AGENT)%" } }
                           - { key: request_id, value: { string_value: "%REQ(X-REQUEST-ID)%" } }
+                          - { key: user, value: { string_value: "%DYNAMIC_METADATA(envoy.filters.http.ext_authz:x-postern-user)%" } }
+                          - key: refused_by
+                            value:
+                              string_value: "%CEL((string(filter_state['envoy.filters.network.http_connection_manager.local_reply_owner']).contains('+') ? string(filter_state['envoy.filters.network.http_connection_manager.local_reply_owner']) : string(filter_state['envoy.filters.network.http_connection_manager.local_reply_owner']).contains('_limit_') ? request.headers['x-postern-limit-' + string(filter_state['envoy.filters.network.http_connection_manager.local_reply_owner']).split('_')[2]] : xds.route_metadata.filter_metadata.postern[string(filter_state['envoy.filters.network.http_connection_manager.local_reply_owner'])]).split('+')[0])%"
                       resource_attributes: { values: [ { key: service.name, value: { string_value: default/main } } ] }
                       disable_builtin_labels: true
+                      formatters:
+                        - name: envoy.formatter.cel
+                          typed_config:
+                            cel_config: { enable_string_conversion: true, enable_string_concat: true, enable_string_functions: true }
+                            "@type": envoy.extensions.formatter.cel.v3.Cel
                       grpc_service: { envoy_grpc: { cluster_name: log-collector:default:main, authority: collector } }
                       "@type": envoy.extensions.access_loggers.open_telemetry.v3.OpenTelemetryAccessLogConfig
   clusters:

@@ -36,6 +36,8 @@ listeners:
         - bytes_received
         - bytes_sent
         - request_id
+        - user
+        - refused_by
         - query
       requestHeaders: [ x-tier ]
       responseHeaders: [ x-cache ]

@@ -27,7 +27,14 @@
                           bytes_received: "%BYTES_RECEIVED%"
                           bytes_sent: "%BYTES_SENT%"
                           request_id: "%REQ(X-REQUEST-ID)%"
+                          user: "%DYNAMIC_METADATA(envoy.filters.http.ext_authz:x-postern-user)%"
+                          refused_by: "%CEL((string(filter_state['envoy.filters.network.http_connection_manager.local_reply_owner']).contains('+') ? string(filter_state['envoy.filters.network.http_connection_manager.local_reply_owner']) : string(filter_state['envoy.filters.network.http_connection_manager.local_reply_owner']).contains('_limit_') ? request.headers['x-postern-limit-' + string(filter_state['envoy.filters.network.http_connection_manager.local_reply_owner']).split('_')[2]] : xds.route_metadata.filter_metadata.postern[string(filter_state['envoy.filters.network.http_connection_manager.local_reply_owner'])]).split('+')[0])%"
                           query: "%QUERY_PARAMS(ORIG)%"
                           request_header.x-tier: "%REQ(x-tier)%"
                           response_header.x-cache: "%RESP(x-cache)%"
+                        formatters:
+                          - name: envoy.formatter.cel
+                            typed_config:
+                              cel_config: { enable_string_conversion: true, enable_string_concat: true, enable_string_functions: true }
+                              "@type": envoy.extensions.formatter.cel.v3.Cel
                       "@type": envoy.extensions.access_loggers.stream.v3.StdoutAccessLog

@@ -21,6 +21,7 @@
                               allowed_headers: { patterns: [ { exact: X-Token, ignore_case: true } ] }
                               validate_mutations: true
                               decoder_header_mutation_rules: {}
+                              enable_dynamic_metadata_ingestion: false
                               "@type": envoy.extensions.filters.http.ext_authz.v3.ExtAuthz
                           "@type": envoy.extensions.filters.http.composite.v3.ExecuteFilterAction
                   "@type": envoy.extensions.common.matching.v3.ExtensionWithMatcherPerRoute

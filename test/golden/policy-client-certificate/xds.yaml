@@ -8,6 +8,7 @@
                 stat_prefix: policy
                 route_config:
                   virtual_hosts: [ { name: policy, domains: [ "*" ], routes: [ { match: { prefix: / }, direct_response: { status: 500 } } ] } ]
+                  validate_clusters: false
                 http_filters:
                   - name: policy:default:policy+clientCertificate
                     config_discovery:
@@ -28,7 +29,7 @@
                         extension_filter:
                           name: envoy.access_loggers.extension_filters.cel
                           typed_config:
-                            expression: response.code == 503 && response.code_details == 'local_rate_limited'
+                            expression: response.code == 503 && response.code_details in ['local_rate_limited', 'request_rate_limited']
                             "@type": envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
                       status_code: 499
                 original_ip_detection_extensions:
@@ -104,7 +105,7 @@
                 postern.access_1:
                   filter_chain:
                     filters:
-                      - name: policy:default:policy+clientCertificate/postern.check
+                      - name: default/policy+clientCertificate/postern.check
                         typed_config:
                           http_service:
                             server_uri: { uri: http://checkpoint, cluster: policy:default:policy+clientCertificate, timeout: 30s }
@@ -129,6 +130,7 @@
                                   - { exact: set-cookie, ignore_case: true }
                                   - { exact: cache-control, ignore_case: true }
                               allowed_client_headers_on_success: { patterns: [ { exact: set-cookie, ignore_case: true } ] }
+                              dynamic_metadata_from_headers: { patterns: [ { exact: x-postern-user, ignore_case: true } ] }
                           status_on_error: { code: InternalServerError }
                           allowed_headers: { patterns: [ { safe_regex: { regex: "[^:].*" } } ] }
                           charge_cluster_response_stats: false
@@ -159,7 +161,7 @@
                 postern.access_1:
                   filter_chain:
                     filters:
-                      - name: policy:default:policy+clientCertificate/postern.check
+                      - name: default/policy+clientCertificate/postern.check
                         typed_config:
                           http_service:
                             server_uri: { uri: http://checkpoint, cluster: policy:default:policy+clientCertificate, timeout: 30s }
@@ -184,6 +186,7 @@
                                   - { exact: set-cookie, ignore_case: true }
                                   - { exact: cache-control, ignore_case: true }
                               allowed_client_headers_on_success: { patterns: [ { exact: set-cookie, ignore_case: true } ] }
+                              dynamic_metadata_from_headers: { patterns: [ { exact: x-postern-user, ignore_case: true } ] }
                           status_on_error: { code: InternalServerError }
                           allowed_headers: { patterns: [ { safe_regex: { regex: "[^:].*" } } ] }
                           charge_cluster_response_stats: false
@@ -370,6 +373,12 @@
                 filter_context: { identity: [ x-subject ], exempt: [], loginPaths: [] }
                 shared_vm_id: postern
                 "@type": envoy.extensions.filters.http.lua.v3.Lua
+            - name: postern.return_user
+              typed_config:
+                mutations:
+                  response_mutations:
+                    - append: { header: { key: x-postern-user, value: "%DYNAMIC_METADATA(envoy.filters.http.ext_authz:x-postern-user)%" } }
+                "@type": envoy.extensions.filters.http.header_mutation.v3.HeaderMutation
             - name: postern.client_certificate
               typed_config:
                 default_source_code: <lua>

@@ -10,15 +10,15 @@
                 postern.access_1:
                   filter_chain:
                     filters:
-                      - { <same>: [ policy:default:policy+ip/postern.started ] }
-                      - name: policy:default:policy+ip/postern.exemption
+                      - { <same>: [ default/policy+ip/postern.started ] }
+                      - name: default/policy+ip/postern.exemption
                         typed_config:
                           default_source_code: <lua>
                           clear_route_cache: false
                           filter_context: { policy: policy:default:policy+ip, exempt: [ /healthz ], loginPaths: [], limits: [] }
                           shared_vm_id: postern
                           "@type": envoy.extensions.filters.http.lua.v3.Lua
-                      - <changed>: policy:default:policy+ip/postern.ip
+                      - <changed>: default/policy+ip/postern.ip
                         typed_config:
                           rules:
                             policies:
@@ -42,4 +42,4 @@
                                                       - { remote_ip: { address_prefix: "::", prefix_len: 128 } }
                                                       - { remote_ip: { address_prefix: ::ffff:192.0.2.7, prefix_len: 128 } }
                                     and_ids: <removed>
-                      - { <same>: [ policy:default:policy+ip/postern.passed ] }
+                      - { <same>: [ default/policy+ip/postern.passed ] }

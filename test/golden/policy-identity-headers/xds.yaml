@@ -28,12 +28,14 @@
                 postern.access_1:
                   filter_chain:
                     filters:
-                      - { <same>: [ policy:default:policy+basicAuth/postern.started ] }
-                      - name: policy:default:policy+basicAuth/postern.identity
+                      - { <same>: [ default/policy+basicAuth/postern.started ] }
+                      - name: default/policy+basicAuth/postern.identity
                         typed_config:
                           mutations: { request_mutations: [ { remove: x-user } ] }
                           "@type": envoy.extensions.filters.http.header_mutation.v3.HeaderMutation
-                      - <changed>: policy:default:policy+basicAuth/postern.basic_auth
+                      - <changed>: default/policy+basicAuth/postern.basic_auth
                         typed_config: { forward_username_header: X-User }
-                      - { <same>: [ policy:default:policy+basicAuth/postern.passed ] }
+                      - <changed>: default/policy+basicAuth/postern.basic_auth_user
+                        typed_config: { request_rules: [ { <changed>: "@0", header: X-User, remove: <removed> } ] }
+                      - { <same>: [ default/policy+basicAuth/postern.passed ] }
           typed_per_filter_config: { postern.trailers: { mutations: { request_trailers_mutations: [ { remove: x-user }, { <same>: [ "@0" ] } ] } } }

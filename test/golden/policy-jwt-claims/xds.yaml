@@ -10,14 +10,14 @@
                 postern.access_1:
                   filter_chain:
                     filters:
-                      - { <same>: [ policy:default:policy+jwt/postern.started ] }
-                      - name: policy:default:policy+jwt/postern.identity
+                      - { <same>: [ default/policy+jwt/postern.started ] }
+                      - name: default/policy+jwt/postern.identity
                         typed_config:
                           mutations: { request_mutations: [ { remove: x-user } ] }
                           "@type": envoy.extensions.filters.http.header_mutation.v3.HeaderMutation
-                      - <changed>: policy:default:policy+jwt/postern.jwt:default/policy_find
+                      - <changed>: default/policy+jwt/postern.jwt:default/policy_find
                         typed_config: { filter_context: { cookie: token } }
-                      - <changed>: policy:default:policy+jwt/postern.jwt:default/policy
+                      - <changed>: default/policy+jwt/postern.jwt:default/policy
                         typed_config:
                           providers:
                             jwt:default/policy_cookie:
@@ -28,6 +28,7 @@
                               payload_in_metadata: jwt:default/policy_cookie
                               jwt_cache_config: {}
                               from_cookies: [ token ]
+                              claim_to_headers: [ { header_name: x-postern-cookie-user, claim_name: sub } ]
                               failed_status_in_metadata: failure
                               normalize_payload_in_metadata: { space_delimited_claims: [ scope ] }
                               require_expiration: true
@@ -38,11 +39,21 @@
                             - match: { prefix: / }
                               requires:
                                 requires_all: { requirements: [ { provider_name: jwt:default/policy }, { provider_name: jwt:default/policy_cookie } ] }
-                      - name: policy:default:policy+jwt/postern.jwt:default/policy_found
+                      - <changed>: default/policy+jwt/postern.jwt:default/policy_user
+                        typed_config:
+                          request_rules:
+                            - header: x-postern-cookie-user
+                              on_header_present:
+                                metadata_namespace: envoy.filters.http.ext_authz
+                                key: x-postern-user
+                                regex_value_rewrite: { pattern: { regex: "[[:cntrl:]]" }, substitution: "?" }
+                              remove: true
+                            - { <same>: [ "@0" ] }
+                      - name: default/policy+jwt/postern.jwt:default/policy_found
                         typed_config:
                           mutations: { request_mutations: [ { remove: x-postern-token-in } ] }
                           "@type": envoy.extensions.filters.http.header_mutation.v3.HeaderMutation
-                      - <changed>: policy:default:policy+jwt/postern.jwt:default/policy_claims
+                      - <changed>: default/policy+jwt/postern.jwt:default/policy_claims
                         typed_config:
                           rules:
                             policies:
@@ -120,14 +131,14 @@
                                                                 path: [ { key: jwt:default/policy_cookie }, { key: realm }, { key: roles } ]
                                                                 value: { list_match: { one_of: { string_match: { exact: admin } } } }
                                     or_ids: <removed>
-                      - name: policy:default:policy+jwt/postern.jwt:default/policy_headers
+                      - name: default/policy+jwt/postern.jwt:default/policy_headers
                         typed_config:
                           default_source_code: <lua>
                           clear_route_cache: false
                           filter_context: { payloads: [ jwt:default/policy, jwt:default/policy_cookie ], claims: [ { path: [ sub ], header: X-User } ] }
                           shared_vm_id: postern
                           "@type": envoy.extensions.filters.http.lua.v3.Lua
-                      - { <same>: [ policy:default:policy+jwt/postern.passed ] }
+                      - { <same>: [ default/policy+jwt/postern.passed ] }
           typed_per_filter_config:
             postern.trailers:
               mutations: { request_trailers_mutations: [ { remove: x-user } ] }

@@ -8,6 +8,7 @@
                 stat_prefix: policy
                 route_config:
                   virtual_hosts: [ { name: policy, domains: [ "*" ], routes: [ { match: { prefix: / }, direct_response: { status: 500 } } ] } ]
+                  validate_clusters: false
                 http_filters:
                   - name: policy:default:policy+jwt
                     config_discovery:
@@ -28,7 +29,7 @@
                         extension_filter:
                           name: envoy.access_loggers.extension_filters.cel
                           typed_config:
-                            expression: response.code == 503 && response.code_details == 'local_rate_limited'
+                            expression: response.code == 503 && response.code_details in ['local_rate_limited', 'request_rate_limited']
                             "@type": envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
                       status_code: 499
                 original_ip_detection_extensions:
@@ -52,7 +53,7 @@
                 postern.access_1:
                   filter_chain:
                     filters:
-                      - name: policy:default:policy+jwt/postern.check
+                      - name: default/policy+jwt/postern.check
                         typed_config:
                           http_service:
                             server_uri: { uri: http://checkpoint, cluster: policy:default:policy+jwt, timeout: 30s }
@@ -69,6 +70,7 @@
                                   - { exact: set-cookie, ignore_case: true }
                                   - { exact: cache-control, ignore_case: true }
                               allowed_client_headers_on_success: { patterns: [ { exact: set-cookie, ignore_case: true } ] }
+                              dynamic_metadata_from_headers: { patterns: [ { exact: x-postern-user, ignore_case: true } ] }
                           status_on_error: { code: InternalServerError }
                           allowed_headers: { patterns: [ { safe_regex: { regex: "[^:].*" } } ] }
                           charge_cluster_response_stats: false
@@ -85,11 +87,12 @@
                           emit_client_span: false
                           "@type": envoy.extensions.filters.http.ext_authz.v3.ExtAuthz
                       - <removed>:
-                          - policy:default:policy+jwt/postern.started
-                          - policy:default:policy+jwt/postern.jwt:default/policy_find
-                          - policy:default:policy+jwt/postern.jwt:default/policy
-                          - policy:default:policy+jwt/postern.jwt:default/policy_claims
-                          - policy:default:policy+jwt/postern.passed
+                          - default/policy+jwt/postern.started
+                          - default/policy+jwt/postern.jwt:default/policy_find
+                          - default/policy+jwt/postern.jwt:default/policy
+                          - default/policy+jwt/postern.jwt:default/policy_user
+                          - default/policy+jwt/postern.jwt:default/policy_claims
+                          - default/policy+jwt/postern.passed
   clusters:
     - { <same>: [ default/app/80 ] }
     - <like>: default/app/80
@@ -154,6 +157,12 @@
                 filter_context: { identity: [], exempt: [], loginPaths: [] }
                 shared_vm_id: postern
                 "@type": envoy.extensions.filters.http.lua.v3.Lua
+            - name: postern.return_user
+              typed_config:
+                mutations:
+                  response_mutations:
+                    - append: { header: { key: x-postern-user, value: "%DYNAMIC_METADATA(envoy.filters.http.ext_authz:x-postern-user)%" } }
+                "@type": envoy.extensions.filters.http.header_mutation.v3.HeaderMutation
             - name: postern.jwt:default/policy_find
               typed_config:
                 default_source_code: <lua>
@@ -177,11 +186,22 @@
                     forward: true
                     from_headers: [ { name: authorization, value_prefix: "Bearer " } ]
                     payload_in_metadata: jwt:default/policy
+                    claim_to_headers: [ { header_name: x-postern-user, claim_name: sub } ]
                     failed_status_in_metadata: failure
                     normalize_payload_in_metadata: { space_delimited_claims: [ scope ] }
                     require_expiration: true
                 rules: [ { match: { prefix: / }, requires: { provider_name: jwt:default/policy } } ]
                 "@type": envoy.extensions.filters.http.jwt_authn.v3.JwtAuthentication
+            - name: postern.jwt:default/policy_user
+              typed_config:
+                request_rules:
+                  - header: x-postern-user
+                    on_header_present:
+                      metadata_namespace: envoy.filters.http.ext_authz
+                      key: x-postern-user
+                      regex_value_rewrite: { pattern: { regex: "[[:cntrl:]]" }, substitution: "?" }
+                    remove: true
+                "@type": envoy.extensions.filters.http.header_to_metadata.v3.Config
             - name: postern.jwt:default/policy_claims
               typed_config:
                 rules:

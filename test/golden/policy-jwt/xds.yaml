@@ -10,19 +10,19 @@
                 postern.access_1:
                   filter_chain:
                     filters:
-                      - name: policy:default:policy+jwt/postern.started
+                      - name: default/policy+jwt/postern.started
                         typed_config:
                           stat_prefix: policy_requests.default.policy.started
                           filter_enabled: { default_value: { numerator: 1000000, denominator: MILLION } }
                           "@type": envoy.extensions.filters.http.local_ratelimit.v3.LocalRateLimit
-                      - name: policy:default:policy+jwt/postern.jwt:default/policy_find
+                      - name: default/policy+jwt/postern.jwt:default/policy_find
                         typed_config:
                           default_source_code: <lua>
                           clear_route_cache: false
                           filter_context: { isRemote: false }
                           shared_vm_id: postern
                           "@type": envoy.extensions.filters.http.lua.v3.Lua
-                      - name: policy:default:policy+jwt/postern.jwt:default/policy
+                      - name: default/policy+jwt/postern.jwt:default/policy
                         typed_config:
                           providers:
                             jwt:default/policy:
@@ -33,12 +33,23 @@
                               from_headers: [ { name: authorization, value_prefix: "Bearer " } ]
                               payload_in_metadata: jwt:default/policy
                               jwt_cache_config: {}
+                              claim_to_headers: [ { header_name: x-postern-user, claim_name: sub } ]
                               failed_status_in_metadata: failure
                               normalize_payload_in_metadata: { space_delimited_claims: [ scope ] }
                               require_expiration: true
                           rules: [ { match: { prefix: / }, requires: { provider_name: jwt:default/policy } } ]
                           "@type": envoy.extensions.filters.http.jwt_authn.v3.JwtAuthentication
-                      - name: policy:default:policy+jwt/postern.jwt:default/policy_claims
+                      - name: default/policy+jwt/postern.jwt:default/policy_user
+                        typed_config:
+                          request_rules:
+                            - header: x-postern-user
+                              on_header_present:
+                                metadata_namespace: envoy.filters.http.ext_authz
+                                key: x-postern-user
+                                regex_value_rewrite: { pattern: { regex: "[[:cntrl:]]" }, substitution: "?" }
+                              remove: true
+                          "@type": envoy.extensions.filters.http.header_to_metadata.v3.Config
+                      - name: default/policy+jwt/postern.jwt:default/policy_claims
                         typed_config:
                           rules:
                             policies:
@@ -58,12 +69,9 @@
                                               path: [ { key: jwt:default/policy }, { key: aud } ]
                                               value: { list_match: { one_of: { string_match: { exact: shop } } } }
                           "@type": envoy.extensions.filters.http.rbac.v3.RBAC
-                      - name: policy:default:policy+jwt/postern.passed
+                      - name: default/policy+jwt/postern.passed
                         typed_config:
                           stat_prefix: policy_requests.default.policy.passed
                           filter_enabled: { default_value: { numerator: 1000000, denominator: MILLION } }
                           "@type": envoy.extensions.filters.http.local_ratelimit.v3.LocalRateLimit
-                      - <removed>:
-                          - policy:default:policy+ip/postern.started
-                          - policy:default:policy+ip/postern.ip
-                          - policy:default:policy+ip/postern.passed
+                      - <removed>: [ default/policy+ip/postern.started, default/policy+ip/postern.ip, default/policy+ip/postern.passed ]

@@ -22,12 +22,12 @@
                 postern.access_1:
                   filter_chain:
                     filters:
-                      - name: policy:default:route+ip/postern.started
+                      - name: default/route+ip/postern.started
                         typed_config:
                           stat_prefix: policy_requests.default.route.started
                           filter_enabled: { default_value: { numerator: 1000000, denominator: MILLION } }
                           "@type": envoy.extensions.filters.http.local_ratelimit.v3.LocalRateLimit
-                      - name: policy:default:route+ip/postern.ip
+                      - name: default/route+ip/postern.ip
                         typed_config:
                           rules:
                             policies:
@@ -40,7 +40,7 @@
                                           - { remote_ip: { address_prefix: 192.0.2.8, prefix_len: 32 } }
                                           - { remote_ip: { address_prefix: ::ffff:192.0.2.8, prefix_len: 128 } }
                           "@type": envoy.extensions.filters.http.rbac.v3.RBAC
-                      - name: policy:default:route+ip/postern.passed
+                      - name: default/route+ip/postern.passed
                         typed_config:
                           stat_prefix: policy_requests.default.route.passed
                           filter_enabled: { default_value: { numerator: 1000000, denominator: MILLION } }

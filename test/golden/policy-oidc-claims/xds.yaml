@@ -14,7 +14,7 @@
                 postern.access_1:
                   filter_chain:
                     filters:
-                      - <changed>: policy:default:policy+oidc/postern.check
+                      - <changed>: default/policy+oidc/postern.check
                         typed_config:
                           http_service:
                             authorization_response:
@@ -25,7 +25,7 @@
                 postern.access_1:
                   filter_chain:
                     filters:
-                      - <changed>: policy:default:policy+oidc/postern.check
+                      - <changed>: default/policy+oidc/postern.check
                         typed_config:
                           http_service:
                             authorization_response:
@@ -35,7 +35,7 @@
                 postern.access_1:
                   filter_chain:
                     filters:
-                      - <changed>: policy:default:policy+oidc/postern.check
+                      - <changed>: default/policy+oidc/postern.check
                         typed_config:
                           http_service:
                             authorization_response:
@@ -96,6 +96,7 @@
           filters:
             - <changed>: postern.entrance
               typed_config: { filter_context: { identity: [ authorization, x-email ], loginPaths: [ /callback, /logout ] } }
+            - { <same>: [ postern.return_user ] }
             - <changed>: postern.session
               typed_config: { filter_context: { domain: ;domain=app.test, logoutPath: /logout, needsIdToken: true } }
             - <changed>: postern.oidc
@@ -107,7 +108,6 @@
                   forward_bearer_token: true
                   auth_scopes: [ openid ]
                   end_session_endpoint: https://issuer.test/logout
-                  forward_id_token: { header: x-postern-id-token }
                   preserve_authorization_header: <removed>
             - name: postern.id_token_find
               typed_config:
@@ -132,11 +132,22 @@
                     forward: true
                     from_headers: [ { name: x-postern-id-token } ]
                     payload_in_metadata: id_token
+                    claim_to_headers: [ { header_name: x-postern-user, claim_name: sub } ]
                     failed_status_in_metadata: failure
                     normalize_payload_in_metadata: { space_delimited_claims: [ scope ] }
                     require_expiration: true
                 rules: [ { match: { prefix: / }, requires: { provider_name: id_token } } ]
                 "@type": envoy.extensions.filters.http.jwt_authn.v3.JwtAuthentication
+            - name: postern.id_token_user
+              typed_config:
+                request_rules:
+                  - header: x-postern-user
+                    on_header_present:
+                      metadata_namespace: envoy.filters.http.ext_authz
+                      key: x-postern-user
+                      regex_value_rewrite: { pattern: { regex: "[[:cntrl:]]" }, substitution: "?" }
+                    remove: true
+                "@type": envoy.extensions.filters.http.header_to_metadata.v3.Config
             - name: postern.id_token_claims
               typed_config:
                 rules:
@@ -180,4 +191,5 @@
                 "@type": envoy.extensions.filters.http.lua.v3.Lua
             - { <same>: [ postern.session_end ] }
             - { <changed>: postern.exit, typed_config: { filter_context: { identity: [ authorization, x-email ] } } }
+            - { <removed>: [ postern.subject ] }
     - <same>: [ postern.after_access, postern.before_access, postern.gateway_limit_1s, postern.gateway_limit_3600s, postern.gateway_limit_60s, postern.gateway_limit_86400s, postern.route_limit_1s, postern.route_limit_3600s, postern.route_limit_60s, postern.route_limit_86400s ]

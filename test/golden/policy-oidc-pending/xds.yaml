@@ -8,6 +8,7 @@
                 stat_prefix: policy
                 route_config:
                   virtual_hosts: [ { name: policy, domains: [ "*" ], routes: [ { match: { prefix: / }, direct_response: { status: 500 } } ] } ]
+                  validate_clusters: false
                 http_filters:
                   - name: policy:default:policy+oidc
                     config_discovery:
@@ -28,7 +29,7 @@
                         extension_filter:
                           name: envoy.access_loggers.extension_filters.cel
                           typed_config:
-                            expression: response.code == 503 && response.code_details == 'local_rate_limited'
+                            expression: response.code == 503 && response.code_details in ['local_rate_limited', 'request_rate_limited']
                             "@type": envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
                       status_code: 499
                 original_ip_detection_extensions:
@@ -52,7 +53,7 @@
                 postern.access_1:
                   filter_chain:
                     filters:
-                      - name: policy:default:policy+oidc/postern.check
+                      - name: default/policy+oidc/postern.check
                         typed_config:
                           http_service:
                             server_uri: { uri: http://checkpoint, cluster: policy:default:policy+oidc, timeout: 30s }
@@ -70,6 +71,7 @@
                                   - { exact: set-cookie, ignore_case: true }
                                   - { exact: cache-control, ignore_case: true }
                               allowed_client_headers_on_success: { patterns: [ { exact: set-cookie, ignore_case: true } ] }
+                              dynamic_metadata_from_headers: { patterns: [ { exact: x-postern-user, ignore_case: true } ] }
                           status_on_error: { code: InternalServerError }
                           allowed_headers: { patterns: [ { safe_regex: { regex: "[^:].*" } } ] }
                           charge_cluster_response_stats: false
@@ -85,10 +87,7 @@
                               - { prefix: x-postern- }
                           emit_client_span: false
                           "@type": envoy.extensions.filters.http.ext_authz.v3.ExtAuthz
-                      - <removed>:
-                          - policy:default:policy+ip/postern.started
-                          - policy:default:policy+ip/postern.ip
-                          - policy:default:policy+ip/postern.passed
+                      - <removed>: [ default/policy+ip/postern.started, default/policy+ip/postern.ip, default/policy+ip/postern.passed ]
           typed_per_filter_config:
             postern.before_access: { config: {}, "@type": envoy.config.route.v3.FilterConfig }
             postern.login_cookies: { name: hide, "@type": envoy.extensions.filters.http.lua.v3.LuaPerRoute }

@@ -29,8 +29,8 @@
                 postern.access_1:
                   filter_chain:
                     filters:
-                      - <like>: policy:default:policy+jwt/postern.check
-                        name: policy:default:policy+oidc/postern.check
+                      - <like>: default/policy+jwt/postern.check
+                        name: default/policy+oidc/postern.check
                         typed_config:
                           http_service:
                             server_uri: { cluster: policy:default:policy+oidc }
@@ -38,7 +38,7 @@
                               headers_to_add:
                                 - { <same>: [ "@0", "@1" ] }
                                 - { key: x-postern-cookies, value: "%DYNAMIC_METADATA(postern.login_cookies:cookies)%" }
-                      - { <removed>: [ policy:default:policy+jwt/postern.check ] }
+                      - { <removed>: [ default/policy+jwt/postern.check ] }
               route: <removed>
             - { <like above>: HTTPRoute/default/web/0@0, match: { path: /oauth2/logout } }
             - <like above>: HTTPRoute/default/web/0@0
@@ -100,6 +100,12 @@
                 filter_context: { identity: [], exempt: [], loginPaths: [ /oauth2/callback, /oauth2/logout ] }
                 shared_vm_id: postern
                 "@type": envoy.extensions.filters.http.lua.v3.Lua
+            - name: postern.return_user
+              typed_config:
+                mutations:
+                  response_mutations:
+                    - append: { header: { key: x-postern-user, value: "%DYNAMIC_METADATA(envoy.filters.http.ext_authz:x-postern-user)%" } }
+                "@type": envoy.extensions.filters.http.header_mutation.v3.HeaderMutation
             - name: postern.session
               typed_config:
                 default_source_code: <lua>
@@ -127,8 +133,15 @@
                     oauth_expires_cookie_config: { same_site: LAX }
                     id_token_cookie_config: { same_site: LAX }
                     refresh_token_cookie_config: { same_site: LAX }
+                  forward_id_token: { header: x-postern-id-token }
                   token_cookie_chunking: {}
                 "@type": envoy.extensions.filters.http.oauth2.v3.OAuth2
+            - name: postern.subject
+              typed_config:
+                default_source_code: <lua>
+                clear_route_cache: false
+                shared_vm_id: postern
+                "@type": envoy.extensions.filters.http.lua.v3.Lua
             - name: postern.session_end
               typed_config:
                 default_source_code: <lua>

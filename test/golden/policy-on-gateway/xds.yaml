@@ -14,12 +14,12 @@
         postern.access_0:
           filter_chain:
             filters:
-              - name: policy:default:policy+ip/postern.started
+              - name: default/policy+ip/postern.started
                 typed_config:
                   stat_prefix: policy_requests.default.policy.started
                   filter_enabled: { default_value: { numerator: 1000000, denominator: MILLION } }
                   "@type": envoy.extensions.filters.http.local_ratelimit.v3.LocalRateLimit
-              - name: policy:default:policy+ip/postern.ip
+              - name: default/policy+ip/postern.ip
                 typed_config:
                   rules:
                     policies:
@@ -39,7 +39,7 @@
                                         - { remote_ip: { address_prefix: "::", prefix_len: 128 } }
                                         - { remote_ip: { address_prefix: ::ffff:192.0.2.7, prefix_len: 128 } }
                   "@type": envoy.extensions.filters.http.rbac.v3.RBAC
-              - name: policy:default:policy+ip/postern.passed
+              - name: default/policy+ip/postern.passed
                 typed_config:
                   stat_prefix: policy_requests.default.policy.passed
                   filter_enabled: { default_value: { numerator: 1000000, denominator: MILLION } }

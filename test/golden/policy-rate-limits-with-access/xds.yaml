@@ -10,14 +10,13 @@
                 postern.access_1:
                   filter_chain:
                     filters:
-                      - name: policy:default:policy+ip-limits/postern.started
+                      - name: default/policy+ip-limits/postern.started
                         typed_config:
                           stat_prefix: policy_requests.default.policy.started
                           filter_enabled: { default_value: { numerator: 1000000, denominator: MILLION } }
                           "@type": envoy.extensions.filters.http.local_ratelimit.v3.LocalRateLimit
-                      - <like>: policy:default:policy+limits/postern.limits
-                        name: policy:default:policy+ip-limits/postern.limits
-                      - name: policy:default:policy+ip-limits/postern.ip
+                      - { <like>: default/policy+limits/postern.limits, name: default/policy+ip-limits/postern.limits }
+                      - name: default/policy+ip-limits/postern.ip
                         typed_config:
                           rules:
                             policies:
@@ -37,20 +36,18 @@
                                                 - { remote_ip: { address_prefix: "::", prefix_len: 128 } }
                                                 - { remote_ip: { address_prefix: ::ffff:192.0.2.7, prefix_len: 128 } }
                           "@type": envoy.extensions.filters.http.rbac.v3.RBAC
-                      - { <removed>: [ policy:default:policy+limits/postern.started, policy:default:policy+limits/postern.limits ] }
+                      - { <removed>: [ default/policy+limits/postern.started, default/policy+limits/postern.limits ] }
                 postern.access_2:
                   filter_chain:
                     filters:
-                      - <like>: policy:default:policy+limits/postern.limits_done
-                        name: policy:default:policy+ip-limits/postern.limits_done
-                      - name: policy:default:policy+ip-limits/postern.handed_over
+                      - { <like>: default/policy+limits/postern.limits_done, name: default/policy+ip-limits/postern.limits_done }
+                      - name: default/policy+ip-limits/postern.handed_over
                         typed_config:
                           stat_prefix: policy_requests.default.policy.handed_over
                           filter_enabled: { default_value: { numerator: 1000000, denominator: MILLION } }
                           "@type": envoy.extensions.filters.http.local_ratelimit.v3.LocalRateLimit
-                      - <like>: policy:default:policy+limits/postern.check
-                        name: policy:default:policy+ip-limits/postern.check
+                      - { <like>: default/policy+limits/postern.check, name: default/policy+ip-limits/postern.check }
                       - <removed>:
-                          - policy:default:policy+limits/postern.limits_done
-                          - policy:default:policy+limits/postern.handed_over
-                          - policy:default:policy+limits/postern.check
+                          - default/policy+limits/postern.limits_done
+                          - default/policy+limits/postern.handed_over
+                          - default/policy+limits/postern.check

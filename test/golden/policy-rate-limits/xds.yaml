@@ -12,7 +12,7 @@
                       domains: [ "*" ]
                       routes:
                         - match: { prefix: /, headers: [ { name: x-postern-stage, string_match: { exact: address } } ] }
-                          direct_response: { status: 200 }
+                          route: { cluster: limit-service }
                           typed_per_filter_config:
                             policy:default:policy+limits: { disabled: true, "@type": envoy.config.route.v3.FilterConfig }
                             policy:default:policy+limits/header-0: { disabled: true, "@type": envoy.config.route.v3.FilterConfig }
@@ -20,14 +20,15 @@
                             policy:default:policy+limits/header-2: { disabled: true, "@type": envoy.config.route.v3.FilterConfig }
                             policy:default:policy+limits/header-3: { disabled: true, "@type": envoy.config.route.v3.FilterConfig }
                         - match: { prefix: /, headers: [ { name: x-postern-stage, string_match: { exact: header } } ] }
-                          direct_response: { status: 200 }
+                          route: { cluster: limit-service }
                           typed_per_filter_config:
                             policy:default:policy+limits: { disabled: true, "@type": envoy.config.route.v3.FilterConfig }
                             policy:default:policy+limits/address-0: { disabled: true, "@type": envoy.config.route.v3.FilterConfig }
                             policy:default:policy+limits/address-1: { disabled: true, "@type": envoy.config.route.v3.FilterConfig }
                             policy:default:policy+limits/address-2: { disabled: true, "@type": envoy.config.route.v3.FilterConfig }
                             policy:default:policy+limits/address-3: { disabled: true, "@type": envoy.config.route.v3.FilterConfig }
-                        - { match: { prefix: / }, direct_response: { status: 200 } }
+                        - { match: { prefix: / }, route: { cluster: limit-service } }
+                  validate_clusters: false
                 http_filters:
                   - name: policy:default:policy+limits
                     config_discovery:
@@ -65,6 +66,10 @@
                     config_discovery:
                       config_source: { ads: {}, initial_fetch_timeout: 0s, resource_api_version: V3 }
                       type_urls: [ envoy.extensions.filters.http.filter_chain.v3.FilterChainConfig ]
+                  - name: postern.admit
+                    typed_config:
+                      abort: { http_status: 200, percentage: { numerator: 100 } }
+                      "@type": envoy.extensions.filters.http.fault.v3.HTTPFault
                   - name: envoy.filters.http.router
                     typed_config: { "@type": envoy.extensions.filters.http.router.v3.Router }
                 http_protocol_options: { enable_trailers: true, allow_custom_methods: true }
@@ -80,7 +85,7 @@
                         extension_filter:
                           name: envoy.access_loggers.extension_filters.cel
                           typed_config:
-                            expression: response.code == 503 && response.code_details == 'local_rate_limited'
+                            expression: response.code == 503 && response.code_details in ['local_rate_limited', 'request_rate_limited']
                             "@type": envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
                       status_code: 499
                 original_ip_detection_extensions:
@@ -104,12 +109,12 @@
                 postern.access_1:
                   filter_chain:
                     filters:
-                      - name: policy:default:policy+limits/postern.started
+                      - name: default/policy+limits/postern.started
                         typed_config:
                           stat_prefix: policy_requests.default.policy.started
                           filter_enabled: { default_value: { numerator: 1000000, denominator: MILLION } }
                           "@type": envoy.extensions.filters.http.local_ratelimit.v3.LocalRateLimit
-                      - name: policy:default:policy+limits/postern.limits
+                      - name: default/policy+limits/postern.limits
                         typed_config:
                           mutations:
                             request_mutations:
@@ -120,21 +125,18 @@
                                   header: { key: x-postern-mapped, value: ::ffff:%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT% }
                                   append_action: OVERWRITE_IF_EXISTS_OR_ADD
                               - append:
-                                  header: { key: x-postern-limit-1s, value: default/policy/10 }
+                                  header: { key: x-postern-limit-1s, value: default/policy+10 }
                                   append_action: OVERWRITE_IF_EXISTS_OR_ADD
                               - append:
                                   header: { key: x-postern-limit-1s-tokens, value: "100000000" }
                                   append_action: OVERWRITE_IF_EXISTS_OR_ADD
                               - append: { header: { key: x-postern-limit-1s-retry-after, value: "1" }, append_action: OVERWRITE_IF_EXISTS_OR_ADD }
                           "@type": envoy.extensions.filters.http.header_mutation.v3.HeaderMutation
-                      - <removed>:
-                          - policy:default:policy+ip/postern.started
-                          - policy:default:policy+ip/postern.ip
-                          - policy:default:policy+ip/postern.passed
+                      - <removed>: [ default/policy+ip/postern.started, default/policy+ip/postern.ip, default/policy+ip/postern.passed ]
                 postern.access_2:
                   filter_chain:
                     filters:
-                      - name: policy:default:policy+limits/postern.limits_done
+                      - name: default/policy+limits/postern.limits_done
                         typed_config:
                           mutations:
                             request_mutations:
@@ -144,12 +146,12 @@
                               - { remove: x-postern-limit-1s-tokens }
                               - { remove: x-postern-limit-1s-retry-after }
                           "@type": envoy.extensions.filters.http.header_mutation.v3.HeaderMutation
-                      - name: policy:default:policy+limits/postern.handed_over
+                      - name: default/policy+limits/postern.handed_over
                         typed_config:
                           stat_prefix: policy_requests.default.policy.handed_over
                           filter_enabled: { default_value: { numerator: 1000000, denominator: MILLION } }
                           "@type": envoy.extensions.filters.http.local_ratelimit.v3.LocalRateLimit
-                      - name: policy:default:policy+limits/postern.check
+                      - name: default/policy+limits/postern.check
                         typed_config:
                           http_service:
                             server_uri: { uri: http://checkpoint, cluster: policy:default:policy+limits, timeout: 30s }
@@ -157,6 +159,7 @@
                               headers_to_add:
                                 - { key: content-type, value: application/octet-stream }
                                 - { key: x-postern-client, value: "%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT%" }
+                                - { key: x-postern-earlier-user, value: "%DYNAMIC_METADATA(envoy.filters.http.ext_authz:x-postern-user)%" }
                             authorization_response:
                               allowed_client_headers:
                                 patterns:
@@ -166,6 +169,7 @@
                                   - { exact: set-cookie, ignore_case: true }
                                   - { exact: cache-control, ignore_case: true }
                               allowed_client_headers_on_success: { patterns: [ { exact: set-cookie, ignore_case: true } ] }
+                              dynamic_metadata_from_headers: { patterns: [ { exact: x-postern-user, ignore_case: true } ] }
                           status_on_error: { code: InternalServerError }
                           allowed_headers: { patterns: [ { safe_regex: { regex: "[^:].*" } } ] }
                           charge_cluster_response_stats: false

@@ -8,6 +8,7 @@
                 stat_prefix: policy
                 route_config:
                   virtual_hosts: [ { name: policy, domains: [ "*" ], routes: [ { match: { prefix: / }, direct_response: { status: 500 } } ] } ]
+                  validate_clusters: false
                 http_filters:
                   - name: alternative:policy:default:policy+ip-basicAuth+any:basicAuth
                     config_discovery:
@@ -28,7 +29,7 @@
                         extension_filter:
                           name: envoy.access_loggers.extension_filters.cel
                           typed_config:
-                            expression: response.code == 503 && response.code_details == 'local_rate_limited'
+                            expression: response.code == 503 && response.code_details in ['local_rate_limited', 'request_rate_limited']
                             "@type": envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
                       status_code: 499
                 original_ip_detection_extensions:
@@ -81,7 +82,7 @@
                 postern.access_1:
                   filter_chain:
                     filters:
-                      - name: policy:default:policy+ip-basicAuth+any/postern.check
+                      - name: default/policy+ip-basicAuth+any/postern.check
                         typed_config:
                           http_service:
                             server_uri: { uri: http://checkpoint, cluster: policy:default:policy+ip-basicAuth+any, timeout: 30s }
@@ -98,6 +99,7 @@
                                   - { exact: set-cookie, ignore_case: true }
                                   - { exact: cache-control, ignore_case: true }
                               allowed_client_headers_on_success: { patterns: [ { exact: set-cookie, ignore_case: true } ] }
+                              dynamic_metadata_from_headers: { patterns: [ { exact: x-postern-user, ignore_case: true } ] }
                           status_on_error: { code: InternalServerError }
                           allowed_headers: { patterns: [ { safe_regex: { regex: "[^:].*" } } ] }
                           charge_cluster_response_stats: false
@@ -113,10 +115,7 @@
                               - { prefix: x-postern- }
                           emit_client_span: false
                           "@type": envoy.extensions.filters.http.ext_authz.v3.ExtAuthz
-                      - <removed>:
-                          - policy:default:policy+ip/postern.started
-                          - policy:default:policy+ip/postern.ip
-                          - policy:default:policy+ip/postern.passed
+                      - <removed>: [ default/policy+ip/postern.started, default/policy+ip/postern.ip, default/policy+ip/postern.passed ]
           typed_per_filter_config:
             postern.trailers:
               mutations: { request_trailers_mutations: [ { remove: authorization } ] }
@@ -167,8 +166,25 @@
                 filter_context: { identity: [], exempt: [], loginPaths: [] }
                 shared_vm_id: postern
                 "@type": envoy.extensions.filters.http.lua.v3.Lua
+            - name: postern.return_user
+              typed_config:
+                mutations:
+                  response_mutations:
+                    - append: { header: { key: x-postern-user, value: "%DYNAMIC_METADATA(envoy.filters.http.ext_authz:x-postern-user)%" } }
+                "@type": envoy.extensions.filters.http.header_mutation.v3.HeaderMutation
             - name: postern.basic_auth
-              typed_config: { users: "[redacted]", realm: Restricted, "@type": envoy.extensions.filters.http.basic_auth.v3.BasicAuth }
+              typed_config:
+                users: "[redacted]"
+                forward_username_header: x-postern-user
+                realm: Restricted
+                "@type": envoy.extensions.filters.http.basic_auth.v3.BasicAuth
+            - name: postern.basic_auth_user
+              typed_config:
+                request_rules:
+                  - header: x-postern-user
+                    on_header_present: { metadata_namespace: envoy.filters.http.ext_authz, key: x-postern-user }
+                    remove: true
+                "@type": envoy.extensions.filters.http.header_to_metadata.v3.Config
             - name: postern.exit
               typed_config:
                 default_source_code: <lua>
@@ -177,17 +193,12 @@
                 shared_vm_id: postern
                 "@type": envoy.extensions.filters.http.lua.v3.Lua
         "@type": envoy.extensions.filters.http.filter_chain.v3.FilterChainConfig
-    - name: alternative:policy:default:policy+ip-basicAuth+any:ip
+    - <like above>: alternative:policy:default:policy+ip-basicAuth+any:basicAuth
+      name: alternative:policy:default:policy+ip-basicAuth+any:ip
       typed_config:
         default_filter_chain:
           filters:
-            - name: postern.entrance
-              typed_config:
-                default_source_code: <lua>
-                clear_route_cache: false
-                filter_context: { identity: [], exempt: [], loginPaths: [] }
-                shared_vm_id: postern
-                "@type": envoy.extensions.filters.http.lua.v3.Lua
+            - { <same>: [ postern.entrance, postern.return_user ] }
             - name: postern.ip
               typed_config:
                 rules:
@@ -203,25 +214,14 @@
                                     - { remote_ip: { address_prefix: ::ffff:192.0.2.0, prefix_len: 120 } }
                               - { not_id: { or_ids: { ids: [ { remote_ip: { address_prefix: "::", prefix_len: 128 } } ] } } }
                 "@type": envoy.extensions.filters.http.rbac.v3.RBAC
-            - name: postern.exit
-              typed_config:
-                default_source_code: <lua>
-                clear_route_cache: false
-                filter_context: { identity: [], asks: [] }
-                shared_vm_id: postern
-                "@type": envoy.extensions.filters.http.lua.v3.Lua
-        "@type": envoy.extensions.filters.http.filter_chain.v3.FilterChainConfig
-    - name: policy:default:policy+ip-basicAuth+any
+            - { <same>: [ postern.exit ] }
+            - { <removed>: [ postern.basic_auth, postern.basic_auth_user ] }
+    - <like above>: alternative:policy:default:policy+ip-basicAuth+any:ip
+      name: policy:default:policy+ip-basicAuth+any
       typed_config:
         default_filter_chain:
           filters:
-            - name: postern.entrance
-              typed_config:
-                default_source_code: <lua>
-                clear_route_cache: false
-                filter_context: { identity: [], exempt: [], loginPaths: [] }
-                shared_vm_id: postern
-                "@type": envoy.extensions.filters.http.lua.v3.Lua
+            - { <same>: [ postern.entrance, postern.return_user ] }
             - name: postern.alternatives
               typed_config:
                 default_source_code: <lua>
@@ -233,12 +233,6 @@
                   identity: []
                 shared_vm_id: postern
                 "@type": envoy.extensions.filters.http.lua.v3.Lua
-            - name: postern.exit
-              typed_config:
-                default_source_code: <lua>
-                clear_route_cache: false
-                filter_context: { identity: [], asks: [ alternatives ] }
-                shared_vm_id: postern
-                "@type": envoy.extensions.filters.http.lua.v3.Lua
-        "@type": envoy.extensions.filters.http.filter_chain.v3.FilterChainConfig
+            - { <changed>: postern.exit, typed_config: { filter_context: { asks: [ alternatives ] } } }
+            - { <removed>: [ postern.ip ] }
     - <same>: [ postern.after_access, postern.before_access, postern.gateway_limit_1s, postern.gateway_limit_3600s, postern.gateway_limit_60s, postern.gateway_limit_86400s, postern.route_limit_1s, postern.route_limit_3600s, postern.route_limit_60s, postern.route_limit_86400s ]

@@ -12,12 +12,12 @@
                 postern.access_1:
                   filter_chain:
                     filters:
-                      - name: policy:default:staff+ip/postern.started
+                      - name: default/staff+ip/postern.started
                         typed_config:
                           stat_prefix: policy_requests.default.staff.started
                           filter_enabled: { default_value: { numerator: 1000000, denominator: MILLION } }
                           "@type": envoy.extensions.filters.http.local_ratelimit.v3.LocalRateLimit
-                      - name: policy:default:staff+ip/postern.ip
+                      - name: default/staff+ip/postern.ip
                         typed_config:
                           rules:
                             policies:
@@ -32,7 +32,7 @@
                                               - { remote_ip: { address_prefix: ::ffff:192.0.2.10, prefix_len: 128 } }
                                         - { not_id: { or_ids: { ids: [ { remote_ip: { address_prefix: "::", prefix_len: 128 } } ] } } }
                           "@type": envoy.extensions.filters.http.rbac.v3.RBAC
-                      - name: policy:default:staff+ip/postern.passed
+                      - name: default/staff+ip/postern.passed
                         typed_config:
                           stat_prefix: policy_requests.default.staff.passed
                           filter_enabled: { default_value: { numerator: 1000000, denominator: MILLION } }

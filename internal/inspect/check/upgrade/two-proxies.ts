@@ -16,7 +16,7 @@ export function limitsOfTwoProxies(installation: Installation): Problem[] {
   const names = new Set(gateways.map(({ name }) => name));
   // An access listener enforces one TrafficPolicy's access rules and rate limits on one Gateway.
   const ofPolicies = valuesIn(ir.accessListeners)
-    .filter(({ gateway, rateLimits }) => names.has(gateway) && rateLimits?.length)
+    .filter(({ gateway, rateLimits }) => names.has(gateway) && rateLimits?.some(({ shared }) => !shared))
     .flatMap(({ gateway, policy }) =>
       stepsForPolicy(
         installation,

@@ -16,7 +16,7 @@ export function alternativeKinds(satisfy: string | undefined, kinds: readonly Ac
  * Returns the access listener that runs one of a policy's rules alone. `identityHeaders` are those that this rule sets.
  */
 export function alternativeListener(
-  { name, policy, owner, stores, ...rules }: Unplaced,
+  { name, policy, owner, stores, countedClaims, ...rules }: Unplaced,
   kind: AccessRuleKind,
   identityHeaders: readonly string[],
 ): Unplaced {
@@ -25,6 +25,7 @@ export function alternativeListener(
     policy,
     owner,
     stores,
+    countedClaims,
     exemptPaths: [],
     identityHeaders,
     [kind]: rules[kind],

@@ -81,7 +81,7 @@ export function translateClaims(
 }
 
 /** Splits a claim's name at its dots, which select nested fields. A name with a slash is a URL, and stays whole. */
-function claimPath(name: string): string[] {
+export function claimPath(name: string): string[] {
   return name.includes("/") ? [name] : name.split(".");
 }
 

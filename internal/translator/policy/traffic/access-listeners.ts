@@ -34,7 +34,7 @@ export interface AttachedCheck {
   /** The paths that the access listener answers itself, which must therefore be routed to it. */
   readonly ownPaths: readonly string[];
   /**
-   * Whether a rate limit counts by a header. Another policy on the target may set that header,
+   * Whether a rate limit counts by a header or by the user. Another policy on the target may verify that,
    * so this check comes later.
    */
   readonly countsByHeader: boolean;
@@ -67,6 +67,8 @@ export function translateAccessListener(
   const identityHeaders = listHeaders("identityHeaders", spec, kinds);
   const calledBackends = usable.flatMap((setting) => setting.backends);
 
+  const countedClaims = rules.rateLimits?.flatMap(({ claim }) => (claim ? [claim] : [])) ?? [];
+
   const whole: AccessListenerDefinition = {
     name,
     policy: keyOf(metadata),
@@ -74,6 +76,7 @@ export function translateAccessListener(
     ...(stores.size > 0 && { stores: Object.fromEntries([...stores].map(([kind, store]) => [kind, store.name])) }),
     // The limiter is the internal listener that keeps the rate limits' counters.
     ...(rules.rateLimits && { limiter: `${namePrefix(metadata)}+${LIMITS}` }),
+    ...(countedClaims.length > 0 && { countedClaims }),
     // If any rule is invalid, the listener fails closed: it answers 500 to every request that is not exempt.
     closed: isClosed || undefined,
     closedStatus: isClosed ? closedStatus(spec, rules) : undefined,
@@ -103,6 +106,7 @@ export function translateAccessListener(
     identityHeaders,
     credentialHeaders: listHeaders("credentialHeaders", spec, kinds),
     authServer: forwardAuthServer(spec, kinds, rules, calledBackends),
+    sharesLimits: rules.rateLimits?.some(({ shared }) => shared) || undefined,
     satisfiedByAny: eitherOf.length > 0 || undefined,
     cookieDomain: spec.oidc?.cookieDomain,
   };
@@ -119,7 +123,7 @@ export function translateAccessListener(
       exemptNamespaces: spec.exemptNamespaces ?? [],
       backends,
       ownPaths: pathsAnsweredBy(rules),
-      countsByHeader: (spec.rateLimits ?? []).some(({ header }) => header),
+      countsByHeader: (spec.rateLimits ?? []).some(({ header, user }) => header ?? user),
       namesTarget: isRoute(target) || target.section !== undefined,
       ofRoute: isRoute(target),
     },

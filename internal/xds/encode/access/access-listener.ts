@@ -22,6 +22,7 @@ import { entryFilter, exitFilter, refusalFilter } from "./entry-and-exit.ts";
 import { refusalStatus } from "./unavailable-status.ts";
 import { encodeFilters, encodeInternalListener } from "./internal-listener.ts";
 import { ACCESS_RULE_ENCODERS } from "./rules.ts";
+import { RETURN_USER } from "./verified-user.ts";
 
 /**
  * Returns the access listener if it needs an Envoy listener of its own. One that has only rate limits does not, since
@@ -65,6 +66,7 @@ function filtersForPolicy(listener: AccessListener): Extension[] {
   );
   return [
     entryFilter(listener),
+    RETURN_USER,
     ...flatMapAccessRules(rules, (kind, rule) => ACCESS_RULE_ENCODERS[kind].filters(rule, listener)),
     ...(alternatives ? [alternativesFilter(listener)] : []),
     ...flatMapAccessRules(rules, (kind, rule) => ACCESS_RULE_ENCODERS[kind].lateFilters?.(rule, listener)),

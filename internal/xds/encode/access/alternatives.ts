@@ -3,16 +3,18 @@
 import type { AccessListener } from "../../../ir/access.ts";
 import type { Extension } from "../common.ts";
 import { luaFilter, readLua } from "../lua.ts";
+import { verifiedHeaders } from "./counted-claims.ts";
 import { CONSENT_LUA } from "./rule-encoder.ts";
+import { USER_LUA } from "./verified-user.ts";
 
-const SCRIPT = readLua(CONSENT_LUA, new URL("alternatives.lua", import.meta.url));
+const SCRIPT = readLua(CONSENT_LUA, USER_LUA, new URL("alternatives.lua", import.meta.url));
 
 /** The name under which the script records its consent. */
 export const ALTERNATIVES_CONSENT = "alternatives";
 
-export function alternativesFilter({ alternatives = {}, identityHeaders }: AccessListener): Extension {
+export function alternativesFilter(listener: AccessListener): Extension {
   return luaFilter("postern.alternatives", SCRIPT, {
-    listeners: Object.values(alternatives),
-    identity: [...identityHeaders],
+    listeners: Object.values(listener.alternatives ?? {}),
+    identity: verifiedHeaders(listener),
   });
 }

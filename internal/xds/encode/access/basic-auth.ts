@@ -8,10 +8,11 @@
 import { BasicAuthSchema } from "../../../../api/envoy/envoy/extensions/filters/http/basic_auth/v3/basic_auth_pb.ts";
 import type { BasicAuth } from "../../../ir/access-rules.ts";
 import { type Extension, extension, inline } from "../common.ts";
-import { askStore, CHALLENGE_HEADER, IDENTITY_HEADER } from "./credential-store.ts";
+import { askStore, CHALLENGE_HEADER } from "./credential-store.ts";
 import { POLICY_SERVICE_BACKEND } from "../../../ir/policy-service.ts";
 import { luaFilter, readLua } from "../lua.ts";
-import { type AccessRuleEncoder, CONSENT_LUA } from "./rule-encoder.ts";
+import { type AccessRuleEncoder, BASE64_LUA, CONSENT_LUA } from "./rule-encoder.ts";
+import { recordUser, USER_HEADER, USER_LUA } from "./verified-user.ts";
 
 const FILTER_NAME = "postern.basic_auth";
 
@@ -19,7 +20,7 @@ export const BASIC_AUTH: AccessRuleEncoder<"basicAuth"> = {
   filters(rule, { stores, owner, serviceToken = "" }) {
     if (rule.needsService) return [serviceFilter(rule, owner.namespace, serviceToken)];
     const store = stores?.basicAuth;
-    if (!store) return [basicAuthFilter(rule)];
+    if (!store) return [basicAuthFilter(rule), recordUser(FILTER_NAME, rule.identityHeader)];
     const { identityHeader } = rule;
     // Policies differ in their realm, so the shared store is told which WWW-Authenticate to put on its 401.
     const settings = { [CHALLENGE_HEADER]: challengeOf(rule) };
@@ -28,10 +29,10 @@ export const BASIC_AUTH: AccessRuleEncoder<"basicAuth"> = {
   canBeInline: ({ needsService }, { stores }) => !needsService && !stores?.basicAuth,
   needsConsent: ({ needsService }) => !!needsService,
   // The shared store writes the user's name to a fixed header, and its last script copies that to the policy's own.
-  storeFilter: (rule) => basicAuthFilter({ ...rule, identityHeader: IDENTITY_HEADER }),
+  storeFilter: (rule) => basicAuthFilter({ ...rule, identityHeader: USER_HEADER }),
 };
 
-function basicAuthFilter({ users, realm, identityHeader }: BasicAuth): Extension {
+function basicAuthFilter({ users, realm, identityHeader = USER_HEADER }: BasicAuth): Extension {
   return extension(FILTER_NAME, BasicAuthSchema, {
     users: inline(users),
     realm,
@@ -43,7 +44,7 @@ function challengeOf({ realm }: BasicAuth): string {
   return `Basic realm="${realm.replaceAll("\\", "\\\\")}"`;
 }
 
-const PASSWORD_SCRIPT = readLua(CONSENT_LUA, new URL("passwords.lua", import.meta.url));
+const PASSWORD_SCRIPT = readLua(CONSENT_LUA, USER_LUA, BASE64_LUA, new URL("passwords.lua", import.meta.url));
 
 /** The service keeps no users. The script finds the user's hash, and sends that with the password. */
 function serviceFilter(rule: BasicAuth, namespace: string, serviceToken: string): Extension {

@@ -11,7 +11,7 @@ import { HeaderValueOption_HeaderAppendAction as AppendAction } from "../../../.
 import type { HeaderMatcherSchema } from "../../../../api/envoy/envoy/config/route/v3/route_components_pb.ts";
 import { HeaderMutationSchema } from "../../../../api/envoy/envoy/extensions/filters/http/header_mutation/v3/header_mutation_pb.ts";
 import { LocalRateLimitSchema } from "../../../../api/envoy/envoy/extensions/filters/http/local_ratelimit/v3/local_rate_limit_pb.ts";
-import type { RateLimit } from "../../../ir/access-rules.ts";
+import { keyOfLimit, type RateLimit } from "../../../ir/access-rules.ts";
 import { MILLION } from "../../../ir/http.ts";
 import { type Extension, extension, fraction, type Init, literal, seconds } from "../common.ts";
 import { type DiscoveredFilter, discoveredFilter } from "../http/filter-group.ts";
@@ -66,8 +66,9 @@ export const GATEWAY_LIMITS = limitGroup("postern.gateway_limit");
 export const ROUTE_LIMITS = limitGroup("postern.route_limit");
 
 /** Whether those filters can count for a limit. */
-export function fitsChain({ header, requests, burst, exempt, status }: RateLimit): boolean {
-  return !header && !burst && !exempt && !status && requests <= MAX_REQUESTS;
+export function fitsChain(limit: RateLimit): boolean {
+  const { requests, shared, burst, exempt, status } = limit;
+  return !keyOfLimit(limit) && !shared && !burst && !exempt && !status && requests <= MAX_REQUESTS;
 }
 
 /** Returns the strictest limit of each period. Whoever keeps to that one keeps to the others of its period too. */
@@ -100,8 +101,8 @@ export function aroundLimits(policy: string, limits: readonly RateLimit[]): Reco
   };
   for (const { requests, seconds: period } of limits) {
     const { limit, tokens, retryAfter } = limitHeaders(period);
-    // An edited limit has another name, and so other counts.
-    values[limit] = literal(`${policy}/${requests}`);
+    // An edited limit has another name, and so other counts. refusing-policy.ts reads the policy back from it.
+    values[limit] = literal(`${policy}+${requests}`);
     values[tokens] = String(Math.floor(BUCKET_TOKENS / requests));
     values[retryAfter] = String(Math.ceil(period / requests));
   }

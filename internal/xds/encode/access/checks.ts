@@ -13,6 +13,7 @@ import {
 import type { ListStringMatcherSchema } from "../../../../api/envoy/envoy/type/matcher/v3/string_pb.ts";
 import { StatusCode } from "../../../../api/envoy/envoy/type/v3/http_status_pb.ts";
 import { type Check, consumedCredentialHeaders, isLogin, MAX_CHECKS } from "../../../ir/access.ts";
+import { LIMIT_STATE_HEADER } from "../../../ir/shared-limits.ts";
 import { type Extension, extension, httpUri, type Init, literal, pack, seconds } from "../common.ts";
 import { LOGIN_COOKIES } from "../http/login-cookies.ts";
 import { CONNECTION_HEADERS } from "./client-certificate.ts";
@@ -28,6 +29,7 @@ import {
   SCHEME_HEADER,
   VERIFIED_HEADER,
 } from "./headers.ts";
+import { EARLIER_USER_HEADER, USER, USER_HEADER } from "./verified-user.ts";
 
 /**
  * The client's headers that an access listener does not get. With a gRPC Content-Type, Envoy would turn the listener's
@@ -56,7 +58,8 @@ export function checkFilters(count: number): Extension[] {
   return CHECK_NAMES.slice(0, count).map((name) => extAuthz(name, { serverUri: serverUri("no-checkpoint") }));
 }
 
-const CHECK_NAMES = Array.from({ length: MAX_CHECKS }, (_, index) => `postern.check_${index}`);
+/** The names of those filters, in order. */
+export const CHECK_NAMES = Array.from({ length: MAX_CHECKS }, (_, index) => `postern.check_${index}`);
 
 function extAuthz(name: string, service: Init<typeof HttpServiceSchema>): Extension {
   return extension(name, ExtAuthzSchema, {
@@ -126,8 +129,10 @@ function serviceOf(check: CheckInSequence): Init<typeof HttpServiceSchema> {
   if (check.kinds.includes("clientCertificate")) headersToAdd.push(...CONNECTION_HEADERS);
   if (consumed) headersToAdd.push({ key: CONSUMED_HEADER, value: literal(consumed) });
   if (verified) headersToAdd.push({ key: VERIFIED_HEADER, value: literal(verified) });
+  if (check.kinds.includes("rateLimits")) headersToAdd.push({ key: EARLIER_USER_HEADER, value: USER });
   if (rewritten) headersToAdd.push({ key: REWRITTEN_HEADER, value: String(rewritten) });
   if (httpsOnly) headersToAdd.push({ key: SCHEME_HEADER, value: "%REQ(X-FORWARDED-PROTO)%" });
+  const limitState = check.sharesLimits ? [LIMIT_STATE_HEADER] : [];
 
   return {
     serverUri: serverUri(name),
@@ -136,9 +141,17 @@ function serviceOf(check: CheckInSequence): Init<typeof HttpServiceSchema> {
       allowedUpstreamHeaders: anyOf(identityHeaders),
       // A refusal also keeps Location and WWW-Authenticate. By default it would keep all, including the headers that
       // Envoy adds about the call to the internal listener.
-      allowedClientHeaders: anyOf(["content-type", "content-encoding", "retry-after", "set-cookie", "cache-control"]),
+      allowedClientHeaders: anyOf([
+        "content-type",
+        "content-encoding",
+        "retry-after",
+        "set-cookie",
+        "cache-control",
+        ...limitState,
+      ]),
       // An OIDC login or a forward auth server may have renewed the client's session cookie.
-      allowedClientHeadersOnSuccess: anyOf(["set-cookie"]),
+      allowedClientHeadersOnSuccess: anyOf(["set-cookie", ...limitState]),
+      dynamicMetadataFromHeaders: anyOf([USER_HEADER]),
     },
   };
 }

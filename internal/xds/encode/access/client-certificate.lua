@@ -1,5 +1,5 @@
 -- Judges the certificate that a client showed, from the headers in which the route describes the connection.
--- client-certificate.ts makes the filter, and puts consent.lua before this file.
+-- client-certificate.ts makes the filter, and puts consent.lua and verified-user.lua before this file.
 --
 -- Filter context: `tag`, which is in the name of each filter chain that verifies by this rule's CAs, `optional`, and
 -- perhaps `errorUrl`. `result`, `subject`, `issuer` and `certificate` name the headers for the backend, where those are
@@ -44,5 +44,6 @@ function envoy_on_request(handle)
     if value and context:get(part) then headers:replace(context:get(part), value) end
   end
   if context:get("result") then headers:replace(context:get("result"), isValid and "SUCCESS" or "NONE") end
+  if isValid then recordUser(handle, connection(headers, "subject")) end
   recordConsent(handle, "clientCertificate")
 end

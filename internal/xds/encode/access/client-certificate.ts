@@ -8,8 +8,9 @@ import { headerMatcher } from "../http/matches.ts";
 import { luaFilter, readLua } from "../lua.ts";
 import { rbacFilter } from "./rbac.ts";
 import { type AccessRuleEncoder, CONSENT_LUA } from "./rule-encoder.ts";
+import { USER_LUA } from "./verified-user.ts";
 
-const SCRIPT = readLua(CONSENT_LUA, new URL("client-certificate.lua", import.meta.url));
+const SCRIPT = readLua(CONSENT_LUA, USER_LUA, new URL("client-certificate.lua", import.meta.url));
 
 const SUBJECT_HEADER = "x-postern-tls-subject";
 

@@ -3,13 +3,13 @@
 
 -- Names the policy's identity header.
 local IDENTITY_IN_HEADER = "x-postern-identity-in"
--- Where the store's own filter has written the identity.
-local STORE_IDENTITY_HEADER = "x-postern-identity"
+-- Where the store's own filter has written the identity. The answer has it too, for the access log.
+local USER_HEADER = "x-postern-user"
 
 function envoy_on_request(handle)
   local headers = handle:headers()
-  local answer = {[":status"] = "200"}
+  local answer = {[":status"] = "200", [USER_HEADER] = headers:get(USER_HEADER)}
   local identityHeader = headers:get(IDENTITY_IN_HEADER)
-  if identityHeader then answer[identityHeader] = headers:get(STORE_IDENTITY_HEADER) end
+  if identityHeader then answer[identityHeader] = headers:get(USER_HEADER) end
   handle:respond(answer, nil)
 end

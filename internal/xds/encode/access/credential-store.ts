@@ -19,8 +19,6 @@ export const IDENTITY_IN_HEADER = "x-postern-identity-in";
 
 /** Inside the store, where Envoy's own filter reads the key. */
 export const KEY_HEADER = "x-postern-key";
-/** Inside the store, where Envoy's own filter writes the identity. */
-export const IDENTITY_HEADER = "x-postern-identity";
 
 const ENTRY_SCRIPT = readLua(new URL("credential-store-entry.lua", import.meta.url));
 const EXIT_SCRIPT = readLua(new URL("credential-store-exit.lua", import.meta.url));

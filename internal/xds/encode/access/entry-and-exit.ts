@@ -6,6 +6,7 @@ import type { AccessListener } from "../../../ir/access.ts";
 import { type AccessRules, pathsAnsweredBy } from "../../../ir/access-rules.ts";
 import type { Extension } from "../common.ts";
 import { luaFilter, readLua } from "../lua.ts";
+import { verifiedHeaders } from "./counted-claims.ts";
 
 const SCRIPT = readLua(new URL("exempt-paths.lua", import.meta.url), new URL("entry-and-exit.lua", import.meta.url));
 
@@ -28,8 +29,8 @@ export function entryFilter(
  * The filter that answers 200, with the identity headers to set and those to remove. `asks` names the scripts that must
  * have recorded their consent.
  */
-export function exitFilter({ identityHeaders }: AccessListener, asks: string[]): Extension {
-  return luaFilter("postern.exit", SCRIPT, { identity: [...identityHeaders], asks });
+export function exitFilter(listener: AccessListener, asks: string[]): Extension {
+  return luaFilter("postern.exit", SCRIPT, { identity: verifiedHeaders(listener), asks });
 }
 
 const REFUSAL_SCRIPT = readLua(new URL("refusal.lua", import.meta.url));

@@ -1,9 +1,10 @@
 -- The `forwardAuth` access rule: asks a server whether a request may pass. A 2xx lets it pass, with the server's identity
 -- headers. A 401 may become a redirect to sign in, and any other answer goes to the client.
--- forward-auth.ts makes the filter, and puts the files that define `isScriptRequest`, `fillTemplate` and
--- `consentAs` before this one.
+-- forward-auth.ts makes the filter, and puts the files that define `isScriptRequest`, `fillTemplate`, `consentAs`
+-- and `recordUser` before this one.
 --
 -- Filter context: `server` {backend, host, path}, `identity`, the headers to copy from the answer, and an optional `signIn` URL.
+-- `userHeaders` are those of `identity` that may name the user.
 -- Optional too are `method`, `strict`, `headers` {name, template}, and the templates `host`, `path` and
 -- `signInLocation`.
 --# selene: allow(undefined_variable)
@@ -57,6 +58,12 @@ local function customize(handle, context, request)
   return request
 end
 
+local function firstValue(answer, names)
+  for _, name in ipairs(names) do
+    if answer[name] and answer[name] ~= "" then return answer[name] end
+  end
+end
+
 local function withReturnUrl(signInUrl, url)
   local separator = signInUrl:find("?", 1, true) and "&" or "?"
   return signInUrl .. separator .. "rd=" .. percentEncode(url)
@@ -86,13 +93,14 @@ function envoy_on_request(handle)
   local server, signInUrl, identityHeaders = context:get("server"), context:get("signIn"), context:get("identity")
   local url = headers:get("x-forwarded-proto") .. "://" .. headers:get(":authority") .. headers:get(":path")
 
-  local isStrict = context:get("strict")
+  local isStrict, userHeaders = context:get("strict"), context:get("userHeaders")
   local signInLocation = context:get("signInLocation") and fillTemplate(handle, context:get("signInLocation"))
   local request = customize(handle, context, checkRequest(headers, server, url))
   local options = {timeout_ms = 10000, return_duplicate_headers = true, send_xff = false}
   local answer, body = handle:httpCall(server.backend, request, nil, options)
   local status = answer[":status"]
   if status:sub(1, 1) == "2" then
+    recordUser(handle, firstValue(answer, userHeaders))
     consentAs(handle, "forwardAuth", answer, identityHeaders)
   elseif status == "401" and signInUrl and not isScriptRequest(handle:headers()) then
     redirect(handle, answer, withReturnUrl(signInUrl, url))

@@ -10,6 +10,7 @@ import { HttpConnectionManager_ServerHeaderTransformation } from "../../../../ap
 import { CustomHeaderConfigSchema } from "../../../../api/envoy/envoy/extensions/http/original_ip_detection/custom_header/v3/custom_header_pb.ts";
 import type { ListStringMatcherSchema } from "../../../../api/envoy/envoy/type/matcher/v3/string_pb.ts";
 import { StatusCode } from "../../../../api/envoy/envoy/type/v3/http_status_pb.ts";
+import { LIMIT_STATE_HEADER } from "../../../ir/shared-limits.ts";
 import {
   discovered,
   encode,
@@ -26,20 +27,25 @@ import { INNER_LISTENER_OPTIONS } from "../http/message-options.ts";
 import { plainConnectionManager } from "../http/plain.ts";
 import { ANY_CONTENT_TYPE, CLIENT_HEADER } from "./headers.ts";
 import { TO_STAND_IN } from "./unavailable-status.ts";
+import { USER_HEADER } from "./verified-user.ts";
 
 /**
- * Encodes the LDS resource. `filters` are the names of ECDS resources, and `routes` answer a request that all of those
- * let pass. The filters see the address in `CLIENT_HEADER` as the client's.
+ * Encodes the LDS resource. `filters` are the names of ECDS resources, and `lastFilters` or `routes` answer a request that
+ * all of those let pass. The filters see the address in `CLIENT_HEADER` as the client's.
  */
 export function encodeInternalListener(
   name: string,
   filters: readonly string[],
   routes: Init<typeof RouteSchema>[],
+  lastFilters: readonly Extension[] = [],
 ): Uint8Array {
   const manager = plainConnectionManager({
     statPrefix: "policy",
-    httpFilters: filters.map((filter) => discovered(filter, FilterChainConfigSchema)),
-    routeSpecifier: { case: "routeConfig", value: { virtualHosts: [{ name: "policy", domains: ["*"], routes }] } },
+    httpFilters: [...filters.map((filter) => discovered(filter, FilterChainConfigSchema)), ...lastFilters],
+    routeSpecifier: {
+      case: "routeConfig",
+      value: { virtualHosts: [{ name: "policy", domains: ["*"], routes }], validateClusters: false },
+    },
     originalIpDetectionExtensions: [
       typedExtension(
         extension("client", CustomHeaderConfigSchema, {
@@ -89,7 +95,9 @@ export function askListener(name: string, { cluster, sent, added, identityHeader
     authorizationRequest: { headersToAdd: [ANY_CONTENT_TYPE, ...added] },
     authorizationResponse: {
       allowedUpstreamHeaders: anyOf(identityHeader ? [identityHeader] : []),
-      allowedClientHeaders: anyOf(["content-type", "retry-after"]),
+      allowedClientHeaders: anyOf(["content-type", "retry-after", LIMIT_STATE_HEADER]),
+      allowedClientHeadersOnSuccess: anyOf([LIMIT_STATE_HEADER]),
+      dynamicMetadataFromHeaders: anyOf([USER_HEADER]),
     },
   };
   return extension(name, ExtAuthzSchema, {

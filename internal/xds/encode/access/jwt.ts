@@ -11,9 +11,11 @@ import { type Extension, extension, type Init, inline } from "../common.ts";
 import { headerRemoval } from "../http/header-modifier.ts";
 import { headerMatcher } from "../http/matches.ts";
 import { luaFilter, readLua } from "../lua.ts";
+import { withCountedClaims } from "./counted-claims.ts";
 import { cachedJwks } from "./jwks-cache.ts";
 import { claimsFilter } from "./jwt-claims.ts";
 import type { AccessRuleEncoder } from "./rule-encoder.ts";
+import { recordSubject, USER_HEADER } from "./verified-user.ts";
 
 /**
  * If a token may be in a header or in a cookie, the script says in this header which the request has: "header",
@@ -24,15 +26,19 @@ export const TOKEN_IN_HEADER = "x-postern-token-in";
 /** The key in the JWT filter's metadata that says why it refused a token. */
 export const FAILURE = "failure";
 
+/** Gets the subject of the token in the cookie, as `USER_HEADER` gets that of the token in the header. */
+const COOKIE_USER_HEADER = "x-postern-cookie-user";
+
 const FIND_TOKEN = readLua(new URL("jwt-find-token.lua", import.meta.url));
 
 const CLAIM_HEADERS = readLua(new URL("jwt-claim-headers.lua", import.meta.url));
 
 export const JWT: AccessRuleEncoder<"jwt"> = {
   // Inline, the claims of several policies' tokens are in one request's metadata, so each has a key of its own.
-  filters: (rule, { policy }) => jwtFilters(`jwt:${policy}`, rule),
-  // A filter that fetches keys would lose them, and poll anew, on every change of routes.
-  canBeInline: ({ jwks }) => typeof jwks === "string",
+  filters: (rule, listener) => jwtFilters(`jwt:${listener.policy}`, withCountedClaims(rule, listener)),
+  // A filter that fetches keys would lose them, and poll anew, on every change of routes. The headers of counted claims
+  // would reach the backend.
+  canBeInline: ({ jwks }, { countedClaims }) => typeof jwks === "string" && !countedClaims,
 };
 
 /**
@@ -46,6 +52,7 @@ export function jwtFilters(name: string, jwt: Jwt): Extension[] {
   const payloads = cookie ? [name, cookieProviderName(name)] : [name];
   const findContext = { isRemote: typeof jwks !== "string", ...(header && { header }), ...(cookie && { cookie }) };
   const filters = [luaFilter(`postern.${name}_find`, FIND_TOKEN, findContext), verifyingFilter(name, jwt)];
+  filters.push(recordSubject(`postern.${name}`, cookie ? [COOKIE_USER_HEADER, USER_HEADER] : [USER_HEADER]));
   if (cookie) filters.push(headerRemoval(`postern.${name}_found`, [TOKEN_IN_HEADER]));
 
   // Envoy's own check of audiences ignores a scheme and a final slash, so they are required as a claim too.
@@ -64,7 +71,7 @@ function verifyingFilter(name: string, jwt: Jwt): Extension {
   const { header, cookie } = jwt;
   // Envoy's default would take a token from the query too, where it ends up in logs.
   const fromHeaders = [header ? { name: header } : { name: "authorization", valuePrefix: "Bearer " }];
-  const headerProvider = { ...provider(name, jwt), fromHeaders };
+  const headerProvider = { ...provider(name, USER_HEADER, jwt), fromHeaders };
   if (!cookie)
     return extension(`postern.${name}`, JwtAuthenticationSchema, {
       providers: { [name]: headerProvider },
@@ -74,7 +81,10 @@ function verifyingFilter(name: string, jwt: Jwt): Extension {
   const cookieName = cookieProviderName(name);
   const bothTokens = [tokenFrom(name), tokenFrom(cookieName)];
   return extension(`postern.${name}`, JwtAuthenticationSchema, {
-    providers: { [name]: headerProvider, [cookieName]: { ...provider(cookieName, jwt), fromCookies: [cookie] } },
+    providers: {
+      [name]: headerProvider,
+      [cookieName]: { ...provider(cookieName, COOKIE_USER_HEADER, jwt), fromCookies: [cookie] },
+    },
     rules: [
       requirementRule(tokenFrom(name), "header"),
       requirementRule(tokenFrom(cookieName), "cookie"),
@@ -89,10 +99,11 @@ function cookieProviderName(name: string): string {
 
 /**
  * Returns a JWT provider, without the place where it looks for the token. `payload` is the metadata key that gets the
- * verified claims.
+ * verified claims. `subjectHeader` gets the claim `sub`, and Envoy removes a client's own copy of it.
  */
 function provider(
   payload: string,
+  subjectHeader: string,
   { issuer, audiences, allowNoExpiry, jwks }: Jwt,
 ): Exclude<Init<typeof JwtProviderSchema>, { $typeName: string }> {
   const isLocal = typeof jwks === "string";
@@ -108,6 +119,7 @@ function provider(
     jwtCacheConfig: isLocal ? {} : undefined,
     forward: true,
     payloadInMetadata: payload,
+    claimToHeaders: [{ headerName: subjectHeader, claimName: "sub" }],
     failedStatusInMetadata: FAILURE,
     normalizePayloadInMetadata: { spaceDelimitedClaims: ["scope"] },
   };

@@ -9,25 +9,27 @@
 // Routes call it by ext_authz.
 import { ClusterSchema } from "../../../../api/envoy/envoy/config/cluster/v3/cluster_pb.ts";
 import type { RouteSchema } from "../../../../api/envoy/envoy/config/route/v3/route_components_pb.ts";
+import { HTTPFaultSchema } from "../../../../api/envoy/envoy/extensions/filters/http/fault/v3/fault_pb.ts";
 import { type AccessListener, isOnlyLimiter } from "../../../ir/access.ts";
-import type { RateLimit } from "../../../ir/access-rules.ts";
+import { keyOfLimit, type RateLimit } from "../../../ir/access-rules.ts";
+import { LIMIT_SERVICE_BACKEND } from "../../../ir/shared-limits.ts";
 import { type Resource, versioned } from "../../resource.ts";
 import { internalCluster, NO_CIRCUIT_BREAKER } from "../cluster-parts.ts";
-import { encode, type Extension, type Init } from "../common.ts";
+import { encode, type Extension, extension, type Init } from "../common.ts";
 import { DISABLED } from "../http/filter-group.ts";
 import { headerMatcher } from "../http/matches.ts";
-import { fixedRoute } from "../http/plain.ts";
 import { entryFilter, refusalFilter } from "./entry-and-exit.ts";
 import { encodeFilters, encodeInternalListener } from "./internal-listener.ts";
-import { PERIODS, rateLimitFilters } from "./rate-limit-filter.ts";
+import { localRateLimit, PERIODS, preparingFilters } from "./rate-limit-filter.ts";
+import { sharedLimitFilters, type Sharing, sharingOf } from "./shared-limit.ts";
 
 const STAGES = ["address", "header"] as const;
 
-/** Limits run in two stages: first those that count per client address, and then those that count per header value. */
+/** Limits run in two stages: first those that count per client address, and then those that count by a header, the user or a claim. */
 export type LimitStage = (typeof STAGES)[number];
 
-export function stageOfLimit({ header }: RateLimit): LimitStage {
-  return header ? "header" : "address";
+export function stageOfLimit(limit: RateLimit): LimitStage {
+  return keyOfLimit(limit) ? "header" : "address";
 }
 
 /** In an access listener's request, names the stage whose limits are to run. No client can send it. */
@@ -43,6 +45,7 @@ interface Slot {
   readonly name: string;
   readonly stage: LimitStage;
   readonly limit: RateLimit | undefined;
+  readonly sharing: Sharing | undefined;
 }
 
 /**
@@ -56,7 +59,10 @@ export function limiterOf(accessListener: AccessListener, isDelta: boolean): Lim
   if (!rateLimits || !name) return [];
   const allSlots = STAGES.flatMap((stage) => {
     const limits = assignToSlots(rateLimits, stage);
-    return slotNames(name, stage).map((slot, index) => ({ name: slot, stage, limit: limits[index] }));
+    return slotNames(name, stage).map((slot, index) => {
+      const limit = limits[index];
+      return { name: slot, stage, limit, sharing: limit && sharingOf(accessListener, limit) };
+    });
   });
   const slots = isDelta ? allSlots : allSlots.filter(({ limit }) => limit);
   return [{ gateway, name, owner, exemptPaths, slots }];
@@ -88,25 +94,47 @@ function slotNames(limiter: string, stage: LimitStage): string[] {
 export interface LimiterFilter extends Pick<AccessListener, "gateway" | "name" | "owner" | "closed"> {
   readonly exemptPaths?: readonly string[];
   readonly limit?: RateLimit;
+  readonly sharing?: Sharing;
 }
 
 /** All the ECDS resources of a limiter. The first, its entry filter, has the limiter's own name. */
 export function limiterFiltersOf({ slots, ...limiter }: Limiter): LimiterFilter[] {
   const { gateway, owner } = limiter;
-  return [limiter, ...slots.map(({ name, limit }) => ({ gateway, name, owner, limit }))];
+  return [limiter, ...slots.map(({ name, limit, sharing }) => ({ gateway, name, owner, limit, sharing }))];
 }
 
 /**
  * Encodes one of those ECDS resources. `attempt` counts the retries after a NACK. It changes only the bytes, so that
  * Envoy builds the filters again.
  */
-export function encodeLimiterFilter({ name, closed, exemptPaths, limit }: LimiterFilter, attempt?: number): Uint8Array {
+export function encodeLimiterFilter(
+  { name, closed, exemptPaths, limit, sharing }: LimiterFilter,
+  attempt?: number,
+): Uint8Array {
   const filters: Extension[] = [];
   if (exemptPaths) filters.push(entryFilter({ exemptPaths, identityHeaders: [] }));
   if (closed) filters.push(refusalFilter());
-  else if (limit) filters.push(...rateLimitFilters(limit));
+  else if (limit)
+    filters.push(
+      ...preparingFilters(limit),
+      ...(sharing ? sharedLimitFilters(limit, sharing) : [localRateLimit(limit)]),
+    );
   return encodeFilters(name, filters, attempt);
 }
+
+/**
+ * The action of every route. No request gets as far, since `ADMIT` answers first. But Envoy's ratelimit filter does nothing
+ * unless the route leads to a cluster, and it keeps its counters there. The cluster need not exist.
+ */
+const TO_LIMIT_SERVICE: Init<typeof RouteSchema>["action"] = {
+  case: "route",
+  value: { clusterSpecifier: { case: "cluster", value: LIMIT_SERVICE_BACKEND } },
+};
+
+/** The last filter, which answers 200. The fault filter is the cheapest that can. */
+const ADMIT = extension("postern.admit", HTTPFaultSchema, {
+  abort: { errorType: { case: "httpStatus", value: 200 }, percentage: { numerator: 100 } },
+});
 
 /**
  * Encodes the LDS resource. A request from an access listener names a stage, and passes only that stage's slots. A
@@ -120,14 +148,15 @@ export function encodeLimiterListener({ gateway, name, slots }: Limiter): Resour
         pathSpecifier: { case: "prefix", value: "/" },
         headers: [headerMatcher({ name: STAGE_HEADER, type: "exact", value: stage })],
       },
-      action: { case: "directResponse", value: { status: 200 } },
+      action: TO_LIMIT_SERVICE,
       typedPerFilterConfig: Object.fromEntries(skipped.map((filter) => [filter, DISABLED])),
     };
   });
   const body = encodeInternalListener(
     name,
     [name, ...slots.map((slot) => slot.name)],
-    [...stageRoutes, fixedRoute(200)],
+    [...stageRoutes, { match: { pathSpecifier: { case: "prefix", value: "/" } }, action: TO_LIMIT_SERVICE }],
+    [ADMIT],
   );
   // These include the empty slots, even where the listener leaves them out.
   const filterNames = [name, ...STAGES.flatMap((stage) => slotNames(name, stage))];

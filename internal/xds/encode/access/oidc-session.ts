@@ -5,6 +5,8 @@ import type { Oidc } from "../../../ir/access-rules.ts";
 import { SCRIPT_REQUEST_LUA } from "../../../ir/script-request.ts";
 import type { Extension } from "../common.ts";
 import { luaFilter, readLua } from "../lua.ts";
+import { BASE64_LUA } from "./rule-encoder.ts";
+import { USER_LUA } from "./verified-user.ts";
 
 /** Takes the ID token from the OAuth2 filter to the JWT filter that checks its claims. No client can send it. */
 export const ID_TOKEN_HEADER = "x-postern-id-token";
@@ -18,6 +20,12 @@ export const SCRIPT_HEADER = "x-postern-script";
 const BEFORE = readLua(SCRIPT_REQUEST_LUA, new URL("oidc-before-login.lua", import.meta.url));
 
 const AFTER = readLua(new URL("oidc-after-login.lua", import.meta.url));
+
+/** The filter that records the user of a login whose ID token no JWT filter reads. */
+export const READ_SUBJECT = luaFilter(
+  "postern.subject",
+  readLua(USER_LUA, BASE64_LUA, new URL("oidc-subject.lua", import.meta.url)),
+);
 
 /** The filter that comes before the OAuth2 filter, and so also sees its responses. */
 export function beforeLogin({ clientId, cookieSuffix, cookieDomain, logoutPath, idToken }: Oidc): Extension {

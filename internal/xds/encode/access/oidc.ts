@@ -11,14 +11,16 @@ import type { Oidc } from "../../../ir/access-rules.ts";
 import { type Extension, extension, FROM_ADS, httpUri, type Init, seconds } from "../common.ts";
 import { loginCookie, type LoginCookieKind } from "../http/login-cookies.ts";
 import { headerMatcher, stringMatcher } from "../http/matches.ts";
+import { withCountedClaims } from "./counted-claims.ts";
 import { jwtFilters } from "./jwt.ts";
-import { afterLogin, beforeLogin, ID_TOKEN, ID_TOKEN_HEADER, SCRIPT_HEADER } from "./oidc-session.ts";
+import { afterLogin, beforeLogin, ID_TOKEN, ID_TOKEN_HEADER, READ_SUBJECT, SCRIPT_HEADER } from "./oidc-session.ts";
 import type { AccessRuleEncoder, SdsSecret } from "./rule-encoder.ts";
 
 export const OIDC: AccessRuleEncoder<"oidc"> = {
-  filters(oidc, { name }) {
-    const idTokenFilters = oidc.idToken ? jwtFilters(ID_TOKEN, { ...oidc.idToken, header: ID_TOKEN_HEADER }) : [];
-    return [beforeLogin(oidc), oauth2Filter(oidc, name), ...idTokenFilters, afterLogin()];
+  filters(oidc, listener) {
+    const idToken = oidc.idToken && withCountedClaims({ ...oidc.idToken, header: ID_TOKEN_HEADER }, listener);
+    const idTokenFilters = idToken ? jwtFilters(ID_TOKEN, idToken) : [READ_SUBJECT];
+    return [beforeLogin(oidc), oauth2Filter(oidc, listener.name), ...idTokenFilters, afterLogin()];
   },
   secrets: (oidc, { name }) => [clientSecret(oidc, name), sessionKey(oidc, name)],
 };
@@ -28,7 +30,7 @@ export const OIDC: AccessRuleEncoder<"oidc"> = {
  * the names of its SDS secrets.
  */
 function oauth2Filter(oidc: Oidc, listenerName: string): Extension {
-  const { clientId, cookieSuffix, cookieDomain, callbackPath, logoutPath, forwardAccessToken, idToken } = oidc;
+  const { clientId, cookieSuffix, cookieDomain, callbackPath, logoutPath, forwardAccessToken } = oidc;
   const cookie = (kind: LoginCookieKind): string => loginCookie(kind, cookieSuffix);
   const lax = { sameSite: CookieConfig_SameSite.LAX };
   const exactly = (value: string): Init<typeof PathMatcherSchema> => ({
@@ -74,7 +76,7 @@ function oauth2Filter(oidc: Oidc, listenerName: string): Extension {
       defaultExpiresIn: seconds(3600),
       forwardBearerToken: forwardAccessToken,
       preserveAuthorizationHeader: !forwardAccessToken,
-      forwardIdToken: idToken && { header: ID_TOKEN_HEADER },
+      forwardIdToken: { header: ID_TOKEN_HEADER },
     },
   });
 }

@@ -1,25 +1,11 @@
 -- Checks a user's password by HTTP Basic authentication, with the help of the policy service.
--- basic-auth.ts makes the filter, and puts consent.lua before this file.
+-- basic-auth.ts makes the filter, and puts consent.lua, verified-user.lua and base64.lua before this file.
 --
 -- Filter context: `hashes`, an htpasswd file with a line break at each end, `challenge` for WWW-Authenticate, an
 -- optional `identity` header, the `service`'s cluster, the policy's `namespace`, and the `serviceToken`.
 --# selene: allow(undefined_variable)
 
-local BASE64 = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"
 local MAX_CREDENTIALS_LENGTH = 2048
-
-local function decodeBase64(text)
-  local bytes, bits, count = {}, 0, 0
-  for char in text:gmatch("[^=]") do
-    bits, count = bits * 64 + BASE64:find(char, 1, true) - 1, count + 6
-    if count >= 8 then
-      count = count - 8
-      table.insert(bytes, string.char(math.floor(bits / 2 ^ count)))
-      bits = bits % 2 ^ count
-    end
-  end
-  return table.concat(bytes)
-end
 
 -- Returns the user's name and password, or nil.
 local function credentialsIn(authorization)
@@ -52,5 +38,6 @@ function envoy_on_request(handle)
   if answer[":status"] == "401" then return handle:respond(unauthorized, nil) end
   if answer[":status"] ~= "204" then return handle:respond({[":status"] = "500"}, nil) end
   if identityHeader then handle:headers():replace(identityHeader, user) end
+  recordUser(handle, user)
   recordConsent(handle, "basicAuth")
 end

@@ -1,13 +1,14 @@
 // Encodes one rate limit as Envoy's local_ratelimit filter, with a token bucket for each client. Clients are told apart
-// by their address or by a header. The filter runs in an internal listener that keeps the policy's counts (limiter.ts).
-import { uniqBy } from "es-toolkit";
+// by their address, a header, the user or a claim. The filter runs in an internal listener that keeps the policy's counts (limiter.ts).
+import type { JsonObject } from "@bufbuild/protobuf";
+import { compact, uniqBy } from "es-toolkit";
 import type {
   RateLimit_ActionSchema,
   RateLimit_HitsAddendSchema,
 } from "../../../../api/envoy/envoy/config/route/v3/route_components_pb.ts";
 import { LocalRateLimitSchema } from "../../../../api/envoy/envoy/extensions/filters/http/local_ratelimit/v3/local_rate_limit_pb.ts";
 import type { TokenBucketSchema } from "../../../../api/envoy/envoy/type/v3/token_bucket_pb.ts";
-import type { RateLimit } from "../../../ir/access-rules.ts";
+import { keyOfLimit, type RateLimit } from "../../../ir/access-rules.ts";
 import { MILLION } from "../../../ir/http.ts";
 import { type Extension, extension, fraction, type Init, seconds } from "../common.ts";
 import { headerMatcher } from "../http/matches.ts";
@@ -16,7 +17,9 @@ import type { AddressRange } from "../../../ir/clients.ts";
 import { digest } from "../../resource.ts";
 import { ipCondition } from "./ip.ts";
 import { luaFilter, readLua } from "../lua.ts";
+import { claimHeader } from "./counted-claims.ts";
 import { CLIENT_HEADER } from "./headers.ts";
+import { EARLIER_USER_HEADER, USER_HEADER } from "./verified-user.ts";
 
 /** The periods that a limit can have, in seconds. */
 export const PERIODS = [1, 60, 3600, 86_400];
@@ -83,19 +86,30 @@ const BY_HEADER: readonly Descriptor[] = [
   ...BY_ADDRESS.map((descriptor) => [HAS_NO_KEY, ...descriptor]),
 ];
 
-/** The filters for one limit. A limit by header has a script before it, which splits the header into its values. */
-export function rateLimitFilters(limit: RateLimit): Extension[] {
-  const header = limit.header?.toLowerCase();
-  const exemption = limit.exempt ? [exemptionFilter(limit.exempt)] : [];
-  if (!header) return [...exemption, localRateLimit(limit, BY_ADDRESS)];
+/** Returns the filters that come before those that count for a limit, and find what its descriptors read. */
+export function preparingFilters(limit: RateLimit): Extension[] {
+  const key = keySource(limit);
+  return compact([
+    limit.exempt && exemptionFilter(limit.exempt),
+    key && luaFilter("postern.rate_key", KEYS_SCRIPT, key),
+  ]);
+}
+
+/** Returns the context of the script that finds a request's keys, or undefined for a limit by address. */
+function keySource({ header, user, claim }: RateLimit): JsonObject | undefined {
+  if (user) return { header: USER_HEADER, fallback: EARLIER_USER_HEADER, isWhole: true };
+  if (claim) return { header: claimHeader(claim), isWhole: true };
+  const name = header?.toLowerCase();
   // X-Forwarded-For is not split into values. Every client behind a load balancer has that balancer's address in it,
   // and they must not share one count.
-  const isWhole = header === "x-forwarded-for";
-  return [
-    ...exemption,
-    luaFilter("postern.rate_key", KEYS_SCRIPT, { header, isWhole }),
-    localRateLimit(limit, BY_HEADER),
-  ];
+  return name ? { header: name, isWhole: name === "x-forwarded-for" } : undefined;
+}
+
+/** Returns the descriptors that pick a request's buckets. The last entry of each names the client. */
+export function descriptorsOf(limit: RateLimit): readonly Descriptor[] {
+  const { exempt } = limit;
+  const byClient = keyOfLimit(limit) ? BY_HEADER : BY_ADDRESS;
+  return exempt ? byClient.map((entries) => [unlessExempt(exempt), ...entries]) : byClient;
 }
 
 /**
@@ -124,11 +138,15 @@ function unlessExempt(exempt: readonly AddressRange[]): DescriptorEntry {
   return { key: "counted", action: { actionSpecifier: { case: "metadata", value } } };
 }
 
-function localRateLimit(limit: RateLimit, byClient: readonly Descriptor[]): Extension {
+/** Returns the filter that counts for a limit in this proxy. A refusal has the `refusalHeaders` too. */
+export function localRateLimit(
+  limit: RateLimit,
+  name = "postern.rate_limit",
+  refusalHeaders: readonly { key: string; value: string }[] = [],
+): Extension {
   const { requests, seconds: period, burst = requests, exempt, status } = limit;
   const tokenBucket = { maxTokens: burst, tokensPerFill: requests, fillInterval: seconds(period) };
-  const descriptors = exempt ? byClient.map((entries) => [unlessExempt(exempt), ...entries]) : byClient;
-  return extension("postern.rate_limit", LocalRateLimitSchema, {
+  return extension(name, LocalRateLimitSchema, {
     statPrefix: "policy",
     status: status ? { code: status } : undefined,
     filterEnabled: fraction(MILLION),
@@ -136,7 +154,8 @@ function localRateLimit(limit: RateLimit, byClient: readonly Descriptor[]): Exte
     // A request that fits no descriptor takes from this bucket, which an exempt one must not.
     tokenBucket: exempt ? undefined : tokenBucket,
     alwaysConsumeDefaultTokenBucket: false,
-    ...descriptorSettings(descriptors, tokenBucket),
+    ...descriptorSettings(descriptorsOf(limit), tokenBucket),
+    responseHeadersToAdd: refusalHeaders.map((header) => ({ header })),
     enableRetryAfterHeader: true,
   });
 }

@@ -3,7 +3,8 @@
 -- A backend may read any line of a repeated header, or any item of a list, so a request counts against each. The lines
 -- arrive here as one list. What an access rule or a proxy has written is one value, whatever it holds.
 --
--- Filter context: `header`, the name in lower case, and `isWhole`, set if the header is never to be split.
+-- Filter context: `header`, the name in lower case, and `isWhole`, set if the header is never to be split. An optional
+-- `fallback` names the header to read if the request lacks that one.
 
 -- Lists the headers that an access rule has set.
 local VERIFIED_HEADERS_HEADER = "x-postern-vouched"
@@ -20,6 +21,11 @@ local function shorten(key)
     sum = (sum * 257 + key:byte(index)) % 17592186044399
   end
   return key:sub(1, 40) .. key:sub(-40) .. string.format("%021.0f", sum)
+end
+
+-- A shared limit sends the key as a protobuf string, and the call would fail if that were not UTF-8.
+local function toAscii(key)
+  return (key:gsub("[%%\128-\255]", function(byte) return string.format("%%%02X", byte:byte()) end))
 end
 
 local function distinctItems(name, list)
@@ -46,7 +52,7 @@ end
 function envoy_on_request(handle)
   local context, headers = handle:filterContext(), handle:headers()
   local name = context:get("header")
-  local value = headers:get(name) or ""
+  local value = headers:get(name) or (context:get("fallback") and headers:get(context:get("fallback"))) or ""
   local isWhole = value ~= "" and (context:get("isWhole") or isSetByAccessRule(headers, name))
   local keys = isWhole and {value} or distinctItems(name, value)
   if #keys > MAX_RATE_KEYS then
@@ -55,7 +61,7 @@ function envoy_on_request(handle)
   for index = 1, MAX_RATE_KEYS do
     local keyHeader = RATE_KEY_HEADER .. index
     if keys[index] then
-      headers:replace(keyHeader, shorten(keys[index]))
+      headers:replace(keyHeader, toAscii(shorten(keys[index])))
     else
       headers:remove(keyHeader)
     end

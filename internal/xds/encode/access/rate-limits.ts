@@ -10,6 +10,7 @@ import { ALL_HEADERS, CLIENT_HEADER, VERIFIED_HEADER } from "./headers.ts";
 import { askListener } from "./internal-listener.ts";
 import { limiterClusterName, type LimitStage, STAGE_HEADER, stageOfLimit } from "./limiter.ts";
 import type { AccessRuleEncoder } from "./rule-encoder.ts";
+import { USER, USER_HEADER } from "./verified-user.ts";
 
 export const RATE_LIMITS: AccessRuleEncoder<"rateLimits"> = {
   // Limits by address come before the checks of credentials, and so slow down guessing.
@@ -29,7 +30,10 @@ function askLimiter(
   // `VERIFIED_HEADER` lists the headers that access rules have set, which the limiter counts whole and does not split
   // at commas. The route has listed those of earlier policies, and this appends this policy's own.
   if (stage === "header")
-    added.push({ key: VERIFIED_HEADER, value: `%REQ(${VERIFIED_HEADER})%,${literal(identityHeaders.join())}` });
+    added.push(
+      { key: VERIFIED_HEADER, value: `%REQ(${VERIFIED_HEADER})%,${literal(identityHeaders.join())}` },
+      { key: USER_HEADER, value: USER },
+    );
   const sent = stage === "header" ? ALL_HEADERS : anyOf([CLIENT_HEADER]);
   return [askListener(`postern.limits_by_${stage}`, { cluster: limiterClusterName(limiter), sent, added })];
 }

@@ -19,7 +19,9 @@ import { exemptionFilter, isMarkedExempt } from "./exemption.ts";
 import { type InlinePolicies, type InlinePolicy, limitGroupsOf } from "./inline.ts";
 import { ipCondition } from "./ip.ts";
 import { or, rbacFilter } from "./rbac.ts";
+import { nameInRoute } from "./refusing-policy.ts";
 import { ACCESS_RULE_ENCODERS } from "./rules.ts";
+import { RATE_LIMIT_HEADERS } from "./shared-limit.ts";
 import { AUTHENTICATION_KINDS } from "./split-policy.ts";
 
 /** The groups that count rate limits, in order. The one at index N comes after the filters of stretch N. */
@@ -51,10 +53,11 @@ export function accessFilters(
     if (index < from) continue;
     const { before, limits, after } = policyFilters(check, inline[check.name], checks.slice(0, index));
     // Envoy lets a route's filter replace a wider level's of the same name, so each name says whose filter it is.
-    const named = (filter: Extension): Extension => ({ ...filter, name: `${check.name}/${filter.name}` });
+    const named = (filter: Extension): Extension => ({ ...filter, name: nameInRoute(check, filter.name) });
 
     // A narrower policy comes after the Gateway's limits, whether or not there are any.
     if (stretch === 0 && !ofGateway.some(({ name }) => name === check.name)) stretch = 1;
+    if (check.sharesLimits) stretches[stretch]?.push(named(RATE_LIMIT_HEADERS));
     stretches[stretch]?.push(...before.map(named));
     const group = groups.get(check.name);
     if (group && limits.length > 0) {

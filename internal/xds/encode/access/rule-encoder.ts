@@ -11,6 +11,9 @@ import type { Extension } from "../common.ts";
 /** Defines `recordConsent`, for the scripts of rules with `needsConsent`. */
 export const CONSENT_LUA = new URL("consent.lua", import.meta.url);
 
+/** Defines `decodeBase64`. */
+export const BASE64_LUA = new URL("base64.lua", import.meta.url);
+
 /** A generic secret that travels to the proxy by SDS. */
 export interface SdsSecret {
   readonly name: string;
@@ -21,6 +24,7 @@ export interface SdsSecret {
 export interface AccessRuleEncoder<Kind extends AccessRuleKind> {
   /**
    * The HTTP filters that enforce the rule in the policy's access listener. They get the request's headers and no body.
+   * A rule that learns who the client is records that (verified-user.ts).
    * A filter refuses a request by answering it, and passes on an identity by setting one of the rule's identity
    * headers, which tell the backend who the client is. Prefer Envoy's own filters to Lua: a request goes on after a
    * script that fails.

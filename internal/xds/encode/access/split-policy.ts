@@ -4,7 +4,7 @@
 import { difference, omit, partition, pick, sum } from "es-toolkit";
 import { onceEach } from "../../../collection/once-each.ts";
 import { type AccessListener, IP_LIST_PREFIX } from "../../../ir/access.ts";
-import { ACCESS_RULE_KINDS, type AccessRuleKind, flatMapAccessRules } from "../../../ir/access-rules.ts";
+import { ACCESS_RULE_KINDS, type AccessRuleKind, flatMapAccessRules, keyOfLimit } from "../../../ir/access-rules.ts";
 import { fitsChain, strictestLimits } from "./chain-limits.ts";
 import { ACCESS_RULE_ENCODERS } from "./rules.ts";
 
@@ -44,7 +44,7 @@ export function splitPolicy(policy: AccessListener, { maxBytes, countsInChain }:
   // Credentials are checked after the limits by address, so they are inline only if all of those are. Envoy's filters for
   // credentials cannot skip an exempt path.
   const areCredentialsInline =
-    otherLimits.every(({ header }) => header) && policy.exemptPaths.length === 0 && bytes.authentication <= maxBytes;
+    otherLimits.every(keyOfLimit) && policy.exemptPaths.length === 0 && bytes.authentication <= maxBytes;
 
   const withoutRules: AccessListener = { ...omit(policy, ACCESS_RULE_KINDS), identityHeaders: [] };
   const authentication = pick(policy, [...AUTHENTICATION_KINDS, "identityHeaders"]);

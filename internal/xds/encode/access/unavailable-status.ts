@@ -15,7 +15,7 @@ export function refusalStatus(status: number): number {
 }
 
 const RATE_LIMITED = extension("envoy.access_loggers.extension_filters.cel", ExpressionFilterSchema, {
-  expression: "response.code == 503 && response.code_details == 'local_rate_limited'",
+  expression: "response.code == 503 && response.code_details in ['local_rate_limited', 'request_rate_limited']",
 });
 
 /** The local reply mapper of an internal listener. It turns a rate limit's 503 into the stand-in. */

@@ -11,7 +11,9 @@ import { beginsWith } from "../../../collection/equal.ts";
 import { checksOf } from "../../../ir/http.ts";
 import { checkFilters, checkSettings } from "../access/checks.ts";
 import { inheritsGateway, matchesAgain, type PlacedHost } from "../access/inline.ts";
+import { policiesOfCalls } from "../access/refusing-policy.ts";
 import { type AccessFilters, accessFilters, LIMIT_GROUPS } from "../access/route-filters.ts";
+import { RATE_LIMIT_HEADERS } from "../access/shared-limit.ts";
 import type { Extension, Init } from "../common.ts";
 import { DISABLED, ENABLED, filterChain, followedBy } from "./filter-group.ts";
 import type { FilterSettings, HttpFilter } from "./filter.ts";
@@ -49,6 +51,10 @@ export const ACCESS_CHECKS: HttpFilter = {
       return settingsOver(NO_FILTERS, accessFilters(checks, ofGateway, inline, ofGateway.length));
     return settingsOver(accessFilters(ofGateway, ofGateway, inline), accessFilters(checks, ofGateway, inline));
   },
+  routeFields(rule, host) {
+    const checks = host.isMatchedAgain ? checksOf(rule, host) : [];
+    return checks.length > 0 ? { metadata: policiesOfCalls(checks) } : undefined;
+  },
 };
 
 function emptyChain(name: string): Init<typeof HttpFilterSchema> {
@@ -81,5 +87,7 @@ function settingsToCallAll(host: PlacedHost): FilterSettings | undefined {
   const ofGateway = host.gatewayWide?.checks ?? [];
   const count = host.rules.reduce((most, rule) => Math.max(most, checksOf(rule, host).length), ofGateway.length);
   if (count === 0) return undefined;
-  return { ...NO_ACCESS_RULES, [LAST_STRETCH]: followedBy(checkFilters(count)), ...checkSettings(ofGateway) };
+  const sharesLimits = host.rules.some((rule) => checksOf(rule, host).some((check) => check.sharesLimits));
+  const filters = [...(sharesLimits ? [RATE_LIMIT_HEADERS] : []), ...checkFilters(count)];
+  return { ...NO_ACCESS_RULES, [LAST_STRETCH]: followedBy(filters), ...checkSettings(ofGateway) };
 }

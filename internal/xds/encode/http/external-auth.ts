@@ -103,6 +103,8 @@ function extAuthz(
     withRequestBody: maxBodyBytes ? { maxRequestBytes: maxBodyBytes, packAsBytes: protocol === "grpc" } : undefined,
     clearRouteCache: matchesAgain,
     validateMutations: true,
+    // A gRPC server's metadata could otherwise replace the user that an access rule has verified.
+    enableDynamicMetadataIngestion: protocol === "grpc" ? false : undefined,
     // With these rules set, a gRPC server's changes to the Host are ignored.
     decoderHeaderMutationRules: {},
   });

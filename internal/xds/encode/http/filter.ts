@@ -31,8 +31,8 @@ export interface HttpFilter {
   readonly inGroup: readonly Extension[];
   /** Returns its settings for the Envoy route of a rule. */
   onRoute?(rule: HttpRule, host: HostContext): FilterSettings | undefined;
-  /** Returns any other fields that it needs in that route. No two filters may set the same field. */
-  routeFields?(rule: HttpRule): RouteFields | undefined;
+  /** Returns any other fields that it needs in that route. No two filters may set the same field, except `metadata`. */
+  routeFields?(rule: HttpRule, host: HostContext): RouteFields | undefined;
   /** Returns its settings for a virtual host. */
   onHost?(host: PlacedHost): FilterSettings | undefined;
   /** Returns its settings for a route configuration, from the policies on the whole Gateway. */

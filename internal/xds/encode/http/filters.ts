@@ -111,10 +111,12 @@ export function withGroupsEnabled(settings: FilterSettings): FilterSettings {
  */
 export function filterFieldsOfRoute(rule: HttpRule, host: HostContext, settings?: FilterSettings): RouteFields {
   const allSettings = { ...settings };
-  const fields = {};
+  const fields: RouteFields = {};
   for (const filter of FILTERS) {
     if (filter.onRoute) Object.assign(allSettings, filter.onRoute(rule, host));
-    if (filter.routeFields) Object.assign(fields, filter.routeFields(rule));
+    const own = filter.routeFields?.(rule, host);
+    const filterMetadata = own?.metadata && { ...fields.metadata?.filterMetadata, ...own.metadata.filterMetadata };
+    Object.assign(fields, own, filterMetadata && { metadata: { filterMetadata } });
   }
   return { ...fields, typedPerFilterConfig: withGroupsEnabled(allSettings) };
 }
