@@ -72,6 +72,15 @@ export function watchKubernetes(
 ): Observable<SourceHealth> {
   return defer(() => {
     const catchUp = new CatchUp<Feed>();
+    // A change that still waits for its turn when the watches stop is dropped. Nothing would ever remove its object.
+    let isStopped = false;
+    const untilStopped: Intake = {
+      enqueue: (namespace, bytes, write) =>
+        intake.enqueue(namespace, bytes, () => {
+          if (!isStopped) write();
+        }),
+      dequeueAll: () => intake.dequeueAll(),
+    };
     const healths = feeds.map((feed) => {
       const isDefinitions = feed.resource.kind === "CustomResourceDefinition";
       const events = reflect(client, feed.resource, timing).pipe(
@@ -80,9 +89,14 @@ export function watchKubernetes(
           if (isDefinitions && type === "changes") client.nudges.next();
         }),
       );
-      return runFeed(events, feed, catchUp, intake, log);
+      return runFeed(events, feed, catchUp, untilStopped, log);
     });
-    return combineLatest(healths).pipe(finalize(() => catchUp.stop()));
+    return combineLatest(healths).pipe(
+      finalize(() => {
+        isStopped = true;
+        catchUp.stop();
+      }),
+    );
   }).pipe(
     map(summarizeHealth),
     distinctUntilChanged((a, b) => isDeepStrictEqual(a, b)),

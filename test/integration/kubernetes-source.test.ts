@@ -8,7 +8,7 @@ import type { KubeClient } from "../../internal/kube/client.ts";
 import type { KubeObject } from "../../internal/kube/object.ts";
 import { keyOf } from "../../internal/object/ref.ts";
 import { KIND_NAMES, KINDS } from "../../internal/table/kinds.ts";
-import { tableFeeds, watchKubernetes } from "../../internal/provider/kubernetes.ts";
+import { type Intake, tableFeeds, watchKubernetes } from "../../internal/provider/kubernetes.ts";
 import type { Sink, SourceHealth } from "../../internal/provider/source.ts";
 import { type ApiServer, startApiServer } from "../support/api-server.ts";
 import { startFaultProxy } from "../support/fault-proxy.ts";
@@ -31,7 +31,7 @@ async function serviceAccountToken(name: string): Promise<string> {
   return (await kubectl(`create token ${name}`)).trim();
 }
 
-function start(client: KubeClient) {
+function start(client: KubeClient, intake: Intake = new Graph()) {
   const objects = new Map<string, KubeObject>();
   const reports: { health: SourceHealth; keys: string[] }[] = [];
   const warnings: { kind: string }[] = [];
@@ -40,7 +40,7 @@ function start(client: KubeClient) {
     remove: (kind, key) => objects.delete(`${kind} ${key}`),
   };
   const log = pino({ level: "warn" }, { write: (line) => warnings.push(JSON.parse(line)) });
-  const subscription = watchKubernetes(client, tableFeeds(sink), new Graph(), log, QUICK).subscribe((health) => {
+  const subscription = watchKubernetes(client, tableFeeds(sink), intake, log, QUICK).subscribe((health) => {
     reports.push({ health, keys: [...objects.keys()] });
   });
   onTestFinished(() => subscription.unsubscribe());
@@ -48,6 +48,23 @@ function start(client: KubeClient) {
 }
 
 describe("watchKubernetes", () => {
+  test("drops the changes that still wait for their turn when it stops", async () => {
+    const waiting: (() => void)[] = [];
+    const client = server.client();
+    onTestFinished(() => client.close());
+    const source = start(client, { enqueue: (_namespace, _bytes, write) => void waiting.push(write), dequeueAll() {} });
+    const takeTurns = () => waiting.splice(0).forEach((write) => write());
+    await expect.poll(source.health).toEqual(HEALTHY);
+    await kubectl("create configmap in-time");
+    await expect.poll(() => (takeTurns(), source.objects.has("ConfigMap default/in-time"))).toBe(true);
+
+    await kubectl("create configmap too-late");
+    await expect.poll(() => waiting.length).toBeGreaterThan(0);
+    source.subscription.unsubscribe();
+    takeTurns();
+    expect(source.objects.has("ConfigMap default/too-late")).toBe(false);
+  });
+
   test("is ready without the Gateway API, picks it up, and leaves no watch behind", async () => {
     await kubectl("create secret generic plain");
     await kubectl("create secret generic release --type=helm.sh/release.v1");
