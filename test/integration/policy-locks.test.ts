@@ -159,10 +159,14 @@ test("under a locked redirect, no route is served over plain HTTP", async () => 
     ...m.backedService("app", server.address() as AddressInfo),
     m.trafficPolicy("rails", "Gateway/main", { httpsRedirect: {}, locked: ["httpsRedirect"] }),
     ...tenant("opted-out", {}, { httpsRedirect: { enabled: false }, skipInheritedAccess: true }),
+    ...tenant("aimed", {}, { responseHeaders: { set: [{ name: "Location", value: "http://other.test/" }] } }),
+    site("upgrading", [{ filters: [{ type: "RequestRedirect", requestRedirect: { scheme: "https" } }] }], onlyHttp),
     site("only-http", [m.rule("/", "app")], onlyHttp),
   ]);
   await expect.poll(() => gateway.status("opted-out")).toBe(308);
   await expect.poll(async () => (await secure("opted-out")).status).toBe(200);
+  expect((await gateway.get("aimed")).headers.location).toBe(`https://aimed.test:${securePort}/`);
+  expect(await gateway.status("upgrading")).toBe(302);
   expect(await gateway.status("only-http")).toBe(403);
   expect(await gateway.status("only-http", { "x-forwarded-proto": "https" })).toBe(403);
   expect(await gateway.status("only-http/.well-known/acme-challenge/token")).toBe(200);

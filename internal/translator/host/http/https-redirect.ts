@@ -11,7 +11,7 @@ import { expand, type Sources } from "../../../collection/expand.ts";
 import { Index } from "../../../collection/index.ts";
 import { onceEach } from "../../../collection/once-each.ts";
 import { Reused } from "../../../collection/reused.ts";
-import type { HttpRule } from "../../../ir/http.ts";
+import type { HeaderChanges, HttpRule } from "../../../ir/http.ts";
 import { keyIn } from "../../../ir/keys.ts";
 import { isRoute } from "../../../object/ref.ts";
 import { allListeners, type CheckedGateway } from "../../gateway/gateways.ts";
@@ -141,7 +141,7 @@ function withRedirectBefore(rule: HttpRule, httpsPort: number): HttpRule[] {
     // `insecure` matches only plain HTTP, and by default no ACME challenge.
     match: { ...match, insecure: true, ...(includesAcme && { includesAcme }) },
     action: { type: "redirect", status, scheme: "https", port, ...(dropsTrailingSlash && { dropsTrailingSlash }) },
-    responseHeaders,
+    responseHeaders: locks?.httpsRedirect && responseHeaders ? withoutLocation(responseHeaders) : responseHeaders,
     // Otherwise a cap on the whole Gateway would refuse an upload that the rule takes.
     ...(maxRequestBytes !== undefined && { maxRequestBytes }),
     ...(locks && { locks }),
@@ -149,6 +149,16 @@ function withRedirectBefore(rule: HttpRule, httpsPort: number): HttpRule[] {
     checks: [],
   }));
   return [redirect, rule];
+}
+
+/** Drops a rule's changes to Location, with which it could aim a locked redirect elsewhere. */
+function withoutLocation({ set, add, remove }: HeaderChanges): HeaderChanges {
+  const isOther = (name: string): boolean => name.toLowerCase() !== "location";
+  return {
+    set: set.filter(({ name }) => isOther(name)),
+    add: add.filter(({ name }) => isOther(name)),
+    remove: remove.filter(isOther),
+  };
 }
 
 /**

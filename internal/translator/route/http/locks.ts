@@ -1,5 +1,5 @@
 // Finds the fields and filters of an HTTPRoute or a GRPCRoute that a TrafficPolicy's lock overrides, for the route's
-// status. timing.ts, apply-policy.ts and the filter for CORS do the overriding, and host/http/https-redirect.ts keeps
+// status. timing.ts, apply-policy.ts and cors.ts do the overriding, and host/http/https-redirect.ts keeps
 // plain HTTP away.
 import { isDeepStrictEqual } from "node:util";
 import type { HTTPRouteFilter, HTTPRouteRule } from "../../../../api/gateway/types.ts";
@@ -49,10 +49,11 @@ function timeoutsBreak(lock: Lock, { timeouts }: RuleSpec): boolean {
 
 /**
  * Whether a lock keeps plain HTTP from the rule even where there is no HTTPS to redirect to. A rule that itself
- * redirects to HTTPS needs no such help.
+ * redirects to HTTPS needs no such help, unless a check of its own would get the request first.
  */
-export function requiresHttps({ locks, httpsRedirect, action }: HttpRule): boolean {
-  return !!locks?.httpsRedirect && !!httpsRedirect && !(action.type === "redirect" && action.scheme === "https");
+export function requiresHttps({ locks, httpsRedirect, action, auth, checks }: HttpRule): boolean {
+  const redirectsAtOnce = action.type === "redirect" && action.scheme === "https" && !auth && !checks;
+  return !!locks?.httpsRedirect && !!httpsRedirect && !redirectsAtOnce;
 }
 
 /**
