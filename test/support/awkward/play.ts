@@ -43,7 +43,8 @@ function phaseOf({ kind, spec }: Manifest): (typeof PHASES)[number] {
 
 /** Those of Postern's own kinds that travel by xDS. */
 const SETTINGS: Readonly<Record<string, readonly string[]>> = {
-  TrafficPolicy: POLICY_SETTINGS,
+  // These two only decide where the other settings hold.
+  TrafficPolicy: POLICY_SETTINGS.filter((name) => name !== "locked" && name !== "targetSelectors"),
   ProxyConfig: ["clientAddress", "tls", "limits", "timeouts", "http", "accessLog", "metrics"],
 };
 
