@@ -51,6 +51,9 @@ const base = [
   m.secret("tls", await selfSigned("a.test")),
   ...m.backedService("app", app),
   m.route("web", [m.rule("/", "app")], { parentRefs: [...parentRefs, { name: "logged" }] }),
+  m.route("keyed", [m.rule("/keyed", "app")], { parentRefs }),
+  m.opaqueSecret("keys", { "api-keys": "acme:one" }),
+  m.trafficPolicy("partners", "HTTPRoute/keyed", { apiKeys: { secretRef: { name: "keys" } } }),
   m.object("TCPRoute", "raw", { parentRefs, rules: [{ backendRefs: [{ name: "app", port: 80 }] }] }),
 ];
 const service = [m.service("telemetry/collector", { port: 4317 }), m.slice("telemetry/collector", collector)];
@@ -118,6 +121,10 @@ test("a collector gets the log, and no connection notices when it is missing, no
   await arrives("/first");
   expect(collector.received).toMatch(/service\.name.{4}default\/exported/s);
   expect(collector.received).toMatch(/route.{4}HTTPRoute\/default\/web\/0/s);
+  expect(collector.received).toMatch(/user.{4}-.+refused_by.{4}-/s);
+  for (const key of ["one", "wrong"]) await send(http, "/keyed", { headers: { "x-api-key": key } });
+  await expect.poll(() => collector.received).toMatch(/user.{4}acme/s);
+  await expect.poll(() => collector.received).toMatch(/refused_by.{4}default\/partners/s);
   expect(await reach(tcp)).toBe("app");
   await expect.poll(() => collector.received).toContain("TCPRoute/default/raw/0");
 
