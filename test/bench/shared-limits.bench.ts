@@ -10,9 +10,9 @@ import { limitService, startSharingProxy, startValkey } from "../support/shared-
 import { IMAGE_NODE } from "./image.ts";
 import { memoryMiB, quantile, report, round, threadsMs } from "./measure.ts";
 
-const LATENCY_REQUESTS = 2000;
+const LATENCY_REQUESTS = 1000;
 const CONNECTIONS = 64;
-const REQUESTS_EACH = 400;
+const REQUESTS_EACH = 160;
 
 const LIMIT = { requests: 1_000_000, per: "Day", header: "X-Client" };
 const MANIFESTS = [
