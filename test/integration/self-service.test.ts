@@ -190,6 +190,14 @@ test("Kubernetes decides who gets a token, and a token opens only its own namesp
     inputs: 404,
     otherPort: 403,
   });
+  // A diff's process that fails takes nothing with it.
+  const headers = { "x-postern-token": token, "content-length": "1" };
+  const diffPath = "/api/v1/namespaces/postern-system/services/https:postern:tenants/proxy/namespaces/shop/diff";
+  await expect(client.call({ method: "POST", path: diffPath, headers, body: "{" })).rejects.toMatchObject({
+    status: 422,
+  });
+  expect(await ask("shop/fleet", token)).toBe(200);
+
   const review = { apiVersion: "authentication.k8s.io/v1", kind: "TokenReview", spec: { token } };
   const reviewed = await api.kubectl(["create", "-f-", "-o=json", "--validate=false"], JSON.stringify(review));
   expect(JSON.parse(reviewed).status.authenticated).toBeUndefined();

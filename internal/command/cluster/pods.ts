@@ -41,17 +41,19 @@ export class PodClient {
   }
 
   /** Asks the API server whether the user may list the namespace's pods and forward ports to them. If it does not say, they may. */
-  async mayPortForward(namespace: string): Promise<boolean> {
-    const may = (resourceAttributes: object): Promise<boolean> =>
-      this.client
-        .create<KubeObject>(ACCESS_REVIEWS, {
-          apiVersion: "authorization.k8s.io/v1",
-          metadata: { name: "" },
-          spec: { resourceAttributes: { namespace, resource: "pods", ...resourceAttributes } },
-        })
-        .then(({ status }) => (status as { allowed: boolean }).allowed)
-        .catch(() => true);
-    return (await may({ verb: "get", subresource: "portforward" })) && may({ verb: "list" });
+  mayPortForward(namespace: string): Promise<boolean> {
+    const may = async (attributes: object): Promise<boolean> => {
+      const { status } = await this.client.create<KubeObject>(ACCESS_REVIEWS, {
+        apiVersion: "authorization.k8s.io/v1",
+        metadata: { name: "" },
+        spec: { resourceAttributes: { namespace, resource: "pods", ...attributes } },
+      });
+      return (status as { allowed: boolean }).allowed;
+    };
+    return Promise.all([may({ verb: "get", subresource: "portforward" }), may({ verb: "list" })]).then(
+      (answers) => answers.every(Boolean),
+      () => true,
+    );
   }
 
   /** Opens a connection to a port of the pod, through the API server. */

@@ -1,11 +1,10 @@
 // Runs a tenant's `postern diff --cluster`. That translates the whole cluster twice, with manifests that nothing has
 // admitted, so it runs in a process of its own (command/tenant-diff-process.ts), with limits on its time and its memory.
-import { spawn } from "node:child_process";
-import { once } from "node:events";
-import { constants, getPriority, setPriority } from "node:os";
+import { execFile } from "node:child_process";
 import { addAbortSignal } from "node:stream";
 import { text } from "node:stream/consumers";
 import { fileURLToPath } from "node:url";
+import { promisify } from "node:util";
 import type { Logger } from "pino";
 import { AdminError, jsonReply } from "../../admin/api-server.ts";
 import { MAX_DIFF_BYTES } from "../../admin/tenant/protocol.ts";
@@ -14,6 +13,7 @@ import type { Inputs } from "../../inspect/inputs.ts";
 
 const MAX_SECONDS = 30;
 const MAX_UPLOAD_MS = 10_000;
+const MAX_RESULT_BYTES = 16 * 2 ** 20;
 const HEAP_MIB = { least: 96, most: 1024 };
 
 /** `inputs` gives the cluster's objects, without secret data. */
@@ -28,26 +28,25 @@ export async function runDiff(request: TenantRequest, inputs: () => Promise<Inpu
   const heapMiB = Math.min(Math.max(Math.floor(process.availableMemory() / 2 ** 21), HEAP_MIB.least), HEAP_MIB.most);
   const flags = [`--max-old-space-size=${heapMiB}`, "--max-semi-space-size=4"];
   const program = fileURLToPath(new URL("tenant-diff-process.js", import.meta.url));
-  const child = spawn(process.execPath, [...flags, program], {
+  const running = promisify(execFile)(process.execPath, [...flags, program], {
     env: {},
-    signal,
     timeout: MAX_SECONDS * 1000,
+    maxBuffer: MAX_RESULT_BYTES,
     killSignal: "SIGKILL",
   });
-  const ended = Promise.all([text(child.stdout), text(child.stderr), once(child, "close")]);
-  if (child.pid) setPriority(child.pid, Math.max(getPriority(), constants.priority.PRIORITY_BELOW_NORMAL));
+  const { child } = running;
+  signal.addEventListener("abort", () => child.kill("SIGKILL"));
   // If the process ends before it has read everything, its exit status says why.
-  child.stdin.on("error", () => {});
-  for (const chunk of chunks) child.stdin.write(chunk);
-  child.stdin.end();
+  child.stdin?.on("error", () => {});
+  for (const chunk of chunks) child.stdin?.write(chunk);
+  child.stdin?.end();
 
-  const [output, errors, [code]] = await ended;
-  if (code === 0) return JSON.parse(output);
-  log.warn({ namespace, code, heapMiB, stderr: errors.slice(0, 2000) }, "a tenant's diff failed");
-  throw new AdminError(
-    422,
-    `the diff failed, or needs more than ${MAX_SECONDS} s or ${heapMiB} MiB. Compare fewer files, or ask someone with the role postern-operator to run it`,
-  );
+  const { stdout } = await running.catch((error: Error) => {
+    log.warn({ namespace, heapMiB, reason: error.message.slice(0, 2000) }, "a tenant's diff failed");
+    const remedy = "Compare fewer files, or ask someone with the role postern-operator to run it";
+    throw new AdminError(422, `the diff failed, or needs more than ${MAX_SECONDS} s or ${heapMiB} MiB. ${remedy}`);
+  });
+  return JSON.parse(stdout);
 }
 
 async function readBody({ message }: TenantRequest): Promise<string> {

@@ -101,7 +101,7 @@ export function rolloutEndpoint({ snapshot, xds, health, origin }: RolloutSource
       left: formerGateways.of(target),
       reliesOn: [
         target,
-        ...(target.kind === "Ingress" ? madeFrom(snapshot, target) : []),
+        ...(target.kind === "Ingress" ? madeFrom(visible.view, target) : []),
         ...referencesIn(object && "spec" in object ? object.spec : undefined).map((ref) =>
           resolveReference(target, ref),
         ),

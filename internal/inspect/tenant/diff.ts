@@ -13,6 +13,7 @@ import { Automata } from "../explain/automaton.ts";
 import type { Trace } from "../explain/trace.ts";
 import type { Subject } from "../overview/build.ts";
 import { valuesIn } from "../snapshot.ts";
+import { MERGED_INGRESS } from "./merged-ingresses.ts";
 import { ownProblems } from "./own-problems.ts";
 import { OwnRules, withoutOthersSecrets } from "./own-rules.ts";
 import { Scope } from "./scope.ts";
@@ -71,7 +72,11 @@ export function diffForTenant(before: Translated, after: Translated, namespace: 
 
   const kept = dependents(sides[1].whole, scope);
   const affectsOthers = [...dependents(sides[0].whole, scope)].some((each) => !kept.has(each));
-  return affectsOthers ? { ...result, doubts: [...result.doubts, { message: AFFECTS_OTHERS, hosts: [] }] } : result;
+  const messages = [
+    ...(affectsOthers ? [AFFECTS_OTHERS] : []),
+    ...Array.from(scope.mergedIngresses, (key) => `Ingress ${key} is not compared. ${MERGED_INGRESS}`),
+  ];
+  return { ...result, doubts: [...result.doubts, ...messages.map((message) => ({ message, hosts: [] }))] };
 }
 
 function fingerprintIn({ whole }: Side, trace: Trace | undefined): string[] {

@@ -5,7 +5,7 @@ import { isDeepStrictEqual } from "node:util";
 import { onceEach } from "../../collection/once-each.ts";
 import type { Target } from "../../ir/backend.ts";
 import type { FilterChain, Listener } from "../../ir/gateway.ts";
-import { type HttpMatch, type HttpRule, nameOf, type VirtualHost } from "../../ir/http.ts";
+import { type HttpMatch, type HttpRule, nameOf, type Origin, type VirtualHost } from "../../ir/http.ts";
 import { keyIn } from "../../ir/keys.ts";
 import { isRoute, keyOf, type RouteKindName } from "../../object/ref.ts";
 import { matches } from "../explain/matching.ts";
@@ -14,6 +14,7 @@ import type { Trace } from "../explain/trace.ts";
 import type { Subject } from "../overview/build.ts";
 import { parseReceivedKey } from "../received-key.ts";
 import type { Snapshot } from "../snapshot.ts";
+import { MERGED_INGRESS } from "./merged-ingresses.ts";
 import type { Scope } from "./scope.ts";
 
 export class OwnRules {
@@ -50,21 +51,31 @@ export class OwnRules {
         };
       if (answer.status !== 404) return { ...visible, branches: [] };
     }
-    const reason = branches.some(({ rule: { origin } }) => isRoute(origin) && scope.owns(origin))
-      ? "The access rules of another namespace apply to this request."
-      : `No route of namespace ${scope.namespace} takes this request.`;
-    return { ...visible, branches: [], answer: { status: "withheld", reason } };
+    return { ...visible, branches: [], answer: { status: "withheld", reason: this.#whyWithheld(trace) } };
+  }
+
+  #whyWithheld({ branches }: Trace): string {
+    const { scope } = this;
+    const own = branches.map(({ rule }) => rule.origin).find((origin) => isRoute(origin) && scope.owns(origin));
+    if (!own) return `No route of namespace ${scope.namespace} takes this request.`;
+    return this.#isMerged(own) ? MERGED_INGRESS : "The access rules of another namespace apply to this request.";
   }
 
   /** Whether the rule is the tenant's or a listener's own, and has no part that another tenant wrote. */
   #isVisible({ origin, readAs, policies = [], checks = [] }: HttpRule): boolean {
     const { scope } = this;
     if ((isRoute(origin) && !scope.owns(origin)) || (readAs && !scope.owns(readAs))) return false;
+    if (this.#isMerged(origin)) return false;
     return [...policies, ...checks.map(({ policy }) => policy)].every(
       (key) =>
         scope.reliesOn(parseReceivedKey(key).namespace) ||
         this.subject.table.trafficPolicies.get(key)?.metadata.source?.kind === "ProxyConfig",
     );
+  }
+
+  #isMerged(origin: Origin): boolean {
+    const route = origin.kind === "Ingress" ? this.subject.table.ingressRoutes.get(keyOf(origin)) : undefined;
+    return !!route && this.scope.isMerged(route.metadata);
   }
 
   #hasWrittenMatch({ origin, match }: HttpRule): boolean {

@@ -6,11 +6,12 @@ import { UNTRACKED_READ } from "../../collection/untracked-read.ts";
 import { nameOf, type Origin } from "../../ir/http.ts";
 import { keyIn } from "../../ir/keys.ts";
 import { keyOf, type ObjectRef, refTo, ROUTE_KIND_NAMES, titleOf } from "../../object/ref.ts";
-import type { Gateway, ListenerSet, Resource } from "../../table/resources.ts";
+import type { Gateway, ListenerSet, ObjectMeta, Resource } from "../../table/resources.ts";
 import { routesByKind, type Table } from "../../table/table.ts";
 import { allowsNamespace } from "../../translator/gateway/allowed-namespaces.ts";
 import { ANY_HOST } from "../../translator/host/hostnames.ts";
 import { type Reference, resolveReference } from "../rollout/gateways.ts";
+import { mergedIngresses, writtenHostnames } from "./merged-ingresses.ts";
 
 interface RouteSpec {
   readonly parentRefs?: readonly Reference[];
@@ -22,6 +23,8 @@ type AllowedNamespaces = Parameters<typeof allowsNamespace>[2];
 export class Scope {
   /** The hostnames of the namespace's routes and of the listeners that it sees. */
   readonly hostnames = new Set([ANY_HOST]);
+  /** The keys of the namespace's Ingresses that another namespace's have added to (merged-ingresses.ts). */
+  readonly mergedIngresses = new Set<string>();
   /** The titles of the Gateways and ListenerSets that it sees. */
   readonly #parents = new Set<string>();
   readonly #parentNamespaces = new Set<string>();
@@ -37,9 +40,12 @@ export class Scope {
     for (const table of tables) {
       for (const gateway of this.ownIn(table.gateways)) this.#add(table, "Gateway", gateway);
       for (const set of this.ownIn(table.listenerSets)) this.#addListenerSet(table, set);
+      const ingresses = this.ownIn(table.ingresses);
+      for (const hostname of writtenHostnames(ingresses)) this.hostnames.add(hostname);
+      for (const key of mergedIngresses(table, ingresses)) this.mergedIngresses.add(key);
       for (const kind of ROUTE_KIND_NAMES) {
         for (const { metadata, spec } of this.ownIn<Resource<RouteSpec>>(routesByKind(table)[kind])) {
-          for (const hostname of spec.hostnames ?? []) this.hostnames.add(hostname);
+          if (kind !== "Ingress") for (const hostname of spec.hostnames ?? []) this.hostnames.add(hostname);
           for (const ref of spec.parentRefs ?? []) this.#addIfAllowing(table, resolveReference(metadata, ref));
         }
       }
@@ -60,6 +66,11 @@ export class Scope {
     const own: T[] = [];
     for (const [key, value] of collection.entries()) if (this.ownsKey(key)) own.push(value);
     return own;
+  }
+
+  /** Whether the object was made from one of `mergedIngresses`. */
+  isMerged({ source }: ObjectMeta): boolean {
+    return !!source && this.mergedIngresses.has(keyOf(source));
   }
 
   seesParent(kind: string, key: string): boolean {

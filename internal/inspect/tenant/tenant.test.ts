@@ -1,4 +1,5 @@
 // The tenant is "shop". Every name and value of the other team has "zebra" in it.
+import { mapKeys } from "es-toolkit";
 import { describe, expect, test } from "vitest";
 import { selfSigned } from "../../../test/support/certificates.ts";
 import * as m from "../../../test/support/manifests.ts";
@@ -297,4 +298,65 @@ describe("proxies", () => {
   test("it cannot wait for another team's object", () => {
     expect(() => answers().wait("HTTPRoute zebra/zebra-site")).toThrow("only for objects of namespace shop");
   });
+});
+
+describe("Ingresses", () => {
+  const served = m.proxyConfig("postern-system/ingress", { gateways: [MAIN], ingress: { className: "nginx" } });
+  function ingress(key: string, path: string, annotations: Record<string, string> = {}): m.Manifest {
+    const backend = { service: { name: key.startsWith("shop") ? "app" : "zebra-app", port: { number: 80 } } };
+    const rules = [{ host: "shop.test", http: { paths: [{ path, pathType: "Prefix", backend }] } }];
+    const prefixed = mapKeys(annotations, (_, name) => `nginx.ingress.kubernetes.io/${name}`);
+    const spec = { ingressClassName: "nginx", rules };
+    return m.manifest("networking.k8s.io/v1", "Ingress", key, { spec }, { annotations: prefixed });
+  }
+
+  test.each<Record<string, string>>([
+    {},
+    { "use-regex": "true" },
+    { canary: "true", "canary-weight": "50" },
+    { "server-alias": "alias.zebra.test" },
+    { "app-root": "/zebra-root" },
+    { "auth-tls-secret": "zebra/zebra-tls" },
+    { "server-snippet": "deny zebra;" },
+    { "auth-url": "http://zebra-app.zebra.svc/zebra" },
+  ])("another team's on the same host, with %j, is not shown", async (annotations) => {
+    const own = since(2020, ingress("shop/web", "/"));
+    for (const theirs of [
+      since(2019, ingress("zebra/zebra-web", "/zebra-path", annotations)),
+      since(2019, ingress("zebra/zebra-web", "/", annotations)),
+    ]) {
+      const { status, explain: ask, wait, diff } = cluster(served, own, theirs);
+      expect(withoutZebra(status()).routes).toMatchObject([{ id: "Ingress shop/web" }]);
+      withoutZebra([ask("http://shop.test/"), ask("https://shop.test/a"), wait("Ingress shop/web")]);
+      withoutZebra(await diff(ingress("shop/web", "/", { "proxy-body-size": "5m" })));
+    }
+  });
+
+  test("its own canary and alias are shown, and another team's canary is only said to be there", () => {
+    const canary = { canary: "true", "canary-weight": "50" };
+    const own = [served, ingress("shop/web", "/", { "server-alias": "Alias.test" })];
+    const alone = cluster(...own, ingress("shop/canary", "/", canary));
+    expect(alone.status().routes.at(-1)).toMatchObject({ hostnames: ["shop.test", "alias.test"], problems: [] });
+    expect(alone.explain("http://alias.test/")).toMatchObject([{ rule: { object: "shop/web" } }]);
+    const { routes } = cluster(...own, ingress("zebra/zebra-web", "/", canary)).status();
+    expect(routes).toMatchObject([
+      { rules: [], problems: [expect.stringContaining("An Ingress of another namespace")] },
+    ]);
+  });
+
+  test.each(["auth-secret", "auth-tls-secret", "proxy-ssl-secret", "custom-headers", "auth-proxy-set-headers"])(
+    "%s does not tell whether another team's object exists",
+    async (annotation) => {
+      const configMap = m.manifest("v1", "ConfigMap", "zebra/zebra-tls", { data: { "X-A": "b" } });
+      const naming = ingress("zebra/zebra-web", "/zebra-path", { "custom-headers": "zebra/zebra-tls" });
+      const { diff } = cluster(served, configMap, naming);
+      const others = { "auth-type": "basic", "auth-url": "http://app.shop.svc/", "backend-protocol": "HTTPS" };
+      const answer = async (name: string) =>
+        JSON.stringify(await diff(ingress("shop/web", "/", { ...others, [annotation]: `zebra/${name}` }))).replaceAll(
+          name,
+          "NAME",
+        );
+      expect(await answer("zebra-tls")).toBe(await answer("absent"));
+    },
+  );
 });

@@ -3,16 +3,20 @@
 // objects may refer to it.
 import { mapValues } from "es-toolkit";
 import type { Collection } from "../../collection/collection.ts";
-import { keyOf } from "../../object/ref.ts";
+import { Field } from "../../object/field.ts";
+import { Problem } from "../../object/problem.ts";
+import { keyOf, refTo } from "../../object/ref.ts";
 import type { Provider } from "../../provider/provider.ts";
 import { BYPASSED, OVERRULED } from "../../translator/host/http/bypasses.ts";
 import type { Condition } from "../../translator/status/conditions.ts";
 import type { GatewayStatus } from "../../translator/status/gateway-status.ts";
+import type { IngressStatus } from "../../translator/status/ingress-status.ts";
 import type { Statuses } from "../../translator/status/statuses.ts";
 import type { TrafficPolicyStatus } from "../../translator/status/traffic-policy-status.ts";
 import type { Subject } from "../overview/build.ts";
 import { parseReceivedKey } from "../received-key.ts";
 import { type Snapshot, valuesIn } from "../snapshot.ts";
+import { MERGED_INGRESS } from "./merged-ingresses.ts";
 import { OwnRules, visibleListener } from "./own-rules.ts";
 import type { Scope } from "./scope.ts";
 
@@ -40,6 +44,10 @@ export function tenantView(subject: Subject, scope: Scope, rules = new OwnRules(
       ...(mapValues(table, (part) => ("entries" in part ? own<unknown>(part) : part)) as Snapshot["table"]),
       gateways: parents("Gateway", table.gateways),
       listenerSets: parents("ListenerSet", table.listenerSets),
+      ingressRoutes: changing(own(table.ingressRoutes), (route) => {
+        const hostnames = route.spec.hostnames?.filter((hostname) => scope.hostnames.has(hostname));
+        return scope.isMerged(route.metadata) ? { ...route, spec: { ...route.spec, hostnames, rules: [] } } : route;
+      }),
       trafficPolicies: listing(table.trafficPolicies, ({ metadata }) => scope.reliesOn(metadata.namespace)),
     },
     statuses: {
@@ -50,6 +58,9 @@ export function tenantView(subject: Subject, scope: Scope, rules = new OwnRules(
       ),
       Gateway: parentStatuses("Gateway", statuses.Gateway),
       ListenerSet: parentStatuses("ListenerSet", statuses.ListenerSet),
+      Ingress: changing(own(statuses.Ingress), (status, key) =>
+        scope.mergedIngresses.has(key) ? mergedStatus(status, key) : status,
+      ),
       TrafficPolicy: changing(own(statuses.TrafficPolicy), (status, key) => policyStatus(status, scope.ownsKey(key))),
     },
     ir: visibleIr(subject, scope, rules),
@@ -104,6 +115,14 @@ function withoutMessages<Status extends GatewayStatus>(status: Status): Status {
     conditions: programmed(status.conditions),
     listeners: status.listeners.map((listener) => ({ ...listener, conditions: programmed(listener.conditions) })),
   };
+}
+
+/** Puts one problem in place of an Ingress's own. It is an error if any of those is. */
+function mergedStatus(status: IngressStatus, key: string): IngressStatus {
+  const severity = status.problems?.some((problem) => problem.severity === "error") ? "error" : "warning";
+  const field = Field.of(refTo("Ingress", parseReceivedKey(key)));
+  const parents = status.parents.map((parent) => ({ ...parent, conditions: [] }));
+  return { ...status, parents, problems: [new Problem(field, "MergedWithOthers", MERGED_INGRESS, severity)] };
 }
 
 /** The conditions of a TrafficPolicy that list the rules of routes, which may be any namespace's. */
