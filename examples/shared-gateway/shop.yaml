@@ -22,4 +22,4 @@ kind: TrafficPolicy
 metadata: { name: public, namespace: shop }
 spec:
   targetSelectors: [{ kind: HTTPRoute, matchLabels: { exposure: public } }]
-  rateLimits: [{ requests: 600, per: 1m, shared: true }]
+  rateLimits: [{ requests: 600, per: Minute, shared: true }]
