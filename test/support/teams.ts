@@ -11,7 +11,9 @@ import { PATIENCE, postern, type SpawnOptions } from "./postern.ts";
 
 /** Adds the roles that the chart has with `userRoles.routes`, until they are stopped. */
 export async function allowRoutes() {
-  const roles = render("--set=userRoles.routes=true").filter(({ metadata }) => /^postern-routes-/.test(metadata.name));
+  const roles = render("--set=userRoles.routes=true").filter(({ metadata }) =>
+    metadata.name.startsWith("postern-routes-"),
+  );
   await apply(...roles);
   return { stop: () => kubectl("delete clusterrole postern-routes-view postern-routes-edit") };
 }
