@@ -39,6 +39,8 @@ function toYaml(value: unknown, maxFlowLength = 0): string {
       // `printableLine` escapes line feeds too, so a multi-line script is checked line by line, and stays a block.
       const lines = isEnvoyScript(path.at(-1)) ? node.value.split("\n") : [node.value];
       if (lines.some((line) => printableLine(line) !== line)) node.type = Scalar.QUOTE_DOUBLE;
+      // Between brackets, kubectl takes a question mark or a leading colon for syntax.
+      else if (maxFlowLength > 0 && /\?|^:/.test(node.value)) node.type = Scalar.QUOTE_SINGLE;
     },
   });
   return document.toString({ lineWidth: 0, doubleQuotedAsJSON: true });

@@ -1,17 +1,13 @@
 // Two teams on one Gateway, with nothing but Kubernetes' own roles in their namespaces.
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
-import { apply, createSpace, kubectl, NODE_IP, type Space } from "../support/cluster.ts";
+import { createSpace, NODE_IP, type Space } from "../support/cluster.ts";
 import * as m from "../support/manifests.ts";
 import { spawnPostern, toYaml } from "../support/postern.ts";
-import { createUser, type User } from "../support/teams.ts";
+import { allowRoutes, createUser, type User } from "../support/teams.ts";
 import { reach, send, startBackend } from "../support/traffic.ts";
-import { render } from "../deploy/helm.ts";
 
 const backend = await startBackend("a", NODE_IP);
-/** What `userRoles.routes` adds. */
-const routeRoles = render("--set=userRoles.routes=true").filter(({ metadata }) =>
-  metadata.name.startsWith("postern-routes-"),
-);
+const routeRoles = await allowRoutes();
 let edge: Space, shop: Space, zebra: Space, editor: User, viewer: User, host: string;
 
 const route = (space: Space, name: string, path: string) =>
@@ -21,7 +17,6 @@ const route = (space: Space, name: string, path: string) =>
   });
 
 beforeAll(async () => {
-  await apply(...routeRoles);
   [edge, shop, zebra] = await Promise.all([createSpace("edge"), createSpace("shop"), createSpace("zebra")]);
   await edge.apply(m.gateway("main", [m.http(80, { allowedRoutes: { namespaces: { from: "All" } } })]));
   await zebra.apply(...m.backedService("app", backend), route(zebra, "zebra-site", "/theirs"));
@@ -34,8 +29,7 @@ beforeAll(async () => {
 });
 afterAll(async () => {
   backend.stop();
-  await kubectl("delete clusterrole postern-routes-view postern-routes-edit");
-  await Promise.all([edge, shop, zebra, editor, viewer].map((each) => each?.stop()));
+  await Promise.all([routeRoles, edge, shop, zebra, editor, viewer].map((each) => each?.stop()));
 });
 
 test("an editor applies a route and a policy, and waits until they are live", async () => {

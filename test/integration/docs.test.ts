@@ -16,6 +16,7 @@ import { blocksIn, textOf } from "../support/pages.ts";
 import { basic } from "../support/policies.ts";
 import { freePort } from "../support/ports.ts";
 import { forThisTest, ROOT, runManifests, toYaml } from "../support/postern.ts";
+import { withMetadata } from "../support/tenants.ts";
 import { tool } from "../support/tools.ts";
 import { send, startBackend } from "../support/traffic.ts";
 
@@ -55,7 +56,9 @@ const FIXTURE = [
     m.rule("/legacy", "legacy"),
     m.rule("/flaky", "flaky"),
   ]),
-  site("api", "api.example.com", [m.rule("/", "api"), m.rule("/files", "files")]),
+  withMetadata(site("api", "api.example.com", [m.rule("/", "api"), m.rule("/files", "files")]), {
+    labels: { audience: "staff" },
+  }),
   site("status/status", "status.example.com", [m.rule("/", "web")]),
   ...["web", "api", "status/web"].flatMap((key) => m.backedService(key, web)),
   ...m.backedService("files", files),
@@ -123,12 +126,30 @@ const CHECKS: Record<string, Record<string, (block: m.Manifest[]) => Promise<voi
       expect(await byClient("www/admin")).toEqual([200, 403, 403]);
       expect(await byClient("www")).toEqual([200, 200, 200]);
     },
+    async "staff-only"() {
+      expect([await byClient("api"), await byClient("www")]).toEqual([
+        [200, 403, 403],
+        [200, 200, 200],
+      ]);
+    },
     async everywhere() {
       expect(await byClient("api")).toEqual([403, 200, 403]);
       expect(await upload("api/files", 2 * MIB, 11)).toBe(200);
       expect([await announce("api/files", 50 * MIB + 1, 11), await announce("www/files", MIB + 1, 11)]).toEqual([
         413, 413,
       ]);
+    },
+    async "guard-rails"(block) {
+      const looser = { httpsRedirect: { enabled: false }, maxRequestSize: "1Gi" };
+      await apply(
+        [...block, m.trafficPolicy("looser", "HTTPRoute/web", looser)],
+        undefined,
+        "Problems\n(.*[Ll]ock.*\n)+",
+      );
+      expect(await status("www")).toBe(308);
+      expect(await status("www/files", { secure: true, headers: { "content-length": 10 * MIB + 1 } })).toBe(413);
+      const { headers } = await ask("www/files", { secure: true });
+      expect([headers["x-content-type-options"], headers["x-powered-by"]]).toEqual(["nosniff", undefined]);
     },
     async private() {
       for (const url of ["www", "www/healthzx", "www/healthz/..%2Fb"])
@@ -165,6 +186,12 @@ const CHECKS: Record<string, Record<string, (block: m.Manifest[]) => Promise<voi
       while (statuses.length < 11) statuses.push(await status("api"));
       expect(statuses).toEqual([...Array.from({ length: 10 }, () => 200), 429]);
     },
+    async bursts() {
+      const fourFrom = async (from: number) =>
+        (await Promise.all([1, 2, 3, 4].map(() => status("api", { from })))).sort();
+      expect(await fourFrom(10)).toEqual([200, 200, 200, 503]);
+      expect(await fourFrom(11)).toEqual([200, 200, 200, 200]);
+    },
     async plans() {
       const remaining = async (sub: string, id: string) =>
         Number((await ask("api", bearer({ aud: "api", sub, org: { id } }))).headers["ratelimit-remaining"]);
@@ -172,12 +199,6 @@ const CHECKS: Record<string, Record<string, (block: m.Manifest[]) => Promise<voi
       await Promise.all(["a", "b", "c", "d", "e"].map((sub) => remaining(sub, "acme")));
       expect(await remaining("f", "acme")).toBeLessThan(9999);
       expect(await remaining("f", "other")).toBe(9999);
-    },
-    async bursts() {
-      const fourFrom = async (from: number) =>
-        (await Promise.all([1, 2, 3, 4].map(() => status("api", { from })))).sort();
-      expect(await fourFrom(10)).toEqual([200, 200, 200, 503]);
-      expect(await fourFrom(11)).toEqual([200, 200, 200, 200]);
     },
     async staff() {
       expect((await ask("www/admin")).headers["www-authenticate"]).toBe('Basic realm="Staff"');

@@ -1,4 +1,5 @@
 // `postern migrate` as a user runs it. migrate-envoy.test.ts holds its proof against Envoy.
+import { execFileSync } from "node:child_process";
 import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -8,6 +9,7 @@ import { configMap, FROM_ALL, ingress, ingressConfig, ingressRule } from "../sup
 import * as m from "../support/manifests.ts";
 import { migrate, titleOf, withApplied } from "../support/migration.ts";
 import { forThisTest, postern, toYaml } from "../support/postern.ts";
+import { tool } from "../support/tools.ts";
 
 const PROVED = "Proved: no request goes elsewhere, and no access rule is lost.";
 
@@ -96,6 +98,16 @@ test("routes that are there keep their names and their settings, and a second ru
 
   const second = await migrate(withApplied(input, manifests));
   expect(second.manifests()).toEqual(manifests.filter(({ kind }) => kind !== "Gateway"));
+});
+
+test("kubectl reads patterns and IPv6 ranges in the output as they are meant", async () => {
+  const annotations = { "use-regex": "true", "whitelist-source-range": "::1/128" };
+  const stdin = toYaml([ingress("shop/web", [ingressRule("shop.test", { "/v1?/x": "web" })], annotations)]);
+  const { stdout: input } = await postern(["migrate", "-"], { stdin });
+  const args = ["label", "--local", "--filename=-", "--output=json", "read=yes"];
+  const read = execFileSync(tool("kubectl"), args, { input, encoding: "utf8" });
+  expect(read).toContain('"(?i)/v1?/x.*"');
+  expect(read).toContain('"::1/128"');
 });
 
 test("a Secret of another namespace gets its grant", async () => {
