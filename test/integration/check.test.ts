@@ -29,6 +29,30 @@ test("sound files have no findings, though their Services have no endpoints and 
   expect(await check(manifests, "--strict", "--assume-secrets")).toEqual({ code: 0, findings: [] });
 });
 
+test("a ProxyConfig whose gateways miss their aim is a warning", async () => {
+  const naming = (key: string, name: string) => m.proxyConfig(key, { gateways: [{ namespace: "default", name }] });
+  const configs = [
+    naming("postern-system/good", "main"),
+    naming("postern-system/typo", "mian"),
+    naming("astray", "main"),
+  ];
+  expect((await check([...BASE, ...configs])).findings).toEqual(
+    matching(
+      /^warning.*typo.*names Gateway default.mian, which does not exist/,
+      /^warning.*astray.*counts only in Postern's namespace/,
+    ),
+  );
+});
+
+test("a route that takes another namespace's requests is a warning that gives the annotation for it", async () => {
+  const on = { parentRefs: [{ namespace: "default", name: "main" }], hostnames: ["shop.test"] };
+  const gateway = m.gateway("main", [m.http(80, { allowedRoutes: { namespaces: { from: "All" } } })]);
+  const routes = [m.route("a/shop", [m.rule("/", "web")], on), m.route("b/login", [m.rule("/login", "web")], on)];
+  expect((await check([gateway, m.service("a/web"), m.service("b/web"), ...routes])).findings).toEqual(
+    matching(/^warning.*b.login.*from HTTPRoute a.shop.*postern.dev.delegate: .login=b/),
+  );
+});
+
 test("a password, key or token over plain HTTP is a warning, unless a redirect or a proxy in front may prevent it", async () => {
   const secretRef = { name: "users" };
   const guarded = (name: string, spec: object, ...parentRefs: object[]) => [

@@ -18,7 +18,13 @@ import { problemsByField } from "./status-problems.ts";
 import { unservedIngresses } from "./unserved-ingresses.ts";
 import type { Installation } from "./upgrade/step.ts";
 import { awaitsUpgradeStep, REVISION, upgradeSteps } from "./upgrade/upgrade.ts";
-import { expiringCertificates, plainHttpWarnings, policiesWithoutTarget, unreachableRuleWarnings } from "./warnings.ts";
+import {
+  expiringCertificates,
+  plainHttpWarnings,
+  policiesWithoutTarget,
+  proxyConfigsWithoutGateway,
+  unreachableRuleWarnings,
+} from "./warnings.ts";
 
 /** Some files, as they have been read and translated. */
 export interface Checked extends Installation {
@@ -63,8 +69,10 @@ export function findingsOf(checked: Checked, now: number, cluster?: Cluster): Fi
     ...unreachableRuleWarnings(checked),
     ...refusedSpellings(checked),
     ...policiesWithoutTarget(checked),
-    // A made-up Gateway always has plain HTTP, so a warning about that would mean nothing.
-    ...(assumptions.length > 0 ? [] : plainHttpWarnings(checked, isChecked)),
+    // A made-up Gateway always has plain HTTP, and is not the only one, so these warnings would mean nothing.
+    ...(assumptions.length > 0
+      ? []
+      : [...plainHttpWarnings(checked, isChecked), ...proxyConfigsWithoutGateway(checked)]),
     ...expiringCertificates(checked, now, isInFiles),
   ].filter(({ object }) => isChecked(object));
   const steps = (cluster ? upgradeSteps(checked, cluster.revision) : []).map((step) =>

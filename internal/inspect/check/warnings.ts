@@ -1,9 +1,10 @@
 // Finds things that are valid but probably not meant, for `postern check` to warn of. No object's status reports them.
 import { Field } from "../../object/field.ts";
 import { Problem } from "../../object/problem.ts";
-import { type ObjectRef, refTo, titleOf, wholeObject } from "../../object/ref.ts";
+import { keyOf, type ObjectRef, refTo, titleOf, wholeObject } from "../../object/ref.ts";
 import type { Provider } from "../../provider/provider.ts";
 import { ANCESTOR_KIND_NAMES } from "../../table/kinds.ts";
+import type { Settings } from "../../translator/settings.ts";
 import { type Snapshot, valuesIn } from "../snapshot.ts";
 import { ruleIndex } from "../status-lookup.ts";
 import { describeExpiry } from "../summary/notes.ts";
@@ -35,6 +36,36 @@ export function policiesWithoutTarget({ provider, statuses }: Snapshot & { reado
     }
   }
   return warnings;
+}
+
+/** Warns of a ProxyConfig whose `gateways` miss their aim, since the owners, limits and locks in it would then not hold. */
+export function proxyConfigsWithoutGateway({
+  provider,
+  operator,
+}: {
+  readonly provider: Provider;
+  readonly operator: { readonly settings: Settings };
+}): Problem[] {
+  const { operatorNamespace } = operator.settings;
+  return valuesIn(provider.inputs.ProxyConfig).flatMap(({ metadata, spec: { gateways = [] } }) => {
+    const field = Field.of(refTo("ProxyConfig", metadata), "spec", "gateways");
+    const warning = (at: Field, fault: string): Problem =>
+      new Problem(at, "GatewayNotFound", `${at} ${fault}`, "warning");
+    if (gateways.length > 0 && metadata.namespace !== operatorNamespace)
+      return warning(
+        field,
+        `counts only in Postern's namespace, ${operatorNamespace}. Move the ProxyConfig there, or name it in the Gateway's parametersRef instead.`,
+      );
+    // Files with no Gateway at all may be the operator's settings alone.
+    return (provider.allGateways.size > 0 ? gateways : []).flatMap((gateway, index) =>
+      provider.allGateways.get(keyOf(gateway))
+        ? []
+        : warning(
+            field.child(index),
+            `names Gateway ${keyOf(gateway)}, which does not exist. Create it, or correct the name.`,
+          ),
+    );
+  });
 }
 
 /**

@@ -107,7 +107,7 @@ export function renderTree(overview: Overview, showAll: boolean): Row[] {
   }));
   const unattached = overview.routes.filter(({ listeners }) => listeners.length === 0);
   const policies = fold(overview.policies, "policy", (policy) => ({
-    row: rowOf(policy, policy.id, policy.settings.join(", "), `on ${policy.targets.join("; ")}`),
+    row: rowOf(policy, policy.id, policy.settings.join(", "), `on ${policy.targets.join("; ") || "nothing"}`),
   }));
   const trees = [
     ...classes,

@@ -12,7 +12,7 @@ import { carriesHttp, type ListenerRef, portNameOf, routeConfigurationOf } from 
 import { ANY_HOST, coveringHostnames, intersect } from "../../translator/host/hostnames.ts";
 import { MatchIndex } from "../../translator/host/match/match-index.ts";
 import { matchKeys } from "../../translator/host/match/match-keys.ts";
-import { mayOverlap } from "../../translator/host/match/overlap.ts";
+import { mayOverlap, pathPrefixes } from "../../translator/host/match/overlap.ts";
 import { delegationsIn, isWithin } from "../../translator/ownership/delegations.ts";
 import { CHALLENGE_PREFIX } from "../../translator/ownership/uses.ts";
 import { type Route, servedOn } from "../../translator/route/routes.ts";
@@ -25,6 +25,8 @@ export interface Taking {
   readonly taker: ObjectRef;
   readonly from: ObjectRef;
   readonly hostname: string;
+  /** The path prefix of the rule that takes them. Left out for a stream, whose connections cannot be delegated. */
+  readonly prefix?: string;
 }
 
 /** A route on one listener, under one hostname that both have. */
@@ -42,15 +44,20 @@ export const TAKES_REQUESTS = "TakesRequests";
 
 /** Returns a warning for each route that takes requests. It names the route that loses them. */
 export function takenRequestNotes(subject: Subject): ProblemNote[] {
-  return takings(subject).map(({ taker, from, hostname }) => {
-    const message =
-      `It takes requests for ${hostname === ANY_HOST ? "all hostnames" : hostname} from ${titleOf(from)}, which is in another namespace. If that is meant, give that ` +
-      `route the annotation ${DELEGATE_ANNOTATION}: PATH=${taker.namespace}. Otherwise use another hostname.`;
+  return takings(subject).map((taking) => {
+    const { taker, from, hostname } = taking;
+    const message = `It takes requests for ${hostname === ANY_HOST ? "all hostnames" : hostname} from ${titleOf(from)}, which is in another namespace. ${remedyFor(taking)}`;
     return {
       ref: taker,
       problem: new Problem(Field.of(taker, "spec", "hostnames"), TAKES_REQUESTS, message, "warning"),
     };
   });
+}
+
+/** Says how to end the warning. */
+export function remedyFor({ taker, prefix }: Taking): string {
+  if (!prefix) return "Use another hostname, unless that is meant.";
+  return `If that is meant, have that route's owner give it the annotation ${DELEGATE_ANNOTATION}: ${prefix}=${taker.namespace}. Otherwise use another hostname.`;
 }
 
 /** Returns one taking for each pair of routes. */
@@ -147,10 +154,11 @@ function takenOnHost(
   );
 
   let later = index.all;
-  return rules.flatMap(({ origin, match: widened, ranksAs: match = widened }) => {
+  return rules.flatMap(({ origin, match: widened, ranksAs: match = widened, readAs }) => {
     later &= ~ofRule(nameOf(origin));
     const taker = placementOf(origin);
-    if (!taker || match.path.value.startsWith(CHALLENGE_PREFIX)) return [];
+    // A rule with `readAs` is a copy that Postern made for the spellings of another rule's path.
+    if (!taker || readAs || match.path.value.startsWith(CHALLENGE_PREFIX)) return [];
     const loses = ({ route, rule }: (typeof others)[number]): boolean => {
       if (kept.has(keyIn(nameOf(origin), nameOf(rule.origin)))) return false;
       const delegated = delegationsIn(route.metadata.delegations).filter(
@@ -167,6 +175,13 @@ function takenOnHost(
     const loser =
       [...index.in(index.related(matchKeys(match), later & ~inNamespace(origin.namespace)))].find(loses) ??
       streams.find(({ route }) => route.metadata.namespace !== origin.namespace);
-    return loser ? { taker: asWritten(taker.route), from: asWritten(loser.route), hostname } : [];
+    return loser
+      ? {
+          taker: asWritten(taker.route),
+          from: asWritten(loser.route),
+          hostname,
+          prefix: pathPrefixes(match).at(-1) || "/",
+        }
+      : [];
   });
 }

@@ -3,11 +3,10 @@ import { mapValues, uniqBy } from "es-toolkit";
 import { Field } from "../../object/field.ts";
 import { Problem } from "../../object/problem.ts";
 import { titleOf } from "../../object/ref.ts";
-import { DELEGATE_ANNOTATION } from "../../table/resources.ts";
 import { ANY_HOST, coveringHostnames } from "../../translator/host/hostnames.ts";
 import type { Route } from "../../translator/route/routes.ts";
 import type { Subject } from "../overview/build.ts";
-import { TAKES_REQUESTS, takings } from "../summary/taken-requests.ts";
+import { remedyFor, TAKES_REQUESTS, takings } from "../summary/taken-requests.ts";
 import type { Scope } from "./scope.ts";
 import { listing } from "./view.ts";
 
@@ -28,11 +27,10 @@ export function takingProblems(subject: Subject, scope: Scope): Problem[] {
 
   const problems = takings({ ...subject, routes })
     .filter(({ taker }) => scope.owns(taker))
-    .map(({ taker, hostname }) => {
+    .map((taking) => {
+      const { taker, hostname } = taking;
       const forHostname = hostname !== ANY_HOST && scope.hostnames.has(hostname) ? ` for ${hostname}` : "";
-      const message =
-        `It takes requests${forHostname} from a route of another namespace. If that is meant, have that route's owner ` +
-        `give it the annotation ${DELEGATE_ANNOTATION}: PATH=${taker.namespace}. Otherwise use another hostname.`;
+      const message = `It takes requests${forHostname} from a route of another namespace. ${remedyFor(taking)}`;
       return new Problem(Field.of(taker, "spec", "hostnames"), TAKES_REQUESTS, message, "warning");
     });
   return uniqBy(problems, ({ object, message }) => `${titleOf(object)} ${message}`);

@@ -169,6 +169,16 @@ describe.each([
       );
   });
 
+  test("a refused Ingress has one problem, and the owner's canary has none", () => {
+    const rules = [ingressRule("shop.test", { "/": "web" })];
+    const canary = ingress("a/canary", rules, { canary: "true", "canary-weight": "10" });
+    const { ingressProblems } = start(config, [ingress("a/shop", rules), canary], [ingress("b/shop", rules)]);
+    expect([ingressProblems("a/canary"), ingressProblems("b/shop")]).toEqual([
+      [],
+      [expect.stringMatching(/^shop.test belongs/)],
+    ]);
+  });
+
   test("a refused route does not become the auth server of the owner's Ingress", () => {
     const ours = ingress("a/shop", [ingressRule("shop.test", { "/": "web" })], {
       "auth-url": "http://$host/oauth2/auth",

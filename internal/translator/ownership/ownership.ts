@@ -69,7 +69,8 @@ export class Ownership {
       return `Gateway ${gateway} does not give ${name} to this namespace. Ask its owner to list it in hostnames.owners of the ProxyConfig.`;
     if (listing === "coversForeign" || (listing === "claimable" && isWildcard(name) && !holder))
       return `${name} covers a hostname that belongs to another namespace on Gateway ${gateway}. Use narrower hostnames.`;
-    return `${name} belongs to another namespace on Gateway ${gateway}. Use another hostname, or ask its owner to delegate a path.`;
+    const alternative = use.isListener ? "" : ", or ask its owner to delegate a path";
+    return `${name} belongs to another namespace on Gateway ${gateway}. Use another hostname${alternative}.`;
   }
 
   /** Returns the path prefixes that the hostname's owners have delegated to the claimant. */

@@ -27,6 +27,8 @@ export const DELEGATION_INVALID = "postern.dev/DelegationInvalid";
 interface RouteToCheck {
   readonly route: ObjectRef;
   readonly metadata: ObjectMeta;
+  /** An Ingress with nothing of its own to serve, such as a canary, has a route without rules that carries its status. */
+  readonly isEmpty: boolean;
   /** Whether its own policies change the TLS handshake, which is the same for all the paths of a hostname. */
   readonly asksForCertificates: boolean;
   /** Translates its rules, with those that its own policies add, such as the callback of a login. */
@@ -45,7 +47,7 @@ export function keepOwned(
   const listeners = uniq(attachments.flatMap(listenersOf));
   const restricted = listeners.filter(({ gateway }) => ownership.restricts(read, gateway, route.namespace));
   // The routes for ingress-nginx's maps of TCP and UDP services are the operator's, whatever their namespace.
-  if (restricted.length === 0 || metadata.source?.kind === "ProxyConfig") return attached;
+  if (restricted.length === 0 || toCheck.isEmpty || metadata.source?.kind === "ProxyConfig") return attached;
 
   const staysWithin = delegationCheck(toCheck);
   function obstacle(listener: ParentListener, hostname: string): string | undefined {

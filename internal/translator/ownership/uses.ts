@@ -33,6 +33,8 @@ export interface Use {
   /** A hostname, which may be a wildcard, or a port's name such as "port:TCP/8443". */
   readonly name: string;
   readonly isPort?: boolean;
+  /** Set for a listener's hostname, to which no delegation gives a right. */
+  readonly isListener?: boolean;
   /** A namespace. For a port that all namespaces can share by hostname, it is the protocol: HTTP or TLS. */
   readonly claimant: string;
 }
@@ -78,7 +80,7 @@ export function usesByListener(listener: ListenerRef): Use[] {
   const ofPort = { gateway, name: `port:${transportOf(listener)}/${port}`, isPort: true };
   if (!hasHostnames(listener)) return [{ ...ofPort, claimant: origin.namespace }];
   return [
-    { gateway, name: hostname, claimant: origin.namespace },
+    { gateway, name: hostname, isListener: true, claimant: origin.namespace },
     { ...ofPort, claimant: usesTls(listener) ? "TLS" : "HTTP" },
   ];
 }

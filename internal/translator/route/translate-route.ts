@@ -113,6 +113,7 @@ function translateRoute<SpecRule, Rule>(
   const { hostnames, attachments, notOwned } = keepOwned(inputs.ownership, read, asWritten, {
     route,
     metadata,
+    isEmpty: spec.rules?.length === 0 && !!metadata.source,
     asksForCertificates: asksForCertificates(ownPolicies),
     ownRules: () =>
       translateVariants(inputs, read, kind, unattached, [undefined]).flatMap((each) => mergeRules(each).rules),

@@ -20,8 +20,13 @@ interface Finding {
 const NOTHING_SELECTED =
   "spec.targetSelectors select no route that a Gateway of Postern's serves. The policy will apply to the first such route. If there should be one now, correct the selectors or the route's labels.";
 
-/** Returns a function that gives the Gateways which a policy's selectors lead to, and its problems there. */
-export function selectorChecker(inputs: TargetInputs): (read: Read, policy: CheckedPolicy) => TargetOutcome[] {
+/**
+ * Returns a function that gives the Gateways which a policy's selectors lead to, and its problems there.
+ * `stillProtected` ends the message of a policy that selects nothing now.
+ */
+export function selectorChecker(
+  inputs: TargetInputs,
+): (read: Read, policy: CheckedPolicy, stillProtected: string) => TargetOutcome[] {
   const { all, selection } = inputs.trafficPolicies;
   const byRoute = derive("selectedRouteFindings", selection.routes, ({ policy, route }, read) => {
     const served = read.get(inputs.routes[route.kind], keyOf(route));
@@ -41,7 +46,7 @@ export function selectorChecker(inputs: TargetInputs): (read: Read, policy: Chec
   );
   const byPolicy = new Index(distinct, ({ policy }) => policy);
 
-  return (read, policy) => {
+  return (read, policy, stillProtected) => {
     if (!policy.spec.targetSelectors) return [];
     const overLimit = selection.problemOf(read, policy);
     const outcomes = read
@@ -52,7 +57,10 @@ export function selectorChecker(inputs: TargetInputs): (read: Read, policy: Chec
     const self = refTo("TrafficPolicy", policy.metadata);
     const field = Field.of(self, "spec", "targetSelectors");
     return [
-      { ancestors: [self], problems: [overLimit ?? new Problem(field, "TargetNotFound", NOTHING_SELECTED, "warning")] },
+      {
+        ancestors: [self],
+        problems: [overLimit ?? new Problem(field, "TargetNotFound", NOTHING_SELECTED + stillProtected, "warning")],
+      },
     ];
   };
 }

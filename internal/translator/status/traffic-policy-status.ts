@@ -49,17 +49,23 @@ export function trafficPolicyStatuses(inputs: TrafficPolicyStatusInputs): Collec
   const checkSelectors = selectorChecker(inputs);
   return derive("trafficPolicyStatus", inputs.trafficPolicies.all, (policy, read): TrafficPolicyStatus => {
     const { metadata, targets, settings } = policy;
+    const traffic = read.get(inputs.protectedTraffic, keyOf(metadata));
+    const stillProtected = describeGoneRoutes(traffic);
     const outcomes = [
       ...targets.map((target) => checkTarget(inputs, read, policy, target)),
-      ...checkSelectors(read, policy),
+      ...checkSelectors(read, policy, stillProtected),
       ...lostLoginPathOutcomes(inputs, read, policy),
     ];
     const ownProblems = settingProblems(policy);
     const unresolved = combine(settings.flatMap((setting) => setting.unresolved));
-    const traffic = read.get(inputs.protectedTraffic, keyOf(metadata));
     const ancestors = ancestorsToList(outcomes).map(({ ancestor, problems }) =>
       ancestorEntry(ancestor, [
-        trueUnless(metadata, "Accepted", combine([...ownProblems, ...problems]), describeInForce(traffic)),
+        trueUnless(
+          metadata,
+          "Accepted",
+          combine([...ownProblems, ...problems]),
+          `The policy is in force.${stillProtected}`,
+        ),
         resolvedRefs(metadata, unresolved),
         ...inputs.bypasses.ofPolicy(read, metadata),
       ]),
@@ -74,10 +80,10 @@ export function trafficPolicyStatuses(inputs: TrafficPolicyStatusInputs): Collec
 }
 
 /** A selected route that is deleted is no mistake, so the policy stays accepted, and says what it still protects. */
-function describeInForce(traffic: ProtectedTraffic | undefined): string {
+function describeGoneRoutes(traffic: ProtectedTraffic | undefined): string {
   const missing = traffic?.targets.filter(({ selected }) => selected).map(({ target }) => target) ?? [];
-  if (missing.length === 0) return "The policy is in force.";
-  return `The policy is in force. Until it is edited, it also protects the traffic of these routes, which it selected and which are gone: ${missing.join(", ")}.`;
+  if (missing.length === 0) return "";
+  return ` Until it is edited, it also protects the traffic of these routes, which it selected and which are gone: ${missing.join(", ")}.`;
 }
 
 /** Reports, on each Gateway, the paths of this policy's OIDC login that another policy's login takes. */

@@ -146,6 +146,15 @@ describe("a selected route", () => {
     expect(status("a.test/admin")).toBe(200);
   });
 
+  test("is named even when the policy selects nothing else", () => {
+    const { change, statusOf } = start(policy, admin, site("root"));
+    change([], [admin]);
+    change([]);
+    expect(statusOf().ancestors[0]!.conditions[0]!.message).toMatch(
+      /select no route.*are gone: HTTPRoute default.admin/,
+    );
+  });
+
   test("is forgotten once 16 others have gone after it", () => {
     const routes = Array.from({ length: 17 }, (_, index) => m.labelled(STAFF, site(`r${index}`, `/${index}`)));
     const { change, status, statusOf } = start(policy, admin, site("root"), ...routes);
