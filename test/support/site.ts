@@ -23,11 +23,13 @@ import { send } from "./traffic.ts";
 
 const RBAC = "rbac.authorization.k8s.io";
 
-/** The roles and the CRD of a real installation. */
+/** The roles and the CRDs of a real installation. Each Role is a ClusterRole here, so that any namespace can bind it. */
 export const INSTALLED: m.Manifest[] = parseAllDocuments(readFileSync(join(ROOT, "deploy/install.yaml"), "utf8"))
   .map((document) => document.toJS())
   .filter(({ kind }) => ["ClusterRole", "Role", "CustomResourceDefinition"].includes(kind))
-  .map((each) => (each.kind === "Role" ? { ...each, kind: "ClusterRole", metadata: { name: "postern-own" } } : each));
+  .map((each) =>
+    each.kind === "Role" ? { ...each, kind: "ClusterRole", metadata: { name: `${each.metadata.name}-own` } } : each,
+  );
 
 function resourceOf(kind: string): ApiResource {
   const known: Record<string, ApiResource> = { ...GENERATED, ...KINDS };
