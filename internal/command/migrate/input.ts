@@ -74,7 +74,7 @@ function assumeSetup(
   objects: readonly KnownObject[],
   pods: readonly KubeObject[],
   gatewayClassName: string,
-  { ingressClass, gateway, configMap, posternNamespace }: InputOptions,
+  { ingressClass, gateway, configMap, posternNamespace, cluster }: InputOptions,
   hints: string[],
 ): KnownObject[] {
   const found = controllerInPods(pods, ingressClass, objects) ?? controllerByNames(ingressClass, objects);
@@ -87,7 +87,12 @@ function assumeSetup(
       : "ingress-nginx is taken to have its default settings, and to allow snippets. Its ConfigMap may guard every path, so add that, and name it with --config-map.",
   );
   const controller = { ...found, ingress: { ...found.ingress, configMapRef } };
-  const setup = setupObjects(controller, objects, { gateway, operatorNamespace: posternNamespace, gatewayClassName });
+  const setup = setupObjects(controller, objects, {
+    gateway,
+    isFromCluster: !!cluster,
+    operatorNamespace: posternNamespace,
+    gatewayClassName,
+  });
   const newGateway = setup.find(({ kind }) => kind === "Gateway")?.metadata;
   if (newGateway && !found.defaultCertificate)
     hints.push(

@@ -8,6 +8,8 @@ import type { OldController } from "./old-controller.ts";
 export interface SetupOptions {
   /** The Gateway that is to serve the Ingresses. It need not exist. */
   readonly gateway?: NamespacedName;
+  /** A lone Gateway among files is meant for the Ingresses. One in a cluster may be any team's. */
+  readonly isFromCluster: boolean;
   readonly operatorNamespace: string;
   readonly gatewayClassName: string;
 }
@@ -15,13 +17,13 @@ export interface SetupOptions {
 export function setupObjects(
   { ingress, defaultCertificate }: OldController,
   objects: readonly KnownObject[],
-  { gateway: named, operatorNamespace, gatewayClassName }: SetupOptions,
+  { gateway: named, isFromCluster, operatorNamespace, gatewayClassName }: SetupOptions,
 ): KnownObject[] {
   const existing = objects.filter(
     ({ kind, spec }) =>
       kind === "Gateway" && (spec as { gatewayClassName: string }).gatewayClassName === gatewayClassName,
   );
-  const [only] = existing.length === 1 ? existing : [];
+  const [only] = existing.length === 1 && !isFromCluster ? existing : [];
   const gateway = named ?? (only ? nameOf(only) : { namespace: operatorNamespace, name: ingress.className });
   const proxyConfig = manifest(
     "ProxyConfig",
