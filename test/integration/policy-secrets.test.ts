@@ -56,7 +56,9 @@ const translate = (stage: string, data: object) =>
 
 test.each(["ir", "xds"])("translating to %s shows each rule, and no secret", async (stage) => {
   const { stdout, stderr } = await translate(stage, DATA);
-  for (const name of Object.keys(RULES)) expect(stdout, stderr).toContain(`policy:default:${name}`);
+  // An access listener is named in the first way, and an inline filter in the second.
+  for (const name of Object.keys(RULES))
+    expect(stdout, stderr).toMatch(new RegExp(`policy:default:${name}|default/${name}\\+`));
   expect(stdout).not.toContain("closed: true");
   expectNoSecret(stdout + stderr);
 });

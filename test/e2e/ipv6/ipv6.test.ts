@@ -75,7 +75,7 @@ afterAll(async () => {
 });
 
 test("the controller and the proxy are ready, and serve their probes and metrics", async () => {
-  const controllers: Pod[] = (await get("pods -n postern-system")).items;
+  const controllers: Pod[] = (await get("pods -n postern-system --selector=app.kubernetes.io/name=postern")).items;
   const [proxy] = await proxies();
   expect([...controllers, proxy!].map((pod) => [isReady(pod), isIPv6(pod.status.podIP!)])).toEqual(
     Array(3).fill([true, true]),
