@@ -96,6 +96,7 @@ const OWN_FAMILIES: readonly (readonly [RegExp, Family])[] = [
   [/(proxy-set|custom|add)-headers$/, (random) => random.pick([HEADER_MAP, `default/${HEADER_MAP}`])],
   [/^server-alias$/, (random) => random.some(20, () => random.pick(["", "*."]) + unresolvable(random)).join()],
   [/^(cors-allow-origin|hide-headers)$/, list],
+  [/^limit-(allow|white)list$/, (random) => random.some(3, () => random.pick(LIST_ITEMS.at(-1)!)).join()],
   [/^upstream-hash-by$/, withVariables],
   [/^annotations-risk-level$/, (random) => random.pick(["Low", "High", "Critical"])],
 ];

@@ -57,7 +57,9 @@ export async function playIngresses(seeds: readonly string[], protocol: XdsProto
   async function playScene(seed: string, index: number): Promise<string[]> {
     const { pipeline, ports, spare, backend, settle } = rig;
     const { tenants, operator } = ingressScene(seed, index, spare);
-    put([...soundObjects(ports, backend), ingress("bystander", [ingressRule(BYSTANDER, { "/": "backend" })])]);
+    // That policy allows one request a second over HTTPS, which would refuse the bystander on a fast machine.
+    const sound = soundObjects(ports, backend).filter(({ metadata }) => metadata.name !== "user-wide");
+    put([...sound, ingress("bystander", [ingressRule(BYSTANDER, { "/": "backend" })])]);
     // The last scene's ConfigMap may have kept the bystanders out.
     const found = [...(await settle(false)), ...(await settle())];
 
