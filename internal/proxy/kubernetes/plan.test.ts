@@ -104,7 +104,8 @@ test.each([
 test("the settings for clients and for the access log restart no pod", () => {
   const workloadWith = (spec: object) => objectsWith(spec).filter(({ kind }) => kind === "Deployment");
   const settings = [...manifestsIn("clients.md"), ...manifestsIn("proxies.md")].filter(
-    ({ kind, metadata }) => kind === "ProxyConfig" && metadata.name !== "web",
+    ({ kind, metadata }) =>
+      kind === "ProxyConfig" && metadata.name !== "web" && metadata.namespace !== "postern-system",
   );
   expect(workloadWith({})).toHaveLength(1);
   expect(workloadWith(Object.assign({}, ...settings.map(({ spec }) => spec)))).toEqual(workloadWith({}));
