@@ -14,6 +14,8 @@ globals:
     property: full-write
 
   # Functions of files that `readLua` puts before a script. They are locals of the joined script, but selene sees one file.
+  decodeBase64: # internal/xds/encode/access/base64.lua
+    args: [{ type: string }]
   isExempt: # internal/xds/encode/access/exempt-paths.lua
     args: [{ type: table }, { type: table }, { type: any }]
   isScriptRequest: # internal/ir/script-request.lua

@@ -14,8 +14,6 @@ import { CLAIMS_LABEL, type ConfigMap, type StoredClaims } from "../table/resour
 import type { HeldClaim } from "../translator/ownership/first-claim.ts";
 import { fingerprint } from "../translator/values/fingerprint.ts";
 
-const CONFIG_MAPS = { ...KINDS.ConfigMap, kind: "ConfigMap" };
-
 /** A ConfigMap holds 1 MiB. The names that do not fit are held only in memory. */
 const MAX_NAMES_LENGTH = 1_000_000;
 
@@ -41,8 +39,8 @@ export function recordClaims(
     const claims = record && { ...record, names: fitting(record.names) };
     // The table may not show this writer's last write yet. When it does, the key is queued again.
     if (isEqual(claims, configMaps.get(key)?.claims)) return;
-    if (claims) await client.apply(CONFIG_MAPS, configMapOf(claims), "postern");
-    else await client.delete(CONFIG_MAPS, { apiVersion: "v1", metadata });
+    if (claims) await client.apply(KINDS.ConfigMap, configMapOf(claims), "postern");
+    else await client.delete(KINDS.ConfigMap, { apiVersion: "v1", metadata });
   }
   const queue = new WriteQueue({
     write,

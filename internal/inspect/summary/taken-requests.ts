@@ -2,7 +2,7 @@
 // allows that and has no status for it, so `check`, `diff` and `status` warn of it. It is worked out only when they ask.
 import { partition, uniq, uniqBy } from "es-toolkit";
 import { groupBy } from "../../collection/group-by.ts";
-import { type HttpRule, nameOf, type Origin, type VirtualHost } from "../../ir/http.ts";
+import { ACME_PREFIX, type HttpRule, nameOf, type Origin, type VirtualHost } from "../../ir/http.ts";
 import { keyIn } from "../../ir/keys.ts";
 import { Field } from "../../object/field.ts";
 import { Problem } from "../../object/problem.ts";
@@ -14,7 +14,6 @@ import { MatchIndex } from "../../translator/host/match/match-index.ts";
 import { matchKeys } from "../../translator/host/match/match-keys.ts";
 import { mayOverlap, pathPrefixes } from "../../translator/host/match/overlap.ts";
 import { delegationsIn, isWithin } from "../../translator/ownership/delegations.ts";
-import { CHALLENGE_PREFIX } from "../../translator/ownership/uses.ts";
 import { type Route, servedOn } from "../../translator/route/routes.ts";
 import type { Translation } from "../../translator/translator.ts";
 import { type Snapshot, valuesIn } from "../snapshot.ts";
@@ -158,7 +157,7 @@ function takenOnHost(
     later &= ~ofRule(nameOf(origin));
     const taker = placementOf(origin);
     // A rule with `readAs` is a copy that Postern made for the spellings of another rule's path.
-    if (!taker || readAs || match.path.value.startsWith(CHALLENGE_PREFIX)) return [];
+    if (!taker || readAs || match.path.value.startsWith(ACME_PREFIX)) return [];
     const loses = ({ route, rule }: (typeof others)[number]): boolean => {
       if (kept.has(keyIn(nameOf(origin), nameOf(rule.origin)))) return false;
       const delegated = delegationsIn(route.metadata.delegations).filter(

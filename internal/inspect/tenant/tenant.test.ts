@@ -4,6 +4,7 @@ import { describe, expect, test } from "vitest";
 import { selfSigned } from "../../../test/support/certificates.ts";
 import * as m from "../../../test/support/manifests.ts";
 import { createTestPipeline } from "../../../test/support/pipeline.ts";
+import { since } from "../../../test/support/tenants.ts";
 import { htpasswd } from "../../../test/support/policies.ts";
 import { answersFor } from "../../../test/support/tenant-answers.ts";
 import type { ProxyState } from "../../xds/server/proxy-state.ts";
@@ -17,10 +18,6 @@ const pairs = { edge: await selfSigned("*.test"), zebra: await selfSigned("zebra
 
 const route = (key: string, hostnames: string[], rules: object[], parent: object = MAIN) =>
   m.route(key, rules, { parentRefs: [parent], hostnames });
-const since = (year: number, manifest: m.Manifest): m.Manifest => ({
-  ...manifest,
-  metadata: { ...manifest.metadata, creationTimestamp: `${year}-01-01T00:00:00Z` },
-});
 const web = (rules = [m.rule("/", "app")], hostnames = ["shop.test"]) =>
   since(2020, route("shop/web", hostnames, rules));
 const login = (namespace: string, target: string) => [

@@ -6,6 +6,7 @@ import type { Collection } from "../../collection/collection.ts";
 import { derive, type Read } from "../../collection/derive.ts";
 import { asSources, expand, type Sources } from "../../collection/expand.ts";
 import type { Index } from "../../collection/index.ts";
+import { ACME_PREFIX } from "../../ir/http.ts";
 import { keyInGateway } from "../../ir/keys.ts";
 import { keyOf, refTo } from "../../object/ref.ts";
 import { GATEWAY_GROUP, type ObjectMeta, type Resource } from "../../table/resources.ts";
@@ -57,9 +58,6 @@ export interface UseInputs {
   readonly routeKinds: RouteKindsByProtocol;
   readonly ingresses: Collection<WrittenRoute>;
 }
-
-/** Begins the paths at which cert-manager answers the challenges of an ACME server. */
-export const CHALLENGE_PREFIX = "/.well-known/acme-challenge/";
 
 function hasHostnames({ protocol }: ListenerRef): boolean {
   return protocol !== "TCP" && protocol !== "UDP";
@@ -153,5 +151,5 @@ function answersChallenges({ rules = [] }: WrittenRoute["spec"]): boolean {
   const paths = rules.flatMap(({ matches = [] }) =>
     matches.map((match) => (match as HTTPRouteMatch).path?.value ?? ""),
   );
-  return paths.length > 0 && paths.every((path) => path.startsWith(CHALLENGE_PREFIX));
+  return paths.length > 0 && paths.every((path) => path.startsWith(ACME_PREFIX));
 }

@@ -1,6 +1,7 @@
 import { describe, expect, test } from "vitest";
 import * as m from "../../../../test/support/manifests.ts";
 import { admitted, createTestPipeline } from "../../../../test/support/pipeline.ts";
+import { since } from "../../../../test/support/tenants.ts";
 import { explain } from "../../../inspect/explain/explain.ts";
 import { routeSelector } from "../../../inspect/selected-routes.ts";
 import { MAX_SELECTING_POLICIES } from "./selection.ts";
@@ -10,10 +11,6 @@ const STAFF = { audience: "staff" };
 const ANYONE = { allowedRoutes: { namespaces: { from: "All" } } };
 const parentRefs = [{ name: "main", namespace: "default" }];
 
-const since = (year: number, each: m.Manifest): m.Manifest => ({
-  ...each,
-  metadata: { ...each.metadata, creationTimestamp: `${year}-01-01T00:00:00Z` },
-});
 const site = (key: string, path = "/", host = "a.test") =>
   m.route(key, [m.rule(path, "web")], { hostnames: [host], parentRefs });
 const admin = m.labelled(STAFF, site("admin", "/admin"));

@@ -1,7 +1,7 @@
 -- Runs just before Envoy's OAuth2 filter, in the access listener of an `oidc` rule. It hands that filter the login's
 -- cookies. On the way back it corrects the redirect of a logout, restarts a session whose ID token is lost or no longer
 -- valid, and drops the cookies of abandoned sign-ins.
--- oidc-session.ts makes the filter, and puts ir/script-request.lua before this file.
+-- oidc-session.ts makes the filter, and puts ir/script-request.lua and base64.lua before this file.
 --
 -- Filter context: `client`, the client id; `suffix`, which ends the names of this login's cookies; `domain`, their
 -- ";domain=" attribute or ""; `logoutPath`; and `needsIdToken`, set if a later filter checks the ID token.
@@ -21,25 +21,9 @@ local MAX_SIGN_INS = 12
 -- The most cookies that one response drops, since a response may have only 100 headers.
 local MAX_DROPPED_COOKIES = 64
 
-local BASE64URL = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_"
-
-local function decodeBase64url(text)
-  local bytes, buffer, bits = {}, 0, 0
-  for digit in text:gmatch(".") do
-    buffer = buffer * 64 + BASE64URL:find(digit, 1, true) - 1
-    bits = bits + 6
-    if bits >= 8 then
-      bits = bits - 8
-      table.insert(bytes, string.char(math.floor(buffer / 2 ^ bits)))
-      buffer = buffer % 2 ^ bits
-    end
-  end
-  return table.concat(bytes)
-end
-
 -- Tells an ID token from an access or refresh token, which is opaque, or is for someone else, or has scopes.
 local function isIdToken(token, client)
-  local claims = decodeBase64url(token:match("^[%w_-]+%.([%w_-]+)%.[%w_-]+$") or "")
+  local claims = decodeBase64(token:match("^[%w_-]+%.([%w_-]+)%.[%w_-]+$") or "")
   local audience = claims:match('"aud"%s*:%s*(%b[])') or claims:match('"aud"%s*:%s*("[^"]*")') or ""
   local hasScopes = claims:find('"scope"%s*:') or claims:find('"scp"%s*:')
   return audience:find('"' .. client .. '"', 1, true) and not hasScopes

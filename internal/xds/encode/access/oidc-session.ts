@@ -17,7 +17,7 @@ export const ID_TOKEN = "id_token";
 /** Marks a request from a page's script, for which the OAuth2 filter answers 401 instead of redirecting to sign in. */
 export const SCRIPT_HEADER = "x-postern-script";
 
-const BEFORE = readLua(SCRIPT_REQUEST_LUA, new URL("oidc-before-login.lua", import.meta.url));
+const BEFORE = readLua(SCRIPT_REQUEST_LUA, BASE64_LUA, new URL("oidc-before-login.lua", import.meta.url));
 
 const AFTER = readLua(new URL("oidc-after-login.lua", import.meta.url));
 
