@@ -27,13 +27,13 @@ export interface Assignment {
   readonly shortfall?: Problem;
 }
 
-/** Matches addresses to `requests`. `report` is undefined while the Gateway has no proxy. */
+/** Matches the addresses in `report` to `requests`. */
 export function assignAddresses(
   gateway: ObjectRef,
   requests: readonly AddressRequest[],
-  report: ProxyReport | undefined,
+  report: Pick<ProxyReport, "addresses" | "clusterAddresses">,
 ): Assignment {
-  const { addresses: ordinaryAddresses, clusterAddresses = [] } = report ?? { addresses: [] };
+  const { addresses: ordinaryAddresses, clusterAddresses = [] } = report;
   const notAssigned = (message: string): Problem => new Problem(Field.of(gateway), "NotAssigned", message);
   if (!ordinaryAddresses) return { shortfall: notAssigned("The proxy's addresses are not known now.") };
 

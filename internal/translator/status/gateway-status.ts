@@ -58,7 +58,9 @@ export function gatewayStatus(gateway: CheckedGateway, inputs: GatewayStatusInpu
   const { metadata, listeners, sets, clientCertificate, logCollector } = gateway;
   const { report, countRoutes } = inputs;
   const ref = refTo("Gateway", metadata);
-  const { addresses, shortfall } = assignAddresses(ref, gateway.addressRequests, report);
+  // Only a frozen Gateway goes without a proxy. Any other's report is still to come, as just after a restart.
+  const known = report ?? { addresses: gateway.frozen ? [] : undefined };
+  const { addresses, shortfall } = assignAddresses(ref, gateway.addressRequests, known);
   const outage = findOutage(gateway, report);
 
   const ownStates = listeners.map((listener) => listenerState(listener, report, outage));
