@@ -41,7 +41,7 @@ golden: node_modules/.package-lock.json
 ## Rewrites docs/dashboard.png.
 screenshot: build
 	scripts/install-tool envoy chromium
-	SCREENSHOT=docs/dashboard.png scripts/in-namespace npx vitest run --project integration dashboard -t 'draws the graph'
+	SCREENSHOT=docs/dashboard.png scripts/in-namespace npx vitest run --project integration dashboard-picture
 
 ## Rebuilds api/. Needs Go.
 generate: node_modules/.package-lock.json
@@ -88,7 +88,7 @@ bench: bench-shapes bench-cluster
 ## Measures what needs no cluster. ARGS goes to vitest.
 bench-shapes: build
 	scripts/install-tool envoy image-node kubernetes gateway-api valkey
-	scripts/in-namespace npx vitest run --project bench $(or $(ARGS),shapes expensive data-path policies chains sharding diff ingresses shared-limits)
+	scripts/in-namespace npx vitest run --project bench $(or $(ARGS),shapes expensive data-path request-profile live-traffic policies chains sharding diff ingresses shared-limits)
 
 ## Measures the chart with one replica, in a new lab cluster. SIZES=100,1000 picks the numbers of routes.
 bench-cluster: cluster-down cluster-up

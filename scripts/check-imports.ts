@@ -66,7 +66,7 @@ const MAY_IMPORT: Readonly<Record<string, readonly string[]>> = {
     "xds/encode",
     "type xds/server",
   ],
-  web: ["text", "inspect"],
+  web: ["text", "ir", "inspect"],
   admin: ["object", "text", "collection", "kube", "provider", "xds/dump", "xds/server", "inspect"],
 
   // These put the rest together.

@@ -14,6 +14,7 @@ import { addDashboard } from "./dashboard.ts";
 import { addDiff } from "./diff.ts";
 import { addExplain } from "./explain.ts";
 import { refuseUnusedClusterFlags } from "./flags.ts";
+import { addLogs } from "./logs.ts";
 import { addMigrate } from "./migrate.ts";
 import { addPolicyService } from "./policy-service.ts";
 import { addProxy } from "./proxy.ts";
@@ -22,6 +23,7 @@ import { addServe } from "./serve.ts";
 import { addStatus } from "./status.ts";
 import { DetailedError } from "../../internal/text/detailed-error.ts";
 import { writeErrors } from "./terminal.ts";
+import { addTop } from "./top.ts";
 import { addTranslate } from "./translate.ts";
 import { addUnprotect } from "./unprotect.ts";
 import { addWait } from "./wait.ts";
@@ -42,6 +44,8 @@ const subcommands = [
   addDiff,
   addMigrate,
   addStatus,
+  addTop,
+  addLogs,
   addWait,
   addProxy,
   addDashboard,

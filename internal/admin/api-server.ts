@@ -4,6 +4,7 @@
 import { createServer, type IncomingMessage, type Server } from "node:http";
 import { sumBy } from "es-toolkit";
 import { runInSlices, type Steps } from "../collection/slices.ts";
+import { MAX_REQUEST_BYTES } from "../inspect/overview/model.ts";
 import { printableJson } from "../text/escape.ts";
 import { jsonPieces } from "../text/json-pieces.ts";
 
@@ -62,7 +63,7 @@ export function createAdminServer(endpoints: Endpoints, assets: ReadonlyMap<stri
     return jsonReply(await endpoint(searchParams));
   }
 
-  return createServer(async (request, response) => {
+  return createServer({ maxHeaderSize: MAX_REQUEST_BYTES }, async (request, response) => {
     const send = (status: number, { type, chunks }: Reply): void => {
       const length = sumBy(chunks, (chunk) => chunk.length);
       response.writeHead(status, { ...SECURITY_HEADERS, "content-type": type, "content-length": length });

@@ -8,9 +8,12 @@ import { type Inputs, inputsOf, type Translating } from "../inspect/inputs.ts";
 import { buildInSteps, type Subject } from "../inspect/overview/build.ts";
 import { slicedOverviewEndpoint } from "../inspect/overview/endpoint.ts";
 import type { ReplicaView } from "../inspect/overview/fleet.ts";
+import { describingRules } from "../inspect/overview/rule-details.ts";
 import { podsIn, type WithPods } from "../inspect/proxy-pods.ts";
 import type { Origin, RolloutEndpoint } from "../inspect/rollout/report.ts";
 import type { Snapshot } from "../inspect/snapshot.ts";
+import { answerRequests, answerTraffic } from "../inspect/traffic/endpoints.ts";
+import type { Recorder } from "../inspect/traffic/recorder.ts";
 import { withoutSecrets } from "../inspect/without-secrets.ts";
 import type { FileReport } from "../provider/files/inventory.ts";
 import type { SourceHealth } from "../provider/source.ts";
@@ -28,6 +31,8 @@ export interface EndpointSources {
   /** Says whether the objects come from files or from a cluster. */
   readonly origin: () => Origin;
   readonly reportRollout: RolloutEndpoint;
+  /** Has the requests that the proxies report. */
+  readonly recorder: Recorder;
   /** Set if Postern runs its Envoys as child processes. */
   readonly localEnvoys?: LocalEnvoys;
 }
@@ -43,7 +48,8 @@ export interface ServedInputs extends Inputs {
 
 /** Returns the endpoints by name. Those that describe the translation answer 503 until every kind has synced. */
 export function adminEndpoints(sources: EndpointSources): Endpoints {
-  const { snapshot, health, localEnvoys, origin, reportRollout } = sources;
+  const { snapshot, health, localEnvoys, origin, reportRollout, recorder } = sources;
+  const live = { subject: snapshot, recorder };
   const whenSynced =
     (endpoint: Endpoints[string]): Endpoints[string] =>
     (query) => {
@@ -67,6 +73,11 @@ export function adminEndpoints(sources: EndpointSources): Endpoints {
     // For `postern status` and the dashboard. It is built in time slices, so that it holds up no xDS update.
     overview: whenSynced(slicedOverviewEndpoint(snapshot.graph, () => buildInSteps(snapshot, fileReport()))),
     fleet: () => fleetIn(sources),
+    // For the dashboard: what applies to each rule of one route.
+    rules: whenSynced((query) => runInSlices(describingRules(snapshot, query.get("route") ?? ""))),
+    // For `postern top` and the dashboard, and for `postern logs`.
+    traffic: whenSynced((query) => asBadRequest(() => runInSlices(answerTraffic(live, query)))),
+    requests: whenSynced((query) => asBadRequest(() => runInSlices(answerRequests(live, query)))),
   };
 }
 

@@ -1,4 +1,4 @@
-// The two endpoints that the dashboard's page calls: /api/status and /api/journeys. They answer by asking replicas,
+// The endpoints that the dashboard's page calls. They answer by asking replicas,
 // which are those of a cluster for `postern dashboard`, or else the one that serves the page. `postern status` gets its
 // answer in the same way. A replica is one running Postern. The overview lists the Gateways, routes and backends with
 // their problems.
@@ -7,11 +7,13 @@ import { fleetOf, type ReplicaView } from "../inspect/overview/fleet.ts";
 import { journeyOf } from "../inspect/overview/journey.ts";
 import type { Status, Versioned } from "../inspect/overview/model.ts";
 import { narrowToOwn } from "../inspect/overview/narrow.ts";
+import type { PageTraffic } from "../inspect/traffic/model.ts";
 import type { Endpoints } from "./api-server.ts";
 import { askAny, type Replica } from "./client.ts";
+import { gatherTraffic } from "./gather-traffic.ts";
 
 /**
- * Returns the two endpoints. `list` gives the replicas to ask. `isEveryReplica` is false if that list may be
+ * Returns the endpoints. `list` gives the replicas to ask. `isEveryReplica` is false if that list may be
  * incomplete, so that a proxy which none of them knows may be connected to another replica. With `namespace`, the page draws
  * only that one's objects.
  */
@@ -29,6 +31,18 @@ export function pageEndpoints(
     async journeys(query) {
       const question = Object.fromEntries([...query.keys()].map((name) => [name, query.getAll(name)]));
       return (await askAny<Explanation[]>(await list(), "explain", question)).map(journeyOf);
+    },
+    // The ids of the routes that would take a request for any of some URLs.
+    async serving(query): Promise<string[]> {
+      const replicas = await list();
+      const asked = query.getAll("url").map((url) => askAny<Explanation[]>(replicas, "explain", { url }));
+      return (await Promise.all(asked)).flat().flatMap(({ rule }) => (rule ? `${rule.kind} ${rule.object}` : []));
+    },
+    details: async (query) => askAny(await list(), "rules", { route: query.get("route") ?? "" }),
+    async rates(query): Promise<PageTraffic> {
+      const route = query.get("route") ?? undefined;
+      const traffic = await gatherTraffic(await list(), { namespace, failuresOf: route });
+      return { ...traffic, rules: traffic.rules.filter((rule) => rule.route === route) };
     },
   };
 }

@@ -13,6 +13,7 @@ import { adminEndpoints, type EndpointSources } from "../admin/endpoints.ts";
 import { createHealthServer } from "../admin/health-server.ts";
 import { pageEndpoints } from "../admin/page-endpoints.ts";
 import { type Origin, rolloutEndpoint } from "../inspect/rollout/report.ts";
+import { Recorder } from "../inspect/traffic/recorder.ts";
 import { watchIssuers } from "../provider/issuers.ts";
 import type { SourceHealth } from "../provider/source.ts";
 import { onlyFamilyOf } from "../proxy/network.ts";
@@ -141,7 +142,7 @@ async function start(
   let processes: ProcessFleet | undefined;
   const localEnvoys = runsProcesses ? () => processes?.envoys() ?? new Map() : undefined;
   const live = { snapshot: pipeline, health, xds, localEnvoys, origin: mode.origin };
-  const sources = { ...live, reportRollout: rolloutEndpoint(live) };
+  const sources = { ...live, reportRollout: rolloutEndpoint(live), recorder: new Recorder(xds.traffic) };
   await mode.listenForTenants?.(sources);
   const endpoints = adminEndpoints(sources);
   const thisReplica = localReplica(endpoints);

@@ -31,6 +31,11 @@ export function originAsWritten(table: Table, origin: Origin): Origin {
   return source ? { ...source, section: sectionIn(table, source, origin) } : origin;
 }
 
+/** Returns what the overview and live traffic call a rule of `originAsWritten`: its name or index, or an Ingress's path. */
+export function ruleNameOf({ section }: Origin): string {
+  return section.replace(/^path /, "");
+}
+
 /** Returns text such as "HTTPRoute shop/web, rule 0" or "Ingress shop/web, path /api". */
 export function describeAsWritten(table: Table, origin: Origin): string {
   return describePrintedOrigin(printedOrigin(originAsWritten(table, origin)));

@@ -9,12 +9,15 @@ export interface ProxyPod {
   /** The pod's name, which is also the node id of its Envoy. */
   readonly proxy: string;
   readonly ready: boolean;
+  /** Why it cannot be scheduled or started. */
+  readonly trouble?: string;
 }
 
 interface ObservedPod {
   readonly gateway: string;
   readonly name: string;
   readonly ready: boolean;
+  readonly trouble?: string;
 }
 
 /** The part of a pipeline that knows of pods. */
@@ -26,5 +29,10 @@ export interface WithPods {
 /** Returns the pods of all Gateways, or undefined if the proxies are not pods. */
 export function podsIn({ fleet }: WithPods): ProxyPod[] | undefined {
   if (!fleet) return undefined;
-  return Array.from(fleet.observed.pods.entries(), ([, { gateway, name, ready }]) => ({ gateway, proxy: name, ready }));
+  return Array.from(fleet.observed.pods.entries(), ([, { gateway, name, ready, trouble }]) => ({
+    gateway,
+    proxy: name,
+    ready,
+    trouble,
+  }));
 }

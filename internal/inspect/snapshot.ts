@@ -13,6 +13,8 @@ export interface Snapshot {
   readonly table: Table;
   readonly ir: Translation["ir"];
   readonly statuses: Statuses;
+  /** Set if the snapshot is narrowed to what one namespace may see: that namespace, and the whole IR. */
+  readonly tenant?: { readonly namespace: string; readonly ir: Translation["ir"] };
 }
 
 /** Lists a whole collection. That is fine for answering a question, but not for work that is done on every change. */

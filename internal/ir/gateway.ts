@@ -90,6 +90,8 @@ export interface Listener {
   readonly hostnameChains?: readonly FilterChain[];
   /** The backend of a UDP port, which has no filter chains. */
   readonly udpBackend?: string;
+  /** The rule that a UDP port serves, or its listener if it has no route. */
+  readonly udpRoute?: Origin;
 }
 
 /** What a port does with the connections for one server name (SNI), or with all of them if it has no TLS. */

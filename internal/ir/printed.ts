@@ -35,7 +35,7 @@ export function printedGateway({ ref: _, ...gateway }: Gateway): object {
   return gateway;
 }
 
-export function printedListener(listener: Listener): object {
+export function printedListener({ udpRoute: _, ...listener }: Listener): object {
   const { clients, chains, hostnameChains, tracing } = listener;
   return {
     ...listener,

@@ -1,14 +1,21 @@
 // Decides what each card in the dashboard's graph says besides its name: one line of facts, and a tag such as the
 // settings of the policies on it.
 import { hasProblems, type Overview, type ProxyItem } from "../inspect/overview/model.ts";
-import { count, describeBackend, describeListener } from "../inspect/overview/wording.ts";
+import { count, describeBackend, describeListener, describeRulesNamed } from "../inspect/overview/wording.ts";
 import type { CardContent } from "./card.tsx";
 import type { View } from "./view.ts";
 
 /** Returns the contents of the cards in each column of the view. */
 export function cardContents({ policies, proxies }: Overview, view: View): Record<keyof View, CardContent[]> {
   const tagOf = (id: string): string | undefined => {
-    const settings = new Set(policies.flatMap((policy) => (policy.targets.includes(id) ? policy.settings : [])));
+    // A policy with a problem may not apply as it is written. A route's details say what does.
+    const settings = new Set(
+      policies
+        .filter((policy) => policy.targets.includes(id) && !hasProblems(policy))
+        .flatMap((policy) =>
+          policy.settings.map((setting) => setting + describeRulesNamed(policy, id).replace(",", " on")),
+        ),
+    );
     return settings.size > 0 ? `+ ${[...settings].join(", ")}` : undefined;
   };
   return {

@@ -1,10 +1,12 @@
 // One card in the dashboard's graph: a button for a Gateway, a listener, a route or a backend, with its kind, its name
-// and one line about it.
+// and one line about it. A route or a backend that gets requests has their figures too.
 import type { JSX } from "preact";
 import { hasProblems, type Item } from "../inspect/overview/model.ts";
 import { count } from "../inspect/overview/wording.ts";
 import { parseReceivedKey } from "../inspect/received-key.ts";
+import type { Rates } from "../inspect/traffic/model.ts";
 import { CARD_HEIGHT, CARD_WIDTH, type Point } from "./layout.ts";
+import { briefly } from "./traffic.tsx";
 
 /** What a card says. */
 export interface CardContent {
@@ -18,6 +20,7 @@ export interface CardContent {
 }
 
 interface Props extends CardContent {
+  readonly rates?: Rates;
   readonly at: Point;
   readonly isSelected: boolean;
   /** Whether the request that is being explained passes it. */
@@ -25,17 +28,20 @@ interface Props extends CardContent {
   readonly onSelect: (id: string) => void;
 }
 
-export function Card({ item, tag, fact, isAbsent, at, isSelected, isOnPath, onSelect }: Props): JSX.Element {
+export function Card({ item, tag, fact, isAbsent, rates, at, isSelected, isOnPath, onSelect }: Props): JSX.Element {
   const { id, kind, key, problems } = item;
   const { namespace, name } = parseReceivedKey(key);
-  const classes = ["card", hasProblems(item) && "bad", isAbsent && "absent", isOnPath && "taken"];
+  const isBad = hasProblems(item) || !!rates?.errorShare;
+  const classes = ["card", isBad && "bad", isAbsent && "absent", isOnPath && "taken"];
   return (
     <button
       type="button"
       class={classes.filter(Boolean).join(" ")}
       style={{ left: `${at.left}%`, top: `${at.top}px`, width: `${CARD_WIDTH}%`, height: `${CARD_HEIGHT}px` }}
       title={id}
-      aria-label={[id, fact, hasProblems(item) && count(problems.length, "problem")].filter(Boolean).join(". ")}
+      aria-label={[id, fact, rates && briefly(rates), hasProblems(item) && count(problems.length, "problem")]
+        .filter(Boolean)
+        .join(". ")}
       aria-pressed={isSelected}
       aria-current={isOnPath ? "step" : undefined}
       onClick={() => onSelect(id)}
@@ -45,11 +51,12 @@ export function Card({ item, tag, fact, isAbsent, at, isSelected, isOnPath, onSe
         {tag && <span class="tag">{tag}</span>}
       </span>
       <span class="name">
-        <span class="namespace">{namespace && `${namespace}/`}</span>
-        {name}
+        {namespace && <span class="namespace">{namespace}</span>}
+        <span>{name}</span>
       </span>
       <span class="fact">{fact}</span>
-      {hasProblems(item) && <span class="alarm">!</span>}
+      {rates && <span class={rates.errorShare > 0 ? "rates bad" : "rates"}>{briefly(rates)}</span>}
+      {isBad && <span class="alarm">!</span>}
     </button>
   );
 }

@@ -1,31 +1,40 @@
-// The dashboard's side panel for the selected item: its problems, its facts, and links to the items that it is
+// The dashboard's side panel for the selected item: its problems, its traffic, its facts, and links to the items that it is
 // connected to.
 import type { ComponentChildren, JSX } from "preact";
-import { backendsOf, type Item, itemsIn, type Overview, type Rule } from "../inspect/overview/model.ts";
-import { describeBackend, describeListener, percentOf } from "../inspect/overview/wording.ts";
+import { backendsOf, hasProblems, type Item, itemsIn, type Overview } from "../inspect/overview/model.ts";
+import { describeBackend, describeListener, describeRulesNamed } from "../inspect/overview/wording.ts";
+import type { PageTraffic } from "../inspect/traffic/model.ts";
+import type { Question } from "./choices.ts";
 import { Link, Panel, Rows, type Selecting } from "./panel.tsx";
+import { Rules } from "./rules.tsx";
+import { Failures, Figures, ratesById } from "./traffic.tsx";
 
 interface Props extends Selecting {
   readonly overview: Overview;
   /** The id of the selected item, which may have gone since. */
   readonly id: string;
+  readonly traffic?: PageTraffic;
+  readonly onAsk: (question: Question) => void;
   /** Narrows the graph to what this item is connected to. */
   readonly onFocus: () => void;
   readonly onClose: () => void;
 }
 
-export function Details({ overview, id, onSelect, onFocus, onClose }: Props): JSX.Element {
+export function Details(props: Props): JSX.Element {
+  const { overview, id, onFocus, onClose } = props;
   const item = itemsIn(overview).find((other) => other.id === id);
-  const facts = Object.entries(item ? factsOf(overview, item, onSelect) : {}).filter(([, value]) => value);
+  const facts = Object.entries(item ? factsOf(props, item) : {}).filter(([, value]) => value);
   return (
-    <Panel title="Details" onClose={onClose}>
+    <Panel title="Details" subject={id} onClose={onClose}>
       <h3>{id}</h3>
       {item?.problems.map((problem) => (
         <p key={problem} class="problem">
           {problem}
         </p>
       ))}
-      <dl>{facts.flatMap(([title, value]) => [<dt key={title}>{title}</dt>, <dd key={`${title}:`}>{value}</dd>])}</dl>
+      <dl key={id}>
+        {facts.flatMap(([title, value]) => [<dt key={title}>{title}</dt>, <dd key={`${title}:`}>{value}</dd>])}
+      </dl>
       {item ? (
         <button type="button" onClick={onFocus}>
           Show only what it touches
@@ -40,7 +49,7 @@ export function Details({ overview, id, onSelect, onFocus, onClose }: Props): JS
 /**
  * Returns the rows of the panel, by title. The item is of one kind, so most rows are empty, and those are not shown.
  */
-function factsOf(overview: Overview, item: Item, onSelect: Selecting["onSelect"]): Record<string, ComponentChildren> {
+function factsOf({ overview, traffic, onSelect, onAsk }: Props, item: Item): Record<string, ComponentChildren> {
   const { id } = item;
   const findIn = <T extends Item>(items: readonly T[]): T | undefined => items.find((other) => other === item);
   const link = (to: string | undefined): ComponentChildren => to && <Link id={to} onSelect={onSelect} />;
@@ -53,7 +62,15 @@ function factsOf(overview: Overview, item: Item, onSelect: Selecting["onSelect"]
   const policy = findIn(overview.policies);
   const proxy = findIn(overview.proxies);
   const proxies = overview.proxies.filter((other) => other.gateway === id);
+  const rates = ratesById(traffic).get(id);
+  // The traffic may still be that of the route that was selected before.
+  const failures = traffic?.failures.filter((failure) => failure.route === id) ?? [];
+  const policies = overview.policies.filter(({ targets }) => targets.includes(id));
+  // The rules of such a route say which TrafficPolicies really apply.
+  const hasRuleDetails = !!route && ["HTTPRoute", "GRPCRoute"].includes(route.kind);
   return {
+    Traffic: rates && <Figures rates={rates} />,
+    Failures: failures.length > 0 && <Failures failures={failures} onAsk={onAsk} />,
     File: item.place,
     Class: link(gateway?.class),
     Addresses: gateway?.addresses.join(", "),
@@ -77,33 +94,20 @@ function factsOf(overview: Overview, item: Item, onSelect: Selecting["onSelect"]
     Listeners: links(
       route?.listeners ?? overview.listeners.filter((other) => [other.gateway, other.holder].includes(id)),
     ),
-    Rules: route && <Rows of={route.rules}>{(rule) => <RuleFacts rule={rule} onSelect={onSelect} />}</Rows>,
+    Rules: route && <Rules route={route} traffic={traffic} onSelect={onSelect} />,
     Routes: links(overview.routes.filter((other) => (backend ? backendsOf(other) : other.listeners).includes(id))),
     Settings: policy?.settings.join(", "),
-    Targets: links(policy?.targets),
-    Policies: links(overview.policies.filter(({ targets }) => targets.includes(id))),
+    Targets: policy && (
+      <Rows of={policy.targets}>
+        {(target) => (
+          <>
+            {link(target)}
+            {describeRulesNamed(policy, target)}
+          </>
+        )}
+      </Rows>
+    ),
+    Policies: !hasRuleDetails && links(policies.filter((each) => !hasProblems(each))),
+    "Policies with problems": links(policies.filter(hasProblems)),
   };
-}
-
-/**
- * Shows one rule of a route: its matches, the status if the proxy answers by itself, and its backendRefs (`shares`).
- */
-function RuleFacts({ rule, onSelect }: Selecting & { readonly rule: Rule }): JSX.Element {
-  return (
-    <div class="rule">
-      <strong>Rule {rule.name}</strong>
-      {rule.matches.map((match) => (
-        <div key={match} class="detail">
-          {match}
-        </div>
-      ))}
-      {rule.answer && <div>answers {rule.answer}</div>}
-      {rule.shares.map((share, index) => (
-        <div key={index}>
-          {percentOf(share, rule)} {rule.answer ? "in place of" : "to"} <Link id={share.backend} onSelect={onSelect} />
-          {share.port && `:${share.port}`}
-        </div>
-      ))}
-    </div>
-  );
 }

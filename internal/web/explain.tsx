@@ -1,45 +1,50 @@
 // The dashboard's form for `postern explain`: it takes a request, asks the server what would happen to it, and shows
 // the answer in the side panel.
 import type { JSX } from "preact";
-import { useEffect, useState } from "preact/hooks";
+import { useEffect, useRef } from "preact/hooks";
+import type { Section } from "../inspect/explain/sections.ts";
 import type { Journey } from "../inspect/overview/model.ts";
-import { ask } from "./api.ts";
+import type { Query } from "./api.ts";
+import type { Question } from "./choices.ts";
 import { Panel } from "./panel.tsx";
+import { type Polled, usePolled } from "./poll.ts";
 
-/** The fields of the form as pairs of a name and a value, which is the query to send. */
-export type Question = string[][];
-
-/** One explanation for each Gateway that could get the request, or why there is none. */
-export type Answer = readonly Journey[] | Error;
-
-/** Asks the question, and asks it again whenever the overview's version changes. */
-export function useAnswer(question: Question | undefined, version: string): Answer | undefined {
-  const [answer, setAnswer] = useState<Answer>();
-  useEffect(() => {
-    // Cleared when the effect reruns, so that a late answer to an earlier question is dropped.
-    let isWanted = true;
-    function take(next: Answer): void {
-      if (isWanted) setAnswer(next);
-    }
-    if (question) ask<Journey[]>("journeys", question).then(take, take);
-    else setAnswer(undefined);
-    return () => {
-      isWanted = false;
-    };
-  }, [question, version]);
-  return answer;
+/** Returns one explanation for each Gateway that could get the request, and keeps them up to date. */
+export function useAnswer(question: Question | undefined): Polled<Journey[]> {
+  const { method = "", url = "", from = "", gateway = "", headers = [] } = question ?? {};
+  const query: Query = [
+    ...Object.entries({ method, url, from, gateway }).filter(([, value]) => value),
+    ...headers.map((header) => ["headers", header] as const),
+  ];
+  return usePolled("journeys", question && query);
 }
 
-/** The form in the header. Each line of its headers field is sent as one value. */
-export function ExplainForm({ onAsk }: { readonly onAsk: (question: Question) => void }): JSX.Element {
+interface FormProps {
+  readonly question?: Question;
+  readonly onAsk: (question: Question) => void;
+}
+
+/** The form in the header. Each line of its headers field is one header. */
+export function ExplainForm({ question, onAsk }: FormProps): JSX.Element {
+  const form = useRef<HTMLFormElement>(null);
+  const field = (name: string): HTMLInputElement => form.current?.elements.namedItem(name) as HTMLInputElement;
+  // A question can also come from a link, from Back, or from a failed request.
+  useEffect(() => {
+    if (!question) return;
+    for (const name of ["method", "url", "from"] as const) field(name).value = question[name];
+    field("headers").value = question.headers.join("\n");
+  }, [JSON.stringify(question)]);
+
   function submit(event: SubmitEvent): void {
     event.preventDefault();
-    const fields = [...new FormData(event.target as HTMLFormElement)];
-    const lines = fields.flatMap(([name, value]) => `${value}`.split("\n").map((line) => [name, line.trim()]));
-    onAsk(lines.filter(([, line]) => line));
+    const text = (name: string): string => field(name).value.trim();
+    const headers = text("headers")
+      .split(/\s*\n\s*/)
+      .filter(Boolean);
+    onAsk({ method: text("method"), url: text("url"), headers, from: text("from") });
   }
   return (
-    <form class="explain" onSubmit={submit}>
+    <form class="explain" onSubmit={submit} ref={form}>
       <input name="method" aria-label="Method" placeholder="GET" size={7} />
       <input name="url" aria-label="URL" placeholder="https://www.example.com/path" required spellcheck={false} />
       <textarea name="headers" aria-label="Headers" placeholder="Header: value" rows={1} spellcheck={false} />
@@ -49,30 +54,45 @@ export function ExplainForm({ onAsk }: { readonly onAsk: (question: Question) =>
   );
 }
 
+interface Props {
+  readonly question: Question;
+  readonly answer: Polled<Journey[]>;
+  readonly onClose: () => void;
+}
+
 /** The answer, as a panel. */
-export function Explanation({ answer, onClose }: { answer: Answer; onClose: () => void }): JSX.Element {
+export function Explanation({ question, answer: { value, failure }, onClose }: Props): JSX.Element {
+  const { withheld = [] } = question;
   return (
-    <Panel title="Explanation" onClose={onClose}>
-      {answer instanceof Error ? (
-        <p class="problem" role="alert">
-          {answer.message}
+    <Panel title="Explanation" subject={JSON.stringify(question)} onClose={onClose}>
+      {failure && (
+        <p class="problem" role={value ? undefined : "alert"}>
+          {value && "This may be out of date. "}
+          {failure}
         </p>
-      ) : (
-        answer.map(({ sections }, index) => (
-          <dl key={index}>
-            {sections.flatMap(({ title, lines }) => [
-              <dt key={title}>{title}</dt>,
-              <dd key={`${title}:`}>
-                {lines.map(({ text, tone }, line) => (
-                  <div key={line} class={tone}>
-                    {text}
-                  </div>
-                ))}
-              </dd>,
-            ])}
-          </dl>
-        ))
       )}
+      {withheld.length > 0 && (
+        <p class="warning">The link leaves out {withheld.join(", ")}, so the answer may differ.</p>
+      )}
+      {value?.map(({ sections }, index) => (
+        <dl key={index} class={failure && "outdated"}>
+          {resultFirst(sections).flatMap(({ title, lines }) => [
+            <dt key={title}>{title}</dt>,
+            <dd key={`${title}:`}>
+              {lines.map(({ text, tone }, line) => (
+                <div key={line} class={tone}>
+                  {text}
+                </div>
+              ))}
+            </dd>,
+          ])}
+        </dl>
+      ))}
     </Panel>
   );
+}
+
+/** In a small window, only the first sections are in view. */
+function resultFirst(sections: readonly Section[]): Section[] {
+  return sections.toSorted((a, b) => Number(b.title === "Result") - Number(a.title === "Result"));
 }

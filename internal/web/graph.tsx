@@ -3,14 +3,17 @@
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
 import { hasProblems, type Overview } from "../inspect/overview/model.ts";
+import type { Traffic } from "../inspect/traffic/model.ts";
 import { cardContents } from "./card-contents.ts";
 import { Card } from "./card.tsx";
 import { CARD_HEIGHT, CARD_WIDTH, COLUMNS, type Edge, layOut, type Point } from "./layout.ts";
+import { ratesById } from "./traffic.tsx";
 import type { View } from "./view.ts";
 
 interface Props {
   readonly overview: Overview;
   readonly view: View;
+  readonly traffic?: Traffic;
   readonly selected?: string;
   /** The ids of the items that the explained request passes. */
   readonly path: readonly string[];
@@ -20,12 +23,13 @@ interface Props {
 const TITLES = { gateways: "Gateways", listeners: "Listeners", routes: "Routes", backends: "Backends" } as const;
 const NOWHERE = { left: 0, top: 0 };
 
-export function Graph({ overview, view, selected, path, onSelect }: Props): JSX.Element {
+export function Graph({ overview, view, traffic, selected, path, onSelect }: Props): JSX.Element {
   const { positions, edges, height } = useMemo(() => layOut(view), [view]);
   const contents = useMemo(() => cardContents(overview, view), [overview, view]);
   const at = (id: string): Point => positions.get(id) ?? NOWHERE;
+  const rates = useMemo(() => ratesById(traffic), [traffic]);
   const deadEnds = view.backends
-    .filter((backend) => hasProblems(backend) || backend.state !== "resolved")
+    .filter((backend) => hasProblems(backend) || backend.state !== "resolved" || rates.get(backend.id)?.errorShare)
     .map(({ id }) => id);
 
   /**
@@ -64,6 +68,7 @@ export function Graph({ overview, view, selected, path, onSelect }: Props): JSX.
             <Card
               key={content.item.id}
               {...content}
+              rates={rates.get(content.item.id)}
               at={at(content.item.id)}
               isSelected={content.item.id === selected}
               isOnPath={path.includes(content.item.id)}

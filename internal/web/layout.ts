@@ -5,9 +5,9 @@ import { percentOf } from "../inspect/overview/wording.ts";
 import type { View } from "./view.ts";
 
 /** In pixels. */
-export const CARD_HEIGHT = 62;
+export const CARD_HEIGHT = 72;
 /** From the top of one card to the top of the next. */
-const PITCH = CARD_HEIGHT + 16;
+const PITCH = CARD_HEIGHT + 14;
 /** In percent. */
 export const CARD_WIDTH = 20.5;
 /** The left edge of each column, in percent. */

@@ -1,18 +1,28 @@
 // The components that the dashboard's side panel is made of: a titled box, a link to an item, a list that is cut short,
 // and the list of all problems.
 import type { ComponentChildren, JSX } from "preact";
+import { useEffect, useRef, useState } from "preact/hooks";
 import type { Item } from "../inspect/overview/model.ts";
 
 interface PanelProps {
   readonly title: string;
+  /** What the panel is about, if the user chose that. It is brought into view whenever this changes. */
+  readonly subject?: string;
   readonly onClose?: () => void;
   readonly children: ComponentChildren;
 }
 
 /** A box with a title, and a close button if `onClose` is given. */
-export function Panel({ title, onClose, children }: PanelProps): JSX.Element {
+export function Panel({ title, subject, onClose, children }: PanelProps): JSX.Element {
+  const section = useRef<HTMLElement>(null);
+  useEffect(() => {
+    if (!subject) return;
+    section.current?.scrollIntoView({ block: "start" });
+    // Someone who is typing stays where they are.
+    if (!document.activeElement?.closest("form, [type=search]")) section.current?.focus({ preventScroll: true });
+  }, [subject]);
   return (
-    <section class="panel" aria-label={title}>
+    <section class="panel" aria-label={title} tabIndex={-1} ref={section}>
       <header>
         <h2>{title}</h2>
         {onClose && (
@@ -40,22 +50,36 @@ export function Link({ id, onSelect }: Selecting & { readonly id: string }): JSX
   );
 }
 
-const MAX_ROWS = 30;
+/** How many entries a list shows at first, and how many more for each click. */
+const ROWS = { first: 30, more: 500 };
 
-/** A list that shows its first entries and counts the rest. */
-export function Rows<T>({
-  of,
-  children,
-}: {
-  of: readonly T[];
-  children: (entry: T) => ComponentChildren;
-}): JSX.Element {
+interface RowsProps<T> {
+  readonly of: readonly T[];
+  /** Tells the entries apart, for a list whose order changes. */
+  readonly keyOf?: (entry: T) => string | undefined;
+  readonly children: (entry: T) => ComponentChildren;
+}
+
+/** A list that shows its first entries, and has a button for the rest. */
+export function Rows<T>({ of, keyOf, children }: RowsProps<T>): JSX.Element {
+  const [shown, setShown] = useState(ROWS.first);
+  const list = useRef<HTMLUListElement>(null);
+  // The focus goes to the first of the entries that the button has added.
+  useEffect(() => {
+    if (shown > ROWS.first) list.current?.children[shown - ROWS.more]?.querySelector("button")?.focus();
+  }, [shown]);
   return (
-    <ul>
-      {of.slice(0, MAX_ROWS).map((entry, index) => (
-        <li key={index}>{children(entry)}</li>
+    <ul ref={list}>
+      {of.slice(0, shown).map((entry, index) => (
+        <li key={keyOf?.(entry) ?? index}>{children(entry)}</li>
       ))}
-      {of.length > MAX_ROWS && <li class="detail">and {(of.length - MAX_ROWS).toLocaleString("en")} more</li>}
+      {of.length > shown && (
+        <li key="more">
+          <button type="button" class="link" onClick={() => setShown(shown + ROWS.more)}>
+            and {(of.length - shown).toLocaleString("en")} more
+          </button>
+        </li>
+      )}
     </ul>
   );
 }
@@ -69,8 +93,10 @@ interface ProblemsProps extends Selecting {
 export function Problems({ items, isFiltered, onSelect }: ProblemsProps): JSX.Element {
   return (
     <Panel title="Problems">
-      {items.length === 0 && <p class="good">{isFiltered ? "None in what matches." : "✓ Nothing is wrong."}</p>}
-      <Rows of={items}>
+      {items.length === 0 && (
+        <p class="good">{isFiltered ? "None in what matches." : "✓ Nothing is wrong in the configuration."}</p>
+      )}
+      <Rows of={items} keyOf={({ id }) => id}>
         {({ id, problems }) => (
           <div class="problem">
             <Link id={id} onSelect={onSelect} />

@@ -2,51 +2,58 @@
 import type { JSX } from "preact";
 import type { Overview } from "../inspect/overview/model.ts";
 import { count } from "../inspect/overview/wording.ts";
-import { type Filter, pagesIn } from "./view.ts";
+import type { Choices, Choose } from "./choices.ts";
+import { pagesIn } from "./view.ts";
 
 interface Props {
-  readonly filter: Filter;
+  readonly choices: Choices;
   /** The part of the overview that passes the filter. */
   readonly matching: Overview;
   /** Counts from 0. */
   readonly page: number;
-  readonly onFilter: (change: Partial<Filter>) => void;
-  readonly onPage: (page: number) => void;
+  readonly choose: Choose;
 }
 
-export function Toolbar({ filter, matching, page, onFilter, onPage }: Props): JSX.Element {
+export function Toolbar({ choices, matching, page, choose }: Props): JSX.Element {
+  const { search, onlyProblems, focus } = choices;
   const pages = pagesIn(matching);
+  const refine: Choose = (change, amends) => choose({ ...change, page: 0 }, amends);
+  // A button that is really disabled would lose the focus.
+  const turner = (label: string, sign: string, to: number): JSX.Element => {
+    const exists = to >= 0 && to < pages;
+    return (
+      <button type="button" aria-label={label} aria-disabled={!exists} onClick={() => exists && choose({ page: to })}>
+        {sign}
+      </button>
+    );
+  };
   return (
     <div class="toolbar">
       <input
         type="search"
         aria-label="Search"
-        placeholder="Search names, hosts and paths"
-        value={filter.search}
-        onInput={({ currentTarget }) => onFilter({ search: currentTarget.value })}
+        placeholder="Search names, hosts, ports and URLs"
+        value={search}
+        onInput={({ currentTarget }) => refine({ search: currentTarget.value }, search !== "")}
       />
       <label>
         <input
           type="checkbox"
-          checked={filter.onlyProblems}
-          onChange={({ currentTarget }) => onFilter({ onlyProblems: currentTarget.checked })}
+          checked={onlyProblems}
+          onChange={({ currentTarget }) => refine({ onlyProblems: currentTarget.checked })}
         />
         Only problems
       </label>
-      {filter.focus && (
-        <button type="button" title="Show everything again" onClick={() => onFilter({ focus: undefined })}>
-          Only {filter.focus} ×
+      {focus && (
+        <button type="button" title="Show everything again" onClick={() => refine({ focus: undefined })}>
+          Only {focus} ×
         </button>
       )}
       {pages > 1 && (
         <nav aria-label="Pages">
           {count(matching.routes.length, "route")}, page {page + 1} of {pages}
-          <button type="button" aria-label="Previous page" disabled={page === 0} onClick={() => onPage(page - 1)}>
-            ‹
-          </button>
-          <button type="button" aria-label="Next page" disabled={page + 1 === pages} onClick={() => onPage(page + 1)}>
-            ›
-          </button>
+          {turner("Previous page", "‹", page - 1)}
+          {turner("Next page", "›", page + 1)}
         </nav>
       )}
     </div>

@@ -15,8 +15,10 @@ import { narrow } from "../inspect/overview/narrow.ts";
 
 /** What the user has asked to see. */
 export interface Filter {
-  readonly search: string;
-  readonly onlyProblems: boolean;
+  /** The ids of the items that match the search, if there is one. */
+  readonly found?: ReadonlySet<string>;
+  /** Set if only the items with problems are wanted: the ids of those whose requests fail, which count too. */
+  readonly failing?: ReadonlySet<string>;
   /** The id of an item. Only what it is connected to is drawn. */
   readonly focus?: string;
 }
@@ -39,19 +41,13 @@ const AT_A_GLANCE = 8;
 const MAX_BACKENDS = 3 * PAGE_SIZE;
 
 /** Applies the filter. If none is set, it returns the same object, which callers test for by identity. */
-export function filtered(overview: Overview, { search, onlyProblems, focus }: Filter): Overview {
-  const words = search.toLowerCase().split(/\s+/).filter(Boolean);
+export function filtered(overview: Overview, { found, failing, focus }: Filter): Overview {
   let matching = overview;
   if (focus) matching = narrow(matching, ({ id }) => id === focus);
-  if (words.length > 0) matching = narrow(matching, (item) => words.every((word) => searchText(item).includes(word)));
+  if (found) matching = narrow(matching, ({ id }) => found.has(id));
   // A Gateway with a problem does not bring in its healthy routes.
   const withRoutes = false;
-  return onlyProblems ? narrow(matching, hasProblems, withRoutes) : matching;
-}
-
-function searchText(item: Item & Partial<RouteItem & ListenerItem>): string {
-  const { id, problems, hostname, hostnames = [], rules = [] } = item;
-  return [id, hostname, ...hostnames, ...problems, ...rules.flatMap(({ matches }) => matches)].join(" ").toLowerCase();
+  return failing ? narrow(matching, (item) => hasProblems(item) || failing.has(item.id), withRoutes) : matching;
 }
 
 /** Returns how many pages the longest column needs. */

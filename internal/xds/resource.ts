@@ -3,7 +3,7 @@ import { hash } from "node:crypto";
 import type { Collection } from "../collection/collection.ts";
 import type { Recovery } from "./recovery.ts";
 
-/** The type URL of each kind of resource that Postern serves: LDS, RDS, SRDS, CDS, EDS, SDS and ECDS. */
+/** The type URL of each kind of resource that Postern serves: LDS, RDS, SRDS, CDS, EDS, SDS, ECDS and RTDS. */
 export const TYPE_URLS = {
   listeners: "type.googleapis.com/envoy.config.listener.v3.Listener",
   routes: "type.googleapis.com/envoy.config.route.v3.RouteConfiguration",
@@ -12,6 +12,7 @@ export const TYPE_URLS = {
   endpoints: "type.googleapis.com/envoy.config.endpoint.v3.ClusterLoadAssignment",
   secrets: "type.googleapis.com/envoy.extensions.transport_sockets.tls.v3.Secret",
   extensions: "type.googleapis.com/envoy.config.core.v3.TypedExtensionConfig",
+  runtime: "type.googleapis.com/envoy.service.runtime.v3.Runtime",
 } as const;
 
 export type ResourceType = keyof typeof TYPE_URLS;

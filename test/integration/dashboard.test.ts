@@ -1,12 +1,10 @@
-// The page, in Chromium. `make screenshot` has this write docs/dashboard.png.
-import { once } from "node:events";
-import { mkdtempSync, renameSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+// The page, in Chromium.
 import { join } from "node:path";
-import type { Browser, Page } from "playwright-core";
-import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
+import type { Browser } from "playwright-core";
+import { afterAll, beforeAll, expect, test } from "vitest";
 import { launchBrowser, openPage } from "../support/browser.ts";
 import { selfSigned } from "../support/certificates.ts";
+import { card, cards, dashboard, explain, health, onFiles, panel } from "../support/dashboard.ts";
 import * as m from "../support/manifests.ts";
 import { textOf } from "../support/pages.ts";
 import { freePort } from "../support/ports.ts";
@@ -19,43 +17,8 @@ let browser: Browser;
 beforeAll(async () => void (browser = await launchBrowser()));
 afterAll(() => browser.close());
 
-async function dashboard(...args: string[]): Promise<string> {
-  const { child, output, exited } = spawnPostern(["dashboard", ...args]);
-  onTestFinished(async () => {
-    child.kill();
-    expect((await exited).code).toBe(0);
-  });
-  await Promise.race([once(child.stdout, "data"), exited]);
-  return /^Dashboard (\S+)\n/.exec(output.stdout)?.[1] ?? expect.fail(output.stderr);
-}
-
-/** `postern dashboard -f` on a folder, in which `write` replaces a file. */
-async function onFiles(manifests: readonly m.Manifest[], options?: Parameters<typeof openPage>[2]) {
-  const folder = mkdtempSync(join(tmpdir(), "postern-test-"));
-  onTestFinished(() => rmSync(folder, { recursive: true }));
-  function write(next: readonly m.Manifest[], file = "shop.yaml"): void {
-    writeFileSync(join(folder, ".next"), toYaml(next));
-    renameSync(join(folder, ".next"), join(folder, file));
-  }
-  write(manifests);
-  return { write, page: await openPage(browser, await dashboard("-f", folder), options) };
-}
-
-const card = (page: Page, id: string) => page.locator(`.card[title="${id}"]`);
-const cards =
-  (page: Page, selector = "") =>
-  () =>
-    page.locator(`.card${selector}`).evaluateAll((all) => all.map((each) => each.getAttribute("title")));
-const panel = (page: Page, name: string) => () => page.getByRole("region", { name }).innerText();
-const health = (page: Page) => () => page.getByRole("status").innerText();
-
-async function explain(page: Page, url: string): Promise<void> {
-  await page.getByLabel("URL").fill(url);
-  await page.keyboard.press("Enter");
-}
-
 test("draws the graph, marks a problem in words, and highlights the path of a request", async () => {
-  const { page } = await onFiles(shop(pair), { viewport: { width: 1480, height: 660 } });
+  const { page } = await onFiles(browser, shop(pair), { viewport: { width: 1480, height: 660 } });
   await expect.poll(cards(page, ".bad")).toEqual(["Service shop/reviews"]);
   expect(await card(page, "Service shop/reviews").getAttribute("aria-label")).toMatch(/0 ready endpoints. 1 problem$/);
   expect(await card(page, "Service shop/web").innerText()).toContain("3 ready endpoints");
@@ -74,10 +37,6 @@ test("draws the graph, marks a problem in words, and highlights the path of a re
     ]);
   expect(await page.locator("path.taken").count()).toBe(4);
   expect(await panel(page, "Explanation")()).toContain("HTTPRoute shop/storefront, rule checkout");
-  if (process.env["SCREENSHOT"]) {
-    await page.getByLabel("URL").blur();
-    await page.screenshot({ path: process.env["SCREENSHOT"] });
-  }
 
   await page.getByLabel("Only problems").check();
   await page.getByLabel("Close Explanation").click();
@@ -103,7 +62,7 @@ test("draws the graph, marks a problem in words, and highlights the path of a re
 });
 
 test("follows an edit, keeps the selection, and works by keyboard in the dark", async () => {
-  const { page, write } = await onFiles(shop(pair), { colorScheme: "dark" });
+  const { page, write } = await onFiles(browser, shop(pair), { colorScheme: "dark" });
   await page.getByLabel("Search").focus();
   await page.keyboard.type("reviews.example");
   await expect
@@ -130,7 +89,7 @@ test("follows an edit, keeps the selection, and works by keyboard in the dark", 
 
 test("markup in names and messages stays text", async () => {
   const markup = "<img src=x onerror=alert(1)>";
-  const { page } = await onFiles([
+  const { page } = await onFiles(browser, [
     m.gateway("main", [m.http(80)]),
     m.route("web", [
       { matches: [{ headers: [{ name: "a", value: markup }] }], backendRefs: [{ name: markup, port: 80 }] },
@@ -145,7 +104,7 @@ test("markup in names and messages stays text", async () => {
 });
 
 test("at 5,000 routes the page stays small, and does nothing while nothing changes", async () => {
-  const { page, write } = await onFiles(crowd(5000, 4321));
+  const { page, write } = await onFiles(browser, crowd(5000, 4321));
   await expect.poll(cards(page, ".bad"), PATIENCE).toEqual(["HTTPRoute default/site-4321"]);
   expect(await page.getByRole("region", { name: "Routes" }).getByRole("button").first().innerText()).toContain("4321");
   await page.getByLabel("Next page").click();
@@ -153,6 +112,9 @@ test("at 5,000 routes the page stays small, and does nothing while nothing chang
   await card(page, "Gateway default/main, listener http").click();
   await expect.poll(panel(page, "Details")).toContain("and 4,970 more");
   expect(await page.locator("*").count()).toBeLessThan(1000);
+  await page.getByRole("button", { name: "and 4,970 more" }).press("Enter");
+  await expect.poll(panel(page, "Details")).toContain("and 4,470 more");
+  await expect.poll(() => page.locator(":focus").innerText()).toMatch(/^HTTPRoute default\/site-/);
 
   // The route is on no page that is shown.
   await explain(page, "http://host-999.example.com/");
@@ -179,7 +141,8 @@ test("at 5,000 routes the page stays small, and does nothing while nothing chang
 }, 600_000);
 
 test("`run` serves the page, and `dashboard --admin` outlasts its restart", async () => {
-  const manifests = [m.gateway("main", [m.http(await freePort())])];
+  const port = await freePort();
+  const manifests = [m.gateway("main", [m.http(port)])];
   const first = await forThisTest(runManifests(manifests));
   const own = `http://127.0.0.1:${first.adminPort}/`;
   await expect.poll(first.summary).toContain(`Dashboard ${own}\n`);
@@ -188,6 +151,8 @@ test("`run` serves the page, and `dashboard --admin` outlasts its restart", asyn
   for (const page of pages) {
     await card(page, "Gateway default/main").click();
     await expect.poll(panel(page, "Details")).toContain("Proxy default/main synced");
+    await explain(page, url.replace(/:\d+/, `:${port}`));
+    await expect.poll(panel(page, "Explanation")).toContain("404 Not Found");
   }
   expect((await send(Number(new URL(url).port), "/", { headers: { host: "example.com" } })).status).toBe(403);
 
@@ -195,6 +160,7 @@ test("`run` serves the page, and `dashboard --admin` outlasts its restart", asyn
   for (const page of pages) {
     await expect.poll(() => page.getByRole("alert").innerText()).toContain("The connection is lost");
     expect(await cards(page)()).toContain("Gateway default/main");
+    await expect.poll(panel(page, "Explanation")).toContain("This may be out of date.");
   }
   const args = ["run", "-", "--proxies=none", "--xds-port=0", `--admin-port=${first.adminPort}`];
   const second = spawnPostern(args, { stdin: toYaml([m.gateway("next", [m.http(80)])]) });
@@ -202,6 +168,7 @@ test("`run` serves the page, and `dashboard --admin` outlasts its restart", asyn
   for (const page of pages) {
     await expect.poll(cards(page), PATIENCE).toContain("Gateway default/next");
     expect(await health(page)()).toContain("Live");
+    await expect.poll(panel(page, "Explanation")).toContain(`No listener has port ${port}`);
   }
 });
 

@@ -30,7 +30,7 @@ const dashboard = JSON.parse(read("dashboard.json")) as {
 const queries = dashboard.panels.flatMap(({ title, targets = [] }) =>
   targets.map(({ expr, legendFormat }) => ({
     title,
-    expr: expr.replaceAll("$gateway", ".+").replaceAll("$__rate_interval", "5m"),
+    expr: expr.replaceAll(/\$(gateway|namespace)/g, ".+").replaceAll("$__rate_interval", "5m"),
     labels: captures(legendFormat, /\{\{(\w+)\}\}/g),
   })),
 );
@@ -103,12 +103,17 @@ test("the queries name only what exists, and the alerts follow real faults", { t
     m.namespace("shop"),
     ...site.rights,
     m.secret("cert", await selfSigned("a.test")),
-    m.gateway("main", [
-      m.http(http),
-      // Two hostnames on a port give the proxy a listener and a cluster of Postern's own.
-      ...["a", "b"].map((name) => m.https(https, ["cert"], { name, hostname: `${name}.test` })),
-      { name: "tcp", protocol: "TCP", port: tcp },
-    ]),
+    m.proxyConfig("counted", { metrics: { perRoute: true } }),
+    m.gateway(
+      "main",
+      [
+        m.http(http),
+        // Two hostnames on a port give the proxy a listener and a cluster of Postern's own.
+        ...["a", "b"].map((name) => m.https(https, ["cert"], { name, hostname: `${name}.test` })),
+        { name: "tcp", protocol: "TCP", port: tcp },
+      ],
+      { infrastructure: m.parametersRef("counted") },
+    ),
     ...m.backedService("app", app),
     m.service("empty"),
     ...GUARDED,
@@ -151,6 +156,7 @@ test("the queries name only what exists, and the alerts follow real faults", { t
     alert(/^PosternBackendHasNoEndpoints: Backend shop\/empty /),
     alert(/^PosternCertificateExpires: .* shop\/cert /),
     alert(/^PosternGatewayAnswersErrors: Gateway shop\/main answers [\d.]+% /),
+    alert(/^PosternRouteAnswersErrors: Route shop\/web answers [\d.]+% /),
   ]);
 
   await expect
@@ -171,9 +177,14 @@ test("the queries name only what exists, and the alerts follow real faults", { t
       "Refused: office",
     ]);
 
-  const [, metric, label] = /^label_values\((\w+), (\w+)\)$/.exec(dashboard.templating.list[1]!.query)!;
+  // The only 5xx of this route are the proxy's own.
+  await alertsAfter("/closed").toContainEqual(alert(/^PosternRouteAnswersErrors: Route shop\/guarded /));
+
+  const variables = dashboard.templating.list
+    .slice(1)
+    .map(({ query }) => /^label_values\((\w+), (\w+)\)$/.exec(query)!);
   const selectors = new Set([
-    ...selectorsOf(metric!, [label!]),
+    ...variables.flatMap(([, metric, label]) => selectorsOf(metric!, [label!])),
     ...queries.flatMap(({ expr, labels }) => selectorsOf(expr, labels)),
     ...rules.flatMap(({ expr, annotations }) =>
       selectorsOf(expr, captures(JSON.stringify(annotations), /\$labels\.(\w+)/g)),

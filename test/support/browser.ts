@@ -26,7 +26,7 @@ export async function openPage(
   page.setDefaultTimeout(60_000);
   page.on("pageerror", ({ message }) => faults.push(message));
   page.on("console", (message) => /Content.Security.Policy/i.test(message.text()) && faults.push(message.text()));
-  page.on("request", (request) => request.url().startsWith(url) || faults.push(request.url()));
+  page.on("request", (request) => request.url().startsWith(new URL("/", url).href) || faults.push(request.url()));
   onTestFinished(async () => {
     await page.close();
     expect(faults).toEqual([]);

@@ -4,10 +4,13 @@ import { runAtOnce } from "../../internal/collection/slices.ts";
 import { diffTenantFiles } from "../../internal/command/tenant-diff.ts";
 import type { Pipeline } from "../../internal/controller/pipeline.ts";
 import type { Question } from "../../internal/inspect/explain/request.ts";
+import { describingRules } from "../../internal/inspect/overview/rule-details.ts";
 import { rolloutEndpoint } from "../../internal/inspect/rollout/report.ts";
 import { explainingForTenant } from "../../internal/inspect/tenant/explain.ts";
 import { overviewForTenant } from "../../internal/inspect/tenant/overview.ts";
 import { fleetForTenant, rolloutForTenant } from "../../internal/inspect/tenant/proxies.ts";
+import { Scope } from "../../internal/inspect/tenant/scope.ts";
+import { tenantView } from "../../internal/inspect/tenant/view.ts";
 import type { ProxyState } from "../../internal/xds/server/proxy-state.ts";
 import type { XdsServer } from "../../internal/xds/server/server.ts";
 import type { Manifest } from "./manifests.ts";
@@ -22,6 +25,8 @@ export function answersFor(pipeline: Pipeline, namespace: string, streams: reado
   return {
     status: () => runAtOnce(overviewForTenant(pipeline, namespace)),
     fleet: () => fleetForTenant(pipeline, namespace, { streams, pods: [], health }),
+    rules: (route: string) =>
+      runAtOnce(describingRules(tenantView(pipeline, new Scope(namespace, pipeline.table)), route)),
     /** Throws `BadQuestion` if the namespace uses no Gateway. */
     explain: (url: string, rest: Partial<Question> = {}) =>
       runAtOnce(explainingForTenant(pipeline, namespace, { url, ...rest })),

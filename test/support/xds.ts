@@ -85,7 +85,7 @@ export const asInPod =
     const xds = { hostname: "localhost", port: 1, configDir: "/", tokenFile: "/token" };
     const json = JSON.stringify(podBootstrap({ gateway: GATEWAY, protocol: "delta", address, xds, drain }));
     const pod: Bootstrap = JSON.parse(json.replaceAll("@postern-", `@${address}-`));
-    const clusters = [...local.static_resources.clusters, ...pod.static_resources.clusters.slice(1)];
+    const clusters = [...local.static_resources.clusters, ...pod.static_resources.clusters.slice(2)];
     return { ...local, admin: pod.admin, static_resources: { ...pod.static_resources, clusters } };
   };
 

@@ -100,8 +100,24 @@ groups:
         annotations:
           summary: Gateway {{ $labels.postern_gateway }} answers {{ $value | humanizePercentage }} of requests with 5xx.
           description: >-
-            The dashboard shows which backends fail. If none does, a route or a policy is invalid, and its status says
-            how to mend it. The access log has the route and Envoy's reason for each request.
+            `postern top` shows which routes fail, and why.
+
+      # It needs metrics.perRoute. Its label `namespace` lets Alertmanager send it to the team that owns the route.
+      - alert: PosternRouteAnswersErrors
+        expr: |
+          sum by (postern_gateway, route_namespace, route_name) (
+            rate(envoy_vhost_route_upstream_rq_xx{postern_gateway!="", route_name!="", envoy_response_code_class="5"}[5m])
+            or rate(envoy_route_local_replies{postern_gateway!="", envoy_response_code=~"5.."}[5m])
+          ) / sum by (postern_gateway, route_namespace, route_name) (
+            rate(envoy_vhost_route_upstream_rq_xx{postern_gateway!="", route_name!=""}[5m])
+            or rate(envoy_route_local_replies{postern_gateway!=""}[5m])
+          ) > 0.05
+        for: 10m
+        labels: { severity: warning, namespace: "{{ $labels.route_namespace }}" }
+        annotations:
+          summary: Route {{ $labels.route_namespace }}/{{ $labels.route_name }} answers {{ $value | humanizePercentage }} of requests with 5xx.
+          description: >-
+            For the cause, run: postern logs -n {{ $labels.route_namespace }} --route {{ $labels.route_name }} --status 5xx
 
       # A backend that is sent nothing, such as a canary of weight 0, may have no endpoints.
       - alert: PosternBackendHasNoEndpoints

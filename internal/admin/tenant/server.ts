@@ -5,6 +5,7 @@ import type { IncomingMessage, ServerResponse } from "node:http";
 import { createServer, type Server } from "node:https";
 import type { Socket } from "node:net";
 import type { Logger } from "pino";
+import { MAX_REQUEST_BYTES } from "../../inspect/overview/model.ts";
 import { ConnectionLimiter } from "../../xds/server/connection-limiter.ts";
 import { AdminError, jsonReply } from "../api-server.ts";
 import { REPLICA_HEADER, TOKEN_HEADER, TOKEN_REFUSED } from "./protocol.ts";
@@ -80,19 +81,22 @@ export function createTenantServer(service: TenantService, log: Logger): Server 
     );
   }
 
-  const server = createServer({ minVersion: "TLSv1.3" }, async (message, response) => {
-    let status = 200;
-    const value = await answer(message, response).catch((error: unknown) => {
-      status = error instanceof AdminError ? error.status : 500;
-      if (error instanceof AdminError) return { message: error.message };
-      log.error({ err: error }, "cannot answer a tenant");
-      return { message: "Postern failed, and its log has the reason" };
-    });
-    const { type, chunks } = await jsonReply(value);
-    response.writeHead(status, { "content-type": type, "cache-control": "no-store", connection: "close" });
-    for (const chunk of chunks) response.write(chunk);
-    response.end();
-  });
+  const server = createServer(
+    { minVersion: "TLSv1.3", maxHeaderSize: MAX_REQUEST_BYTES },
+    async (message, response) => {
+      let status = 200;
+      const value = await answer(message, response).catch((error: unknown) => {
+        status = error instanceof AdminError ? error.status : 500;
+        if (error instanceof AdminError) return { message: error.message };
+        log.error({ err: error }, "cannot answer a tenant");
+        return { message: "Postern failed, and its log has the reason" };
+      });
+      const { type, chunks } = await jsonReply(value);
+      response.writeHead(status, { "content-type": type, "cache-control": "no-store", connection: "close" });
+      for (const chunk of chunks) response.write(chunk);
+      response.end();
+    },
+  );
   // This ends a connection whose client does not read its answer.
   server.setTimeout(2 * DEADLINE_MS);
   return server.on("connection", (socket: Socket) => {

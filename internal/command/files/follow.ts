@@ -3,10 +3,13 @@
 import { tap } from "rxjs";
 import { localReplica } from "../../admin/client.ts";
 import { explainEndpoint } from "../../admin/endpoints.ts";
+import { runAtOnce } from "../../collection/slices.ts";
 import type { TranslationOptions } from "../../controller/options.ts";
 import { createPipeline } from "../../controller/pipeline.ts";
 import { overviewEndpoint } from "../../inspect/overview/endpoint.ts";
 import type { ReplicaView } from "../../inspect/overview/fleet.ts";
+import { describingRules } from "../../inspect/overview/rule-details.ts";
+import type { ReplicaTraffic } from "../../inspect/traffic/model.ts";
 import { type FileReport, watchFiles } from "../../provider/files/source.ts";
 import type { SourceHealth } from "../../provider/source.ts";
 import type { Replicas } from "../cluster/replicas.ts";
@@ -26,6 +29,15 @@ export function followFiles(
     overview: overviewEndpoint(pipeline, () => latestReport),
     // There are no proxies to list. `stale` is how the page learns that the files can no longer be followed.
     fleet: (): ReplicaView => ({ streams: [], pods: [], health: { unsynced: [], stale } }),
+    rules: (query) => runAtOnce(describingRules(pipeline, query.get("route") ?? "")),
+    traffic: (): ReplicaTraffic => ({
+      proxies: 0,
+      isStarting: false,
+      gaps: [],
+      tallies: [],
+      isSampled: false,
+      failures: [],
+    }),
   });
 
   // Each flush translates what has changed. Only then is it known which Secrets and OIDC issuers need placeholders.

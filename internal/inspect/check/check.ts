@@ -11,6 +11,7 @@ import type { Provider } from "../../provider/provider.ts";
 import { compareText } from "../../table/resources.ts";
 import { messageOf, notesNow, type ProblemNote } from "../summary/notes.ts";
 import { takenRequestNotes } from "../summary/taken-requests.ts";
+import { uncoveredHostnameNotes } from "../summary/uncovered-hostnames.ts";
 import { assumeGateways } from "./assumed-gateways.ts";
 import { type Finding, findingFor, findingInFile } from "./finding.ts";
 import { refusedSpellings } from "./refused-spellings.ts";
@@ -115,7 +116,11 @@ function problemsOutsideFiles(
 
 function problemNotes(checked: Checked): ProblemNote[] {
   const inFiles = true;
-  return [...notesNow(checked.provider, checked, inFiles), ...takenRequestNotes(checked)]
+  return [
+    ...notesNow(checked.provider, checked, inFiles),
+    ...takenRequestNotes(checked),
+    ...uncoveredHostnameNotes(checked),
+  ]
     .filter((note) => "problem" in note)
     .filter(({ problem }) => !UNKNOWABLE_REASONS.includes(problem.reason));
 }

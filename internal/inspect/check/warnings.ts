@@ -1,25 +1,22 @@
 // Finds things that are valid but probably not meant, for `postern check` to warn of. No object's status reports them.
+import { runAtOnce } from "../../collection/slices.ts";
 import { Field } from "../../object/field.ts";
 import { Problem } from "../../object/problem.ts";
-import { keyOf, type ObjectRef, refTo, titleOf, wholeObject } from "../../object/ref.ts";
+import { keyOf, type ObjectRef, refTo, titleOf } from "../../object/ref.ts";
 import type { Provider } from "../../provider/provider.ts";
 import { ANCESTOR_KIND_NAMES } from "../../table/kinds.ts";
 import type { Settings } from "../../translator/settings.ts";
 import { type Snapshot, valuesIn } from "../snapshot.ts";
-import { ruleIndex } from "../status-lookup.ts";
 import { describeExpiry } from "../summary/notes.ts";
+import { unreachableRules } from "../summary/unreachable-rules.ts";
 import { credentialsInClear } from "./plain-http.ts";
-import { unreachableRules } from "./unreachable-rules.ts";
 
 /** A certificate is warned of for this long before it expires: 30 days. */
 const EXPIRY_WARNING_MS = 30 * 86_400_000;
 
 /** Warns of each rule of an accepted route that no request can reach. */
 export function unreachableRuleWarnings(snapshot: Snapshot): Problem[] {
-  return unreachableRules(snapshot).map(({ origin, reason }) => {
-    const field = Field.of(wholeObject(origin), "spec", "rules", ruleIndex(snapshot.table, origin));
-    return new Problem(field, "Unreachable", `${field} can never match: ${reason}.`, "warning");
-  });
+  return runAtOnce(unreachableRules(snapshot)).map(({ problem }) => problem);
 }
 
 /** Warns of each of the Gateway API's policies that applies to nothing. The API gives such a policy no status at all. */

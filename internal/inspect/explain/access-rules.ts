@@ -1,7 +1,13 @@
 // The table with which `postern explain` says what each kind of access rule does with a request. It looks only at
 // whether a credential is present. None is ever tried, or the admin API could be used to guess them. An access rule is
 // a field of a TrafficPolicy, such as `ip` or `jwt`. A request's `from` is the client's address.
-import { type AccessRuleKind, type AccessRuleTypes, type IpRule, keyOfLimit } from "../../ir/access-rules.ts";
+import {
+  type AccessRuleKind,
+  type AccessRuleTypes,
+  type IpRule,
+  keyOfLimit,
+  type RateLimit,
+} from "../../ir/access-rules.ts";
 import { UNKNOWN_CLIENT } from "../../ir/clients.ts";
 import { isScriptRequest } from "../../ir/script-request.ts";
 import { within } from "../../translator/values/address-ranges.ts";
@@ -59,15 +65,7 @@ export const ACCESS_RULE_EXPLAINERS: {
   rateLimits(all, { from }) {
     const limits = all.filter(({ exempt }) => !(from && exempt && within(exempt, from)));
     if (limits.length === 0) return passes(`${from} is exempt.`);
-    const texts = limits.map((limit, index) => {
-      const { requests, seconds, burst, shared } = limit;
-      const rate = `${requests} in ${seconds} s for each ${keyOfLimit(limit) ?? "address"}`;
-      // Limits in a row that are counted alike say so once.
-      const next = limits[index + 1];
-      const where = shared ? ", on all proxies together" : ", on each proxy";
-      return `${rate}${burst ? `, and ${burst} at once` : ""}${next && next.shared === shared ? "" : where}`;
-    });
-    return depends(`${limits[0]?.status ?? 429} past ${texts.join(", or ")}.`);
+    return depends(`${describeLimits(limits)}.`);
   },
 
   basicAuth: (_, request) => needsCredential(hasHeader(request, "authorization", "Basic "), "a name and password"),
@@ -117,4 +115,17 @@ function hasHeader(request: Request, name: string, valuePrefix = ""): boolean {
 /** Whether some NAME=VALUE in the request's Cookie header begins with `prefix`. */
 function hasCookie(request: Request, prefix: string): boolean {
   return valuesOf(request, "cookie").some((line) => line.split(/; */).some((cookie) => cookie.startsWith(prefix)));
+}
+
+/** Returns text such as "429 past 10 in 1 s for each address, on each proxy". */
+export function describeLimits(limits: readonly RateLimit[]): string {
+  const texts = limits.map((limit, index) => {
+    const { requests, seconds, burst, shared } = limit;
+    const rate = `${requests} in ${seconds} s for each ${keyOfLimit(limit) ?? "address"}`;
+    // Limits in a row that are counted alike say so once.
+    const next = limits[index + 1];
+    const where = shared ? ", on all proxies together" : ", on each proxy";
+    return `${rate}${burst ? `, and ${burst} at once` : ""}${next && next.shared === shared ? "" : where}`;
+  });
+  return `${limits[0]?.status ?? 429} past ${texts.join(", or ")}`;
 }

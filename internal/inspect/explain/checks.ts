@@ -14,6 +14,7 @@ import { ACCESS_RULE_EXPLAINERS, type CheckOutcome, depends, explainIpRule, pass
 import { answersOptions } from "./cors-headers.ts";
 import { answersPreflight, nameOfBackend, tcpProxyOf } from "./outcomes.ts";
 import { type Request, valuesOf } from "./request.ts";
+import { sizeLimitSource } from "./size-limit.ts";
 import type { Trace } from "./trace.ts";
 
 /** What one check does with the request, and where the check comes from. */
@@ -41,7 +42,7 @@ export function checkResultsFor(snapshot: Snapshot, trace: Trace): CheckResult[]
   });
 }
 
-/** The IR does not say which policy a setting came from. A rule that was made from an Ingress has that Ingress's. */
+/** The IR does not say which policy a TCP proxy's IP list came from. One that was made from an Ingress has that Ingress's. */
 function sourceOfSettings({ table }: Snapshot, origin: Origin | undefined): string {
   const source = origin && sourceOf(table, origin);
   return source ? titleOf(source) : "TrafficPolicy";
@@ -79,7 +80,7 @@ function resultsForRule(snapshot: Snapshot, trace: Trace, rule: HttpRule): Check
   const maxBytes = rule.maxRequestBytes ?? host.gatewayWide?.maxRequestBytes;
   if (maxBytes && Number(valuesOf(request, "content-length")[0]) > maxBytes) {
     const refusal = refuses(413, `The body is over ${maxBytes} bytes.`);
-    results.push({ source: sourceOfSettings(snapshot, rule.origin), check: "maxRequestSize", ...refusal });
+    results.push({ source: sizeLimitSource(snapshot, rule) ?? "TrafficPolicy", check: "maxRequestSize", ...refusal });
   }
   for (const check of checksOf(rule, host)) {
     const accessListener = snapshot.ir.accessListeners.get(keyIn(listener.gateway, check.name));

@@ -4,7 +4,8 @@ import { diffOf } from "../../../test/support/changes.ts";
 import * as m from "../../../test/support/manifests.ts";
 import { countWork } from "../../../test/support/work.ts";
 import { compare } from "../../command/compare.ts";
-import { unreachableRules } from "../check/unreachable-rules.ts";
+import { unreachableRules } from "../summary/unreachable-rules.ts";
+import { runAtOnce } from "../../collection/slices.ts";
 
 const range = (length: number) => Array.from({ length }, (_, index) => index);
 const path = (type: string, value: string) => ({ path: { type, value } });
@@ -54,7 +55,11 @@ test.each(Object.entries(MATCHES))("on a host of %s, work grows no faster than t
     ]);
     const ofOne = countWork(() => compare(one.before, one.after));
     expect(ofOne.calls("probe")).toBeLessThan(5);
-    return [ofOne, countWork(() => compare(all.before, all.after)), countWork(() => unreachableRules(one.before))];
+    return [
+      ofOne,
+      countWork(() => compare(all.before, all.after)),
+      countWork(() => runAtOnce(unreachableRules(one.before))),
+    ];
   }
   const [small, large] = [await workAt(30), await workAt(120)];
   for (const [index, work] of large.entries()) expect(work.steps, work.busiest).toBeLessThan(6 * small[index]!.steps);

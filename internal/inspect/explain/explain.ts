@@ -5,7 +5,7 @@ import { runAtOnce, type Steps } from "../../collection/slices.ts";
 import type { Origin } from "../../ir/http.ts";
 import { type PrintedOrigin, printedOrigin } from "../../ir/printed.ts";
 import { isRoute } from "../../object/ref.ts";
-import { ANY_HOST } from "../../translator/host/hostnames.ts";
+import { ANY_HOST, coveringHostnames } from "../../translator/host/hostnames.ts";
 import { originAsWritten } from "../ingress-names.ts";
 import type { Snapshot } from "../snapshot.ts";
 import { type Cause, causesOf } from "./causes.ts";
@@ -19,6 +19,7 @@ import type { Answer } from "./reception.ts";
 import { BadQuestion, parseQuestion, type Question, type Request } from "./request.ts";
 import { type Setting, settingsOf } from "./settings.ts";
 import { type Trace, Tracer } from "./trace.ts";
+import { whyUnserved, writtenListeners } from "./unserved-listeners.ts";
 
 /**
  * What one Gateway would do with the request. `postern explain -o json` prints this, and docs/commands.md describes it.
@@ -93,7 +94,7 @@ export function* explaining(snapshot: Snapshot, question: Question, restriction?
   }
 
   const tracer = new Tracer(snapshot);
-  const traces = traceWith(tracer).map((trace) => restriction?.visibleTrace(trace) ?? trace);
+  const traces = traceWith(tracer).map((trace) => restriction?.visibleTrace(trace) ?? withUnserved(snapshot, trace));
   if (traces.length === 0) {
     const answer: Answer = restriction
       ? { status: "withheld", reason: restriction.whyNoListener }
@@ -105,6 +106,17 @@ export function* explaining(snapshot: Snapshot, question: Question, restriction?
   const explanations = best.map((trace) => explanationOf(restriction?.view ?? snapshot, trace, request));
   const misses = yield* nearMissesOf(restriction ? new Tracer(restriction.view) : tracer, best);
   return explanations.map((explanation, index) => ({ ...explanation, ...(misses[index] as NearMisses) }));
+}
+
+/** If the request found no listener on its port, adds why those that were meant for it are not served. */
+function withUnserved(snapshot: Snapshot, trace: Trace): Trace {
+  const { listener, chain, host, answer, request } = trace;
+  if (!answer || !(chain ? !host && answer.status === 404 : answer.status === "closed")) return trace;
+  const meant = writtenListeners(snapshot, [listener.gateway]).filter(({ hostname = ANY_HOST }) =>
+    coveringHostnames(request.server).includes(hostname),
+  );
+  const reason = whyUnserved(meant, request);
+  return reason ? { ...trace, answer: { ...answer, reason } } : trace;
 }
 
 /**
@@ -171,23 +183,14 @@ function gatewaysFor({ table, statuses }: Snapshot, { gateway }: Question, { ser
   return named;
 }
 
-function whyNoListener(snapshot: Snapshot, gateways: readonly string[], { scheme, port }: Request): string {
+function whyNoListener(snapshot: Snapshot, gateways: readonly string[], request: Request): string {
   if (gateways.length === 0)
     return "Postern serves no Gateway. Check that one exists, and that its class is Postern's.";
-  const listeners = gateways.flatMap((gateway) =>
-    (snapshot.table.gateways.get(gateway)?.spec.listeners ?? []).map((listener) => ({ ...listener, gateway })),
-  );
-  const unserved = listeners
-    .filter((listener) => listener.port === port && (listener.protocol === "UDP") === (scheme === "udp"))
-    .map(({ gateway, name }) => {
-      const status = snapshot.statuses.Gateway.get(gateway)?.listeners.find((listener) => listener.name === name);
-      const programmed = status?.conditions.find(({ type }) => type === "Programmed");
-      return `Listener ${name} of Gateway ${gateway} is not served. ${programmed?.message ?? ""}`;
-    });
+  const listeners = writtenListeners(snapshot, gateways);
   const ports = [...new Set(listeners.map((listener) => `${listener.port} (${listener.protocol})`))]
     .slice(0, 10)
     .join(", ");
-  return unserved.join(" ") || `No listener has port ${port}. There are: ${ports}.`;
+  return whyUnserved(listeners, request) || `No listener has port ${request.port}. There are: ${ports}.`;
 }
 
 /** Returns text such as "GET https://example.com/path", or "tcp://example.com:5432". */

@@ -84,9 +84,7 @@ function ruleOutcomes(snapshot: Snapshot, trace: Trace, rule: HttpRule): Outcome
     return [{ percent: 100, status: action.status, reason, location: locationOf(rule, action, request) }];
   }
   if (action.type === "respond") {
-    const reason = action.why
-      ? (whyIngressAnswers(snapshot, rule, action) ?? RESPONSE_REASONS[action.why])
-      : whyNoBackend(snapshot, origin, listener.gateway);
+    const reason = whyRuleAnswers(snapshot, rule, action, listener.gateway);
     const location = fixedLocationOf(rule, action, request);
     return [{ percent: 100, status: action.status, reason, ...(location && { location }) }];
   }
@@ -124,6 +122,12 @@ const RESPONSE_REASONS: Readonly<Record<NonNullable<Respond["why"]>, string>> = 
     "This rule's namespace has no room for the rules that would keep a stricter rule's requests from it. Its route's status says more.",
 };
 
+/** Says why the proxy answers a rule's requests itself. */
+export function whyRuleAnswers(snapshot: Snapshot, rule: HttpRule, action: Respond, gateway: string): string {
+  if (!action.why) return whyNoBackend(snapshot, rule.origin, gateway);
+  return whyIngressAnswers(snapshot, rule, action) ?? RESPONSE_REASONS[action.why];
+}
+
 /** Says why a rule that was made from an Ingress gives a fixed response. Undefined for any other rule. */
 function whyIngressAnswers(
   { table, statuses }: Snapshot,
@@ -138,7 +142,8 @@ function whyIngressAnswers(
   return why === "fixed" ? "The proxy answers this path itself." : undefined;
 }
 
-function whyNoBackend(snapshot: Snapshot, origin: Origin | undefined, gateway: string): string {
+/** Says why some or all of a rule's requests have no backend to go to, in the words of its status. */
+export function whyNoBackend(snapshot: Snapshot, origin: Origin | undefined, gateway: string): string {
   if (!origin || !isRoute(origin)) return "No route is attached for this.";
   return problemMessagesFor(snapshot, origin, gateway).join(" ") || "The rule has no backend with a weight above 0.";
 }

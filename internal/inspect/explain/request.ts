@@ -49,6 +49,7 @@ const SCHEMES: Readonly<Record<string, readonly [Request["scheme"], port?: numbe
 /** Questions are limited in size, since the controller answers them on the thread that serves xDS. */
 const LONGEST_URL = 4096;
 const LONGEST_HOST = 300;
+const LONGEST_HEADERS = 16_384;
 
 /** Parses a question into the request that a client would send. Throws `BadQuestion` if any part is invalid. */
 export function parseQuestion({ url, method = "GET", headers: lines = [], from }: Question): Request {
@@ -68,6 +69,8 @@ export function parseQuestion({ url, method = "GET", headers: lines = [], from }
   if (!TOKEN.test(method)) throw new BadQuestion("the method must be one word, such as POST");
   if (from && !isIP(from)) throw new BadQuestion("the client's address must be an IP address");
 
+  if (lines.join("").length > LONGEST_HEADERS)
+    throw new BadQuestion(`the headers must have at most ${LONGEST_HEADERS} characters in all`);
   const headers = lines.map(parseHeader);
   const authority =
     headers.find(([header]) => header === "host")?.[1] ?? (port === usualPort ? hostname : `${hostname}:${port}`);

@@ -13,7 +13,7 @@ import type { Snapshot } from "../snapshot.ts";
 import { fallbackOf } from "./fallback.ts";
 import { nameOfBackend, tcpProxyOf } from "./outcomes.ts";
 import { describeChanges } from "./rewriting.ts";
-import type { Trace } from "./trace.ts";
+import type { Trace as FullTrace } from "./trace.ts";
 
 /** One line of the list, such as "connect timeout: 5s (default)". */
 export interface Setting {
@@ -24,6 +24,9 @@ export interface Setting {
 
 /** Values in words, by the setting's name. Plain text is a value that is set. An empty or false one gets no line. */
 type Descriptions = Record<string, Defaulted<string> | string | false | undefined>;
+
+/** Where a request ends up. The settings do not depend on the request itself. */
+type Trace = Omit<FullTrace, "request">;
 
 /** Returns the settings of the rule or TCP proxy that takes the request, and of its backends. */
 export function settingsOf(snapshot: Snapshot, trace: Trace): Setting[] {

@@ -2,10 +2,11 @@
 // reads the collections only when someone asks. Nothing is kept up to date incrementally, so changes cost it nothing.
 import type { Collection } from "../../collection/collection.ts";
 import type { Graph } from "../../collection/graph.ts";
+import { groupBy } from "../../collection/group-by.ts";
 import { runAtOnce, type Steps } from "../../collection/slices.ts";
 import { Field } from "../../object/field.ts";
 import { Problem } from "../../object/problem.ts";
-import { keyOf, refTo, titleOf } from "../../object/ref.ts";
+import { isRoute, keyOf, refTo, titleOf } from "../../object/ref.ts";
 import type { FileReport } from "../../provider/files/inventory.ts";
 import type { Provider } from "../../provider/provider.ts";
 import { NGINX_PREFIX } from "../../table/ingress.ts";
@@ -17,11 +18,13 @@ import { type RouteSelector, routeSelector } from "../selected-routes.ts";
 import { type Snapshot, valuesIn } from "../snapshot.ts";
 import { describeExpiry, notesNow, type ProblemNote } from "../summary/notes.ts";
 import { takenRequestNotes } from "../summary/taken-requests.ts";
+import { uncoveredHostnameNotes } from "../summary/uncovered-hostnames.ts";
+import { unreachableRules } from "../summary/unreachable-rules.ts";
 import { backendItems } from "./backends.ts";
 import { budgetUsages } from "./budgets.ts";
 import { ItemProblems } from "./item-problems.ts";
 import { type Item, itemOf, listenerId, type Overview, type PolicyItem } from "./model.ts";
-import { routeItems, routesIn } from "./routes.ts";
+import { routeItems, routesIn, routesUnderFaultyPolicies } from "./routes.ts";
 
 const POLICY_KINDS = ["TrafficPolicy" as const, ...ANCESTOR_KIND_NAMES.filter((kind) => kind !== "XBackend")];
 
@@ -51,7 +54,9 @@ export function* buildInSteps(subject: Subject, files?: FileReport): Steps<Overv
     [
       ...notes,
       ...takenRequestNotes(subject),
+      ...routesUnderFaultyPolicies(subject),
       ...expiredCertificates(subject),
+      ...uncoveredHostnameNotes(subject),
       ...(files ? [] : gatewaysWithoutClass(subject)),
     ],
     files,
@@ -100,6 +105,8 @@ export function* buildInSteps(subject: Subject, files?: FileReport): Steps<Overv
     ...annotationItems(subject),
   ]);
 
+  const unreachable = yield* unreachableRules(subject);
+  problems.addNotes(unreachable.map(({ problem }) => ({ ref: problem.object, problem })));
   const items = yield* routeItems(table, routes, problems);
   const backends = yield* backendItems(table, routes, problems);
   return {
@@ -157,8 +164,22 @@ function policyItems(
       return sectionName && ["Gateway", "ListenerSet"].includes(targetKind) ? listenerId(id, sectionName) : id;
     });
     targets.push(...selectedBy({ metadata, spec }).map(titleOf));
-    return { ...problems.takeItem(kind, key), targets: [...new Set(targets)], settings: Object.keys(settings).sort() };
+    return {
+      ...problems.takeItem(kind, key),
+      targets: [...new Set(targets)],
+      rules: rulesNamed(targetRefs, metadata.namespace),
+      settings: Object.keys(settings).sort(),
+    };
   });
+}
+
+/** Returns the `sectionName`s for each route that is not also targeted whole, or undefined if there are none. */
+function rulesNamed(targetRefs: NonNullable<PolicySpec["targetRefs"]>, namespace: string): PolicyItem["rules"] {
+  const byRoute = groupBy(targetRefs.filter(isRoute), ({ kind, name }) => titleOf({ kind, namespace, name }));
+  const named = [...byRoute]
+    .filter(([, refs]) => refs.every(({ sectionName }) => sectionName))
+    .map(([id, refs]) => [id, refs.map(({ sectionName }) => sectionName)]);
+  return named.length > 0 ? Object.fromEntries(named) : undefined;
 }
 
 /** An Ingress's annotations are its policy. The item has their names, and never a value. */

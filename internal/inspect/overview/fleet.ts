@@ -58,8 +58,8 @@ function proxyItem(gateway: string, name: string, state: string, problems: reado
 }
 
 /** The item for a pod that has no stream. If it has one, the stream's item takes its place. */
-function podItem({ gateway, proxy: name, ready }: ProxyPod, isEveryReplica: boolean): ProxyItem {
-  if (!ready) return proxyItem(gateway, name, "not ready", []);
+function podItem({ gateway, proxy: name, ready, trouble }: ProxyPod, isEveryReplica: boolean): ProxyItem {
+  if (!ready) return proxyItem(gateway, name, "not ready", trouble ? [trouble] : []);
   if (!isEveryReplica) return proxyItem(gateway, name, "not connected to this replica", []);
   return proxyItem(gateway, name, "not connected", [
     "It is ready, but connected to no replica that answered, so it serves what it last got. See its log.",

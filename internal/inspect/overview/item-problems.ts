@@ -23,6 +23,10 @@ export class ItemProblems {
       const item = object ? { ...itemOf(object.kind, keyOf(object)), place } : itemOf("File", place);
       this.#add(item, fieldAndMessage(problem));
     }
+    this.addNotes(notes);
+  }
+
+  addNotes(notes: readonly Note[]): void {
     for (const note of notes) {
       if (!("problem" in note)) continue;
       const { ref, problem } = note;

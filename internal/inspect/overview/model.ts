@@ -73,6 +73,8 @@ export interface BackendItem extends Item {
 
 export interface PolicyItem extends Item {
   readonly targets: readonly string[];
+  /** For each of those routes of which it names only some rules, the names that it gives. */
+  readonly rules?: Readonly<Record<string, readonly string[]>>;
   /** The names of the fields that it sets. */
   readonly settings: readonly string[];
 }
@@ -131,6 +133,21 @@ export interface Versioned {
 export interface Status extends Versioned {
   readonly fleet: Fleet;
 }
+
+/** What applies to one rule of an HTTPRoute or a GRPCRoute. The dashboard asks for it when a route is selected. */
+export interface RuleDetails {
+  /** As in `Rule`. */
+  readonly name: string;
+  /** The listeners on which this holds. Left out if it holds on all of the route's. */
+  readonly listeners?: readonly string[];
+  /** The TrafficPolicies that apply, widest first. One that `isInherited` applies because its own target is missing. */
+  readonly policies: readonly { readonly id: string; readonly isInherited: boolean }[];
+  /** Its checks, rewrites, redirects, mirrors and other settings, in words. */
+  readonly facts: readonly string[];
+}
+
+/** The most bytes in the URL and the headers of a question. The largest request to explain fits, with every character escaped. */
+export const MAX_REQUEST_BYTES = 128 * 1024;
 
 /** An explanation of one request, as the dashboard shows it. */
 export interface Journey {

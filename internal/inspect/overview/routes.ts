@@ -9,9 +9,12 @@ import { keyOf, type ObjectRef, refTo, ROUTE_KIND_NAMES, type RouteKindName, tit
 import { routesByKind, type Table } from "../../table/table.ts";
 import type { BackendRef } from "../../translator/backend/backends.ts";
 import type { StreamRule } from "../../translator/route/stream/stream-route.ts";
+import { problemIn } from "../../translator/status/conditions.ts";
 import type { Translation } from "../../translator/translator.ts";
 import { describeMatch, matchAsWritten } from "../explain/matching.ts";
-import { originAsWritten, sourceOf } from "../ingress-names.ts";
+import { originAsWritten, ruleNameOf, sourceOf } from "../ingress-names.ts";
+import type { Snapshot } from "../snapshot.ts";
+import type { ProblemNote } from "../summary/notes.ts";
 import type { ItemProblems } from "./item-problems.ts";
 import { listenerId, type RouteItem, type Rule } from "./model.ts";
 
@@ -37,6 +40,24 @@ export function routesIn(table: Table, translations: Translation["routes"], prob
     [...routesByKind(table)[kind].entries()]
       .map(([key, written]) => ({ kind, key, written, translated: translations[kind].get(key) }))
       .filter(({ key, translated }) => translated || problems.has(`${kind} ${key}`)),
+  );
+}
+
+/** The reasons of a route's condition which say that a policy closes it, or is not applied as it is written. */
+const FAULTY_POLICY_REASONS = ["PolicyInvalid", "PolicyPending"];
+
+/** Gives each route that a broken policy affects a problem of its own. `check` reports only the policy's. */
+export function routesUnderFaultyPolicies({ table, statuses }: Snapshot): ProblemNote[] {
+  return ROUTE_KIND_NAMES.flatMap((kind) =>
+    [...statuses[kind].entries()].flatMap(([key, { parents }]) => {
+      const faults = parents
+        .flatMap(({ conditions }) => conditions)
+        .filter(({ reason }) => FAULTY_POLICY_REASONS.includes(reason));
+      const metadata = faults.length > 0 ? routesByKind(table)[kind].get(key)?.metadata : undefined;
+      if (!metadata) return [];
+      const ref = metadata.source ?? refTo(kind, metadata);
+      return faults.map((condition) => ({ ref, problem: problemIn(ref, condition) }));
+    }),
   );
 }
 
@@ -73,8 +94,7 @@ export function* routeItems(
         const section = names[index] as string;
         const described = describeRule(rule, section, metadata.namespace, rules);
         if (!source) return described;
-        const asWritten = originAsWritten(table, { ...refTo(kind, metadata), section });
-        return { ...described, name: asWritten.section.replace(/^path /, "") };
+        return { ...described, name: ruleNameOf(originAsWritten(table, { ...refTo(kind, metadata), section })) };
       }),
     };
     const earlier = items.get(item.id);
@@ -114,10 +134,11 @@ function describeRule(
   translatedRules: readonly (HttpRule | StreamRule)[],
 ): Rule {
   // Translation gives one rule for each match, and `origin.section` is the name of the rule as written. The rules that
-  // Postern adds for CORS (`preflight`) and for HTTPS redirects (`insecure`) are not shown.
+  // Postern adds for CORS (`preflight`), for HTTPS redirects (`insecure`) and for the paths of a login are not shown.
   const irRules = translatedRules
     .filter((rule) => "match" in rule)
-    .filter(({ origin, match }) => origin.section === name && !match.preflight && !match.insecure);
+    .filter(({ origin, match }) => origin.section === name && !match.preflight && !match.insecure)
+    .filter(({ action }) => action.type !== "respond" || action.why !== "login");
   const action = irRules.at(-1)?.action;
   return {
     name,

@@ -14,7 +14,7 @@ import {
   type RouteItem,
   troubledIn,
 } from "./model.ts";
-import { count, describeBackend, describeListener, percentOf } from "./wording.ts";
+import { count, describeBackend, describeListener, describeRulesNamed, percentOf } from "./wording.ts";
 
 /** One line of output, in parts that each have a tone. */
 export type Row = readonly Line[];
@@ -106,9 +106,10 @@ export function renderTree(overview: Overview, showAll: boolean): Row[] {
     ),
   }));
   const unattached = overview.routes.filter(({ listeners }) => listeners.length === 0);
-  const policies = fold(overview.policies, "policy", (policy) => ({
-    row: rowOf(policy, policy.id, policy.settings.join(", "), `on ${policy.targets.join("; ") || "nothing"}`),
-  }));
+  const policies = fold(overview.policies, "policy", (policy) => {
+    const targets = policy.targets.map((target) => target + describeRulesNamed(policy, target));
+    return { row: rowOf(policy, policy.id, policy.settings.join(", "), `on ${targets.join("; ") || "nothing"}`) };
+  });
   const trees = [
     ...classes,
     ...(overview.gateways.length > 0 ? [] : [{ row: [{ text: "No Gateway is served." }] }]),

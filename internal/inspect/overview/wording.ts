@@ -1,6 +1,6 @@
 // Short phrases about the overview's items, which `postern status` and the dashboard both print. The browser loads this
 // file too.
-import type { BackendItem, ListenerItem, Rule, Share } from "./model.ts";
+import type { BackendItem, ListenerItem, PolicyItem, Rule, Share } from "./model.ts";
 
 const NUMBERS = new Intl.NumberFormat("en");
 
@@ -19,6 +19,12 @@ export function describeListener({ protocol, port, hostname }: ListenerItem): st
 export function describeBackend({ state, hostname, readyEndpoints = 0 }: BackendItem): string {
   if (state !== "resolved") return state === "missing" ? "does not exist" : "not in use";
   return hostname ? `external, ${hostname}` : count(readyEndpoints, "ready endpoint");
+}
+
+/** Returns text such as ", rule admin" to follow one of a policy's targets, or nothing if the policy is for all of it. */
+export function describeRulesNamed({ rules }: PolicyItem, target: string): string {
+  const names = rules?.[target];
+  return names ? `, ${names.length > 1 ? "rules" : "rule"} ${names.join(", ")}` : "";
 }
 
 /**

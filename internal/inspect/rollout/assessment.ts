@@ -2,6 +2,7 @@
 // computed, which may not be stored yet. Whether the proxies have the result yet is a later question,
 // which rollout.ts answers.
 import { uniqBy } from "es-toolkit";
+import { runAtOnce } from "../../collection/slices.ts";
 import { Field } from "../../object/field.ts";
 import { Problem } from "../../object/problem.ts";
 import { isRoute, keyOf, type ObjectRef, titleOf } from "../../object/ref.ts";
@@ -14,6 +15,7 @@ import type { IngressStatus } from "../../translator/status/ingress-status.ts";
 import type { ListenerStatus } from "../../translator/status/listener-status.ts";
 import { whyNotServed } from "../ingress-names.ts";
 import type { Translating } from "../inputs.ts";
+import { unreachableRules } from "../summary/unreachable-rules.ts";
 import { type Reference, resolveReference } from "./gateways.ts";
 import type { Target } from "./targets.ts";
 
@@ -68,7 +70,15 @@ function assessRoute(
     }
     pending.push(...unopenedListeners(parent, listeners));
   }
+  // While a listener is being opened, its hosts are not all there yet.
+  if (problems.length === 0 && pending.length === 0) problems.push(...rulesWithoutRequests(snapshot, route));
   return { problems, pending };
+}
+
+/** A route is not live while a rule of it gets no requests, unless another of its own rules serves those. */
+function rulesWithoutRequests(snapshot: Translating, route: Target): Problem[] {
+  const unreachable = runAtOnce(unreachableRules(snapshot, route));
+  return unreachable.filter(({ isTakenByOwnRoute }) => !isTakenByOwnRoute).map(({ problem }) => problem);
 }
 
 /** Returns the status of each listener of `parent` that a parentRef's `sectionName` and `port` select. */

@@ -7,6 +7,7 @@ import { BadQuestion } from "../explain/request.ts";
 import type { Translating } from "../inputs.ts";
 import type { Subject } from "../overview/build.ts";
 import type { ReplicaView } from "../overview/fleet.ts";
+import type { ProxyPod } from "../proxy-pods.ts";
 import { parseReceivedTitleKey } from "../received-key.ts";
 import type { Report, RolloutEndpoint } from "../rollout/report.ts";
 import { parseReceivedTitle } from "../rollout/targets.ts";
@@ -23,9 +24,15 @@ export function fleetForTenant({ table }: Snapshot, namespace: string, fleet: Re
   const isVisible = ({ gateway }: { readonly gateway: string }): boolean => scope.seesParent("Gateway", gateway);
   return {
     streams: fleet.streams.filter(isVisible).map((stream) => visibleStream(scope, stream)),
-    pods: fleet.pods.filter(isVisible),
+    pods: fleet.pods.filter(isVisible).map((pod) => visiblePod(scope, pod)),
     health: healthForTenant(fleet.health),
   };
+}
+
+/** Why a pod cannot start may name images and nodes, so only its Gateway's namespace is told. */
+function visiblePod(scope: Scope, pod: ProxyPod): ProxyPod {
+  if (!pod.trouble || scope.ownsKey(pod.gateway)) return pod;
+  return { ...pod, trouble: "It cannot start. The Gateway's owner can see why." };
 }
 
 /** Keeps the kinds, and not the reasons. */

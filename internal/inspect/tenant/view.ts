@@ -64,6 +64,7 @@ export function tenantView(subject: Subject, scope: Scope, rules = new OwnRules(
       TrafficPolicy: changing(own(statuses.TrafficPolicy), (status, key) => policyStatus(status, scope.ownsKey(key))),
     },
     ir: visibleIr(subject, scope, rules),
+    tenant: { namespace: scope.namespace, ir: subject.ir },
   };
 }
 

@@ -38,8 +38,8 @@ interface ChainTarget {
   readonly hostname: string;
 }
 
-/** Gives the TCP proxies of a TLS or TCP listener. */
-type StreamsOf = (listener: CheckedListener) => readonly ChainTarget[];
+/** Gives the TCP proxies of a TLS or TCP listener, or the route of a UDP one. */
+type StreamsOf = (listener: CheckedListener) => readonly (ChainTarget & Pick<ir.Listener, "udpRoute">)[];
 
 /** Returns the IR from which a Gateway's proxy is run, as a Deployment or as a process. */
 export function proxyOf(gateway: CheckedGateway): ir.Gateway {
@@ -84,10 +84,11 @@ export function listenerCollection(
   settings: Settings,
 ): Collection<ir.Listener> {
   // Only the names and hostnames of streams are kept, so that a change to a stream's backends recomputes no listener.
-  const streamNames = derive("streamNames", streams, ({ listener, name, hostname }) => ({
+  const streamNames = derive("streamNames", streams, ({ listener, name, hostname, origin }) => ({
     listenerKey: keyIn(listener.gateway, listener.id),
     name,
     hostname,
+    udpRoute: listener.protocol === "UDP" ? origin : undefined,
   }));
   const streamsByListener = new Index(streamNames, ({ listenerKey }) => listenerKey);
   const listenersByGateway = derive("ports", gateways, (gateway, read, key) => {
@@ -138,6 +139,7 @@ function envoyListeners(
         chains: transport === "UDP" ? [] : filterChains(used),
         // A UDP listener has no filter chains. It forwards to one cluster, which pools its route's backends.
         udpBackend: transport === "UDP" ? poolName({ gateway: key, port }) : undefined,
+        udpRoute: transport === "UDP" ? used.listeners.flatMap(streamsOf)[0]?.udpRoute : undefined,
       };
     });
 }

@@ -5,9 +5,11 @@ import { StdoutAccessLogSchema } from "../../../api/envoy/envoy/extensions/acces
 import type { LogField } from "../../../api/v1alpha1/access-log.ts";
 import type { AccessLog } from "../../ir/clients.ts";
 import { nameOf, type Origin } from "../../ir/http.ts";
+import { RESPONSE_DETAILS } from "./access/refusal-details.ts";
 import { REFUSING_POLICY, STRING_FUNCTIONS } from "./access/refusing-policy.ts";
 import { USER } from "./access/verified-user.ts";
 import { extension, type Extension } from "./common.ts";
+import { hostFormat, pathFormat } from "./http/before-rewrite.ts";
 
 /** The format strings of the fields that a TCP connection has as well as an HTTP request. */
 const CONNECTION_FORMATS = {
@@ -29,18 +31,18 @@ const CONNECTION_FORMATS = {
 };
 
 /** The format string of every field that a ProxyConfig can ask for. */
-const REQUEST_FORMATS: Record<LogField, string> = {
+export const REQUEST_FORMATS: Record<LogField, string> = {
   ...CONNECTION_FORMATS,
   method: "%REQ(:METHOD)%",
   scheme: "%REQ(X-FORWARDED-PROTO)%",
-  host: "%REQ(:AUTHORITY)%",
+  host: hostFormat(),
   // The query is a field of its own, since it often holds credentials.
-  path: "%PATH(NQ:ORIG_OR_PATH)%",
+  path: pathFormat(),
   query: "%QUERY_PARAMS(ORIG)%",
   protocol: "%PROTOCOL%",
   status: "%RESPONSE_CODE%",
   grpc_status: "%GRPC_STATUS%",
-  response_details: "%RESPONSE_CODE_DETAILS%",
+  response_details: RESPONSE_DETAILS,
   route: "%ROUTE_NAME%",
   first_byte_ms: "%RESPONSE_DURATION%",
   user_agent: "%REQ(USER-AGENT)%",

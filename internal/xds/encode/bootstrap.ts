@@ -15,6 +15,7 @@ import { FROM_ADS, type Init, pack, seconds, unixSocket } from "./common.ts";
 import type { Drain } from "./drain.ts";
 import { DISCOVERED_FILTERS_VERSION } from "./http/filters.ts";
 import { messageToJson } from "./json.ts";
+import { FROM_ADS_IF_PROMPT, LIVE_TRAFFIC, liveTrafficCluster } from "./live-traffic.ts";
 import { type Capacity, OVERLOAD_RUNTIME, overloadManager } from "./overload.ts";
 import { ADMIN_SOCKET, podResources } from "./pod-resources.ts";
 import { statsConfig } from "./stats.ts";
@@ -47,15 +48,17 @@ export interface PodOptions extends Omit<CommonOptions, "adminSocket"> {
 
 /** Returns the bootstrap for an Envoy on Postern's own machine, which reaches Postern without TLS. */
 export function bootstrap(options: BootstrapOptions): JsonValue {
-  return bootstrapWith(options, { clusters: [localXdsCluster(options)] });
+  const xds = localXdsCluster(options);
+  return bootstrapWith(options, { clusters: [xds, liveTrafficCluster(xds)] });
 }
 
 /** Returns the bootstrap for an Envoy in a pod. It reaches Postern over TLS, and has ports for health and metrics. */
 export function podBootstrap(options: PodOptions): JsonValue {
   const { listeners, clusters = [] } = podResources(options.address, options.drain);
+  const xds = secureXdsCluster(options.xds);
   return bootstrapWith(
     { ...options, adminSocket: ADMIN_SOCKET },
-    { listeners, clusters: [secureXdsCluster(options.xds), ...clusters] },
+    { listeners, clusters: [xds, liveTrafficCluster(xds), ...clusters] },
   );
 }
 
@@ -115,6 +118,10 @@ function bootstrapWith(
               ...OVERLOAD_RUNTIME,
             },
           },
+        },
+        {
+          name: LIVE_TRAFFIC,
+          layerSpecifier: { case: "rtdsLayer", value: { name: LIVE_TRAFFIC, rtdsConfig: FROM_ADS_IF_PROMPT } },
         },
       ],
     },

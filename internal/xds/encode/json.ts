@@ -7,17 +7,19 @@ import { ClusterLoadAssignmentSchema } from "../../../api/envoy/envoy/config/end
 import { ListenerSchema } from "../../../api/envoy/envoy/config/listener/v3/listener_pb.ts";
 import { RouteConfigurationSchema } from "../../../api/envoy/envoy/config/route/v3/route_pb.ts";
 import { ScopedRouteConfigurationSchema } from "../../../api/envoy/envoy/config/route/v3/scoped_route_pb.ts";
+import { RuntimeSchema } from "../../../api/envoy/envoy/service/runtime/v3/rtds_pb.ts";
 import { redacted } from "../../ir/redaction.ts";
 import type { Resource, ResourceType } from "../resource.ts";
 import { PACKED } from "./common.ts";
 
-const RESOURCE_SCHEMAS: Record<Exclude<ResourceType, "secrets">, DescMessage> = {
+export const RESOURCE_SCHEMAS: Record<Exclude<ResourceType, "secrets">, DescMessage> = {
   listeners: ListenerSchema,
   routes: RouteConfigurationSchema,
   scopes: ScopedRouteConfigurationSchema,
   clusters: ClusterSchema,
   endpoints: ClusterLoadAssignmentSchema,
   extensions: TypedExtensionConfigSchema,
+  runtime: RuntimeSchema,
 };
 
 /** Returns the JSON of a message, with field names in snake case. Nothing is redacted. */

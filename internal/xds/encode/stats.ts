@@ -3,6 +3,7 @@
 import type { StatsConfigSchema } from "../../../api/envoy/envoy/config/metrics/v3/stats_pb.ts";
 import { POLICY_REQUESTS } from "./access/counters.ts";
 import type { Init } from "./common.ts";
+import { ROUTE_STATS } from "./http/local-replies.ts";
 
 /**
  * The pattern by which Envoy takes each label from a stat's name. In each, the first group is cut from the name and the
@@ -64,7 +65,7 @@ const CLUSTER_STAT_NAMES = String.raw`cluster\.[^.]+\.(?:${CLUSTER_STATS.join("|
 const FIRST_HISTOGRAM_BINS = 4;
 
 /**
- * The prefixes under which every stat is kept. These do not grow with the routes, except `vhost`, which does only if a
+ * The prefixes under which every stat is kept. These do not grow with the routes, except `route` and `vhost`, which do only if a
  * ProxyConfig asks for metrics per route.
  */
 const STAT_GROUPS = [
@@ -80,6 +81,7 @@ const STAT_GROUPS = [
   "listener_manager",
   "overload",
   "proxy_proto",
+  ROUTE_STATS,
   "sds",
   "server",
   "tcp",

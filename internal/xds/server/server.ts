@@ -7,15 +7,19 @@ import { type Server, ServerCredentials, status } from "@grpc/grpc-js";
 import type { Logger } from "pino";
 import { EMPTY, type Observable, of, Subject, Subscription } from "rxjs";
 import type { ConnectedEnvoy } from "../../ir/envoy-version.ts";
+import { socketAddress, unixSocket } from "../encode/common.ts";
 import { DISCOVERED_FILTERS_VERSION } from "../encode/http/filters.ts";
+import type { ReplicaAddress } from "../encode/live-traffic.ts";
 import { withoutSecrets } from "../nack-reason.ts";
 import type { Resources, ResourceType } from "../resource.ts";
 import { type Call, createAdsServer, endCall } from "./ads-service.ts";
 import { type Authenticator, Refusal, type RefusalReason } from "./authentication.ts";
 import { Cache } from "./cache.ts";
 import type { NewRejection, Outcome } from "./delivery.ts";
+import { LiveTraffic } from "./live-traffic.ts";
 import type { Protocol, Request } from "./protocol.ts";
 import { describeStream, type ProxyState } from "./proxy-state.ts";
+import { RequestFeed } from "./request-feed.ts";
 import { Stream } from "./stream.ts";
 import { TIMING } from "./timing.ts";
 import { TlsListener, type TlsListenerOptions } from "./tls-listener.ts";
@@ -62,6 +66,8 @@ export class XdsServer {
   readonly refusals = new Subject<RefusalReason>();
   /** Emits for each stream whose proxy gives its Envoy version, as it opens and as it closes. */
   readonly envoys = new Subject<{ stream: string; envoy: ConnectedEnvoy; isOpen: boolean }>();
+  /** The requests that proxies report while someone watches. */
+  readonly traffic = new LiveTraffic();
   /** The open streams, each with its proxy's node id. */
   readonly #streams = new Map<Stream, string>();
   readonly #cache: Cache;
@@ -101,23 +107,30 @@ export class XdsServer {
 
   /** Listens on a Unix socket that only the user who runs Postern can open, since streams carry private keys. */
   async listenOnSocket(path: string): Promise<void> {
-    const { injectConnection } = this.#localServer().createConnectionInjector(ServerCredentials.createInsecure());
+    const { injectConnection } = this.#localServer(() => unixSocket(path)).createConnectionInjector(
+      ServerCredentials.createInsecure(),
+    );
     const listener = await listenPrivately(path, injectConnection);
     this.#shutdown.add(() => listener.close());
   }
 
   /** Listens on loopback, where any user of the machine can connect. Resolves with the port. */
-  listen(port: number): Promise<number> {
-    const server = this.#localServer();
-    return promisify(server.bindAsync.bind(server))(`127.0.0.1:${port}`, ServerCredentials.createInsecure());
+  async listen(port: number): Promise<number> {
+    const server = this.#localServer(() => socketAddress("127.0.0.1", bound));
+    const bound: number = await promisify(server.bindAsync.bind(server))(
+      `127.0.0.1:${port}`,
+      ServerCredentials.createInsecure(),
+    );
+    return bound;
   }
 
   /**
    * Listens with TLS. A proxy's Gateway follows from its bearer token, whatever its node says. Resolves with the port.
    */
   listenSecurely(options: SecureOptions): Promise<number> {
-    const server = this.#grpcServer((call, protocol) =>
-      this.#authenticate(call, protocol, options.authenticator, listener),
+    const server = this.#grpcServer(
+      (call, protocol) => this.#authenticate(call, protocol, options.authenticator, listener),
+      (peer) => listener.markAuthenticated(peer),
     );
     // The connections that gRPC is handed are already decrypted.
     const { injectConnection } = server.createConnectionInjector(ServerCredentials.createInsecure());
@@ -140,16 +153,21 @@ export class XdsServer {
   }
 
   /** Returns a gRPC server that does not authenticate. A proxy names its Gateway as its node's cluster. */
-  #localServer(): Server {
-    return this.#grpcServer((call, protocol) => this.#serve(call, protocol, ({ node }) => node?.cluster ?? ""));
+  #localServer(ownAddress: () => ReplicaAddress): Server {
+    return this.#grpcServer((call, protocol) =>
+      this.#serve(call, protocol, ownAddress(), ({ node }) => node?.cluster ?? ""),
+    );
   }
 
   /** Returns a gRPC server that passes calls to `accept` once `open` has been called, and refuses them until then. */
-  #grpcServer(accept: (call: Call, protocol: Protocol) => void): Server {
-    const server = createAdsServer((call, protocol) => {
-      if (this.#open) accept(call, protocol);
-      else this.#refuse(call, new Refusal("not-ready"));
-    });
+  #grpcServer(
+    accept: (call: Call, protocol: Protocol) => void,
+    markAuthenticated?: TlsListener["markAuthenticated"],
+  ): Server {
+    const server = createAdsServer(
+      (call, protocol) => (this.#open ? accept(call, protocol) : this.#refuse(call, new Refusal("not-ready"))),
+      (call) => this.traffic.receive(call, markAuthenticated),
+    );
     this.#shutdown.add(() => server.forceShutdown());
     return server;
   }
@@ -168,7 +186,7 @@ export class XdsServer {
       authenticator.admit(token).subscribe({
         next: (gateway) => {
           admission.add(listener.markAuthenticated(call.getPeer()));
-          this.#serve(call, protocol, () => gateway);
+          this.#serve(call, protocol, listener.addressFor(call.getPeer()), () => gateway);
         },
         error: (error: unknown) =>
           this.#refuse(call, error instanceof Refusal ? error : new Refusal("review-failed", String(error))),
@@ -188,7 +206,12 @@ export class XdsServer {
   }
 
   /** Starts a stream when the first request comes, and passes every request to it. */
-  #serve(call: Call, protocol: Protocol, identifyGateway: (first: Request) => string): void {
+  #serve(
+    call: Call,
+    protocol: Protocol,
+    ownAddress: ReplicaAddress,
+    identifyGateway: (first: Request) => string,
+  ): void {
     call.once("data", (first: Request) => {
       // The token may have been refused, and the call ended, before the first request came.
       if (!call.writable) return;
@@ -198,7 +221,12 @@ export class XdsServer {
       if (!isNamespacedName) {
         return endCall(call, status.INVALID_ARGUMENT, "node.cluster must name a Gateway, as NAMESPACE/NAME");
       }
-      const stream = this.#start(call, protocol, gateway, first.node);
+      const stream = this.#start(
+        call,
+        protocol,
+        new RequestFeed(gateway, first.node?.id ?? "", ownAddress),
+        first.node,
+      );
       this.#receive(call, stream, first);
       call.on("data", (request: Request) => {
         if (call.writable) this.#receive(call, stream, request);
@@ -223,14 +251,15 @@ export class XdsServer {
   }
 
   /** Creates the stream, and keeps it listed and announced until the call ends. */
-  #start(call: Call, protocol: Protocol, gateway: string, node: Request["node"]): Stream {
-    const proxy = node?.id ?? "";
+  #start(call: Call, protocol: Protocol, feed: RequestFeed, node: Request["node"]): Stream {
+    const { gateway, proxy } = feed;
     const log = this.log.child({ gateway, proxy });
     const stream = new Stream(this.#cache, gateway, {
       // The bootstrap records the version of the HTTP filters of the Postern release that wrote it.
       isOtherRelease: node?.metadata?.["filterGroup"] !== DISCOVERED_FILTERS_VERSION,
       ...this.timing,
       protocol,
+      feed,
       turn: () => this.#takeTurn(),
       write: (bytes) => new Promise((resolve) => call.write(bytes, () => resolve())),
       onOutcome: (type, outcome, seconds) => this.answers.next({ type, outcome, seconds }),
@@ -254,6 +283,7 @@ export class XdsServer {
       },
     });
     this.#streams.set(stream, proxy);
+    this.traffic.add(feed);
     const zones = node?.locality?.zone ? of(node.locality.zone) : this.findZone(gateway, proxy);
     const followingZone = zones.subscribe((zone) => stream.setZone(zone));
     const version = envoyVersion(node);
@@ -266,6 +296,7 @@ export class XdsServer {
     const close = (): void => {
       followingZone.unsubscribe();
       stream.close();
+      this.traffic.remove(feed);
       if (!this.#streams.delete(stream)) return;
       announce(false);
       log.debug("proxy disconnected");

@@ -12,12 +12,13 @@
 //
 // What was deleted stays in the proxy until `graceMs` after the round, when nothing refers to it any more. What changes
 // during a round waits for the next. Endpoints (EDS) and secrets (SDS) are sent outside the rounds, as soon as they are
-// due, because clusters and listeners cannot finish warming without them.
+// due, because clusters and listeners cannot finish warming without them. So is the runtime (RTDS), which nothing refers to.
 //
 // An access listener is an Envoy internal listener that runs a TrafficPolicy's access checks, such as JWT validation. A
 // rejection is what a NACK was traced to (delivery.ts).
 import { SerialJob } from "../../collection/serial-job.ts";
 import { DISCOVERED_FILTERS } from "../encode/http/filters.ts";
+import { LIVE_TRAFFIC } from "../encode/live-traffic.ts";
 import { READINESS } from "../encode/pod-resources.ts";
 import { type Resource, RESOURCE_TYPES, type ResourceType, TYPE_URLS } from "../resource.ts";
 import type { Cache, View } from "./cache.ts";
@@ -26,12 +27,15 @@ import type { NewRejection, Outcome, Rejection } from "./delivery.ts";
 import { Progress } from "./progress.ts";
 import { DELTA, type Protocol, type Request, WHOLE_TYPE } from "./protocol.ts";
 import { hasAcceptedAll, withReadiness } from "./readiness.ts";
+import type { RequestFeed } from "./request-feed.ts";
 import { Sharding, shardsFirst } from "./sharding.ts";
 import { Subscription, type Update } from "./subscription.ts";
 import type { Timing } from "./timing.ts";
 
 interface StreamOptions extends Timing {
   readonly protocol: Protocol;
+  /** Has this proxy's own resources for live traffic. */
+  readonly feed?: RequestFeed;
   /** Whether the proxy's bootstrap is from a release of Postern whose group of HTTP filters differs from this one's. */
   readonly isOtherRelease?: boolean;
   /** Resolves when this stream may put its next response together. The server gives streams one turn at a time. */
@@ -56,9 +60,10 @@ export class Stream {
   readonly #sharding: Sharding;
   /** Runs the rounds. A `SerialJob` runs its function whenever it is woken, and never twice at once. */
   readonly #rounds: SerialJob;
-  /** These two send EDS and SDS updates, outside the rounds. */
+  /** These send EDS, SDS and RTDS updates, outside the rounds. */
   readonly #endpointsSender: SerialJob;
   readonly #secretsSender: SerialJob;
+  readonly #runtimeSender: SerialJob;
   readonly #timers = new Set<NodeJS.Timeout>();
   readonly #unwatch: () => void;
   /** The clusters that are to warm without waiting for their health checks. */
@@ -90,6 +95,12 @@ export class Stream {
       new SerialJob(() => channel.send(channel.prepare()), options.onError);
     this.#endpointsSender = sendWhenDue(this.#channels.endpoints);
     this.#secretsSender = sendWhenDue(this.#channels.secrets);
+    const { runtime } = this.#channels;
+    this.#runtimeSender = new SerialJob(
+      async () => options.feed?.deliver(() => runtime.send(runtime.prepare())),
+      options.onError,
+    );
+    if (options.feed) options.feed.onChange = () => this.#resendRuntime();
     this.#rounds = new SerialJob(() => this.#round(), options.onError);
     this.progress = new Progress(cache, () => this.#catchUp(), options.onError);
 
@@ -123,6 +134,7 @@ export class Stream {
       // What only the other release has is never removed, since that release's listeners use it while they drain.
       subscription.takeRemovals();
     }
+    if (type === "runtime") this.#runtimeSender.wake();
     this.#wake();
   }
 
@@ -168,7 +180,13 @@ export class Stream {
   /** Returns the Gateway's resources of one type, as this proxy is to get them. */
   #viewForProxy(type: ResourceType): View {
     const view = this.cache.view(this.gateway, type);
-    if (type === "endpoints") return { ...view, get: (name) => this.#variantForProxy(view.get(name)) };
+    const { feed } = this.options;
+    if (type === "runtime") return { ...view, get: (name) => (name === LIVE_TRAFFIC ? feed?.runtime : undefined) };
+    if (type === "endpoints")
+      return {
+        ...view,
+        get: (name) => (name === LIVE_TRAFFIC ? feed?.endpoint : this.#variantForProxy(view.get(name))),
+      };
     if (type === "listeners") return this.#sharding.listeners;
     if (type === "routes") return withReadiness(this.gateway, this.#sharding.routes);
     return view;
@@ -270,6 +288,12 @@ export class Stream {
   #resendEndpoints(clusters: readonly Resource[]): void {
     for (const { name } of clusters) this.#channels.endpoints.subscription.markDue(name);
     this.#endpointsSender.wake();
+  }
+
+  #resendRuntime(): void {
+    const { subscription } = this.#channels.runtime;
+    subscription.markDue(LIVE_TRAFFIC);
+    if (subscription.started) this.#runtimeSender.wake();
   }
 
   /**

@@ -6,6 +6,8 @@ import type { AddressInfo, Socket } from "node:net";
 import { createServer, type Server, type TLSSocket } from "node:tls";
 import type { Logger } from "pino";
 import type { Observable, Subscription } from "rxjs";
+import { socketAddress } from "../encode/common.ts";
+import type { ReplicaAddress } from "../encode/live-traffic.ts";
 import { type ConnectionLimits, ConnectionLimiter } from "./connection-limiter.ts";
 
 /** A certificate and its private key, as PEM. */
@@ -61,6 +63,12 @@ export class TlsListener {
     await once(this.#server.listen(this.options.port, this.options.address), "listening");
     this.#server.on("error", (error) => this.log.error({ err: error }, "cannot accept an xDS connection"));
     return (this.#server.address() as AddressInfo).port;
+  }
+
+  /** Returns the address that the peer's connection came to. Behind a Service, that is this pod's own. */
+  addressFor(peer: string): ReplicaAddress {
+    const { localAddress = "::1", localPort = 0 } = this.#connections.get(peer)?.socket ?? {};
+    return socketAddress(localAddress.replace(/^::ffff:/, ""), localPort);
   }
 
   /** Lifts the limits from the peer's connection. Returns the function to call when that stream has ended. */

@@ -11,6 +11,7 @@ inputs:
       - envoy.config.trace.v3.OpenTelemetryConfig
       - envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
       - envoy.extensions.access_loggers.open_telemetry.v3.OpenTelemetryAccessLogConfig
+      - envoy.extensions.access_loggers.stats.v3.Config
       - envoy.extensions.access_loggers.stream.v3.StdoutAccessLog
       - envoy.extensions.bootstrap.internal_listener.v3.InternalListener
       - envoy.extensions.clusters.dns.v3.DnsCluster
@@ -47,6 +48,7 @@ inputs:
       - envoy.extensions.filters.http.ratelimit.v3.RateLimit
       - envoy.extensions.filters.http.rbac.v3.RBAC
       - envoy.extensions.filters.http.router.v3.Router
+      - envoy.extensions.filters.http.set_filter_state.v3.Config
       - envoy.extensions.filters.http.stateful_session.v3.StatefulSessionPerRoute
       - envoy.extensions.filters.http.upstream_codec.v3.UpstreamCodec
       - envoy.extensions.filters.listener.proxy_protocol.v3.ProxyProtocol
@@ -86,6 +88,7 @@ inputs:
       - envoy.extensions.upstreams.http.v3.HttpProtocolOptions
       - envoy.service.discovery.v3.AggregatedDiscoveryService
       - envoy.service.ratelimit.v3.RateLimitService
+      - envoy.service.runtime.v3.Runtime
       - envoy.type.matcher.v3.HttpRequestHeaderMatchInput
       - xds.type.matcher.v3.CelMatcher
       - xds.type.matcher.v3.HttpAttributesCelMatchInput

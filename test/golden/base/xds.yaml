@@ -78,6 +78,17 @@
                       config_source: { ads: {}, initial_fetch_timeout: 0s, resource_api_version: V3 }
                       type_urls: [ envoy.extensions.filters.http.filter_chain.v3.FilterChainConfig ]
                     disabled: true
+                  - name: postern.before_rewrite
+                    typed_config:
+                      on_request_headers:
+                        - object_key: postern.host
+                          format_string: { text_format_source: { inline_string: "%REQ(:AUTHORITY)%" } }
+                          factory_key: envoy.string
+                        - object_key: postern.path
+                          format_string: { text_format_source: { inline_string: "%PATH(NQ:PATH)%" } }
+                          factory_key: envoy.string
+                      "@type": envoy.extensions.filters.http.set_filter_state.v3.Config
+                    disabled: true
                   - name: postern.trailers
                     typed_config:
                       mutations:
@@ -91,6 +102,100 @@
                     typed_config: { suppress_envoy_headers: true, "@type": envoy.extensions.filters.http.router.v3.Router }
                 http_protocol_options: { enable_trailers: true, allow_custom_methods: true, ignore_http_11_upgrade: [ { prefix: TLS/ } ] }
                 http2_protocol_options: { max_concurrent_streams: 100, initial_stream_window_size: 131072, initial_connection_window_size: 26214400 }
+                access_log:
+                  - name: envoy.access_loggers.stats
+                    filter:
+                      and_filter:
+                        filters:
+                          - { status_code_filter: { comparison: { op: GE, value: { default_value: 300 } } } }
+                          - extension_filter:
+                              name: envoy.access_loggers.extension_filters.cel
+                              typed_config:
+                                expression: "!response.code_details.startsWith('via_upstream') && !response.code_details.startsWith('upstream_') && !response.code_details.startsWith('no_healthy_upstream') && !response.code_details.startsWith('response_timeout') && 'postern.route' in xds.route_metadata.filter_metadata"
+                                "@type": envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
+                    typed_config:
+                      counters:
+                        - stat:
+                            name: local_replies
+                            tags:
+                              - { name: postern_gateway, value_format: default/main }
+                              - { name: route_namespace, value_format: "%METADATA(ROUTE:postern.route:namespace)%" }
+                              - { name: route_name, value_format: "%METADATA(ROUTE:postern.route:name)%" }
+                              - { name: route_rule, value_format: "%METADATA(ROUTE:postern.route:rule)%" }
+                              - { name: envoy_response_code, value_format: "%RESPONSE_CODE%" }
+                          value_fixed: "1"
+                      stats_scope: { prefix: route, sharing_name: route }
+                      "@type": envoy.extensions.access_loggers.stats.v3.Config
+                  - name: envoy.access_loggers.open_telemetry
+                    filter:
+                      and_filter:
+                        filters:
+                          - runtime_filter:
+                              runtime_key: postern.traffic.watched
+                              percent_sampled: { denominator: MILLION }
+                              use_independent_randomness: true
+                          - or_filter:
+                              filters:
+                                - and_filter:
+                                    filters:
+                                      - { status_code_filter: { comparison: { op: GE, value: { default_value: 1 } } } }
+                                      - { status_code_filter: { comparison: { op: LE, value: { default_value: 399 } } } }
+                                      - runtime_filter:
+                                          runtime_key: postern.traffic.successes
+                                          percent_sampled: { denominator: MILLION }
+                                          use_independent_randomness: true
+                                - and_filter:
+                                    filters:
+                                      - or_filter:
+                                          filters:
+                                            - { status_code_filter: { comparison: { op: LE, value: {} } } }
+                                            - and_filter:
+                                                filters:
+                                                  - { status_code_filter: { comparison: { op: GE, value: { default_value: 400 } } } }
+                                                  - { status_code_filter: { comparison: { op: LE, value: { default_value: 499 } } } }
+                                      - runtime_filter:
+                                          runtime_key: postern.traffic.clientErrors
+                                          percent_sampled: { denominator: MILLION }
+                                          use_independent_randomness: true
+                                - and_filter:
+                                    filters:
+                                      - { status_code_filter: { comparison: { op: GE, value: { default_value: 500 } } } }
+                                      - runtime_filter:
+                                          runtime_key: postern.traffic.serverErrors
+                                          percent_sampled: { denominator: MILLION }
+                                          use_independent_randomness: true
+                    typed_config:
+                      body:
+                        string_value: |-
+                          %START_TIME(%s%3f)%
+                          %DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT%
+                          %REQ(:METHOD):32%
+                          %REQ(X-FORWARDED-PROTO):8%
+                          %COALESCE({"operators":[{"command":"FILTER_STATE","param":"postern.host:PLAIN"},{"command":"REQ","param":":AUTHORITY"}]}):300%
+                          80
+                          %COALESCE({"operators":[{"command":"FILTER_STATE","param":"postern.path:PLAIN"},{"command":"PATH","param":"NQ:PATH"}]}):1024%
+                          %REQ(X-REQUEST-ID):64%
+                          %RESPONSE_CODE%
+                          %GRPC_STATUS_NUMBER%
+                          %DURATION%
+                          %RESPONSE_FLAGS%
+                          %COALESCE({"operators":[{"command":"DYNAMIC_METADATA","param":"envoy.filters.http.ext_authz:x-postern-details"},"RESPONSE_CODE_DETAILS"]})%
+                          %ROUTE_NAME%
+                          %UPSTREAM_CLUSTER_RAW%
+                          %UPSTREAM_HOST%
+                          %CEL((string(filter_state['envoy.filters.network.http_connection_manager.local_reply_owner']).contains('+') ? string(filter_state['envoy.filters.network.http_connection_manager.local_reply_owner']) : string(filter_state['envoy.filters.network.http_connection_manager.local_reply_owner']).contains('_limit_') ? request.headers['x-postern-limit-' + string(filter_state['envoy.filters.network.http_connection_manager.local_reply_owner']).split('_')[2]] : xds.route_metadata.filter_metadata.postern[string(filter_state['envoy.filters.network.http_connection_manager.local_reply_owner'])]).split('+')[0])%
+                          %UPSTREAM_TRANSPORT_FAILURE_REASON%
+                      disable_builtin_labels: true
+                      stat_prefix: postern_traffic.
+                      formatters:
+                        - name: envoy.formatter.cel
+                          typed_config:
+                            cel_config: { enable_string_conversion: true, enable_string_concat: true, enable_string_functions: true }
+                            "@type": envoy.extensions.formatter.cel.v3.Cel
+                      grpc_service: { envoy_grpc: { cluster_name: postern_traffic, authority: postern }, timeout: 5s }
+                      buffer_flush_interval: 0.200s
+                      buffer_size_bytes: 65536
+                      "@type": envoy.extensions.access_loggers.open_telemetry.v3.OpenTelemetryAccessLogConfig
                 use_remote_address: true
                 proxy_100_continue: true
                 upgrade_configs: [ { upgrade_type: websocket } ]

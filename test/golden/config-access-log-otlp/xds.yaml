@@ -14,12 +14,18 @@
                           - { key: time, value: { string_value: "%START_TIME%" } }
                           - { key: client, value: { string_value: "%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT%" } }
                           - { key: method, value: { string_value: "%REQ(:METHOD)%" } }
-                          - { key: host, value: { string_value: "%REQ(:AUTHORITY)%" } }
-                          - { key: path, value: { string_value: "%PATH(NQ:ORIG_OR_PATH)%" } }
+                          - key: host
+                            value:
+                              string_value: '%COALESCE({"operators":[{"command":"FILTER_STATE","param":"postern.host:PLAIN"},{"command":"REQ","param":":AUTHORITY"}]})%'
+                          - key: path
+                            value:
+                              string_value: '%COALESCE({"operators":[{"command":"FILTER_STATE","param":"postern.path:PLAIN"},{"command":"PATH","param":"NQ:PATH"}]})%'
                           - { key: protocol, value: { string_value: "%PROTOCOL%" } }
                           - { key: status, value: { string_value: "%RESPONSE_CODE%" } }
                           - { key: response_flags, value: { string_value: "%RESPONSE_FLAGS%" } }
-                          - { key: response_details, value: { string_value: "%RESPONSE_CODE_DETAILS%" } }
+                          - key: response_details
+                            value:
+                              string_value: '%COALESCE({"operators":[{"command":"DYNAMIC_METADATA","param":"envoy.filters.http.ext_authz:x-postern-details"},"RESPONSE_CODE_DETAILS"]})%'
                           - { key: route, value: { string_value: "%ROUTE_NAME%" } }
                           - { key: backend, value: { string_value: "%UPSTREAM_CLUSTER%" } }
                           - { key: endpoint, value: { string_value: "%UPSTREAM_HOST%" } }
@@ -41,6 +47,7 @@
                             "@type": envoy.extensions.formatter.cel.v3.Cel
                       grpc_service: { envoy_grpc: { cluster_name: log-collector:default:main, authority: collector } }
                       "@type": envoy.extensions.access_loggers.open_telemetry.v3.OpenTelemetryAccessLogConfig
+                  - { <same>: [ envoy.access_loggers.stats, envoy.access_loggers.open_telemetry ] }
   clusters:
     - { <same>: [ default/app/80 ] }
     - <like>: default/app/80

@@ -14,12 +14,12 @@
                           time: "%START_TIME%"
                           client: "%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT%"
                           method: "%REQ(:METHOD)%"
-                          host: "%REQ(:AUTHORITY)%"
-                          path: "%PATH(NQ:ORIG_OR_PATH)%"
+                          host: '%COALESCE({"operators":[{"command":"FILTER_STATE","param":"postern.host:PLAIN"},{"command":"REQ","param":":AUTHORITY"}]})%'
+                          path: '%COALESCE({"operators":[{"command":"FILTER_STATE","param":"postern.path:PLAIN"},{"command":"PATH","param":"NQ:PATH"}]})%'
                           protocol: "%PROTOCOL%"
                           status: "%RESPONSE_CODE%"
                           response_flags: "%RESPONSE_FLAGS%"
-                          response_details: "%RESPONSE_CODE_DETAILS%"
+                          response_details: '%COALESCE({"operators":[{"command":"DYNAMIC_METADATA","param":"envoy.filters.http.ext_authz:x-postern-details"},"RESPONSE_CODE_DETAILS"]})%'
                           route: "%ROUTE_NAME%"
                           backend: "%UPSTREAM_CLUSTER%"
                           endpoint: "%UPSTREAM_HOST%"
@@ -38,3 +38,4 @@
                               cel_config: { enable_string_conversion: true, enable_string_concat: true, enable_string_functions: true }
                               "@type": envoy.extensions.formatter.cel.v3.Cel
                       "@type": envoy.extensions.access_loggers.stream.v3.StdoutAccessLog
+                  - { <same>: [ envoy.access_loggers.stats, envoy.access_loggers.open_telemetry ] }

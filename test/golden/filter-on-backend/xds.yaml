@@ -13,6 +13,7 @@
                 - { header: { key: X-Set, value: a }, append_action: OVERWRITE_IF_EXISTS_OR_ADD }
                 - { header: { key: X-Add, value: b } }
               request_headers_to_remove: [ X-Remove ]
+              typed_per_filter_config: { postern.before_rewrite: { config: {}, "@type": envoy.config.route.v3.FilterConfig } }
               name: HTTPRoute/default/web/0
           typed_per_filter_config:
             postern.trailers:

@@ -15,6 +15,7 @@
                 timeout: 0s
                 regex_rewrite: { pattern: { regex: ^\Q/v1.0\E/* }, substitution: / }
               response_headers_to_add: [ { header: { key: X-Sure, value: 100%% } } ]
+              typed_per_filter_config: { postern.before_rewrite: { config: {}, "@type": envoy.config.route.v3.FilterConfig } }
               name: HTTPRoute/default/web/strip
             - match:
                 prefix: /

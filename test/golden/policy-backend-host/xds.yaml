@@ -7,3 +7,4 @@
           routes:
             - <changed>: HTTPRoute/default/web/0
               route: { host_rewrite: "%CEL('x-tenant' in request.headers ? request.headers['x-tenant'] : '')%.inner.test" }
+              typed_per_filter_config: { postern.before_rewrite: { config: {}, "@type": envoy.config.route.v3.FilterConfig } }

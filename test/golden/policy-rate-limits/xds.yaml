@@ -169,7 +169,7 @@
                                   - { exact: set-cookie, ignore_case: true }
                                   - { exact: cache-control, ignore_case: true }
                               allowed_client_headers_on_success: { patterns: [ { exact: set-cookie, ignore_case: true } ] }
-                              dynamic_metadata_from_headers: { patterns: [ { exact: x-postern-user, ignore_case: true } ] }
+                              dynamic_metadata_from_headers: { patterns: [ { exact: x-postern-user, ignore_case: true }, { exact: x-postern-details, ignore_case: true } ] }
                           status_on_error: { code: InternalServerError }
                           allowed_headers: { patterns: [ { safe_regex: { regex: "[^:].*" } } ] }
                           charge_cluster_response_stats: false
@@ -237,6 +237,7 @@
                 token_bucket: { max_tokens: 1000, tokens_per_fill: 1000, fill_interval: 3600s }
                 filter_enabled: { default_value: { numerator: 1000000, denominator: MILLION } }
                 filter_enforced: { default_value: { numerator: 1000000, denominator: MILLION } }
+                response_headers_to_add: [ { header: { key: x-postern-details, value: local_rate_limited } } ]
                 descriptors:
                   - { entries: [ { key: key } ], token_bucket: { max_tokens: 1000, tokens_per_fill: 1000, fill_interval: 3600s } }
                   - entries: [ { key: x-postern-key-1_matches }, { key: x-postern-client_matches }, { key: masked_remote_address } ]

@@ -40,7 +40,7 @@
               name: postern.flood_guard
               typed_config:
                 token_bucket: { max_tokens: 2000, tokens_per_fill: 18000 }
-                response_headers_to_add: [ { header: { key: x-postern-rate-limit, value: 1000 0 4 } } ]
+                response_headers_to_add: [ { header: { key: x-postern-rate-limit, value: 1000 0 4 } }, { <same>: [ "@0" ] } ]
                 descriptors:
                   - { <changed>: "@0", token_bucket: { max_tokens: 2000, tokens_per_fill: 18000 } }
                   - { <changed>: "@1", token_bucket: { max_tokens: 2000, tokens_per_fill: 18000 } }
@@ -54,6 +54,7 @@
                     envoy_grpc: { cluster_name: limit-service }
                     initial_metadata: [ { key: authorization, value: "Bearer " } ]
                   transport_api_version: V3
+                response_headers_to_add: [ { <changed>: "@0", header: { value: request_rate_limited } } ]
                 "@type": envoy.extensions.filters.http.ratelimit.v3.RateLimit
                 stat_prefix: <removed>
                 token_bucket: <removed>
@@ -64,5 +65,5 @@
                 max_dynamic_descriptors: <removed>
                 enable_retry_after_header: <removed>
             - <changed>: postern.rate_limit
-              typed_config: { response_headers_to_add: [ { header: { key: x-postern-rate-limit, value: 1000 0 4 } } ] }
+              typed_config: { response_headers_to_add: [ { header: { key: x-postern-rate-limit, value: 1000 0 4 } }, { <same>: [ "@0" ] } ] }
     - <same>: [ policy:default:policy+limits/header-1, policy:default:policy+limits/header-2, policy:default:policy+limits/header-3, postern.after_access, postern.before_access, postern.gateway_limit_1s, postern.gateway_limit_3600s, postern.gateway_limit_60s, postern.gateway_limit_86400s, postern.route_limit_1s, postern.route_limit_3600s, postern.route_limit_60s, postern.route_limit_86400s ]

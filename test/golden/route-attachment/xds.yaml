@@ -8,7 +8,33 @@
         - <like>: http-80
           filters:
             - <changed>: envoy.filters.network.http_connection_manager
-              typed_config: { stat_prefix: http-81, rds: { route_config_name: http-81/routes } }
+              typed_config:
+                stat_prefix: http-81
+                rds: { route_config_name: http-81/routes }
+                access_log:
+                  - { <same>: [ envoy.access_loggers.stats ] }
+                  - <changed>: envoy.access_loggers.open_telemetry
+                    typed_config:
+                      body:
+                        string_value: |-
+                          %START_TIME(%s%3f)%
+                          %DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT%
+                          %REQ(:METHOD):32%
+                          %REQ(X-FORWARDED-PROTO):8%
+                          %COALESCE({"operators":[{"command":"FILTER_STATE","param":"postern.host:PLAIN"},{"command":"REQ","param":":AUTHORITY"}]}):300%
+                          81
+                          %COALESCE({"operators":[{"command":"FILTER_STATE","param":"postern.path:PLAIN"},{"command":"PATH","param":"NQ:PATH"}]}):1024%
+                          %REQ(X-REQUEST-ID):64%
+                          %RESPONSE_CODE%
+                          %GRPC_STATUS_NUMBER%
+                          %DURATION%
+                          %RESPONSE_FLAGS%
+                          %COALESCE({"operators":[{"command":"DYNAMIC_METADATA","param":"envoy.filters.http.ext_authz:x-postern-details"},"RESPONSE_CODE_DETAILS"]})%
+                          %ROUTE_NAME%
+                          %UPSTREAM_CLUSTER_RAW%
+                          %UPSTREAM_HOST%
+                          %CEL((string(filter_state['envoy.filters.network.http_connection_manager.local_reply_owner']).contains('+') ? string(filter_state['envoy.filters.network.http_connection_manager.local_reply_owner']) : string(filter_state['envoy.filters.network.http_connection_manager.local_reply_owner']).contains('_limit_') ? request.headers['x-postern-limit-' + string(filter_state['envoy.filters.network.http_connection_manager.local_reply_owner']).split('_')[2]] : xds.route_metadata.filter_metadata.postern[string(filter_state['envoy.filters.network.http_connection_manager.local_reply_owner'])]).split('+')[0])%
+                          %UPSTREAM_TRANSPORT_FAILURE_REASON%
           name: http-81
         - { <removed>: [ http-80 ] }
   routes:

@@ -185,6 +185,7 @@ async function leaksIn({ pipeline, ports }: Rig, objects: readonly m.Manifest[])
     status: asRival.status(),
     fleet: asRival.fleet(),
     explain: urls.map((url) => asRival.explain(url)),
+    rules: [...titles, `HTTPRoute ${OWNER}/web`].map(asRival.rules),
     wait: await asRival.wait(...titles),
     diff: await asRival.diff(site(`${RIVAL}/probe`, [...OWNED, "probe.example"]), site(`${RIVAL}/hostless`, undefined)),
   };

@@ -29,6 +29,7 @@ import {
   SCHEME_HEADER,
   VERIFIED_HEADER,
 } from "./headers.ts";
+import { DETAILS_HEADER } from "./refusal-details.ts";
 import { EARLIER_USER_HEADER, USER, USER_HEADER } from "./verified-user.ts";
 
 /**
@@ -151,7 +152,7 @@ function serviceOf(check: CheckInSequence): Init<typeof HttpServiceSchema> {
       ]),
       // An OIDC login or a forward auth server may have renewed the client's session cookie.
       allowedClientHeadersOnSuccess: anyOf(["set-cookie", ...limitState]),
-      dynamicMetadataFromHeaders: anyOf([USER_HEADER]),
+      dynamicMetadataFromHeaders: anyOf([USER_HEADER, ...(check.kinds.includes("rateLimits") ? [DETAILS_HEADER] : [])]),
     },
   };
 }

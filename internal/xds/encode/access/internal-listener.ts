@@ -26,6 +26,7 @@ import { anyOf } from "../http/matches.ts";
 import { INNER_LISTENER_OPTIONS } from "../http/message-options.ts";
 import { plainConnectionManager } from "../http/plain.ts";
 import { ANY_CONTENT_TYPE, CLIENT_HEADER } from "./headers.ts";
+import { DETAILS_HEADER } from "./refusal-details.ts";
 import { TO_STAND_IN } from "./unavailable-status.ts";
 import { USER_HEADER } from "./verified-user.ts";
 
@@ -95,7 +96,7 @@ export function askListener(name: string, { cluster, sent, added, identityHeader
     authorizationRequest: { headersToAdd: [ANY_CONTENT_TYPE, ...added] },
     authorizationResponse: {
       allowedUpstreamHeaders: anyOf(identityHeader ? [identityHeader] : []),
-      allowedClientHeaders: anyOf(["content-type", "retry-after", LIMIT_STATE_HEADER]),
+      allowedClientHeaders: anyOf(["content-type", "retry-after", LIMIT_STATE_HEADER, DETAILS_HEADER]),
       allowedClientHeadersOnSuccess: anyOf([LIMIT_STATE_HEADER]),
       dynamicMetadataFromHeaders: anyOf([USER_HEADER]),
     },

@@ -19,6 +19,7 @@ import { ipCondition } from "./ip.ts";
 import { luaFilter, readLua } from "../lua.ts";
 import { claimHeader } from "./counted-claims.ts";
 import { CLIENT_HEADER } from "./headers.ts";
+import { DETAILS_HEADER } from "./refusal-details.ts";
 import { EARLIER_USER_HEADER, USER_HEADER } from "./verified-user.ts";
 
 /** The periods that a limit can have, in seconds. */
@@ -155,7 +156,9 @@ export function localRateLimit(
     tokenBucket: exempt ? undefined : tokenBucket,
     alwaysConsumeDefaultTokenBucket: false,
     ...descriptorSettings(descriptorsOf(limit), tokenBucket),
-    responseHeadersToAdd: refusalHeaders.map((header) => ({ header })),
+    responseHeadersToAdd: [...refusalHeaders, { key: DETAILS_HEADER, value: "local_rate_limited" }].map((header) => ({
+      header,
+    })),
     enableRetryAfterHeader: true,
   });
 }

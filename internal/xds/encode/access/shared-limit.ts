@@ -12,6 +12,7 @@ import { LIMIT_SERVICE_BACKEND, LIMIT_STATE_HEADER, type SharedLimit } from "../
 import { type Extension, extension, optionalMs } from "../common.ts";
 import { luaFilter, readLua } from "../lua.ts";
 import { descriptorsOf, localRateLimit } from "./rate-limit-filter.ts";
+import { DETAILS_HEADER } from "./refusal-details.ts";
 
 /** The least that the flood guard lets each client send, so that it never stops one that merely retries. */
 const FLOOD = { perSecond: 5, burst: 100 };
@@ -74,6 +75,7 @@ function askService(limit: RateLimit, { limit: shared, token, timeoutMs }: Shari
       },
     },
     timeout: optionalMs(timeoutMs),
+    responseHeadersToAdd: [{ header: { key: DETAILS_HEADER, value: "request_rate_limited" } }],
     rateLimitedStatus: limit.status ? { code: limit.status } : undefined,
   });
 }

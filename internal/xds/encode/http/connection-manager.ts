@@ -13,8 +13,10 @@ import { httpAccessLogs } from "../access-log.ts";
 import { addressDetection } from "../client-address.ts";
 import { type Extension, extension, FROM_ADS, optionalMs } from "../common.ts";
 import { http2Limits } from "../flow-control.ts";
+import { liveTrafficLogger } from "../live-traffic.ts";
 import { clientCertificateForwarding } from "./client-certificate.ts";
 import { HTTP_FILTERS } from "./filters.ts";
+import { localReplyCounter } from "./local-replies.ts";
 import { HTTP1_OPTIONS, REQUEST_ID_OPTIONS } from "./message-options.ts";
 import { FROM_STAND_IN } from "../access/unavailable-status.ts";
 import { UNREACHABLE_REPLY } from "./unreachable-status.ts";
@@ -42,7 +44,7 @@ const UNDERSCORES = { Drop: Underscores.DROP_HEADER, Keep: Underscores.ALLOW, Re
 export function connectionManager(
   statPrefix: string,
   chain: FilterChain,
-  { gateway, clients, accessLog, tracing, scopedChains }: ChainSettings,
+  { gateway, port, clients, accessLog, tracing, scopedChains }: ChainSettings,
 ): Extension {
   const { escapedSlashes, underscoreHeaders, upgrades = [], http10 } = clients;
   const { connectionAgeMs, requestHeadersMs, requestIdleMs, closeMs } = clients;
@@ -56,7 +58,11 @@ export function connectionManager(
       : { case: "rds", value: { routeConfigName: routesName, configSource: FROM_ADS } },
     httpFilters: HTTP_FILTERS,
     tracing: tracing && tracingConfig(gateway, tracing),
-    accessLog: accessLog && httpAccessLogs(gateway, accessLog),
+    accessLog: [
+      ...(accessLog ? httpAccessLogs(gateway, accessLog) : []),
+      localReplyCounter(gateway),
+      liveTrafficLogger(port),
+    ],
     ...detection,
     earlyHeaderMutationExtensions: isScoped ? [...earlyMutations, SET_SHARD_HEADER] : earlyMutations,
     ...clientCertificateForwarding(chain.tls?.clientValidation),

@@ -13,6 +13,7 @@ import { matchesAgain, type PlacedGatewayWide, type PlacedHost } from "../access
 import { LIMIT_GROUPS } from "../access/route-filters.ts";
 import { extension, type Init } from "../common.ts";
 import { ACCESS_CHECKS, ACCESS_FILTERS } from "./access-checks.ts";
+import { BEFORE_REWRITE, BEFORE_REWRITE_FILTER } from "./before-rewrite.ts";
 import { COMPRESSION } from "./compression.ts";
 import { CORS } from "./cors.ts";
 import { ERROR_BODIES, ERROR_PAGES } from "./error-pages.ts";
@@ -20,6 +21,7 @@ import { LISTENER_AUTH, ROUTE_AUTH } from "./external-auth.ts";
 import { AFTER_ACCESS, type DiscoveredFilter, ENABLED, type FilterGroup, filterGroup } from "./filter-group.ts";
 import type { FilterSettings, HostContext, HttpFilter, RouteFields } from "./filter.ts";
 import { GRPC_WEB } from "./grpc-web.ts";
+import { ROUTE_LABELS } from "./local-replies.ts";
 import { LOCKED_HEADERS, LOCKED_HEADERS_FILTER } from "./locked-headers.ts";
 import { LOGIN_COOKIE_REMOVAL } from "./login-cookies.ts";
 import { MISDIRECTED_REQUEST } from "./misdirected-request.ts";
@@ -64,8 +66,10 @@ const FILTERS = [
   ...FILTERS_BEFORE_ACCESS,
   SIZE_LIMIT,
   UNREACHABLE_STATUS,
+  ROUTE_LABELS,
   ACCESS_CHECKS,
   ...FILTERS_AFTER_ACCESS,
+  BEFORE_REWRITE,
 ];
 
 const GROUP_BEFORE = groupOf("postern.before_access", FILTERS_BEFORE_ACCESS);
@@ -78,6 +82,7 @@ export const HTTP_FILTERS: Init<typeof HttpFilterSchema>[] = [
   { ...SIZE_LIMIT_SLOT, disabled: true },
   ...ACCESS_FILTERS,
   GROUP_AFTER.inListener,
+  { ...BEFORE_REWRITE_FILTER, disabled: true },
   TRAILERS_FILTER,
   extension("envoy.filters.http.router", RouterSchema, { suppressEnvoyHeaders: true }),
 ];

@@ -1,9 +1,9 @@
 // Carries out `statusCodes.unreachable: 502`. Envoy answers 503 when a backend refuses or closes the connection, and
 // only its connection manager can change that. So a route that wants 502 says so in its metadata, which the manager
 // reads.
-import { ExpressionFilterSchema } from "../../../../api/envoy/envoy/extensions/access_loggers/filters/cel/v3/cel_pb.ts";
 import type { ResponseMapperSchema } from "../../../../api/envoy/envoy/extensions/filters/network/http_connection_manager/v3/http_connection_manager_pb.ts";
-import { extension, type Init } from "../common.ts";
+import type { Init } from "../common.ts";
+import { allOf, celFilter } from "../log-filters.ts";
 import type { HttpFilter } from "./filter.ts";
 
 const NAMESPACE = "postern.bad_gateway";
@@ -16,25 +16,13 @@ export const UNREACHABLE_STATUS: HttpFilter = {
     action.type === "forward" && action.unreachableStatus ? { metadata: METADATA } : undefined,
 };
 
-const IS_MARKED = extension("envoy.access_loggers.extension_filters.cel", ExpressionFilterSchema, {
-  expression: `response.code == 503 && '${NAMESPACE}' in xds.route_metadata.filter_metadata`,
-});
+const IS_MARKED = celFilter(`response.code == 503 && '${NAMESPACE}' in xds.route_metadata.filter_metadata`);
 
 /** Envoy's flags for a connection that failed, that the backend closed, and for a stream that the backend reset. */
 const FLAGS = ["UF", "UC", "UR"];
 
 /** The connection manager's local reply mapper, which turns 503 into 502 on the marked routes. */
 export const UNREACHABLE_REPLY: Init<typeof ResponseMapperSchema> = {
-  filter: {
-    filterSpecifier: {
-      case: "andFilter",
-      value: {
-        filters: [
-          { filterSpecifier: { case: "responseFlagFilter", value: { flags: FLAGS } } },
-          { filterSpecifier: { case: "extensionFilter", value: IS_MARKED } },
-        ],
-      },
-    },
-  },
+  filter: allOf({ filterSpecifier: { case: "responseFlagFilter", value: { flags: FLAGS } } }, IS_MARKED),
   statusCode: 502,
 };

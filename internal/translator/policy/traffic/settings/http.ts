@@ -115,8 +115,13 @@ const UNIT_BYTES: Readonly<Record<string, number>> = { k: 1e3, M: 1e6, G: 1e9, K
  * Returns a size such as 10Mi in bytes. The schema's pattern applies only to text, so a negative number gets this far.
  */
 function translateSize(size: Spec<"maxRequestSize">, { field }: SettingContext): number | Problem {
+  return bytesOfSize(size) ?? invalid(field, "is negative. Give a size such as 10Mi.");
+}
+
+/** Returns undefined for a negative size. */
+export function bytesOfSize(size: Spec<"maxRequestSize">): number | undefined {
   const [, count, unit = ""] = /^(\d+)(\D*)$/.exec(String(size)) ?? [];
-  return count ? Number(count) * (UNIT_BYTES[unit] ?? 1) : invalid(field, "is negative. Give a size such as 10Mi.");
+  return count ? Number(count) * (UNIT_BYTES[unit] ?? 1) : undefined;
 }
 
 function translateCompression(spec: Spec<"compression">): Compression {
