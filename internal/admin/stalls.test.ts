@@ -60,7 +60,7 @@ test("an overview that is built in slices shows the routes as they were when it 
   let time = performance.now();
   const clock = vi.spyOn(performance, "now").mockImplementation(() => (time += 100));
   let asked: ReturnType<typeof ask> | undefined;
-  expect(countWork(() => (asked = ask(new URLSearchParams()))).calls("describeMatch")).toBe(1);
+  expect(countWork(() => (asked = ask(new URLSearchParams()))).calls("describeMatch")).toBe(0);
   clock.mockRestore();
   pipeline.change([], routes);
   // Budgets are measured after the routes have been read.

@@ -80,7 +80,7 @@ test("the dashboard shows both replicas' proxies and their traffic, and outlasts
   const failuresShow = () =>
     expect
       .poll(async () => (await visit("/cart")) && panel(page, "Traffic")(), { interval: 500 })
-      .toMatch(/on \d+ proxies[^]*cart\s.*100% errors: Service \S+ has no ready endpoints/);
+      .toMatch(/on \d+ proxies[^]*cart\s+.*100% errors: Service \S+ has no ready endpoints/);
   await card(page, `Gateway ${edge.name}/main`).click();
   const [first, second] = await proxies();
   await expect.poll(panel(page, "Details")).toContain(`${first!.id} synced`);

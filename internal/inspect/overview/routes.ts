@@ -54,8 +54,9 @@ export function routesUnderFaultyPolicies({ table, statuses }: Snapshot): Proble
         .flatMap(({ conditions }) => conditions)
         .filter(({ reason }) => FAULTY_POLICY_REASONS.includes(reason));
       const metadata = faults.length > 0 ? routesByKind(table)[kind].get(key)?.metadata : undefined;
-      if (!metadata) return [];
-      const ref = metadata.source ?? refTo(kind, metadata);
+      // An Ingress's own problems say that in its terms.
+      if (!metadata || metadata.source) return [];
+      const ref = refTo(kind, metadata);
       return faults.map((condition) => ({ ref, problem: problemIn(ref, condition) }));
     }),
   );

@@ -12,7 +12,7 @@ pipeline.change([
   m.gatewayClass("postern"),
   m.gateway("main", [m.http(80), m.https(443, ["absent"])]),
   m.gateway("theirs", [m.http(80)], { gatewayClassName: "another" }),
-  m.route("sound", [{}]),
+  m.route("sound", [{}], { hostnames: ["sound.test"] }),
   m.route("partly", [{}, badPattern]),
   m.route("unserved", [{}], { parentRefs: [{ name: "main", port: 443 }] }),
   m.route("astray", [{}], { parentRefs: [{ name: "mian" }] }),
