@@ -1,10 +1,6 @@
 // The flags and exit status of `postern check`, which finds what is wrong in manifest files or in a cluster's objects.
 import type { Command } from "commander";
-
-interface Flags extends OverClusterOptions {
-  readonly output?: Format | "github";
-  readonly strict: boolean;
-}
+import type { CheckOptions } from "../../internal/command/check.ts";
 import {
   addFlags,
   addPaths,
@@ -17,7 +13,11 @@ import {
   switchFlag,
   translationFlags,
 } from "./flags.ts";
-import type { OverClusterOptions } from "../../internal/command/cluster/inputs.ts";
+
+interface Flags extends CheckOptions {
+  readonly output?: Format | "github";
+  readonly strict: boolean;
+}
 
 export function addCheck(program: Command): void {
   const command = program
@@ -25,7 +25,7 @@ export function addCheck(program: Command): void {
     .description("find what an API server or Postern would refuse in manifest files, and what cannot work")
     .addHelpText(
       "after",
-      "\nExample:\n  postern check examples/shop\n  postern check --cluster    # with no files: the cluster's own objects, as before an upgrade",
+      "\nExample:\n  postern check examples/shop\n  postern check . --exclude docs/ --var DOMAIN=example.com\n  postern check -k overlays/prod\n  postern check --cluster    # with no files: the cluster's own objects, as before an upgrade",
     );
   addFlags(addPaths(command, "[path...]"), [
     flag("-o, --output <format>", "print for scripts, or as annotations for GitHub Actions").choices([
@@ -34,19 +34,20 @@ export function addCheck(program: Command): void {
       "github",
     ]),
     switchFlag("--strict", "exit with 1 on warnings too"),
+    switchFlag("-v, --verbose", "name everything that is passed over or assumed"),
     ...sourceFlags(),
     overClusterFlag(),
     ...clusterFlags(),
     classFlag(),
     ...translationFlags(),
   ]).action(async (paths: string[], flags: Flags) => {
-    if (paths.length === 0 && !flags.cluster) command.error("error: give files to check, or --cluster");
+    if (paths.length === 0 && !flags.kustomize && !flags.cluster) command.error("error: give files to check, or --cluster");
     const [{ check }, { printFindings }] = await Promise.all([
       import("../../internal/command/check.ts"),
       import("./check-text.ts"),
     ]);
-    const findings = await check(paths, flags);
-    printFindings(findings, flags.output);
-    if (findings.some(({ severity }) => flags.strict || severity === "error")) process.exitCode = 1;
+    const result = await check(paths, flags);
+    printFindings(result, flags.output);
+    if (result.findings.some(({ severity }) => flags.strict || severity === "error")) process.exitCode = 1;
   });
 }

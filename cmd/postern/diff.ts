@@ -26,12 +26,12 @@ export function addDiff(program: Command): void {
   const command = program
     .command("diff")
     .description("say what a change would do to requests, access rules, connections and pods")
-    .usage("[options] OLD NEW | --cluster NEW...")
+    .usage("[options] OLD NEW | -k OLD -k NEW | --cluster NEW...")
     .addHelpText(
       "after",
       "\nExamples:\n  postern diff base/deploy deploy --assume-secrets -o markdown\n  postern diff --cluster deploy --fail-on access",
     );
-  addFlags(addPaths(command), [
+  addFlags(addPaths(command, "[path...]"), [
     switchFlag("--cluster", "OLD is the cluster, and the files are applied over it"),
     flag("--fail-on <what>", "exit with 1 if access rules are lost or changed, or on any difference").choices([
       "access",
@@ -46,16 +46,19 @@ export function addDiff(program: Command): void {
     classFlag(),
     ...translationFlags(),
   ]).action(async (paths: string[], flags: Flags) => {
-    if (!flags.cluster && paths.length !== 2) command.error("error: give OLD and NEW, or --cluster and NEW");
+    const { kustomize = [] } = flags;
+    const sides = kustomize.length > 0 ? kustomize.map((folder) => ({ paths: [], kustomize: [folder] })) : paths.map((path) => ({ paths: [path] }));
+    const [oldSide, newSide] = flags.cluster ? [undefined, { paths, kustomize }] : sides;
+    const given = paths.length + kustomize.length;
+    if (!newSide || (flags.cluster ? given === 0 : given !== 2))
+      return command.error("error: give OLD and NEW, or -k OLD -k NEW, or --cluster and NEW");
     if (paths.filter((path) => path === "-").length > 1) command.error("error: standard input can be read only once");
     const [{ diffChange }, { print }, { chaptersOf, markdownOf, reassurance, weakensAccess }] = await Promise.all([
       import("../../internal/command/diff.ts"),
       import("./print.ts"),
       import("../../internal/inspect/diff/text.ts"),
     ]);
-    const oldPaths = flags.cluster ? undefined : paths.slice(0, 1);
-    const newPaths = flags.cluster ? paths : paths.slice(1);
-    const { diff, caveats, messages } = await diffChange(oldPaths, newPaths, flags);
+    const { diff, caveats, messages } = await diffChange(oldSide, newSide, flags);
 
     if (flags.output === "markdown") writeRows(markdownOf(diff));
     // A chapter lists the changes of one kind. `reassurance` is the closing line, as in "No pod restarts."

@@ -102,7 +102,29 @@ export function sourceFlags(): Option[] {
       "the namespace of the objects in files that name none (default: with --cluster the context's, else default)",
     ),
     assumeSecretsFlag(),
+    ...repositoryFlags(),
   ];
+}
+
+/** The flags of `RepositoryOptions`: which files of a repository to read, and how. */
+export function repositoryFlags(): Option[] {
+  return [
+    flag("-k, --kustomize <folder>", "read what kubectl or kustomize builds there (repeatable)").argParser(collect),
+    flag("--exclude <pattern>", "pass over these files, written as in a .gitignore (repeatable)").argParser(collect),
+    flag("--var <name=value>", "the value of ${NAME} in the files (repeatable)").argParser(parseVariable),
+  ];
+}
+
+function parseVariable(text: string, earlier: Readonly<Record<string, string>> = {}): Record<string, string> {
+  const [, name, value = ""] = /^([A-Za-z_]\w*)=(.*)$/s.exec(text) ?? [];
+  return name ? { ...earlier, [name]: value } : invalid("Give NAME=VALUE, such as DOMAIN=example.com.");
+}
+
+/** For `explain` and `status`, `-k` means files as `-f` does. */
+export function takeKustomizeAsFiles(command: Command): void {
+  const { kustomize, filename } = command.opts<{ kustomize?: unknown; filename?: unknown }>();
+  const hasFilesFlag = command.options.some(({ long }) => long === "--filename");
+  if (kustomize && hasFilesFlag && !filename) command.setOptionValue("filename", []);
 }
 
 export const assumeSecretsFlag = (): Option =>

@@ -13,7 +13,7 @@ import { addCheck } from "./check.ts";
 import { addDashboard } from "./dashboard.ts";
 import { addDiff } from "./diff.ts";
 import { addExplain } from "./explain.ts";
-import { refuseUnusedClusterFlags } from "./flags.ts";
+import { refuseUnusedClusterFlags, takeKustomizeAsFiles } from "./flags.ts";
 import { addLogs } from "./logs.ts";
 import { addMigrate } from "./migrate.ts";
 import { addPolicyService } from "./policy-service.ts";
@@ -55,6 +55,7 @@ const subcommands = [
   addPolicyService,
 ];
 for (const addSubcommand of subcommands) addSubcommand(program);
+program.hook("preAction", (_, command) => takeKustomizeAsFiles(command));
 program.hook("preAction", (_, command) => refuseUnusedClusterFlags(command));
 program.addHelpText("after", "\n`postern COMMAND --help` has a command's flags, and an example.");
 

@@ -2,7 +2,7 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import type { MigrateOptions } from "../../internal/command/migrate/migrate.ts";
 import type { ManifestGroup } from "../../internal/inspect/migrate/convert.ts";
-import { addFlags, addPaths, clusterFlags, flag, type Format, parseList, switchFlag } from "./flags.ts";
+import { addFlags, addPaths, clusterFlags, flag, type Format, parseList, repositoryFlags, switchFlag } from "./flags.ts";
 import { chapterRows, reportLoadMessages, writeErrors, writeRows } from "./terminal.ts";
 
 interface Flags extends MigrateOptions {
@@ -39,13 +39,15 @@ export function addMigrate(program: Command): void {
     flag("--config-map <name>", "likewise: the controller's ConfigMap, as NAMESPACE/NAME").argParser(parseName),
     flag("--gateway <name>", "likewise: the Gateway, as NAMESPACE/NAME").argParser(parseName),
     new Option("-n, --namespace <name>", "the namespace of the objects in files that name none (default: default)"),
+    ...repositoryFlags(),
     ...clusterFlags().filter(({ long }) => long !== "--admin"),
   ]).action(async (paths: string[], flags: Flags) => {
-    if (paths.length === 0 && !flags.cluster) command.error("error: give files, or --cluster");
+    const hasFiles = paths.length > 0 || !!flags.kustomize;
+    if (!hasFiles && !flags.cluster) command.error("error: give files, or --cluster");
     if (flags.report && flags.setup) command.error("error: give --report or --setup, not both");
     if (flags.output && !flags.report) command.error("error: --output is for --report; manifests are always YAML");
     if (flags.outDir && (flags.report || flags.setup)) command.error("error: --out-dir is only for converting");
-    if (flags.namespace && paths.length === 0)
+    if (flags.namespace && !hasFiles)
       command.error("error: --namespace is for files; use --only to pick a namespace");
     if (flags.report) await printReport(paths, flags);
     else if (flags.setup) await printSetup(paths, flags);

@@ -1,61 +1,92 @@
 // `postern diff`: loads the two sides of a change, each into a pipeline of its own, and compares them. The old side is
 // either files or a running Postern's objects, and the new side is always files. A pipeline is one instance of the
 // translator, with its inputs and its outputs.
+import { basename } from "node:path";
 import { assumeGateways } from "../inspect/check/assumed-gateways.ts";
+import { lostProtection } from "../inspect/check/lost-protection.ts";
+import type { Diff } from "../inspect/diff/result.ts";
+import { withUnenforced } from "../inspect/diff/unenforced.ts";
 import { inputsOf } from "../inspect/inputs.ts";
 import { PartCache } from "../provider/files/parts.ts";
-import { Tracker } from "../provider/files/tracker.ts";
+import { renderedTexts } from "../provider/files/repository/rendered-texts.ts";
+import { NO_MANIFESTS, readRepository, type Repository } from "../provider/files/repository/repository.ts";
+import { type ClusterPolicies, readForeignPolicies } from "./cluster/foreign-policies.ts";
 import { inputsFrom } from "./cluster/inputs.ts";
 import { withReplicas } from "./cluster/replicas.ts";
 import type { Tenant } from "./cluster/tenant.ts";
 import { caveatsOf, compare, type DiffResult } from "./compare.ts";
-import { type Loaded, loadFiles, loadMessages, type LoadOptions } from "./files/load.ts";
+import { repositoryHints } from "./files/coverage.ts";
+import { type Loaded, loadFiles, loadMessages, type LoadOptions, loadSet } from "./files/load.ts";
 import { addPlaceholderIssuers } from "./files/placeholders.ts";
 import type { ReplicaOptions } from "./options.ts";
 
 export type DiffOptions = LoadOptions & ReplicaOptions;
 
-/** Says what the change would do. With no `oldPaths`, the old side is the cluster, and the files are applied over it. */
-export async function diffChange(
-  oldPaths: readonly string[] | undefined,
-  newPaths: readonly string[],
-  options: DiffOptions,
-): Promise<DiffResult> {
-  if (oldPaths) return compareLoaded(...(await loadChange(oldPaths, newPaths, options)));
+/** The files of one side: paths, and folders to build with Kustomize. */
+export interface Side {
+  readonly paths: readonly string[];
+  readonly kustomize?: readonly string[];
+}
+
+/** Says what the change would do. With no `oldSide`, the old side is the cluster, and the files are applied over it. */
+export async function diffChange(oldSide: Side | undefined, newSide: Side, options: DiffOptions): Promise<DiffResult> {
+  if (oldSide) return compareLoaded(...(await loadChange(oldSide, newSide, options)));
   return withReplicas(options, async (replicas) => {
     const tenant = await replicas.tenant?.();
-    if (tenant) return diffAsTenant(tenant, newPaths, options);
+    if (tenant) return diffAsTenant(tenant, newSide, { ...options, namespace: options.namespace ?? replicas.namespace });
     const overCluster = { ...options, ...(await inputsFrom(replicas, options, /* endpoints */ false)) };
-    return compareLoaded(await loadFiles([], overCluster), await loadFiles(newPaths, overCluster));
+    const before = await loadSet(NO_MANIFESTS, overCluster);
+    return compareLoaded(before, await loadSide(newSide, overCluster), await readForeignPolicies(options));
   });
+}
+
+function loadSide({ paths, kustomize }: Side, options: LoadOptions): Promise<Loaded> {
+  return loadFiles(paths, { ...options, kustomize });
 }
 
 /** A tenant may not have the cluster's objects, so its files go to the controller, which compares them there. */
-async function diffAsTenant(tenant: Tenant, paths: readonly string[], options: DiffOptions): Promise<DiffResult> {
+async function diffAsTenant(tenant: Tenant, { paths, kustomize }: Side, options: DiffOptions): Promise<DiffResult> {
   if (options.class?.length) throw new Error("--class needs the role postern-operator.");
-  const files = Array.from(await new Tracker(paths).readAll(), ([path, content]) => {
-    if (content && "text" in content) return [path, content.text] as const;
-    throw new Error(`${path}: ${content?.error}`);
-  });
-  return tenant.diff({ files, assumeSecrets: options.assumeSecrets });
+  const repository = await readRepository(paths, { ...options, kustomize });
+  const result = await tenant.diff({ files: renderedTexts(repository), assumeSecrets: options.assumeSecrets });
+  return {
+    diff: { ...result.diff, doubts: [...result.diff.doubts, ...opaqueDoubts(undefined, repository)] },
+    caveats: [...result.caveats, ...repositoryHints(repository, [])],
+    messages: result.messages,
+  };
 }
 
-function compareLoaded(before: Loaded, after: Loaded): DiffResult {
+function compareLoaded(before: Loaded, after: Loaded, cluster?: ClusterPolicies): DiffResult {
   const messages = loadMessages({ ...after, failures: [...before.failures, ...after.failures] });
-  return { diff: compare(before, after), caveats: caveatsOf(before, after), messages };
+  const lost = [lostProtection(before, cluster?.policies), lostProtection(after, cluster?.policies)] as const;
+  const { diff, caveats } = withUnenforced(compare(before, after), lost, after.table);
+  return {
+    diff: { ...diff, doubts: [...diff.doubts, ...opaqueDoubts(before.repository, after.repository)] },
+    caveats: [...caveatsOf(before, after), ...caveats, ...(cluster?.gaps ?? [])],
+    messages,
+  };
+}
+
+/** Returns a doubt for each file that differs in something that Postern passed over, such as a patch or a Helm template. */
+function opaqueDoubts(before: Repository | undefined, after: Repository | undefined): Diff["doubts"] {
+  const onlyIn = (one?: Repository, other?: Repository): string[] =>
+    [...(one?.passedOver.opaqueTexts ?? [])].flatMap(([text, file]) => (other?.passedOver.opaqueTexts.has(text) ? [] : file));
+  const added = onlyIn(after, before);
+  // An edit shows on both sides, and naming the new file is enough.
+  const removed = onlyIn(before, after).filter((file) => !added.some((other) => basename(other) === basename(file)));
+  return [...new Set([...added, ...removed])].map((file) => ({
+    message: `${file} may change what becomes of requests, but Postern cannot render it. Use -k or --var, or compare the output of \`helm template\`.`,
+    hosts: [],
+  }));
 }
 
 /** Translates two versions of some files. */
-export async function loadChange(
-  oldPaths: readonly string[],
-  newPaths: readonly string[],
-  options: DiffOptions,
-): Promise<[before: Loaded, after: Loaded]> {
+export async function loadChange(oldSide: Side, newSide: Side, options: DiffOptions): Promise<[before: Loaded, after: Loaded]> {
   // The two sides share a cache of parsed YAML, so that text which both have is parsed once.
   const cache = new PartCache();
-  const before = await loadFiles(oldPaths, { ...options, cache });
+  const before = await loadSide(oldSide, { ...options, cache });
   // With `replacing`, objects that the old side has keep their creation time, which decides conflicts.
-  const after = await loadFiles(newPaths, { ...options, cache, replacing: inputsOf(before) });
+  const after = await loadSide(newSide, { ...options, cache, replacing: inputsOf(before) });
   // An application's files seldom hold their Gateway, and without one no route would be translated.
   const lackGateways = [before, after].every(({ provider }) => provider.allGateways.size === 0);
   return lackGateways ? [withAssumedGateways(before), withAssumedGateways(after)] : [before, after];

@@ -1,10 +1,9 @@
 // The options that several one-off commands share, such as `check`, `diff` and `status`. cmd/postern fills them in
 // from the flags of the same names.
+import type { RepositoryOptions } from "../provider/files/repository/repository.ts";
 
-/** What to assume where manifest files leave something out. */
-export interface ManifestOptions {
-  /** The namespace of the objects that name none. */
-  readonly namespace?: string;
+/** Which manifest files to read, and what to assume where they leave something out. */
+export interface ManifestOptions extends RepositoryOptions {
   /** Takes each Secret that is named but missing to be there, and valid. */
   readonly assumeSecrets?: boolean;
 }

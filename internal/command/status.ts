@@ -40,13 +40,13 @@ async function fromFiles(
   options: StatusOptions,
   onLoaded: (messages: LoadMessages) => void,
 ): Promise<Overview> {
-  const [{ loadFiles }, { buildOverview }] = await Promise.all([
+  const [{ loadFiles, loadMessages }, { buildOverview }] = await Promise.all([
     import("./files/load.ts"),
     import("../inspect/overview/build.ts"),
   ]);
   const loaded = await loadFiles(paths, options);
   // The mistakes in the files are left out here, because the overview shows them.
-  onLoaded({ errors: loaded.failures, hints: loaded.report.hints });
+  onLoaded({ errors: loaded.failures, hints: loadMessages(loaded).hints });
   return buildOverview(loaded, loaded.report);
 }
 

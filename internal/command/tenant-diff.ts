@@ -2,11 +2,13 @@
 // namespace over the whole cluster's, and inspect/tenant says what the tenant may see of the difference.
 import type { DiffRequest } from "../admin/tenant/protocol.ts";
 import { createPipelineToIr } from "../controller/pipeline.ts";
+import { lostAnnotations, type LostProtection } from "../inspect/check/lost-protection.ts";
 import type { Inputs } from "../inspect/inputs.ts";
 import { diffForTenant } from "../inspect/tenant/diff.ts";
 import type { KubeObject } from "../kube/object.ts";
 import { keyOf, titleOf } from "../object/ref.ts";
 import { formatFileProblem } from "../provider/files/file-problem.ts";
+import { foreignPolicyHints } from "../provider/files/hints.ts";
 import { buildersFor, caveatsOf, type DiffResult } from "./compare.ts";
 import { applyFiles } from "./files/apply.ts";
 import { load, type LoadedToIr } from "./files/load.ts";
@@ -31,7 +33,16 @@ export async function diffTenantFiles(cluster: Inputs, namespace: string, reques
   }
   const before = await loadOverCluster([]);
   const after = await loadOverCluster(request.files);
-  const diff = diffForTenant(before, after, namespace, buildersFor(before));
+  // Protection that Postern does not give is only a doubt here, since an example request could tell of others' Gateways.
+  const lostIn = (loaded: LoadedToIr): LostProtection[] =>
+    lostAnnotations(loaded).filter(({ problem }) => problem.object.namespace === namespace);
+  const compared = diffForTenant(before, after, namespace, buildersFor(before));
+  const known = new Set(lostIn(before).map(({ check }) => check));
+  const unenforced = [
+    ...lostIn(after).flatMap(({ check, problem }) => (known.has(check) ? [] : `${titleOf(problem.object)}: ${problem.message}`)),
+    ...foreignPolicyHints(after.report.foreignPolicies ?? []),
+  ];
+  const diff = { ...compared, doubts: [...compared.doubts, ...unenforced.map((message) => ({ message, hosts: [] }))] };
 
   // An object that has no location is one that the files only imply.
   const ignored = outside

@@ -48,6 +48,8 @@ export interface Resource<Spec> {
   readonly spec: Spec;
   /** Kept only for routes. They are not in `metadata`, so that a new label changes nothing that a route is translated to. */
   readonly labels?: Readonly<Record<string, string>>;
+  /** The names of a route's annotations for ingress-nginx, if it has any. They do nothing, and `check` warns of them. */
+  readonly nginxAnnotations?: readonly string[];
 }
 
 // The custom kinds, each as the table keeps it.

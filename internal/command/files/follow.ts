@@ -44,7 +44,7 @@ export function followFiles(
   function translate(report: FileReport): void {
     latestReport = report;
     pipeline.graph.flush();
-    addPlaceholderSecrets(pipeline, new Map(), !!options.assumeSecrets);
+    addPlaceholderSecrets(pipeline, new Map(), () => !!options.assumeSecrets);
     pipeline.graph.flush();
     addPlaceholderIssuers(pipeline);
     pipeline.graph.flush();

@@ -7,11 +7,14 @@ import { createPipeline, type Pipeline, type PipelineOptions, type PipelineToIr 
 import type { Inputs } from "../../inspect/inputs.ts";
 import { formatFileProblem } from "../../provider/files/file-problem.ts";
 import type { FileReport } from "../../provider/files/inventory.ts";
-import type { PartCache } from "../../provider/files/parts.ts";
+import { makerOf } from "../../provider/files/repository/makers.ts";
+import { type ManifestSet, NO_MANIFESTS, readRepository, type Repository } from "../../provider/files/repository/repository.ts";
 import { readFiles } from "../../provider/files/source.ts";
 import type { Settings } from "../../translator/settings.ts";
 import type { ManifestOptions } from "../options.ts";
 import { applyFiles } from "./apply.ts";
+import { type Assumption, assumeObjects } from "./assumptions.ts";
+import { repositoryHints } from "./coverage.ts";
 import { addPlaceholderIssuers, addPlaceholderSecrets } from "./placeholders.ts";
 
 /** A pipeline that has translated some files. */
@@ -25,8 +28,12 @@ interface Loading {
   readonly report: FileReport;
   /** The exceptions of Postern's own code, each of which was confined to one object. */
   readonly failures: readonly string[];
-  /** The keys of the Secrets that `assumeSecrets` made up. */
+  /** The keys of the Secrets that were made up. */
   readonly assumed: readonly string[];
+  /** The missing objects that are taken to exist, since something in the files makes them. */
+  readonly assumptions: readonly Assumption[];
+  /** What the files were read from, if they were all translated together. */
+  readonly repository?: Repository;
   /** Whether the files were applied over a cluster's objects. */
   readonly isOverCluster: boolean;
 }
@@ -39,8 +46,6 @@ export interface LoadOptions extends TranslationOptions, ManifestOptions {
    * there keeps its age, and a new one is the newest.
    */
   readonly replacing?: Inputs;
-  /** Spares two loads from parsing the same text twice. */
-  readonly cache?: PartCache;
   /** Where Envoy would run. */
   readonly proxies?: Settings["proxies"];
   /** Makes up no answers from OIDC issuers, which leaves the policies that need discovery pending. */
@@ -61,19 +66,26 @@ export interface LoadMessages {
 
 /** Reads and translates the files, over any earlier objects, with placeholders for Secrets and OIDC issuers. */
 export async function loadFiles(paths: readonly string[], options: LoadOptions): Promise<Loaded> {
-  const { over, replacing, namespace, cache } = options;
-  const earlier = over ?? replacing;
-  const files = { paths, classes: options.class ?? [], namespace, cache };
-  return load(createPipeline, options, (pipeline) =>
-    earlier ? applyFiles(pipeline, files, earlier, { prune: !over }) : readFiles(files, pipeline.provider),
-  );
+  const repository = await readRepository(paths, options);
+  return { ...(await loadSet(repository.whole, options)), repository };
 }
 
-/** The same for objects from anywhere. `fill` puts them into the pipeline. */
+/** The same for files that have been read. With `NO_MANIFESTS`, it translates the earlier objects alone. */
+export function loadSet(set: ManifestSet, options: LoadOptions): Promise<Loaded> {
+  const { over, replacing } = options;
+  const earlier = over ?? replacing;
+  const files = { paths: [], parsed: set.files, classes: options.class ?? [] };
+  const fill = (pipeline: Pipeline): Promise<FileReport> =>
+    earlier ? applyFiles(pipeline, files, earlier, { prune: !over }) : readFiles(files, pipeline.provider);
+  return load(createPipeline, options, fill, set);
+}
+
+/** The same for objects from anywhere. `fill` puts them into the pipeline, and `set` says what else will exist. */
 export async function load<Stages extends PipelineToIr>(
   create: (options: PipelineOptions) => Stages,
   options: LoadOptions,
   fill: (pipeline: Stages) => Promise<FileReport> | FileReport,
+  set = NO_MANIFESTS,
 ): Promise<Stages & Loading> {
   const { over, replacing, proxies, ...translation } = options;
   const earlier = over ?? replacing;
@@ -93,16 +105,28 @@ export async function load<Stages extends PipelineToIr>(
   );
 
   const report = await fill(pipeline);
+  pipeline.graph.flush();
+  const assumptions = assumeObjects(pipeline, set);
+  function isAssumed(key: string): boolean {
+    const [namespace = "", name = ""] = key.split("/");
+    const ref = { kind: "Secret", namespace, name };
+    const maker = makerOf(set.makers, ref);
+    if (maker) assumptions.push({ ref, maker: maker.title, match: maker.match });
+    return !!maker || !!options.assumeSecrets;
+  }
 
   // Which Secrets and issuers are needed is known only after a translation, and adding them takes another.
   pipeline.graph.flush();
-  const assumed = addPlaceholderSecrets(pipeline, new Map(over?.secrets), !!options.assumeSecrets);
+  const assumed = addPlaceholderSecrets(pipeline, new Map(over?.secrets), isAssumed);
   pipeline.graph.flush();
   if (!options.withoutIssuers) addPlaceholderIssuers(pipeline);
   pipeline.graph.flush();
-  return { ...pipeline, report, failures, assumed, isOverCluster: !!over };
+  return { ...pipeline, report, failures, assumed, assumptions, isOverCluster: !!over };
 }
 
-export function loadMessages({ report: { problems, hints }, failures }: Loaded): LoadMessages {
-  return { errors: [...problems.map(formatFileProblem), ...failures], hints };
+export function loadMessages({ report, failures, repository, assumptions }: Loaded): LoadMessages {
+  return {
+    errors: [...report.problems.map(formatFileProblem), ...failures],
+    hints: [...report.hints, ...(repository ? repositoryHints(repository, assumptions) : [])],
+  };
 }

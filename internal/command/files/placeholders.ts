@@ -34,13 +34,13 @@ const UNUSABLE = "?";
 
 /**
  * Adds a placeholder for each Secret that is named but missing. `shapes` describes a cluster's Secrets, and a
- * placeholder for one of them is as valid or invalid as the real one. Any other is added only with `assumeOthers`, and
- * the keys of those are returned.
+ * placeholder for one of them is as valid or invalid as the real one. Any other is added only if `isAssumed` says so
+ * of its key, and the keys of those are returned.
  */
 export function addPlaceholderSecrets(
   { table, provider }: PipelineToIr,
   shapes: ReadonlyMap<string, SecretShape>,
-  assumeOthers: boolean,
+  isAssumed: (key: string) => boolean,
 ): string[] {
   const hostnames = hostnamesBySecret(table);
   const named = uniq([
@@ -49,7 +49,7 @@ export function addPlaceholderSecrets(
     ...caSecrets(table),
     ...ingressSecrets(table),
   ]);
-  const missing = named.filter((key) => !table.secrets.get(key) && (assumeOthers || shapes.has(key)));
+  const missing = named.filter((key) => !table.secrets.get(key) && (shapes.has(key) || isAssumed(key)));
   for (const key of missing) {
     const names = [...(hostnames.get(key) ?? [])].sort();
     const shape = shapes.get(key) ?? { ...VALID_FOR_ANY_USE, pair: { ...NEVER_EXPIRING, names } };

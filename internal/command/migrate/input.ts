@@ -10,17 +10,17 @@ import type { KubeObject } from "../../kube/object.ts";
 import { keyOf, type NamespacedName } from "../../object/ref.ts";
 import { admit } from "../../provider/files/admission/admit.ts";
 import { formatFileProblem } from "../../provider/files/file-problem.ts";
+import { readRepository, type Repository, type RepositoryOptions } from "../../provider/files/repository/repository.ts";
 import { readFiles } from "../../provider/files/source.ts";
 import { CONTROLLER_NAME, type ProxyConfig } from "../../table/resources.ts";
 import { readClusterObjects } from "../cluster/objects.ts";
+import { repositoryHints } from "../files/coverage.ts";
 import { load, type LoadedToIr, type LoadMessages } from "../files/load.ts";
 
-export interface InputOptions {
+export interface InputOptions extends RepositoryOptions {
   readonly cluster?: boolean;
   readonly context?: string;
   readonly posternNamespace: string;
-  /** The namespace of the objects in files that name none. */
-  readonly namespace?: string;
   /** These three say what to assume if no ProxyConfig serves Ingresses yet. */
   readonly ingressClass: string;
   readonly gateway?: NamespacedName;
@@ -48,15 +48,16 @@ export async function readInput(paths: readonly string[], options: InputOptions)
     put: (kind: KnownObject["kind"], object: KubeObject) => void inFiles.push({ ...object, kind }),
     remove() {},
   };
-  const report =
-    paths.length > 0 ? await readFiles({ paths, classes: [], namespace: options.namespace }, sink) : undefined;
+  const repository = paths.length > 0 || options.kustomize ? await readRepository(paths, options) : undefined;
+  if (repository) requireValues(repository);
+  const report = repository && (await readFiles({ paths, parsed: repository.whole.files, classes: [] }, sink));
   const written = inFiles.filter(({ kind, metadata }) => report?.locate(kind, keyOf(metadata)));
   const given = options.cluster ? withApplied(cluster.objects, written) : inFiles;
 
   const ownClass = given.find(
     ({ kind, spec }) => kind === "GatewayClass" && (spec as GatewayClassSpec).controllerName === CONTROLLER_NAME,
   );
-  const hints = [...cluster.hints];
+  const hints = [...cluster.hints, ...(repository ? repositoryHints(repository, []) : [])];
   const setup = given.some((object) => servesIngresses(object, options.posternNamespace))
     ? []
     : assumeSetup(given, cluster.pods, (ownClass ?? GATEWAY_CLASS).metadata.name, options, hints);
@@ -64,6 +65,14 @@ export async function readInput(paths: readonly string[], options: InputOptions)
   const assumed = [...(ownClass ? [] : [GATEWAY_CLASS]), ...admitted(setup).objects, ...services];
   const errors = [...(report?.problems.map(formatFileProblem) ?? []), ...admitted(setup).errors];
   return { objects: [...given, ...assumed], setup, errors, hints };
+}
+
+/** The output is made from Ingresses and Gateways, so a stand-in for a variable would be printed as if it were real. */
+function requireValues({ documents }: Repository): void {
+  const printed = documents.filter(({ document }) => document["kind"] === "Ingress" || document["kind"] === "Gateway");
+  const names = new Set(printed.flatMap(({ variables }) => variables.flatMap(({ unknown }) => unknown)));
+  if (names.size > 0)
+    throw new Error(`No value is known for ${[...names].join(", ")}. Give each with --var NAME=VALUE, or use --cluster.`);
 }
 
 function servesIngresses({ kind, metadata, spec }: KnownObject, operatorNamespace: string): boolean {

@@ -1,7 +1,8 @@
 // Lets `postern check` check routes whose Gateway is not in the files. A route without a parent is not translated, so
 // this makes up a Gateway for each parent that is named, and attaches the routes to those. The provider is the
 // translator's store of objects: `put` adds or replaces one, and `table` reads them.
-import { type NamespacedName, titleOf } from "../../object/ref.ts";
+import type { Input } from "../../collection/input.ts";
+import { keyOf, type NamespacedName, titleOf } from "../../object/ref.ts";
 import type { Provider } from "../../provider/provider.ts";
 import { GATEWAY_GROUP } from "../../table/resources.ts";
 import type { AnyRoute } from "../../table/table.ts";
@@ -17,7 +18,9 @@ export function assumeGateways(provider: Provider): string[] {
   const gatewayClassName = firstClass?.[0];
   const missingParents = new Set<string>();
   for (const kind of Object.keys(PROTOCOLS) as GatewayApiKind[]) {
-    for (const { metadata, spec } of valuesIn<AnyRoute>(provider.inputs[kind])) {
+    const routes = provider.inputs[kind] as Input<AnyRoute>;
+    for (const route of valuesIn(routes)) {
+      const { metadata, spec } = route;
       const parentRefs = spec.parentRefs?.map((ref) => {
         if (ref.group !== GATEWAY_GROUP) return ref;
         const { namespace = metadata.namespace } = ref;
@@ -26,9 +29,7 @@ export function assumeGateways(provider: Provider): string[] {
         provider.put("Gateway", { metadata: gateway, spec: { gatewayClassName, listeners: [listenerFor(kind)] } });
         return { group: GATEWAY_GROUP, kind: "Gateway", ...gateway };
       });
-      // The store keeps the creation time as `createdAt`, and `put` expects Kubernetes' own field.
-      const creationTimestamp = new Date(metadata.createdAt).toISOString();
-      provider.put(kind, { metadata: { ...metadata, creationTimestamp }, spec: { ...spec, parentRefs } });
+      routes.set(keyOf(metadata), { ...route, spec: { ...spec, parentRefs } });
     }
   }
   return [...missingParents]

@@ -6,6 +6,7 @@ import { uniqBy } from "es-toolkit";
 import { Field } from "../../object/field.ts";
 import { Problem, type Severity } from "../../object/problem.ts";
 import { keyOf, type ObjectRef, titleOf } from "../../object/ref.ts";
+import type { ForeignPolicy } from "../../provider/files/foreign-policy.ts";
 import type { FileReport } from "../../provider/files/inventory.ts";
 import type { Provider } from "../../provider/provider.ts";
 import { compareText } from "../../table/resources.ts";
@@ -14,8 +15,10 @@ import { takenRequestNotes } from "../summary/taken-requests.ts";
 import { uncoveredHostnameNotes } from "../summary/uncovered-hostnames.ts";
 import { assumeGateways } from "./assumed-gateways.ts";
 import { type Finding, findingFor, findingInFile } from "./finding.ts";
+import { lostProtection } from "./lost-protection.ts";
 import { refusedSpellings } from "./refused-spellings.ts";
 import { problemsByField } from "./status-problems.ts";
+import { restsOnUnknownField, type UnknownFields } from "./unknown-fields.ts";
 import { unservedIngresses } from "./unserved-ingresses.ts";
 import type { Installation } from "./upgrade/step.ts";
 import { awaitsUpgradeStep, REVISION, upgradeSteps } from "./upgrade/upgrade.ts";
@@ -31,6 +34,7 @@ import {
 export interface Checked extends Installation {
   readonly provider: Provider;
   readonly report: FileReport;
+  readonly unknownFields?: UnknownFields;
 }
 
 /** The cluster that the files are applied over, with `--cluster`. */
@@ -41,6 +45,8 @@ export interface Cluster {
   readonly revision: number;
   /** Set if there are no files, so that it is the cluster's own objects that are checked. */
   readonly checksOwnObjects: boolean;
+  /** Other controllers' policies in the cluster. */
+  readonly foreignPolicies: readonly ForeignPolicy[];
 }
 
 /**
@@ -51,7 +57,7 @@ const UNKNOWABLE_REASONS = ["NoEndpoints", "Pending"];
 
 /** Returns all that there is to report, in the order of files and lines. It may add Gateways to the provider. */
 export function findingsOf(checked: Checked, now: number, cluster?: Cluster): Finding[] {
-  const { provider, table, report } = checked;
+  const { provider, table, report, unknownFields = new Map() } = checked;
   const checksCluster = !!cluster?.checksOwnObjects;
   const isInFiles = (object: ObjectRef): boolean => !!report.locate(object.kind, keyOf(object));
   const isChecked = (object: ObjectRef): boolean => checksCluster || isInFiles(object);
@@ -82,16 +88,28 @@ export function findingsOf(checked: Checked, now: number, cluster?: Cluster): Fi
   // The Ingresses of a cluster that no ProxyConfig asks for are another controller's.
   const hints = [...assumptions, ...(checksCluster ? [] : [...report.hints, ...unservedIngresses(checked, isInFiles)])];
 
+  const lost = lostProtection(checked, cluster?.foreignPolicies).filter(
+    ({ location, targets }) => location ?? targets.some(isChecked),
+  );
+
   const findings: Finding[] = [
     ...report.problems.map(findingInFile),
-    ...[...fromStatus, ...warnings, ...steps].map((problem) => findingFor(report, problem)),
+    ...[...fromStatus, ...warnings, ...steps]
+      .filter((problem) => !restsOnUnknownField(problem, unknownFields, table))
+      .map((problem) => findingFor(report, problem)),
+    ...lost.map(({ problem, location }) => findingFor(report, problem, location)),
     ...hints.map((message): Finding => ({ severity: "warning", message })),
   ];
+  return inOrder(findings, /* byObject */ checksCluster);
+}
+
+/** Drops the findings that repeat another, and sorts the rest by file and line. */
+export function inOrder(findings: readonly Finding[], byObject = false): Finding[] {
   return uniqBy(findings, (finding) => JSON.stringify(finding)).sort(
     (a, b) =>
       compareText(a.file ?? "", b.file ?? "") ||
       (a.line ?? 0) - (b.line ?? 0) ||
-      (checksCluster ? compareText(a.object ?? "", b.object ?? "") : 0),
+      (byObject ? compareText(a.object ?? "", b.object ?? "") : 0),
   );
 }
 

@@ -3,7 +3,7 @@
 import { formatField } from "../../object/field.ts";
 import type { Problem, Severity } from "../../object/problem.ts";
 import { keyOf, titleOf } from "../../object/ref.ts";
-import { type FileProblem, joinParts, onOneLine } from "../../provider/files/file-problem.ts";
+import { type FileLocation, type FileProblem, joinParts, onOneLine } from "../../provider/files/file-problem.ts";
 import type { FileReport } from "../../provider/files/inventory.ts";
 
 /** One entry of the output. A hint, which is about no one object, has only a severity and a message. */
@@ -21,8 +21,12 @@ export interface Finding {
 /**
  * Converts a problem that was found after translation. It gets the line of its field, if its object is in the files.
  */
-export function findingFor(report: FileReport, { object, field, severity, message }: Problem): Finding {
-  return { severity, ...report.locate(object.kind, keyOf(object), field), object: titleOf(object), message };
+export function findingFor(
+  report: FileReport,
+  { object, field, severity, message }: Problem,
+  location: FileLocation | undefined = report.locate(object.kind, keyOf(object), field),
+): Finding {
+  return { severity, ...location, object: titleOf(object), message };
 }
 
 /**

@@ -9,6 +9,7 @@ import type { Budget } from "./budget.ts";
 import { type ContentGuess, guessFromDocument, guessFromText } from "./content-guess.ts";
 import { manifestProblem } from "./file-problem.ts";
 import { placeholderFor } from "./placeholder.ts";
+import { refuseUnrendered } from "./unrendered.ts";
 import { parse, type Parsed } from "./yaml.ts";
 
 /** One document, or one item of a list. Its lines count from the start of the text that was parsed. */
@@ -79,28 +80,42 @@ export function entriesOf(
       if (at.length > 0) budget.spend("objects", 1);
       const json = document["kind"] ? JSON.stringify(document) : undefined;
       const cached = json ? cachedAdmission(json) : undefined;
-      const admission = cached ?? admit(document, namespace);
-      const isRefused = admission.problems.length > 0;
-      const shown = admission.problems.slice(0, MAX_PROBLEMS_SHOWN);
+      const admission = cached ?? refuseUnrendered(document, admit(document, namespace));
       entries.push({
         line: parsed.lineOf(at),
         position: { document: index, at },
         json,
-        admission,
-        problemLines: shown.map(({ field }) => parsed.lineOf([...at, ...field])),
-        guess: isRefused ? guessFromDocument(document, admission.unknownFields) : undefined,
-        placeholder: isRefused ? placeholderFor(document, namespace) : undefined,
+        ...outcomeOf(document, admission, namespace, (field) => parsed.lineOf([...at, ...field])),
       });
     }
   }
   return entries;
 }
 
+/** Returns the fields of an entry that follow from its admission. */
+export function outcomeOf(
+  document: Fields,
+  admission: Admission,
+  namespace: string,
+  lineOf: (field: FieldPath) => number,
+): Pick<Entry, "admission" | "problemLines" | "guess" | "placeholder"> {
+  const isRefused = admission.problems.length > 0;
+  return {
+    admission,
+    problemLines: admission.problems.slice(0, MAX_PROBLEMS_SHOWN).map(({ field }) => lineOf(field)),
+    guess: isRefused ? guessFromDocument(document, admission.unknownFields) : undefined,
+    placeholder: isRefused ? placeholderFor(document, namespace) : undefined,
+  };
+}
+
+/** Returns the line of a field of an entry, given the text that the entry was parsed from. */
+export type LineFinder = (text: string, entry: Entry, field: FieldPath) => number;
+
 /**
  * Returns a function that finds the line of any field of an entry. An entry keeps no syntax tree, so the function parses
  * the entry's text again. It keeps the last text that it parsed, since lookups come in runs.
  */
-export function lineFinder(): (text: string, entry: Entry, field: FieldPath) => number {
+export function lineFinder(): LineFinder {
   let last: { text: string; documents: Parsed[] } | undefined;
   return (text, { line, position }, field) => {
     if (!position || field.length === 0) return line;

@@ -15,7 +15,7 @@ import { changesToHold, coverRefused } from "./fail-closed.ts";
 import { type FileLocation, FileProblem, formatLocation, manifestProblem } from "./file-problem.ts";
 import { hintsFor } from "./hints.ts";
 import { withImplied } from "./implied.ts";
-import { type Definition, ManifestFile, type Preview, refToManifest, type RefusedDocument } from "./manifest-file.ts";
+import { type Definition, type FileContents, type LocatedPolicy, ManifestFile, type Preview, refToManifest, type RefusedDocument } from "./manifest-file.ts";
 import type { PartCache } from "./parts.ts";
 import { type Objects, type PolicyTargets, policyTargetsIn } from "./policy-targets.ts";
 import { Publisher } from "./publisher.ts";
@@ -27,12 +27,18 @@ export interface FileReport {
   readonly problems: readonly FileProblem[];
   /** Sentences about valid objects that are ignored. */
   readonly hints: readonly string[];
+  /** Other controllers' policies, which Postern does not enforce. */
+  readonly foreignPolicies?: readonly LocatedPolicy[];
+  /** Returns the labels of an object in the files. The table keeps only those of routes. */
+  labelsOf?(kind: string, key: string): Readonly<Record<string, string>> | undefined;
   /** Finds where an object is written, or one of its fields. An object that is only implied has no location. */
   locate(kind: string, key: string, field?: FieldPath): Required<FileLocation> | undefined;
 }
 
 /** The new content of each file that changed, by path. It is undefined for a file that is gone. */
 export type Changes = ReadonlyMap<string, Content | undefined>;
+
+export const NO_FILES = "there is no .yaml, .yml or .json file there; check the path";
 
 export class Inventory {
   readonly #files = new Map<string, ManifestFile>();
@@ -66,7 +72,12 @@ export class Inventory {
   /** Applies the changes as one. What `cache` has is not parsed again, and the rest is added to it. */
   apply(changes: Changes, cache?: PartCache): FileReport {
     for (const [path, content] of changes) this.#update(path, content, cache);
-    const { definitions, objects, refused } = this.#collect();
+    return this.applyContents([...this.#files.values()]);
+  }
+
+  /** Puts in force what these files have, and nothing else. */
+  applyContents(files: readonly FileContents[]): FileReport {
+    const { definitions, objects, refused } = this.#collect(files);
     const { placeholders, uncovered } = coverRefused(refused, objects);
     const inForce = new Map([...objects, ...placeholders]);
 
@@ -91,7 +102,12 @@ export class Inventory {
     this.#publisher.publish(served);
     return {
       problems: problems.sort((a, b) => compareText(a.file, b.file) || (a.line ?? 0) - (b.line ?? 0)),
-      hints: this.#files.size > 0 ? hintsFor(served) : ["there is no .yaml, .yml or .json file there; check the path"],
+      hints: files.length > 0 ? hintsFor(served) : [NO_FILES],
+      foreignPolicies: files.flatMap((file) => file.foreignPolicies),
+      labelsOf: (kind, key) => {
+        const object = objects.get(idOf(kind, key));
+        return object && (object.metadata.labels ?? {});
+      },
       locate(kind, key, field = []) {
         const definition = definitions.get(idOf(kind, key));
         return definition && { file: definition.file, line: definition.lineOf(field) };
@@ -114,8 +130,8 @@ export class Inventory {
    * Collects the objects and the refused documents of all files, in the order of their paths. The first definition of
    * an object is the one that counts.
    */
-  #collect(): { definitions: Map<string, Definition>; objects: Map<string, Manifest>; refused: RefusedDocument[] } {
-    const files = [...this.#files.values()].sort((a, b) => compareText(a.file, b.file));
+  #collect(unsorted: readonly FileContents[]): { definitions: Map<string, Definition>; objects: Map<string, Manifest>; refused: RefusedDocument[] } {
+    const files = unsorted.toSorted((a, b) => compareText(a.file, b.file));
     const refused = files.flatMap((file) => file.refused);
     const definitions = new Map<string, Definition>();
     const objects = new Map<string, Manifest>();

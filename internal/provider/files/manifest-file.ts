@@ -11,9 +11,10 @@ import { type ObjectRef, titleOf } from "../../object/ref.ts";
 import type { Admission, Manifest } from "./admission/admit.ts";
 import { OverBudget } from "./budget.ts";
 import { type ContentGuess, guessFromFile, guessFromText } from "./content-guess.ts";
-import { type Entry, lineFinder } from "./entries.ts";
-import { FileProblem, manifestProblem } from "./file-problem.ts";
-import { parseParts, PartCache, splitParts } from "./parts.ts";
+import { type Entry, type LineFinder, lineFinder } from "./entries.ts";
+import { type FileLocation, FileProblem, manifestProblem } from "./file-problem.ts";
+import type { ForeignPolicy } from "./foreign-policy.ts";
+import { parseParts, type Part, PartCache, splitParts } from "./parts.ts";
 
 /** One place where an object is written. */
 export interface Definition {
@@ -42,6 +43,19 @@ export interface RefusedDocument {
   readonly problems: readonly FileProblem[];
 }
 
+/** Another controller's policy. It has no location if it is in a cluster. */
+export interface LocatedPolicy extends ForeignPolicy {
+  readonly location?: FileLocation;
+}
+
+/** All that one file has for Postern. */
+export interface FileContents {
+  readonly file: string;
+  readonly definitions: readonly Definition[];
+  readonly refused: readonly RefusedDocument[];
+  readonly foreignPolicies: readonly LocatedPolicy[];
+}
+
 /** What an edit would change, as far as that can be told without parsing. */
 export interface Preview {
   /** The texts of the documents that are new or changed. */
@@ -55,7 +69,7 @@ export interface Preview {
 }
 
 /** An entry, with the part of the file that it was parsed from. */
-interface EntryInFile {
+export interface EntryInFile {
   readonly entry: Entry;
   readonly partText: string;
   /** How many lines of the file come before that part. */
@@ -66,9 +80,10 @@ export function refToManifest({ kind, metadata: { namespace = "", name } }: Mani
   return { kind, namespace, name };
 }
 
-export class ManifestFile {
+export class ManifestFile implements FileContents {
   definitions: readonly Definition[] = [];
   refused: readonly RefusedDocument[] = [];
+  foreignPolicies: readonly LocatedPolicy[] = [];
   /** The parts of the file's last text. */
   #cache = new PartCache();
 
@@ -112,32 +127,13 @@ export class ManifestFile {
 
   #refuseWholeFile(message: string, guess: ContentGuess): void {
     const note = this.definitions.length > 0 ? " (its last good content stays in use)" : "";
-    const problem = new FileProblem(manifestProblem([], "UnusableFile", message + note), { file: this.file });
-    this.refused = [{ guess, problems: [problem] }];
+    this.refused = [unusableFile(this.file, message + note, guess)];
   }
 
   /** Sets `definitions` and `refused` from the file's new text. */
   #define(text: string, shared?: PartCache): void {
-    const { file } = this;
-    const definitions: Definition[] = [];
-    const refused: RefusedDocument[] = [];
     const entries = this.#parse(text, shared);
-    for (const { entry, linesAbove, partText } of entries) {
-      const { admission, guess, placeholder } = entry;
-      const ref = admission.ref ?? (placeholder && refToManifest(placeholder));
-      if (ref) {
-        const lineOf = (field: FieldPath): number => linesAbove + this.#findLine(partText, entry, field);
-        definitions.push({
-          ref,
-          id: titleOf(ref),
-          file,
-          line: linesAbove + entry.line,
-          lineOf,
-          object: admission.object,
-        });
-      }
-      if (guess) refused.push({ ref, guess, placeholder, problems: locateProblems(entry, ref, file, linesAbove) });
-    }
+    const { definitions, refused, foreignPolicies } = contentsOf(this.file, entries, this.#findLine);
 
     const isBlank = text.trim() === "";
     const hasNoManifest = entries.length > 0 && entries.every(({ entry }) => entry.json === undefined);
@@ -155,6 +151,7 @@ export class ManifestFile {
     const defined = new Set(definitions.map(({ id }) => id));
     const kept = keepsMissing ? this.definitions.filter(({ id }) => !defined.has(id)) : [];
     this.definitions = [...definitions, ...kept];
+    this.foreignPolicies = foreignPolicies;
     // A refused route may be a renamed version of one that was just kept. The kept route would win their matches, so a
     // placeholder would cover nothing, and is dropped.
     this.refused = refused.map((document) =>
@@ -165,16 +162,47 @@ export class ManifestFile {
   #parse(text: string, shared?: PartCache): EntryInFile[] {
     const parts = parseParts(splitParts(text), shared ? [this.#cache, shared] : [this.#cache], this.namespace);
     this.#cache = new PartCache();
-    const entries: EntryInFile[] = [];
-    let linesAbove = 0;
     for (const [partText, part] of parts) {
       this.#cache.add(partText, part);
       shared?.add(partText, part);
-      for (const entry of part.entries) entries.push({ entry, partText, linesAbove });
-      linesAbove += part.lines;
     }
-    return entries;
+    return entriesIn(parts);
   }
+}
+
+/** Returns the entries of a file, given all its parts with their texts. */
+export function entriesIn(parts: readonly (readonly [string, Part])[]): EntryInFile[] {
+  const entries: EntryInFile[] = [];
+  let linesAbove = 0;
+  for (const [partText, part] of parts) {
+    for (const entry of part.entries) entries.push({ entry, partText, linesAbove });
+    linesAbove += part.lines;
+  }
+  return entries;
+}
+
+/** Sorts a file's entries into definitions, refused documents and other controllers' policies. */
+export function contentsOf(file: string, entries: readonly EntryInFile[], findLine: LineFinder): FileContents {
+  const definitions: Definition[] = [];
+  const refused: RefusedDocument[] = [];
+  const foreignPolicies: LocatedPolicy[] = [];
+  for (const { entry, linesAbove, partText } of entries) {
+    const { admission, guess, placeholder } = entry;
+    const line = linesAbove + entry.line;
+    const ref = admission.ref ?? (placeholder && refToManifest(placeholder));
+    if (ref) {
+      const lineOf = (field: FieldPath): number => linesAbove + findLine(partText, entry, field);
+      definitions.push({ ref, id: titleOf(ref), file, line, lineOf, object: admission.object });
+    }
+    if (guess) refused.push({ ref, guess, placeholder, problems: locateProblems(entry, ref, file, linesAbove) });
+    if (admission.foreignPolicy) foreignPolicies.push({ ...admission.foreignPolicy, location: { file, line } });
+  }
+  return { file, definitions, refused, foreignPolicies };
+}
+
+/** Refuses a file as a whole. */
+export function unusableFile(file: string, message: string, guess: ContentGuess): RefusedDocument {
+  return { guess, problems: [new FileProblem(manifestProblem([], "UnusableFile", message), { file })] };
 }
 
 /** Gives an entry's first few problems their lines in the file, and adds one that counts the rest. */

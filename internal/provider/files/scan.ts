@@ -42,6 +42,13 @@ export function isMissing(error: unknown): boolean {
   return code === "ENOENT" || code === "ENOTDIR";
 }
 
+/** Rejects if one of the paths that a user gave does not exist. */
+export async function requireExisting(paths: readonly string[]): Promise<void> {
+  for (const path of paths.filter((given) => given !== "-")) {
+    if (await stat(path).then(() => false, isMissing)) throw new Error(`${path}: no such file or folder`);
+  }
+}
+
 /**
  * Whether a path that leads nowhere is a symlink that may have led to manifests. One with no extension may have led to
  * a folder.
@@ -56,8 +63,12 @@ async function isLinkToManifests(path: string): Promise<boolean> {
 
 /**
  * Returns the files by path. A file that is named in `paths` counts whatever its extension, and "-" is standard input.
+ * `isSkipped` is asked about each file and folder that is found in a folder.
  */
-export async function scan(paths: readonly string[]): Promise<Map<string, FileState>> {
+export async function scan(
+  paths: readonly string[],
+  isSkipped: (path: string, isFolder: boolean) => boolean = () => false,
+): Promise<Map<string, FileState>> {
   const files = new Map<string, FileState>();
   // Symlinks and overlapping paths can lead to one file twice, or round in a circle.
   const visited = new Set<string>();
@@ -80,10 +91,12 @@ export async function scan(paths: readonly string[]): Promise<Map<string, FileSt
 
   async function visitFolder(folder: string): Promise<void> {
     const entries = await readdir(folder, { withFileTypes: true });
-    const names = entries.filter((entry) => !entry.isFile() || MANIFEST.test(entry.name)).map(({ name }) => name);
-    for (const name of names.sort()) {
-      if (!name.startsWith(".") && !SKIPPED_FOLDERS.includes(name)) await visit(join(folder, name), false);
-    }
+    const names = entries
+      .filter((entry) => !entry.isFile() || MANIFEST.test(entry.name))
+      .filter(({ name }) => !name.startsWith(".") && !SKIPPED_FOLDERS.includes(name))
+      .filter((entry) => !isSkipped(join(folder, entry.name), entry.isDirectory()))
+      .map(({ name }) => name);
+    for (const name of names.sort()) await visit(join(folder, name), false);
   }
 
   for (const path of paths) {

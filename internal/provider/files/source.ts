@@ -6,9 +6,10 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { Observable } from "rxjs";
 import type { Sink } from "../source.ts";
 import { Backlog } from "./backlog.ts";
+import { foreignPolicyHints } from "./hints.ts";
 import { type Changes, type FileReport, Inventory } from "./inventory.ts";
+import type { FileContents } from "./manifest-file.ts";
 import { Parser } from "./parser.ts";
-import type { PartCache } from "./parts.ts";
 import { Tracker } from "./tracker.ts";
 
 export type { FileReport } from "./inventory.ts";
@@ -22,8 +23,8 @@ export interface FileOptions {
   readonly classes: readonly string[];
   /** The namespace of the objects that name none. */
   readonly namespace?: string;
-  /** Only for `readFiles`. Two reads that share a cache parse the documents that they have in common only once. */
-  readonly cache?: PartCache;
+  /** Only for `readFiles`. What the files have, if they were also parsed elsewhere. */
+  readonly parsed?: readonly FileContents[];
   /**
    * Only for `watchFiles`. It is told a `performance.now()` such that whatever was saved before then has been emitted.
    */
@@ -46,8 +47,9 @@ const POLLS_COMPARED = 20;
 
 /** Reads the files once. Rejects if a path does not exist. */
 export async function readFiles(options: FileOptions, sink: Sink): Promise<FileReport> {
-  const { paths, contents, classes, namespace, cache } = options;
-  return new Inventory(classes, sink, namespace).apply(contents ?? (await new Tracker(paths).readAll()), cache);
+  const { paths, contents, parsed, classes, namespace } = options;
+  const inventory = new Inventory(classes, sink, namespace);
+  return parsed ? inventory.applyContents(parsed) : inventory.apply(contents ?? (await new Tracker(paths).readAll()));
 }
 
 /** Emits after the first read and after each change, until unsubscribed. Errors if a path does not exist at first. */
@@ -65,10 +67,14 @@ export function watchFiles({ paths, classes, onReadUpTo }: FileOptions, sink: Si
       isBusy: (path) => tracker.isBusy(path),
       apply(changes, cache) {
         signal.throwIfAborted();
-        subscriber.next(inventory.apply(changes, cache));
+        emit(inventory.apply(changes, cache));
       },
       onError,
     });
+
+    function emit(report: FileReport): void {
+      subscriber.next({ ...report, hints: [...report.hints, ...foreignPolicyHints(report.foreignPolicies ?? [])] });
+    }
 
     function onError(error: unknown): void {
       if (!signal.aborted) subscriber.error(error);
@@ -77,7 +83,7 @@ export function watchFiles({ paths, classes, onReadUpTo }: FileOptions, sink: Si
     async function follow(): Promise<never> {
       const everything = await tracker.readAll();
       signal.throwIfAborted();
-      subscriber.next(inventory.apply(everything));
+      emit(inventory.apply(everything));
       let lastPollsMs: number[] = [];
       for (;;) {
         const usage = process.cpuUsage();

@@ -1,13 +1,12 @@
 // Finds out which manifest files have changed, and reads each once its writer seems to have finished.
 // It polls, and compares each scan with what it last read. File events would be quicker, but they get lost when symlinks
 // are swapped, in new folders, and on network and container mounts.
-import { stat } from "node:fs/promises";
 import { resolve, sep } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { partition } from "es-toolkit";
 import type { Changes } from "./inventory.ts";
 import { type Content, readContent } from "./read.ts";
-import { type FileState, isMissing, scan } from "./scan.ts";
+import { type FileState, requireExisting, scan } from "./scan.ts";
 import { openForWriting } from "./writers.ts";
 
 /** How long a changed file must stay the same before it is read. It has then "settled". */
@@ -65,9 +64,7 @@ export class Tracker {
 
   /** Reads every file at once. Rejects if one of the paths does not exist. */
   async readAll(): Promise<Changes> {
-    for (const path of this.paths.filter((given) => given !== "-")) {
-      if (await stat(path).then(() => false, isMissing)) throw new Error(`${path}: no such file or folder`);
-    }
+    await requireExisting(this.paths);
     for (const [path, state] of await scan(this.paths)) {
       this.#read.set(path, { state, content: await contentOf(path, state) });
     }

@@ -4,6 +4,7 @@ import type { KubeObject } from "../../../kube/object.ts";
 import type { FieldPath } from "../../../object/field.ts";
 import type { ObjectRef } from "../../../object/ref.ts";
 import { type ManifestProblem, manifestProblem } from "../file-problem.ts";
+import { type ForeignPolicy, foreignPolicyIn } from "../foreign-policy.ts";
 import { applyDefaults, type Fields, isFields } from "./schema.ts";
 import { misspeltType, typeOf } from "./types.ts";
 import { type UnknownField, validate } from "./validate.ts";
@@ -22,6 +23,8 @@ export interface Admission {
   readonly problems: readonly ManifestProblem[];
   /** The fields that the schema lacks. Each is also among the problems. */
   readonly unknownFields?: readonly UnknownField[];
+  /** Set if the document is another controller's policy. */
+  readonly foreignPolicy?: ForeignPolicy;
 }
 
 /** The key of an object among objects of all kinds, given its key within its kind. It equals the object's `titleOf`. */
@@ -37,7 +40,9 @@ export function admit(document: Fields, defaultNamespace = "default"): Admission
   const type = typeOf(document);
   if (!type) {
     const problem = misspeltType(document);
-    return { problems: problem ? [problem] : [] };
+    if (problem) return { problems: [problem] };
+    const foreignPolicy = foreignPolicyIn(document, defaultNamespace);
+    return { problems: [], ...(foreignPolicy && { foreignPolicy }) };
   }
 
   const object = deepCopy(document) as Fields;

@@ -29,6 +29,29 @@ export function isFields(value: unknown): value is Fields {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
+/** Returns the value at a path, or undefined if the path leads nowhere. */
+export function valueAt(value: unknown, ...path: FieldPath): unknown {
+  return path.reduce((parent, step) => (parent as Fields | null | undefined)?.[step], value);
+}
+
+/** Returns the text at a path. Empty text, or any other value, gives undefined. */
+export function textAt(value: unknown, ...path: FieldPath): string | undefined {
+  const found = valueAt(value, ...path);
+  return typeof found === "string" && found !== "" ? found : undefined;
+}
+
+/** Returns the list at a path. A single value counts as a list of one. */
+export function listAt(value: unknown, ...path: FieldPath): unknown[] {
+  return [valueAt(value, ...path) ?? []].flat();
+}
+
+/** Yields a value and every value inside it, each with its path, whether or not a schema describes them. */
+export function* descendants(value: unknown, path: FieldPath = []): Generator<[FieldPath, unknown]> {
+  yield [path, value];
+  const children = Array.isArray(value) ? value.entries() : isFields(value) ? Object.entries(value) : [];
+  for (const [step, child] of children) yield* descendants(child, [...path, step]);
+}
+
 /** Returns the schema of one field of a map, or undefined if the map may not have that field. */
 export function fieldSchema({ properties = {}, additionalProperties }: Schema, name: string): Schema | undefined {
   return Object.hasOwn(properties, name) ? properties[name] : additionalProperties;

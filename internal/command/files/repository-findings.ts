@@ -1,0 +1,78 @@
+// The parts of `postern check` that are about a repository, and not about one translation: which fields cannot be judged,
+// which assumptions deserve a warning, and how the findings of several overlays or clusters are put together.
+import { type Finding, findingFor } from "../../inspect/check/finding.ts";
+import type { UnknownFields } from "../../inspect/check/unknown-fields.ts";
+import type { FieldPath } from "../../object/field.ts";
+import { Problem } from "../../object/problem.ts";
+import { titleOf } from "../../object/ref.ts";
+import type { ManifestSet, Repository } from "../../provider/files/repository/repository.ts";
+import { idOfDocument } from "../../provider/files/repository/sets.ts";
+import type { Loaded } from "./load.ts";
+
+/** A field is unknown if a patch or a variable changes it, or if it names an object that got no placeholder. */
+export function unknownFieldsOf({ documents }: ManifestSet, { assumptions }: Loaded): UnknownFields {
+  const unknown = new Map<string, FieldPath[]>();
+  function add(id: string | undefined, fields: readonly FieldPath[]): void {
+    if (id && fields.length > 0) unknown.set(id, [...(unknown.get(id) ?? []), ...fields]);
+  }
+  for (const document of documents)
+    add(idOfDocument(document), [...document.patched, ...document.variables.map(({ field }) => field)]);
+  for (const { field } of assumptions) {
+    const namesParentOrTarget = /^(parent|target)Refs?$/.test(String(field?.path[1]));
+    if (field && namesParentOrTarget) add(titleOf(field.object), [field.path]);
+  }
+  return unknown;
+}
+
+/**
+ * Warns of each Service that is assumed only because a chart is installed in its namespace. A cluster would have the
+ * Services of its releases, so over a cluster it warns of those too.
+ */
+export function weakAssumptions({ assumptions, report, isOverCluster }: Loaded): Finding[] {
+  return assumptions.flatMap(({ ref, field, maker, match }) => {
+    if (!field || match === "name" || (match === "release" && !isOverCluster)) return [];
+    const where = isOverCluster ? "neither in the files nor in the cluster" : "not in the files";
+    const message = `${field} names ${titleOf(ref)}, which is ${where}. Unless ${maker} makes it, correct the name.`;
+    return findingFor(report, new Problem(field, "BackendNotFound", message, "warning"));
+  });
+}
+
+/** Warns of an object that differs between two folders, unless a Kustomization or an Application tells them apart. */
+export function clashWarnings({ clashes }: Repository): Finding[] {
+  return clashes
+    .filter((pair) => pair.every(({ scope }) => !scope.isIncluded))
+    .map(([first, second]) => ({
+      severity: "warning",
+      file: second.file.name,
+      line: second.linesAbove + second.entry.line,
+      object: idOfDocument(second),
+      message: `is also defined in ${first.file.name}. If both folders are for one cluster, remove or rename one of the two. If not, check each by itself.`,
+    }));
+}
+
+/**
+ * Joins the findings of a repository's sets. A group of files that clashes with no other is in every set, though it may
+ * be deployed with only one. So a finding about its object counts only if every set that has the group gives it.
+ */
+export function mergeFindings(results: readonly { set: ManifestSet; findings: readonly Finding[] }[]): Finding[] {
+  if (results.length === 1) return results.flatMap(({ findings }) => findings);
+  const sets = results.map(({ set, findings }) => ({
+    findings,
+    documents: set.documents,
+    groups: new Set(set.documents.map(({ scope }) => scope.group)),
+    places: new Set(findings.map(placeOf)),
+  }));
+  return sets.flatMap(({ findings, documents }) =>
+    findings.filter((finding) => {
+      const groups = documents.filter((each) => idOfDocument(each) === finding.object).map(({ scope }) => scope.group);
+      const isInAll = (group: string): boolean =>
+        sets.every((set) => !set.groups.has(group) || set.places.has(placeOf(finding)));
+      return groups.length === 0 || groups.some(isInAll);
+    }),
+  );
+}
+
+/** The message is left out, since it may quote an object that differs between the sets. */
+function placeOf({ severity, file, line, object }: Finding): string {
+  return JSON.stringify([severity, file, line, object]);
+}
