@@ -41,7 +41,8 @@ export function addCheck(program: Command): void {
     classFlag(),
     ...translationFlags(),
   ]).action(async (paths: string[], flags: Flags) => {
-    if (paths.length === 0 && !flags.kustomize && !flags.cluster) command.error("error: give files to check, or --cluster");
+    if (paths.length === 0 && !flags.kustomize && !flags.cluster)
+      command.error("error: give files to check, or --cluster");
     const [{ check }, { printFindings }] = await Promise.all([
       import("../../internal/command/check.ts"),
       import("./check-text.ts"),

@@ -47,7 +47,10 @@ export function addDiff(program: Command): void {
     ...translationFlags(),
   ]).action(async (paths: string[], flags: Flags) => {
     const { kustomize = [] } = flags;
-    const sides = kustomize.length > 0 ? kustomize.map((folder) => ({ paths: [], kustomize: [folder] })) : paths.map((path) => ({ paths: [path] }));
+    const sides =
+      kustomize.length > 0
+        ? kustomize.map((folder) => ({ paths: [], kustomize: [folder] }))
+        : paths.map((path) => ({ paths: [path] }));
     const [oldSide, newSide] = flags.cluster ? [undefined, { paths, kustomize }] : sides;
     const given = paths.length + kustomize.length;
     if (!newSide || (flags.cluster ? given === 0 : given !== 2))

@@ -3,6 +3,7 @@
 import { isIP } from "node:net";
 import { resolve } from "node:path";
 import { type Command, InvalidArgumentError, Option } from "commander";
+import type { ManifestOptions } from "../../internal/command/options.ts";
 import {
   type ControlPlaneOptions,
   DEFAULT_LIMIT_TIMEOUT_MS,
@@ -112,7 +113,19 @@ export function repositoryFlags(): Option[] {
     flag("-k, --kustomize <folder>", "read what kubectl or kustomize builds there (repeatable)").argParser(collect),
     flag("--exclude <pattern>", "pass over these files, written as in a .gitignore (repeatable)").argParser(collect),
     flag("--var <name=value>", "the value of ${NAME} in the files (repeatable)").argParser(parseVariable),
+    flag("--assume <object>", "take KIND/NAMESPACE/NAME to exist, as when a chart makes it (repeatable)").argParser(
+      parseAssumed,
+    ),
   ];
+}
+
+const ASSUMABLE_KINDS = ["Service", "Secret", "ConfigMap", "Gateway", "ListenerSet", "HTTPRoute", "GRPCRoute"];
+
+function parseAssumed(text: string, earlier: ManifestOptions["assume"] = []): ManifestOptions["assume"] {
+  const [, written = "", namespace = "", name = ""] = /^([^/]+)\/([^/]+)\/([^/]+)$/.exec(text) ?? [];
+  const kind = ASSUMABLE_KINDS.find((each) => each.toLowerCase() === written.toLowerCase());
+  if (!kind) invalid(`Give KIND/NAMESPACE/NAME, with one of the kinds ${ASSUMABLE_KINDS.join(", ")}.`);
+  return [...earlier, { kind, namespace, name }];
 }
 
 function parseVariable(text: string, earlier: Readonly<Record<string, string>> = {}): Record<string, string> {

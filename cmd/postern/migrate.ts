@@ -2,7 +2,16 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import type { MigrateOptions } from "../../internal/command/migrate/migrate.ts";
 import type { ManifestGroup } from "../../internal/inspect/migrate/convert.ts";
-import { addFlags, addPaths, clusterFlags, flag, type Format, parseList, repositoryFlags, switchFlag } from "./flags.ts";
+import {
+  addFlags,
+  addPaths,
+  clusterFlags,
+  flag,
+  type Format,
+  parseList,
+  repositoryFlags,
+  switchFlag,
+} from "./flags.ts";
 import { chapterRows, reportLoadMessages, writeErrors, writeRows } from "./terminal.ts";
 
 interface Flags extends MigrateOptions {
@@ -47,8 +56,7 @@ export function addMigrate(program: Command): void {
     if (flags.report && flags.setup) command.error("error: give --report or --setup, not both");
     if (flags.output && !flags.report) command.error("error: --output is for --report; manifests are always YAML");
     if (flags.outDir && (flags.report || flags.setup)) command.error("error: --out-dir is only for converting");
-    if (flags.namespace && !hasFiles)
-      command.error("error: --namespace is for files; use --only to pick a namespace");
+    if (flags.namespace && !hasFiles) command.error("error: --namespace is for files; use --only to pick a namespace");
     if (flags.report) await printReport(paths, flags);
     else if (flags.setup) await printSetup(paths, flags);
     else await printConversion(paths, flags);

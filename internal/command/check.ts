@@ -3,7 +3,12 @@
 import { type Cluster, findingsOf, inOrder } from "../inspect/check/check.ts";
 import type { Finding } from "../inspect/check/finding.ts";
 import { NO_FILES } from "../provider/files/inventory.ts";
-import { type ManifestSet, NO_MANIFESTS, readRepository, type Repository } from "../provider/files/repository/repository.ts";
+import {
+  type ManifestSet,
+  NO_MANIFESTS,
+  readRepository,
+  type Repository,
+} from "../provider/files/repository/repository.ts";
 import { idOfDocument } from "../provider/files/repository/sets.ts";
 import { STATUS_KIND_NAMES } from "../table/kinds.ts";
 import { readForeignPolicies } from "./cluster/foreign-policies.ts";
@@ -33,7 +38,9 @@ export async function check(paths: readonly string[], options: CheckOptions): Pr
   const checksOwnObjects = paths.length === 0 && !options.kustomize;
   // The revision says which upgrade steps the running Postern is already past. The first release reports none.
   const cluster = { before, revision: overCluster.over.revision ?? 0, checksOwnObjects, foreignPolicies };
-  const { findings, coverage } = checksOwnObjects ? checkCluster(before, cluster) : await checkFiles(paths, overCluster, cluster);
+  const { findings, coverage } = checksOwnObjects
+    ? checkCluster(before, cluster)
+    : await checkFiles(paths, overCluster, cluster);
   return { findings, coverage: [...coverage, ...gaps] };
 }
 
@@ -55,7 +62,8 @@ async function checkFiles(paths: readonly string[], options: CheckOptions, clust
   const clash = describeClash(repository);
   const assumptions = results.flatMap((result) => result.assumptions);
   return {
-    findings: kinds.length > 0 || findings.some(isError) ? findings : [...findings.filter(hasFile), nothingChecked(repository)],
+    findings:
+      kinds.length > 0 || findings.some(isError) ? findings : [...findings.filter(hasFile), nothingChecked(repository)],
     coverage: [
       checkedLine(kinds),
       ...(clash ? [`Checked them in ${results.length} sets, since ${clash}.`] : []),
@@ -76,7 +84,9 @@ function kindsIn({ whole }: Repository): string[] {
 
 function nothingChecked({ whole, passedOver }: Repository): Finding {
   const isEmpty = whole.files.length === 0 && passedOver.names.size === 0;
-  const remedy = passedOver.names.has("helm") ? "for a Helm chart, use `helm template CHART | postern check -`" : "check the path";
+  const remedy = passedOver.names.has("helm")
+    ? "for a Helm chart, use `helm template CHART | postern check -`"
+    : "check the path";
   const cause = isEmpty ? NO_FILES : `there is no object of Postern's kinds there; ${remedy}`;
   return { severity: "error", message: `Nothing was checked: ${cause}` };
 }

@@ -33,7 +33,8 @@ export async function diffChange(oldSide: Side | undefined, newSide: Side, optio
   if (oldSide) return compareLoaded(...(await loadChange(oldSide, newSide, options)));
   return withReplicas(options, async (replicas) => {
     const tenant = await replicas.tenant?.();
-    if (tenant) return diffAsTenant(tenant, newSide, { ...options, namespace: options.namespace ?? replicas.namespace });
+    if (tenant)
+      return diffAsTenant(tenant, newSide, { ...options, namespace: options.namespace ?? replicas.namespace });
     const overCluster = { ...options, ...(await inputsFrom(replicas, options, /* endpoints */ false)) };
     const before = await loadSet(NO_MANIFESTS, overCluster);
     return compareLoaded(before, await loadSide(newSide, overCluster), await readForeignPolicies(options));
@@ -70,7 +71,9 @@ function compareLoaded(before: Loaded, after: Loaded, cluster?: ClusterPolicies)
 /** Returns a doubt for each file that differs in something that Postern passed over, such as a patch or a Helm template. */
 function opaqueDoubts(before: Repository | undefined, after: Repository | undefined): Diff["doubts"] {
   const onlyIn = (one?: Repository, other?: Repository): string[] =>
-    [...(one?.passedOver.opaqueTexts ?? [])].flatMap(([text, file]) => (other?.passedOver.opaqueTexts.has(text) ? [] : file));
+    [...(one?.passedOver.opaqueTexts ?? [])].flatMap(([text, file]) =>
+      other?.passedOver.opaqueTexts.has(text) ? [] : file,
+    );
   const added = onlyIn(after, before);
   // An edit shows on both sides, and naming the new file is enough.
   const removed = onlyIn(before, after).filter((file) => !added.some((other) => basename(other) === basename(file)));
@@ -81,7 +84,11 @@ function opaqueDoubts(before: Repository | undefined, after: Repository | undefi
 }
 
 /** Translates two versions of some files. */
-export async function loadChange(oldSide: Side, newSide: Side, options: DiffOptions): Promise<[before: Loaded, after: Loaded]> {
+export async function loadChange(
+  oldSide: Side,
+  newSide: Side,
+  options: DiffOptions,
+): Promise<[before: Loaded, after: Loaded]> {
   // The two sides share a cache of parsed YAML, so that text which both have is parsed once.
   const cache = new PartCache();
   const before = await loadSide(oldSide, { ...options, cache });

@@ -39,7 +39,9 @@ export async function diffTenantFiles(cluster: Inputs, namespace: string, reques
   const compared = diffForTenant(before, after, namespace, buildersFor(before));
   const known = new Set(lostIn(before).map(({ check }) => check));
   const unenforced = [
-    ...lostIn(after).flatMap(({ check, problem }) => (known.has(check) ? [] : `${titleOf(problem.object)}: ${problem.message}`)),
+    ...lostIn(after).flatMap(({ check, problem }) =>
+      known.has(check) ? [] : `${titleOf(problem.object)}: ${problem.message}`,
+    ),
     ...foreignPolicyHints(after.report.foreignPolicies ?? []),
   ];
   const diff = { ...compared, doubts: [...compared.doubts, ...unenforced.map((message) => ({ message, hosts: [] }))] };

@@ -15,7 +15,11 @@ export async function diffOf(olds: readonly Manifest[], news: readonly Manifest[
   }
   try {
     const flags = { acceptClasses: "oldest", posternNamespace: "", proxies: "kubernetes", ...options } as const;
-    const [before, after] = await loadChange({ paths: write("old.yaml", olds) }, { paths: write("new.yaml", news) }, flags);
+    const [before, after] = await loadChange(
+      { paths: write("old.yaml", olds) },
+      { paths: write("new.yaml", news) },
+      flags,
+    );
     return { before, after, diff: compare(before, after) };
   } finally {
     rmSync(folder, { recursive: true });

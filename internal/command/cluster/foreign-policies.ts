@@ -21,11 +21,10 @@ interface ResourceList {
   readonly resources: readonly { name: string; kind: string; namespaced: boolean; verbs: readonly string[] }[];
 }
 
-const NOT_LOOKED_FOR = "Did not look for other controllers' policies in the cluster";
-
-/** The Gateway API asks that a policy's kind end in "Policy", so only such kinds are listed. It never rejects. */
+/** The Gateway API asks that a policy's kind end in "Policy", so only such kinds are listed. */
 export async function readForeignPolicies({ admin, context }: ReplicaOptions): Promise<ClusterPolicies> {
-  if (admin !== undefined) return { policies: [], gaps: [`${NOT_LOOKED_FOR}, since --admin asks no API server.`] };
+  // `--admin` alone names a Postern on this machine, which need have nothing to do with the current context.
+  if (admin !== undefined && context === undefined) return { policies: [], gaps: [] };
   const client = new KubeClient(loadKubeConfig({ context }));
   const unlisted: string[] = [];
   const noting = (what: string) => (): never[] => {
@@ -51,12 +50,14 @@ export async function readForeignPolicies({ admin, context }: ReplicaOptions): P
 
   try {
     const { groups } = await client.getPath<GroupList>("/apis", "application/json");
-    const others = groups.filter(({ name }) => name.includes(".") && name !== POSTERN_GROUP && !/\.(x-)?k8s\.io$/.test(name));
+    const others = groups.filter(
+      ({ name }) => name.includes(".") && name !== POSTERN_GROUP && !/\.(x-)?k8s\.io$/.test(name),
+    );
     const policies = (await Promise.all(others.map(policiesOfGroup))).flat();
     const gap = `Could not list ${unlisted.sort().join(", ")} in all namespaces, so policies of those kinds are not reported.`;
     return { policies, gaps: unlisted.length > 0 ? [gap] : [] };
   } catch (error) {
-    return { policies: [], gaps: [`${NOT_LOOKED_FOR}: ${(error as Error).message}`] };
+    return { policies: [], gaps: [`Could not look for other controllers' policies: ${(error as Error).message}`] };
   } finally {
     client.close();
   }

@@ -1,12 +1,12 @@
 // Deals with references to objects that are not in the files, but that something in them makes, such as the Service of a
 // HelmRelease. Services and ConfigMaps get a placeholder, so that the rest of the route or policy is still checked.
 // placeholders.ts does the same for Secrets.
+import { groupBy } from "../../collection/group-by.ts";
 import type { PipelineToIr } from "../../controller/pipeline.ts";
 import { Field, type FieldPath } from "../../object/field.ts";
 import { keyOf, type ObjectRef, titleOf } from "../../object/ref.ts";
 import { descendants, listAt, textAt, valueAt } from "../../provider/files/admission/schema.ts";
-import { closest } from "../../provider/files/admission/spelling.ts";
-import { makerOf, type Match } from "../../provider/files/repository/makers.ts";
+import { makerOf, type Match } from "../../provider/files/repository/maker-of.ts";
 import type { ManifestSet } from "../../provider/files/repository/repository.ts";
 import { type KindName, KINDS } from "../../table/kinds.ts";
 import { placeholderCertificate } from "./placeholder-certificate.ts";
@@ -44,24 +44,32 @@ const DEFAULT_KINDS: Readonly<Record<string, string>> = {
 export function assumeObjects({ provider }: PipelineToIr, { documents, makers }: ManifestSet): Assumption[] {
   if (makers.length === 0) return [];
   const references = documents.flatMap(({ entry: { admission } }) => referencesIn(admission.ref, admission.object));
-  const services = documents.flatMap(({ entry: { admission } }) => (admission.ref?.kind === "Service" ? admission.ref : []));
-  const isTypo = ({ kind, namespace, name }: ObjectRef): boolean => {
-    const neighbours = services.filter((service) => service.namespace === namespace).map((service) => service.name);
-    return kind === "Service" && !!closest(name, neighbours);
-  };
+  const written = documents.flatMap(({ entry: { admission } }) => admission.ref ?? []);
+  const services = groupBy(
+    written.filter(({ kind }) => kind === "Service"),
+    ({ namespace }) => namespace,
+  );
 
   const assumptions = references.flatMap(({ ref, field }): Assumption[] => {
     if (!Object.hasOwn(KINDS, ref.kind) || ref.kind === "Secret") return [];
-    const maker = provider.inputs[ref.kind as KindName].get(keyOf(ref)) ? undefined : makerOf(makers, ref);
-    if (!maker || (maker.match !== "name" && isTypo(ref))) return [];
+    // With no Gateway at all, `check` and `diff` make up the parents, and say so.
+    if (ref.kind === "Gateway" && provider.allGateways.size === 0) return [];
+    if (provider.inputs[ref.kind as KindName].get(keyOf(ref))) return [];
+    const neighbours = ref.kind === "Service" ? services.get(ref.namespace) : undefined;
+    const maker = makerOf(
+      makers,
+      ref,
+      neighbours?.map(({ name }) => name),
+    );
     // Only a Service is assumed on so little. Any other reference is reported as it would be without the chart.
-    if (maker.match === "namespace" && ref.kind !== "Service") return [];
+    if (!maker || (maker.match === "namespace" && ref.kind !== "Service")) return [];
     return [{ ref, field, maker: maker.title, match: maker.match }];
   });
 
+  const referencesByTitle = groupBy(references, ({ ref }) => titleOf(ref));
   for (const [title, { kind, ...metadata }] of new Map(assumptions.map(({ ref }) => [titleOf(ref), ref]))) {
     if (kind === "Service") {
-      const ports = references.filter(({ ref }) => titleOf(ref) === title);
+      const ports = referencesByTitle.get(title) ?? [];
       provider.put(kind, { metadata, spec: { ports: portsNamedBy(ports) } });
     } else if (kind === "ConfigMap") {
       const configMap = { metadata, data: { "ca.crt": caBundle() } };
@@ -78,7 +86,9 @@ function referencesIn(owner: ObjectRef | undefined, object: unknown): Reference[
     if (!name || !Object.hasOwn(DEFAULT_KINDS, key)) return [];
     const kind = textAt(value, "kind") ?? DEFAULT_KINDS[key] ?? "";
     const ref = { kind, namespace: textAt(value, "namespace") ?? owner.namespace, name };
-    const [port] = [["port", "number"], ["port", "name"], ["port"], ["sectionName"]].flatMap((at) => listAt(value, ...at));
+    const [port] = [["port", "number"], ["port", "name"], ["port"], ["sectionName"]].flatMap((at) =>
+      listAt(value, ...at),
+    );
     return [{ ref, field: Field.of(owner, ...path), port }];
   });
 }

@@ -30,7 +30,11 @@ export function checkedLine(kinds: readonly string[]): string {
 }
 
 /** Returns a sentence for each reason for which something was passed over, except the reasons in `omit`. */
-export function passedOverLines({ passedOver }: Repository, isVerbose: boolean, omit: readonly Reason[] = []): string[] {
+export function passedOverLines(
+  { passedOver }: Repository,
+  isVerbose: boolean,
+  omit: readonly Reason[] = [],
+): string[] {
   return (Object.keys(REASONS) as Reason[]).flatMap((reason) => {
     const names = passedOver.names.get(reason);
     if (!names || omit.includes(reason)) return [];
@@ -41,7 +45,11 @@ export function passedOverLines({ passedOver }: Repository, isVerbose: boolean, 
 }
 
 /** Returns a sentence for each way in which the objects may differ from those that are deployed. */
-export function assumptionLines({ whole }: Repository, assumptions: readonly Assumption[], isVerbose: boolean): string[] {
+export function assumptionLines(
+  { whole }: Repository,
+  assumptions: readonly Assumption[],
+  isVerbose: boolean,
+): string[] {
   const present = assumptions.map(({ ref, maker }) => `${titleOf(ref)} (from ${maker})`);
   const variables = whole.documents
     .filter(({ document }) => document["kind"] !== "ConfigMap")
@@ -53,7 +61,7 @@ export function assumptionLines({ whole }: Repository, assumptions: readonly Ass
     names.length > 0 ? [sentence(listed(names, isVerbose))] : [];
   return [
     ...line(present, (list) => `Took as present: ${list}.`),
-    ...line(variables, (list) => `Took as unknown: ${list}. Give values with --var NAME=VALUE.`),
+    ...line(variables, (list) => `Took as unknown: ${list}. To give \${NAME} a value, use --var NAME=VALUE.`),
     ...line(patched, (list) => `Did not apply Kustomize's patches to ${list}. Use -k for that.`),
   ];
 }

@@ -7,8 +7,13 @@ import { createPipeline, type Pipeline, type PipelineOptions, type PipelineToIr 
 import type { Inputs } from "../../inspect/inputs.ts";
 import { formatFileProblem } from "../../provider/files/file-problem.ts";
 import type { FileReport } from "../../provider/files/inventory.ts";
-import { makerOf } from "../../provider/files/repository/makers.ts";
-import { type ManifestSet, NO_MANIFESTS, readRepository, type Repository } from "../../provider/files/repository/repository.ts";
+import { makerOf } from "../../provider/files/repository/maker-of.ts";
+import {
+  type ManifestSet,
+  NO_MANIFESTS,
+  readRepository,
+  type Repository,
+} from "../../provider/files/repository/repository.ts";
 import { readFiles } from "../../provider/files/source.ts";
 import type { Settings } from "../../translator/settings.ts";
 import type { ManifestOptions } from "../options.ts";

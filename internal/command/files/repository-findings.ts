@@ -1,10 +1,12 @@
 // The parts of `postern check` that are about a repository, and not about one translation: which fields cannot be judged,
 // which assumptions deserve a warning, and how the findings of several overlays or clusters are put together.
+import { groupBy } from "../../collection/group-by.ts";
 import { type Finding, findingFor } from "../../inspect/check/finding.ts";
 import type { UnknownFields } from "../../inspect/check/unknown-fields.ts";
 import type { FieldPath } from "../../object/field.ts";
 import { Problem } from "../../object/problem.ts";
-import { titleOf } from "../../object/ref.ts";
+import { keyOf, titleOf } from "../../object/ref.ts";
+import { overlaps } from "../../provider/files/repository/changes.ts";
 import type { ManifestSet, Repository } from "../../provider/files/repository/repository.ts";
 import { idOfDocument } from "../../provider/files/repository/sets.ts";
 import type { Loaded } from "./load.ts";
@@ -15,8 +17,14 @@ export function unknownFieldsOf({ documents }: ManifestSet, { assumptions }: Loa
   function add(id: string | undefined, fields: readonly FieldPath[]): void {
     if (id && fields.length > 0) unknown.set(id, [...(unknown.get(id) ?? []), ...fields]);
   }
-  for (const document of documents)
-    add(idOfDocument(document), [...document.patched, ...document.variables.map(({ field }) => field)]);
+  for (const [id, copies] of groupBy(documents, idOfDocument)) {
+    const ofCopies = copies.map(({ patched, variables }) => [...patched, ...variables.map(({ field }) => field)]);
+    // If one overlay deploys a field as it is written, a mistake in it is real, whatever the others do.
+    add(
+      id,
+      ofCopies.flat().filter((field) => ofCopies.every((fields) => fields.some((each) => overlaps(each, field)))),
+    );
+  }
   for (const { field } of assumptions) {
     const namesParentOrTarget = /^(parent|target)Refs?$/.test(String(field?.path[1]));
     if (field && namesParentOrTarget) add(titleOf(field.object), [field.path]);
@@ -32,15 +40,16 @@ export function weakAssumptions({ assumptions, report, isOverCluster }: Loaded):
   return assumptions.flatMap(({ ref, field, maker, match }) => {
     if (!field || match === "name" || (match === "release" && !isOverCluster)) return [];
     const where = isOverCluster ? "neither in the files nor in the cluster" : "not in the files";
-    const message = `${field} names ${titleOf(ref)}, which is ${where}. Unless ${maker} makes it, correct the name.`;
+    const message = `${field} names ${titleOf(ref)}, which is ${where}. If ${maker} makes it, add --assume ${ref.kind}/${keyOf(ref)}. If not, correct the name.`;
     return findingFor(report, new Problem(field, "BackendNotFound", message, "warning"));
   });
 }
 
 /** Warns of an object that differs between two folders, unless a Kustomization or an Application tells them apart. */
-export function clashWarnings({ clashes }: Repository): Finding[] {
+export function clashWarnings({ clashes, documents }: Repository): Finding[] {
+  const withBuilds = new Set(documents.filter(({ scope }) => scope.isIncluded).map(({ scope }) => scope.group));
   return clashes
-    .filter((pair) => pair.every(({ scope }) => !scope.isIncluded))
+    .filter((pair) => pair.every(({ scope }) => !withBuilds.has(scope.group)))
     .map(([first, second]) => ({
       severity: "warning",
       file: second.file.name,

@@ -72,7 +72,9 @@ function requireValues({ documents }: Repository): void {
   const printed = documents.filter(({ document }) => document["kind"] === "Ingress" || document["kind"] === "Gateway");
   const names = new Set(printed.flatMap(({ variables }) => variables.flatMap(({ unknown }) => unknown)));
   if (names.size > 0)
-    throw new Error(`No value is known for ${[...names].join(", ")}. Give each with --var NAME=VALUE, or use --cluster.`);
+    throw new Error(
+      `No value is known for ${[...names].join(", ")}. Give each with --var NAME=VALUE, or use --cluster.`,
+    );
 }
 
 function servesIngresses({ kind, metadata, spec }: KnownObject, operatorNamespace: string): boolean {

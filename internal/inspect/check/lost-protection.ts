@@ -76,7 +76,8 @@ export function lostAnnotations(subject: Subject): LostProtection[] {
 function remedyFor(annotation: Annotation | undefined): string {
   const { becomes } = annotation ?? {};
   if (!becomes) return "Postern has nothing in its place. Protect the route in another way, and remove the annotation.";
-  const instead = becomes === "route" ? "Do the same with routes or a TrafficPolicy" : `Use a TrafficPolicy with ${becomes}`;
+  const instead =
+    becomes === "route" ? "Do the same with routes or a TrafficPolicy" : `Use a TrafficPolicy with ${becomes}`;
   return `${instead}, and remove the annotation. \`postern migrate\` writes that from the Ingress.`;
 }
 
@@ -119,7 +120,8 @@ function objectsFor({ provider, report }: Subject, { kind, namespace, name, sele
 function isWellFormed(selector: unknown): selector is GatewaySelector {
   if (!isFields(selector)) return false;
   const { matchLabels = {}, matchExpressions = [] } = selector;
-  const isExpression = (each: unknown): boolean => isFields(each) && Array.isArray("values" in each ? each["values"] : []);
+  const isExpression = (each: unknown): boolean =>
+    isFields(each) && Array.isArray("values" in each ? each["values"] : []);
   return isFields(matchLabels) && Array.isArray(matchExpressions) && matchExpressions.every(isExpression);
 }
 

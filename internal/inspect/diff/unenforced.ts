@@ -15,7 +15,9 @@ export function withUnenforced(
   [before, after]: readonly [readonly LostProtection[], readonly LostProtection[]],
   table: Table,
 ): { diff: Diff; caveats: string[] } {
-  const known = new Set(before.flatMap(({ check, targets }) => [check, ...targets.map((each) => check + titleOf(each))]));
+  const known = new Set(
+    before.flatMap(({ check, targets }) => [check, ...targets.map((each) => check + titleOf(each))]),
+  );
   const access: Diff["access"][number][] = [];
   const doubts = [...diff.doubts];
   const caveats: string[] = [];
@@ -23,7 +25,8 @@ export function withUnenforced(
     const added = targets.filter((target) => !known.has(check + titleOf(target)));
     const message = `${titleOf(problem.object)}: ${problem.message}`;
     const extent = added[0] && extentOf(added[0], table);
-    if (extent) access.push({ change: "lost", check, details: [problem.message], ...extent, rules: added.map(titleOf) });
+    if (extent)
+      access.push({ change: "lost", check, details: [problem.message], ...extent, rules: added.map(titleOf) });
     else if (added.length > 0 || !known.has(check)) doubts.push({ message, hosts: [] });
     else caveats.push(message);
   }

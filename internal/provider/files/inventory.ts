@@ -15,7 +15,15 @@ import { changesToHold, coverRefused } from "./fail-closed.ts";
 import { type FileLocation, FileProblem, formatLocation, manifestProblem } from "./file-problem.ts";
 import { hintsFor } from "./hints.ts";
 import { withImplied } from "./implied.ts";
-import { type Definition, type FileContents, type LocatedPolicy, ManifestFile, type Preview, refToManifest, type RefusedDocument } from "./manifest-file.ts";
+import {
+  type Definition,
+  type FileContents,
+  type LocatedPolicy,
+  ManifestFile,
+  type Preview,
+  refToManifest,
+  type RefusedDocument,
+} from "./manifest-file.ts";
 import type { PartCache } from "./parts.ts";
 import { type Objects, type PolicyTargets, policyTargetsIn } from "./policy-targets.ts";
 import { Publisher } from "./publisher.ts";
@@ -130,7 +138,11 @@ export class Inventory {
    * Collects the objects and the refused documents of all files, in the order of their paths. The first definition of
    * an object is the one that counts.
    */
-  #collect(unsorted: readonly FileContents[]): { definitions: Map<string, Definition>; objects: Map<string, Manifest>; refused: RefusedDocument[] } {
+  #collect(unsorted: readonly FileContents[]): {
+    definitions: Map<string, Definition>;
+    objects: Map<string, Manifest>;
+    refused: RefusedDocument[];
+  } {
     const files = unsorted.toSorted((a, b) => compareText(a.file, b.file));
     const refused = files.flatMap((file) => file.refused);
     const definitions = new Map<string, Definition>();

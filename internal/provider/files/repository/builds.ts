@@ -24,9 +24,12 @@ export interface Build {
   readonly hasRemote: boolean;
 }
 
+/** Kustomize takes URLs, and git's forms such as github.com/team/repo and git@host:repo. */
+const REMOTE = /^(\w+:\/\/|git@|github\.com\/)/;
+
 const KUSTOMIZATION_FILES = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 
-export function isKustomization({ path = "", documents }: TreeFile): boolean {
+function isKustomization({ path = "", documents }: TreeFile): boolean {
   // Some repositories give this name to a file with a Flux Kustomization.
   return KUSTOMIZATION_FILES.includes(basename(path)) && !documents.some(({ document }) => toolOf(document));
 }
@@ -100,7 +103,8 @@ async function readBuild(
 
   const components = await filesAt(listAt(settings, "components"));
   const resources = [...(await filesAt(resourcePaths)), ...components];
-  return { ...build, resources, components, patchFiles, changes, hasRemote: !resourcePaths.every(isHere) };
+  const hasRemote = resourcePaths.some((path) => !isHere(path) && REMOTE.test(String(path)));
+  return { ...build, resources, components, patchFiles, changes, hasRemote };
 }
 
 function kustomizationIn(folder: string): string | undefined {

@@ -5,7 +5,7 @@ import { type Fields, isFields, textAt, valueAt } from "../admission/schema.ts";
 import { type Build, buildsIn } from "./builds.ts";
 import { type Change, changedFields } from "./changes.ts";
 import { foldersUpFrom } from "./selection.ts";
-import type { Tree, TreeFile } from "./tree.ts";
+import { isUnreadable, type Tree, type TreeFile } from "./tree.ts";
 import { substitute, type Variables } from "./variables.ts";
 
 /** What the builds that include a file do to its objects. */
@@ -35,11 +35,16 @@ export interface Placement {
 type Builds = ReadonlyMap<TreeFile, readonly Build[]>;
 
 /** `given` has the variables of the command line, which win over those of a build. */
-export async function layOut(tree: Tree, given: Variables): Promise<{ placements: Placement[]; patchFiles: TreeFile[] }> {
+export async function layOut(
+  tree: Tree,
+  given: Variables,
+): Promise<{ placements: Placement[]; patchFiles: TreeFile[] }> {
   const builds = await readBuilds(tree);
   const all = [...builds.values()].flat();
   const included = new Set(all.flatMap(({ resources }) => resources));
-  const patchFiles = new Set(all.flatMap((build) => build.patchFiles).filter((file) => !included.has(file)));
+  const patchFiles = new Set(
+    all.flatMap((build) => build.patchFiles).filter((file) => !included.has(file) && !isUnreadable(file)),
+  );
 
   const placements = new Map<string, Placement>();
   const placed = new Set<TreeFile>();
@@ -48,7 +53,10 @@ export async function layOut(tree: Tree, given: Variables): Promise<{ placements
     const key = JSON.stringify([file.name, scope]);
     // Flux's own Kustomization includes the file that defines it.
     if (above.includes(file) || placements.has(key)) return;
-    const inner = (builds.get(file) ?? []).map((build) => ({ build, scope: scopeOf(build, file, scope, builds, given) }));
+    const inner = (builds.get(file) ?? []).map((build) => ({
+      build,
+      scope: scopeOf(build, file, scope, builds, given),
+    }));
     placements.set(key, { file, scope, builds: inner });
     placed.add(file);
     for (const { build, scope: innerScope } of inner) {

@@ -1,26 +1,14 @@
 // Finds what in a repository makes objects that are not written there: a SealedSecret or a Certificate makes a Secret,
 // and a Helm chart or an operator makes Services. A reference to such an object is no mistake.
 import { basename, dirname } from "node:path";
-import { type ObjectRef, titleOf } from "../../../object/ref.ts";
+import { titleOf } from "../../../object/ref.ts";
 import { descendants, type Fields, listAt, textAt } from "../admission/schema.ts";
 import { toolOf } from "./builds.ts";
 import type { Placement } from "./layout.ts";
+import type { Maker } from "./maker-of.ts";
 import { namespaceOf, type RenderedDocument } from "./render.ts";
 import type { ChartFile } from "./tree.ts";
 import { hasStandIn } from "./variables.ts";
-
-/** Something that makes objects. With neither `name` nor `release`, it may make objects of any name. */
-export interface Maker {
-  /** As in "HelmRelease shop/web". */
-  readonly title: string;
-  readonly kinds: readonly string[];
-  /** Unset if it is not known. */
-  readonly namespace?: string;
-  /** The exact name of the object. */
-  readonly name?: string;
-  /** The name of a release. Charts and operators put it in the names of their objects. */
-  readonly release?: string;
-}
 
 /** A chart is not taken to make Secrets, since any name would then pass for a password's. */
 const CHART_KINDS = ["Service", "Gateway", "ListenerSet", "HTTPRoute", "GRPCRoute"];
@@ -42,7 +30,8 @@ const SECRET_NAMES: Readonly<Record<string, readonly string[]>> = {
 const IS_COPIED = /reflector\.v1\.k8s\.emberstack\.com\/reflection-auto-enabled|mittwald\.de\/replicate-to/;
 
 /** Custom kinds that are often named after an application, and run nothing. Any other may be an operator's. */
-const MAKES_NO_SERVICE = /(Secret|Store|Policy|Certificate|Issuer|Monitor|Rule|Route|Repository|Project|Kustomization|Set|Dashboard|Endpoint|Filter|Config|Source|Destination)$/;
+const MAKES_NO_SERVICE =
+  /(Secret|Store|Policy|Certificate|Issuer|Monitor|Rule|Route|Repository|Project|Kustomization|Set|Dashboard|Endpoint|Filter|Config|Source|Destination)$/;
 
 /** `defaultNamespace` is that of the objects that name none. It is unset if a deployment tool may choose another. */
 export function makersIn(rendered: RenderedDocument, defaultNamespace: string | undefined): Maker[] {
@@ -75,7 +64,9 @@ export function makersIn(rendered: RenderedDocument, defaultNamespace: string | 
   if (kind === "HelmRelease" || kind === "HelmChart")
     return chartMakers(title, textAt(document, "spec", "targetNamespace") ?? namespace, name, document["spec"]);
   const mayBeOperators = group.includes(".") && !group.endsWith("k8s.io") && !toolOf(document);
-  return mayBeOperators && !MAKES_NO_SERVICE.test(kind) ? [{ title, kinds: ["Service"], namespace, release: name }] : [];
+  return mayBeOperators && !MAKES_NO_SERVICE.test(kind)
+    ? [{ title, kinds: ["Service"], namespace, release: name }]
+    : [];
 }
 
 /** Returns what the builds that a file defines generate, or fetch from elsewhere. */
@@ -130,25 +121,4 @@ function textsAt(document: Fields, path: string): string[] {
   const steps = path.split(".").filter((step) => step !== "*");
   const values = steps.reduce<unknown[]>((found, step) => found.flatMap((each) => listAt(each, step)), [document]);
   return values.filter((value) => typeof value === "string");
-}
-
-/** How an object points to its maker: by its exact name, by a release's name within its own, or by its namespace alone. */
-export type Match = "name" | "release" | "namespace";
-
-/** Returns what is most likely to make an object. */
-export function makerOf(makers: readonly Maker[], ref: ObjectRef): { title: string; match: Match } | undefined {
-  const inReach = makers.filter(
-    ({ kinds, namespace = ref.namespace }) =>
-      kinds.includes(ref.kind) && (namespace === ref.namespace || hasStandIn(namespace)),
-  );
-  const tests: [Match, (maker: Maker) => boolean][] = [
-    ["name", ({ name }) => name === ref.name],
-    ["release", ({ release }) => release !== undefined && `-${ref.name}-`.includes(`-${release}-`)],
-    ["namespace", ({ name, release }) => name === undefined && release === undefined],
-  ];
-  for (const [match, test] of tests) {
-    const maker = inReach.find(test);
-    if (maker) return { title: maker.title, match };
-  }
-  return undefined;
 }

@@ -39,7 +39,12 @@ export interface RenderOptions {
   readonly usesFlux: boolean;
 }
 
-export function render(written: WrittenDocument, file: TreeFile, scope: Scope, options: RenderOptions): RenderedDocument {
+export function render(
+  written: WrittenDocument,
+  file: TreeFile,
+  scope: Scope,
+  options: RenderOptions,
+): RenderedDocument {
   const { entry, partText } = written;
   const namespace = scope.defaultNamespace ?? options.namespace;
   const patched = changedFields(scope.changes, written.document);

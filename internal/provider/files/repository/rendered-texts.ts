@@ -9,13 +9,17 @@ import { withoutRepeats } from "./sets.ts";
 
 /** Returns each file's name and text. Throws if a file cannot be read. */
 export function renderedTexts({ documents, whole }: Repository): [name: string, text: string][] {
-  const unusable = whole.files.flatMap(({ refused }) => refused.flatMap(({ problems }) => problems)).find(({ reason }) => reason === "UnusableFile");
+  const unusable = whole.files
+    .flatMap(({ refused }) => refused.flatMap(({ problems }) => problems))
+    .find(({ reason }) => reason === "UnusableFile");
   if (unusable) throw new Error(`${unusable.file}: ${unusable.message}`);
 
   const byFile = groupBy(withoutRepeats(documents.filter(({ opaque }) => !opaque)), ({ file }) => file);
   return Array.from(byFile, ([{ name, text = "", documents: written }, rendered]) => {
     // A file is sent as it is wherever that will do, so that the lines in the answer are right.
-    const isAsWritten = rendered.length === written.length && rendered.every((each, index) => isDeepStrictEqual(manifestOf(each), written[index]?.document));
+    const isAsWritten =
+      rendered.length === written.length &&
+      rendered.every((each, index) => isDeepStrictEqual(manifestOf(each), written[index]?.document));
     return [name, isAsWritten ? text : rendered.map(textOf).join("\n---\n")];
   });
 }

@@ -5,18 +5,20 @@
 // tree.ts reads the files, layout.ts follows the Kustomizations to them, and render.ts gives each object its namespace
 // and its variables. sets.ts then separates the overlays and clusters, and makers.ts finds what else will exist.
 import { groupBy } from "../../../collection/group-by.ts";
+import type { ObjectRef } from "../../../object/ref.ts";
 import { textAt } from "../admission/schema.ts";
 import { guessFromFile, guessFromText } from "../content-guess.ts";
 import { contentsOf, type FileContents, unusableFile } from "../manifest-file.ts";
 import { PartCache } from "../parts.ts";
-import { isKustomization, toolOf } from "./builds.ts";
+import { toolOf } from "./builds.ts";
 import { buildKustomization } from "./kustomize.ts";
 import { layOut, type Placement } from "./layout.ts";
-import { type Maker, makersIn, makersInBuilds, makersInChart } from "./makers.ts";
+import type { Maker } from "./maker-of.ts";
+import { makersIn, makersInBuilds, makersInChart } from "./makers.ts";
 import { PassedOver } from "./passed-over.ts";
 import { render, type RenderedDocument } from "./render.ts";
 import { type Clash, divide, withoutRepeats } from "./sets.ts";
-import { Tree, type TreeFile } from "./tree.ts";
+import { isUnreadable, Tree, type TreeFile } from "./tree.ts";
 import type { Variables } from "./variables.ts";
 
 export interface RepositoryOptions {
@@ -28,6 +30,8 @@ export interface RepositoryOptions {
   readonly kustomize?: readonly string[];
   /** Values for `${NAME}`. */
   readonly var?: Variables;
+  /** Objects that will exist, though nothing in the files shows it. */
+  readonly assume?: readonly ObjectRef[];
   /** Spares two reads from parsing the same text twice. */
   readonly cache?: PartCache;
 }
@@ -63,9 +67,13 @@ export async function readRepository(paths: readonly string[], options: Reposito
 
   const { placements, patchFiles } = await layOut(tree, options.var ?? {});
   for (const { name } of patchFiles) passedOver.add("patch", name);
-  const usable = placements.filter(({ file }) => !isKustomization(file) && !isOtherTools(file, passedOver));
+  const usable = placements.filter(
+    ({ file, builds }) => !builds.some(({ build }) => build.tool === "Kustomize") && !isOtherTools(file, passedOver),
+  );
 
-  const tools = new Set(tree.files.flatMap(({ documents }) => documents.flatMap((each) => toolOf(each.document) ?? [])));
+  const tools = new Set(
+    tree.files.flatMap(({ documents }) => documents.flatMap((each) => toolOf(each.document) ?? [])),
+  );
   const renderOptions = { namespace: options.namespace ?? "default", usesFlux: tools.has("Flux") };
   const documents = usable.flatMap(({ file, scope }) =>
     file.documents.map((written) => render(written, file, scope, renderOptions)),
@@ -86,6 +94,7 @@ export async function readRepository(paths: readonly string[], options: Reposito
         ...members.flatMap((document) => makersIn(document, defaultNamespace)),
         ...placements.filter(({ scope }) => hasGroup(scope.group)).flatMap(makersInBuilds),
         ...ofCharts,
+        ...(options.assume ?? []).map(({ kind, ...rest }) => ({ title: "--assume", kinds: [kind], ...rest })),
       ],
     };
   }
@@ -101,7 +110,10 @@ export async function readRepository(paths: readonly string[], options: Reposito
   };
 }
 
-function contentsOfFile({ name, error, text, findLine }: TreeFile, documents: readonly RenderedDocument[]): FileContents {
+function contentsOfFile(
+  { name, error, text, findLine }: TreeFile,
+  documents: readonly RenderedDocument[],
+): FileContents {
   const contents = contentsOf(name, documents, findLine);
   return error ? { ...contents, refused: [unusableFile(name, error, guessFromFile(text))] } : contents;
 }
@@ -110,10 +122,11 @@ function contentsOfFile({ name, error, text, findLine }: TreeFile, documents: re
  * Whether a file has nothing for Postern. One that cannot be read counts only if it can be seen to have none of Postern's
  * kinds, and the user did not name it.
  */
-function isOtherTools({ name, isNamed, error, text, documents }: TreeFile, passedOver: PassedOver): boolean {
+function isOtherTools(file: TreeFile, passedOver: PassedOver): boolean {
+  const { name, isNamed, text, documents } = file;
   if (isNamed || text === undefined) return false;
   const problems = documents.flatMap(({ entry }) => entry.admission.problems);
-  if (error || problems.some(({ reason }) => reason === "InvalidYAML")) {
+  if (isUnreadable(file)) {
     const { kinds, mayBePolicy } = guessFromText(text);
     return kinds.length === 0 && !mayBePolicy && passedOver.add("unreadable", name);
   }
@@ -135,7 +148,9 @@ function noteIfPassedOver(rendered: RenderedDocument, passedOver: PassedOver): v
 /** Kinds whose patches cannot change what becomes of a request are left out. */
 function noteBuilds(file: TreeFile, builds: Placement["builds"], passedOver: PassedOver): void {
   for (const { build } of builds) {
-    const mayMatter = build.changes.some(({ kind }) => !kind || /Route|Gateway|Policy|Service|Ingress|Listener/.test(kind));
+    const mayMatter = build.changes.some(
+      ({ kind }) => !kind || /Route|Gateway|Policy|Service|Ingress|Listener/.test(kind),
+    );
     if (!mayMatter) continue;
     const { resources: _, ...settings } = (build.settings ?? {}) as Record<string, unknown>;
     passedOver.opaqueTexts.set(JSON.stringify(settings), file.name);

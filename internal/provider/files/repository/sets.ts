@@ -1,6 +1,7 @@
 // Divides a repository's objects into sets that could each be in one cluster. A repository often defines an object once
 // for each overlay or cluster, and those definitions must not be taken for duplicates. The documents that are deployed
 // together are a *group*. A set is one group, with every other that defines none of its objects differently.
+import { uniqBy } from "es-toolkit";
 import { groupBy } from "../../../collection/group-by.ts";
 import { titleOf } from "../../../object/ref.ts";
 import type { RenderedDocument } from "./render.ts";
@@ -23,7 +24,7 @@ function isEquivalent(a: RenderedDocument, b: RenderedDocument): boolean {
   return first === second;
 }
 
-/** Returns the names of the groups in each set, and the clashes that made more than one necessary. */
+/** Returns the names of the groups in each set, and one clash for each pair of files that have any. */
 export function divide(documents: readonly RenderedDocument[]): { sets: Set<string>[]; clashes: Clash[] } {
   const groups = new Map<string, Definitions>();
   for (const [group, members] of groupBy(documents, ({ scope }) => scope.group)) {
@@ -35,7 +36,7 @@ export function divide(documents: readonly RenderedDocument[]): { sets: Set<stri
   }
 
   const sets: Set<string>[] = [];
-  const clashes = new Map<string, Clash>();
+  const clashes: Clash[] = [];
   const names = [...groups.keys()].sort();
   for (const first of names) {
     if (sets.some((set) => set.has(first))) continue;
@@ -46,14 +47,14 @@ export function divide(documents: readonly RenderedDocument[]): { sets: Set<stri
     for (const name of [first, ...others]) {
       const definitions = groups.get(name) ?? new Map();
       const found = clashesBetween(defined, definitions);
-      for (const clash of found) clashes.set(JSON.stringify(clash.map(({ file }) => file.name).sort()), clash);
+      clashes.push(...found);
       if (found.length > 0) continue;
       set.add(name);
       for (const [id, document] of definitions) defined.set(id, document);
     }
     sets.push(set);
   }
-  return { sets, clashes: [...clashes.values()] };
+  return { sets, clashes: uniqBy(clashes, (clash) => JSON.stringify(clash.map(({ file }) => file.name).sort())) };
 }
 
 function clashesBetween(defined: Definitions, added: Definitions): Clash[] {
@@ -84,9 +85,13 @@ export function withoutRepeats(documents: readonly RenderedDocument[]): Rendered
     if (id && !first) firsts.set(id, document);
     if (!first) return true;
     const { scope, file, linesAbove, entry } = document;
-    const isSameText = first.file === file && first.linesAbove === linesAbove && first.entry.position === entry.position;
+    const isSameText =
+      first.file === file && first.linesAbove === linesAbove && first.entry.position === entry.position;
     if (scope.group !== first.scope.group) return !isEquivalent(first, document);
     if (isSameText) return false;
-    return !scope.isIncluded || !(OFTEN_REPEATED.includes(String(entry.admission.ref?.kind)) || isEquivalent(first, document));
+    return (
+      !scope.isIncluded ||
+      !(OFTEN_REPEATED.includes(String(entry.admission.ref?.kind)) || isEquivalent(first, document))
+    );
   });
 }

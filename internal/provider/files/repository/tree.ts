@@ -61,6 +61,13 @@ export function isFolder(path: string): boolean {
   }
 }
 
+/** Whether the file, or any document of it, cannot be parsed. */
+export function isUnreadable({ error, documents }: TreeFile): boolean {
+  return (
+    !!error || documents.some(({ entry }) => entry.admission.problems.some(({ reason }) => reason === "InvalidYAML"))
+  );
+}
+
 /** Parses YAML that need not be a manifest, such as a patch. It leaves out what cannot be parsed. */
 export function valuesIn(text = ""): unknown[] {
   return [...parse(text)].flatMap((parsed) => ("value" in parsed ? [parsed.value] : []));
