@@ -19,13 +19,8 @@ import {
   trimSecret,
   trimService,
 } from "./trim/built-in.ts";
-import {
-  trimBackendTLSPolicy,
-  trimGateway,
-  trimRoute,
-  trimToSpec,
-  trimTrafficPolicy,
-} from "./trim/custom-resources.ts";
+import { trimBackendTLSPolicy, trimGateway, trimToSpec, trimTrafficPolicy } from "./trim/custom-resources.ts";
+import { trimRoute } from "./trim/route.ts";
 
 /**
  * The layout of a kind's status, which decides how status/merge.ts merges Postern's part into what is stored.

@@ -289,6 +289,17 @@ describe("objects that something else makes", () => {
     expect(await findings(files)).toEqual(matching(...expected));
   });
 
+  test("diff doubts a change to a release's routes, but not to its image", async () => {
+    const side = (values: object): { paths: string[] } => ({
+      paths: [writeRepository({ "a.yaml": [...APP, { ...release("grafana"), spec: { values } }] })],
+    });
+    const before = side({ image: "1", route: { hostnames: ["a.test"] } });
+    const doubts = async (values: object): Promise<number> =>
+      (await diffChange(before, side(values), OPTIONS)).diff.doubts.length;
+    expect(await doubts({ image: "2", route: { hostnames: ["a.test"] } })).toBe(0);
+    expect(await doubts({ image: "1", route: { hostnames: ["b.test"] } })).toBe(1);
+  });
+
   test("a release makes nothing in another namespace, and --assume does", async () => {
     const files = { "a.yaml": [gateway(), release("other/grafana"), route("a", "grafana")] };
     expect(await findings(files)).toEqual(matching(/error: .*does not exist/));

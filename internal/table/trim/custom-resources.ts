@@ -4,9 +4,7 @@
 import type { Static } from "@sinclair/typebox";
 import type { OlderBackendTLSPolicySpec, OlderGatewaySpec } from "../../../api/gateway/older.ts";
 import type { TrafficPolicyStatus } from "../../../api/v1alpha1/traffic-policy.ts";
-import { interned } from "../../collection/interned.ts";
 import type { KubeObject } from "../../kube/object.ts";
-import { NGINX_PREFIX } from "../ingress.ts";
 import {
   type BackendTLSPolicy,
   CONTROLLER_NAME,
@@ -24,23 +22,6 @@ export function trimToSpec<Kept extends Resource<unknown>>({ metadata, spec, sta
   const delegations = metadata.annotations?.[DELEGATE_ANNOTATION];
   const rare = { ...countOtherAncestors(status), ...(delegations && { delegations }) };
   return { metadata: { namespace, name, uid, generation, createdAt, ...rare }, spec } as Kept;
-}
-
-/**
- * Also keeps the labels, by which TrafficPolicies select routes. Routes share those and their `parentRefs`, which most
- * have in common with many others. Of annotations for ingress-nginx, it keeps the names of those that switch something on.
- */
-export function trimRoute<Kept extends Resource<unknown>>(object: KubeObject): Kept {
-  const spec = object.spec as { readonly parentRefs?: unknown } | undefined;
-  const { labels, annotations = {} } = object.metadata;
-  const route = trimToSpec<Kept>(
-    spec?.parentRefs ? { ...object, spec: { ...spec, parentRefs: interned(spec.parentRefs) } } : object,
-  );
-  const labelled = labels ? { ...route, labels: interned(labels) } : route;
-  const nginxAnnotations = Object.entries(annotations)
-    .filter(([name, value]) => name.startsWith(NGINX_PREFIX) && !["", "false", "off", "HTTP"].includes(value))
-    .map(([name]) => name.slice(NGINX_PREFIX.length));
-  return nginxAnnotations.length > 0 ? { ...labelled, nginxAnnotations: interned(nginxAnnotations) } : labelled;
 }
 
 /** Counts other controllers' entries in a policy's status, which leave less room there for Postern's. */

@@ -15,6 +15,9 @@ export const REASONS = {
 
 export type Reason = keyof typeof REASONS;
 
+/** A chart's file or value without any of these words is taken to have nothing to do with routing. */
+export const MAY_ROUTE = /route|gateway|ingress|postern/i;
+
 export class PassedOver {
   /** The names of the files or objects, for each reason. */
   readonly names = new Map<Reason, Set<string>>();

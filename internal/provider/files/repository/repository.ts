@@ -12,9 +12,10 @@ import { contentsOf, type FileContents, unusableFile } from "../manifest-file.ts
 import { PartCache } from "../parts.ts";
 import { toolOf } from "./builds.ts";
 import { buildKustomization } from "./kustomize.ts";
-import { layOut, type Placement } from "./layout.ts";
+import { layOut } from "./layout.ts";
 import type { Maker } from "./maker-of.ts";
 import { makersIn, makersInBuilds, makersInChart } from "./makers.ts";
+import { noteBuilds, noteDocument } from "./opaque.ts";
 import { PassedOver } from "./passed-over.ts";
 import { render, type RenderedDocument } from "./render.ts";
 import { type Clash, divide, withoutRepeats } from "./sets.ts";
@@ -78,8 +79,8 @@ export async function readRepository(paths: readonly string[], options: Reposito
   const documents = usable.flatMap(({ file, scope }) =>
     file.documents.map((written) => render(written, file, scope, renderOptions)),
   );
-  for (const document of documents) noteIfPassedOver(document, passedOver);
-  for (const { file, builds } of placements) noteBuilds(file, builds, passedOver);
+  for (const document of documents) noteDocument(document, passedOver);
+  for (const placement of placements) noteBuilds(placement, passedOver);
 
   // Flux and Argo CD can choose a namespace in ways that Postern does not follow, as in an ApplicationSet.
   const defaultNamespace = options.namespace ?? (tools.size > 0 ? undefined : "default");
@@ -133,27 +134,4 @@ function isOtherTools(file: TreeFile, passedOver: PassedOver): boolean {
   const hasObject = documents.some(({ document }) => textAt(document, "apiVersion") && document["metadata"]);
   const hasOurs = documents.some(({ entry }) => entry.admission.ref);
   return !hasObject && !hasOurs && problems.length === 0 && passedOver.add("otherFile", name);
-}
-
-function noteIfPassedOver(rendered: RenderedDocument, passedOver: PassedOver): void {
-  const { file, linesAbove, entry, opaque, document, variables } = rendered;
-  const name = `${file.name}:${linesAbove + entry.line}`;
-  const { ref, problems, foreignPolicy } = entry.admission;
-  if (opaque) passedOver.add(opaque, name);
-  else if (!ref && !foreignPolicy && problems.length === 0 && entry.json) passedOver.add("otherObject", name);
-  const isMadeUp = opaque ?? variables.some(({ isRetyped }) => isRetyped);
-  if (isMadeUp && document["kind"] !== "Secret") passedOver.opaqueTexts.set(entry.json ?? "", file.name);
-}
-
-/** Kinds whose patches cannot change what becomes of a request are left out. */
-function noteBuilds(file: TreeFile, builds: Placement["builds"], passedOver: PassedOver): void {
-  for (const { build } of builds) {
-    const mayMatter = build.changes.some(
-      ({ kind }) => !kind || /Route|Gateway|Policy|Service|Ingress|Listener/.test(kind),
-    );
-    if (!mayMatter) continue;
-    const { resources: _, ...settings } = (build.settings ?? {}) as Record<string, unknown>;
-    passedOver.opaqueTexts.set(JSON.stringify(settings), file.name);
-    for (const { name, text = "" } of build.patchFiles) passedOver.opaqueTexts.set(text, name);
-  }
 }

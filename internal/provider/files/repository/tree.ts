@@ -10,7 +10,7 @@ import { parseParts, type PartCache, splitParts } from "../parts.ts";
 import { type Content, readContent, STDIN } from "../read.ts";
 import { requireExisting, scan } from "../scan.ts";
 import { parse } from "../yaml.ts";
-import type { PassedOver } from "./passed-over.ts";
+import { MAY_ROUTE, type PassedOver } from "./passed-over.ts";
 import { Selection } from "./selection.ts";
 
 /** An entry of a file, with the document that it was made from. That is empty if it has no kind, or cannot be parsed. */
@@ -49,9 +49,6 @@ export interface TreeOptions {
 
 /** Text without any of these words defines no object, however it is misspelt, so it need not be parsed. */
 const MAY_BE_MANIFEST = /kind|apiVersion|(parent|target)(Ref|Sel)/i;
-
-/** A chart's file without any of these words is taken to have nothing to do with routing. */
-const MAY_ROUTE = /route|gateway|ingress|postern/i;
 
 export function isFolder(path: string): boolean {
   try {
