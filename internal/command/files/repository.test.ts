@@ -71,6 +71,11 @@ describe("what is passed over", () => {
     );
   });
 
+  test("a kustomization that cannot be parsed is an error, since it may give the objects another namespace", async () => {
+    const files = { "app.yaml": APP, "kustomization.yaml": "namespace: shop\nresources: [app.yaml\n" };
+    expect(await findings(files)).toEqual(matching(/^kustomization.yaml: error: not valid YAML/));
+  });
+
   test("an ignored folder is read if it is named", async () => {
     const files = { ".gitignore": "out/\n", "out/app.yaml": [gateway(), route("web", "typo")] };
     expect(await findings(files, { paths: ["out"] })).toEqual(matching(/Service default.typo, which does not exist/));

@@ -29,7 +29,7 @@ const REMOTE = /^(\w+:\/\/|git@|github\.com\/)/;
 
 const KUSTOMIZATION_FILES = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 
-function isKustomization({ path = "", documents }: TreeFile): boolean {
+export function isKustomization({ path = "", documents }: TreeFile): boolean {
   // Some repositories give this name to a file with a Flux Kustomization.
   return KUSTOMIZATION_FILES.includes(basename(path)) && !documents.some(({ document }) => toolOf(document));
 }

@@ -10,7 +10,7 @@ import { textAt } from "../admission/schema.ts";
 import { guessFromFile, guessFromText } from "../content-guess.ts";
 import { contentsOf, type FileContents, unusableFile } from "../manifest-file.ts";
 import { PartCache } from "../parts.ts";
-import { toolOf } from "./builds.ts";
+import { isKustomization, toolOf } from "./builds.ts";
 import { buildKustomization } from "./kustomize.ts";
 import { layOut } from "./layout.ts";
 import type { Maker } from "./maker-of.ts";
@@ -121,7 +121,7 @@ function contentsOfFile(
 
 /**
  * Whether a file has nothing for Postern. One that cannot be read counts only if it can be seen to have none of Postern's
- * kinds, and the user did not name it.
+ * kinds, is no kustomization, and was not named by the user.
  */
 function isOtherTools(file: TreeFile, passedOver: PassedOver): boolean {
   const { name, isNamed, text, documents } = file;
@@ -129,7 +129,7 @@ function isOtherTools(file: TreeFile, passedOver: PassedOver): boolean {
   const problems = documents.flatMap(({ entry }) => entry.admission.problems);
   if (isUnreadable(file)) {
     const { kinds, mayBePolicy } = guessFromText(text);
-    return kinds.length === 0 && !mayBePolicy && passedOver.add("unreadable", name);
+    return kinds.length === 0 && !mayBePolicy && !isKustomization(file) && passedOver.add("unreadable", name);
   }
   const hasObject = documents.some(({ document }) => textAt(document, "apiVersion") && document["metadata"]);
   const hasOurs = documents.some(({ entry }) => entry.admission.ref);

@@ -47,8 +47,8 @@ export interface TreeOptions {
   readonly cache: PartCache;
 }
 
-/** Text without any of these words defines no object, however it is misspelt, so it need not be parsed. */
-const MAY_BE_MANIFEST = /kind|apiVersion|(parent|target)(Ref|Sel)/i;
+/** Text without any of these words defines no object and includes none, however it is misspelt, so it need not be parsed. */
+const MAY_BE_MANIFEST = /kind|apiVersion|(parent|target)(Ref|Sel)|^resources/im;
 
 export function isFolder(path: string): boolean {
   try {
