@@ -144,7 +144,7 @@ test("diff compares in the controller, for a user with a credential plugin", asy
     stdout: expect.stringMatching(/was +Service shop\/app.*now +not this namespace's/s),
     stderr: expect.stringMatching(/:\d+: /),
   });
-  expect((await diff("#".repeat(5 * 2 ** 20))).stderr).toContain("at most 4 MiB");
+  expect((await diff(`${toYaml([web()])}${"#".repeat(5 * 2 ** 20)}`)).stderr).toContain("at most 4 MiB");
   expect((await postern(["check", "--cluster"], ci)).stderr).toContain("needs the role postern-operator");
 });
 

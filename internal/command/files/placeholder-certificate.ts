@@ -20,9 +20,10 @@ const TAGS = {
 const COMMON_NAME = element("oid", Buffer.from("550403", "hex"));
 const SUBJECT_ALT_NAME = element("oid", Buffer.from("551d11", "hex"));
 const ECDSA_WITH_SHA256 = element("sequence", element("oid", Buffer.from("2a8648ce3d040302", "hex")));
+/** The space keeps the common name from being taken for the hostname that the certificate is for. */
 const SUBJECT = element(
   "sequence",
-  element("set", element("sequence", COMMON_NAME, element("utf8String", Buffer.from("stand-in")))),
+  element("set", element("sequence", COMMON_NAME, element("utf8String", Buffer.from("stand in")))),
 );
 
 /** All the certificates share one key, which is made when the first is asked for. */

@@ -20,7 +20,7 @@ import { readInput } from "../migrate/input.ts";
 const APP = [gateway(), service("web"), route("web", "web")];
 const EDGE = { parentRefs: [{ name: "main", namespace: "edge" }] };
 const ENCRYPTED = "ENC[AES256_GCM,data:AAAA,iv:AAAA,tag:AAAA,type:str]";
-const HTTPS = { protocol: "HTTPS", port: 443, tls: { certificateRefs: [{ name: "site" }] } };
+const HTTPS = { protocol: "HTTPS", port: 443, hostname: "web.test", tls: { certificateRefs: [{ name: "site" }] } };
 
 const flux = (name: string, spec: object): object =>
   object("kustomize.toolkit.fluxcd.io/v1", "Kustomization", name, { spec });
