@@ -325,9 +325,9 @@ describe("what `postern run` reads", () => {
     expect(kinds).not.toContain("Secret");
   });
 
-  test("closes the targets of a policy that has a variable", async () => {
+  test("closes the targets of a policy that has an encrypted value", async () => {
     const targetRefs = [{ group: "gateway.networking.k8s.io", kind: "HTTPRoute", name: "web" }];
-    const spec = { targetRefs, jwt: { issuer: "https://${ISSUER}", audiences: ["api"] } };
+    const spec = { targetRefs, jwt: { issuer: "https://id.test", audiences: [ENCRYPTED] } };
     const paths = [writeRepository({ "a.yaml": object("postern.dev/v1alpha1", "TrafficPolicy", "login", { spec }) })];
     const served: object[] = [];
     await readFiles(

@@ -1,5 +1,5 @@
 // Refuses an object that still has a value which a deployment tool was to replace: one that SOPS encrypted, or a
-// variable such as `${API_KEY}`. Served as it is, that text would be a password that anyone can read.
+// variable such as `${API_KEY}` in a Secret. Served as it is, that text would be a password that anyone can read.
 import type { FieldPath } from "../../object/field.ts";
 import type { Admission } from "./admission/admit.ts";
 import { descendants, type Fields, textAt } from "./admission/schema.ts";
@@ -10,7 +10,7 @@ const SUBSTITUTE = "kustomize.toolkit.fluxcd.io/substitute";
 
 const ENCRYPTED = /^ENC\[AES256_GCM,/;
 
-/** Names in lower case are left out, since nginx's variables look the same. `$${` is Flux's escape. */
+/** Only a name in capitals counts, so that a password seldom does. `$${` is Flux's escape. */
 const VARIABLE = /(?<!\$)\$\{[A-Z_][A-Z\d_]*[^\w]|<(path|secret):[^<>]+>/;
 
 const IS_ENCRYPTED = "is encrypted; decrypt the file first, as with `sops decrypt`";
@@ -39,7 +39,8 @@ export function refuseUnrendered(document: Fields, admission: Admission): Admiss
   for (const [path, value] of descendants({ spec: document["spec"], stringData: document["stringData"] })) {
     if (typeof value !== "string") continue;
     if (isEncrypted(value)) found.push(problemAt(path, IS_ENCRYPTED));
-    else if (VARIABLE.test(value) && allowsVariables(document)) found.push(problemAt(path, HAS_VARIABLE));
+    else if (path[0] === "stringData" && VARIABLE.test(value) && allowsVariables(document))
+      found.push(problemAt(path, HAS_VARIABLE));
   }
   return found.length > 0 ? { ref, problems: found } : admission;
 }
