@@ -36,22 +36,24 @@ const routes = fc.array(
     rules: fc.array(
       fc.record({
         path: fc.record({ type: mostly("PathPrefix", "Exact"), value: fc.constantFrom(...PATHS) }),
-        backend: mostly("web", "empty", "missing"),
+        backend: mostly("web", "empty", "missing", "none"),
       }),
       { minLength: 1, maxLength: 2 },
     ),
   }),
   { minLength: 3, maxLength: 6 },
 );
-const scenes = fc.record({ routes, certificate: fc.constantFrom("good", "good", "wrong", "missing") });
+const scenes = fc.record({ routes, certificate: fc.constantFrom("good", "good", "single", "wrong", "missing") });
 
 test("a route that is called live gets requests for each rule, and one that is called healthy serves them", async () => {
   const [port, tlsPort, web] = [await freePort(), await freePort(), await forThisTest(startBackend("web"))];
   const [good, wrong] = [await selfSigned("*.shop.test"), await selfSigned("other.test")];
+  const single = await selfSigned(HOSTS[0]!);
   const pipeline = createTestPipeline();
   pipeline.change([
     m.gatewayClass("postern"),
     m.secret("good", good),
+    m.secret("single", single),
     m.secret("wrong", wrong),
     ...["default", "team"].flatMap((each) => [...m.backedService(`${each}/web`, web), m.service(`${each}/empty`)]),
   ]);
@@ -71,7 +73,7 @@ test("a route that is called live gets requests for each rule, and one that is c
       const name = `s${number}-r${index}`;
       const written = rules.map(({ path, backend }, rule) => ({
         matches: [{ path }],
-        backendRefs: [{ name: backend, port: 80 }],
+        backendRefs: backend === "none" ? [] : [{ name: backend, port: 80 }],
         filters: [
           {
             type: "RequestHeaderModifier",
@@ -97,7 +99,7 @@ test("a route that is called live gets requests for each rule, and one that is c
       send(tlsPort, path, {
         headers: { host },
         servername: host,
-        ca: [good.cert, wrong.cert],
+        ca: [good.cert, single.cert, wrong.cert],
         rejectUnauthorized: true,
       }),
     ]);

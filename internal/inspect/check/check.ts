@@ -11,6 +11,7 @@ import type { FileReport } from "../../provider/files/inventory.ts";
 import type { Provider } from "../../provider/provider.ts";
 import { compareText } from "../../table/resources.ts";
 import { messageOf, notesNow, type ProblemNote } from "../summary/notes.ts";
+import { rulesWithoutBackend } from "../summary/rules-without-backend.ts";
 import { takenRequestNotes } from "../summary/taken-requests.ts";
 import { uncoveredHostnameNotes } from "../summary/uncovered-hostnames.ts";
 import { assumeGateways } from "./assumed-gateways.ts";
@@ -74,6 +75,7 @@ export function findingsOf(checked: Checked, now: number, cluster?: Cluster): Fi
   });
   const warnings = [
     ...unreachableRuleWarnings(checked),
+    ...rulesWithoutBackend(checked),
     ...refusedSpellings(checked),
     ...policiesWithoutTarget(checked),
     // A made-up Gateway always has plain HTTP, and is not the only one, so these warnings would mean nothing.

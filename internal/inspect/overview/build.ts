@@ -19,6 +19,7 @@ import { type Snapshot, valuesIn } from "../snapshot.ts";
 import { describeExpiry, notesNow, type ProblemNote } from "../summary/notes.ts";
 import { takenRequestNotes } from "../summary/taken-requests.ts";
 import { uncoveredHostnameNotes } from "../summary/uncovered-hostnames.ts";
+import { rulesWithoutBackend } from "../summary/rules-without-backend.ts";
 import { unreachableRules } from "../summary/unreachable-rules.ts";
 import { backendItems } from "./backends.ts";
 import { budgetUsages } from "./budgets.ts";
@@ -106,7 +107,8 @@ export function* buildInSteps(subject: Subject, files?: FileReport): Steps<Overv
   ]);
 
   const unreachable = yield* unreachableRules(subject);
-  problems.addNotes(unreachable.map(({ problem }) => ({ ref: problem.object, problem })));
+  const ofRules = [...unreachable.map(({ problem }) => problem), ...rulesWithoutBackend(subject)];
+  problems.addNotes(ofRules.map((problem) => ({ ref: problem.object, problem })));
   const items = yield* routeItems(table, routes, problems);
   const backends = yield* backendItems(table, routes, problems);
   return {

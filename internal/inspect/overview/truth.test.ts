@@ -77,6 +77,24 @@ test.each([
   expect(problemsIn(buildOverview(pipeline))).toEqual(isProblem ? [expect.stringContaining(problem)] : []);
 });
 
+test("a route's hostname needs a certificate too, unless it is also served over plain HTTP", async () => {
+  const route = (name: string, hostnames: string[], sectionName?: string) =>
+    m.route(name, [m.rule(`/${name}`, "web")], { hostnames, parentRefs: [{ name: "main", sectionName }] });
+  const pipeline = translate(
+    [
+      m.secret("tls", await selfSigned("*.shop.test")),
+      route("partly", ["a.shop.test", "shop.test"], "https"),
+      route("covered", ["b.shop.test", "*.shop.test"], "https"),
+      route("both", ["shop.test"]),
+    ],
+    [m.http(80), m.https(443, ["tls"], { name: "https" })],
+  );
+  for (const overview of [buildOverview(pipeline), runAtOnce(overviewForTenant(pipeline, "default"))])
+    expect(problemsIn(overview)).toEqual([
+      expect.stringContaining("HTTPRoute default/partly: Its listener has no certificate for shop.test, so"),
+    ]);
+});
+
 test("a pod that cannot start has a problem, and one that is starting has none", () => {
   const trouble = "Pod b is ImagePullBackOff: Back-off pulling image";
   const pods = [{ proxy: "a" }, { proxy: "b", trouble }].map((pod) => ({
@@ -164,5 +182,20 @@ test("each rule's details have the policies that really apply to it", () => {
       ],
     ],
     ["old", ["TrafficPolicy default/wide"], ["redirects with 301, host new.test", "request size: at most 100 bytes"]],
+  ]);
+});
+
+test("a rule with nowhere to send its requests is a problem, unless something else answers them", () => {
+  const redirect = { type: "RequestRedirect", requestRedirect: { hostname: "other.test" } };
+  const at = (value: string) => ({ matches: [{ path: { value } }] });
+  const pipeline = translate([
+    m.route("bare", [at("/a"), { ...at("/b"), backendRefs: [{ name: "web", port: 80, weight: 0 }] }]),
+    m.route("redirects", [{ ...at("/c"), filters: [redirect] }]),
+    m.route("fixed", [at("/d")]),
+    m.trafficPolicy("fixed", "HTTPRoute/fixed", { respond: { statusCode: 503 } }),
+  ]);
+  expect(problemsIn(buildOverview(pipeline))).toEqual([
+    expect.stringMatching(/^HTTPRoute default\/bare: spec.rules\[0\] has no backend with a weight above 0/),
+    expect.stringMatching(/^HTTPRoute default\/bare: spec.rules\[1\] has no backend with a weight above 0/),
   ]);
 });

@@ -3,17 +3,17 @@
 // `wait` work it out when they are asked. A rule is named only if that is certain.
 import { memoize, once } from "es-toolkit";
 import type { Steps } from "../../collection/slices.ts";
-import { type HttpMatch, type HttpRule, nameOf, type Origin, ruleNames } from "../../ir/http.ts";
+import { type HttpMatch, type HttpRule, nameOf, type Origin } from "../../ir/http.ts";
 import { Field } from "../../object/field.ts";
 import { Problem } from "../../object/problem.ts";
-import { isSameObject, keyOf, type ObjectRef, refTo, wholeObject } from "../../object/ref.ts";
-import { type AnyRoute, routesByKind } from "../../table/table.ts";
+import { isSameObject, type ObjectRef, wholeObject } from "../../object/ref.ts";
 import { translateClientSettings } from "../../translator/gateway/clients.ts";
 import { covers } from "../../translator/host/match/overlap.ts";
 import { Automata } from "../explain/automaton.ts";
 import { MatchIndex } from "../explain/match-index.ts";
 import { describeAsWritten } from "../ingress-names.ts";
 import { type Snapshot, valuesIn } from "../snapshot.ts";
+import { acceptedRules } from "./accepted-rules.ts";
 
 /** A rule that no request reaches. */
 export interface Unreachable {
@@ -25,8 +25,6 @@ export interface Unreachable {
 
 /** What keeps every request from a rule on one host: the rule that goes first, or the end of the sentence "can never match: ...". */
 type Obstacle = Origin | string;
-
-const KINDS = ["HTTPRoute", "GRPCRoute", "TLSRoute", "TCPRoute", "UDPRoute"] as const;
 
 /**
  * Finds the rules that no request reaches on any virtual host or port, of every route or of one. It reads the snapshot
@@ -82,22 +80,6 @@ function describeObstacle({ table, tenant }: Snapshot, obstacle: Obstacle): stri
   const isHidden = tenant && obstacle.namespace !== tenant.namespace;
   const first = isHidden ? "a rule of another namespace" : describeAsWritten(table, obstacle);
   return `${first} goes first, and takes all that it would. Narrow either match, or remove one`;
-}
-
-/** Lists the rules of the routes that are accepted in full. Any other route's status already says what is wrong. */
-function acceptedRules({ table, statuses }: Snapshot, only?: ObjectRef): { origin: Origin; index: number }[] {
-  return KINDS.filter((kind) => !only || kind === only.kind).flatMap((kind) => {
-    const all = routesByKind(table)[kind];
-    const routes = only ? [all.get(keyOf(only)) ?? []].flat() : valuesIn<AnyRoute>(all);
-    return routes.flatMap(({ metadata, spec }) => {
-      const conditions = statuses[kind].get(keyOf(metadata))?.parents.flatMap((parent) => parent.conditions) ?? [];
-      const isAccepted =
-        conditions.some(({ type, status }) => type === "Accepted" && status === "True") &&
-        !conditions.some(({ type }) => type === "PartiallyInvalid");
-      if (metadata.source || !isAccepted) return [];
-      return ruleNames(spec.rules).map((section, index) => ({ origin: { ...refTo(kind, metadata), section }, index }));
-    });
-  });
 }
 
 /**
