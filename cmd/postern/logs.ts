@@ -25,7 +25,7 @@ export function addLogs(program: Command): void {
     // A notice is printed when it begins to hold, and not in every round.
     let lastNotices: readonly string[] = [];
     for await (const round of followRequests(gateway, flags)) {
-      const notices = round instanceof Error ? [`${round.message} Trying again.`] : requestNotices(round);
+      const notices = round instanceof Error ? [`Trying again: ${round.message}`] : requestNotices(round);
       writeErrors(notices.filter((notice) => !lastNotices.includes(notice)));
       lastNotices = notices;
       const requests = round instanceof Error ? [] : round.requests;

@@ -36,7 +36,7 @@ export function addTop(program: Command): void {
         return print(round, flags.output, () => trafficTable(round, flags.by));
       }
       const { rows: height = 24 } = process.stdout;
-      redraw(round instanceof Error ? [`${round.message} Trying again.`] : trafficTable(round, flags.by, height - 1));
+      redraw(round instanceof Error ? [`Trying again: ${round.message}`] : trafficTable(round, flags.by, height - 1));
     }
   });
 }
@@ -53,6 +53,7 @@ function redraw(rows: readonly Row[]): void {
 
 /** Proxies stop reporting if nobody asks for longer. */
 function parseInterval(text: string): number {
-  if (Number(text) >= 0.5 && Number(text) <= 10) return Number(text);
+  const seconds = Number(text.replace(/s$/, ""));
+  if (seconds >= 0.5 && seconds <= 10) return seconds;
   throw new InvalidArgumentError("Give a number of seconds from 0.5 to 10.");
 }

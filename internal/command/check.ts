@@ -15,7 +15,13 @@ import { readForeignPolicies } from "./cluster/foreign-policies.ts";
 import { type OverClusterOptions, readClusterInputs } from "./cluster/inputs.ts";
 import { assumptionLines, checkedLine, describeClash, passedOverLines } from "./files/coverage.ts";
 import { type Loaded, loadSet } from "./files/load.ts";
-import { clashWarnings, mergeFindings, unknownFieldsOf, weakAssumptions } from "./files/repository-findings.ts";
+import {
+  clashWarnings,
+  mergeFindings,
+  missingFileWarnings,
+  unknownFieldsOf,
+  weakAssumptions,
+} from "./files/repository-findings.ts";
 
 export interface CheckOptions extends OverClusterOptions {
   /** Names everything that was passed over or assumed. */
@@ -58,7 +64,11 @@ async function checkFiles(paths: readonly string[], options: CheckOptions, clust
   }
 
   const kinds = kindsIn(repository);
-  const findings = inOrder([...mergeFindings(results), ...clashWarnings(repository)]);
+  const findings = inOrder([
+    ...mergeFindings(results),
+    ...clashWarnings(repository),
+    ...missingFileWarnings(repository),
+  ]);
   const clash = describeClash(repository);
   const assumptions = results.flatMap((result) => result.assumptions);
   return {
@@ -86,7 +96,7 @@ function nothingChecked({ whole, passedOver }: Repository): Finding {
   const isEmpty = whole.files.length === 0 && passedOver.names.size === 0;
   const remedy = passedOver.names.has("helm")
     ? "for a Helm chart, use `helm template CHART | postern check -`"
-    : "check the path";
+    : `check the path${passedOver.names.has("excluded") ? " and --exclude" : ""}`;
   const cause = isEmpty ? NO_FILES : `there is no object of Postern's kinds there; ${remedy}`;
   return { severity: "error", message: `Nothing was checked: ${cause}` };
 }

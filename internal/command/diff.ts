@@ -1,15 +1,13 @@
 // `postern diff`: loads the two sides of a change, each into a pipeline of its own, and compares them. The old side is
 // either files or a running Postern's objects, and the new side is always files. A pipeline is one instance of the
 // translator, with its inputs and its outputs.
-import { basename } from "node:path";
 import { assumeGateways } from "../inspect/check/assumed-gateways.ts";
 import { lostProtection } from "../inspect/check/lost-protection.ts";
-import type { Diff } from "../inspect/diff/result.ts";
 import { withUnenforced } from "../inspect/diff/unenforced.ts";
 import { inputsOf } from "../inspect/inputs.ts";
 import { PartCache } from "../provider/files/parts.ts";
 import { renderedTexts } from "../provider/files/repository/rendered-texts.ts";
-import { NO_MANIFESTS, readRepository, type Repository } from "../provider/files/repository/repository.ts";
+import { NO_MANIFESTS, readRepository } from "../provider/files/repository/repository.ts";
 import { type ClusterPolicies, readForeignPolicies } from "./cluster/foreign-policies.ts";
 import { inputsFrom } from "./cluster/inputs.ts";
 import { withReplicas } from "./cluster/replicas.ts";
@@ -18,6 +16,7 @@ import { caveatsOf, compare, type DiffResult } from "./compare.ts";
 import { repositoryHints } from "./files/coverage.ts";
 import { type Loaded, loadFiles, loadMessages, type LoadOptions, loadSet } from "./files/load.ts";
 import { addPlaceholderIssuers } from "./files/placeholders.ts";
+import { opaqueDoubts, repositoryDoubts } from "./files/repository-doubts.ts";
 import type { ReplicaOptions } from "./options.ts";
 
 export type DiffOptions = LoadOptions & ReplicaOptions;
@@ -62,25 +61,10 @@ function compareLoaded(before: Loaded, after: Loaded, cluster?: ClusterPolicies)
   const lost = [lostProtection(before, cluster?.policies), lostProtection(after, cluster?.policies)] as const;
   const { diff, caveats } = withUnenforced(compare(before, after), lost, after.table);
   return {
-    diff: { ...diff, doubts: [...diff.doubts, ...opaqueDoubts(before.repository, after.repository)] },
+    diff: { ...diff, doubts: [...diff.doubts, ...repositoryDoubts(before, after)] },
     caveats: [...caveatsOf(before, after), ...caveats, ...(cluster?.gaps ?? [])],
     messages,
   };
-}
-
-/** Returns a doubt for each file that differs in something that Postern passed over, such as a patch or a Helm template. */
-function opaqueDoubts(before: Repository | undefined, after: Repository | undefined): Diff["doubts"] {
-  const onlyIn = (one?: Repository, other?: Repository): string[] =>
-    [...(one?.passedOver.opaqueTexts ?? [])].flatMap(([text, file]) =>
-      other?.passedOver.opaqueTexts.has(text) ? [] : file,
-    );
-  const added = onlyIn(after, before);
-  // An edit shows on both sides, and naming the new file is enough.
-  const removed = onlyIn(before, after).filter((file) => !added.some((other) => basename(other) === basename(file)));
-  return [...new Set([...added, ...removed])].map((file) => ({
-    message: `${file} may change what becomes of requests, but Postern cannot render it. Use -k or --var, or compare the output of \`helm template\`.`,
-    hosts: [],
-  }));
 }
 
 /** Translates two versions of some files. */

@@ -1,5 +1,6 @@
 // `postern top`, `postern logs` and the dashboard's traffic, under `postern run`.
 import { spawn } from "node:child_process";
+import { generateKeyPairSync } from "node:crypto";
 import { once } from "node:events";
 import { Agent } from "node:http";
 import { type AddressInfo, connect, createServer, type Socket } from "node:net";
@@ -27,20 +28,23 @@ test("each failure has its cause in words, and no request shows a query or a cre
   const gateway = await forThisTest(startPolicyGateway());
   const to = (name: string, rest: object = {}) => site(name, [m.rule("/", name, rest)]);
   const under = (name: string, spec: object) => [site(name), m.trafficPolicy(name, `HTTPRoute/${name}`, spec)];
+  const publicKey = generateKeyPairSync("ec", { namedCurve: "P-256" }).publicKey.export({ format: "jwk" });
   const rewrite = { hostname: "inner.test", path: { type: "ReplacePrefixMatch", replacePrefixMatch: "/new" } };
   await gateway.apply([
     site("ok"),
     site("moved", [m.rule("/old", "web", { filters: [{ type: "URLRewrite", urlRewrite: rewrite }] })]),
-    ...["empty", "down", "closing", "failing", "typo"].map((name) => to(name)),
+    ...["empty", "down", "closing", "half", "failing", "typo"].map((name) => to(name)),
     to("slow", { timeouts: { request: "100ms" } }),
     m.service("empty"),
     ...m.backedService("down", { address: ADDRESS, port: await freePort() }),
     ...(await rawBackend("closing", (socket) => socket.end())),
+    ...(await rawBackend("half", (socket) => socket.end("HTTP/1.1 200 OK\r\ncontent-length: 9\r\n\r\nhalf"))),
     ...(await rawBackend("failing", (socket) => socket.write("HTTP/1.1 502 No\r\ncontent-length: 0\r\n\r\n"))),
     ...(await rawBackend("slow", () => {})),
     m.opaqueSecret("users", { auth: htpasswd("ann", "hunter2") }),
     ...under("office", { ip: { allow: ["198.51.100.0/24"] } }),
     ...under("staff", { basicAuth: { secretRef: { name: "users" } } }),
+    ...under("signed", { jwt: { issuer: "a", audiences: ["a"], jwks: JSON.stringify({ keys: [publicKey] }) } }),
     ...under("broken", { basicAuth: { secretRef: { name: "missing" } } }),
     ...under("small", { maxRequestSize: 4 }),
     ...under("inline", { rateLimits: [{ requests: 1, per: "Hour" }] }),
@@ -63,10 +67,12 @@ test("each failure has its cause in words, and no request shows a query or a cre
     empty: "Service default/empty has no ready endpoints",
     down: "Service default/down refused the connection",
     closing: "Service default/closing closed the connection before its answer was complete",
+    half: "Service default/half broke off its answer",
     failing: "Service default/failing answered 502",
     slow: "Service default/slow did not answer within the rule's timeout",
     typo: expect.stringContaining("names Service default/typo, which does not exist"),
-    office: "refused by TrafficPolicy default/office",
+    office: "refused by TrafficPolicy default/office: it lacks an allowed address",
+    signed: "refused by TrafficPolicy default/signed: it has no token",
     staff: "refused by TrafficPolicy default/staff: no valid credentials",
     broken: "closed by TrafficPolicy default/broken, which cannot be used as it is",
     small: "the body is over the maxRequestSize of TrafficPolicy default/small",
@@ -103,16 +109,23 @@ test("each failure has its cause in words, and no request shows a query or a cre
   expect(posted.find(({ status }) => status === 403)).not.toHaveProperty("backend");
   const limited = posted.filter(({ details }) => details === "local_rate_limited");
   expect(limited.map(({ status }) => status)).toEqual([429, 429, 503]);
-  expect(all.output.stdout).not.toMatch(new RegExp(`hunter2|${btoa("ann:hunter2")}|token`));
+  expect(all.output.stdout).not.toMatch(new RegExp(`hunter2|${btoa("ann:hunter2")}|token=`));
   await expect
     .poll(text.lines)
     .toEqual([
       expect.stringMatching(
-        /^[\d:.]{12} +403 +\S+ +127\.0\.0\.1 +POST http:\/\/office\.test:\d+\/x +HTTPRoute default\/office, rule 0 +refused by TrafficPolicy default\/office$/,
+        /^[\d:.]{12} +403 +\S+ +127\.0\.0\.1 +POST http:\/\/office\.test:\d+\/x +HTTPRoute default\/office, rule 0 +refused by TrafficPolicy default\/office: it lacks an allowed address$/,
       ),
     ]);
 
-  const mistakes = [["--route=ofice"], ["--status=5x"], ["--client=me"], ["--host=http://a"], ["other"]];
+  const mistakes = [
+    ["--route=ofice"],
+    ["--status=5x"],
+    ["--client=me"],
+    ["--host=http://a"],
+    ["other"],
+    ["-n", "nope"],
+  ];
   const refusals = await Promise.all(mistakes.map((args) => postern(["logs", admin, ...args])));
   expect(refusals.map(({ code, stderr }) => `${code} ${stderr.split(".")[0]}`)).toEqual([
     "2 postern: there is no route ofice",
@@ -120,6 +133,7 @@ test("each failure has its cause in words, and no request shows a query or a cre
     '2 postern: "me" is not an address',
     '2 postern: "http://a" is not a hostname',
     "2 postern: Postern serves no Gateway other",
+    "2 postern: there is no route in the namespace nope",
   ]);
 });
 

@@ -45,6 +45,15 @@ export function weakAssumptions({ assumptions, report, isOverCluster }: Loaded):
   });
 }
 
+/** Warns of each path that a kustomization lists in vain. It is no error, since a file may be generated or in a submodule. */
+export function missingFileWarnings({ missing }: Repository): Finding[] {
+  return missing.map(({ kustomization, path }) => ({
+    severity: "warning",
+    file: kustomization,
+    message: `It lists ${path}, which does not exist, so Kustomize cannot build it. Add the file, or correct the path.`,
+  }));
+}
+
 /** Warns of an object that differs between two folders, unless a Kustomization or an Application tells them apart. */
 export function clashWarnings({ clashes, documents }: Repository): Finding[] {
   const withBuilds = new Set(documents.filter(({ scope }) => scope.isIncluded).map(({ scope }) => scope.group));

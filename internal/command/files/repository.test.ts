@@ -146,6 +146,24 @@ describe("Kustomize", () => {
     ]);
   });
 
+  test("diff doubts a file that is no longer listed, and check warns of one that is listed in vain", async () => {
+    const listing = (...resources: string[]): Files => ({
+      "kustomization.yaml": { resources },
+      "app.yaml": APP,
+      "other.yaml": service("other"),
+    });
+    const [before, after] = [listing("app.yaml", "other.yaml"), listing("app.yaml")].map((files) => ({
+      paths: [writeRepository(files)],
+    }));
+    expect((await diffChange(after, after!, OPTIONS)).diff.doubts).toEqual([]);
+    expect((await diffChange(before, after!, OPTIONS)).diff.doubts).toMatchObject([
+      { message: expect.stringMatching(/^No kustomization includes .*other.yaml any more/) },
+    ]);
+    expect(await findings(listing("app.yaml", "policy.yaml", "https://example.com/a.yaml"))).toEqual(
+      matching(/^kustomization.yaml: warning: It lists policy.yaml, which does not exist/),
+    );
+  });
+
   test("a tenant's diff sends the objects with their namespaces, and no patch", async () => {
     const texts = renderedTexts(await readRepository([join(writeRepository(overlays("web")), "prod")], {}));
     const contents = new Map(texts.map(([name, text]) => [name, { text }]));
@@ -247,6 +265,33 @@ describe("variables", () => {
     expect(await findings(files("web"), { var: { ...values, WEB_PORT: "81" } })).toEqual(
       matching(/has no TCP port 80/),
     );
+  });
+
+  const policy = (spec: object): object =>
+    object("postern.dev/v1alpha1", "TrafficPolicy", "office", {
+      spec: { targetRefs: [{ group: "gateway.networking.k8s.io", kind: "HTTPRoute", name: "web" }], ...spec },
+    });
+  const diffOf = async (before: Files, after: Files) =>
+    (await diffChange({ paths: [writeRepository(before)] }, { paths: [writeRepository(after)] }, OPTIONS)).diff;
+
+  test("diff sees an IP list open beside an unknown address, and doubts a change to that address's source", async () => {
+    const side = (allow: string[], OFFICE = "10.0.0.0/8", OTHER = "a"): Files => ({
+      "app.yaml": [...APP, policy({ ip: { allow }, jwt: { issuer: "${ISSUER}", audiences: ["a"] } })],
+      "settings.yaml": object("v1", "ConfigMap", "settings", { data: { OFFICE, OTHER } }),
+    });
+    const before = side(["${OFFICE}"]);
+    expect(await diffOf(before, side(["${OFFICE}"], undefined, "b"))).toMatchObject({ access: [], doubts: [] });
+    expect((await diffOf(before, side(["${OFFICE}", "0.0.0.0/0"]))).access).toMatchObject([{ change: "lost" }]);
+    expect((await diffOf(before, side(["${OFFICE}"], "0.0.0.0/0"))).doubts).toMatchObject([
+      { message: expect.stringContaining("settings.yaml may change") },
+    ]);
+  });
+
+  test("diff doubts an object that is invalid with any stand-in", async () => {
+    const side = { "app.yaml": [...APP, policy({ jwt: { issuer: "a", audiences: ["a"], jwks: "${KEYS}" } })] };
+    expect((await diffOf(side, side)).doubts).toMatchObject([
+      { message: "TrafficPolicy default/office cannot be compared without a value for KEYS. Use --var." },
+    ]);
   });
 
   test("migrate prints no stand-in", async () => {

@@ -11,6 +11,7 @@ interface AcceptedRule {
   /** Its place in `spec.rules`. */
   readonly index: number;
   readonly written: {
+    readonly name?: string;
     readonly backendRefs?: readonly { readonly weight: number }[];
     readonly filters?: readonly { readonly type: string }[];
   };

@@ -208,7 +208,11 @@ function noEndpoints(ref: ObjectRef, inFiles: boolean): ProblemNote {
 }
 
 function problemsIn(ref: ObjectRef, conditions: readonly Condition[]): ProblemNote[] {
-  return conditions.filter(reportsProblem).map((condition) => ({ ref, problem: problemIn(ref, condition) }));
+  const faults = conditions.filter(reportsProblem);
+  // A policy's Accepted condition repeats its ResolvedRefs, and adds what becomes of its targets.
+  const isRepeated = ({ type, message }: Condition): boolean =>
+    type === "ResolvedRefs" && faults.some((other) => other.message.startsWith(`${message} `));
+  return faults.filter((each) => !isRepeated(each)).map((condition) => ({ ref, problem: problemIn(ref, condition) }));
 }
 
 /** The types of condition that an object has only while something is wrong. */

@@ -7,6 +7,7 @@ import { whyNoBackend, whyRuleAnswers } from "../explain/outcomes.ts";
 import { sizeLimitSource } from "../explain/size-limit.ts";
 import type { Subject } from "../overview/build.ts";
 import type { RequestEntry } from "./model.ts";
+import { causeOfRefusal } from "./refusals.ts";
 
 /** The gRPC status codes that blame the server. gRPC sends them with the HTTP status 200. */
 const GRPC_SERVER_ERRORS: Readonly<Record<string, string>> = {
@@ -42,7 +43,7 @@ export interface Circumstances {
 /** Returns a phrase such as "refused by TrafficPolicy shop/office". */
 export function causeOf(subject: Subject, request: LoggedRequest, known: Circumstances): string {
   const { details, refusedBy } = request;
-  if (refusedBy) return ofPolicy(subject, request, known.nameOfPolicy(refusedBy));
+  if (refusedBy) return causeOfRefusal(subject, request, known.nameOfPolicy(refusedBy));
   if (details === "via_upstream") return ofAnswer(request, known);
   return (
     ofFlags(subject, request, known) ??
@@ -50,16 +51,6 @@ export function causeOf(subject: Subject, request: LoggedRequest, known: Circums
     CAUSES_BY_DETAILS.find(([pattern]) => pattern.test(details))?.[1] ??
     `the proxy ended it, with the details "${details}"`
   );
-}
-
-function ofPolicy({ statuses }: Subject, { status, details, refusedBy }: LoggedRequest, policy: string): string {
-  if (details.endsWith("_rate_limited")) return `over the rate limit of ${policy}`;
-  if (status === "401") return `refused by ${policy}: no valid credentials`;
-  if (Number(status) < 500) return `refused by ${policy}`;
-  const conditions = statuses.TrafficPolicy.get(refusedBy)?.ancestors.flatMap((ancestor) => ancestor.conditions) ?? [];
-  return conditions.some(({ type, status: isSo }) => type === "Accepted" && isSo !== "True")
-    ? `closed by ${policy}, which cannot be used as it is`
-    : `${policy} could not check the request, since a server that it asks has failed`;
 }
 
 function ofAnswer({ status, grpcStatus, flags }: LoggedRequest, { backend }: Circumstances): string {
@@ -90,6 +81,9 @@ function ofFlags({ ir }: Subject, request: LoggedRequest, { backend }: Circumsta
     return hasEndpoints ? `no endpoint of ${backend} passes its health checks` : `${backend} has no ready endpoints`;
   }
   if (flags.includes("UF")) return ofConnecting(`${request.backendFailure} ${request.details}`, backend);
+  // Envoy takes a body that ends early for a protocol error.
+  if (flags.includes("UPE") && request.details.startsWith("upstream_reset_after_response_started"))
+    return `${backend} broke off its answer`;
   return Object.entries(CAUSES_BY_FLAG).find(([flag]) => flags.includes(flag))?.[1](backend);
 }
 

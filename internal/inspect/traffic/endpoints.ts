@@ -121,18 +121,24 @@ function parseQuery({ subject, tenant }: TrafficSources, query: URLSearchParams)
   if (name && gateways.length === 0)
     throw new BadQuestion(`Postern serves no Gateway ${name}. It serves: ${served.slice(0, 10).join(", ") || "none"}`);
   // Only the first question is checked, so that a route can be deleted and created again while it is followed.
-  if (query.has("isFirst")) for (const route of query.getAll("route")) requireRoute(subject, tenant, route);
+  if (query.has("isFirst")) requireRoutes(subject, tenant, query);
   const describer = new Describer(subject, tenant);
   return { gateways: new Set(gateways), describer, passes: parseFilter(query, describer) };
 }
 
-/** A misspelt route would look like one that gets no requests. */
-function requireRoute({ table }: Subject, tenant: Scope | undefined, text: string): void {
-  const isNamed = routeTest(text);
-  const exists = ROUTE_KIND_NAMES.some((kind) =>
-    [...routesByKind(table)[kind].entries()].some(
-      ([key]) => tenant?.ownsKey(key) !== false && isNamed(`${kind} ${key}`),
-    ),
-  );
-  if (!exists) throw new BadQuestion(`there is no route ${text}. Give it as NAME, NAMESPACE/NAME or KIND/NAME`);
+/** A misspelt route or namespace would look like one that gets no requests. */
+function requireRoutes({ table }: Subject, tenant: Scope | undefined, query: URLSearchParams): void {
+  const exists = (test: (kind: string, key: string) => boolean): boolean =>
+    ROUTE_KIND_NAMES.some((kind) =>
+      [...routesByKind(table)[kind].entries()].some(([key]) => tenant?.ownsKey(key) !== false && test(kind, key)),
+    );
+  for (const namespace of query.getAll("namespace")) {
+    if (!exists((_, key) => parseReceivedKey(key).namespace === namespace))
+      throw new BadQuestion(`there is no route in the namespace ${namespace}. Check its name`);
+  }
+  for (const text of query.getAll("route")) {
+    const isNamed = routeTest(text);
+    if (!exists((kind, key) => isNamed(`${kind} ${key}`)))
+      throw new BadQuestion(`there is no route ${text}. Give it as NAME, NAMESPACE/NAME or KIND/NAME`);
+  }
 }

@@ -43,7 +43,7 @@ export function routeTest(text: string): (title: string) => boolean {
 }
 
 function hostTest(text: string): Test {
-  const wanted = text.toLowerCase();
+  const wanted = text.toLowerCase().replace(/:\d+$/, "");
   if (!/^(\*\.)?[\w.-]+$/.test(wanted))
     throw new BadQuestion(`"${text}" is not a hostname. Give one such as shop.example.com or *.example.com`);
   return ({ host }) => coveringHostnames(host.toLowerCase().replace(/\.?(:\d*)?$/, "")).includes(wanted);

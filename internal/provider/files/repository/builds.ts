@@ -22,6 +22,8 @@ export interface Build {
   readonly changes: readonly Change[];
   /** Whether it also includes manifests that are not here, such as those at a URL. */
   readonly hasRemote: boolean;
+  /** The paths that it lists, and that do not exist. */
+  readonly missing: readonly string[];
 }
 
 /** Kustomize takes URLs, and git's forms such as github.com/team/repo and git@host:repo. */
@@ -104,7 +106,11 @@ async function readBuild(
   const components = await filesAt(listAt(settings, "components"));
   const resources = [...(await filesAt(resourcePaths)), ...components];
   const hasRemote = resourcePaths.some((path) => !isHere(path) && REMOTE.test(String(path)));
-  return { ...build, resources, components, patchFiles, changes, hasRemote };
+  const patchPaths = listAt(settings, "patches").flatMap((entry) => textAt(entry, "path") ?? []);
+  const missing = [...resourcePaths, ...listAt(settings, "components"), ...patchPaths]
+    .map(String)
+    .filter((path) => build.tool === "Kustomize" && !existsSync(resolve(folder, path)) && !REMOTE.test(path));
+  return { ...build, resources, components, patchFiles, changes, hasRemote, missing };
 }
 
 function kustomizationIn(folder: string): string | undefined {

@@ -1,6 +1,6 @@
 // Records the documents that a command passes over, and the texts that may decide what becomes of requests although
 // Postern cannot tell how. `diff` has a doubt if such a text changes.
-import { descendants, isFields, valueAt } from "../admission/schema.ts";
+import { descendants, type Fields, isFields, valueAt } from "../admission/schema.ts";
 import type { Placement } from "./layout.ts";
 import { MAY_ROUTE, type PassedOver } from "./passed-over.ts";
 import type { RenderedDocument } from "./render.ts";
@@ -22,6 +22,26 @@ export function noteDocument(rendered: RenderedDocument, passedOver: PassedOver)
   const values = [...descendants(valueAt(document, "spec", "values"))];
   const routing = values.filter(([path]) => MAY_ROUTE.test(String(path.at(-1))));
   if (routing.length > 0) passedOver.opaqueTexts.set(JSON.stringify([document["metadata"], routing]), file.name);
+}
+
+/** Flux takes variables from ConfigMaps and Secrets. One that has the name of an unknown variable as a key may be its source. */
+export function noteVariableSources(documents: readonly RenderedDocument[], passedOver: PassedOver): void {
+  const unknown = new Set(
+    documents
+      .filter(({ entry, document }) => entry.admission.ref && !isSource(document))
+      .flatMap(({ variables }) => variables.flatMap((each) => each.unknown)),
+  );
+  for (const { document, entry, file } of unknown.size > 0 ? documents : []) {
+    if (!isSource(document)) continue;
+    // The rendered document has a stand-in in place of each encrypted value.
+    const { data, stringData } = JSON.parse(entry.json ?? "{}") as { data?: object; stringData?: object };
+    const values = Object.entries({ ...data, ...stringData }).filter(([name]) => unknown.has(name));
+    if (values.length > 0) passedOver.opaqueTexts.set(JSON.stringify(values), file.name);
+  }
+}
+
+function isSource({ kind }: Fields): boolean {
+  return kind === "ConfigMap" || kind === "Secret";
 }
 
 const ROUTING_KIND = /Route|Gateway|Policy|Service|Ingress|Listener|Grant|Backend|ProxyConfig/;

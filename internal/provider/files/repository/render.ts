@@ -9,6 +9,7 @@ import { allowsVariables, isEncrypted } from "../unrendered.ts";
 import { changedFields, overlaps } from "./changes.ts";
 import type { Scope } from "./layout.ts";
 import { type TreeFile, valuesIn, type WrittenDocument } from "./tree.ts";
+import { standInForFormat, standInsFor } from "./stand-ins.ts";
 import { substitute } from "./variables.ts";
 
 export interface RenderedDocument extends WrittenDocument {
@@ -29,8 +30,8 @@ interface Substitution {
   readonly unknown: readonly string[];
   /** The values to try in turn, if the field's schema does not take the text. */
   readonly alternatives: unknown[];
-  /** Set once one of those is used. */
-  isRetyped?: boolean;
+  /** Set if the field has a stand-in of another type or format than the text. */
+  isRetyped: boolean;
 }
 
 export interface RenderOptions {
@@ -89,18 +90,14 @@ function substituteIn(document: Fields, { variables }: Scope, usesFlux: boolean)
     if (typeof value !== "string" || !(isAllowed || isEncrypted(value))) continue;
     const { text, unknown } = substitute(isEncrypted(value) ? "${ENCRYPTED}" : value, variables, usesFlux);
     if (text === value) continue;
-    setValue(document, field, text);
+    const formatted = unknown.length > 0 ? standInForFormat(field, text) : undefined;
+    setValue(document, field, formatted ?? text);
     // Flux replaces variables in the YAML's text, so a value may turn out to be a number or a list.
     const typed = valuesIn(text).filter((parsed) => typeof parsed !== "string");
-    substitutions.push({ field, unknown, alternatives: [...typed, ...(unknown.length > 0 ? standInsFor(text) : [])] });
+    const alternatives = [...typed, ...(unknown.length > 0 ? standInsFor(text) : [])];
+    substitutions.push({ field, unknown, alternatives, isRetyped: formatted !== undefined });
   }
   return substitutions;
-}
-
-/** Returns a value of each other common type. Different variables mostly get different ports and addresses. */
-function standInsFor(text: string): unknown[] {
-  const number = [...text].reduce((sum, char) => (sum * 31 + char.charCodeAt(0)) % 9000, 0);
-  return [20_000 + number, 1, `192.0.2.${1 + (number % 250)}`, "192.0.2.0/24", `/${text}`, `https://${text}`, "1s"];
 }
 
 function admitWithAlternatives(document: Fields, namespace: string, substitutions: readonly Substitution[]): Admission {

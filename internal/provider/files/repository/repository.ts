@@ -15,7 +15,7 @@ import { buildKustomization } from "./kustomize.ts";
 import { layOut } from "./layout.ts";
 import type { Maker } from "./maker-of.ts";
 import { makersIn, makersInBuilds, makersInChart } from "./makers.ts";
-import { noteBuilds, noteDocument } from "./opaque.ts";
+import { noteBuilds, noteDocument, noteVariableSources } from "./opaque.ts";
 import { PassedOver } from "./passed-over.ts";
 import { render, type RenderedDocument } from "./render.ts";
 import { type Clash, divide, withoutRepeats } from "./sets.ts";
@@ -54,6 +54,8 @@ export interface Repository {
   /** Every document, of any kind, once for each place to which it is deployed. */
   readonly documents: readonly RenderedDocument[];
   readonly passedOver: PassedOver;
+  /** The paths that a kustomization lists, and that do not exist. */
+  readonly missing: readonly { readonly kustomization: string; readonly path: string }[];
 }
 
 export const NO_MANIFESTS: ManifestSet = { files: [], documents: [], makers: [] };
@@ -80,6 +82,7 @@ export async function readRepository(paths: readonly string[], options: Reposito
     file.documents.map((written) => render(written, file, scope, renderOptions)),
   );
   for (const document of documents) noteDocument(document, passedOver);
+  noteVariableSources(documents, passedOver);
   for (const placement of placements) noteBuilds(placement, passedOver);
 
   // Flux and Argo CD can choose a namespace in ways that Postern does not follow, as in an ApplicationSet.
@@ -108,6 +111,9 @@ export async function readRepository(paths: readonly string[], options: Reposito
     clashes,
     documents,
     passedOver,
+    missing: placements.flatMap(({ file, builds }) =>
+      builds.flatMap(({ build }) => build.missing.map((path) => ({ kustomization: file.name, path }))),
+    ),
   };
 }
 
