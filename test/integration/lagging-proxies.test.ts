@@ -11,6 +11,9 @@ import { forThisTest } from "../support/postern.ts";
 import { load, reach, startBackend } from "../support/traffic.ts";
 import { PROTOCOLS, startEnvoy, startXds, type TestEnvoy } from "../support/xds.ts";
 
+/** The route's, and the two that lead to Postern: for xDS, and for live traffic. */
+const CLUSTERS = 3;
+
 const QUICKLY = { interval: 5 };
 
 const CREDENTIALS = m.opaqueSecret("credentials", { "api-keys": "member:key", auth: htpasswd("member", "password") });
@@ -79,8 +82,7 @@ describe.each(PROTOCOLS)("over %s", (protocol) => {
 
     async function expectCaughtUp() {
       await expect.poll(() => isCurrent(lagging)).toBe(true);
-      // The route's, and the one that leads to Postern.
-      await expect.poll(() => lagging.stat("active_clusters")).toBe(2);
+      await expect.poll(() => lagging.stat("active_clusters")).toBe(CLUSTERS);
       expect(await lagging.stat("update_rejected")).toBe(0);
     }
 
@@ -115,7 +117,7 @@ describe.each(PROTOCOLS)("over %s", (protocol) => {
     const { port, healthy, lagging, flip, expectCaughtUp } = await twoProxies();
     lagging.signal("SIGSTOP");
     for (let count = 0; count < 11; count++) await flip();
-    await expect.poll(() => healthy.stat("active_clusters")).toBe(2);
+    await expect.poll(() => healthy.stat("active_clusters")).toBe(CLUSTERS);
     lagging.signal("SIGCONT");
     await expectCaughtUp();
     await healthy.stop();
@@ -142,7 +144,7 @@ describe.each(PROTOCOLS)("over %s", (protocol) => {
     const traffic = await startLoad();
     link.set("held");
     await flip();
-    await expect.poll(() => healthy.stat("active_clusters")).toBe(2);
+    await expect.poll(() => healthy.stat("active_clusters")).toBe(CLUSTERS);
     await expect.poll(() => crawl(traffic), QUICKLY).toBe(true);
     link.set("open");
     await expectCaughtUp();

@@ -155,8 +155,8 @@ export async function startStage(protocol: XdsProtocol) {
   /** Waits until what was to be removed or drained is gone. */
   async function settle() {
     await expect.poll(() => envoy.stat("total_(listeners|filter_chains)_draining")).toBe(0);
-    // The one more is the cluster that leads to Postern.
-    await expect.poll(() => envoy.stat("active_clusters")).toBe(pipeline.resources.clusters!.size + 1);
+    // Two more lead to Postern: for xDS, and for live traffic.
+    await expect.poll(() => envoy.stat("active_clusters")).toBe(pipeline.resources.clusters!.size + 2);
     await underLoad();
   }
 
