@@ -1,6 +1,14 @@
 // Small helpers that every encoder uses to build Envoy's protobuf messages: packing extensions, durations, addresses and
 // references to other xDS resources.
-import { create, createMutableRegistry, type DescMessage, type MessageInitShape, toBinary } from "@bufbuild/protobuf";
+import {
+  create,
+  createMutableRegistry,
+  type DescMessage,
+  fromBinary,
+  type MessageInitShape,
+  type MessageShape,
+  toBinary,
+} from "@bufbuild/protobuf";
 import { type Any, anyPack, type Duration, durationFromMs } from "@bufbuild/protobuf/wkt";
 import type { AddressSchema, SocketAddress_Protocol } from "../../../api/envoy/envoy/config/core/v3/address_pb.ts";
 import { DataSourceSchema } from "../../../api/envoy/envoy/config/core/v3/base_pb.ts";
@@ -21,6 +29,11 @@ export type Init<Schema extends DescMessage> = MessageInitShape<Schema>;
 /** Returns a message in protobuf's binary form. */
 export function encode<Schema extends DescMessage>(schema: Schema, init: Init<Schema>): Uint8Array {
   return toBinary(schema, create(schema, init));
+}
+
+/** Returns a deep copy. The library's `clone` throws on half of a surrogate pair, which encoding turns into U+FFFD, as the API server does. */
+export function copyOf<Schema extends DescMessage>(schema: Schema, init: Init<Schema>): MessageShape<Schema> {
+  return fromBinary(schema, encode(schema, init));
 }
 
 /** The schemas of all the messages that `pack` has put into an `Any`. Showing an `Any` as JSON takes its schema. */

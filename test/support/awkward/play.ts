@@ -68,11 +68,15 @@ function versions({ resources }: TestPipeline): string {
     .join();
 }
 
+/** Counting a setting takes a translation of its own, so it is counted only this often. */
+const ENOUGH = 3;
+
 /** The settings without which Envoy would be sent something else. Closing a policy's targets does not count. */
-function settingsInXds(pipeline: TestPipeline, object: Manifest): string[] {
+function settingsInXds(pipeline: TestPipeline, object: Manifest, counts: Outcome["settings"]): string[] {
   const { kind, metadata } = object;
   const spec = object["spec"] as Fields;
-  if (!SETTINGS[kind]) return [];
+  const wanted = SETTINGS[kind]?.filter((name) => name in spec && counts[`${kind}.${name}`]! < ENOUGH) ?? [];
+  if (wanted.length === 0) return [];
   const status = JSON.stringify(pipeline.statuses[kind as StatusKind]?.get(keyOf(metadata)) ?? {});
   const closes = (name: string) =>
     status.includes("its targets answer 500") && (name in ACCESS_FIELDS || status.includes(`spec.${name}`));
@@ -83,7 +87,7 @@ function settingsInXds(pipeline: TestPipeline, object: Manifest): string[] {
   };
   const whole = versions(pipeline);
   const without = (name: string) => Object.fromEntries(Object.entries(spec).filter(([each]) => each !== name));
-  const found = SETTINGS[kind].filter((name) => name in spec && !closes(name) && versionsWith(without(name)) !== whole);
+  const found = wanted.filter((name) => !closes(name) && versionsWith(without(name)) !== whole);
   versionsWith(spec);
   return found;
 }
@@ -138,7 +142,7 @@ export interface Outcome {
   readonly faults: string[];
   /** For each kind, how many objects there were, and how many of them changed what Envoy was sent. */
   readonly counts: Record<string, { objects: number; inXds: number }>;
-  /** For each setting, as in "TrafficPolicy.ip", how often it changed what Envoy was sent. */
+  /** For each setting, as in "TrafficPolicy.ip", how often it changed what Envoy was sent, up to `ENOUGH`. */
   readonly settings: Record<string, number>;
 }
 
@@ -176,7 +180,7 @@ export async function play(seeds: readonly string[], protocol: XdsProtocol): Pro
         if (versions(pipeline) !== before) counts[object.kind]!.inXds++;
       }
       for (const object of batch)
-        for (const name of settingsInXds(pipeline, object)) settings[`${object.kind}.${name}`]!++;
+        for (const name of settingsInXds(pipeline, object, settings)) settings[`${object.kind}.${name}`]!++;
       found.push(...(await settle(phase !== "above")));
       if (found.length > 0) return found;
       requests += await visit(pipeline, ports.HTTP);

@@ -3,7 +3,7 @@
 //
 // `HttpFilter` (filter.ts) describes it: `inGroup` goes into the filter chain of every listener, and the `on...`
 // methods give the `typed_per_filter_config` for a route, a virtual host or a whole Gateway.
-import { clone, create } from "@bufbuild/protobuf";
+import { create } from "@bufbuild/protobuf";
 import {
   HeaderValueOption_HeaderAppendAction as AppendAction,
   HeaderValueOptionSchema,
@@ -11,7 +11,7 @@ import {
 import { HeaderMatcherSchema, RouteSchema } from "../../../../api/envoy/envoy/config/route/v3/route_components_pb.ts";
 import { CorsPolicySchema, CorsSchema } from "../../../../api/envoy/envoy/extensions/filters/http/cors/v3/cors_pb.ts";
 import type { Cors } from "../../../ir/http.ts";
-import { extension, type Init, literal, pack } from "../common.ts";
+import { copyOf, extension, type Init, literal, pack } from "../common.ts";
 import type { FilterSettings, HttpFilter } from "./filter.ts";
 import { headerMatcher, stringMatcher } from "./matches.ts";
 
@@ -42,7 +42,7 @@ function corsSettings({ origins, methods, headers, exposeHeaders, credentials, m
  */
 export function withCorsHeaders(route: Init<typeof RouteSchema>, cors: Cors | undefined): Init<typeof RouteSchema>[] {
   if (!cors?.origins.length || route.action?.case === "route") return [route];
-  const copy = clone(RouteSchema, create(RouteSchema, route));
+  const copy = copyOf(RouteSchema, route);
   const allowed = headerMatcher({ name: "origin", type: "regex", value: cors.origins.map(wildcardPattern).join("|") });
   copy.match?.headers.push(create(HeaderMatcherSchema, allowed));
   // Envoy leaves out a header whose value is empty.

@@ -1,6 +1,6 @@
 // Encodes the extra route by which a WebSocket or another upgrade reaches a backend that speaks HTTP/2. Such a server
 // may take upgrades in only one version of HTTP, so the route tries one, and retries in the other if that is refused.
-import { clone, create } from "@bufbuild/protobuf";
+import { create } from "@bufbuild/protobuf";
 import {
   HeaderMatcherSchema,
   RetryPolicySchema,
@@ -9,7 +9,7 @@ import {
 } from "../../../../api/envoy/envoy/config/route/v3/route_components_pb.ts";
 import { PriorityGroupClusterSpecifierSchema } from "../../../../api/envoy/envoy/extensions/router/cluster_specifiers/priority_group/v3/priority_group_pb.ts";
 import type { Forward, HttpRule } from "../../../ir/http.ts";
-import { type Init, pack } from "../common.ts";
+import { copyOf, type Init, pack } from "../common.ts";
 import { INVALID_BACKEND } from "./forward.ts";
 import { retryPolicy } from "./retry.ts";
 
@@ -36,7 +36,7 @@ export function withUpgrades(
   // `shares` are the rule's weighted backends. One that speaks HTTP/2 has `upgrades`: a cluster for each version of
   // HTTP, in the order in which they are tried.
   if (action.type !== "forward" || !action.shares.some(({ upgrades }) => upgrades)) return [route];
-  const copy = clone(RouteSchema, create(RouteSchema, route));
+  const copy = copyOf(RouteSchema, route);
   copy.match?.headers.push(IS_UPGRADE);
   if (copy.action.case === "route") {
     // A rule with session persistence tries HTTP/1.1 first, and any other rule HTTP/2. The statuses that refuse that
