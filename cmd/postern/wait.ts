@@ -3,7 +3,7 @@ import { type Command, InvalidArgumentError, Option } from "commander";
 import type { WaitOptions } from "../../internal/command/wait.ts";
 import { count } from "../../internal/inspect/overview/wording.ts";
 import type { Result } from "../../internal/inspect/rollout/wait.ts";
-import { addFlags, clusterFlags, flag, type Format, formatFlag } from "./flags.ts";
+import { addFlags, clusterFlags, flag, type Format, formatFlag, switchFlag } from "./flags.ts";
 import { writeErrors } from "./terminal.ts";
 
 interface Flags extends WaitOptions {
@@ -26,6 +26,7 @@ export function addWait(program: Command): void {
     // This is not read from the environment, where POSTERN_NAMESPACE is Postern's own namespace.
     new Option("-n, --namespace <name>", "the objects' namespace (default: the context's)").argParser(parseNamespace),
     flag("--timeout <duration>", "when to give up, as in 30s or 5m").argParser(parseDuration).default(60_000, "1m"),
+    switchFlag("--allow-shadowed", "succeed although an older route takes the requests, as before you delete that one"),
     formatFlag(),
     ...clusterFlags(),
   ]).action(async (objects: string[], flags: Flags) => {

@@ -15,6 +15,7 @@ export interface WaitOptions extends ReplicaOptions {
   readonly namespace?: string;
   /** When to give up, in milliseconds. */
   readonly timeout: number;
+  readonly allowShadowed?: boolean;
 }
 
 /**
@@ -47,6 +48,7 @@ export async function waitForObjects(
       versionOf: tenant
         ? (target) => tenant.versionOf(target)
         : client && ((target) => readObjectVersion(client, target)),
+      allowShadowed: options.allowShadowed,
       onProgress,
       signal,
     }).finally(() => client?.close());

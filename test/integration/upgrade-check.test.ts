@@ -41,7 +41,7 @@ const STORED = [
   m.gateway("public", [m.http(80)], {
     infrastructure: { ...m.parametersRef("chosen"), annotations: { "example.com/internal": "false" } },
   }),
-  m.secret("site", await selfSigned("a.test")),
+  m.secret("site", await selfSigned("*.test")),
   m.opaqueSecret("users", { auth: htpasswd("ann", "secret"), "client-secret": "secret" }),
   ...["web", "app", "team/web"].map((name) => m.service(name)),
 

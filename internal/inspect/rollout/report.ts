@@ -29,6 +29,8 @@ export interface ObjectReport {
   readonly version?: Version;
   /** The messages of its problems: why it is refused, in whole or in part, or is not Postern's. */
   readonly faults: readonly string[];
+  /** Set if its only faults are rules that no request reaches. The proxies are sent such an object all the same. */
+  readonly isOnlyShadowed?: boolean;
   /** What has yet to happen, by itself, before its configuration is complete. */
   readonly pending: readonly string[];
   /** The keys of the Gateways that have it. */
@@ -89,13 +91,16 @@ export function rolloutEndpoint({ snapshot, xds, health, origin }: RolloutSource
     // reported as pending, and not as faults.
     const [stale] = problems.length > 0 ? visible.health.stale : [];
     const stored = isRoute(target) ? snapshot.provider.stored(target.kind).get(keyOf(target)) : undefined;
+    const unread = whyNotRead(from, target);
     return {
       version: object && {
         uid: object.metadata.uid,
         generation: object.metadata.generation,
         resourceVersion: stored?.metadata.resourceVersion,
       },
-      faults: [...whyNotRead(from, target), ...(stale ? [] : messages)],
+      faults: [...unread, ...(stale ? [] : messages)],
+      isOnlyShadowed:
+        unread.length === 0 && problems.length > 0 && problems.every(({ reason }) => reason === "Unreachable"),
       pending: stale ? [...messages, `Postern cannot follow the kind ${stale.kind}: ${stale.reason}`] : pending,
       gateways: gatewaysOf(snapshot, target),
       left: formerGateways.of(target),

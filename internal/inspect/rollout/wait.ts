@@ -3,6 +3,7 @@
 // to each. A `Rollout` judges one object from the reports.
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
+import { mapValues } from "es-toolkit";
 import { titleOf } from "../../object/ref.ts";
 import type { Report } from "./report.ts";
 import { type ReplicaReport, type Outcome, Rollout, type Version, waiting } from "./rollout.ts";
@@ -21,6 +22,8 @@ export interface WaitOptions {
   readonly replicas: () => Promise<readonly Replica[]>;
   /** Asks the API server for an object's current version. Left out if Postern reads files. */
   readonly versionOf?: (target: Target) => Promise<Version | undefined>;
+  /** Counts a route as live once the proxies have it, although other rules take its requests. */
+  readonly allowShadowed?: boolean;
   /** Is told, after each round, of each object that is still waited for. */
   readonly onProgress: (result: Result) => void;
   /** Ends the wait at once, with what is known by then. */
@@ -116,7 +119,7 @@ function withFailures(outcome: Outcome, failures: readonly string[], reports: re
 /** Asks every replica that runs, or all of them if none does. `onSlow` is told of those that have not answered yet. */
 async function askAll(
   targets: readonly Target[],
-  { replicas }: WaitOptions,
+  { replicas, allowShadowed }: WaitOptions,
   onSlow: (reasons: string[]) => void,
 ): Promise<{ reports: ReplicaReport[]; failures: string[] }> {
   const reports: ReplicaReport[] = [];
@@ -131,10 +134,11 @@ async function askAll(
   await Promise.all(
     asked.map(async (replica) => {
       try {
-        reports.push({
-          ...(await replica.ask<Report>("rollout", { objects: targets.map(titleOf) })),
-          replica: replica.name,
-        });
+        const report = await replica.ask<Report>("rollout", { objects: targets.map(titleOf) });
+        const objects = mapValues(report.objects, (object) =>
+          allowShadowed && object.isOnlyShadowed ? { ...object, faults: [] } : object,
+        );
+        reports.push({ ...report, objects, replica: replica.name });
       } catch (error) {
         failures.push(`Replica ${replica.name} gives no report: ${(error as Error).message}`);
       }
