@@ -17,7 +17,7 @@ import { HOST_WEIGHT, ruleWeight } from "./rule-weight.ts";
 export const PORT_WEIGHT = 128 * KIB;
 
 /** The weight of a filter chain that one hostname has to itself, with its connection manager. */
-export const HOSTNAME_CHAIN_WEIGHT = 250 * KIB;
+export const HOSTNAME_CHAIN_WEIGHT = 300 * KIB;
 
 const CERTIFICATE = 32 * KIB;
 const PER_CHAIN_BYTE = 6.5;
