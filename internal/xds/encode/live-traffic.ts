@@ -1,7 +1,7 @@
 // Encodes how a proxy reports its requests to Postern, for `postern top`, `postern logs` and the dashboard.
 //
 // Every connection manager has an OpenTelemetry access logger that is off until a runtime value (RTDS) turns it on. So
-// watching changes no listener and no route, and a request that nobody watches pays for one lookup of that value.
+// watching changes no listener and no route, and reaches the connections that are already open.
 //
 // The reports must reach the replica that holds the proxy's xDS stream, since that one sets the sampling and knows what each
 // report stands for. Postern's Service would pick any replica, so the logger has a cluster of its own, whose one endpoint each
