@@ -2,6 +2,7 @@
 // for the name that the client asked for.
 import { X509Certificate } from "node:crypto";
 import { isIP } from "node:net";
+import type { Certificate, ListenerTls } from "../../ir/gateway.ts";
 import { keyIn } from "../../ir/keys.ts";
 import type { Snapshot } from "../snapshot.ts";
 import { tlsFor } from "./handshake.ts";
@@ -23,9 +24,8 @@ export function certificateOf(
   { listener, chain, request: { server } }: Trace,
 ): PresentedCertificate | undefined {
   const wildcard = server.replace(/^[^.]+/, "*");
-  const candidates = (tlsFor(listener, chain, server)?.certificates ?? [])
-    .flatMap(({ name }) => ir.certificates.get(keyIn(listener.gateway, name)) ?? [])
-    .map(({ secret, chain: pem, names, expiresAt }) => {
+  const candidates = certificatesOf(ir, listener.gateway, tlsFor(listener, chain, server)).map(
+    ({ secret, chain: pem, names, expiresAt }) => {
       const leaf = new X509Certificate(pem);
       const isEcdsa = leaf.publicKey.asymmetricKeyType === "ec";
       const coversHost = isIP(server) ? !!leaf.checkIP(server) : names.includes(server) || names.includes(wildcard);
@@ -33,8 +33,14 @@ export function certificateOf(
         rank: rankOf(names.includes(server), names.includes(wildcard), isEcdsa),
         presented: { secret, names, expiresAt: new Date(expiresAt).toISOString(), coversHost },
       };
-    });
+    },
+  );
   return candidates.sort((a, b) => a.rank - b.rank)[0]?.presented;
+}
+
+/** Returns the certificates that TLS settings name. */
+export function certificatesOf(ir: Snapshot["ir"], gateway: string, tls: ListenerTls | undefined): Certificate[] {
+  return (tls?.certificates ?? []).flatMap(({ name }) => ir.certificates.get(keyIn(gateway, name)) ?? []);
 }
 
 /**

@@ -1,5 +1,6 @@
 // Lists the rules whose routes have a good status, so that the commands can look for faults that no status reports.
 import { type Origin, ruleNames } from "../../ir/http.ts";
+import { Field } from "../../object/field.ts";
 import { keyOf, type ObjectRef, refTo } from "../../object/ref.ts";
 import { type AnyRoute, routesByKind } from "../../table/table.ts";
 import { type Snapshot, valuesIn } from "../snapshot.ts";
@@ -9,7 +10,9 @@ const KINDS = ["HTTPRoute", "GRPCRoute", "TLSRoute", "TCPRoute", "UDPRoute"] as 
 interface AcceptedRule {
   readonly origin: Origin;
   /** Its place in `spec.rules`. */
-  readonly index: number;
+  readonly field: Field;
+  /** Whether it routes requests, and not connections or packets. */
+  readonly isHttp: boolean;
   readonly written: {
     readonly name?: string;
     readonly backendRefs?: readonly { readonly weight: number }[];
@@ -31,7 +34,8 @@ export function acceptedRules({ table, statuses }: Snapshot, only?: ObjectRef): 
       const names = ruleNames(spec.rules);
       return (spec.rules ?? []).map((written, index) => ({
         origin: { ...refTo(kind, metadata), section: names[index] as string },
-        index,
+        field: Field.of(refTo(kind, metadata), "spec", "rules", index),
+        isHttp: kind === "HTTPRoute" || kind === "GRPCRoute",
         written,
       }));
     });

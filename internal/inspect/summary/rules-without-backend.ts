@@ -1,9 +1,7 @@
 // Finds the rules that fail all their traffic because they have nowhere to send it. The Gateway API allows a rule with no
 // backend, or with every weight at 0, so the route's status is good.
 import { nameOf } from "../../ir/http.ts";
-import { Field } from "../../object/field.ts";
 import { Problem } from "../../object/problem.ts";
-import { wholeObject } from "../../object/ref.ts";
 import { type Snapshot, valuesIn } from "../snapshot.ts";
 import { acceptedRules } from "./accepted-rules.ts";
 
@@ -25,10 +23,8 @@ export function rulesWithoutBackend(snapshot: Snapshot): Problem[] {
       .filter(({ action, match }) => action.type === "respond" && !action.why && !match.preflight)
       .map(({ origin }) => nameOf(origin)),
   );
-  return candidates.flatMap(({ origin, index }) => {
-    const isHttp = origin.kind === "HTTPRoute" || origin.kind === "GRPCRoute";
+  return candidates.flatMap(({ origin, field, isHttp }) => {
     if (isHttp && !failing.has(nameOf(origin))) return [];
-    const field = Field.of(wholeObject(origin), "spec", "rules", index);
     const message = `${field} has no backend with a weight above 0, ${isHttp ? HTTP_REMEDY : STREAM_REMEDY}.`;
     return new Problem(field, "NoBackend", message, "warning");
   });

@@ -1,11 +1,12 @@
 // Finds the hostnames of listeners and routes for which the proxy has no certificate. They are served and their status is good,
 // but every client that verifies certificates refuses them.
-import type { Certificate, ListenerTls } from "../../ir/gateway.ts";
+import type { Certificate } from "../../ir/gateway.ts";
 import { keyIn } from "../../ir/keys.ts";
 import { Field } from "../../object/field.ts";
 import { Problem } from "../../object/problem.ts";
 import { keyOf, type ObjectRef, refTo, titleOf, wholeObject } from "../../object/ref.ts";
 import { ANY_HOST, intersect, isCertifiedFor, isWildcard } from "../../translator/host/hostnames.ts";
+import { certificatesOf } from "../explain/certificate.ts";
 import { tlsFor } from "../explain/handshake.ts";
 import { sourceOf } from "../ingress-names.ts";
 import { type Snapshot, valuesIn } from "../snapshot.ts";
@@ -67,10 +68,6 @@ function uncoveredByRoute({ ir, tenant }: Snapshot): Map<string, boolean> {
     }
   }
   return uncovered;
-}
-
-function certificatesOf(ir: Snapshot["ir"], gateway: string, tls: ListenerTls | undefined): Certificate[] {
-  return (tls?.certificates ?? []).flatMap(({ name }) => ir.certificates.get(keyIn(gateway, name)) ?? []);
 }
 
 /** With no certificate, the proxy does not terminate TLS. */

@@ -4,9 +4,8 @@
 import { memoize, once } from "es-toolkit";
 import type { Steps } from "../../collection/slices.ts";
 import { type HttpMatch, type HttpRule, nameOf, type Origin } from "../../ir/http.ts";
-import { Field } from "../../object/field.ts";
 import { Problem } from "../../object/problem.ts";
-import { isSameObject, type ObjectRef, wholeObject } from "../../object/ref.ts";
+import { isSameObject, type ObjectRef } from "../../object/ref.ts";
 import { translateClientSettings } from "../../translator/gateway/clients.ts";
 import { covers } from "../../translator/host/match/overlap.ts";
 import { Automata } from "../explain/automaton.ts";
@@ -59,10 +58,8 @@ export function* unreachableRules(snapshot: Snapshot, only?: ObjectRef): Steps<U
     }
   }
 
-  return Array.from(unreached, ([name, { origin, index }]) => {
-    const isHttp = origin.kind === "HTTPRoute" || origin.kind === "GRPCRoute";
+  return Array.from(unreached, ([name, { origin, field, isHttp }]) => {
     const obstacle = obstacles.get(name) ?? (isHttp ? HOST_TAKEN : PORT_TAKEN);
-    const field = Field.of(wholeObject(origin), "spec", "rules", index);
     const message = `${field} can never match: ${describeObstacle(snapshot, obstacle)}.`;
     return {
       problem: new Problem(field, "Unreachable", message, "warning"),
